@@ -1,0 +1,225 @@
+package document
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+)
+
+var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+func yamlTree(text []byte) (*yaml.Node, error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+	var root *yaml.Node
+	for {
+		var next yaml.Node
+		err := decoder.Decode(&next)
+		switch {
+		case errors.Is(err, io.EOF):
+			return root, nil
+		case err != nil:
+			return nil, yamlError(err)
+		case next.Content[0].ShortTag() == "!!null":
+		case root != nil:
+			return nil, errorAtNode(&next, "a second YAML document starts here; join the two")
+		default:
+			root = next.Content[0]
+		}
+	}
+}
+
+func yamlError(err error) *Error {
+	fault := &Error{Line: 1, Column: 1, Message: "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")}
+	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+		fault.Line, _ = strconv.Atoi(match[1])
+	}
+	if strings.Contains(fault.Message, "max depth") {
+		fault.Message = tooDeep
+	} else if strings.Contains(fault.Message, "cannot start any token") {
+		fault.Message += "; indent with spaces, not tabs, and quote text that starts with a symbol"
+	}
+	return fault
+}
+
+func errorAtNode(node *yaml.Node, message string) *Error {
+	return &Error{Line: node.Line, Column: node.Column, Message: message}
+}
+
+func parseYAML(text []byte) (any, error) {
+	root, err := yamlTree(text)
+	if root == nil {
+		return nil, err
+	}
+	c := converter{anchors: map[*yaml.Node]*anchored{}}
+	return c.value(root, 0)
+}
+
+// converter turns YAML nodes into values. An alias shares its anchor's value, so
+// nothing is expanded; only its cost is counted again.
+type converter struct {
+	anchors map[*yaml.Node]*anchored
+	// size is that of all values so far, and deepest the nesting that the current anchor reaches.
+	size, deepest int
+}
+
+type anchored struct {
+	value        any
+	size, height int
+}
+
+// nodeCost makes many small values count about as much as they would in a file.
+const nodeCost = 8
+
+func (c *converter) value(node *yaml.Node, depth int) (any, error) {
+	if node.Kind == yaml.AliasNode {
+		target := c.anchors[node.Alias]
+		if target == nil {
+			return nil, errorAtNode(node, "this alias refers to itself, or to a key; write the value out")
+		}
+		return target.value, c.charge(node, target.size, depth+target.height)
+	}
+	size, deepest := c.size, c.deepest
+	c.deepest = depth
+	value, err := c.plain(node, depth)
+	if node.Anchor != "" {
+		c.anchors[node] = &anchored{value, c.size - size, c.deepest - depth}
+	}
+	c.deepest = max(c.deepest, deepest)
+	return value, err
+}
+
+func (c *converter) charge(node *yaml.Node, size, depth int) error {
+	c.size, c.deepest = c.size+size, max(c.deepest, depth)
+	switch {
+	case depth > MaxDepth:
+		return errorAtNode(node, tooDeep)
+	case c.size > MaxBytes:
+		return errorAtNode(node, "with its aliases expanded, the document is "+errTooLarge.Message)
+	}
+	return nil
+}
+
+func (c *converter) plain(node *yaml.Node, depth int) (any, error) {
+	if node.Kind != yaml.ScalarNode {
+		depth++
+	}
+	if err := c.charge(node, nodeCost+len(node.Value), depth); err != nil {
+		return nil, err
+	}
+	switch tag := node.ShortTag(); tag {
+	case "!!map":
+		return c.mapping(node, depth)
+	case "!!seq":
+		list := make([]any, len(node.Content))
+		for i, element := range node.Content {
+			var err error
+			if list[i], err = c.value(element, depth); err != nil {
+				return nil, err
+			}
+		}
+		return list, nil
+	case "!!null":
+		return nil, nil
+	case "!!bool":
+		return strings.EqualFold(node.Value, "true"), nil
+	case "!!int", "!!float":
+		return json.Number(node.Value), nil
+	case "!!str", "!!timestamp", "!!merge", "!unsafe":
+		return node.Value, nil
+	default:
+		return nil, errorAtNode(node, fmt.Sprintf("the tag %s is not understood here; write the plain value, "+
+			"and encrypt the whole file with ansible-vault if it is secret", tag))
+	}
+}
+
+func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
+	mapping := make(map[string]any, len(node.Content)/2)
+	var bases []any
+	for i := 0; i+1 < len(node.Content); i += 2 {
+		key := node.Content[i]
+		if key.Kind != yaml.ScalarNode {
+			return nil, errorAtNode(key, "a key must be plain text")
+		}
+		if _, repeated := mapping[key.Value]; repeated {
+			return nil, errorAtNode(key, repeatedKey(key.Value))
+		}
+		c.size += len(key.Value)
+		value, err := c.value(node.Content[i+1], depth)
+		if err != nil {
+			return nil, err
+		}
+		if key.ShortTag() != "!!merge" {
+			mapping[key.Value] = value
+		} else if list, ok := value.([]any); ok {
+			bases = append(bases, list...)
+		} else {
+			bases = append(bases, value)
+		}
+	}
+	for _, base := range bases {
+		fields, ok := base.(map[string]any)
+		if !ok {
+			return nil, errorAtNode(node, "<< takes a mapping or a list of mappings")
+		}
+		for key, value := range fields {
+			if _, own := mapping[key]; !own {
+				mapping[key] = value
+			}
+		}
+	}
+	return mapping, nil
+}
+
+// Locator finds positions in a document.
+type Locator struct{ root *yaml.Node }
+
+// NewLocator indexes YAML or JSON text.
+func NewLocator(text []byte) Locator {
+	if json.Valid(text) {
+		text = bytes.ReplaceAll(text, []byte("\t"), []byte(" ")) // YAML forbids tabs as indentation
+	}
+	root, _ := yamlTree(text)
+	return Locator{root}
+}
+
+// Find returns the position of a path of keys (string) and indexes (int), or of as much
+// of the path as exists. When the path ends at a block of text, line counts into it.
+func (l Locator) Find(path []any, line int) (int, int) {
+	node, at := l.root, l.root
+	if node == nil {
+		return 1, 1
+	}
+	for _, step := range path {
+		if node.Kind == yaml.AliasNode {
+			node = node.Alias
+		}
+		key, value := child(node, step)
+		if value == nil {
+			break
+		}
+		at, node = key, value
+	}
+	if line > 0 && node.Style == yaml.LiteralStyle {
+		return node.Line + line, at.Column
+	}
+	return at.Line, at.Column
+}
+
+func child(node *yaml.Node, step any) (key, value *yaml.Node) {
+	if index, ok := step.(int); ok && node.Kind == yaml.SequenceNode && index < len(node.Content) {
+		return node.Content[index], node.Content[index]
+	}
+	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
+		if node.Content[i].Value == step {
+			return node.Content[i], node.Content[i+1]
+		}
+	}
+	return nil, nil
+}

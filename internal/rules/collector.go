@@ -1,0 +1,160 @@
+package rules
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"keyward/internal/spelling"
+)
+
+// written is a rule as its author gave it.
+type written struct {
+	Rule
+	at Place
+	// bare is true without _prefix, and explicit is true with a match.
+	bare, explicit bool
+}
+
+// collector gathers rules from any input form and holds the checks that they share.
+type collector struct {
+	Options
+	// stored is true for text from the server, which is taken as the server takes it.
+	stored  bool
+	written []written
+	first   map[Target]int
+	unknown []fragment
+	issues  []Issue
+}
+
+func (c *collector) errorf(at Place, format string, args ...any) {
+	c.issues = append(c.issues, Issue{At: at, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *collector) warnf(at Place, format string, args ...any) {
+	c.issues = append(c.issues, Issue{At: at, Message: fmt.Sprintf(format, args...), Warning: true})
+}
+
+func (c *collector) failed() bool {
+	return slices.ContainsFunc(c.issues, func(i Issue) bool { return !i.Warning })
+}
+
+func (c *collector) set() Set {
+	list := make([]Rule, len(c.written))
+	for i, w := range c.written {
+		list[i] = w.Rule
+	}
+	return NewSet(list...).withUnknown(c.unknown)
+}
+
+func (c *collector) document() (Document, []Issue) {
+	doc := Document{Set: c.set(), written: c.written}
+	doc.Text = doc.Set.Render()
+	if len(doc.Text) > MaxBytes {
+		c.issues = append(c.issues, tooLarge(Place{}))
+	}
+	return doc, c.issues
+}
+
+// level checks one level. allowList is true where "list" has a meaning.
+func (c *collector) level(at Place, text, subject string, allowList bool) Level {
+	level := Level(strings.ToLower(strings.TrimSpace(text)))
+	switch {
+	case level == List && !allowList:
+		c.errorf(at, `"list" applies only to keys; use "read" for %s`, subject)
+	case level == "" || !level.Sound():
+		known := []string{"read", "write", "deny"}
+		if allowList {
+			known = append(known, "list")
+		}
+		c.errorf(at, "%q is not a level for %s%s", text, subject, spelling.HintOrList(text, known))
+	case c.stored:
+		return Level(text)
+	}
+	return level
+}
+
+// match settles whether w is a prefix rule, from its word, its match and the dialect.
+func (c *collector) match(w *written, at Place, match string) {
+	w.bare = !w.Prefix
+	switch strings.ToLower(strings.TrimSpace(match)) {
+	case "":
+		w.Prefix = w.Prefix || c.BareIsPrefix
+	case "prefix":
+		w.Prefix, w.explicit = true, true
+	case "exact":
+		if w.Prefix {
+			c.errorf(at, "%s contradicts match: exact; write %s", w.Word(), w.Resource)
+		}
+		w.explicit = true
+	default:
+		c.errorf(at, "%q is not a match; use exact or prefix", match)
+	}
+}
+
+func (c *collector) add(w written) {
+	if !c.stored {
+		c.checkScope(w)
+		c.checkName(w)
+		c.checkRepeat(w)
+	}
+	c.written = append(c.written, w)
+}
+
+func (c *collector) checkScope(w written) {
+	if w.Scope.Namespace.Word != "" && (w.Resource == Mesh || w.Resource == Peering) {
+		c.errorf(w.at, "%s cannot stand in a namespace; move it to the partition or the top level", w.Resource)
+	}
+}
+
+var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
+
+func (c *collector) checkName(w written) {
+	switch {
+	case !w.Resource.IsNamed():
+	case strings.Contains(w.Name, "*"):
+		stem, _, _ := strings.Cut(w.Name, "*")
+		c.warnf(w.at, "%s: names are literal, so * is no glob; for every name that starts so, write %s",
+			w.Target, Target{Resource: w.Resource, Name: stem, Prefix: true})
+	case strings.ContainsAny(w.Name, " \t|{") && expression.MatchString(w.Name):
+		c.warnf(w.at, "%s: names are literal, not expressions; write two rules, one for each name", w.Target)
+	case !w.explicit && looksLikePrefix(w.Target):
+		c.warnf(w.at, "%s matches only that exact name; a prefix was probably meant: write %s%s (or say match: exact)",
+			w.Target, w.Resource, prefixSuffix)
+	}
+}
+
+func looksLikePrefix(t Target) bool {
+	return !t.Prefix && (t.Name == "" || strings.HasSuffix(t.Name, "/") || strings.HasSuffix(t.Name, "-"))
+}
+
+func (c *collector) checkRepeat(w written) {
+	index, repeated := c.first[w.Target]
+	if !repeated {
+		if c.first == nil {
+			c.first = map[Target]int{}
+		}
+		c.first[w.Target] = len(c.written)
+		return
+	}
+	first := c.written[index]
+	implied := func(w written) bool { return c.BareIsPrefix && w.bare && !w.explicit }
+	switch {
+	case first.Policy == w.Policy && first.Intentions == w.Intentions:
+	case !w.Resource.IsNamed():
+		c.errorf(w.at, "%s is %q at %s and %q at %s; keep one", w.Target, first.Policy, first.at, w.Policy, w.at)
+	case implied(first) != implied(w):
+		c.errorf(w.at, "%s and %s at %s are one rule here, because a bare name is a prefix, but their levels differ; "+
+			"add match: exact to the bare one, or keep one", w.spelt(), first.spelt(), first.at)
+	default:
+		c.warnf(w.at, "%s is also at %s; Consul merges the two, and policy %q wins", w.Target, first.at, Stronger(first.Policy, w.Policy))
+	}
+}
+
+// spelt is the target with the keyword that its author used.
+func (w written) spelt() Target {
+	t := w.Target
+	t.Prefix = t.Prefix && !w.bare
+	return t
+}

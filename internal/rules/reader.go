@@ -1,0 +1,204 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/internal/spelling"
+)
+
+// reader finds the rules in a tree of items.
+type reader struct {
+	collector
+	// edits respell levels in the user's text.
+	edits []edit
+	// mustRender is set once the text has something that only we understand.
+	mustRender bool
+}
+
+func (r *reader) body(items []item, scope Scope) {
+	if !r.stored && scope == (Scope{}) && r.refuseAPIBody(items) {
+		return
+	}
+	attributes := map[string]item{}
+	for _, it := range items {
+		word := strings.ToLower(it.word)
+		resource, prefix, named := splitWord(word)
+		switch {
+		case named:
+			for _, label := range r.labels(it) {
+				r.block(label, Target{Scope: scope, Resource: resource, Name: label.word, Prefix: prefix})
+			}
+		case slices.Contains(Global, Resource(word)), word == "policy" && scope.Namespace.Word != "":
+			r.keep(attributes, word, it)
+		case slices.Contains(ScopeWords, word):
+			r.container(it, word, scope)
+		default:
+			r.unknownWord(it, slices.Concat(Words(), ScopeWords))
+			r.unknown = append(r.unknown, fragment{scope, renderItem(it)})
+		}
+	}
+	for _, resource := range append([]Resource{"policy"}, Global...) {
+		it, ok := attributes[string(resource)]
+		if !ok {
+			continue
+		}
+		if resource == "policy" {
+			resource = Namespace
+		}
+		if level := r.optionalLevel(it, string(resource)); level != "" {
+			r.add(written{Rule: Rule{Target: Target{Scope: scope, Resource: resource}, Policy: level}, at: it.at})
+		}
+	}
+}
+
+func (r *reader) refuseAPIBody(items []item) bool {
+	index := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.word, "rules") && it.isString() })
+	if index >= 0 {
+		r.errorf(items[index].at, "this is a whole API body, not rules; give only the value of its %q field", items[index].word)
+	}
+	return index >= 0
+}
+
+// keep notes an attribute. The server lets the last of two win, even over a deny.
+func (r *reader) keep(attributes map[string]item, word string, it item) {
+	if first, repeated := attributes[word]; repeated && !r.stored {
+		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one", word, first.at, it.at)
+	}
+	attributes[word] = it
+}
+
+// labels returns the named blocks under a keyword.
+func (r *reader) labels(it item) []item {
+	if it.raw == "[]" {
+		return nil
+	}
+	if !it.block {
+		r.errorf(it.at, `%s needs a name and a block: %s "NAME" { policy = "read" }`, it.word, it.word)
+	}
+	var labels []item
+	for _, label := range it.children {
+		switch {
+		case label.block:
+			if label.at.Line == it.at.Line && label.at.Line > 0 {
+				label.at = it.at
+			}
+			labels = append(labels, label)
+		case r.stored && strings.EqualFold(label.word, "policy"):
+			// The server reads `key { policy = "write" }` as a rule for the name "policy".
+			labels = append(labels, item{word: label.word, block: true, children: []item{label}})
+		case strings.EqualFold(label.word, "policy"):
+			r.errorf(it.at, `the label is missing: write %s "NAME" { ... }, or %s%s "" for every name`,
+				it.word, strings.TrimSuffix(it.word, prefixSuffix), prefixSuffix)
+		default:
+			r.errorf(label.at, `%s %q needs a block that holds its policy: { policy = "read" }`, it.word, label.word)
+		}
+	}
+	return labels
+}
+
+func (r *reader) container(it item, word string, outer Scope) {
+	partition := strings.HasPrefix(word, "partition")
+	if outer.Namespace.Word != "" || partition && outer.Partition.Word != "" {
+		r.errorf(it.at, "%s cannot stand here; only a namespace may nest, inside a partition", word)
+		return
+	}
+	for _, label := range r.labels(it) {
+		scope := outer
+		if partition {
+			scope.Partition = Container{word, label.word}
+		} else {
+			scope.Namespace = Container{word, label.word}
+		}
+		r.body(label.children, scope)
+	}
+}
+
+func (r *reader) block(label item, target Target) {
+	w := written{Rule: Rule{Target: target}, at: label.at}
+	known := []string{"policy"}
+	if target.Resource.hasIntentions() {
+		known = append(known, "intentions")
+	}
+	if !r.stored {
+		known = append(known, "match")
+	}
+	attributes := map[string]item{}
+	var extra []string
+	for _, it := range label.children {
+		word := strings.ToLower(it.word)
+		switch {
+		case slices.Contains(known, word):
+			r.keep(attributes, word, it)
+			continue
+		case word == "sentinel" && it.block:
+			w.Sentinel = true
+		default:
+			r.unknownWord(it, known)
+		}
+		extra = append(extra, renderItem(it))
+	}
+	slices.Sort(extra)
+	w.Extra = strings.Join(extra, "\n")
+
+	match, hasMatch := attributes["match"]
+	r.mustRender = r.mustRender || hasMatch
+	r.match(&w, match.at, match.text+match.raw)
+	if policy, ok := attributes["policy"]; ok {
+		w.Policy = r.levelOf(policy, target.String(), target.Resource == Key)
+	} else {
+		r.errorf(label.at, `%s has no policy; add policy = "read", "write" or "deny"`, target)
+	}
+	if intentions, ok := attributes["intentions"]; ok {
+		w.Intentions = r.optionalLevel(intentions, "intentions")
+	}
+	r.add(w)
+}
+
+func (r *reader) optionalLevel(it item, subject string) Level {
+	if it.isString() && it.text == "" {
+		return ""
+	}
+	return r.levelOf(it, subject, false)
+}
+
+func (r *reader) levelOf(it item, subject string, allowList bool) Level {
+	if !it.isString() {
+		r.errorf(it.at, `%s takes a level in quotes: %s = "read"`, it.word, it.word)
+		return ""
+	}
+	level := r.level(it.at, it.text, subject, allowList)
+	if string(level) != it.text {
+		r.edits = append(r.edits, edit{it.source, quote(string(level))})
+	}
+	return level
+}
+
+// mistaken holds words that users bring from elsewhere, and what to write.
+var mistaken = map[string]string{
+	"kv":             `; did you mean "key"?`,
+	"kv_prefix":      `; did you mean "key_prefix"?`,
+	"path":           `; this looks like a Vault policy: did you mean "key_prefix"?`,
+	"capabilities":   `; this looks like a Vault policy: did you mean "policy"?`,
+	"prepared_query": `; did you mean "query"?`,
+	"intentions":     "; it belongs inside a service block",
+	"policy":         "; it belongs inside a block",
+}
+
+func (r *reader) unknownWord(it item, known []string) {
+	if r.stored {
+		return
+	}
+	word := strings.ToLower(it.word)
+	hint, ok := mistaken[word]
+	if bare := strings.TrimSuffix(word, prefixSuffix); bare != word && slices.Contains(Global, Resource(bare)) {
+		hint = `; did you mean "` + bare + `"? It has no names: write ` + bare + ` = "read"`
+	} else if !ok {
+		hint = spelling.HintOrList(word, known)
+	}
+	if r.AllowUnknown {
+		r.warnf(it.at, "unknown word %q, which Consul may ignore%s", it.word, hint)
+	} else {
+		r.errorf(it.at, "unknown word %q, which Consul would silently ignore%s (unknown_rules: warn lets it through)", it.word, hint)
+	}
+}

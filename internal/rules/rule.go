@@ -1,0 +1,169 @@
+// Package rules is Consul's rule language: it reads rules from text, mappings and
+// typed lists, says what is wrong with them, renders them and compares their meaning.
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// Resource is what a rule is about.
+type Resource string
+
+// The resources. Namespace stands for a namespace block's own policy attribute.
+const (
+	ACL       Resource = "acl"
+	Agent     Resource = "agent"
+	Event     Resource = "event"
+	Identity  Resource = "identity"
+	Key       Resource = "key"
+	Keyring   Resource = "keyring"
+	Mesh      Resource = "mesh"
+	Namespace Resource = "namespace"
+	Node      Resource = "node"
+	Operator  Resource = "operator"
+	Peering   Resource = "peering"
+	Query     Resource = "query"
+	Service   Resource = "service"
+	Session   Resource = "session"
+)
+
+var (
+	// Named lists the resources whose rules are blocks with a name.
+	Named = []Resource{Agent, Event, Identity, Key, Node, Query, Service, Session}
+	// Global lists the resources whose rules are single attributes.
+	Global = []Resource{ACL, Keyring, Mesh, Operator, Peering}
+)
+
+const prefixSuffix = "_prefix"
+
+// IsNamed reports whether rules for r carry a name.
+func (r Resource) IsNamed() bool { return slices.Contains(Named, r) }
+
+func (r Resource) hasIntentions() bool { return r == Service || r == Identity }
+
+// Level is the access that a rule gives. The empty Level is "not set".
+type Level string
+
+// The levels, weakest in a merge first.
+const (
+	Read  Level = "read"
+	List  Level = "list"
+	Write Level = "write"
+	Deny  Level = "deny"
+)
+
+var byStrength = []Level{"", Read, List, Write, Deny}
+
+// Sound reports whether l is unset or spelt as Consul's merge expects. The server
+// stores "DENY" too, and then lets it lose against "read".
+func (l Level) Sound() bool { return slices.Contains(byStrength, l) }
+
+// Stronger returns the level that wins when two rules for one name merge.
+func Stronger(a, b Level) Level {
+	if slices.Index(byStrength, b) > slices.Index(byStrength, a) {
+		return b
+	}
+	return a
+}
+
+// Container is a namespace or partition block. The zero value is "none".
+type Container struct {
+	Word string // namespace, namespace_prefix, partition or partition_prefix
+	Name string
+}
+
+// Scope is the Enterprise blocks around a rule.
+type Scope struct{ Partition, Namespace Container }
+
+func (s Scope) containers() []Container {
+	return slices.DeleteFunc([]Container{s.Partition, s.Namespace}, func(c Container) bool { return c.Word == "" })
+}
+
+func (s Scope) compare(o Scope) int {
+	return cmp.Or(
+		strings.Compare(s.Partition.Word, o.Partition.Word), strings.Compare(s.Partition.Name, o.Partition.Name),
+		strings.Compare(s.Namespace.Word, o.Namespace.Word), strings.Compare(s.Namespace.Name, o.Namespace.Name))
+}
+
+// Target is what a rule covers. Rules with equal targets merge.
+type Target struct {
+	Scope    Scope
+	Resource Resource
+	Name     string
+	Prefix   bool
+}
+
+// Word is the target's keyword in HCL, such as key_prefix.
+func (t Target) Word() string {
+	if t.Prefix {
+		return string(t.Resource) + prefixSuffix
+	}
+	return string(t.Resource)
+}
+
+// String gives the head of the rule, such as `key_prefix "app/"`.
+func (t Target) String() string {
+	if !t.Resource.IsNamed() {
+		return t.Word()
+	}
+	return t.Word() + " " + quote(t.Name)
+}
+
+// Rule gives one target a level.
+type Rule struct {
+	Target
+	Policy     Level
+	Intentions Level
+	// Extra is the rest of the block, as canonical HCL: sentinel code and unknown words.
+	Extra    string
+	Sentinel bool
+}
+
+func (r Rule) sound() bool { return r.Policy.Sound() && r.Intentions.Sound() }
+
+func (r Rule) compare(o Rule) int {
+	return cmp.Or(
+		r.Scope.compare(o.Scope),
+		compareBool(r.Resource != Namespace, o.Resource != Namespace),
+		compareBool(r.Resource.IsNamed(), o.Resource.IsNamed()),
+		cmp.Compare(r.Resource, o.Resource),
+		strings.Compare(r.Name, o.Name),
+		compareBool(o.Prefix, r.Prefix),
+		strings.Compare(r.Extra, o.Extra),
+		compareBool(o.sound(), r.sound()),
+		cmp.Compare(r.Policy, o.Policy),
+		cmp.Compare(r.Intentions, o.Intentions))
+}
+
+func compareBool(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// splitWord reads a keyword such as key_prefix. ok is false for any other word.
+func splitWord(word string) (resource Resource, prefix, ok bool) {
+	bare, prefix := strings.CutSuffix(word, prefixSuffix)
+	return Resource(bare), prefix, Resource(bare).IsNamed()
+}
+
+// Words lists every keyword that starts a rule.
+func Words() []string {
+	var words []string
+	for _, r := range Named {
+		words = append(words, string(r), string(r)+prefixSuffix)
+	}
+	for _, r := range Global {
+		words = append(words, string(r))
+	}
+	return words
+}
+
+// ScopeWords lists the keywords of Enterprise containers, outermost first.
+var ScopeWords = []string{"partition", "partition_prefix", "namespace", "namespace_prefix"}
