@@ -1,0 +1,69 @@
+package access
+
+import (
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// settledTemplates have had the same rules in every release. For the others, a
+// server's own preview comes before our table.
+var settledTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
+
+func all(resource rules.Resource, level rules.Level) rules.Rule {
+	return rules.Rule{Target: rules.Target{Resource: resource, Prefix: resource.IsNamed()}, Policy: level}
+}
+
+func writeOn(resource rules.Resource, name string) rules.Rule {
+	return rules.Rule{Target: rules.Target{Resource: resource, Name: name}, Policy: rules.Write}
+}
+
+// builtIn returns the rules of one of Consul's templates, or nil for another name.
+func builtIn(template, name string) *acl.Rules {
+	nodes, services := all(rules.Node, rules.Read), all(rules.Service, rules.Read)
+	var list []rules.Rule
+	switch template {
+	case "builtin/service":
+		list = []rules.Rule{writeOn(rules.Service, name), writeOn(rules.Service, name+"-sidecar-proxy"), nodes, services}
+	case "builtin/node":
+		list = []rules.Rule{writeOn(rules.Node, name), services}
+	case "builtin/dns":
+		list = []rules.Rule{nodes, services, all(rules.Query, rules.Read)}
+	case "builtin/api-gateway":
+		list = []rules.Rule{writeOn(rules.Service, name), all(rules.Mesh, rules.Read), nodes, services}
+	case "builtin/nomad-server":
+		list = []rules.Rule{all(rules.ACL, rules.Write), all(rules.Agent, rules.Read), nodes, all(rules.Service, rules.Write)}
+	case "builtin/nomad-client":
+		list = []rules.Rule{all(rules.Agent, rules.Read), all(rules.Key, rules.Read), nodes, all(rules.Service, rules.Write)}
+	default:
+		return nil
+	}
+	return acl.NewRules("", rules.Set{Rules: list})
+}
+
+// everything gives one level on every resource, as the built-in policies do.
+func everything(level rules.Level) rules.Set {
+	var list []rules.Rule
+	for _, resource := range Resources {
+		rule := all(resource, level)
+		if resource == rules.Service {
+			rule.Intentions = level
+		}
+		if resource != Intention {
+			list = append(list, rule)
+		}
+	}
+	return rules.NewSet(list...)
+}
+
+// EmptyCluster returns what a new cluster holds, for questions asked without a server.
+func EmptyCluster() *acl.Estate {
+	estate := acl.NewEstate()
+	add := func(id, name string, level rules.Level) {
+		set := everything(level)
+		estate.Put(&acl.Policy{Meta: acl.Meta{ID: id, Name: name}, Rules: acl.NewRules(set.Render(), set)})
+	}
+	add(acl.ManagementID, "global-management", rules.Write)
+	add(acl.ReadOnlyID, "builtin/global-read-only", rules.Read)
+	estate.Put(&acl.Token{Meta: acl.Meta{ID: acl.AnonymousID, Description: "Anonymous Token"}, Secret: acl.Anonymous})
+	return estate
+}

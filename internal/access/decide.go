@@ -1,0 +1,248 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Intention is the resource that the intentions attribute of service rules governs.
+const Intention rules.Resource = "intention"
+
+// Resources lists what can be asked about.
+var Resources = []rules.Resource{
+	rules.ACL, rules.Key, rules.Service, Intention, rules.Node, rules.Agent, rules.Event, rules.Query, rules.Session,
+	rules.Operator, rules.Keyring, rules.Mesh, rules.Peering,
+}
+
+// IsNamed reports whether questions about a resource carry a name.
+func IsNamed(resource rules.Resource) bool { return resource == Intention || resource.IsNamed() }
+
+// Levels lists the kinds of access that a resource has, least first.
+func Levels(resource rules.Resource) []rules.Level {
+	if resource == rules.Key {
+		return []rules.Level{rules.Read, rules.List, rules.Write}
+	}
+	return []rules.Level{rules.Read, rules.Write}
+}
+
+// Region is one name, or every name that starts with it.
+type Region struct {
+	Name   string
+	Prefix bool
+}
+
+func (r Region) describe(resource rules.Resource) string {
+	plural := strings.Replace(string(resource), "query", "querie", 1) + "s"
+	switch {
+	case !IsNamed(resource):
+		return string(resource)
+	case !r.Prefix:
+		return fmt.Sprintf("%s %q", resource, r.Name)
+	case r.Name == "":
+		return "all " + plural
+	}
+	return fmt.Sprintf("%s under %q", plural, r.Name)
+}
+
+// Question asks for one kind of access to a region of a resource.
+type Question struct {
+	Resource rules.Resource
+	Region
+	Level rules.Level
+}
+
+func (q Question) String() string { return string(q.Level) + " " + q.describe(q.Resource) }
+
+// Verdict is an answer.
+type Verdict int
+
+// The verdicts.
+const (
+	Denied Verdict = iota
+	Allowed
+	Unknown
+)
+
+// Decision is the answer for one name, with its reason.
+type Decision struct {
+	Name string
+	// Granted is what the rules that we can read say. Verdict is the answer.
+	Granted bool
+	// by is nil where the default policy decides.
+	by       *entry
+	resource rules.Resource
+	doubts   []doubt
+}
+
+// Verdict is Unknown if anything that we cannot evaluate has a say.
+func (d Decision) Verdict() Verdict {
+	switch {
+	case len(d.doubts) > 0:
+		return Unknown
+	case d.Granted:
+		return Allowed
+	}
+	return Denied
+}
+
+// Reason names the deciding rule and where it comes from.
+func (d Decision) Reason() string {
+	verdict := map[bool]string{true: "allowed", false: "denied"}[d.Granted]
+	switch {
+	case len(d.doubts) > 0:
+		return "unknown: " + d.doubts[0].reason
+	case d.by == nil && d.resource == rules.ACL:
+		return "denied: no rule gives it, and no default policy does"
+	case d.by == nil:
+		return verdict + " by the default policy"
+	case d.resource == Intention:
+		return fmt.Sprintf("%s by %s in %s", verdict, d.by.rule, cmp.Or(d.by.intentionsFrom, d.by.from))
+	}
+	return fmt.Sprintf("%s by %s in %s", verdict, rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from)
+}
+
+// governing is the resource whose rules decide about another.
+func governing(resource rules.Resource) rules.Resource {
+	if resource == Intention {
+		return rules.Service
+	}
+	return resource
+}
+
+func (e *entry) grants(resource rules.Resource, wanted rules.Level) bool {
+	level := e.rule.Policy
+	if resource == Intention && e.rule.Intentions != "" {
+		level = e.rule.Intentions
+	} else if resource == Intention && level == rules.Write {
+		level = rules.Read
+	}
+	return level != rules.Deny && rules.Stronger(level, wanted) == level
+}
+
+// find returns the exact rule for a name, else its longest prefix rule. For a prefix
+// region it returns the rule for those names in it that no narrower rule covers.
+func (a *Access) find(resource rules.Resource, region Region) *entry {
+	if e := a.entries[target{resource, region}]; e != nil || !resource.IsNamed() {
+		return e
+	}
+	for end := len(region.Name); end >= 0; end-- {
+		if e := a.entries[target{resource, Region{region.Name[:end], true}}]; e != nil {
+			return e
+		}
+	}
+	return nil
+}
+
+// decide is Decide without the doubts that concern every resource.
+func (a *Access) decide(q Question) Decision {
+	d := Decision{Name: q.Name, resource: q.Resource, doubts: a.doubts[governing(q.Resource)]}
+	d.by = a.find(governing(q.Resource), q.Region)
+	if d.by == nil && (q.Resource == rules.Mesh || q.Resource == rules.Peering) {
+		d.by, d.doubts = a.find(rules.Operator, Region{}), slices.Concat(d.doubts, a.doubts[rules.Operator])
+	}
+	if d.by == nil {
+		d.Granted = a.Token != nil && a.defaultAllow && q.Resource != rules.ACL
+		return d
+	}
+	d.Granted = d.by.grants(q.Resource, q.Level)
+	if d.by.doubt != nil {
+		d.doubts = append(slices.Clip(d.doubts), *d.by.doubt)
+	}
+	return d
+}
+
+func (a *Access) withAllDoubts(d Decision) Decision {
+	d.doubts = slices.Concat(a.doubts[""], d.doubts)
+	return d
+}
+
+// Decide answers a question about one name.
+func (a *Access) Decide(resource rules.Resource, name string, level rules.Level) Decision {
+	if resource != Intention || name != "*" {
+		return a.withAllDoubts(a.decide(Question{resource, Region{Name: name}, level}))
+	}
+	// The wildcard intention can be read if any can, and written only if all can.
+	cases := a.Cases(Question{resource, Region{Prefix: true}, level})
+	decisive := map[bool]Verdict{true: Allowed, false: Denied}[level == rules.Read]
+	d, _ := firstOf(cases, decisive, Unknown)
+	d.Name = name
+	return d
+}
+
+// firstOf returns the first decision with the first of the verdicts that occurs, and
+// otherwise the first decision and false.
+func firstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
+	for _, verdict := range verdicts {
+		if i := slices.IndexFunc(cases, func(d Decision) bool { return d.Verdict() == verdict }); i >= 0 {
+			return cases[i], true
+		}
+	}
+	return cases[0], false
+}
+
+// Cases answers a question for every name in its region: one decision, with a
+// concrete name, for each rule that has a say there.
+func (a *Access) Cases(q Question) []Decision {
+	if !q.Prefix {
+		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
+	}
+	var cases []Decision
+	for _, region := range regions(governing(q.Resource), q.Name, a) {
+		d := a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level}))
+		for suffix := 'x'; region.Prefix; suffix++ {
+			if d.Name = region.Name + string(suffix); a.find(governing(q.Resource), Region{Name: d.Name}) == d.by {
+				break
+			}
+		}
+		cases = append(cases, d)
+	}
+	return cases
+}
+
+// regions lists a prefix and the rules' regions within it, each after those that contain it.
+func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
+	list := []Region{{prefix, true}}
+	for _, a := range of {
+		for t := range a.entries {
+			if t.resource == resource && strings.HasPrefix(t.Name, prefix) {
+				list = append(list, t.Region)
+			}
+		}
+	}
+	slices.SortFunc(list, func(a, b Region) int {
+		if a.Name != b.Name || a.Prefix == b.Prefix {
+			return strings.Compare(a.Name, b.Name)
+		} else if a.Prefix {
+			return -1
+		}
+		return 1
+	})
+	return slices.Compact(list)
+}
+
+// Holder is a token that may have the access asked about.
+type Holder struct {
+	Token *acl.Token
+	// Decision is Allowed or Unknown, for a name in the region.
+	Decision Decision
+	// Everywhere is true if the token has the access on every name in the region.
+	Everywhere bool
+}
+
+// WhoCan returns the tokens that have, or may have, access to any name in a region.
+func WhoCan(estate *acl.Estate, setting acl.Setting, q Question) []Holder {
+	var holders []Holder
+	for _, token := range acl.All[*acl.Token](estate) {
+		cases := Of(estate, setting, token).Cases(q)
+		if d, found := firstOf(cases, Allowed, Unknown); found {
+			_, gap := firstOf(cases, Denied, Unknown)
+			holders = append(holders, Holder{token, d, !gap})
+		}
+	}
+	return holders
+}

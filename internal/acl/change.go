@@ -1,0 +1,59 @@
+package acl
+
+import "errors"
+
+// Operation is what a change does, in the words of our results.
+type Operation string
+
+// The operations.
+const (
+	Create Operation = "create"
+	Update Operation = "update"
+	Remove Operation = "remove"
+)
+
+// Change takes one object from Before to After. Either is nil where there is none.
+type Change struct {
+	Before, After Object
+}
+
+// Operation tells which of the three the change is.
+func (c Change) Operation() Operation {
+	switch {
+	case c.Before == nil:
+		return Create
+	case c.After == nil:
+		return Remove
+	}
+	return Update
+}
+
+// Object is After, or Before for a removal.
+func (c Change) Object() Object {
+	if c.After == nil {
+		return c.Before
+	}
+	return c.After
+}
+
+func (c Change) String() string { return string(c.Operation()) + " " + Title(c.Object()) }
+
+var (
+	// ErrStale says that the estate changed while it was being read.
+	ErrStale = errors.New("the ACL objects kept changing while they were read; run the task again")
+	// ErrUnconfirmed marks the failure of a write that may have been stored all the same.
+	ErrUnconfirmed = errors.New("the write may have been stored")
+)
+
+// Setting is what decides access besides the estate.
+type Setting struct {
+	// Datacenter is where questions are asked; "" is not known.
+	Datacenter string
+	// Datacenters are all that are known to exist.
+	Datacenters  []string
+	DefaultAllow bool
+	// Assumed is true when the default policy could not be learned.
+	Assumed bool
+	// Templates holds the rules that the server gives for a Template.Call.
+	Templates map[string]*Rules
+}

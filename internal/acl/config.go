@@ -1,0 +1,80 @@
+package acl
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Config is an auth method's settings, as decoded JSON. Consul ignores the case of its keys.
+type Config map[string]any
+
+// ConfigKeys lists the keys that each type of auth method takes, as Consul spells them.
+var ConfigKeys = map[string][]string{
+	"kubernetes": {"Host", "CACert", "ServiceAccountJWT", "MapNamespaces", "ConsulNamespacePrefix", "ConsulNamespaceOverrides"},
+	"jwt": slices.Concat(claimKeys, []string{
+		"JWKSURL", "JWKSCACert", "JWTValidationPubKeys", "BoundIssuer", "ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway",
+	}),
+	"oidc": slices.Concat(claimKeys, []string{
+		"OIDCClientID", "OIDCClientSecret", "OIDCClientAssertion", "OIDCClientUsePKCE", "OIDCScopes", "OIDCACRValues",
+		"AllowedRedirectURIs", "VerboseOIDCLogging",
+	}),
+	"aws-iam": {
+		"BoundIAMPrincipalARNs", "EnableIAMEntityDetails", "IAMEntityTags", "ServerIDHeaderValue", "MaxRetries",
+		"IAMEndpoint", "STSEndpoint", "AllowedSTSHeaderValues",
+	},
+}
+
+var claimKeys = []string{"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", "ListClaimMappings", "OIDCDiscoveryURL", "OIDCDiscoveryCACert"}
+
+// FoldKey makes snake_case and Consul's spelling of a key equal.
+func FoldKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
+
+// IsCredential reports whether the value under a key is, or holds, a secret.
+func IsCredential(key string) bool {
+	key = FoldKey(key)
+	return key == "serviceaccountjwt" || key == "oidcclientassertion" || strings.Contains(key, "secret") || strings.Contains(key, "password")
+}
+
+// Hidden replaces a credential in results and diffs.
+const Hidden = "<hidden>"
+
+// Masked returns the config with its credentials hidden.
+func (c Config) Masked() Config {
+	masked := maps.Clone(c)
+	for key := range masked {
+		if IsCredential(key) {
+			masked[key] = Hidden
+		}
+	}
+	return masked
+}
+
+// Credentials returns the secret texts in the config.
+func (c Config) Credentials() []string {
+	var secrets []string
+	for key, value := range c {
+		switch v := value.(type) {
+		case string:
+			if IsCredential(key) || FoldKey(key) == "pemkey" {
+				secrets = append(secrets, v)
+			}
+		case map[string]any:
+			if IsCredential(key) || FoldKey(key) == "privatekey" {
+				secrets = append(secrets, Config(v).Credentials()...)
+			}
+		}
+	}
+	return secrets
+}
+
+// canonical gives each value as JSON, under its folded key.
+func (c Config) canonical() map[string]string {
+	values := make(map[string]string, len(c))
+	for key, value := range c {
+		text, _ := json.Marshal(value) // it came from JSON
+		values[FoldKey(key)] = string(text)
+	}
+	return values
+}

@@ -1,0 +1,77 @@
+package acl
+
+import (
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Marker is what we note at the end of a description, such as
+// "[keyward owner=platform name=web generation=2]". docs/storage.md defines the format.
+type Marker struct {
+	Owner string
+	// Name, Generation and Check are for tokens, which have no name of their own.
+	Name       string
+	Generation int
+	Check      string
+	// rest keeps the pairs that a later release may add.
+	rest string
+}
+
+var markerPattern = regexp.MustCompile(`^\[keyward((?: [a-z_]+=[^\s\]]+)+)\]$`)
+
+// SplitMarker parts a stored description into the user's text and our marker.
+func SplitMarker(stored string) (string, Marker) {
+	var m Marker
+	start := strings.LastIndex(stored, "[keyward ")
+	if start < 0 {
+		return stored, m
+	}
+	match := markerPattern.FindStringSubmatch(stored[start:])
+	if match == nil {
+		return stored, m
+	}
+	for pair := range strings.FieldsSeq(match[1]) {
+		key, value, _ := strings.Cut(pair, "=")
+		if plain, err := url.QueryUnescape(value); err == nil {
+			value = plain
+		}
+		switch key {
+		case "owner":
+			m.Owner = value
+		case "name":
+			m.Name = value
+		case "generation":
+			m.Generation, _ = strconv.Atoi(value)
+		case "check":
+			m.Check = value
+		default:
+			m.rest += " " + pair
+		}
+	}
+	return strings.TrimSuffix(stored[:start], " "), m
+}
+
+// Join is the inverse of SplitMarker.
+func (m Marker) Join(description string) string {
+	pairs := ""
+	add := func(key, value string) {
+		if value != "" {
+			pairs += " " + key + "=" + url.QueryEscape(value)
+		}
+	}
+	add("owner", m.Owner)
+	add("name", m.Name)
+	if m.Generation > 1 {
+		add("generation", strconv.Itoa(m.Generation))
+	}
+	add("check", m.Check)
+	switch pairs += m.rest; {
+	case pairs == "":
+		return description
+	case description == "":
+		return "[keyward" + pairs + "]"
+	}
+	return description + " [keyward" + pairs + "]"
+}
