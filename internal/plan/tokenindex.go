@@ -1,0 +1,88 @@
+package plan
+
+import (
+	"cmp"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/secretfile"
+)
+
+// tokenIndex finds live tokens by what tasks know of them.
+type tokenIndex struct {
+	// byName holds each name's generations, oldest first. Neither it nor
+	// byDescription has the tokens that logins made.
+	byName, byDescription map[string][]*acl.Token
+	bySecret              map[string]*acl.Token
+	// allSecrets is true if the server's list showed every secret.
+	allSecrets bool
+}
+
+func newTokenIndex(estate *acl.Estate) *tokenIndex {
+	index := &tokenIndex{map[string][]*acl.Token{}, map[string][]*acl.Token{}, map[string]*acl.Token{}, true}
+	for _, token := range acl.All[*acl.Token](estate) {
+		index.bySecret[token.Secret] = token
+		index.allSecrets = index.allSecrets && token.Secret != ""
+		if token.AuthMethod != "" {
+			continue
+		}
+		if token.Name != "" {
+			index.byName[token.Name] = append(index.byName[token.Name], token)
+		} else {
+			index.byDescription[token.Description] = append(index.byDescription[token.Description], token)
+		}
+	}
+	return index
+}
+
+// withSecret returns the token that has a secret, if any. known is false while the
+// server has yet to be asked.
+func (b *builder) withSecret(secret string) (token *acl.Token, known bool) {
+	if secret == acl.Anonymous {
+		return b.Live.Token(acl.AnonymousID), true
+	}
+	token = b.tokens.bySecret[secret]
+	if token == nil && !b.tokens.allSecrets && !b.offline && !b.asked[secret] {
+		b.unasked = append(b.unasked, secret)
+		return nil, false
+	}
+	return token, true
+}
+
+// hasSecret reports whether secret is the token's, as far as is known yet.
+func (b *builder) hasSecret(token *acl.Token, secret string) bool {
+	if token.Proves(secret) {
+		return true
+	}
+	holder, known := b.withSecret(secret)
+	return !known || holder == token
+}
+
+// deliver plans the writing of a token's secret file, and returns the subject with it.
+func (b *builder) deliver(h Header, file *secretfile.File, subject Subject) Subject {
+	if file == nil || !b.once(h.at("secret_file"), "the file "+file.Path, "") {
+		return subject
+	}
+	before, _ := subject.Before.(*acl.Token)
+	token, _ := subject.After.(*acl.Token)
+	current := before != nil && file.Content != "" && b.hasSecret(before, file.Content)
+	switch {
+	case token == nil && current:
+		b.Deliveries = append(b.Deliveries, Delivery{File: file})
+	case token == nil, current && file.Private:
+	case before != nil && before.Secret == "" && b.whole(before):
+		b.refuse(h.at("secret_file"), "Consul hides the secret from a caller without acl = \"write\"; use another mgmt_token")
+	default:
+		b.Deliveries = append(b.Deliveries, Delivery{file, token})
+		subject.Operation = cmp.Or(subject.Operation, acl.Update)
+	}
+	return subject
+}
+
+func accessors(tokens []*acl.Token) string {
+	ids := make([]string, len(tokens))
+	for i, token := range tokens {
+		ids[i] = token.ID
+	}
+	return strings.Join(ids, ", ")
+}
