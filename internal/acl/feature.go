@@ -15,6 +15,8 @@ type Feature struct {
 	Enterprise bool
 	// Legacy is true for what only the legacy API can do.
 	Legacy bool
+	// Local is true for what only an agent in the task's datacenter can do.
+	Local bool
 	// Harmless is true where an older server takes the words but has nothing for
 	// them to govern, so a warning will do.
 	Harmless bool
@@ -22,6 +24,15 @@ type Feature struct {
 
 // FreeTextSecret is a new token whose secret is no UUID.
 var FreeTextSecret = Feature{Name: "a new secret that is not a UUID", Legacy: true}
+
+// LocalChange is any change to an object that lives in one datacenter.
+var LocalChange = Feature{Name: "a change to a local token, auth method or binding rule", Local: true}
+
+// IsLocal reports whether an object lives in one datacenter, and is not replicated.
+func IsLocal(o Object) bool {
+	token, isToken := o.(*Token)
+	return isToken && token.Local || o.Kind() == AuthMethodKind || o.Kind() == BindingRuleKind
+}
 
 // Features lists what a server must have in order to store an object as meant.
 func Features(o Object) []Feature {

@@ -65,7 +65,7 @@ func Converge(ctx context.Context, store Store, request Request) (Outcome, error
 
 	release, err := store.Claim(ctx)
 	if err != nil {
-		return Outcome{Plan: p}, err
+		return Outcome{Plan: p}, failure(err, nil, nil)
 	}
 	defer release()
 	// Consul has no check-and-set, so only what is read under the claim can be trusted.

@@ -77,6 +77,9 @@ func load(ctx context.Context, store Reader, live *acl.Estate, request Request) 
 var AccessKinds = []acl.Kind{acl.PolicyKind, acl.RoleKind, acl.TokenKind}
 
 func (p *Plan) checkNeeds(ctx context.Context, store Reader) error {
+	if slices.ContainsFunc(p.Changes, func(c acl.Change) bool { return acl.IsLocal(c.Object()) }) {
+		p.needs = append(p.needs, need{Feature: acl.LocalChange})
+	}
 	for _, n := range p.needs {
 		switch reason, err := store.Lacks(ctx, n.Feature); {
 		case err != nil:
