@@ -2,6 +2,7 @@ package acl
 
 import (
 	"cmp"
+	"strings"
 	"time"
 )
 
@@ -42,6 +43,14 @@ type BindingRule struct {
 
 // NameSeparator follows the name in a binding rule's stored description.
 const NameSeparator = ": "
+
+// SplitRuleName parts a binding rule's stored description into name and description.
+func SplitRuleName(stored string) (name, description string) {
+	if name, description, named := strings.Cut(stored, NameSeparator); named && name != "" {
+		return name, description
+	}
+	return "", stored
+}
 
 // Kind is BindingRuleKind.
 func (*BindingRule) Kind() Kind { return BindingRuleKind }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"keyward/internal/document"
 )
 
 // Path leads to a value through keys (string) and indexes (int).
@@ -52,6 +54,24 @@ func (p Problem) String() string {
 type Report struct {
 	Problems []Problem
 	secrets  []string
+	files    map[string]document.Locator
+}
+
+// Locate gives the problems under an option their position in its file's text.
+func (r *Report) Locate(option string, text []byte) {
+	if r.files == nil {
+		r.files = map[string]document.Locator{}
+	}
+	r.files[option] = document.NewLocator(text)
+}
+
+func (r *Report) located(p Problem) Problem {
+	for option, locator := range r.files {
+		if len(p.At) > 1 && p.At[0] == option {
+			p.Line, p.Column = locator.Find(p.At[1:], p.Line, p.Column)
+		}
+	}
+	return p
 }
 
 // Addf notes a mistake.
@@ -73,7 +93,7 @@ func (r *Report) texts(warnings bool) []string {
 	for _, p := range r.Problems {
 		if p.Warning == warnings {
 			if count++; count <= shownProblems {
-				texts = append(texts, p.String())
+				texts = append(texts, r.located(p).String())
 			}
 		}
 	}

@@ -41,7 +41,11 @@ type Option struct {
 	IfEmpty string
 	// Literal marks a name in which every character counts, so a number gets a warning.
 	Literal bool
-	Doc     string
+	// Shared marks an option that every module has, which the reference lists once.
+	Shared bool
+	// Brief leaves the fields out of the documentation, where another page has them.
+	Brief bool
+	Doc   string
 }
 
 // Return documents one field of a result.

@@ -113,9 +113,7 @@ func decodeBindingRule(j gjson.Result) *acl.BindingRule {
 		Meta: decodeMeta(j, "ID"), AuthMethod: j.Get("AuthMethod").Str, Selector: j.Get("Selector").Str,
 		BindType: j.Get("BindType").Str, BindName: j.Get("BindName").Str, BindVars: variables(j.Get("BindVars")),
 	}
-	if name, rest, named := strings.Cut(rule.Description, acl.NameSeparator); named && name != "" {
-		rule.Name, rule.Description = name, rest
-	}
+	rule.Name, rule.Description = acl.SplitRuleName(rule.Description)
 	return rule
 }
 

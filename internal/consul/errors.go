@@ -31,8 +31,9 @@ func (e *requestError) Unwrap() error { return e.cause }
 func (e *requestError) Is(target error) bool { return e.unconfirmed && target == acl.ErrUnconfirmed }
 
 var (
-	errNoAccessor = errors.New("a legacy token has no accessor yet, which after an upgrade can take Consul minutes; run the task again later")
-	errWrongShape = errors.New("the answer is not what Consul gives")
+	errNoAccessor    = errors.New("a legacy token has no accessor yet, which after an upgrade can take Consul minutes; run the task again later")
+	errUnknownCaller = errors.New("ACL not found")
+	errWrongShape    = errors.New("the answer is not what Consul gives")
 
 	// Consul answers 500 both to a passing fault and to bad input, so its words decide.
 	passing = regexp.MustCompile(`(?i)^$|no cluster leader|legacy mode|leadership|not the leader|not ready for consistent|no known consul servers|` +
@@ -167,7 +168,8 @@ func (c *Client) explainStatus(status api.StatusError) string {
 }
 
 func (c *Client) unknownCaller() error {
-	return fmt.Errorf("the %s is not known to Consul at %s (ACL not found): it is wrong, expired or deleted, or the cluster is not bootstrapped yet", c.credential, c.address)
+	return fmt.Errorf("the %s is not known to Consul at %s (%w): it is wrong, expired or deleted, or the cluster is not bootstrapped yet",
+		c.credential, c.address, errUnknownCaller)
 }
 
 func (c *Client) notConsul() error {

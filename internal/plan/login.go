@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -115,7 +116,7 @@ func (s BindingRuleSpec) plan(b *builder) Subject {
 		}
 		return subject
 	}
-	b.resolve(s.at("auth_method"), acl.AuthMethodKind, acl.Link{Name: s.AuthMethod})
+	method, _ := b.resolve(s.at("auth_method"), acl.AuthMethodKind, acl.Link{Name: s.AuthMethod}).(*acl.AuthMethod)
 	var live *acl.BindingRule
 	if len(matches) > 0 {
 		live = matches[0]
@@ -135,15 +136,34 @@ func (s BindingRuleSpec) plan(b *builder) Subject {
 		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
 	}
 	subject := b.settle(s.Header, before, want)
+	if subject.Operation != "" && method != nil && b.whole(method) {
+		s.checkAttributes(b, method, want)
+	}
 	if len(matches) > 1 && s.Name != "" {
 		subject.Operation = acl.Update
 	}
 	return subject
 }
 
+// checkAttributes refuses, before any write, the attributes that the server would.
+func (s BindingRuleSpec) checkAttributes(b *builder, method *acl.AuthMethod, rule *acl.BindingRule) {
+	known, closed := method.Attributes()
+	check := func(option string, used []string) {
+		for _, name := range used {
+			if closed && !slices.Contains(known, name) {
+				b.refuse(s.at(option), "a login to %s has no attribute %q%s", acl.Title(method), name,
+					cmp.Or(spelling.Hint(name, known), "; it has: ["+strings.Join(known, ", ")+"]"))
+			}
+		}
+	}
+	selected, _ := acl.SelectorAttributes(rule.Selector) // its syntax has been checked
+	check("selector", selected)
+	check("bind_name", acl.InterpolatedAttributes(rule.BindName))
+}
+
 func (s BindingRuleSpec) matches(b *builder) []*acl.BindingRule {
 	return slices.DeleteFunc(slices.Clone(b.bindingRules[strings.ToLower(s.AuthMethod)]), func(rule *acl.BindingRule) bool {
-		if s.Name != "" || rule.Name != "" || b.listed[rule] {
+		if s.Name != "" || b.listed[rule] {
 			return rule.Name != s.Name || b.listed[rule]
 		}
 		_, alone := s.draft(b, nil)
@@ -156,6 +176,9 @@ func (s BindingRuleSpec) draft(b *builder, live *acl.BindingRule) (acl.Object, *
 	before, want := draft(b, s.Header, live)
 	if live == nil {
 		want.AuthMethod = s.AuthMethod
+	}
+	if s.Name == "" && s.Description != nil {
+		want.Name, want.Description = acl.SplitRuleName(*s.Description)
 	}
 	set(&want.Selector, s.Selector)
 	set(&want.BindType, s.BindType)

@@ -28,7 +28,8 @@ type File struct {
 	Private bool
 }
 
-// Read looks at path. With writable, it makes sure, without writing, that Write can succeed.
+// Read looks at path. With writable, it also makes sure, without writing, that Write can
+// succeed; if not, the file comes with the error.
 func Read(path string, writable bool) (*File, error) {
 	f := &File{Path: path}
 	info, err := os.Lstat(path)
@@ -49,7 +50,7 @@ func Read(path string, writable bool) (*File, error) {
 		return f, nil
 	}
 	if err := unix.Access(filepath.Dir(path), unix.W_OK|unix.X_OK); err != nil {
-		return nil, fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", filepath.Dir(path), err)
+		return f, fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", filepath.Dir(path), err)
 	}
 	return f, nil
 }

@@ -1,0 +1,135 @@
+package consul
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/acl"
+)
+
+// Bootstrapping is what came of making sure that a cluster is bootstrapped.
+type Bootstrapping struct {
+	// Token is the management token that was made, or in check mode would be.
+	// It is set even after an error, since the one bootstrap is then spent.
+	Token *acl.Token
+	// Guessed is true where check mode could not learn the cluster's state.
+	Guessed bool
+}
+
+// rivalWait is how long a run that lost the race waits for the winner to set the secret.
+const rivalWait = 3 * time.Second
+
+var errWrongSecret = errors.New("the cluster is bootstrapped already, and does not know the given secret " +
+	"(bootstrap_secret, or the content of secret_file); give the one that it was bootstrapped with")
+
+// Bootstrap bootstraps the cluster unless that is done. With a secret, it ends well
+// only if that secret is a management token's.
+func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Bootstrapping, error) {
+	if err := c.Locate(ctx); err != nil {
+		return Bootstrapping{}, err
+	}
+	if works, err := c.manages(ctx, secret); works || err != nil {
+		return Bootstrapping{}, err
+	}
+	if check {
+		return c.predictBootstrap(ctx, secret)
+	}
+	// A secret of our own choosing survives a lost answer.
+	sent := cmp.Or(secret, uuid.NewString())
+	c.conceal(sent)
+	answer, err := c.do(ctx, request{
+		method: http.MethodPut, path: "/v1/acl/bootstrap", body: object{"BootstrapSecret": sent}, secret: new(""), bare: true, verify: isObject,
+		find: func(ctx context.Context) (gjson.Result, error) { return c.selfJSON(ctx, sent) },
+	})
+	switch spent := says(err, "no longer allowed"); {
+	case spent && errors.Is(err, acl.ErrUnconfirmed):
+		return Bootstrapping{}, errors.New("the answer to the bootstrap was lost, and the cluster is bootstrapped now; " +
+			"if nobody has its secret, reset the ACL system with an acl-bootstrap-reset file and run the task again")
+	case spent:
+		return Bootstrapping{}, c.awaitRival(ctx, secret)
+	case err != nil:
+		return Bootstrapping{}, err
+	}
+	token := decodeToken(answer)
+	c.conceal(token.Secret)
+	if secret != "" && token.Secret != secret {
+		token, err = c.replace(ctx, token, secret)
+	}
+	return Bootstrapping{Token: token}, err
+}
+
+func (c *Client) selfJSON(ctx context.Context, secret string) (gjson.Result, error) {
+	token, err := c.self(ctx, secret)
+	if token == nil {
+		return gjson.Result{}, err
+	}
+	return gjson.Parse(token.Raw), nil
+}
+
+// manages reports whether the server knows a secret, and fails if it has too little power.
+func (c *Client) manages(ctx context.Context, secret string) (bool, error) {
+	if secret == "" {
+		return false, nil
+	}
+	token, err := c.self(ctx, secret)
+	if token != nil && !token.IsManagement() {
+		return false, fmt.Errorf("the given secret is that of %s, which is no management token; give the one that the cluster was bootstrapped with", acl.Title(token))
+	}
+	return token != nil, err
+}
+
+func (c *Client) predictBootstrap(ctx context.Context, secret string) (Bootstrapping, error) {
+	// Only releases since 1.15 say that they are not bootstrapped, and only to a token.
+	_, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: new(cmp.Or(c.secret, uuid.NewString())), bare: true})
+	switch {
+	case err == nil && secret != "":
+		return Bootstrapping{}, errWrongSecret
+	case err == nil:
+		return Bootstrapping{}, nil
+	case !isMissing(err):
+		return Bootstrapping{}, err
+	}
+	return Bootstrapping{managementToken("Bootstrap Token (Global Management)", secret), !says(err, "must be bootstrapped")}, nil
+}
+
+func managementToken(description, secret string) *acl.Token {
+	return &acl.Token{
+		Meta: acl.Meta{Description: description}, Secret: secret,
+		Grants: acl.Grants{Policies: []acl.Link{{ID: acl.ManagementID, Name: "global-management"}}},
+	}
+}
+
+func (c *Client) awaitRival(ctx context.Context, secret string) error {
+	for deadline := time.Now().Add(min(rivalWait, c.timeout)); secret != ""; {
+		if works, err := c.manages(ctx, secret); works || err != nil {
+			return err
+		}
+		if time.Now().After(deadline) || pause(ctx, 100*time.Millisecond) != nil {
+			return errWrongSecret
+		}
+	}
+	return nil
+}
+
+// replace does for releases before 1.15 what BootstrapSecret does for later ones.
+// It returns the token that works, also with an error.
+func (c *Client) replace(ctx context.Context, interim *acl.Token, secret string) (*acl.Token, error) {
+	c.secret, c.credential = interim.Secret, "bootstrap token"
+	token := managementToken(interim.Description, secret)
+	if err := c.Write(ctx, acl.Change{After: token}); err != nil {
+		return interim, fmt.Errorf("the cluster is bootstrapped, but with a secret of the server's choosing, which this task hands over; "+
+			"making a token with the given one failed: %w", err)
+	}
+	c.secret = secret
+	if err := c.Write(ctx, acl.Change{Before: interim}); err != nil {
+		return token, fmt.Errorf("the cluster is bootstrapped with the given secret, but the interim management token %s is left; delete it: %w", interim.ID, err)
+	}
+	return token, nil
+}
