@@ -8,6 +8,9 @@ import (
 	"keyward/internal/ansible"
 )
 
+// Version is the collection's, as in galaxy.yml.
+const Version = "1.0.0"
+
 // All returns every module, in the order of the documentation.
 func All() []*ansible.Module {
 	return []*ansible.Module{

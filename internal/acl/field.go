@@ -55,7 +55,9 @@ func Describe(o, earlier Object) string {
 	}
 	lines := []string{Title(o)}
 	for _, field := range o.Fields() {
-		lines = append(lines, field.lines(previous)...)
+		if field.Name != "name" || o.Kind() >= TokenKind { // the others' titles say it
+			lines = append(lines, field.lines(previous)...)
+		}
 	}
 	return strings.Join(lines, "\n  ") + "\n"
 }

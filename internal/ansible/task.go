@@ -2,7 +2,7 @@ package ansible
 
 import (
 	"bytes"
-	"compress/gzip"
+	"compress/zlib"
 	"context"
 	"encoding/base64"
 	"errors"
@@ -19,14 +19,12 @@ type Task struct {
 	Args Values
 	// Check and Diff are Ansible's --check and --diff.
 	Check, Diff bool
-	// ModuleName is whatever the user typed, if Ansible passed it on.
-	ModuleName string
 	// Environment is the task's environment keyword, which the action plugin
 	// sends here to keep it off the command line.
 	Environment map[string]string
 
 	given map[string]any
-	// files holds the controller's files, by option, as gzip in base64.
+	// files holds the controller's files, by option, as zlib in base64.
 	files map[string]any
 }
 
@@ -56,7 +54,6 @@ func ReadTask(input io.Reader) (*Task, error) {
 		return value
 	}
 	task.Check, task.Diff = flag("_ansible_check_mode"), flag("_ansible_diff")
-	task.ModuleName, _ = given["_ansible_module_name"].(string)
 	task.files, _ = given["_keyward_files"].(map[string]any)
 	environment, _ := given["_keyward_environment"].(map[string]any)
 	for name, value := range environment {
@@ -81,7 +78,7 @@ func (t *Task) ControllerFile(option string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := gzip.NewReader(bytes.NewReader(data))
+	reader, err := zlib.NewReader(bytes.NewReader(data))
 	if err != nil {
 		return nil, err
 	}
@@ -142,8 +139,10 @@ func renderDiffs(diffs []Diff, mask func(string) string) any {
 	for i, d := range diffs {
 		parts[i] = map[string]string{}
 		if d.Before != d.After {
-			title := mask(d.Title)
-			parts[i] = map[string]string{"before": mask(d.Before), "after": mask(d.After), "before_header": title, "after_header": title}
+			parts[i]["before"], parts[i]["after"] = mask(d.Before), mask(d.After)
+		}
+		if d.Title != "" {
+			parts[i]["before_header"], parts[i]["after_header"] = mask(d.Title), mask(d.Title)
 		}
 		if d.Prepared != "" {
 			parts[i]["prepared"] = mask(d.Prepared)

@@ -11,6 +11,19 @@ import (
 // wrong afterwards is not the cache's fault, and must not lead to a second run.
 const readyLine = "keyward-ready"
 
+// leaveCache starts a run from the action plugin's cache, in which the process stands.
+func leaveCache(checksum, folder string) bool {
+	if !intact(checksum) {
+		return false
+	}
+	// After become, the login user's folder may be closed.
+	if os.Chdir(folder) != nil && os.Chdir("/") != nil {
+		return false
+	}
+	fmt.Println(readyLine)
+	return true
+}
+
 // intact reports whether this program's file has the given CRC-32. That finds damage
 // in a cached copy in a millisecond; the cache folder's owner and mode keep out malice.
 func intact(checksum string) bool {

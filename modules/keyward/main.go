@@ -18,9 +18,6 @@ import (
 	"keyward/modules"
 )
 
-// version is set by the build, from galaxy.yml.
-var version = "devel"
-
 const usage = `Keyward keeps Consul ACLs as code.
 
   keyward lint [FLAG]... FILE...   check files of rules (HCL, JSON, YAML), or estates
@@ -38,11 +35,9 @@ Flags of lint and render:
 The exit status is 1 if a file has an error or a module fails, and 2 for wrong usage.
 `
 
-// Exit statuses. The action plugin knows exitDamaged.
 const (
-	exitFailed  = 1
-	exitUsage   = 2
-	exitDamaged = 86
+	exitFailed = 1
+	exitUsage  = 2
 )
 
 func main() {
@@ -64,15 +59,14 @@ func run(program string, args []string) int {
 	case command == "--help", command == "-h", command == "help":
 		fmt.Print(usage)
 	case command == "--version", command == "version":
-		fmt.Println("keyward", version)
+		fmt.Println("keyward", modules.Version)
 	case command == "lint", command == "render":
 		return runLint(command, args[1:])
-	case command == "--cached" && len(args) > 1:
-		if !intact(args[1]) {
-			return exitDamaged
+	case command == "--cached" && len(args) > 2:
+		if !leaveCache(args[1], args[2]) {
+			return exitFailed
 		}
-		fmt.Println(readyLine)
-		return run(program, args[2:])
+		return run(program, args[3:])
 	case modules.Find(command) != nil && len(args) == 2:
 		return runModule(modules.Find(command), args[1])
 	case strings.HasPrefix(program, "AnsiballZ_"):

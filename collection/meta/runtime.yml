@@ -1,0 +1,51 @@
+# Generated from modules/*.go by make generate; do not edit.
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+  all:
+    - consul_acl
+    - consul_policy
+    - consul_role
+    - consul_token
+    - consul_auth_method
+    - consul_binding_rule
+    - consul_acl_bootstrap
+    - consul_agent_token
+    - consul_acl_access
+    - consul_acl_sync
+    - consul_acl_info
+  consul:
+    - consul_policy
+    - consul_role
+    - consul_token
+    - consul_auth_method
+    - consul_binding_rule
+    - consul_acl_bootstrap
+    - consul_agent_token
+    - consul_acl_access
+    - consul_acl_sync
+    - consul_acl_info
+plugin_routing:
+  modules:
+    consul_acl:
+      action_plugin: keyward.consul.run
+    consul_policy:
+      action_plugin: keyward.consul.run
+    consul_role:
+      action_plugin: keyward.consul.run
+    consul_token:
+      action_plugin: keyward.consul.run
+    consul_auth_method:
+      action_plugin: keyward.consul.run
+    consul_binding_rule:
+      action_plugin: keyward.consul.run
+    consul_acl_bootstrap:
+      action_plugin: keyward.consul.run
+    consul_agent_token:
+      action_plugin: keyward.consul.run
+    consul_acl_access:
+      action_plugin: keyward.consul.run
+    consul_acl_sync:
+      action_plugin: keyward.consul.run
+    consul_acl_info:
+      action_plugin: keyward.consul.run

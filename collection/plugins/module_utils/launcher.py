@@ -1,0 +1,45 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""Reads what the keyward binary prints, and starts it for an async task."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+
+def said(output: str, word: str) -> str | None:
+    """Return the rest of the line that starts with keyward-WORD, or None if there is none."""
+    for line in output.split("\n"):
+        head, dummy, rest = line.strip().partition(" ")
+        if head == f"keyward-{word}":
+            return rest
+    return None
+
+
+def read_result(output: str) -> dict[str, Any]:
+    """Find the module's result among whatever a login and become have printed."""
+    lines = output.rpartition("keyward-ready\r\n" if "keyward-ready\r\n" in output else "keyward-ready\n")[2].split("\n")
+    for line in lines:
+        if line.startswith("{"):
+            try:
+                return dict(json.loads(line))
+            except ValueError:
+                break
+    # A result that was cut off may hold a secret, so it is not shown.
+    rest = " ".join(line.strip() for line in lines if not line.startswith("{"))[:500].strip()
+    return {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {rest}".strip()}
+
+
+def launch() -> None:
+    """Run the script that the action plugin has prepared. It holds no secret."""
+    from ansible.module_utils.basic import AnsibleModule  # noqa: PLC0415 - the controller needs only the functions above
+
+    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
+    dummy, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
+    result = read_result(f"{stdout}\n{stderr}")
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    result["invocation"] = {}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)

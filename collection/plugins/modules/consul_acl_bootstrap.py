@@ -1,0 +1,103 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+# Generated from modules/*.go by make generate; do not edit.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts the real run, and writes nothing.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
+author: Keyward contributors
+description:
+  - Makes the first management token, unless the cluster has one.
+  - With C(bootstrap_secret), or a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
+  - Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.
+module: consul_acl_bootstrap
+options:
+  bootstrap_secret:
+    description: The UUID that the management token gets as its secret, on any release.
+    type: str
+  ca_path:
+    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    type: path
+  client_cert:
+    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    type: path
+  client_key:
+    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    type: path
+  datacenter:
+    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    type: str
+  host:
+    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    type: str
+  mgmt_token:
+    aliases:
+      - token
+    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    type: str
+  namespace:
+    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    type: str
+  partition:
+    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    type: str
+  port:
+    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    type: int
+  scheme:
+    choices:
+      - http
+      - https
+    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    type: str
+  secret_file:
+    description: A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it.
+    type: path
+  state:
+    choices:
+      - present
+      - bootstrapped
+    default: present
+    description: The two mean the same.
+    type: str
+  timeout:
+    default: 60
+    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    type: int
+  tls_server_name:
+    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    type: str
+  validate_certs:
+    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    type: bool
+short_description: Bootstrap a Consul cluster's ACL system
+"""
+
+EXAMPLES = r"""
+- name: Bootstrap with a secret from the vault
+  keyward.consul.consul_acl_bootstrap:
+    bootstrap_secret: "{{ management_secret }}"
+"""
+
+RETURN = r"""
+access_changes:
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  returned: success
+  type: list
+result:
+  description: The management token as Consul shows it. Its secret is in C(SecretID) and C(ID), unless it went to C(secret_file).
+  returned: the task bootstrapped the cluster, even if it failed afterwards
+  type: dict
+"""
+
+from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+
+if __name__ == "__main__":
+    launch()

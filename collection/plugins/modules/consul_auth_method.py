@@ -1,0 +1,139 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+# Generated from modules/*.go by make generate; do not edit.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts the real run, and writes nothing.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
+author: Keyward contributors
+description:
+  - Creates, updates or removes one auth method. Consul removes its binding rules and its logins' tokens with it.
+  - An omitted option keeps its live value, and an empty list clears it.
+module: consul_auth_method
+options:
+  allow_lockout:
+    default: false
+    description: Go ahead with a change that takes C(acl:write) from the caller.
+    type: bool
+  ca_path:
+    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    type: path
+  client_cert:
+    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    type: path
+  client_key:
+    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    type: path
+  config:
+    description: The type's settings, in snake_case or with Consul's own keys. It replaces the live ones whole, but an omitted credential stays. Results and diffs hide credentials.
+    type: dict
+  datacenter:
+    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    type: str
+  description:
+    description: Free text.
+    type: str
+  display_name:
+    description: The name to show in a user interface.
+    type: str
+  host:
+    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    type: str
+  max_token_ttl:
+    description: How long the token of a login lives, such as C(1h).
+    type: str
+  mgmt_token:
+    aliases:
+      - token
+    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    type: str
+  name:
+    description: The auth method's name. Consul ignores its case.
+    required: true
+    type: str
+  namespace:
+    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    type: str
+  partition:
+    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    type: str
+  port:
+    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    type: int
+  scheme:
+    choices:
+      - http
+      - https
+    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    type: str
+  state:
+    choices:
+      - present
+      - absent
+    default: present
+    description: Whether it should exist.
+    type: str
+  timeout:
+    default: 60
+    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    type: int
+  tls_server_name:
+    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    type: str
+  token_locality:
+    choices:
+      - local
+      - global
+    description: Whether the token of a login holds in one datacenter or in all.
+    type: str
+  type:
+    choices:
+      - aws-iam
+      - jwt
+      - kubernetes
+      - oidc
+    description: Required for a new auth method. It cannot change.
+    type: str
+  validate_certs:
+    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    type: bool
+short_description: Manage a Consul ACL auth method
+"""
+
+EXAMPLES = r"""
+- name: Accept JWTs that our issuer has signed
+  keyward.consul.consul_auth_method:
+    name: workloads
+    type: jwt
+    max_token_ttl: 1h
+    config:
+      jwt_validation_pub_keys: ["{{ issuer_public_key }}"]
+      claim_mappings: {sub: service, team: team}
+"""
+
+RETURN = r"""
+access_changes:
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  returned: success
+  type: list
+auth_method:
+  description: The auth method as Consul shows it, or in check mode would. Null if it is absent.
+  returned: success
+  type: dict
+operation:
+  description: C(create), C(update) or C(remove).
+  returned: changed
+  type: str
+"""
+
+from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+
+if __name__ == "__main__":
+    launch()

@@ -1,0 +1,227 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+# Generated from modules/*.go by make generate; do not edit.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts the real run, and writes nothing.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
+author: Keyward contributors
+description:
+  - Creates, updates or removes one policy. Rules are compared by meaning, and words that Consul would ignore are refused.
+  - An omitted option keeps its live value, and an empty list clears it.
+module: consul_policy
+options:
+  allow_lockout:
+    default: false
+    description: Go ahead with a change that takes C(acl:write) from the caller.
+    type: bool
+  ca_path:
+    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    type: path
+  client_cert:
+    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    type: path
+  client_key:
+    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    type: path
+  datacenter:
+    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    type: str
+  description:
+    description: Free text.
+    type: str
+  host:
+    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    type: str
+  mgmt_token:
+    aliases:
+      - token
+    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    type: str
+  name:
+    description: The policy's name. Consul ignores its case.
+    required: true
+    type: str
+  namespace:
+    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    type: str
+  partition:
+    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    type: str
+  port:
+    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    type: int
+  rules:
+    description: The policy's rules. A bare name is exact. A list of typed rules with the fields below, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+    suboptions:
+      acl:
+        description: The level for acl, as a rule of its own.
+        type: str
+      agent:
+        description: The name of the agent that the rule is about.
+        type: str
+      agent_prefix:
+        description: The start of the agent names that the rule is about.
+        type: str
+      event:
+        description: The name of the event that the rule is about.
+        type: str
+      event_prefix:
+        description: The start of the event names that the rule is about.
+        type: str
+      identity:
+        description: The name of the identity that the rule is about.
+        type: str
+      identity_prefix:
+        description: The start of the identity names that the rule is about.
+        type: str
+      intentions:
+        description: In a service or identity rule, the level for its intentions.
+        type: str
+      key:
+        description: The name of the key that the rule is about.
+        type: str
+      key_prefix:
+        description: The start of the key names that the rule is about.
+        type: str
+      keyring:
+        description: The level for keyring, as a rule of its own.
+        type: str
+      match:
+        description: C(exact) or C(prefix), to say what a bare name means.
+        type: str
+      mesh:
+        description: The level for mesh, as a rule of its own.
+        type: str
+      namespace:
+        description: The Enterprise namespace that the rule holds in.
+        type: str
+      namespace_prefix:
+        description: The Enterprise namespace prefix that the rule holds in.
+        type: str
+      node:
+        description: The name of the node that the rule is about.
+        type: str
+      node_prefix:
+        description: The start of the node names that the rule is about.
+        type: str
+      operator:
+        description: The level for operator, as a rule of its own.
+        type: str
+      partition:
+        description: The Enterprise partition that the rule holds in.
+        type: str
+      partition_prefix:
+        description: The Enterprise partition prefix that the rule holds in.
+        type: str
+      peering:
+        description: The level for peering, as a rule of its own.
+        type: str
+      policy:
+        description: C(read), C(write) or C(deny), or for keys C(list).
+        type: str
+      query:
+        description: The name of the query that the rule is about.
+        type: str
+      query_prefix:
+        description: The start of the query names that the rule is about.
+        type: str
+      service:
+        description: The name of the service that the rule is about.
+        type: str
+      service_prefix:
+        description: The start of the service names that the rule is about.
+        type: str
+      session:
+        description: The name of the session that the rule is about.
+        type: str
+      session_prefix:
+        description: The start of the session names that the rule is about.
+        type: str
+      terminating_gateway_service:
+        description: A service that a terminating gateway stands for, or C(*) for all.
+        type: str
+    type: raw
+  scheme:
+    choices:
+      - http
+      - https
+    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    type: str
+  state:
+    choices:
+      - present
+      - absent
+    default: present
+    description: Whether it should exist.
+    type: str
+  timeout:
+    default: 60
+    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    type: int
+  tls_server_name:
+    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    type: str
+  unknown_rules:
+    choices:
+      - fail
+      - warn
+    default: fail
+    description: What to do with words in rule text that Consul would silently ignore. C(warn) stores them untouched.
+    type: str
+  valid_datacenters:
+    description: The datacenters that it holds in. An empty list is all.
+    elements: str
+    type: list
+  validate_certs:
+    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    type: bool
+  verbatim:
+    default: false
+    description: Store the text in C(rules) byte for byte, unchecked. An export sets it on stored text that the checks would refuse or mend.
+    type: bool
+short_description: Manage a Consul ACL policy
+"""
+
+EXAMPLES = r"""
+- name: Write a policy with typed rules
+  keyward.consul.consul_policy:
+    name: web
+    rules:
+      - {service: web, policy: write}
+      - {key_prefix: app/web/, policy: read}
+
+- name: Write a policy in HCL
+  keyward.consul.consul_policy:
+    name: dns
+    rules: |
+      node_prefix "" { policy = "read" }
+      service_prefix "" { policy = "read" }
+"""
+
+RETURN = r"""
+access_changes:
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  returned: success
+  type: list
+operation:
+  description: C(create), C(update) or C(remove).
+  returned: changed
+  type: str
+policy:
+  description: The policy as Consul shows it, or in check mode would. Null if it is absent.
+  returned: success
+  type: dict
+"""
+
+from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+
+if __name__ == "__main__":
+    launch()

@@ -1,0 +1,184 @@
+#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+# Generated from modules/*.go by make generate; do not edit.
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+attributes:
+  check_mode:
+    description: Predicts the real run, and writes nothing.
+    support: full
+  diff_mode:
+    description: Shows what changes, without secrets.
+    support: full
+author: Keyward contributors
+description:
+  - Creates, updates or removes one role.
+  - An omitted option keeps its live value, and an empty list clears it.
+module: consul_role
+options:
+  allow_lockout:
+    default: false
+    description: Go ahead with a change that takes C(acl:write) from the caller.
+    type: bool
+  ca_path:
+    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    type: path
+  client_cert:
+    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    type: path
+  client_key:
+    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    type: path
+  datacenter:
+    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    type: str
+  description:
+    description: Free text.
+    type: str
+  host:
+    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    type: str
+  links:
+    choices:
+      - exact
+      - add
+      - remove
+    default: exact
+    description: Whether the lists of links and identities replace the live ones, are added to them, or are taken from them.
+    type: str
+  mgmt_token:
+    aliases:
+      - token
+    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    type: str
+  name:
+    description: The role's name. Consul ignores its case.
+    required: true
+    type: str
+  namespace:
+    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    type: str
+  node_identities:
+    description: Node identities. They need Consul 1.8.1.
+    elements: dict
+    suboptions:
+      datacenter:
+        description: The datacenter that it holds in.
+        required: true
+        type: str
+      node_name:
+        aliases:
+          - name
+        description: The node.
+        required: true
+        type: str
+    type: list
+  partition:
+    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    type: str
+  policies:
+    description: The policies to link, each a plain name or a mapping.
+    elements: dict
+    suboptions:
+      id:
+        description: Its ID, in place of the name.
+        type: str
+      name:
+        description: The policy's name.
+        type: str
+    type: list
+  port:
+    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    type: int
+  scheme:
+    choices:
+      - http
+      - https
+    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    type: str
+  service_identities:
+    description: Service identities, each a plain name or a mapping.
+    elements: dict
+    suboptions:
+      datacenters:
+        description: The datacenters that it holds in. An empty list is all.
+        elements: str
+        type: list
+      service_name:
+        aliases:
+          - name
+        description: The service.
+        required: true
+        type: str
+    type: list
+  state:
+    choices:
+      - present
+      - absent
+    default: present
+    description: Whether it should exist.
+    type: str
+  templated_policies:
+    description: Templated policies. They need Consul 1.17.
+    elements: dict
+    suboptions:
+      datacenters:
+        description: The datacenters that it holds in. An empty list is all.
+        elements: str
+        type: list
+      template_name:
+        description: The template, such as C(builtin/dns).
+        required: true
+        type: str
+      template_variables:
+        description: Its variables, such as C(name).
+        type: dict
+    type: list
+  timeout:
+    default: 60
+    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    type: int
+  tls_server_name:
+    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    type: str
+  validate_certs:
+    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    type: bool
+short_description: Manage a Consul ACL role
+"""
+
+EXAMPLES = r"""
+- name: Make a role of a policy and a service identity
+  keyward.consul.consul_role:
+    name: web
+    policies: [web]
+    service_identities: [web]
+
+- name: Add a policy, and keep the role's others
+  keyward.consul.consul_role:
+    name: web
+    policies: [dns]
+    links: add
+"""
+
+RETURN = r"""
+access_changes:
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  returned: success
+  type: list
+operation:
+  description: C(create), C(update) or C(remove).
+  returned: changed
+  type: str
+role:
+  description: The role as Consul shows it, or in check mode would. Null if it is absent.
+  returned: success
+  type: dict
+"""
+
+from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+
+if __name__ == "__main__":
+    launch()

@@ -1,0 +1,87 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The controller's binaries: those of the tarball, or those built from a git install's source."""
+
+from __future__ import annotations
+
+import fcntl
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+from ansible import constants
+from ansible.errors import AnsibleActionFail
+
+# What uname -sm prints on each platform.
+UNAMES = {
+    "linux-amd64": ("Linux x86_64",),
+    "linux-arm64": ("Linux aarch64", "Linux arm64"),
+    "darwin-amd64": ("Darwin x86_64",),
+    "darwin-arm64": ("Darwin arm64",),
+    "freebsd-amd64": ("FreeBSD amd64",),
+}
+USE_TARBALL = "install the release tarball, keyward-consul-VERSION.tar.gz, which has its binaries"
+
+
+class Binary:
+    def __init__(self, path: Path, sha256: str, crc32: str) -> None:
+        self.path, self.sha256, self.crc32 = path, sha256, crc32
+        self.name = f"keyward-{sha256[:32]}"
+
+
+class Binaries:
+    def __init__(self) -> None:
+        # In a git install, plugins is a link to collection/plugins.
+        root = Path(__file__).resolve().parents[2]
+        self._folder = root / "binaries"
+        self._source = None if self._folder.is_dir() else root if (root / "go.mod").is_file() else root.parent
+        if self._source:
+            home = constants.config.get_config_value("ANSIBLE_HOME")
+            self._folder = Path(home, "keyward-builds", fingerprint(self._source))
+        self.known = self._read_manifest()
+
+    def get(self, uname: str) -> Binary:
+        platform = next((name for name, unames in UNAMES.items() if uname in unames), None)
+        if platform and platform not in self.known and self._source:
+            self._build(platform, self._source)
+        if platform is None or platform not in self.known:
+            raise AnsibleActionFail(
+                f"Keyward has no binary for this host ({uname}), only for {', '.join(UNAMES)}; "
+                "add delegate_to: localhost and name the agent in host"
+            )
+        return self.known[platform]
+
+    def _read_manifest(self) -> dict[str, Binary]:
+        try:
+            manifest = json.loads((self._folder / "manifest.json").read_bytes())
+        except FileNotFoundError:
+            return {}
+        return {name: Binary(self._folder / f"keyward-{name}", **sums) for name, sums in manifest.items()}
+
+    def _build(self, platform: str, source: Path) -> None:
+        """Build once, however many forks ask at the same time."""
+        go = shutil.which("go")
+        if not go:
+            raise AnsibleActionFail(f"this install of keyward.consul is source only, and the controller has no Go; install Go, or {USE_TARBALL}")
+        self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with open(self._folder / "lock", "wb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            if platform not in self._read_manifest():
+                command = [go, "run", "-buildvcs=false", "./tools/binaries", str(self._folder), platform]
+                environment = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH")}
+                done = subprocess.run(command, cwd=source, env={**environment, "GOWORK": "off"}, capture_output=True, text=True, check=False)
+                if done.returncode:
+                    raise AnsibleActionFail(f"building the keyward binary failed; mend that, or {USE_TARBALL}. Go said: {done.stderr}")
+        self.known = self._read_manifest()
+
+
+def fingerprint(source: Path) -> str:
+    """Change whenever a source file does, without reading them all on every task."""
+    files = [source / "go.mod", *sorted(path for folder in ("internal", "modules") for path in (source / folder).rglob("*.go"))]
+    try:
+        states = [(str(path), info.st_size, info.st_mtime_ns) for path in files for info in [path.stat()]]
+    except FileNotFoundError:
+        raise AnsibleActionFail(f"this install of keyward.consul has neither binaries nor source; {USE_TARBALL}") from None
+    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]

@@ -1,0 +1,93 @@
+# GNU General Public License v3.0+ (see LICENSE)
+"""The shell scripts that keep the binary on a host, and run it there.
+
+Each is one line without "!", so that it passes through any login shell. A script
+enters the cache folder first, checks it, and then uses relative names only: whoever
+controls a folder above cannot swap anything between the check and the use.
+"""
+
+from __future__ import annotations
+
+from shlex import quote
+
+from ansible.errors import AnsibleActionFail
+
+from ..module_utils.launcher import said
+from .binaries import UNAMES, Binaries, Binary
+
+PRIVATE = '[ -O . ] && [ "${PWD##*/}" = "${d##*/}" ] && case $(ls -ld .) in d????-??-?*) true;; *) false;; esac'
+DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t" 2>/dev/null'
+
+
+class Cache:
+    def __init__(self, binaries: Binaries, folder: str | None) -> None:
+        self._binaries = binaries
+        # A home that the user does not own is the login user's, kept by become.
+        self._setup = 'o=$PWD; u=keyward-$(id -u); h=/nonexistent/; [ -O "$HOME" ] && h=$HOME/.ansible/$u'
+        self._folders = '"$h" "/var/tmp/$u" "/tmp/$u"'
+        self._tried = "~/.ansible, /var/tmp or /tmp"
+        if folder:
+            base = '"$HOME"' + quote(folder[1:]) if folder.startswith("~/") else quote(folder)
+            self._folders, self._tried = f'{base}/"$u"', folder
+
+    def settle(self, output: str) -> None:
+        """Keep to the folder that install or stage has named."""
+        folder = said(output, "folder")
+        if not folder:
+            raise AnsibleActionFail(
+                f"could not keep the keyward binary in {self._tried} on this host; set the variable keyward_cache_dir to a folder "
+                f"that the task's user can write and run programs in (not read-only, not noexec). {' '.join(output.split())}".strip()
+            )
+        self._folders = quote(folder)
+
+    def run(self, module: str, source: str | None) -> str:
+        return self._with_binary(f"{self._start()} {module} -{self._from(source)}", source)
+
+    def stage(self, name: str, source: str | None) -> str:
+        """Keep arguments for an async job, where only the task's user can read them."""
+        keep = f'(umask 077; cat >{name}{self._from(source)}) && echo "keyward-folder $PWD"'
+        return self._with_binary(f"{self._start()} --version && {keep}", source)
+
+    def run_staged(self, module: str, name: str) -> str:
+        return self._with_binary(f"{{ rm -f {name}; {self._start()} {module} -; }} <{name}", name)
+
+    def unstage(self, name: str) -> str:
+        return f"rm -f {self._folders}/{name}"
+
+    def install(self, binary: Binary, source: str | None) -> str:
+        """Copy, verify and rename, so that no task ever sees part of a binary, or another's."""
+        can_run = 'true >"$t" && chmod 700 "$t" && "./$t"'
+        copy = (
+            f'cat >"$t"{self._from(source)} && if {DIGEST} | grep -q {binary.sha256}; then mv -f "$t" {binary.name} && echo "keyward-folder $PWD"; '
+            'else echo "The copy could not be verified; that takes sha256sum, shasum or openssl."; fi'
+        )
+        return (
+            f't=.new-$$; umask 077; {self._setup}; for d in {self._folders}; do [ "$d" = /nonexistent/ ] && continue; '
+            f'if {{ mkdir -p "$d" && cd -P "$d" && {PRIVATE}; }} 2>/dev/null; then if ({can_run}) 2>/dev/null; then {copy}; rm -f "$t"; '
+            'find . -type f -mtime +30 -exec rm -f {} +; break; fi; rm -f "$t"; fi; cd "$o" 2>/dev/null; done; '
+            f"{self._drain(source)}exit 0"
+        )
+
+    def _with_binary(self, command: str, source: str | None) -> str:
+        cases = "".join(
+            f"{'|'.join(map(quote, UNAMES[platform]))}) f={binary.name}; c={binary.crc32};; "
+            for platform, binary in self._binaries.known.items()
+        )
+        return (
+            f'p=$(uname -sm); echo; echo "keyward-platform $p"; case $p in {cases}*) f=none;; esac; {self._setup}; for d in {self._folders}; do '
+            f'if [ -s "$d/$f" ] && cd -P "$d" 2>/dev/null && {PRIVATE} && [ -O "$f" ]; then {command} && exit 0; break; fi; done; '
+            f"{self._drain(source)}exit 0"
+        )
+
+    @staticmethod
+    def _start() -> str:
+        return '"./$f" --cached "$c" "$o"'
+
+    @staticmethod
+    def _from(source: str | None) -> str:
+        return f" <{quote(source)}" if source else ""
+
+    @staticmethod
+    def _drain(source: str | None) -> str:
+        """Ansible takes input that nobody reads for a broken connection."""
+        return "" if source else "cat >/dev/null; "
