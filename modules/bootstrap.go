@@ -80,7 +80,7 @@ func runBootstrap(ctx context.Context, task *ansible.Task) (ansible.Result, erro
 	}
 	if done.Token != nil {
 		token := objectJSON(done.Token, !filed)
-		if !filed && secret != "" {
+		if delete(token, "ID"); !filed && secret != "" {
 			token["ID"] = secret
 		}
 		result.Fields["result"], result.Diffs = token, []ansible.Diff{{After: acl.Describe(done.Token, nil), Prepared: consequences(p)}}

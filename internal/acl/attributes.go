@@ -15,6 +15,7 @@ func (m *AuthMethod) Attributes() (names []string, closed bool) {
 	case "kubernetes":
 		return []string{"serviceaccount.name", "serviceaccount.namespace", "serviceaccount.uid"}, true
 	case "jwt", "oidc":
+		names = []string{"value", "list"} // a selector may ask what is in them
 		for key, value := range m.Config {
 			root := map[string]string{"claimmappings": "value.", "listclaimmappings": "list."}[FoldKey(key)]
 			if mappings, ok := value.(map[string]any); ok && root != "" {

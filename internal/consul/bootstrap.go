@@ -38,8 +38,13 @@ func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Boot
 	if works, err := c.manages(ctx, secret); works || err != nil {
 		return Bootstrapping{}, err
 	}
-	if check {
-		return c.predictBootstrap(ctx, secret)
+	switch state, err := c.bootstrapState(ctx); {
+	case err != nil, state == bootstrapped && secret == "":
+		return Bootstrapping{}, err
+	case state == bootstrapped:
+		return Bootstrapping{}, c.awaitRival(ctx, secret)
+	case check:
+		return Bootstrapping{managementToken("Bootstrap Token (Global Management)", secret), state == undisclosed}, nil
 	}
 	// A secret of our own choosing survives a lost answer.
 	sent := cmp.Or(secret, uuid.NewString())
@@ -85,18 +90,27 @@ func (c *Client) manages(ctx context.Context, secret string) (bool, error) {
 	return token != nil, err
 }
 
-func (c *Client) predictBootstrap(ctx context.Context, secret string) (Bootstrapping, error) {
-	// Only releases since 1.15 say that they are not bootstrapped, and only to a token.
+type bootstrapState int
+
+const (
+	undisclosed bootstrapState = iota
+	untouched
+	bootstrapped
+)
+
+// bootstrapState learns what can be learned without a write: a caller that is known
+// proves a bootstrap, and releases since 1.15 tell an unknown one that there was none.
+func (c *Client) bootstrapState(ctx context.Context) (bootstrapState, error) {
 	_, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: new(cmp.Or(c.secret, uuid.NewString())), bare: true})
 	switch {
-	case err == nil && secret != "":
-		return Bootstrapping{}, errWrongSecret
-	case err == nil:
-		return Bootstrapping{}, nil
-	case !isMissing(err):
-		return Bootstrapping{}, err
+	case err == nil && c.secret != acl.Anonymous:
+		return bootstrapped, nil
+	case says(err, "must be bootstrapped"):
+		return untouched, nil
+	case isMissing(err):
+		return undisclosed, nil
 	}
-	return Bootstrapping{managementToken("Bootstrap Token (Global Management)", secret), !says(err, "must be bootstrapped")}, nil
+	return undisclosed, err
 }
 
 func managementToken(description, secret string) *acl.Token {

@@ -27,7 +27,7 @@ const (
 	// renewals is how often its holder renews a claim within that period.
 	renewals = 8
 	// releaseBudget keeps a failed task from outlasting its timeout by much.
-	releaseBudget = time.Second
+	releaseBudget = 2 * time.Second
 )
 
 var errClaimLost = errors.New("another run took this one for dead and has taken over")
@@ -75,19 +75,21 @@ func (c *Client) Claim(ctx context.Context) (release func(), err error) {
 
 func (c *Client) hold(ctx context.Context, held *claim) (release func()) {
 	c.claim = held
-	renewing, stop := context.WithCancel(ctx)
+	waiting, stop := context.WithCancel(ctx)
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
-		for pause(renewing, held.period/renewals) == nil {
-			_ = c.renew(renewing, held) // fence sees to a failure
+		for pause(waiting, held.period/renewals) == nil {
+			_ = c.renew(ctx, held) // fence sees to a failure
 		}
 	})
 	return sync.OnceFunc(func() {
+		defer cancel()
+		defer time.AfterFunc(releaseBudget, cancel).Stop()
 		stop()
+		// A renewal that the server handles after the delete would bring the claim back.
 		renewer.Wait()
 		c.claim = nil
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), releaseBudget)
-		defer cancel()
 		// If this fails, the next run that writes ends the claim.
 		_, _ = c.do(ctx, request{method: http.MethodDelete, path: held.path})
 	})

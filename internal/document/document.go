@@ -49,11 +49,15 @@ var (
 
 // Read reads all of r, but no more than the limit.
 func Read(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
-	if len(data) > MaxBytes {
-		return nil, errTooLarge
+	var chunks [][]byte
+	for total, size := 0, 16<<10; total <= MaxBytes; size = min(2*size, 4<<20) {
+		chunk := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		n, err := chunk.ReadFrom(io.LimitReader(r, int64(size)))
+		if chunks, total = append(chunks, chunk.Bytes()), total+int(n); int(n) < size && total <= MaxBytes {
+			return bytes.Join(chunks, nil), err
+		}
 	}
-	return data, err
+	return nil, errTooLarge
 }
 
 // ReadFile is Read for a named file.

@@ -1,0 +1,177 @@
+package access_test
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+func TestMain(m *testing.M) {
+	if flag.Set("rapid.seed", "1") != nil || flag.Set("rapid.checks", "300") != nil {
+		os.Exit(2)
+	}
+	os.Exit(m.Run())
+}
+
+// probes are all names of up to three letters. Rules use a and b, and up to two, so
+// these reach every region that rules can tell apart.
+var probes = func() []string {
+	names := []string{""}
+	for i := 0; len(names[i]) < 3; i++ {
+		names = append(names, names[i]+"a", names[i]+"b", names[i]+"c")
+	}
+	return names
+}()
+
+var (
+	datacenters = []string{"dc1", "dc2"}
+	resources   = []rules.Resource{rules.Key, rules.Service, access.Intention, rules.Node, rules.ACL, rules.Operator, rules.Mesh}
+	level       = rapid.SampledFrom([]rules.Level{rules.Read, rules.Write, rules.Deny})
+	name        = rapid.StringMatching(`[ab]{0,2}`)
+	rule        = rapid.Custom(func(t *rapid.T) rules.Rule {
+		r := rules.Rule{Policy: level.Draw(t, "policy")}
+		r.Resource = rapid.SampledFrom([]rules.Resource{rules.Key, rules.Key, rules.Service, rules.Service, rules.ACL, rules.Operator, rules.Mesh}).Draw(t, "resource")
+		if r.Resource.IsNamed() {
+			r.Name, r.Prefix = name.Draw(t, "name"), rapid.Bool().Draw(t, "prefix")
+		}
+		if special := rapid.Bool().Draw(t, "special"); special && r.Resource == rules.Service {
+			r.Intentions = level.Draw(t, "intentions")
+		} else if special && r.Resource == rules.Key && r.Policy == rules.Read {
+			r.Policy = rules.List
+		}
+		return r
+	})
+)
+
+func links(t *rapid.T, ids ...string) (list []acl.Link) {
+	for _, id := range rapid.SliceOfN(rapid.SampledFrom(ids), 0, 3).Draw(t, "links") {
+		list = append(list, acl.Link{ID: id, Name: id})
+	}
+	return list
+}
+
+func object(t *rapid.T, id string) acl.Object {
+	meta := acl.Meta{ID: id, Name: id}
+	if id[0] == 'p' {
+		set := rules.NewSet(rapid.SliceOfN(rule, 0, 5).Draw(t, "rules")...)
+		return &acl.Policy{Meta: meta, Rules: acl.NewRules(set.Render(), set), Datacenters: rapid.SampledFrom([][]string{nil, nil, {"dc1"}, {"dc2"}}).Draw(t, "datacenters")}
+	}
+	grants := acl.Grants{Policies: links(t, "p1", "p2", "p3")}
+	if rapid.IntRange(0, 4).Draw(t, "identity") == 0 {
+		grants.Services = []acl.ServiceIdentity{{Name: "a"}}
+	}
+	if id[0] == 'r' {
+		return &acl.Role{Meta: meta, Grants: grants}
+	}
+	grants.Roles = links(t, "r1")
+	return &acl.Token{Meta: meta, Grants: grants}
+}
+
+func estates(t *rapid.T) (before, after *acl.Estate, setting acl.Setting) {
+	ids := []string{"p1", "p2", "p3", "r1", "t1", "t2", "t3"}
+	before = acl.NewEstate()
+	for _, id := range ids {
+		before.Put(object(t, id))
+	}
+	after = before.Clone()
+	for _, id := range rapid.SliceOfN(rapid.SampledFrom(append(ids, "t4")), 1, 3).Draw(t, "changed") {
+		if o := object(t, id); rapid.IntRange(0, 3).Draw(t, "removed") == 0 {
+			after.Remove(o)
+		} else {
+			after.Put(o)
+		}
+	}
+	return before, after, acl.Setting{Datacenter: "dc1", Datacenters: datacenters, DefaultAllow: rapid.Bool().Draw(t, "default allow")}
+}
+
+func within(region access.Region, name string) bool {
+	return name == region.Name || region.Prefix && strings.HasPrefix(name, region.Name)
+}
+
+func TestDiffIsSoundAndComplete(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, after, setting := estates(t)
+		changes := access.Diff(before, after, setting)
+		for _, setting.Datacenter = range datacenters {
+			for _, id := range []string{"t1", "t2", "t3", "t4"} {
+				was, is := access.Of(before, setting, before.Token(id)), access.Of(after, setting, after.Token(id))
+				own := slices.DeleteFunc(slices.Clone(changes), func(c access.Change) bool {
+					return !slices.Contains(c.Names(), id) || c.Datacenters != nil && !slices.Contains(c.Datacenters, setting.Datacenter)
+				})
+				for _, resource := range resources {
+					checkResource(t, was, is, resource, own)
+				}
+			}
+		}
+	})
+}
+
+func checkResource(t *rapid.T, was, is *access.Access, resource rules.Resource, changes []access.Change) {
+	for _, level := range access.Levels(resource) {
+		for _, name := range probes[:map[bool]int{true: len(probes), false: 1}[access.IsNamed(resource)]] {
+			var got, want []access.Direction
+			if a, b := was.Decide(resource, name, level).Granted, is.Decide(resource, name, level).Granted; a != b {
+				want = append(want, map[bool]access.Direction{true: access.Gains, false: access.Loses}[b])
+			}
+			for _, c := range changes {
+				excepted := slices.ContainsFunc(c.Except, func(r access.Region) bool { return within(r, name) })
+				if c.Resource == resource && slices.Contains(c.Levels, level) && within(c.Region, name) && !excepted {
+					got = append(got, c.Direction)
+				}
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("%s %s %q: the diff says %v, brute force %v\n%v", level, resource, name, got, want, changes)
+			}
+		}
+	}
+}
+
+func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		estate, _, setting := estates(t)
+		q := access.Question{
+			Resource: rapid.SampledFrom(resources[:3]).Draw(t, "resource"), Region: access.Region{Name: name.Draw(t, "prefix"), Prefix: true},
+			Level: rapid.SampledFrom([]rules.Level{rules.Read, rules.Write}).Draw(t, "level"),
+		}
+		e := access.Expectation{Question: q, Token: "t1", Cannot: rapid.Bool().Draw(t, "cannot")}
+		a := access.Of(estate, setting, estate.Token("t1"))
+		misses := access.Check(estate, setting, []access.Expectation{e})
+		broken := slices.ContainsFunc(probes, func(name string) bool {
+			return within(q.Region, name) && a.Decide(q.Resource, name, q.Level).Granted == e.Cannot
+		})
+		if broken != (len(misses) > 0) {
+			t.Fatalf("%v: brute force finds a miss: %t; got %v", e, broken, misses)
+		}
+		for _, d := range a.Cases(q) {
+			if !within(q.Region, d.Name) || a.Decide(q.Resource, d.Name, q.Level).Granted != d.Granted {
+				t.Fatalf("%q is no example of: %s", d.Name, d.Reason())
+			}
+		}
+	})
+}
+
+// No server here knows mesh or peering, so this follows Consul's source.
+func TestMeshAndPeeringFallBackOnOperator(t *testing.T) {
+	for text, want := range map[string]string{
+		`operator = "write"`:                  "[true true]",
+		`operator = "write" mesh = "read"`:    "[false true]",
+		`operator = "deny" peering = "write"`: "[false true]",
+		`acl = "write"`:                       "[false false]",
+	} {
+		estate := acl.NewEstate()
+		estate.Put(&acl.Policy{Meta: acl.Meta{ID: "p", Name: "p"}, Rules: &acl.Rules{Text: text}})
+		a := access.Of(estate, acl.Setting{}, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{{ID: "p"}}}})
+		if got := fmt.Sprint([]bool{a.Decide(rules.Mesh, "", rules.Write).Granted, a.Decide(rules.Peering, "", rules.Write).Granted}); got != want {
+			t.Errorf("%s: write on mesh and peering is %s, want %s", text, got, want)
+		}
+	}
+}

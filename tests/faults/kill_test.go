@@ -1,0 +1,115 @@
+package faults_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"sync"
+	"syscall"
+	"testing"
+
+	h "keyward/tests/harness"
+)
+
+// signalAt runs a task, and signals it once the server has made its nth write and
+// before it hears of that. It reports whether the task got that far.
+func signalAt(t *testing.T, c *h.Consul, task h.Task, n int, signal os.Signal) (output string, reached bool) {
+	t.Helper()
+	var stdout bytes.Buffer
+	var mutex sync.Mutex
+	cmd, writes := task.Command(false), 0
+	cmd.Stdout = &stdout
+	c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if reached && signal == os.Kill {
+			panic(http.ErrAbortHandler)
+		}
+		if (h.Request{Method: r.Method}).IsWrite() {
+			if writes++; writes == n {
+				server.ServeHTTP(httptest.NewRecorder(), r)
+				reached = cmd.Process.Signal(signal) == nil
+				panic(http.ErrAbortHandler)
+			}
+		}
+		server.ServeHTTP(w, r)
+	})
+	mutex.Lock()
+	h.Must(t, cmd.Start())
+	mutex.Unlock()
+	_ = cmd.Wait() // it may be killed
+	c.Meddle(nil)
+	mutex.Lock()
+	defer mutex.Unlock()
+	return stdout.String(), reached
+}
+
+func TestSyncKilledAtEachWrite(t *testing.T) {
+	t.Parallel()
+	const shares = 4
+	config, _ := h.Kubernetes(t)
+	estate := fmt.Sprintf(`{owner: o, prune: true, max_deletes: 100, %s, auth_methods: [{name: m, type: kubernetes, config: %s}], binding_rules: [
+		{name: a, auth_method: m, bind_type: role, bind_name: s0}, {name: b, auth_method: m, bind_type: role, bind_name: s1},
+		{auth_method: m, bind_type: role, bind_name: s2}]}`, h.Services(h.Names(32)...), config)
+	for share := range shares {
+		t.Run(fmt.Sprint(share), func(t *testing.T) {
+			t.Parallel()
+			c := h.Start(t, h.Options{})
+			dead := []string{"KEYWARD_CLAIM_SECONDS=0.05"}
+			apply, prune := c.Task("consul_acl_sync", estate), c.Task("consul_acl_sync", "{owner: o, prune: true, max_deletes: 100}")
+			for n, reached := share+1, true; reached; n += shares {
+				for _, step := range []struct {
+					task    h.Task
+					objects int
+				}{{apply, 100}, {prune, 0}} {
+					c.Env = nil
+					_, reached = signalAt(t, c, step.task, n, os.Kill)
+					c.Env = dead
+					step.task.Run().OK()
+					h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c), step.objects)
+					step.task.Holds()
+				}
+				h.Equal(t, fmt.Sprintf("write %d was reached", n), reached || n > 102, true)
+			}
+		})
+	}
+}
+
+func TestACLKilledAtEachWrite(t *testing.T) {
+	h.WithLegacyAPI(t, func(t *testing.T, c *h.Consul) {
+		c.Env = []string{"KEYWARD_CLAIM_SECONDS=0.4"}
+		for _, identity := range []string{"name: a", "name: a, token: free-text"} {
+			for n, reached := 1, true; reached; n++ {
+				present, absent := c.Task("consul_acl", "{%s, rules: [{key: a, policy: read}]}", identity), c.Task("consul_acl", "{%s, state: absent}", identity)
+				_, reached = signalAt(t, c, present, n, os.Kill)
+				c.Verdicts(present.Run().OK().Text("token"), "can read key a")
+				h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c), 2)
+				signalAt(t, c, absent, n, os.Kill)
+				absent.Run().OK()
+				h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c), 0)
+			}
+		}
+	})
+}
+
+func TestStoppedTaskGivesUpItsClaim(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	output, _ := signalAt(t, c, c.Task("consul_acl_sync", "{%s}", h.Services("a")), 3, syscall.SIGTERM)
+	h.Contains(t, output, `"failed":true`, `Already written: create policy \"a\"`)
+	h.Lacks(t, c.Get("policies").Raw, "keyward-claim")
+}
+
+func TestClaimIsUnseenAndOutlived(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	c.Put("policy", "{Name: keyward-claim}")
+	c.Task("consul_acl_info", "{}").Holds().Has("estate.policies", "[]")
+	c.Task("consul_acl_sync", "{unmanaged: fail}").Check().Unchanged()
+	c.Task("consul_policy", "{name: p, timeout: 1}").Run().Fails("another run has been writing", "raise timeout")
+	c.Env = []string{"KEYWARD_CLAIM_SECONDS=0.2"}
+	c.Task("consul_policy", "{name: p}").Converges()
+	h.Equal(t, "policies", c.Count("policies"), 1)
+}

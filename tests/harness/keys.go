@@ -1,0 +1,65 @@
+package harness
+
+import (
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"net"
+	"testing"
+	"time"
+
+	"github.com/golang-jwt/jwt/v5"
+)
+
+// Key is a key pair, with a certificate, for TLS and for signing JWTs.
+type Key struct {
+	tb          testing.TB
+	private     *ecdsa.PrivateKey
+	certificate *x509.Certificate
+	// The three are in PEM.
+	Public, Private, Certificate string
+}
+
+// NewKey makes a key whose certificate the issuer signs. With no issuer it is a CA.
+func NewKey(tb testing.TB, issuer *Key, name string, addresses ...net.IP) *Key {
+	tb.Helper()
+	private, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	Must(tb, err)
+	k := &Key{tb: tb, private: private, certificate: &x509.Certificate{
+		Subject: pkix.Name{CommonName: name}, DNSNames: []string{name}, IPAddresses: addresses,
+		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour), BasicConstraintsValid: true, IsCA: issuer == nil,
+	}}
+	if issuer == nil {
+		issuer = k
+	}
+	encode := func(kind string) func([]byte, error) string {
+		return func(der []byte, err error) string {
+			Must(tb, err)
+			return string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der}))
+		}
+	}
+	k.Certificate = encode("CERTIFICATE")(x509.CreateCertificate(rand.Reader, k.certificate, issuer.certificate, &private.PublicKey, issuer.private))
+	k.Public, k.Private = encode("PUBLIC KEY")(x509.MarshalPKIXPublicKey(&private.PublicKey)), encode("EC PRIVATE KEY")(x509.MarshalECPrivateKey(private))
+	return k
+}
+
+// JWT signs claims with ES256.
+func (k *Key) JWT(claims map[string]any) string {
+	k.tb.Helper()
+	claims["exp"], claims["iat"] = time.Now().Add(time.Hour).Unix(), time.Now().Unix()
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodES256, jwt.MapClaims(claims)).SignedString(k.private)
+	Must(k.tb, err)
+	return signed
+}
+
+// Kubernetes returns the config of an auth method that every release takes, and its
+// credential. No test logs in through it, so its host is never called.
+func Kubernetes(tb testing.TB) (config, credential string) {
+	tb.Helper()
+	key := NewKey(tb, nil, "ca")
+	credential = key.JWT(map[string]any{"sub": "reviewer"})
+	return JSON(map[string]string{"host": "https://127.0.0.1:1", "ca_cert": key.Certificate, "service_account_jwt": credential}), credential
+}

@@ -1,0 +1,79 @@
+package harness
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os/exec"
+	"sync"
+	"testing"
+	"time"
+)
+
+var takenPorts sync.Map
+
+// FreePort returns a loopback port below the range that the kernel gives to outgoing connections.
+func FreePort(tb testing.TB) int {
+	for {
+		port := 12000 + rand.N(20000)
+		if _, taken := takenPorts.LoadOrStore(port, true); taken {
+			continue
+		}
+		if listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
+			Must(tb, listener.Close())
+			return port
+		}
+	}
+}
+
+// daemon is a server that a test has started.
+type daemon struct {
+	cmd   *exec.Cmd
+	log   log
+	ended chan struct{}
+}
+
+func startDaemon(tb testing.TB, cmd *exec.Cmd) *daemon {
+	tb.Helper()
+	d := &daemon{cmd: cmd, ended: make(chan struct{})}
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &d.log, &d.log, time.Second
+	Must(tb, cmd.Start())
+	go func() {
+		_ = cmd.Wait() // it ends by being killed
+		close(d.ended)
+	}()
+	tb.Cleanup(d.Kill)
+	return d
+}
+
+// Kill ends the server at once, as a crash would.
+func (d *daemon) Kill() {
+	_ = d.cmd.Process.Kill() // it may have ended
+	<-d.ended
+}
+
+// await reports whether the server got ready before it ended.
+func (d *daemon) await(tb testing.TB, ready func() bool) (running bool) {
+	tb.Helper()
+	running = true
+	Eventually(tb, d.cmd.Path+" to start", func() bool {
+		select {
+		case <-d.ended:
+			running = false
+			return true
+		default:
+			return ready()
+		}
+	})
+	return running
+}
+
+// Eventually waits for a condition, for up to two minutes.
+func Eventually(tb testing.TB, what string, holds func() bool) {
+	tb.Helper()
+	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(15 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting for %s", what)
+		}
+	}
+}
