@@ -20,6 +20,7 @@ type Client struct {
 	api     *api.Client
 	address address
 	timeout time.Duration
+	dialled time.Time
 	// secret is the caller's credential, and credential what the user calls it.
 	secret, credential               string
 	datacenter, namespace, partition string
@@ -49,7 +50,7 @@ type Client struct {
 func Dial(o Options) (*Client, error) {
 	env := takeEnvironment()
 	c := &Client{
-		timeout: o.Timeout, hide: o.Hide, datacenter: o.Datacenter, facts: map[string]fact{}, knownRules: map[string]bool{},
+		timeout: o.Timeout, dialled: time.Now(), hide: o.Hide, datacenter: o.Datacenter, facts: map[string]fact{}, knownRules: map[string]bool{},
 		namespace: cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]), partition: cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
 	}
 	var err error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 	"golang.org/x/sync/errgroup"
@@ -61,8 +62,7 @@ func (c *Client) list(ctx context.Context, kind acl.Kind, global bool) ([]acl.Ob
 	}
 	answer, err := c.do(ctx, request{
 		path: "/v1/acl/" + strings.ReplaceAll(kind.ListKey(), "_", "-"), global: global,
-		// The primary has vouched for the caller, so a secondary will come to know it.
-		lagging: func(err error) bool { return !global && c.primary != "" && says(err, "ACL not found") },
+		lagging: func(err error) bool { return !global && c.callerLags(err) },
 		verify: func(list gjson.Result) error {
 			if !list.IsArray() && list.Raw != "null" {
 				return errWrongShape
@@ -78,6 +78,15 @@ func (c *Client) list(ctx context.Context, kind acl.Kind, global bool) ([]acl.Ob
 		}
 		return o
 	}), err
+}
+
+// policyLag is how long a secondary's refusal may be for want of the caller's newest policy.
+const policyLag = 10 * time.Second
+
+// callerLags reports whether replication may mend a secondary's refusal. The primary
+// has vouched for the caller, so the secondary will come to know it.
+func (c *Client) callerLags(err error) bool {
+	return c.primary != "" && (says(err, "ACL not found") || says(err, "Permission denied") && time.Since(c.dialled) < policyLag)
 }
 
 // listCurrentTokens takes, in a secondary, the global tokens from the primary and its own from itself.

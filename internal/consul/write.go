@@ -28,7 +28,9 @@ func (c *Client) Write(ctx context.Context, change acl.Change) error {
 	}
 	r.body, r.verify = body(o), isObject
 	// A secondary checks a local token's links against its own copy of the policies.
-	r.lagging = func(err error) bool { return c.primary != "" && acl.IsLocal(o) && says(err, "No such ACL") }
+	r.lagging = func(err error) bool {
+		return acl.IsLocal(o) && (c.primary != "" && says(err, "No such ACL") || c.callerLags(err))
+	}
 	answer, err := c.do(ctx, r)
 	if err == nil {
 		c.fill(o, answer)
