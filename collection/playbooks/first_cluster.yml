@@ -1,0 +1,53 @@
+# Takes an empty cluster to working ACLs. Run it on a server's own host:
+#   ansible-playbook keyward.consul.first_cluster -e target=HOST -e management_secret=UUID
+# Keep that UUID in a vault. The agent needs acl.enable_token_persistence = true.
+---
+- name: Set up the ACLs of a new cluster
+  hosts: "{{ target | default('localhost') }}"
+  gather_facts: false
+  vars:
+    node_name: "{{ inventory_hostname_short }}"
+    data_dir: /opt/consul
+    service: web
+    service_secret_file: "/etc/consul.d/{{ service }}.token"
+  module_defaults:
+    group/keyward.consul.all:
+      mgmt_token: "{{ management_secret }}"
+  tasks:
+    - name: Bootstrap
+      keyward.consul.consul_acl_bootstrap:
+        bootstrap_secret: "{{ management_secret }}"
+
+    - name: Make the agent's token
+      keyward.consul.consul_acl:
+        name: "Agent {{ node_name }}"
+        rules:
+          - {node: "{{ node_name }}", match: exact, policy: write}
+          - {service_prefix: "", policy: read}
+      register: agent
+
+    - name: Hand it to the agent
+      keyward.consul.consul_agent_token:
+        type: agent
+        secret_id: "{{ agent.token }}"
+        data_dir: "{{ data_dir }}"
+
+    - name: Write the policy that DNS needs
+      keyward.consul.consul_policy:
+        name: dns
+        rules:
+          - {node_prefix: "", policy: read}
+          - {service_prefix: "", policy: read}
+          - {query_prefix: "", policy: read}
+
+    - name: Give it to requests without a token
+      keyward.consul.consul_token:
+        accessor_id: anonymous
+        policies: [dns]
+        links: add
+
+    - name: Make a service's token
+      keyward.consul.consul_token:
+        name: "{{ service }}"
+        service_identities: ["{{ service }}"]
+        secret_file: "{{ service_secret_file }}"

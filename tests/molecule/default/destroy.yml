@@ -1,0 +1,7 @@
+---
+- name: End the throwaway Consul
+  hosts: localhost
+  gather_facts: false
+  tasks:
+    - name: End it
+      ansible.builtin.import_tasks: stop.yml
