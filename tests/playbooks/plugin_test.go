@@ -78,7 +78,10 @@ func TestOtherPlatforms(t *testing.T) {
 
 func TestMolecule(t *testing.T) {
 	t.Parallel()
-	for scenario, steps := range map[string][]string{"default": {"idempotence", "verify"}, "estate": {"idempotence", "side_effect", "verify"}} {
+	for scenario, steps := range map[string][]string{
+		"default": {"idempotence", "TASK [Have the server judge it]"},
+		"estate":  {"idempotence", "TASK [See that it took]", "TASK [Assert the access that matters]"},
+	} {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
 			a := h.NewAnsible(t, false)
@@ -86,9 +89,7 @@ func TestMolecule(t *testing.T) {
 			a.Env = append(a.Env, "CONSUL_BIN="+consul, "NO_COLOR=1", "ANSIBLE_INVENTORY=")
 			h.Must(t, os.CopyFS(filepath.Join(a.Home, "molecule"), os.DirFS(h.Installed(t, "extensions", "molecule"))))
 			output := h.Output(t, a.Command(h.Tool(t, "checkers", "bin", "molecule"), "test", "--scenario-name", scenario))
-			for _, step := range append(steps, "create", "converge", "destroy") {
-				h.Contains(t, output, step+": Executed: Successful")
-			}
+			h.Contains(t, output, append(steps, "PLAY [End the throwaway Consul]")...)
 			h.Lacks(t, strings.ToLower(output), "no hosts matched")
 		})
 	}

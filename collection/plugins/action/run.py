@@ -110,7 +110,7 @@ class ActionModule(ActionBase):
             try:
                 source = self._connection._shell.join_path(folder, "input")
                 self._transfer_data(source, data)
-                self._fixup_perms2([folder, source], execute=False)
+                self._fixup_perms2([folder, source])
                 answer = self._low_level_execute_command(script(source))
             finally:
                 self._remove_tmp_path(folder, force=True)

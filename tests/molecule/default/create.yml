@@ -19,15 +19,17 @@
       changed_when: false
 
     - name: Start the agent
-      ansible.builtin.shell: >-
-        nohup {{ consul | quote }} agent -dev -bind 127.0.0.1 -hcl {{ config | quote }}
-        </dev/null >{{ folder | quote }}/consul.log 2>&1 & echo $! >{{ folder | quote }}/consul.pid
+      ansible.builtin.shell:
+        cmd: >-
+          ({{ consul | quote }} agent -dev -bind 127.0.0.1 -hcl {{ config | quote }} &
+          echo $! >consul.pid; wait) </dev/null >consul.log 2>&1 &
+        chdir: "{{ folder }}"
       vars:
-        port: "{{ ports.stdout.split() }}"
+        free: "{{ ports.stdout.split() }}"
         config: |
           disable_update_check = true
           acl { enabled = true, default_policy = "deny" }
-          ports { http = {{ port[0] }}, server = {{ port[1] }}, serf_lan = {{ port[2] }}, serf_wan = -1, dns = -1, grpc = -1 }
+          ports { http = {{ free[0] }}, server = {{ free[1] }}, serf_lan = {{ free[2] }}, serf_wan = -1, dns = -1, grpc = -1 }
       changed_when: true
 
     - name: Bootstrap it, as soon as it is up

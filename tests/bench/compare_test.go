@@ -1,0 +1,68 @@
+// Package bench_test measures whole commands side by side. make bench runs it.
+package bench_test
+
+import (
+	"fmt"
+	"os/exec"
+	"slices"
+	"testing"
+	"time"
+
+	h "keyward/tests/harness"
+)
+
+func TestMain(m *testing.M) { h.Main(m) }
+
+// rounds is how often each side runs. The sides take turns, so both meet the same machine.
+const rounds = 5
+
+// side sets up one run, and returns its times.
+type side func() []time.Duration
+
+func timed(b *testing.B, cmd *exec.Cmd, want ...string) time.Duration {
+	b.Helper()
+	start := time.Now()
+	output := h.Output(b, cmd)
+	elapsed := time.Since(start)
+	h.Contains(b, output, want...)
+	return elapsed
+}
+
+// medians returns, for each side, the median of each of its times.
+func medians(sides ...side) (result [][]float64) {
+	samples := make([][][]time.Duration, len(sides))
+	for range rounds {
+		for i, run := range sides {
+			samples[i] = append(samples[i], run())
+		}
+	}
+	for _, runs := range samples {
+		var row []float64
+		for column := range runs[0] {
+			slices.SortFunc(runs, func(a, b []time.Duration) int { return int(a[column] - b[column]) })
+			row = append(row, runs[rounds/2][column].Seconds())
+		}
+		result = append(result, row)
+	}
+	return result
+}
+
+func verdict(met bool) string { return map[bool]string{true: "met", false: "MISSED"}[met] }
+
+func faster(work string, ours, theirs, goal float64) {
+	fmt.Printf("%-52s %7.3f s against %7.3f s: %5.1f times faster (goal %g, %s)\n", work, ours, theirs, theirs/ours, goal, verdict(theirs/ours >= goal))
+}
+
+func within(work string, ours, base, goal float64) {
+	fmt.Printf("%-52s %7.3f s against %7.3f s: %5.2f times the time (goal %g, %s)\n", work, ours, base, ours/base, goal, verdict(ours/base <= goal))
+}
+
+// server keeps its data on disk, as a real one does, and has no proxy before it.
+func server(b *testing.B) *h.Agent {
+	b.Helper()
+	return h.StartAgent(b, h.Options{OnDisk: true})
+}
+
+func variables(agent *h.Agent) []string {
+	return []string{fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", agent.HTTPPort), "CONSUL_HTTP_TOKEN=" + agent.Root}
+}
