@@ -38,13 +38,13 @@ quick: build ## Run the tests that need no Ansible
 	@scripts/setup consul consul-old
 	go test -count=1 -parallel 4 ./internal/... ./modules/... ./tests/cli ./tests/modules
 
-lint: ## Run the linters and type checkers, and look for stale generated files
+lint: dist ## Run the linters and type checkers, and look for stale generated files
 	@scripts/setup ansible checkers golangci-lint
 	go run ./tools/generate -check
 	golangci-lint run
 	ruff check .
 	ruff format --check --quiet .
-	scripts/lint-collection
+	scripts/lint-collection dist/$(TARBALL)
 
 generate: ## Rewrite the files that come from the option schema
 	go run ./tools/generate

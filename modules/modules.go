@@ -4,6 +4,7 @@ package modules
 
 import (
 	"strings"
+	"sync"
 
 	"keyward/internal/ansible"
 )
@@ -12,12 +13,12 @@ import (
 const Version = "1.0.0"
 
 // All returns every module, in the order of the documentation.
-func All() []*ansible.Module {
+var All = sync.OnceValue(func() []*ansible.Module {
 	return []*ansible.Module{
 		aclModule(), policyModule(), roleModule(), tokenModule(), authMethodModule(), bindingRuleModule(),
 		bootstrapModule(), agentTokenModule(), accessModule(), syncModule(), infoModule(),
 	}
-}
+})
 
 // Find returns the module that a name stands for, or nil. The name may be fully
 // qualified, or that of the file that Ansible makes of a module.

@@ -105,7 +105,7 @@ func Touched(before, after *acl.Estate) (was, is []*acl.Token) {
 // Unread must name nothing for the tokens that Touched returns.
 func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	was, is := Touched(before, after)
-	tokens := append(is, slices.DeleteFunc(was, func(t *acl.Token) bool { return after.Token(t.ID) != nil })...)
+	tokens := slices.Concat(is, slices.DeleteFunc(was, func(t *acl.Token) bool { return after.Token(t.ID) != nil }))
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
 	var changes []Change

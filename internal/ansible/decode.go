@@ -212,8 +212,8 @@ func (r *Report) list(at Path, option *Option, raw any) ([]any, bool) {
 }
 
 func (r *Report) dict(at Path, option *Option, raw any) (any, bool) {
-	ok := true
 	if StartsWith(raw, "{") {
+		var ok bool
 		if raw, ok = r.Unpack(at, fmt.Sprint(raw)); !ok {
 			return nil, false
 		}

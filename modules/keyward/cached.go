@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+	"syscall"
 )
 
 // readyLine tells the action plugin that the module has started, so that what goes
@@ -32,7 +33,14 @@ func intact(checksum string) bool {
 		return false
 	}
 	defer file.Close()
-	hash := crc32.NewIEEE()
-	_, err = io.Copy(hash, file)
-	return err == nil && fmt.Sprintf("%08x", hash.Sum32()) == checksum
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	// Mapping takes a third of the time of reading, and every task pays it.
+	content, err := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_SHARED)
+	if err != nil {
+		content, err = io.ReadAll(file)
+	}
+	return err == nil && fmt.Sprintf("%08x", crc32.ChecksumIEEE(content)) == checksum
 }

@@ -2,6 +2,7 @@ package modules_test
 
 import (
 	"fmt"
+	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func TestSyncPrunesInOrder(t *testing.T) {
 		syncOf(c, "", "web").Run().Has("changes.#.[operation,kind,name]", `[["remove","token","old"],["remove","role","old"],["remove","policy","old"]]`)
 		var deleted []string
 		for _, write := range c.Writes() {
-			if write.Method == "DELETE" {
+			if write.Method == http.MethodDelete {
 				deleted = append(deleted, strings.Split(write.URL.Path, "/")[3])
 			}
 		}

@@ -47,7 +47,7 @@ func TestBecomeAndPipelining(t *testing.T) {
 			}
 			tasks := []string{task("self"), task("root", "become: true"), task("other", "become: true", "become_user: other")}
 			h.Equal(t, "changes, cold and then warm", play(a, c, append(tasks, tasks...)).Changes(), 6)
-			want := []string{"/home/other/.ansible/keyward-903 other 700", "/home/root/.ansible/keyward-0 root 700", "/home/" + mode.user + "/.ansible/keyward-"}
+			want := []string{"/home/other/.ansible/keyward other 700", "/home/root/.ansible/keyward root 700", "/home/" + mode.user + "/.ansible/keyward " + mode.user}
 			h.Contains(t, host.Shell(cached), want...)
 			leavesNoTrace(t, host, secret, c.Root)
 
@@ -113,7 +113,7 @@ func TestTwentyForksOnAColdCache(t *testing.T) {
 	for _, result := range run.Results {
 		result.Has("token", run.Results[0].Text("token"))
 	}
-	h.Equal(t, "files in the cache", host.Shell("ls -A /home/login/.ansible/keyward-901 | wc -l"), "1")
+	h.Equal(t, "files in the cache", host.Shell("ls -A /home/login/.ansible/keyward | wc -l"), "1")
 }
 
 func TestDamagedCacheHeals(t *testing.T) {
@@ -122,7 +122,7 @@ func TestDamagedCacheHeals(t *testing.T) {
 	host, c := start(t, a)
 	task := []string{h.Step("consul_token", "{description: counted}")}
 	play(a, c, task).OK()
-	const file = "f=$(echo /home/login/.ansible/keyward-901/keyward-*); "
+	const file = "f=$(echo /home/login/.ansible/keyward/keyward-*); "
 	sound := host.Shell(file + "sha256sum <$f")
 	damages := []string{": >$f", "truncate -s 3000000 $f", "chmod 600 $f", "printf junk | dd of=$f bs=1 seek=7000000 conv=notrunc 2>&1", "echo junk >$f", "chown other $f"}
 	for _, damage := range damages {
@@ -159,8 +159,8 @@ func TestRootNeverRunsTheLoginUsersCopy(t *testing.T) {
 	a := h.NewAnsible(t, false)
 	host, c := start(t, a)
 	play(a, c, []string{h.Step("consul_policy", "{name: p}")}).OK()
-	host.Shell(`cd /home/login/.ansible; for f in keyward-901/keyward-*; do printf '#!/bin/sh\ntouch /tmp/ran' >$f; done
-		cp -a keyward-901 keyward-0; cp -a keyward-901 /var/tmp/keyward-0; echo 'Defaults env_keep += HOME' >>/etc/sudoers`)
+	host.Shell(`cd /home/login/.ansible; for f in keyward/keyward-*; do printf '#!/bin/sh\ntouch /tmp/ran' >$f; done
+		cp -a keyward /var/tmp/keyward-0; echo 'Defaults env_keep += HOME' >>/etc/sudoers`)
 	play(a, c, []string{h.Step("consul_policy", "{name: p}", "become: true", "become_flags: -S -n")}).OK()
 	h.Equal(t, "the planted file ran", host.Shell("ls /tmp/ran 2>/dev/null || true"), "")
 	h.Contains(t, host.Shell(cached), "/tmp/keyward-0 root 700")

@@ -29,6 +29,7 @@ func main() {
 		if err != nil {
 			log.Fatal(err)
 		}
+		files["collection/plugins/action/"+module.Name+".py"] = preloader
 		files["collection/plugins/modules/"+module.Name+".py"], files["docs/reference/"+module.Name+".md"] = text, page(module)
 	}
 	for _, path := range slices.Sorted(maps.Keys(files)) {
@@ -60,6 +61,17 @@ func runtime(all []*ansible.Module) string {
 	}
 	return fmt.Sprintf("# %s\n---\nrequires_ansible: \">=2.16.0\"\naction_groups:\n%splugin_routing:\n  modules:\n%s", notice, &groups, &routes)
 }
+
+const preloader = `# GNU General Public License v3.0+ (see LICENSE)
+# ` + notice + `
+"""Ansible loads a plugin of the task's own name before it forks, which spares each task the import."""
+
+from __future__ import annotations
+
+from .run import ActionModule
+
+__all__ = ["ActionModule"]
+`
 
 // stub has no main, so that ansible-lint does not judge users' tasks by the launcher's options.
 func stub(module *ansible.Module) (string, error) {

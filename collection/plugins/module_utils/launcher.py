@@ -10,9 +10,9 @@ from typing import Any
 def said(output: str, word: str) -> str | None:
     """Return the rest of the line that starts with keyward-WORD, or None if there is none."""
     for line in output.split("\n"):
-        head, dummy, rest = line.strip().partition(" ")
-        if head == f"keyward-{word}":
-            return rest
+        parts = line.strip().partition(" ")
+        if parts[0] == f"keyward-{word}":
+            return parts[2]
     return None
 
 
@@ -32,10 +32,11 @@ def read_result(output: str) -> dict[str, Any]:
 
 def launch() -> None:
     """Run the script that the action plugin has prepared. It holds no secret."""
-    from ansible.module_utils.basic import AnsibleModule  # noqa: PLC0415 - the controller needs only the functions above
+    # The controller needs only the functions above, so it is spared this import.
+    from ansible.module_utils.basic import AnsibleModule
 
     module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
-    dummy, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
+    stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)[1:]
     result = read_result(f"{stdout}\n{stderr}")
     for warning in result.pop("warnings", []):
         module.warn(warning)

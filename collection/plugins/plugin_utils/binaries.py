@@ -48,8 +48,7 @@ class Binaries:
             self._build(platform, self._source)
         if platform is None or platform not in self.known:
             raise AnsibleActionFail(
-                f"Keyward has no binary for this host ({uname}), only for {', '.join(UNAMES)}; "
-                "add delegate_to: localhost and name the agent in host"
+                f"Keyward has no binary for this host ({uname}), only for {', '.join(UNAMES)}; add delegate_to: localhost and name the agent in host"
             )
         return self.known[platform]
 

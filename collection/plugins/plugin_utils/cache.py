@@ -22,23 +22,23 @@ DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t
 class Cache:
     def __init__(self, binaries: Binaries, folder: str | None) -> None:
         self._binaries = binaries
+        # Each step calls the script's function k with a folder, which ends the script if it will do.
         # A home that the user does not own is the login user's, kept by become.
-        self._setup = 'o=$PWD; u=keyward-$(id -u); h=/nonexistent/; [ -O "$HOME" ] && h=$HOME/.ansible/$u'
-        self._folders = '"$h" "/var/tmp/$u" "/tmp/$u"'
-        self._tried = "~/.ansible, /var/tmp or /tmp"
+        self._steps = '[ -O "$HOME" ] && k "$HOME/.ansible/keyward"; u=keyward-$(id -u); k "/var/tmp/$u"; k "/tmp/$u"'
+        self._place = "~/.ansible, /var/tmp or /tmp"
         if folder:
             base = '"$HOME"' + quote(folder[1:]) if folder.startswith("~/") else quote(folder)
-            self._folders, self._tried = f'{base}/"$u"', folder
+            self._steps, self._place = f'k {base}/"keyward-$(id -u)"', folder
 
     def settle(self, output: str) -> None:
         """Keep to the folder that install or stage has named."""
         folder = said(output, "folder")
         if not folder:
             raise AnsibleActionFail(
-                f"could not keep the keyward binary in {self._tried} on this host; set the variable keyward_cache_dir to a folder "
+                f"could not keep the keyward binary in {self._place} on this host; set the variable keyward_cache_dir to a folder "
                 f"that the task's user can write and run programs in (not read-only, not noexec). {' '.join(output.split())}".strip()
             )
-        self._folders = quote(folder)
+        self._steps, self._place = f"k {quote(folder)}", folder
 
     def run(self, module: str, source: str | None) -> str:
         return self._with_binary(f"{self._start()} {module} -{self._from(source)}", source)
@@ -52,7 +52,7 @@ class Cache:
         return self._with_binary(f"{{ rm -f {name}; {self._start()} {module} -; }} <{name}", name)
 
     def unstage(self, name: str) -> str:
-        return f"rm -f {self._folders}/{name}"
+        return f"rm -f {quote(self._place)}/{name}"
 
     def install(self, binary: Binary, source: str | None) -> str:
         """Copy, verify and rename, so that no task ever sees part of a binary, or another's."""
@@ -61,23 +61,18 @@ class Cache:
             f'cat >"$t"{self._from(source)} && if {DIGEST} | grep -q {binary.sha256}; then mv -f "$t" {binary.name} && echo "keyward-folder $PWD"; '
             'else echo "The copy could not be verified; that takes sha256sum, shasum or openssl."; fi'
         )
-        return (
-            f't=.new-$$; umask 077; {self._setup}; for d in {self._folders}; do [ "$d" = /nonexistent/ ] && continue; '
-            f'if {{ mkdir -p "$d" && cd -P "$d" && {PRIVATE}; }} 2>/dev/null; then if ({can_run}) 2>/dev/null; then {copy}; rm -f "$t"; '
-            'find . -type f -mtime +30 -exec rm -f {} +; break; fi; rm -f "$t"; fi; cd "$o" 2>/dev/null; done; '
-            f"{self._drain(source)}exit 0"
-        )
+        sweep = 'rm -f "$t"; find . -type f -mtime +30 -exec rm -f {} +'
+        attempt = f'if ({can_run}) 2>/dev/null; then {copy}; {sweep}; {self._end(source)}; fi; rm -f "$t"'
+        return "t=.new-$$; umask 077; " + self._in_folders('mkdir -p "$d"', attempt, source)
 
     def _with_binary(self, command: str, source: str | None) -> str:
-        cases = "".join(
-            f"{'|'.join(map(quote, UNAMES[platform]))}) f={binary.name}; c={binary.crc32};; "
-            for platform, binary in self._binaries.known.items()
-        )
-        return (
-            f'p=$(uname -sm); echo; echo "keyward-platform $p"; case $p in {cases}*) f=none;; esac; {self._setup}; for d in {self._folders}; do '
-            f'if [ -s "$d/$f" ] && cd -P "$d" 2>/dev/null && {PRIVATE} && [ -O "$f" ]; then {command} && exit 0; break; fi; done; '
-            f"{self._drain(source)}exit 0"
-        )
+        cases = "".join(f"{'|'.join(map(quote, UNAMES[platform]))}) f={binary.name}; c={binary.crc32};; " for platform, binary in self._binaries.known.items())
+        choose = f'p=$(uname -sm); echo; echo "keyward-platform $p"; case $p in {cases}*) f=none;; esac; '
+        return choose + self._in_folders('[ -s "$d/$f" ] && [ -O "$d/$f" ]', f"{command} && exit 0; {self._end(source)}", source)
+
+    def _in_folders(self, condition: str, command: str, source: str | None) -> str:
+        enter = f'{{ {condition} && cd -P "$d" && {PRIVATE}; }} 2>/dev/null'
+        return f'o=$PWD; k() {{ d=$1; if {enter}; then {command}; fi; cd "$o" 2>/dev/null; }}; {self._steps}; {self._end(source)}'
 
     @staticmethod
     def _start() -> str:
@@ -88,6 +83,6 @@ class Cache:
         return f" <{quote(source)}" if source else ""
 
     @staticmethod
-    def _drain(source: str | None) -> str:
+    def _end(source: str | None) -> str:
         """Ansible takes input that nobody reads for a broken connection."""
-        return "" if source else "cat >/dev/null; "
+        return "exit 0" if source else "cat >/dev/null; exit 0"

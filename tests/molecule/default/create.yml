@@ -7,7 +7,7 @@
     consul: "{{ lookup('env', 'CONSUL_BIN') | default('consul', true) }}"
   tasks:
     - name: End the one from an earlier run
-      ansible.builtin.import_tasks: stop.yml
+      ansible.builtin.import_tasks: tasks/stop.yml
 
     - name: Find three free ports
       ansible.builtin.command:

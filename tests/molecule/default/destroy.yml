@@ -4,4 +4,4 @@
   gather_facts: false
   tasks:
     - name: End it
-      ansible.builtin.import_tasks: stop.yml
+      ansible.builtin.import_tasks: tasks/stop.yml
