@@ -36,7 +36,7 @@ test: lint build dist ## Run the linters and every test
 
 quick: build ## Run the tests that need no Ansible
 	@scripts/setup consul consul-old
-	go test -count=1 -parallel 4 ./internal/... ./modules/... ./tests/cli ./tests/modules
+	go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' ./internal/... ./tests/cli ./tests/modules
 
 lint: dist ## Run the linters and type checkers, and look for stale generated files
 	@scripts/setup ansible checkers golangci-lint

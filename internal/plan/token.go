@@ -123,7 +123,7 @@ func (s TokenSpec) adopt(b *builder, family []*acl.Token) (*acl.Token, bool) {
 		return nil, true
 	case len(alike) > 1:
 		b.refuse(s.at("name"), "several tokens have the description %q: %s; give accessor_id", s.Name, accessors(alike))
-	case !b.request.Sync.Adopt:
+	case !b.request.Sync.Adopt && (alike[0].Marker.Owner == "" || alike[0].Marker.Owner != b.request.Sync.Owner):
 		b.refuse(s.at("name"), "token %s has the description %q; set adopt: true to take it over, or choose another name", alike[0].ID, s.Name)
 	default:
 		return alike[0], true
