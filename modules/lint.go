@@ -56,6 +56,9 @@ func Lint(path string, options LintOptions) (hcl string, findings []Finding) {
 		if spec := r.rules(at, content, options.BareIsPrefix); spec != nil {
 			hcl = spec.Set.Render()
 		}
+		if hcl == "" && len(r.Problems) == 0 {
+			r.Warnf(nil, "the file has no rules, so it grants and denies nothing")
+		}
 	}
 	return hcl, r.findings(path, text)
 }

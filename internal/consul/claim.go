@@ -85,7 +85,7 @@ func (c *Client) hold(ctx context.Context, held *claim) (release func()) {
 	})
 	return sync.OnceFunc(func() {
 		defer cancel()
-		defer time.AfterFunc(releaseBudget, cancel).Stop()
+		defer time.AfterFunc(min(releaseBudget, c.timeout/2), cancel).Stop()
 		stop()
 		// A renewal that the server handles after the delete would bring the claim back.
 		renewer.Wait()

@@ -25,7 +25,7 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, yamlError(err)
+			return nil, yamlError(err, text)
 		case next.Content[0].ShortTag() == "!!null":
 		case root != nil:
 			return nil, errorAtNode(&next, "a second YAML document starts here; join the two")
@@ -35,7 +35,10 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 	}
 }
 
-func yamlError(err error) *Error {
+func yamlError(err error, text []byte) *Error {
+	if offset := bytes.Index(text, []byte(":\u00a0")); offset >= 0 {
+		return ErrorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
+	}
 	fault := &Error{Line: 1, Column: 1, Message: "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")}
 	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		fault.Line, _ = strconv.Atoi(match[1])

@@ -93,6 +93,10 @@ func syntaxHint(text string, offset int) string {
 		switch c := []rune(text[offset:min(offset+4, len(text))])[0]; {
 		case c == ';':
 			return "; leave the semicolon out"
+		case c == '`':
+			return "; leave the Markdown fence out"
+		case c == '{' && json.Valid([]byte(text[offset:])):
+			return "; JSON can have no comment before it"
 		case c == ':':
 			return `; write "=" in place of ":"`
 		case strings.ContainsRune("'‘’“”„", c):

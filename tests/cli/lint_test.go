@@ -80,6 +80,19 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
+func TestPastedTextNamesItsCause(t *testing.T) {
+	for text, cause := range map[string]string{
+		"```hcl\nacl = \"read\"\n```":          "1:1: syntax error: illegal char; leave the Markdown fence out",
+		"// why\n{\"acl\": \"read\"}":          "no comment before it",
+		"- key:\u00a0a\n  policy: read":        "1:7: not valid YAML: this is a no-break space",
+		"key\u00a0\"a\" { policy = \"read\" }": "U+00A0",
+		"":                                     "warning: the file has no rules",
+	} {
+		findings, _, _ := keyward(t, map[string]string{"rules": text}, "lint", "rules")
+		h.Contains(t, findings, cause)
+	}
+}
+
 func TestFindingsHaveTheirPlace(t *testing.T) {
 	files := map[string]string{
 		"a.hcl":  "acl = \"read\"\n  key_prefx \"a\" { policy = \"deny\" }\n",
