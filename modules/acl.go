@@ -70,6 +70,9 @@ func runACL(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	if spec.Management && !spec.Absent && !spec.Rules.Set.Empty() {
 		r.Warnf(ansible.Path{"rules"}, "do not bind a management token, which may do everything; use token_type: client to enforce them")
 	}
+	if spec.Name == acl.Anonymous && spec.Secret == "" {
+		r.Warnf(ansible.Path{"name"}, "this is an ordinary token; for requests without a token, write token: anonymous")
+	}
 	r.checkIdentity(v, "name", "token")
 
 	return convergeOne(ctx, task, spec, func(subject plan.Subject, result fields) {

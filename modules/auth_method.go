@@ -25,7 +25,7 @@ func authMethodKind() kind {
 }
 
 func authMethodSpec(r reader, v ansible.Values) plan.Spec {
-	r.name(v, "name", methodNames)
+	r.name(v, "name", acl.MethodNames)
 	spec := plan.AuthMethodSpec{
 		Header: r.header(v), Type: ansible.Optional[string](v, "type"), DisplayName: ansible.Optional[string](v, "display_name"),
 		TokenLocality: ansible.Optional[string](v, "token_locality"), MaxTokenTTL: r.duration(v, "max_token_ttl"), Config: v.Mapping("config"),
@@ -38,7 +38,7 @@ func authMethodModule() *ansible.Module {
 	return authMethodKind().module(ansible.Module{
 		Name:    "consul_auth_method",
 		Summary: "Manage a Consul ACL auth method",
-		Doc:     []string{"Creates, updates or removes one auth method. Consul removes its binding rules and its logins' tokens with it."},
+		Doc:     []string{"Creates, updates or removes one auth method. Its binding rules and its logins' tokens go with it."},
 		Examples: `
 - name: Accept JWTs that our issuer has signed
   keyward.consul.consul_auth_method:

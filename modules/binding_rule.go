@@ -35,7 +35,7 @@ func bindingRuleSpec(r reader, v ansible.Values) plan.Spec {
 		r.Addf(v.At.To("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
 	}
 	return plan.BindingRuleSpec{
-		Header: r.header(v), AuthMethod: r.name(v, "auth_method", methodNames), Selector: ansible.Optional[string](v, "selector"),
+		Header: r.header(v), AuthMethod: r.name(v, "auth_method", acl.MethodNames), Selector: ansible.Optional[string](v, "selector"),
 		BindType: ansible.Optional[string](v, "bind_type"), BindName: ansible.Optional[string](v, "bind_name"), BindVars: r.variables(v, "bind_vars"),
 	}
 }

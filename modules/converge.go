@@ -86,11 +86,7 @@ func objectJSON(o acl.Object, withSecret bool) fields {
 func consequences(p *plan.Plan) string {
 	var text strings.Builder
 	for _, delivery := range p.Deliveries {
-		if delivery.Token == nil {
-			fmt.Fprintf(&text, "the secret file %s is removed\n", delivery.File.Path)
-		} else {
-			fmt.Fprintf(&text, "the secret of %s goes to %s\n", acl.Title(delivery.Token), delivery.File.Path)
-		}
+		fmt.Fprintln(&text, delivery)
 	}
 	for _, change := range p.Access {
 		fmt.Fprintln(&text, change)

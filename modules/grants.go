@@ -53,10 +53,10 @@ func (r reader) grants(v ansible.Values) plan.GrantsSpec {
 		Policies: eachOf(r, v, "policies", r.link),
 		Roles:    eachOf(r, v, "roles", r.link),
 		Services: eachOf(r, v, "service_identities", func(v ansible.Values) acl.ServiceIdentity {
-			return acl.ServiceIdentity{Name: r.name(v, "service_name", identityName), Datacenters: v.Strings("datacenters")}
+			return acl.ServiceIdentity{Name: r.name(v, "service_name", acl.IdentityNames), Datacenters: v.Strings("datacenters")}
 		}),
 		Nodes: eachOf(r, v, "node_identities", func(v ansible.Values) acl.NodeIdentity {
-			return acl.NodeIdentity{Name: r.name(v, "node_name", identityName), Datacenter: v.String("datacenter")}
+			return acl.NodeIdentity{Name: r.name(v, "node_name", acl.IdentityNames), Datacenter: v.String("datacenter")}
 		}),
 		Templates: eachOf(r, v, "templated_policies", func(v ansible.Values) acl.Template {
 			return acl.Template{Name: v.String("template_name"), Variables: r.variables(v, "template_variables"), Datacenters: v.Strings("datacenters")}

@@ -2,7 +2,6 @@ package modules
 
 import (
 	"context"
-	"regexp"
 	"slices"
 	"time"
 
@@ -71,25 +70,10 @@ func (r reader) checkDescription(v ansible.Values, option string) {
 	}
 }
 
-// naming is what Consul takes as one kind of name.
-type naming struct {
-	pattern *regexp.Regexp
-	length  int
-	allowed string
-}
-
-var (
-	plainName    = regexp.MustCompile(`^[\w-]+$`)
-	policyNames  = naming{regexp.MustCompile(`^[\w-]+/?[\w-]*$`), 128, `letters, digits, "-" and "_"`}
-	roleNames    = naming{plainName, 256, policyNames.allowed}
-	methodNames  = naming{plainName, 128, policyNames.allowed}
-	identityName = naming{regexp.MustCompile(`^[a-z0-9]([a-z0-9_-]*[a-z0-9])?$`), 256, `lower-case letters and digits, with "-" and "_" between them`}
-)
-
-func (r reader) name(v ansible.Values, option string, n naming) string {
+func (r reader) name(v ansible.Values, option string, naming acl.Naming) string {
 	name := v.String(option)
-	if v.Has(option) && (len(name) > n.length || !n.pattern.MatchString(name)) {
-		r.Addf(v.At.To(option), "%q is not a name that Consul takes; use up to %d %s", name, n.length, n.allowed)
+	if v.Has(option) && !naming.Takes(name) {
+		r.Addf(v.At.To(option), "%q is not a name that Consul takes; use %s", name, naming)
 	}
 	return name
 }

@@ -23,7 +23,7 @@ func policyKind() kind {
 
 func policySpec(r reader, v ansible.Values) plan.Spec {
 	spec := plan.PolicySpec{Header: r.header(v), Datacenters: listed(r, v.Strings("valid_datacenters"))}
-	if strings.EqualFold(r.name(v, "name", policyNames), acl.ClaimName) {
+	if strings.EqualFold(r.name(v, "name", acl.PolicyNames), acl.ClaimName) {
 		r.Addf(v.At.To("name"), "Keyward needs this name for its own use; choose another")
 	}
 	switch text, isText := v.Raw("rules").(string); {

@@ -17,7 +17,7 @@ func roleKind() kind {
 }
 
 func roleSpec(r reader, v ansible.Values) plan.Spec {
-	r.name(v, "name", roleNames)
+	r.name(v, "name", acl.RoleNames)
 	return plan.RoleSpec{Header: r.header(v), Grants: r.grants(v)}
 }
 

@@ -32,10 +32,8 @@ var rotationOptions = []ansible.Option{
 func tokenSpec(r reader, v ansible.Values) plan.Spec {
 	spec := plan.TokenSpec{
 		Header: r.header(v), Accessor: v.String("accessor_id"), Secret: r.secret(v, "secret_id"), Grants: r.grants(v),
-		Local: ansible.Optional[bool](v, "local"), Generation: v.Int("generation"), RetireBefore: v.Int("retire_before"), File: r.secretFile(v),
-	}
-	if lifetime := r.duration(v, "expiration_ttl"); lifetime != nil {
-		spec.Lifetime = *lifetime
+		Lifetime: r.duration(v, "expiration_ttl"),
+		Local:    ansible.Optional[bool](v, "local"), Generation: v.Int("generation"), RetireBefore: v.Int("retire_before"), File: r.secretFile(v),
 	}
 	if spec.Name == acl.Anonymous && spec.Accessor == "" || spec.Accessor == acl.Anonymous {
 		spec.Accessor = acl.AnonymousID
@@ -48,6 +46,8 @@ func tokenSpec(r reader, v ansible.Values) plan.Spec {
 		r.Addf(v.At.To("name"), "anonymous is the built-in token; leave accessor_id out, or choose another name")
 	case spec.Accessor != "" && !acl.IsUUID(spec.Accessor):
 		r.Addf(v.At.To("accessor_id"), "must be a UUID, or anonymous; to go by a name, use name")
+	case acl.IsReserved(spec.Accessor) && spec.Accessor != acl.AnonymousID:
+		r.Addf(v.At.To("accessor_id"), "is a value that Consul reserves; use a random UUID")
 	case spec.Accessor != "" && strings.EqualFold(spec.Accessor, spec.Secret):
 		r.Addf(v.At.To("accessor_id"), "must differ from secret_id, since an accessor is not secret")
 	case spec.Name == "" && spec.Generation+spec.RetireBefore > 0:

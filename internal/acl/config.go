@@ -31,10 +31,25 @@ var claimKeys = []string{"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", 
 // FoldKey makes snake_case and Consul's spelling of a key equal.
 func FoldKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
 
-// IsCredential reports whether the value under a key is, or holds, a secret.
+var credentialKeys = []string{"serviceaccountjwt", "oidcclientsecret", "oidcclientassertion", "pemkey"}
+
+// IsCredential reports whether the value under a key may be, or hold, a secret. Under a
+// key that we do not know, it may.
 func IsCredential(key string) bool {
 	key = FoldKey(key)
-	return key == "serviceaccountjwt" || key == "oidcclientassertion" || strings.Contains(key, "secret") || strings.Contains(key, "password")
+	for _, known := range ConfigKeys {
+		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key) }) {
+			return slices.Contains(credentialKeys, key)
+		}
+	}
+	return true
+}
+
+// Missing lists the keys that a type of auth method cannot do without, and that c lacks.
+func (c Config) Missing(methodType string) []string {
+	values := c.canonical()
+	required := map[string][]string{"kubernetes": {"Host", "CACert", "ServiceAccountJWT"}}[methodType]
+	return slices.DeleteFunc(required, func(key string) bool { return values[FoldKey(key)] != "" })
 }
 
 // Hidden replaces a credential in results and diffs.
@@ -57,11 +72,12 @@ func (c Config) Credentials() []string {
 	for key, value := range c {
 		switch v := value.(type) {
 		case string:
-			if IsCredential(key) || FoldKey(key) == "pemkey" {
+			// Masking a short word from a misspelt key would only garble messages.
+			if slices.Contains(credentialKeys, FoldKey(key)) || IsCredential(key) && len(v) >= 16 {
 				secrets = append(secrets, v)
 			}
 		case map[string]any:
-			if IsCredential(key) || FoldKey(key) == "privatekey" {
+			if IsCredential(key) {
 				secrets = append(secrets, Config(v).Credentials()...)
 			}
 		}

@@ -77,7 +77,7 @@ func (g Grants) fields() []Field {
 		{"roles", Texts(g.Roles)},
 		{"service_identities", MergeServices(g.Services)},
 		{"node_identities", distinct(g.Nodes)},
-		{"templated_policies", distinct(g.Templates)},
+		{"templated_policies", MergeTemplates(g.Templates)},
 	}
 }
 
@@ -98,17 +98,29 @@ func distinct[T fmt.Stringer](list []T) []T {
 // MergeServices does what the server does on a write: one identity a name, in which
 // an entry for all datacenters absorbs the others.
 func MergeServices(list []ServiceIdentity) []ServiceIdentity {
-	var merged []ServiceIdentity
-	for _, s := range slices.SortedFunc(slices.Values(list), func(a, b ServiceIdentity) int { return strings.Compare(a.Name, b.Name) }) {
-		last := len(merged) - 1
-		switch {
-		case last < 0 || merged[last].Name != s.Name:
-			merged = append(merged, ServiceIdentity{s.Name, Sorted(s.Datacenters)})
-		case len(s.Datacenters) == 0 || len(merged[last].Datacenters) == 0:
-			merged[last].Datacenters = nil
-		default:
-			merged[last].Datacenters = Sorted(slices.Concat(merged[last].Datacenters, s.Datacenters))
+	return merge(list, func(s *ServiceIdentity) (string, *[]string) { return s.Name, &s.Datacenters })
+}
+
+// MergeTemplates does the same for templated policies. Of two that differ only in
+// their datacenters, the server would drop the second.
+func MergeTemplates(list []Template) []Template {
+	return merge(list, func(t *Template) (string, *[]string) { return t.Call(), &t.Datacenters })
+}
+
+func merge[T any](list []T, parts func(*T) (key string, datacenters *[]string)) (merged []T) {
+	byKey := map[string]*T{}
+	for _, element := range list {
+		key, datacenters := parts(&element)
+		if byKey[key] == nil {
+			byKey[key], *datacenters = &element, Sorted(*datacenters)
+		} else if _, first := parts(byKey[key]); len(*first) == 0 || len(*datacenters) == 0 {
+			*first = nil
+		} else {
+			*first = Sorted(slices.Concat(*first, *datacenters))
 		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		merged = append(merged, *byKey[key])
 	}
 	return merged
 }

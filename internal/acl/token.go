@@ -27,6 +27,8 @@ type Token struct {
 	Legacy *Rules
 	// Seed marks a legacy token that we made only to get a free-text secret accepted.
 	Seed bool
+	// Minted marks a token whose accessor this run has drawn, so that check mode could not name it.
+	Minted bool
 }
 
 // Kind is TokenKind.
@@ -37,7 +39,7 @@ func (t *Token) Label() string {
 	switch {
 	case t.ID == AnonymousID:
 		return Anonymous
-	case IsPlanned(t.ID):
+	case IsPlanned(t.ID), t.Minted:
 		return cmp.Or(t.Name, t.Description, "(unnamed)")
 	}
 	return cmp.Or(t.Name, t.Description, t.ID)

@@ -153,7 +153,9 @@ func (c *Client) fill(o acl.Object, answer gjson.Result) {
 	case *acl.Role:
 		v.Meta, v.Grants = decodeMeta(answer, "ID"), decodeGrants(answer)
 	case *acl.Token:
+		minted := v.Minted
 		*v = *decodeToken(answer)
+		v.Minted = minted
 	case *acl.AuthMethod:
 		*v = *decodeAuthMethod(answer)
 		c.conceal(v.Config.Credentials()...)
@@ -173,11 +175,11 @@ func (c *Client) note(o acl.Object) {
 
 // Identify puts the tokens that have these secrets into the estate, in full.
 func (c *Client) Identify(ctx context.Context, estate *acl.Estate, secrets []string) error {
-	c.conceal(secrets...)
 	tokens := make([]acl.Object, len(secrets))
 	err := inParallel(ctx, secrets, func(ctx context.Context, i int, secret string) error {
 		token, err := c.self(ctx, secret)
 		if token != nil {
+			c.conceal(secret)
 			tokens[i] = token
 		}
 		return err

@@ -45,7 +45,7 @@ func (c *Client) mint(o acl.Object) {
 		return
 	}
 	if acl.IsPlanned(token.ID) {
-		token.ID = uuid.NewString()
+		token.ID, token.Minted = uuid.NewString(), true
 	}
 	if token.Secret == "" {
 		token.Secret = uuid.NewString()

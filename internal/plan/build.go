@@ -48,6 +48,11 @@ func build(b *builder, live *acl.Estate) *Plan {
 			}
 		}
 	}
+	for i, spec := range specs {
+		if method, ok := spec.(AuthMethodSpec); ok && b.Subjects[i].Operation == acl.Remove {
+			method.cascade(b)
+		}
+	}
 	if b.request.Sync != nil {
 		b.sweep()
 	}

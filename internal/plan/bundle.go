@@ -52,7 +52,7 @@ func (s BundleSpec) identify(b *builder) (live *acl.Token, ok bool) {
 		named = slices.Concat(b.tokens.byDescription[s.Name], b.tokens.byName[s.Name])
 	}
 	if s.Secret != "" {
-		if live, ok = b.withSecret(s.Secret); !ok {
+		if live, ok = b.withSecret(s.Secret); !ok || !b.notMixedUp(s.Header, "token", s.Secret, "") {
 			return nil, false
 		}
 		// Removal goes by the secret alone, unless that would pass over a token of this name.

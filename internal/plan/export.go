@@ -165,9 +165,10 @@ func (e *exporter) legacy(fields map[string]any, token *acl.Token) {
 	}
 	name := "legacy-" + token.ID
 	fields["policies"] = []string{name}
-	if e.Live.Named(acl.PolicyKind, name) == nil { // else a sync was cut short after making it
-		policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Description}
-		e.rules(policy, acl.NewRules(set.Render(), set))
-		e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
+	if e.Live.Named(acl.PolicyKind, name) != nil { // a sync was cut short, and the rules may have changed since
+		e.elements = slices.DeleteFunc(e.elements, func(other Element) bool { return other.Kind == acl.PolicyKind && other.Fields["name"] == name })
 	}
+	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Description}
+	e.rules(policy, acl.NewRules(set.Render(), set))
+	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
 }

@@ -35,7 +35,7 @@ func (s GrantsSpec) apply(b *builder, h Header, live acl.Grants) acl.Grants {
 		Roles:     combine(s.Mode, live.Roles, s.links(b, h, acl.RoleKind, s.Roles), linkKey),
 		Services:  acl.MergeServices(combine(s.Mode, live.Services, s.Services, serviceKey)),
 		Nodes:     combine(s.Mode, live.Nodes, s.Nodes, acl.NodeIdentity.String),
-		Templates: combine(s.Mode, live.Templates, s.Templates, templateKey),
+		Templates: acl.MergeTemplates(combine(s.Mode, live.Templates, s.Templates, templateKey)),
 	}
 }
 

@@ -73,7 +73,7 @@ func (p *Plan) Describe(change acl.Change) (before, after string) {
 	return before, after
 }
 
-// checksum covers what a reviewer saw: each change, and the access that moves.
+// checksum covers what a reviewer saw: each change, the files, and the access that moves.
 func (p *Plan) checksum() string {
 	hash := sha256.New()
 	for _, change := range p.Changes {
@@ -81,8 +81,13 @@ func (p *Plan) checksum() string {
 		id := ""
 		if change.Before != nil {
 			id = change.Before.Base().ID
+		} else if token, ok := change.After.(*acl.Token); ok && token.Secret != "" {
+			id = "given " + acl.Fingerprint("", token.Secret) // a weak secret could be guessed from more
 		}
 		fmt.Fprintf(hash, "%q %q %q\n", id, before, after)
+	}
+	for _, delivery := range p.Deliveries {
+		fmt.Fprintln(hash, delivery)
 	}
 	for _, change := range p.Access {
 		fmt.Fprintf(hash, "%q %s\n", change.Names(), change.Shift)

@@ -63,7 +63,7 @@ func (p *Plan) judge(ctx context.Context, store Reader, request Request, explain
 	}
 	switch p.Checksum = p.checksum(); {
 	case request.Sync.Checksum == "" || request.Sync.Checksum == p.Checksum:
-	case len(p.Changes) == 0:
+	case len(p.Changes)+len(p.Deliveries) == 0:
 		p.warn([]any{"plan_checksum"}, "is that of an earlier plan; nothing is left to change")
 	default:
 		p.refuse([]any{"plan_checksum"}, "is stale: the estate or the server has changed since that plan; review the new one with --check --diff")

@@ -58,7 +58,7 @@ func (b *builder) sweep() {
 		owner := o.Base().Marker.Owner
 		switch {
 		case b.listed[o]:
-			stays[o.Kind()] = stays[o.Kind()] || owner == sync.Owner && !acl.BuiltIn(o)
+			stays[o.Kind()] = stays[o.Kind()] || owner == sync.Owner && !acl.BuiltIn(o) && !b.After.WasRemoved(o.Kind(), o.Base().ID)
 		case b.willPrune(o) && (!isToken || token.AuthMethod == ""):
 			unwanted = append(unwanted, o)
 		case isToken && token.ID == acl.AnonymousID && sync.Prune && owner == sync.Owner:

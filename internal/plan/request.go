@@ -78,6 +78,13 @@ type Delivery struct {
 	Token *acl.Token
 }
 
+func (d Delivery) String() string {
+	if d.Token == nil {
+		return fmt.Sprintf("the secret file %s is removed", d.File.Path)
+	}
+	return fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Path)
+}
+
 // Plan is the way from a live estate to the requested one.
 type Plan struct {
 	Live, After *acl.Estate

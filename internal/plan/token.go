@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"keyward/internal/acl"
@@ -16,7 +17,7 @@ type TokenSpec struct {
 	Accessor, Secret string
 	Grants           GrantsSpec
 	Local            *bool
-	Lifetime         time.Duration
+	Lifetime         *time.Duration
 	// Generation is 0 for the newest that exists.
 	Generation, RetireBefore int
 	File                     *secretfile.File
@@ -25,14 +26,14 @@ type TokenSpec struct {
 func (TokenSpec) kinds() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind, acl.TokenKind} }
 
 func (s TokenSpec) plan(b *builder) Subject {
-	for _, identity := range [][2]string{{"name", s.Name}, {"accessor_id", s.Accessor}, {"secret_id", s.Secret}} {
+	for _, identity := range [][2]string{{"name", s.Name}, {"accessor_id", strings.ToLower(s.Accessor)}, {"secret_id", s.Secret}} {
 		if identity[1] != "" && !b.once(s.at(identity[0]), "a token with this "+identity[0], identity[1]) {
 			return Subject{}
 		}
 	}
 	family := b.tokens.byName[s.Name]
 	live, ok := s.identify(b, family)
-	if !ok {
+	if !ok || !s.checkGeneration(b, live, family) {
 		// What was refused must not look unlisted, and be pruned as well.
 		for _, token := range family {
 			b.listed[token] = true
@@ -46,10 +47,10 @@ func (s TokenSpec) plan(b *builder) Subject {
 	}
 	switch {
 	case s.Absent && live != nil:
-		return b.deliver(s.Header, s.File, b.settle(s.Header, live, nil))
+		return b.deliver(s.Header, s.File, b.settle(s.Header, live, nil), family...)
 	case s.Absent:
 		return Subject{}
-	case live == nil && s.Grants.Mode == Unlink:
+	case live == nil && len(family) == 0 && s.Grants.Mode == Unlink:
 		b.warn(s.At, "the token does not exist, so there is no link to remove; check what identifies it")
 		return Subject{}
 	case live != nil:
@@ -59,7 +60,20 @@ func (s TokenSpec) plan(b *builder) Subject {
 	if sync := b.request.Sync; sync != nil && sync.Secrets && live != nil && live.Secret == "" {
 		b.whole(live)
 	}
-	return b.deliver(s.Header, s.File, b.settle(s.Header, before, want))
+	return b.deliver(s.Header, s.File, b.settle(s.Header, before, want), family...)
+}
+
+// checkGeneration refuses a generation that would seem to do what it does not.
+func (s TokenSpec) checkGeneration(b *builder, live *acl.Token, family []*acl.Token) bool {
+	switch {
+	case s.Absent && s.Generation > 0 && len(family) > 0 && s.Generation < family[len(family)-1].Generation():
+		b.refuse(s.at("generation"), "state: absent removes every generation; leave generation out, or use retire_before to remove the old ones")
+	case !s.Absent && live != nil && live.Name != s.Name && s.Generation > live.Generation():
+		b.refuse(s.at("generation"), "%s would only be renamed, and keep its secret; give it the name first, and raise generation in a second run", acl.Title(live))
+	default:
+		return true
+	}
+	return false
 }
 
 // planOther retires a generation other than the current one, or has it follow the links.
@@ -73,69 +87,11 @@ func (s TokenSpec) planOther(b *builder, other *acl.Token) {
 	b.settle(s.Header, before, want)
 }
 
-// identify returns the live token, if any. ok is false after a refusal, or while the
-// server has yet to be asked about the secret.
-func (s TokenSpec) identify(b *builder, family []*acl.Token) (live *acl.Token, ok bool) {
-	generation := s.Generation
-	if generation == 0 && len(family) > 0 {
-		generation = family[len(family)-1].Generation()
-	}
-	named := slices.DeleteFunc(slices.Clone(family), func(t *acl.Token) bool { return t.Generation() != generation })
-	// The legacy API, which alone takes a free-text secret, chooses the accessor itself.
-	accessorBinds := s.Accessor != "" && (s.Secret == "" || acl.IsUUID(s.Secret))
-
-	if live = b.Live.Token(s.Accessor); live == nil && len(named) == 1 {
-		live = named[0]
-	}
-	if s.Secret != "" && live == nil {
-		if live, ok = b.withSecret(s.Secret); !ok {
-			return nil, false
-		}
-	}
-	switch {
-	case live == nil && len(named) > 1:
-		b.refuse(s.at("name"), "several tokens have the name %q (a clone?): %s; delete one, or give accessor_id", s.Name, accessors(named))
-	case live == nil && len(family) > 0 && generation < family[len(family)-1].Generation() && !s.Absent:
-		b.refuse(s.at("generation"), "generation %d is gone, and does not come back; the newest is %d", generation, family[len(family)-1].Generation())
-	case live == nil:
-		return s.adopt(b, family)
-	case s.Secret != "" && !b.hasSecret(live, s.Secret):
-		b.refuse(s.at("secret_id"), "%s has another secret, and Consul cannot change that; make a new token, or raise generation in consul_acl_sync", acl.Title(live))
-	case accessorBinds && b.Live.Token(s.Accessor) != live:
-		b.refuse(s.at("accessor_id"), "%s has the accessor %s, and Consul cannot change that; give that one, or leave accessor_id out", acl.Title(live), live.ID)
-	case live.Name == s.Name && s.Name != "" && live.Generation() != generation:
-		b.refuse(s.at("generation"), "secret_id or accessor_id is that of generation %d; give generation %d its own, or leave it out", live.Generation(), generation)
-	case len(named) > 0 && !slices.Contains(named, live):
-		b.refuse(s.at("name"), "%q is the name of another token (%s); choose another name, or remove that token first", s.Name, accessors(named))
-	default:
-		return live, true
-	}
-	return nil, false
-}
-
-// adopt lets a sync take a token that has the spec's name as its description.
-func (s TokenSpec) adopt(b *builder, family []*acl.Token) (*acl.Token, bool) {
-	if b.request.Sync == nil || s.Name == "" || s.Accessor != "" || s.Secret != "" || len(family) > 0 {
-		return nil, true
-	}
-	switch alike := b.tokens.byDescription[s.Name]; {
-	case len(alike) == 0:
-		return nil, true
-	case len(alike) > 1:
-		b.refuse(s.at("name"), "several tokens have the description %q: %s; give accessor_id", s.Name, accessors(alike))
-	case !b.request.Sync.Adopt && (alike[0].Marker.Owner == "" || alike[0].Marker.Owner != b.request.Sync.Owner):
-		b.refuse(s.at("name"), "token %s has the description %q; set adopt: true to take it over, or choose another name", alike[0].ID, s.Name)
-	default:
-		return alike[0], true
-	}
-	return nil, false
-}
-
 func (s TokenSpec) checkImmutable(b *builder, live *acl.Token) {
 	if s.Local != nil && *s.Local != live.Local {
 		b.refuse(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token", acl.Title(live), live.Local)
 	}
-	if s.Lifetime != 0 && (s.Lifetime-live.Lifetime).Abs() > time.Second {
+	if s.Lifetime != nil && (*s.Lifetime-live.Lifetime).Abs() > time.Second {
 		has := "never expires"
 		if live.Lifetime != 0 {
 			has = fmt.Sprintf("expires %v after its creation", live.Lifetime)
@@ -152,14 +108,18 @@ func (s TokenSpec) draft(b *builder, live *acl.Token, family []*acl.Token) (acl.
 			want.Description, want.Local, want.Grants, want.Lifetime = newest.Description, newest.Local, newest.Grants, newest.Lifetime
 			set(&want.Description, s.Description)
 		}
-		want.ID, want.Secret, want.Lifetime = cmp.Or(s.Accessor, want.ID), s.Secret, cmp.Or(s.Lifetime, want.Lifetime)
+		want.ID, want.Secret, want.Marker.Generation = cmp.Or(s.Accessor, want.ID), s.Secret, s.Generation
 		set(&want.Local, s.Local)
+		set(&want.Lifetime, s.Lifetime)
+		if want.Lifetime != 0 && (want.Lifetime < time.Minute || want.Lifetime > 24*time.Hour) {
+			b.warn(s.at("expiration_ttl"), "Consul refuses a lifetime under 1m or over 24h, unless its limits have been changed")
+		}
 		if want.NeedsSeed() && (want.Local || want.Lifetime != 0) {
 			b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
 		}
 	}
-	if s.Name != "" && want.Marker.Name != s.Name {
-		want.Name, want.Marker.Name, want.Marker.Generation = s.Name, s.Name, s.Generation
+	if s.Name != "" {
+		want.Name, want.Marker.Name = s.Name, s.Name
 	}
 	want.Grants = s.Grants.apply(b, s.Header, want.Grants)
 	if want.Local && slices.ContainsFunc(want.Services, func(i acl.ServiceIdentity) bool { return len(i.Datacenters) > 0 }) {
@@ -178,7 +138,7 @@ func (s TokenSpec) upgrade(b *builder, live, want *acl.Token) {
 	if !sync && !live.Seed && acl.Same(live, want) {
 		return
 	}
-	if live.HasLegacyAccess() && !live.Seed && (!sync || want.Count() == 0) {
+	if live.HasLegacyAccess() && !live.Seed && (!sync || s.Grants.Mode != Exact || want.Count() == 0) {
 		b.refuse(s.At, "%s is a legacy token, and this update would erase its rules; upgrade it with consul_acl, "+
 			"or sync what consul_acl_info exports for it", acl.Title(live))
 	}

@@ -1,11 +1,9 @@
 package plan
 
 import (
-	"cmp"
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/secretfile"
 )
 
 // tokenIndex finds live tokens by what tasks know of them.
@@ -56,27 +54,6 @@ func (b *builder) hasSecret(token *acl.Token, secret string) bool {
 	}
 	holder, known := b.withSecret(secret)
 	return !known || holder == token
-}
-
-// deliver plans the writing of a token's secret file, and returns the subject with it.
-func (b *builder) deliver(h Header, file *secretfile.File, subject Subject) Subject {
-	if file == nil || !b.once(h.at("secret_file"), "the file "+file.Path, "") {
-		return subject
-	}
-	before, _ := subject.Before.(*acl.Token)
-	token, _ := subject.After.(*acl.Token)
-	current := before != nil && file.Content != "" && b.hasSecret(before, file.Content)
-	switch {
-	case token == nil && current:
-		b.Deliveries = append(b.Deliveries, Delivery{File: file})
-	case token == nil, current && file.Private:
-	case before != nil && before.Secret == "" && b.whole(before):
-		b.refuse(h.at("secret_file"), "Consul hides the secret from a caller without acl = \"write\"; use another mgmt_token")
-	default:
-		b.Deliveries = append(b.Deliveries, Delivery{file, token})
-		subject.Operation = cmp.Or(subject.Operation, acl.Update)
-	}
-	return subject
 }
 
 func accessors(tokens []*acl.Token) string {

@@ -2,6 +2,7 @@
 package secretfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -53,6 +54,15 @@ func Read(path string, writable bool) (*File, error) {
 		return f, fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", filepath.Dir(path), err)
 	}
 	return f, nil
+}
+
+// Resolved is the same for every spelling of the file's path.
+func (f *File) Resolved() string {
+	path, _ := filepath.Abs(f.Path) // without a working folder, a write fails too
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
+		return filepath.Join(folder, filepath.Base(path))
+	}
+	return cmp.Or(path, f.Path)
 }
 
 // Write replaces the file in one step, so that a reader never sees part of a secret.

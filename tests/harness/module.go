@@ -112,10 +112,7 @@ func (t Task) Converges() Result {
 	predicted := t.Check().Changed()
 	real := t.Run().Changed()
 	for _, field := range []string{"operation", "diff", "changes", "summary", "access_changes", "checksum"} {
-		// A token without a name goes by its accessor, once it has one.
-		if !strings.Contains(predicted.Raw, "(unnamed)") {
-			Equal(t.tb, "the real run's "+field+", against check mode's", real.Get(field).Raw, predicted.Get(field).Raw)
-		}
+		Equal(t.tb, "the real run's "+field+", against check mode's", real.Get(field).Raw, predicted.Get(field).Raw)
 	}
 	t.Holds()
 	return real

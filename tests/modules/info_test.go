@@ -83,6 +83,7 @@ func TestExportUpgradesLegacyTokens(t *testing.T) {
 		verdicts := func(c *h.Consul) string {
 			return h.JSON([][]bool{c.Judge("old secret", allQuestions()), c.Judge("boss secret", allQuestions()), c.Judge("idle secret", allQuestions())})
 		}
+		c.Put("policy", `{Name: legacy-%s, Rules: 'acl = "write"'}`, accessor) // as from an earlier export, cut short
 		before := verdicts(c)
 		export := c.Task("consul_acl_info", "{return_secrets: true}").Holds().
 			Has("estate.policies.0.rules", `[{"key_prefix":"a","policy":"write"},{"key_prefix":"ab","policy":"deny"}]`).Get("estate").Raw

@@ -80,6 +80,27 @@ func TestTokenIdentity(t *testing.T) {
 	})
 }
 
+func TestAccessorAndSecretMixedUp(t *testing.T) {
+	h.EachServer(t, func(t *testing.T, c *h.Consul) {
+		token := c.Put("token", "{Description: hand}")
+		accessor, secret := token.Get("AccessorID").Str, token.Get("SecretID").Str
+		for _, state := range []string{"present", "absent"} {
+			c.Task("consul_acl", "{token: %s, state: %s}", accessor, state).Refuses("token: is a token's accessor")
+			c.Task("consul_token", "{secret_id: %s, state: %s}", accessor, state).Refuses("secret_id: is a token's accessor")
+			h.Lacks(t, c.Task("consul_token", "{accessor_id: %s, state: %s}", secret, state).Check().Fails("is a token's secret").Raw, secret)
+		}
+		c.Task("consul_token", "{name: hand, state: absent}").Holds().Warns("give accessor_id")
+	})
+}
+
+func TestTemplatedPoliciesMergeTheirDatacenters(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{StandIn: true})
+	const task = "{name: r, links: add, templated_policies: [{template_name: builtin/dns, datacenters: [%s]}]}"
+	c.Task("consul_role", task, "dc2").Converges()
+	c.Task("consul_role", task, "dc1").Converges().Has("role.TemplatedPolicies.#.Datacenters", `[["dc1","dc2"]]`)
+}
+
 func TestOneChangedOptionLeavesTheRest(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		c.Put("policy", "{Name: p}")
@@ -100,6 +121,7 @@ func TestLegacyTokenNeverLosesItsRules(t *testing.T) {
 	h.WithLegacyAPI(t, func(t *testing.T, c *h.Consul) {
 		accessor := c.Legacy("old-secret", "old", "client", `key "a" { policy = "read" }`)
 		c.Task("consul_token", "{accessor_id: %s, description: new}", accessor).Refuses("legacy token", "consul_acl")
+		c.Task("consul_acl_sync", "{policies: [{name: p}], tokens: [{secret_id: old-secret, links: add, policies: [p]}]}").Refuses("legacy token")
 		c.Task("consul_token", "{secret_id: old-secret, description: old}").Holds()
 		c.Verdicts("old-secret", "can read key ab")
 
@@ -150,6 +172,9 @@ func TestAuthMethodAndRealLogin(t *testing.T) {
 
 		const rule = "{name: web, auth_method: m, bind_type: service, bind_name: '%s', selector: '%s'}"
 		c.Task("consul_binding_rule", rule, "a", "value.team ==").Refuses("selector: is not an expression")
+		for _, name := range []string{"Web.App", "${value.service"} {
+			c.Task("consul_binding_rule", rule, name, "").Refuses("bind_name", "no name that Consul takes")
+		}
 		c.Task("consul_binding_rule", rule, "${value.servce}", "value.tem == a").Refuses(`did you mean "value.team"`, `did you mean "value.service"`)
 		c.Task("consul_binding_rule", rule, "${value.service}", `value.team == "web" and "team" in value`).Converges()
 
@@ -177,7 +202,10 @@ func TestAuthMethodCredentialsStayHidden(t *testing.T) {
 		h.Contains(t, changed.Text("diff.after"), "ServiceAccountJWT", "changed")
 		c.Task("consul_auth_method", "{name: m, description: d}").Converges()
 		h.Equal(t, "the stored credential", c.Get("auth-method/m").Get("Config.ServiceAccountJWT").Str, second)
-		c.Task("consul_auth_method", "{name: m, config: {hots: x}}").Refuses("config.hots", `did you mean "Host"`)
+		c.Task("consul_auth_method", "{name: m, config: {hots: x}}").Refuses("config.hots", `did you mean "Host"`, "needs Host, CACert")
+		for _, slip := range []string{`"token_reviewer_jwt": "%s"`, `"config": {"service_account_jwt": "%s"}`} {
+			h.Lacks(t, c.Task("consul_auth_method", "{name: m, config: {"+slip+", %s}", first, config[1:]).Check().Changed().Raw, first)
+		}
 	})
 }
 

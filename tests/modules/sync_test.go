@@ -66,6 +66,8 @@ func TestSyncStopsMassDeletes(t *testing.T) {
 		syncOf(c, "", "a").Converges()
 		syncOf(c, "").Refuses("prunes all tokens", "set max_deletes: 3")
 		syncOf(c, "", "a", "b", "c", "d", "e").Converges()
+		c.Task("consul_acl_sync", "{owner: platform, prune: true, %s, state: absent}]}",
+			strings.Split(h.Services("a", "b", "c", "d", "e"), "tokens:")[0]+"tokens: [{name: a").Refuses("prunes all tokens")
 		syncOf(c, "", "a").Refuses("removes 12 objects", "the limit is 10")
 		syncOf(c, "max_deletes: 0", "a", "b", "c", "d").Refuses("the limit is 0")
 		syncOf(c, "max_deletes: 12", "a").Converges()
@@ -125,6 +127,43 @@ func TestRotationNeverRefusesAClient(t *testing.T) {
 	})
 }
 
+func TestRotationCornerCases(t *testing.T) {
+	h.EachServer(t, func(t *testing.T, c *h.Consul) {
+		token := func(fields string, values ...any) h.Task {
+			return c.Task("consul_acl_sync", "{owner: o, adopt: true, tokens: [{name: web, "+fields+"}]}", values...)
+		}
+		c.Put("token", "{Description: web, ExpirationTTL: 1h, ServiceIdentities: [{ServiceName: a}, {ServiceName: b}]}")
+		token("generation: 2, retire_before: 2").Refuses("keep its secret")
+		token("links: add").Converges()
+
+		path := filepath.Join(t.TempDir(), "secret")
+		token("links: remove, service_identities: [a], generation: 2, retire_before: 2, expiration_ttl: 0s, secret_file: %s", path).Converges()
+		c.Verdicts(h.ReadFile(t, path), "can write service b", "cannot write service a")
+		c.Task("consul_token", "{name: web}").Holds().Has("token.ExpirationTime", "")
+
+		token("generation: 3").Converges()
+		token("generation: 2, state: absent").Refuses("removes every generation", "retire_before")
+		h.Contains(t, token("state: absent, secret_file: %s", path).Converges().Has("summary.remove", "2").Raw, "secret file "+path+" is removed")
+	})
+}
+
+func TestSecretFilesAreNotClobbered(t *testing.T) {
+	h.EachServer(t, func(t *testing.T, c *h.Consul) {
+		folder := t.TempDir()
+		c.Task("consul_acl_sync", "{tokens: [{name: a, secret_file: %s/s}, {name: b, secret_file: %[1]s/./s}]}", folder).Refuses("listed twice")
+		c.Task("consul_token", "{name: a, secret_file: %s}", h.WriteFile(t, filepath.Join(folder, "root"), c.Root)).Refuses("own mgmt_token")
+	})
+}
+
+func TestRemovingAnAuthMethodCountsItsRules(t *testing.T) {
+	h.EachServer(t, func(t *testing.T, c *h.Consul) {
+		withMethod(t, c)
+		c.Task("consul_acl_sync", "{owner: them, binding_rules: [{name: b, auth_method: m, bind_type: role, bind_name: r}]}").Converges()
+		c.Task("consul_acl_sync", "{owner: us, adopt: true, auth_methods: [{name: m, state: absent}]}").Refuses(`binding rule "b" belongs to the owner "them"`)
+		h.Contains(t, c.Task("consul_auth_method", "{name: m, state: absent}").Converges().Text("diff.before"), `binding rule "b"`)
+	})
+}
+
 func TestPlanChecksum(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		syncOf(c, "", "a").Converges()
@@ -135,6 +174,12 @@ func TestPlanChecksum(t *testing.T) {
 		syncOf(c, reviewed, "a", "b").Refuses("plan_checksum: is stale")
 		syncOf(c, "", "a").Converges()
 		syncOf(c, reviewed, "a", "b").Converges()
+
+		const token = "{plan_checksum: '%s', tokens: [{name: t, %s}]}"
+		checksum := c.Task("consul_acl_sync", "{tokens: [{name: t}]}").Check().Text("checksum")
+		c.Task("consul_acl_sync", token, checksum, "secret_id: "+uuid.NewString()).Refuses("is stale")
+		c.Task("consul_acl_sync", token, checksum, "").Converges()
+		c.Task("consul_acl_sync", token, checksum, "secret_file: "+filepath.Join(t.TempDir(), "secret")).Refuses("is stale")
 	})
 }
 

@@ -14,7 +14,7 @@ attributes:
     support: full
 author: Keyward contributors
 description:
-  - Creates, updates or removes one auth method. Consul removes its binding rules and its logins' tokens with it.
+  - Creates, updates or removes one auth method. Its binding rules and its logins' tokens go with it.
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_auth_method
 options:

@@ -3,95 +3,12 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"keyward/internal/acl"
 	"keyward/internal/spelling"
 )
-
-// AuthMethodSpec is what a task says about an auth method.
-type AuthMethodSpec struct {
-	Header
-	Type, DisplayName, TokenLocality *string
-	MaxTokenTTL                      *time.Duration
-	// Config has its keys as the user spelt them.
-	Config acl.Config
-}
-
-func (AuthMethodSpec) kinds() []acl.Kind { return []acl.Kind{acl.AuthMethodKind} }
-
-func (s AuthMethodSpec) plan(b *builder) Subject {
-	live, subject, ok := find[*acl.AuthMethod](b, acl.AuthMethodKind, s.Header)
-	if !ok {
-		return subject
-	}
-	if live != nil && !b.whole(live) {
-		b.listed[live] = true
-		return subject
-	}
-	before, want := draft(b, s.Header, live)
-	set(&want.Type, s.Type)
-	set(&want.DisplayName, s.DisplayName)
-	set(&want.TokenLocality, s.TokenLocality)
-	set(&want.MaxTokenTTL, s.MaxTokenTTL)
-	switch {
-	case live != nil && want.Type != live.Type:
-		b.refuse(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name", acl.Title(live), live.Type)
-	case want.Type == "":
-		b.refuse(s.at("type"), "is required for a new auth method")
-	case live == nil && len(s.Config) == 0:
-		b.refuse(s.at("config"), "is required for a new auth method")
-	case s.Config != nil:
-		want.Config = s.config(b, want.Type, want.Config)
-	}
-	if live == nil {
-		want.ID = s.Name
-	}
-	return b.settle(s.Header, before, want)
-}
-
-// config replaces the live config whole, but for credentials: an omitted one stays,
-// so that an export without secrets can be fed back, and an empty one goes.
-func (s AuthMethodSpec) config(b *builder, methodType string, live acl.Config) acl.Config {
-	config, spelt := acl.Config{}, map[string]string{}
-	for _, key := range acl.ConfigKeys[methodType] {
-		spelt[acl.FoldKey(key)] = key
-	}
-	for key, value := range live {
-		if spelt[acl.FoldKey(key)] = key; acl.IsCredential(key) {
-			config[key] = value
-		}
-	}
-	for _, given := range slices.Sorted(maps.Keys(s.Config)) {
-		key, known := spelt[acl.FoldKey(given)]
-		if !known {
-			key = s.unknownKey(b, methodType, given)
-		}
-		switch value := s.Config[given]; {
-		case !b.once(s.at("config", given), "the key "+key, s.Name):
-		case value == nil, acl.IsCredential(key) && value == acl.Hidden:
-		case acl.IsCredential(key) && value == "":
-			delete(config, key)
-		default:
-			config[key] = value
-		}
-	}
-	return config
-}
-
-// unknownKey refuses what looks like a typo. Anything else may be a newer Consul's
-// key, which the server can judge.
-func (s AuthMethodSpec) unknownKey(b *builder, methodType, given string) string {
-	if hint := spelling.Hint(acl.FoldKey(given), acl.ConfigKeys[methodType]); hint != "" {
-		b.refuse(s.at("config", given), "is not a setting of a %s auth method%s", methodType, hint)
-	} else {
-		b.warn(s.at("config", given), "is not a known setting of a %s auth method; Consul will refuse it unless it knows better", methodType)
-	}
-	return strings.ReplaceAll(given, "_", "")
-}
 
 // BindingRuleSpec is what a task says about a binding rule. Without a name, the rule
 // is identified by all that it says.
@@ -132,6 +49,8 @@ func (s BindingRuleSpec) plan(b *builder) Subject {
 	switch {
 	case want.BindType == "" || want.BindName == "":
 		b.refuse(s.At, "a binding rule needs bind_type and bind_name")
+	case !acl.ValidBindName(want.BindType, want.BindName):
+		b.refuse(s.at("bind_name"), "%q, with its attributes filled in, is no name that Consul takes for a %s", want.BindName, want.BindType)
 	case len(want.BindVars) > 0 && want.BindType != "templated-policy":
 		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
 	}

@@ -1,0 +1,34 @@
+package acl
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// Naming is what Consul takes as one kind of name.
+type Naming struct {
+	pattern *regexp.Regexp
+	length  int
+	allowed string
+}
+
+// The namings.
+var (
+	PolicyNames   = Naming{regexp.MustCompile(`^[\w-]+/?[\w-]*$`), 128, `letters, digits, "-" and "_"`}
+	RoleNames     = Naming{regexp.MustCompile(`^[\w-]+$`), 256, PolicyNames.allowed}
+	MethodNames   = Naming{RoleNames.pattern, 128, PolicyNames.allowed}
+	IdentityNames = Naming{regexp.MustCompile(`^[a-z0-9]([a-z0-9_-]*[a-z0-9])?$`), 256, `lower-case letters and digits, with "-" and "_" between them`}
+)
+
+// Takes reports whether Consul takes a name.
+func (n Naming) Takes(name string) bool { return len(name) <= n.length && n.pattern.MatchString(name) }
+
+func (n Naming) String() string { return fmt.Sprintf("up to %d %s", n.length, n.allowed) }
+
+var expression = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// ValidBindName reports whether a bind name can be a name, once a login has filled it in.
+func ValidBindName(bindType, bindName string) bool {
+	naming, known := map[string]Naming{"service": IdentityNames, "node": IdentityNames, "role": RoleNames, "policy": PolicyNames}[bindType]
+	return !known || naming.Takes(expression.ReplaceAllString(bindName, "x"))
+}
