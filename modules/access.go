@@ -70,8 +70,8 @@ func runAccess(ctx context.Context, task *ansible.Task) (ansible.Result, error) 
 		r.source(task, &request)
 		estate, setting = r.offlineEstate(request), acl.Setting{Datacenter: v.String("datacenter"), DefaultAllow: v.String("default_policy") == "allow"}
 		err = task.Err()
-	case !v.Faulty && !v.Has("who_can") && !v.Has("show") && !v.Has("expect"):
-		r.Addf(nil, "the task asks nothing; give who_can, show or expect")
+	case !v.Faulty && !v.Has("who_can") && !v.Has("show") && len(request.Expect) == 0:
+		r.Addf(nil, "the task asks nothing; give who_can, show, or at least one element in expect")
 		fallthrough
 	default:
 		estate, setting, err = survey(ctx, task, request)

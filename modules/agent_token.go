@@ -21,7 +21,8 @@ func agentTokenModule() *ansible.Module {
 		Options: slices.Concat([]ansible.Option{
 			{Name: "type", Required: true, Choices: []string{"default", "agent", "replication", "recovery", "config_file_service_registration", "dns"},
 				Doc: "What the agent uses the token for. `config_file_service_registration` needs Consul 1.15, and `dns` 1.17."},
-			{Name: "secret_id", Required: true, Secret: true, IfEmpty: "that would take the agent's token away", Doc: "The token's secret."},
+			{Name: "secret_id", Secret: true, IfEmpty: "that would take the agent's token away",
+				Doc: "The token's secret. It is required, but check mode takes null, which is the secret of a token yet to be made."},
 			{Name: "data_dir", Type: ansible.File, IfEmpty: "name the folder, or leave it out",
 				Doc: "The agent's data folder on the host that runs the task, to compare with the tokens that it has persisted."},
 		}, connectionOptions("token")),
@@ -32,7 +33,7 @@ func agentTokenModule() *ansible.Module {
 - name: Give the agent its default token
   keyward.consul.consul_agent_token:
     type: default
-    secret_id: "{{ web.token.SecretID }}"
+    secret_id: "{{ web.token.SecretID | default(omit, true) }}"
 `,
 		Groups: inBothGroups,
 		Run:    runAgentToken,
@@ -42,6 +43,9 @@ func agentTokenModule() *ansible.Module {
 func runAgentToken(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	v := task.Args
 	token := consul.AgentToken{Type: v.String("type"), Secret: readerFor(task).secret(v, "secret_id"), DataDir: v.String("data_dir")}
+	if token.Secret == "" && !v.Faulty && !task.Check {
+		task.Addf(ansible.Path{"secret_id"}, "is required")
+	}
 	client, err := dial(task)
 	if err != nil {
 		return ansible.Result{}, err

@@ -15,7 +15,7 @@ func authMethodKind() kind {
 		{Name: "type", Choices: slices.Sorted(maps.Keys(acl.ConfigKeys)), Doc: "Required for a new auth method. It cannot change."},
 		descriptionOption,
 		{Name: "display_name", Doc: "The name to show in a user interface."},
-		{Name: "max_token_ttl", Doc: "How long the token of a login lives, such as `1h`."},
+		{Name: "max_token_ttl", IfEmpty: "give a lifetime, or 0s for none", Doc: "How long the token of a login lives, such as `1h`. `0s` is for ever."},
 		{Name: "token_locality", Choices: []string{"local", "global"}, Doc: "Whether the token of a login holds in one datacenter or in all."},
 		{Name: "config", Type: ansible.Dict,
 			Doc: "The type's settings, in snake_case or with Consul's own keys. It replaces the live ones whole, but an omitted credential stays. " +

@@ -78,6 +78,8 @@ func objectJSON(o acl.Object, withSecret bool) fields {
 	}
 	if !withSecret {
 		delete(object, "SecretID")
+	} else if _, known := object["SecretID"]; o.Kind() == acl.TokenKind && !known {
+		object["SecretID"] = nil // a later task in check mode may refer to it
 	}
 	return object
 }

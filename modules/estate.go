@@ -57,7 +57,7 @@ func (r reader) refuseTemplates(at ansible.Path, value any) {
 	switch v := value.(type) {
 	case string:
 		if strings.Contains(v, "{{") {
-			r.Addf(at, `holds "{{", but the file is not templated; write the value out, or move this object into the task`)
+			r.Addf(at, `holds "{{", but the file is not templated; write the value out, or move this object into the task (with the tag !unsafe, if the braces are meant)`)
 		}
 	case []any:
 		for i, element := range v {

@@ -84,7 +84,7 @@ func (r reader) duration(v ansible.Values, option string) *time.Duration {
 		return nil
 	}
 	d, err := time.ParseDuration(v.String(option))
-	if v.String(option) != "" && (err != nil || d < 0) {
+	if err != nil || d < 0 {
 		r.Addf(v.At.To(option), "%q is not a duration; write it with a unit of s, m or h, such as 90m", v.String(option))
 	}
 	return &d

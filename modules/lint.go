@@ -16,12 +16,14 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/document"
 	"keyward/internal/plan"
+	"keyward/internal/rules"
+	"keyward/internal/spelling"
 )
 
 // LintOptions say how to read a file, as the modules' options of the same meaning do.
 type LintOptions struct {
-	AllowUnknown, BareIsPrefix, DefaultAllow bool
-	Datacenter                               string
+	AllowUnknown, BareIsPrefix, DefaultAllow, OutsideLinks bool
+	Datacenter                                             string
 }
 
 // Finding is one problem in a file.
@@ -46,6 +48,8 @@ func Lint(path string, options LintOptions) (hcl string, findings []Finding) {
 		r.Problems = []ansible.Problem{{Line: fault.Line, Column: fault.Column, Message: fault.Message}}
 	case err != nil:
 		r.Addf(nil, "%v", err)
+	case bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT;")):
+		r.Warnf(nil, "the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 	case isEstate(content):
 		hcl = r.lintEstate(content, options)
 	default:
@@ -64,7 +68,7 @@ func Lint(path string, options LintOptions) (hcl string, findings []Finding) {
 }
 
 // yamlStart matches the first line of YAML, and of no HCL.
-var yamlStart = regexp.MustCompile(`\A(\s*#.*)*\s*(%YAML|-|\[|["']?\w+["']?[ \t]*:)`)
+var yamlStart = regexp.MustCompile(`\A(\s*#.*)*\s*(%YAML|-|\[|["']?[\w-]+["']?[ \t]*:)`)
 
 // readLinted goes by content, since names lie. Rule text stays text, so that problems keep their position.
 func readLinted(path string) (text []byte, content any, err error) {
@@ -92,13 +96,23 @@ func readLinted(path string) (text []byte, content any, err error) {
 	return text, string(text), nil
 }
 
+// isEstate also knows one whose only list is misspelt.
 func isEstate(content any) bool {
 	mapping, _ := content.(map[string]any)
-	return len(mapping) > 0 && slices.ContainsFunc(estateOptions(), func(o ansible.Option) bool { _, has := mapping[o.Name]; return has })
+	words, lists := append(rules.Words(), "rules", "policy"), []string{}
+	for _, option := range estateOptions() {
+		lists = append(lists, option.Name)
+	}
+	for key := range mapping {
+		if slices.Contains(lists, spelling.Closest(key, slices.Concat(words, lists))) {
+			return true
+		}
+	}
+	return false
 }
 
 func (r reader) lintEstate(content any, options LintOptions) string {
-	var request plan.Request
+	request := plan.Request{OutsideLinks: options.OutsideLinks}
 	r.estateFile(nil, content, &request)
 	estate := r.offlineEstate(request)
 	if estate == nil {

@@ -71,6 +71,9 @@ func (r reader) question(v ansible.Values, levelOption string) access.Question {
 	if q.Level != "" && !slices.Contains(access.Levels(q.Resource), q.Level) {
 		r.Addf(v.At.To(levelOption), `"list" applies only to keys; use "read"`)
 	}
+	if q.Resource == rules.Key && strings.HasPrefix(q.Name, "/") {
+		r.Warnf(v.At.To(words[0]), "%s", rules.LeadingSlash)
+	}
 	if access.IsNamed(q.Resource) && !prefix && (q.Name == "" || strings.HasSuffix(q.Name, "/")) {
 		r.Warnf(v.At.To(word), "asks about that one name only; for every name under it, write %s_prefix", word)
 	}

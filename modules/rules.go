@@ -2,6 +2,7 @@ package modules
 
 import (
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,7 +16,7 @@ var unknownRulesOption = ansible.Option{Name: "unknown_rules", Choices: []string
 
 func rulesOption(doc string) ansible.Option {
 	return ansible.Option{Name: "rules", Type: ansible.Raw, Options: ruleFields,
-		Doc: doc + " A list of typed rules with the fields below, or text in HCL or Consul's JSON form, or that JSON form as a mapping."}
+		Doc: doc + " A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping."}
 }
 
 // ruleFields are the fields of a typed rule. The rules package judges how they combine.
@@ -57,6 +58,9 @@ func (r reader) rules(at ansible.Path, raw any, bareIsPrefix bool) *plan.RulesSp
 	switch v := raw.(type) {
 	case string:
 		spec.Document, issues = rules.Parse(v, options)
+		if len(at) > 0 {
+			r.explainText(at, v, issues)
+		}
 	case map[string]any:
 		spec.Document, issues = rules.FromMapping(v, options)
 	case []any:
@@ -70,6 +74,21 @@ func (r reader) rules(at ansible.Path, raw any, bareIsPrefix bool) *plan.RulesSp
 		})
 	}
 	return spec
+}
+
+var fileName = regexp.MustCompile(`^\S+\.(hcl|json|ya?ml)$`)
+
+// explainText names the slips that give an option text in place of rules.
+func (r reader) explainText(at ansible.Path, text string, issues []rules.Issue) {
+	switch {
+	case strings.TrimSpace(text) == "":
+		r.Warnf(at, "is empty text (an unset variable?), which removes every rule; if that is meant, write []")
+	case len(issues) == 0:
+	case fileName.MatchString(text):
+		r.Addf(at, "takes rules, not a file's name; use lookup('file', ...) or lookup('template', ...)")
+	case ansible.StartsWith(text, "- "):
+		r.Addf(at, "is YAML as text; pass the list itself, as the from_yaml filter gives it")
+	}
 }
 
 // entries leaves nil in the place of an element that it has refused.

@@ -11,7 +11,7 @@ import (
 )
 
 var secretFileOption = ansible.Option{Name: "secret_file", Type: ansible.File, IfEmpty: "name a file, or leave it out",
-	Doc: "A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it."}
+	Doc: "A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it."}
 
 // checkSecretText refuses what an HTTP header would not carry unchanged.
 func checkSecretText(report *ansible.Report, v ansible.Values, option string) {

@@ -1,6 +1,7 @@
 # Takes an empty cluster to working ACLs. Run it on a server's own host:
-#   ansible-playbook keyward.consul.first_cluster -e target=HOST -e management_secret=UUID
-# Keep that UUID in a vault. The agent needs acl.enable_token_persistence = true.
+#   ansible-playbook keyward.consul.first_cluster --become -e target=HOST -e management_secret=UUID
+# Keep that UUID in a vault, and set the variables below with -e where they differ.
+# The agent needs acl.enable_token_persistence = true. --check works once the cluster is bootstrapped.
 ---
 - name: Set up the ACLs of a new cluster
   hosts: "{{ target | default('localhost') }}"
@@ -29,7 +30,7 @@
     - name: Hand it to the agent
       keyward.consul.consul_agent_token:
         type: agent
-        secret_id: "{{ agent.token }}"
+        secret_id: "{{ agent.token | default(omit, true) }}"  # check mode has none for a new token
         data_dir: "{{ data_dir }}"
 
     - name: Write the policy that DNS needs

@@ -88,6 +88,9 @@ func optionRows(parent string, options []Option) string {
 		if o.Default != nil {
 			doc += fmt.Sprintf(" Default `%v`.", o.Default)
 		}
+		if o.Type == Raw {
+			doc += " See [" + o.Name + "](../" + o.Name + ".md)."
+		}
 		if o.Aliases != nil {
 			doc += " Alias `" + strings.Join(o.Aliases, "`, `") + "`."
 		}

@@ -33,7 +33,7 @@ var agentSlots = map[string]agentSlot{
 	"dns":                              {[]string{"dns"}, "1.17.0"},
 }
 
-// AgentToken is a secret for one of an agent's purposes.
+// AgentToken is a secret for one of an agent's purposes. Only check mode may leave it empty.
 type AgentToken struct {
 	Type, Secret string
 	// DataDir is the agent's data_dir on this host, or "".
@@ -56,6 +56,9 @@ func (c *Client) HandOver(ctx context.Context, token AgentToken, check bool) (h 
 	slot, feature := agentSlots[token.Type], acl.Feature{Name: "type: " + token.Type, Since: agentSlots[token.Type].since}
 	if reason, err := c.Lacks(ctx, feature); reason != "" || err != nil {
 		return h, cmp.Or(err, errors.New(reason))
+	}
+	if token.Secret == "" {
+		return Handover{Changed: true, Warnings: []string{"secret_id: is missing, which a real run refuses; check mode assumes that an earlier task makes the token"}}, nil
 	}
 	known := true
 	if token.Type != "recovery" { // that one is the agent's own affair

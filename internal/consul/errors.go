@@ -161,6 +161,8 @@ func (c *Client) explainStatus(status api.StatusError) string {
 		return fmt.Sprintf("Consul refused a request without a token (%s); set mgmt_token or %s", body, api.HTTPTokenEnvName)
 	case status.Code == http.StatusForbidden:
 		return fmt.Sprintf(`Consul refused the %s (%s); reading ACLs takes acl = "read", and changing them acl = "write"`, c.credential, body)
+	case says(status, "No path to datacenter") && c.datacenter != "":
+		return fmt.Sprintf("datacenter: the agent at %s has no path to %q; check its spelling, and that the datacenters are joined", c.address, c.datacenter)
 	case field != nil && fieldsSince[field[1]] != "":
 		return fieldsSince[field[1]] + " or later; upgrade the server, or leave it out"
 	}
@@ -168,6 +170,9 @@ func (c *Client) explainStatus(status api.StatusError) string {
 }
 
 func (c *Client) unknownCaller() error {
+	if c.secret == "" {
+		return fmt.Errorf("the task has no token, and Consul at %s does not know the agent's default one (%w); set mgmt_token", c.address, errUnknownCaller)
+	}
 	return fmt.Errorf("the %s is not known to Consul at %s (%w): it is wrong, expired or deleted, or the cluster is not bootstrapped yet",
 		c.credential, c.address, errUnknownCaller)
 }

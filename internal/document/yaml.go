@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -43,12 +44,28 @@ func yamlError(err error, text []byte) *Error {
 	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		fault.Line, _ = strconv.Atoi(match[1])
 	}
+	if strings.Contains(fault.Message, "did not find expected key") || strings.Contains(fault.Message, "expected '-'") {
+		fault.Line, fault.Message = max(fault.Line, firstBadLine(text, err)), fault.Message+"; check the indentation"
+	}
 	if strings.Contains(fault.Message, "max depth") {
 		fault.Message = tooDeep
 	} else if strings.Contains(fault.Message, "cannot start any token") {
 		fault.Message += "; indent with spaces, not tabs, and quote text that starts with a symbol"
 	}
 	return fault
+}
+
+// firstBadLine exists because the parser names the line where the broken block starts.
+// It returns 0 for a file too large to parse several times.
+func firstBadLine(text []byte, fault error) int {
+	if len(text) > 1<<20 {
+		return 0
+	}
+	lines := bytes.SplitAfter(text, []byte("\n"))
+	return sort.Search(len(lines), func(n int) bool {
+		err := yaml.Unmarshal(bytes.Join(lines[:n], nil), new(yaml.Node))
+		return err != nil && err.Error() == fault.Error()
+	})
 }
 
 func errorAtNode(node *yaml.Node, message string) *Error {
@@ -148,7 +165,7 @@ func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 	for i := 0; i+1 < len(node.Content); i += 2 {
 		key := node.Content[i]
 		if key.Kind != yaml.ScalarNode {
-			return nil, errorAtNode(key, "a key must be plain text")
+			return nil, errorAtNode(key, `a key must be plain text; if this is "{{", the file is not templated`)
 		}
 		if _, repeated := mapping[key.Value]; repeated {
 			return nil, errorAtNode(key, repeatedKey(key.Value))

@@ -174,8 +174,17 @@ func (b *builder) resolve(at []any, kind acl.Kind, link acl.Link) acl.Object {
 		}
 		return found
 	}
-	hint := "; create it first"
-	if len(b.Problems) < maxHints {
+	missing, hint := "does not exist", "; create it first"
+	if b.offline {
+		missing, hint = "does not exist in this estate", "; list it here, or if it lives elsewhere, lint with --outside-links warn"
+	}
+	other := map[acl.Kind]acl.Kind{acl.PolicyKind: acl.RoleKind, acl.RoleKind: acl.PolicyKind}[kind]
+	switch {
+	case b.After.Get(kind, link.Name) != nil:
+		hint = " by that name; for an ID, write {id: ...}"
+	case kind != acl.AuthMethodKind && b.Live.Named(other, link.Name) != nil:
+		hint += fmt.Sprintf(", or if the %s of that name is meant, list it under %s", other, other.ListKey())
+	case len(b.Problems) < maxHints:
 		var names []string
 		for _, o := range acl.All[acl.Object](b.After) {
 			if o.Kind() == kind {
@@ -185,10 +194,10 @@ func (b *builder) resolve(at []any, kind acl.Kind, link acl.Link) acl.Object {
 		hint = cmp.Or(spelling.Hint(link.Name, names), hint)
 	}
 	report := b.refuse
-	if b.request.Check && b.request.Sync == nil {
+	if b.request.Check && b.request.Sync == nil || b.request.OutsideLinks {
 		report = b.warn
 	}
-	report(at, "%s %q does not exist%s", kind, link, hint)
+	report(at, "%s %q %s%s", kind, link, missing, hint)
 	return nil
 }
 

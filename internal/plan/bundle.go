@@ -90,7 +90,7 @@ func (s BundleSpec) byName(b *builder, named []*acl.Token) (*acl.Token, bool) {
 	case s.Adopt || named[0].Legacy != nil || named[0].Marker.Owner != "":
 		return named[0], true
 	default:
-		b.refuse(s.at("name"), "token %s has the description %q, but consul_acl did not make it; "+
+		b.refuse(s.at("name"), "token %s has the name or description %q, but consul_acl did not make it; "+
 			"give its token, or set adopt: true, to take it over, or choose another name", named[0].ID, s.Name)
 	}
 	return nil, false

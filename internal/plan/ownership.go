@@ -133,7 +133,7 @@ func (b *builder) limitDeletes(pruned []acl.Kind, stays map[acl.Kind]bool) {
 	}
 	for _, kind := range pruned {
 		if !stays[kind] && sync.MaxDeletes == nil {
-			b.refuse([]any{kind.ListKey()}, "the plan prunes all %s of the owner %q (an empty variable?); if that is meant, set max_deletes: %d",
+			b.refuse([]any{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, or another estate with the same owner?); if that is meant, set max_deletes: %d",
 				kind.ListKey(), sync.Owner, len(removed))
 		}
 	}

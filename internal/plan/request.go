@@ -21,6 +21,8 @@ type Request struct {
 	DefaultAllow *bool
 	Check        bool
 	AllowLockout bool
+	// OutsideLinks lets an offline plan link to what it cannot see.
+	OutsideLinks bool
 }
 
 // Sync holds the terms on which a request speaks for a whole estate.

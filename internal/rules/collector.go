@@ -108,11 +108,18 @@ func (c *collector) checkScope(w written) {
 	}
 }
 
+// LeadingSlash is the warning for a key that starts with one.
+const LeadingSlash = `Consul's clients drop a key's leading "/", so this name matches none of their keys; leave the slash out`
+
 var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 
 func (c *collector) checkName(w written) {
 	switch {
 	case !w.Resource.IsNamed():
+	case strings.Contains(w.Name, "{{"):
+		c.warnf(w.at, "%s: names are literal, and this looks like a template that was never rendered", w.Target)
+	case w.Resource == Key && strings.HasPrefix(w.Name, "/"):
+		c.warnf(w.at, "%s: %s", w.Target, LeadingSlash)
 	case strings.Contains(w.Name, "*"):
 		stem, _, _ := strings.Cut(w.Name, "*")
 		c.warnf(w.at, "%s: names are literal, so * is no glob; for every name that starts so, write %s",

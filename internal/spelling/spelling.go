@@ -3,6 +3,7 @@ package spelling
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -11,6 +12,11 @@ import (
 // Closest returns the known word nearest to word, or "" when none is near.
 func Closest(word string, known []string) string {
 	word = strings.ToLower(word)
+	// A name that lacks only its first part, as datacenters does, beats a likeness in spelling.
+	longer := slices.DeleteFunc(slices.Clone(known), func(k string) bool { return !strings.HasSuffix(k, "_"+word) })
+	if len(longer) == 1 && !slices.Contains(known, word) {
+		return longer[0]
+	}
 	best, limit := "", max(2, len(word)/3)+1
 	for _, candidate := range known {
 		if len(word) > 2*len(candidate) {

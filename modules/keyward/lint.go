@@ -27,6 +27,7 @@ func runLint(command string, args []string) int {
 	}
 	choice("format", &asJSON, "text", "json")
 	choice("unknown-rules", &options.AllowUnknown, "fail", "warn")
+	choice("outside-links", &options.OutsideLinks, "fail", "warn")
 	choice("default-policy", &options.DefaultAllow, "deny", "allow")
 	flags.BoolVar(&options.BareIsPrefix, "bare-is-prefix", false, "")
 	flags.StringVar(&options.Datacenter, "datacenter", "", "")

@@ -29,6 +29,7 @@ Flags of lint and render:
   --format text|json               how to print problems (text)
   --unknown-rules fail|warn        what to do with words that Consul would ignore (fail)
   --bare-is-prefix                 read a bare name as a prefix, as consul_acl does
+  --outside-links fail|warn        what to do with an estate's links to objects not in it (fail)
   --default-policy deny|allow      the default policy for an estate's expectations (deny)
   --datacenter NAME                the datacenter for an estate's expectations
 

@@ -82,11 +82,14 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestPastedTextNamesItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"```hcl\nacl = \"read\"\n```":          "1:1: syntax error: illegal char; leave the Markdown fence out",
-		"// why\n{\"acl\": \"read\"}":          "no comment before it",
-		"- key:\u00a0a\n  policy: read":        "1:7: not valid YAML: this is a no-break space",
-		"key\u00a0\"a\" { policy = \"read\" }": "U+00A0",
-		"":                                     "warning: the file has no rules",
+		"```hcl\nacl = \"read\"\n```":                       "1:1: syntax error: illegal char; leave the Markdown fence out",
+		"// why\n{\"acl\": \"read\"}":                       "no comment before it",
+		"- key:\u00a0a\n  policy: read":                     "1:7: not valid YAML: this is a no-break space",
+		"key\u00a0\"a\" { policy = \"read\" }":              "U+00A0",
+		"$ANSIBLE_VAULT;1.1;AES256\n3132":                   "warning: the file is encrypted",
+		"polices:\n  - name: a":                             `did you mean "policies"`,
+		"roles:\n  - name: a\n  - name: b\n policies: []\n": "rules:4:1: not valid YAML",
+		"": "warning: the file has no rules",
 	} {
 		findings, _, _ := keyward(t, map[string]string{"rules": text}, "lint", "rules")
 		h.Contains(t, findings, cause)
@@ -99,6 +102,7 @@ func TestFindingsHaveTheirPlace(t *testing.T) {
 		"b.json": "{\n  \"key\": {\"a\": {\"policy\": \"wrte\"}}\n}",
 		"c.yml":  "- {key: a/, policy: read}\n- service: a\n  policy: list\n",
 		"d.yml":  "policies:\n  - name: a\n  - name: a\ntokens:\n  - {name: t, roles: [web]}\n",
+		"f.yml":  "roles: [{name: r, policies: [theirs]}]",
 		"e.json": "{\n\t\"tokens\": [{\"name\": \"t\"}],\n\t\"expect\": [{\"token\": \"t\", \"can\": \"read\", \"key\": \"a\"}]\n}",
 	}
 	stdout, _, status := keyward(t, files, "lint", "a.hcl", "b.json", "c.yml", "d.yml", "e.json", "missing")
@@ -110,7 +114,7 @@ func TestFindingsHaveTheirPlace(t *testing.T) {
 	stdout, _, _ = keyward(t, files, "lint", "c.yml", "--format", "json")
 	h.Equal(t, "JSON", gjson.Get(stdout, "#.[file,line,column,severity]").Raw, `[["c.yml",1,3,"warning"],["c.yml",3,3,"error"]]`)
 
-	for _, args := range [][]string{{"--default-policy=allow", "e.json"}, {"--unknown-rules", "warn", "a.hcl"}} {
+	for _, args := range [][]string{{"--default-policy=allow", "e.json"}, {"--unknown-rules", "warn", "a.hcl"}, {"--outside-links=warn", "f.yml"}} {
 		_, _, status = keyward(t, files, append([]string{"lint"}, args...)...)
 		h.Equal(t, "status with "+args[0], status, 0)
 	}

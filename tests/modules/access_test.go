@@ -47,7 +47,8 @@ func TestExpectations(t *testing.T) {
 			"expect[1]", `read key "secret/x" is allowed by key_prefix ""`, "expect[2]", `service identity "web"`)
 	c.Task("consul_acl_access", "{expect: [{token: web, can: list, service: a}, {token: web, can: read}, {can: read, key: a}]}").
 		Refuses("expect[0].can", "expect[1]: needs exactly one subject", "expect[2]: needs token or only")
-	c.Task("consul_acl_access", "{}").Refuses("asks nothing")
+	c.Task("consul_acl_access", "{expect: []}").Refuses("asks nothing")
+	c.Task("consul_acl_access", "{expect: [{token: web, cannot: read, key: /app/a}]}").Holds().Warns("leave the slash out")
 	c.Task("consul_acl_sync", "{policies: [{name: all-read}], expect: [{token: audit, can: read, key: a}]}").Refuses("expect[0]", "denied by the default policy")
 }
 

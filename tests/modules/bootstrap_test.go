@@ -75,6 +75,7 @@ func TestAgentDefaultToken(t *testing.T) {
 			h.Lacks(t, c.Task("consul_agent_token", "{type: default, secret_id: %s}", secret).Converges().Raw, secret)
 			c.Verdicts("", "can read key "+name)
 		}
+		c.Task("consul_agent_token", "{type: default, secret_id: null}").Run().Fails("secret_id: is required")
 		c.Task("consul_agent_token", "{type: default, secret_id: x, mgmt_token: wrong-secret}").Refuses("mgmt_token is not known")
 		c.Task("consul_agent_token", "{type: agent, secret_id: %s, mgmt_token: %s}", uuid.NewString(), c.TokenWith("weak", "")).Run().
 			Fails(`agent = "write"`).Warns("knows no token")

@@ -60,6 +60,7 @@ func TestRoleIsUnchangedOnItsSecondRun(t *testing.T) {
 func TestLinkToNothing(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		c.Put("policy", "{Name: web}")
+		c.Task("consul_token", "{name: t, roles: [web], policies: [%s]}", c.Get("policy/name/web").Get("ID").Str).Run().Fails("list it under policies", "write {id: ...}")
 		task := c.Task("consul_role", "{name: r, policies: [wep]}")
 		task.Check().Changed().Warns("policies[0]", `did you mean "web"`)
 		c.Silently("a dangling link", func() { task.Run().Fails("policies[0]", "does not exist") })
@@ -76,6 +77,7 @@ func TestTokenIdentity(t *testing.T) {
 			c.Task("consul_token", "{description: again}").Run().Changed().Warns("every run creates another")
 		}
 		h.Equal(t, "tokens", c.Count("tokens"), 4)
+		c.Task("consul_token", "{name: b, expiration_ttl: ''}").Refuses("expiration_ttl: is empty")
 		c.Task("consul_token", "{state: absent}").Refuses("nothing identifies the token")
 	})
 }
@@ -150,6 +152,8 @@ func TestPolicyFields(t *testing.T) {
 		c.Task("consul_policy", "{name: web}").Holds().Has("policy.ID", id)
 		c.Task("consul_policy", "{name: web, valid_datacenters: [dc1]}").Converges().Has("policy.Name", "Web")
 		h.Equal(t, "Datacenters", c.Get("policy/"+id).Get("Datacenters|@ugly").Raw, `["dc1"]`)
+		c.Task("consul_policy", "{name: web, datacenters: [dc1]}").Refuses(`did you mean "valid_datacenters"`)
+		c.Task("consul_policy", "{name: web, datacenter: dc9}").Refuses(`datacenter: `, `no path to "dc9"`)
 		c.Task("consul_policy", `{name: "a b", description: "x [keyward owner=y]", stat: absent}`).
 			Refuses(`name: "a b" is not a name`, "description: ends in", `stat: unknown option; did you mean "state"`)
 	})

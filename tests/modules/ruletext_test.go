@@ -20,6 +20,8 @@ func TestRuleTextRefusals(t *testing.T) {
 			`path "secret/*" { capabilities = ["read"] }`:        {"line 1, column 1", "Vault", "key_prefix"},
 			`service "a" { policy = "read" intention = "read" }`: {"line 1, column 31", `did you mean "intentions"`},
 			"acl = \"deny\"\n\nacl = \"write\"":                  {"line 1", "line 3"},
+			"web.hcl":                                            {"not a file's name"},
+			"- key: a\n  policy: read":                           {"from_yaml"},
 			`key { policy = "write" }`:                           {"the label is missing"},
 			`{"Name": "p", "Rules": "acl = \"read\""}`:           {"whole API body"},
 			`key "\777" { policy = "read" }`:                     {"escape"},
@@ -50,14 +52,17 @@ func TestUnknownRulesWarnStoresThemUntouched(t *testing.T) {
 func TestRuleTextWarnings(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		for text, words := range map[string][]string{
-			`service "web*" { policy = "read" }`: {"literal", `service_prefix "web"`},
-			`node "a or b" { policy = "read" }`:  {"literal", "two rules"},
-			`key "" { policy = "read" }`:         {"a prefix was probably meant"},
-			`key "app/" { policy = "read" }`:     {"a prefix was probably meant"},
-			`service "a-" { policy = "read" }`:   {"a prefix was probably meant"},
+			`service "web*" { policy = "read" }`:        {"literal", `service_prefix "web"`},
+			`node "a or b" { policy = "read" }`:         {"literal", "two rules"},
+			`key_prefix "/secret/" { policy = "deny" }`: {"leave the slash out"},
+			`service "{{ name }}" { policy = "read" }`:  {"never rendered"},
+			`key "" { policy = "read" }`:                {"a prefix was probably meant"},
+			`key "app/" { policy = "read" }`:            {"a prefix was probably meant"},
+			`service "a-" { policy = "read" }`:          {"a prefix was probably meant"},
 		} {
 			policyWith(c, text).Converges().Warns(words...)
 		}
+		policyWith(c, "").Converges().Warns("removes every rule")
 		c.Task("consul_policy", "{name: p, rules: [{key: other/, match: exact, policy: read}]}").Converges().Has("warnings", "")
 
 		policyWith(c, "key \"a\" { policy = \"deny\" }\nkey \"a\" { policy = \"write\" }").Converges().Warns("line 2", "line 1", `"deny" wins`)

@@ -139,6 +139,9 @@ func TestShippedPlaybook(t *testing.T) {
 		args := []string{"keyward.consul.first_cluster", "-e", fmt.Sprintf("management_secret=%s data_dir=%s service_secret_file=%s", c.Root, c.DataDir, file)}
 		h.Equal(t, "changes", a.Run("ansible-playbook", args...).Changes(), 6)
 		c.Silently("the second run", func() { h.Equal(t, "the second run's changes", a.Run("ansible-playbook", args...).Changes(), 0) })
+		c.Silently("check mode", func() {
+			h.Equal(t, "predicted changes for another node", a.Run("ansible-playbook", append(args, "--check", "-e", "node_name=other")...).Changes(), 2)
+		})
 		c.Verdicts("", "can read service web", "can read node n", "cannot write service web")
 		c.Verdicts(h.ReadFile(t, file), "can write service web", "cannot write service db")
 	})

@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
+from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 from ansible.vars.clean import remove_internal_keys
@@ -73,7 +73,10 @@ class ActionModule(ActionBase):
         return json.dumps(arguments, default=plain).encode()
 
     def _pack(self, name: str) -> str:
-        path = self._find_needle("files", name)
+        try:
+            path = self._find_needle("files", name)
+        except AnsibleError:
+            raise AnsibleActionFail(f"src: found no {name} on the controller, beside the playbook or role or in its files folder") from None
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_SRC_BYTES:
             raise AnsibleActionFail(f"src: {path} is no file, or is over the limit of 64 MiB; name a file, and split a large one")
         decrypted = self._loader.get_real_file(path)

@@ -59,7 +59,7 @@ options:
     description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
     type: int
   rules:
-    description: The token's access. A list of typed rules with the fields below, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+    description: The token's access. A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
     suboptions:
       acl:
         description: The level for acl, as a rule of its own.
@@ -156,7 +156,7 @@ options:
     description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
     type: str
   secret_file:
-    description: A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it.
+    description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
     type: path
   state:
     choices:

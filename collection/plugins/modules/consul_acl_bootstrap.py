@@ -58,7 +58,7 @@ options:
     description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
     type: str
   secret_file:
-    description: A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it.
+    description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
     type: path
   state:
     choices:

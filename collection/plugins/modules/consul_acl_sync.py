@@ -40,7 +40,7 @@ options:
         description: The name to show in a user interface.
         type: str
       max_token_ttl:
-        description: How long the token of a login lives, such as C(1h).
+        description: How long the token of a login lives, such as C(1h). C(0s) is for ever.
         type: str
       name:
         description: The auth method's name. Consul ignores its case.
@@ -244,7 +244,7 @@ options:
         required: true
         type: str
       rules:
-        description: The policy's rules. A bare name is exact. A list of typed rules with the fields below, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+        description: The policy's rules. A bare name is exact. A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
         suboptions:
           acl:
             description: The level for acl, as a rule of its own.
@@ -472,7 +472,7 @@ options:
         description: Free text.
         type: str
       expiration_ttl:
-        description: How long a new token lives, such as C(8h).
+        description: How long a new token lives, such as C(8h). Consul allows 1m to 24h by default. Once it has expired, the next run makes a new one.
         type: str
       generation:
         description: Raise it to mint a new token of this name beside the old ones, which keep following its links. Omitted, it is the newest.
@@ -532,7 +532,7 @@ options:
             type: str
         type: list
       secret_file:
-        description: A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it.
+        description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
         type: path
       secret_id:
         description: The token's secret. It identifies the token, and cannot change. Omit it to have one made.

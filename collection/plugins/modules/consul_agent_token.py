@@ -58,8 +58,7 @@ options:
     description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
     type: str
   secret_id:
-    description: The token's secret.
-    required: true
+    description: The token's secret. It is required, but check mode takes null, which is the secret of a token yet to be made.
     type: str
   timeout:
     default: 60
@@ -89,7 +88,7 @@ EXAMPLES = r"""
 - name: Give the agent its default token
   keyward.consul.consul_agent_token:
     type: default
-    secret_id: "{{ web.token.SecretID }}"
+    secret_id: "{{ web.token.SecretID | default(omit, true) }}"
 """
 
 RETURN = r"""

@@ -47,7 +47,7 @@ options:
     description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
     type: str
   max_token_ttl:
-    description: How long the token of a login lives, such as C(1h).
+    description: How long the token of a login lives, such as C(1h). C(0s) is for ever.
     type: str
   mgmt_token:
     aliases:

@@ -59,7 +59,7 @@ options:
     description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
     type: int
   rules:
-    description: The policy's rules. A bare name is exact. A list of typed rules with the fields below, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+    description: The policy's rules. A bare name is exact. A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
     suboptions:
       acl:
         description: The level for acl, as a rule of its own.

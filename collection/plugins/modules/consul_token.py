@@ -41,7 +41,7 @@ options:
     description: Free text.
     type: str
   expiration_ttl:
-    description: How long a new token lives, such as C(8h).
+    description: How long a new token lives, such as C(8h). Consul allows 1m to 24h by default. Once it has expired, the next run makes a new one.
     type: str
   host:
     description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
@@ -118,7 +118,7 @@ options:
     description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
     type: str
   secret_file:
-    description: A file, on the host that runs the task, that gets the secret with mode 0600. The result then does not hold it.
+    description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
     type: path
   secret_id:
     description: The token's secret. It identifies the token, and cannot change. Omit it to have one made.
