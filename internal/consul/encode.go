@@ -1,6 +1,7 @@
 package consul
 
 import (
+	"maps"
 	"reflect"
 	"strings"
 
@@ -17,6 +18,9 @@ func JSON(o acl.Object) map[string]any {
 	result, was := object{}, object{}
 	if raw := o.Base().Raw; raw != "" {
 		result, was = decodeObject(raw), wire(decoders[o.Kind()](gjson.Parse(raw)))
+	}
+	if o.Base().Partial { // a list shows as null what a read leaves out
+		maps.DeleteFunc(result, func(_ string, value any) bool { return value == nil })
 	}
 	for key, value := range wire(o) {
 		switch {

@@ -131,8 +131,9 @@ func (b *builder) settle(h Header, live, want acl.Object) Subject {
 	b.listed[live], b.listed[want] = true, true
 	change := acl.Change{Before: live, After: want}
 	b.own(h, change)
-	if b.request.Sync == nil && live != nil {
-		b.whole(live) // a task about one object returns it
+	// A task about one object returns it. A policy's list entry lacks only its rules.
+	if policy, ok := live.(*acl.Policy); b.request.Sync == nil && live != nil && (!ok || policy.Rules == nil) {
+		b.whole(live)
 	}
 	if live != nil && want != nil && acl.Same(live, want) {
 		return Subject{Before: live, After: live}

@@ -149,7 +149,7 @@ func TestImmutableFieldsAreRefused(t *testing.T) {
 func TestPolicyFields(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		id := c.Put("policy", "{Name: Web}").Get("ID").Str
-		c.Task("consul_policy", "{name: web}").Holds().Has("policy.ID", id)
+		c.Task("consul_policy", "{name: web, rules: []}").Holds().Has("policy", c.Task("consul_policy", "{name: web}").Holds().Has("policy.ID", id).Text("policy"))
 		c.Task("consul_policy", "{name: web, valid_datacenters: [dc1]}").Converges().Has("policy.Name", "Web")
 		h.Equal(t, "Datacenters", c.Get("policy/"+id).Get("Datacenters|@ugly").Raw, `["dc1"]`)
 		c.Task("consul_policy", "{name: web, datacenters: [dc1]}").Refuses(`did you mean "valid_datacenters"`)

@@ -55,6 +55,18 @@ func TestWhatAnsibleMakesOfValues(t *testing.T) {
 	})
 }
 
+func TestLocalCacheHeals(t *testing.T) {
+	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
+		c := h.Start(t, h.Options{})
+		a.Use(c)
+		const file = "~/.ansible/keyward/keyward-*"
+		task := h.Step("consul_token", "{description: counted, secret_file: here}")
+		a.Play([]string{task, task, "raw: truncate -s 3000000 " + file, task, "raw: chmod 600 " + file, task, task}).OK()
+		h.Equal(t, "tokens, one for each task", c.Count("tokens"), 5)
+		h.Equal(t, "the secret beside the playbook works", c.Knows(h.ReadFile(t, filepath.Join(a.Home, "here"))), true)
+	})
+}
+
 // posing makes the host say that it is another platform.
 func posing(t *testing.T, a *h.Ansible, uname string) {
 	t.Helper()

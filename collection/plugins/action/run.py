@@ -47,7 +47,10 @@ class ActionModule(ActionBase):
         self._cache = Cache(self._binaries, self._cache_dir(task_vars))
         if self._task.async_val:
             return self._start_job(module, arguments, task_vars)
-        result = read_result(self._with_binary(lambda source: self._cache.run(module, source), arguments))
+        output = None
+        if self._connection.transport == "local" and not self._connection.become:
+            output = self._cache.run_here(module, arguments, self._loader.get_basedir())
+        result = read_result(output or self._with_binary(lambda source: self._cache.run(module, source), arguments))
         remove_internal_keys(result)
         return result
 

@@ -25,6 +25,10 @@ UNAMES = {
 USE_TARBALL = "install the release tarball, keyward-consul-VERSION.tar.gz, which has its binaries"
 
 
+def platform_of(uname: str) -> str | None:
+    return next((name for name, unames in UNAMES.items() if uname in unames), None)
+
+
 class Binary:
     def __init__(self, path: Path, sha256: str, crc32: str) -> None:
         self.path, self.sha256, self.crc32 = path, sha256, crc32
@@ -43,7 +47,7 @@ class Binaries:
         self.known = self._read_manifest()
 
     def get(self, uname: str) -> Binary:
-        platform = next((name for name, unames in UNAMES.items() if uname in unames), None)
+        platform = platform_of(uname)
         if platform and platform not in self.known and self._source:
             self._build(platform, self._source)
         if platform is None or platform not in self.known:

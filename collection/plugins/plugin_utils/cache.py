@@ -8,12 +8,14 @@ controls a folder above cannot swap anything between the check and the use.
 
 from __future__ import annotations
 
+import os
+import subprocess
 from shlex import quote
 
 from ansible.errors import AnsibleActionFail
 
 from ..module_utils.launcher import said
-from .binaries import UNAMES, Binaries, Binary
+from .binaries import UNAMES, Binaries, Binary, platform_of
 
 PRIVATE = '[ -O . ] && [ "${PWD##*/}" = "${d##*/}" ] && case $(ls -ld .) in d????-??-?*) true;; *) false;; esac'
 DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t" 2>/dev/null'
@@ -21,7 +23,7 @@ DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t
 
 class Cache:
     def __init__(self, binaries: Binaries, folder: str | None) -> None:
-        self._binaries = binaries
+        self._binaries, self._at_home = binaries, not folder
         # Each step calls the script's function k with a folder, which ends the script if it will do.
         # A home that the user does not own is the login user's, kept by become.
         self._steps = '[ -O "$HOME" ] && k "$HOME/.ansible/keyward"; u=keyward-$(id -u); k "/var/tmp/$u"; k "/tmp/$u"'
@@ -42,6 +44,24 @@ class Cache:
 
     def run(self, module: str, source: str | None) -> str:
         return self._with_binary(f"{self._start()} {module} -{self._from(source)}", source)
+
+    def run_here(self, module: str, arguments: bytes, folder: str) -> str | None:
+        """Do what run does for the controller's own user and a warm home, without the shell's half of the time."""
+        host = os.uname()
+        binary = self._binaries.known.get(platform_of(f"{host.sysname} {host.machine}") or "")
+        if not binary or not self._at_home:
+            return None
+        home = os.environ.get("HOME", "")
+        cache = os.path.join(home, ".ansible", "keyward")
+        path = os.path.join(cache, binary.name)
+        try:
+            if any(info.st_uid != os.geteuid() or info.st_mode & 0o022 for info in map(os.lstat, (home, os.path.dirname(cache), cache, path))):
+                return None
+            done = subprocess.run([path, "--cached", binary.crc32, folder, module, "-"], input=arguments, capture_output=True, check=False)
+        except OSError:
+            return None
+        output = (done.stdout + done.stderr).decode(errors="replace")
+        return None if said(output, "ready") is None else output
 
     def stage(self, name: str, source: str | None) -> str:
         """Keep arguments for an async job, where only the task's user can read them."""
