@@ -76,18 +76,21 @@ func (c *Client) Claim(ctx context.Context) (release func(), err error) {
 func (c *Client) hold(ctx context.Context, held *claim) (release func()) {
 	c.claim = held
 	waiting, stop := context.WithCancel(ctx)
-	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	ctx = context.WithoutCancel(ctx)
+	renewing, abandon := context.WithCancel(ctx)
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
 		for pause(waiting, held.period/renewals) == nil {
-			_ = c.renew(ctx, held) // fence sees to a failure
+			_ = c.renew(renewing, held) // fence sees to a failure
 		}
 	})
 	return sync.OnceFunc(func() {
+		budget := min(releaseBudget, c.timeout/2)
+		ctx, cancel := context.WithTimeout(ctx, budget)
 		defer cancel()
-		defer time.AfterFunc(min(releaseBudget, c.timeout/2), cancel).Stop()
 		stop()
 		// A renewal that the server handles after the delete would bring the claim back.
+		time.AfterFunc(budget/2, abandon)
 		renewer.Wait()
 		c.claim = nil
 		// If this fails, the next run that writes ends the claim.

@@ -19,8 +19,9 @@ func JSON(o acl.Object) map[string]any {
 	if raw := o.Base().Raw; raw != "" {
 		result, was = decodeObject(raw), wire(decoders[o.Kind()](gjson.Parse(raw)))
 	}
-	if o.Base().Partial { // a list shows as null what a read leaves out
+	if o.Base().Partial { // a list has no rules, and shows as null what a read leaves out
 		maps.DeleteFunc(result, func(_ string, value any) bool { return value == nil })
+		delete(was, "Rules")
 	}
 	for key, value := range wire(o) {
 		switch {

@@ -166,6 +166,7 @@ func TestLastingFaultEndsTheTaskAndARerunFinishes(t *testing.T) {
 				c.Env, task.Args["timeout"] = []string{"KEYWARD_CLAIM_SECONDS=0.2"}, 60
 				task.Run().OK()
 				task.Holds()
+				c.Task("consul_policy", "{name: none, state: absent}").Run().Unchanged() // it sees, and ends, a claim that was left
 				h.Equal(t, "objects that "+j.module+" added", objects(c)-before, j.adds)
 			}
 		})
