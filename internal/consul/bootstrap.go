@@ -59,6 +59,8 @@ func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Boot
 			"if nobody has its secret, reset the ACL system with an acl-bootstrap-reset file and run the task again")
 	case spent:
 		return Bootstrapping{}, c.awaitRival(ctx, secret)
+	case errors.Is(err, acl.ErrUnconfirmed):
+		return Bootstrapping{}, fmt.Errorf("%w. The cluster may be bootstrapped all the same; a rerun with bootstrap_secret tells", err)
 	case err != nil:
 		return Bootstrapping{}, err
 	}

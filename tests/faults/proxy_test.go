@@ -190,6 +190,18 @@ func TestFailureSaysWhatWasWritten(t *testing.T) {
 	h.Equal(t, "attempts at a write that the server has refused", len(tries), 1)
 }
 
+func TestBootstrapKeepsToItsTimeout(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{Empty: true, StandIn: true})
+	task := c.Task("consul_acl_bootstrap", "{bootstrap_secret: %s, mgmt_token: null, timeout: 1}", c.Root)
+	c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		at(func(int) bool { return r.Method == http.MethodPut }, stall)(w, r, server)
+	})
+	task.Run().Fails("timeout: 1 seconds", "may be bootstrapped")
+	c.Meddle(nil)
+	task.Holds()
+}
+
 func TestBootstrapThroughFaults(t *testing.T) {
 	t.Parallel()
 	for name, fault := range passing {
