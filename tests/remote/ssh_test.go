@@ -131,6 +131,10 @@ func TestDamagedCacheHeals(t *testing.T) {
 		h.Equal(t, "the binary after "+damage, host.Shell(file+"sha256sum <$f"), sound)
 	}
 	h.Equal(t, "tokens, one for each run", c.Count("tokens"), len(damages)+1)
+
+	host.Shell(file + `rm $f; cd ${f%/*}; touch -d "40 days ago" keyward-old notes; touch keyward-recent`)
+	play(a, c, task).OK()
+	h.Equal(t, "what a new copy leaves of others", host.Shell("ls /home/login/.ansible/keyward | grep -v '[0-9]' | xargs"), "keyward-recent notes")
 }
 
 func TestUnusableCache(t *testing.T) {

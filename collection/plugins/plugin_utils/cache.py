@@ -81,7 +81,7 @@ class Cache:
             f'cat >"$t"{self._from(source)} && if {DIGEST} | grep -q {binary.sha256}; then mv -f "$t" {binary.name} && echo "keyward-folder $PWD"; '
             'else echo "The copy could not be verified; that takes sha256sum, shasum or openssl."; fi'
         )
-        sweep = 'rm -f "$t"; find . -type f -mtime +30 -exec rm -f {} +'
+        sweep = 'rm -f "$t"; find keyward-* arguments-* .new-* -prune -type f -mtime +30 -exec rm -f {} + 2>/dev/null'
         attempt = f'if ({can_run}) 2>/dev/null; then {copy}; {sweep}; {self._end(source)}; fi; rm -f "$t"'
         return "t=.new-$$; umask 077; " + self._in_folders('mkdir -p "$d"', attempt, source)
 
