@@ -44,12 +44,16 @@ type Agent struct {
 
 var versions sync.Map
 
-// ConsulBinary is the main Consul, or the old one, with its release.
-func ConsulBinary(tb testing.TB, old bool) (path, version string) {
+// chosenConsul is read at the start, since consul.Dial clears such variables.
+var chosenConsul = os.Getenv("CONSUL_BIN")
+
+// ConsulBinary is the program for a server, with its release. CONSUL_BIN replaces
+// the main Consul, but not the one that the stand-in was written for.
+func ConsulBinary(tb testing.TB, o Options) (path, version string) {
 	tb.Helper()
-	if path = os.Getenv("CONSUL_BIN"); old {
+	if path = chosenConsul; o.Old {
 		path = Tool(tb, "consul-old", "bin", "consul-old")
-	} else if path == "" {
+	} else if path == "" || o.StandIn || o.Enterprise {
 		path = Tool(tb, "consul", "bin", "consul")
 	}
 	if known, ok := versions.Load(path); ok {
@@ -72,7 +76,7 @@ func atLeast(version, since string) bool {
 // StartAgent starts an agent and, unless it has peers to wait for, returns when its ACLs work.
 func StartAgent(tb testing.TB, o Options) *Agent {
 	tb.Helper()
-	binary, version := ConsulBinary(tb, o.Old)
+	binary, version := ConsulBinary(tb, o)
 	a := &Agent{tb: tb, Root: cmp.Or(o.Root, uuid.NewString()), Version: version}
 	// Another test process may take a port between our look and the agent's start.
 	for range 3 {

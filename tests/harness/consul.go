@@ -104,7 +104,7 @@ func WithLegacyAPI(t *testing.T, test func(*testing.T, *Consul)) {
 	t.Helper()
 	t.Parallel()
 	for name, server := range Servers {
-		if _, version := ConsulBinary(t, server.Old); !server.StandIn && !atLeast(version, "1.11") {
+		if _, version := ConsulBinary(t, server); !server.StandIn && !atLeast(version, "1.11") {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				test(t, Start(t, server))

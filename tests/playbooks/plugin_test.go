@@ -97,7 +97,7 @@ func TestMolecule(t *testing.T) {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
 			a := h.NewAnsible(t, false)
-			consul, _ := h.ConsulBinary(t, false)
+			consul, _ := h.ConsulBinary(t, h.Options{})
 			a.Env = append(a.Env, "CONSUL_BIN="+consul, "NO_COLOR=1", "ANSIBLE_INVENTORY=")
 			h.Must(t, os.CopyFS(filepath.Join(a.Home, "molecule"), os.DirFS(h.Installed(t, "extensions", "molecule"))))
 			output := h.Output(t, a.Command(h.Tool(t, "checkers", "bin", "molecule"), "test", "--scenario-name", scenario))
