@@ -9,7 +9,7 @@ GO_SOURCE := go.mod go.sum $(shell find internal modules -name '*.go' ! -name '*
 SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find collection docs tools tests/molecule -type f ! -name '*.pyc')
 FUZZTIME ?= 30s
 
-.PHONY: help build dist demo test quick lint generate fuzz bench clean
+.PHONY: help build dist demo test quick lint generate freeze fuzz bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
@@ -31,7 +31,7 @@ demo: ## Preview, apply and repeat a task against a throwaway Consul
 	@scripts/demo
 
 test: lint build dist ## Run the linters and every test
-	@scripts/setup consul consul-old ansible ansible-old checkers remote
+	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
 	go test -count=1 -parallel 4 -timeout 20m ./...
 
 quick: build ## Run the tests that need no Ansible
@@ -48,6 +48,9 @@ lint: dist ## Run the linters and type checkers, and look for stale generated fi
 
 generate: ## Rewrite the files that come from the option schema
 	go run ./tools/generate
+
+freeze: ## Record this version's interface and stored forms, for later ones to be tested against
+	go test -count=1 ./tests/released -freeze
 
 fuzz: ## Run each fuzz target for FUZZTIME
 	for package in rules ansible; do for target in $$(go test -list '^Fuzz' ./internal/$$package | grep ^Fuzz); do \

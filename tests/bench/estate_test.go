@@ -81,7 +81,7 @@ func tofu(b *testing.B) func(*h.Agent) *exec.Cmd {
 }
 
 func BenchmarkAgainstOpenTofu(b *testing.B) {
-	a, apply := h.NewAnsible(b, false), tofu(b)
+	a, apply := h.NewAnsible(b), tofu(b)
 	play := h.WriteFile(b, filepath.Join(a.Home, "sync.yml"), "- hosts: all\n  tasks: ["+h.Step("consul_acl_sync", syncArgs(estateFile(b, 200)))+"]")
 	a.Play([]string{h.Step("consul_acl_access", "{estate: {}}")}).OK() // as tofu init does, it puts the binary in place
 	twice := func(command func(*h.Agent) *exec.Cmd, first, second string) side {

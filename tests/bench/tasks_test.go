@@ -31,7 +31,7 @@ func thirtyTasks(b *testing.B, work string, a *h.Ansible, goal float64) {
 }
 
 func BenchmarkLocalTasks(b *testing.B) {
-	a := h.NewAnsible(b, false)
+	a := h.NewAnsible(b)
 	a.Env = append(a.Env, "ANSIBLE_PIPELINING=true")
 	thirtyTasks(b, "30 unchanged tasks, local", a, 8)
 }
@@ -42,7 +42,7 @@ func BenchmarkSSHTasks(b *testing.B) {
 		pipelining string
 		goal       float64
 	}{{"on", 2.5}, {"off", 5}} {
-		a := h.NewAnsible(b, false)
+		a := h.NewAnsible(b)
 		a.Inventory = host.Line("target", "login", "ansible_python_interpreter="+h.HostPython, "ansible_pipelining="+mode.pipelining)
 		thirtyTasks(b, "30 unchanged tasks, SSH, pipelining "+mode.pipelining, a, mode.goal)
 	}

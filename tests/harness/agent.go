@@ -134,6 +134,10 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, Di
 // Try calls the agent itself, past any proxy. The status is 0 if it does not answer.
 // A body that is a string is taken as YAML.
 func (a *Agent) Try(secret, method, path string, body any) (int, gjson.Result) {
+	return a.send(a.HTTPPort, secret, method, path, body)
+}
+
+func (a *Agent) send(port int, secret, method, path string, body any) (int, gjson.Result) {
 	if text, ok := body.(string); ok {
 		body = YAML(a.tb, text)
 	}
@@ -141,7 +145,7 @@ func (a *Agent) Try(secret, method, path string, body any) (int, gjson.Result) {
 	if body != nil {
 		Must(a.tb, json.NewEncoder(&content).Encode(body))
 	}
-	request, err := http.NewRequestWithContext(a.tb.Context(), method, fmt.Sprintf("http://127.0.0.1:%d%s", a.HTTPPort, path), &content)
+	request, err := http.NewRequestWithContext(a.tb.Context(), method, fmt.Sprintf("http://127.0.0.1:%d%s", port, path), &content)
 	Must(a.tb, err)
 	request.Header.Set("X-Consul-Token", secret)
 	response, err := client.Do(request)

@@ -16,6 +16,8 @@ import (
 type Ansible struct {
 	tb  testing.TB
 	bin string
+	// Release is OldAnsible, MainAnsible or NewestAnsible.
+	Release string
 	// Home is the working folder too.
 	Home string
 	// Env holds further variables. A later one beats an earlier.
@@ -24,14 +26,22 @@ type Ansible struct {
 	Inventory string
 }
 
-// BareAnsible has no collection. It is ansible-core 2.20, or with old 2.16.
-func BareAnsible(tb testing.TB, old bool) *Ansible {
+// The releases of ansible-core that the tests run on.
+const (
+	OldAnsible    = "2.16"
+	MainAnsible   = "2.20"
+	NewestAnsible = "newest"
+)
+
+func ansibleFolder(tb testing.TB, release string) string {
 	tb.Helper()
-	a := &Ansible{tb: tb, bin: Tool(tb, "ansible", "bin"), Home: tb.TempDir(), Inventory: "localhost ansible_connection=local ansible_python_interpreter={{ansible_playbook_python}}"}
-	if old {
-		a.bin = Tool(tb, "ansible-old", "ansible-old", "bin")
+	switch release {
+	case OldAnsible:
+		return Tool(tb, "ansible-old", "ansible-old", "bin")
+	case NewestAnsible:
+		return Tool(tb, "ansible-new", "ansible-new", "bin")
 	}
-	return a
+	return Tool(tb, "ansible", "bin")
 }
 
 var (
@@ -39,10 +49,20 @@ var (
 	installed   string
 )
 
-// NewAnsible has the collection, installed from the tarball. Its package's TestMain must call Main.
-func NewAnsible(tb testing.TB, old bool) *Ansible {
+// NewAnsible is AnsibleOf the main release.
+func NewAnsible(tb testing.TB) *Ansible {
 	tb.Helper()
-	a, tarball := BareAnsible(tb, old), Tarball(tb)
+	return AnsibleOf(tb, MainAnsible)
+}
+
+// AnsibleOf has the collection, installed from the tarball. Its package's TestMain must call Main.
+func AnsibleOf(tb testing.TB, release string) *Ansible {
+	tb.Helper()
+	a := &Ansible{
+		tb: tb, bin: ansibleFolder(tb, release), Release: release, Home: tb.TempDir(),
+		Inventory: "localhost ansible_connection=local ansible_python_interpreter={{ansible_playbook_python}}",
+	}
+	tarball := Tarball(tb)
 	installOnce.Do(func() {
 		Output(tb, a.Command("ansible-galaxy", "collection", "install", "-p", installed, tarball))
 	})
@@ -53,7 +73,7 @@ func NewAnsible(tb testing.TB, old bool) *Ansible {
 // Installed is a path within the installed collection.
 func Installed(tb testing.TB, parts ...string) string {
 	tb.Helper()
-	NewAnsible(tb, false)
+	NewAnsible(tb)
 	return filepath.Join(append([]string{installed, "ansible_collections", "keyward", "consul"}, parts...)...)
 }
 
@@ -67,14 +87,14 @@ func Main(m *testing.M) {
 	m.Run()
 }
 
-// EachAnsible runs a test on both releases of ansible-core.
+// EachAnsible runs a test on each release of ansible-core.
 func EachAnsible(t *testing.T, test func(*testing.T, *Ansible)) {
 	t.Helper()
 	t.Parallel()
-	for name, old := range map[string]bool{"2.20": false, "2.16": true} {
-		t.Run(name, func(t *testing.T) {
+	for _, release := range []string{OldAnsible, MainAnsible, NewestAnsible} {
+		t.Run(release, func(t *testing.T) {
 			t.Parallel()
-			test(t, NewAnsible(t, old))
+			test(t, AnsibleOf(t, release))
 		})
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
+
+	"github.com/tidwall/gjson"
 )
 
 // Consul is an agent behind a proxy that records what tasks send, and can meddle with it.
@@ -111,6 +113,29 @@ func WithLegacyAPI(t *testing.T, test func(*testing.T, *Consul)) {
 			})
 		}
 	}
+}
+
+// LegacyServer chooses a real server with the legacy API: the main one if it has that, else the old one.
+func LegacyServer(tb testing.TB, o Options) Options {
+	tb.Helper()
+	_, version := ConsulBinary(tb, o)
+	o.Old = atLeast(version, "1.11")
+	return o
+}
+
+// TryAsATask is Try through the proxy, and so through the stand-in if there is one.
+func (c *Consul) TryAsATask(secret, method, path string, body any) (int, gjson.Result) {
+	return c.send(c.Port, secret, method, path, body)
+}
+
+// AsTasksSeeIt is API through the proxy.
+func (c *Consul) AsTasksSeeIt(method, path string, body any) gjson.Result {
+	c.tb.Helper()
+	status, answer := c.TryAsATask(c.Root, method, "/v1/acl/"+path, body)
+	if status != http.StatusOK {
+		c.tb.Fatalf("%s %s: %d %s", method, path, status, answer.Raw)
+	}
+	return answer
 }
 
 // Since reports whether tasks see a release at least this new.

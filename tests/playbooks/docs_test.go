@@ -24,7 +24,7 @@ func TestExamplesInTheDocs(t *testing.T) {
 	for _, page := range []string{"README.md", "docs/rules.md", "docs/access.md", "docs/estate.md"} {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
-			a, c := h.NewAnsible(t, false), h.Start(t, h.Options{})
+			a, c := h.NewAnsible(t), h.Start(t, h.Options{})
 			if a.Use(c); page == "docs/estate.md" { // the cluster to adopt
 				c.TokenWith("web", `service "web" { policy = "write" }`)
 			}
@@ -64,7 +64,7 @@ func runExample(t *testing.T, a *h.Ansible, tasks, nextKind, next string) {
 
 func TestExamplesOfTheModules(t *testing.T) {
 	t.Parallel()
-	a, c := h.NewAnsible(t, false), h.Start(t, h.Options{StandIn: true})
+	a, c := h.NewAnsible(t), h.Start(t, h.Options{StandIn: true})
 	a.Use(c)
 	var tasks string
 	for _, module := range modules.All() {

@@ -33,10 +33,7 @@ const theTask = `
 
 func legacyServer(t *testing.T) *h.Consul {
 	t.Helper()
-	if c := h.Start(t, h.Options{Root: "some_management_acl"}); !c.Since("1.11") {
-		return c
-	}
-	return h.Start(t, h.Options{Root: "some_management_acl", Old: true})
+	return h.Start(t, h.LegacyServer(t, h.Options{Root: "some_management_acl"}))
 }
 
 func runTheTask(t *testing.T, a *h.Ansible, module string, flags ...string) {

@@ -65,17 +65,17 @@ func lifecycles(t *testing.T) map[string][4]phase {
 	}
 }
 
-// eachPairing runs a test with each server under the newer Ansible, and the main one under the older.
+// eachPairing runs a test with the main server under each Ansible, and each other server under one.
 func eachPairing(t *testing.T, o h.Options, test func(*testing.T, *h.Ansible, *h.Consul)) {
 	t.Helper()
 	t.Parallel()
-	for _, pairing := range []string{"2.20 main", "2.16 main", "2.20 old", "2.20 stand-in"} {
+	for _, pairing := range []string{"2.16 main", "2.20 main", "newest main", "2.20 old", "newest stand-in"} {
 		t.Run(pairing, func(t *testing.T) {
 			t.Parallel()
 			release, server, _ := strings.Cut(pairing, " ")
 			options := o
 			options.Old, options.StandIn = h.Servers[server].Old, h.Servers[server].StandIn
-			a, c := h.NewAnsible(t, release == "2.16"), h.Start(t, options)
+			a, c := h.AnsibleOf(t, release), h.Start(t, options)
 			a.Use(c)
 			test(t, a, c)
 		})

@@ -96,7 +96,7 @@ func TestMolecule(t *testing.T) {
 	} {
 		t.Run(scenario, func(t *testing.T) {
 			t.Parallel()
-			a := h.NewAnsible(t, false)
+			a := h.NewAnsible(t)
 			consul, _ := h.ConsulBinary(t, h.Options{})
 			a.Env = append(a.Env, "CONSUL_BIN="+consul, "NO_COLOR=1", "ANSIBLE_INVENTORY=")
 			h.Must(t, os.CopyFS(filepath.Join(a.Home, "molecule"), os.DirFS(h.Installed(t, "extensions", "molecule"))))

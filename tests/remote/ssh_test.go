@@ -103,7 +103,7 @@ func TestAsync(t *testing.T) {
 
 func TestTwentyForksOnAColdCache(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t, false)
+	a := h.NewAnsible(t)
 	host, c := start(t, a)
 	play(a, c, []string{"{raw: 'true'}"}).OK() // twenty first connections would race for one control socket
 	a.Inventory = host.Line("host[1:20]", "login")
@@ -118,7 +118,7 @@ func TestTwentyForksOnAColdCache(t *testing.T) {
 
 func TestDamagedCacheHeals(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t, false)
+	a := h.NewAnsible(t)
 	host, c := start(t, a)
 	task := []string{h.Step("consul_token", "{description: counted}")}
 	play(a, c, task).OK()
@@ -139,7 +139,7 @@ func TestDamagedCacheHeals(t *testing.T) {
 
 func TestUnusableCache(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t, false)
+	a := h.NewAnsible(t)
 	host, c := start(t, a)
 	task := []string{h.Step("consul_policy", "{name: p}")}
 
@@ -160,7 +160,7 @@ func TestUnusableCache(t *testing.T) {
 
 func TestRootNeverRunsTheLoginUsersCopy(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t, false)
+	a := h.NewAnsible(t)
 	host, c := start(t, a)
 	play(a, c, []string{h.Step("consul_policy", "{name: p}")}).OK()
 	host.Shell(`cd /home/login/.ansible; for f in keyward/keyward-*; do printf '#!/bin/sh\ntouch /tmp/ran' >$f; done
