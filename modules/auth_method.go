@@ -17,7 +17,7 @@ func authMethodKind() kind {
 		{Name: "display_name", Doc: "The name to show in a user interface."},
 		{Name: "max_token_ttl", IfEmpty: "give a lifetime, or 0s for none", Doc: "How long the token of a login lives, such as `1h`. `0s` is for ever."},
 		{Name: "token_locality", Choices: []string{"local", "global"}, Doc: "Whether the token of a login holds in one datacenter or in all."},
-		{Name: "config", Type: ansible.Dict,
+		{Name: "config", Type: ansible.Dict, SecretKeys: acl.CredentialKeys,
 			Doc: "The type's settings, in snake_case or with Consul's own keys. It replaces the live ones whole, but an omitted credential stays. " +
 				"Results and diffs hide credentials."},
 		stateOption,

@@ -10,7 +10,7 @@ import (
 )
 
 // Version is the collection's, as in galaxy.yml.
-const Version = "1.0.0"
+const Version = "1.1.0"
 
 // All returns every module, in the order of the documentation.
 var All = sync.OnceValue(func() []*ansible.Module {

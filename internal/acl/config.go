@@ -31,7 +31,8 @@ var claimKeys = []string{"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", 
 // FoldKey makes snake_case and Consul's spelling of a key equal.
 func FoldKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
 
-var credentialKeys = []string{"serviceaccountjwt", "oidcclientsecret", "oidcclientassertion", "pemkey"}
+// CredentialKeys are the folded keys whose values are secret.
+var CredentialKeys = []string{"serviceaccountjwt", "oidcclientsecret", "oidcclientassertion", "pemkey"}
 
 // IsCredential reports whether the value under a key may be, or hold, a secret. Under a
 // key that we do not know, it may.
@@ -39,7 +40,7 @@ func IsCredential(key string) bool {
 	key = FoldKey(key)
 	for _, known := range ConfigKeys {
 		if slices.ContainsFunc(known, func(k string) bool { return strings.EqualFold(k, key) }) {
-			return slices.Contains(credentialKeys, key)
+			return slices.Contains(CredentialKeys, key)
 		}
 	}
 	return true
@@ -73,7 +74,7 @@ func (c Config) Credentials() []string {
 		switch v := value.(type) {
 		case string:
 			// Masking a short word from a misspelt key would only garble messages.
-			if slices.Contains(credentialKeys, FoldKey(key)) || IsCredential(key) && len(v) >= 16 {
+			if slices.Contains(CredentialKeys, FoldKey(key)) || IsCredential(key) && len(v) >= 16 {
 				secrets = append(secrets, v)
 			}
 		case map[string]any:

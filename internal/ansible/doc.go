@@ -16,6 +16,11 @@ func markup(text string) string { return codeSpan.ReplaceAllString(text, "C($1)"
 
 func (t Type) name() string { return string(cmp.Or(t, "str")) }
 
+// SecretsNote says what Ansible itself shows of a task's secrets.
+const SecretsNote = "From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. " +
+	"On older releases, set `no_log: true` to keep them out of `-v` and of callbacks such as junit. " +
+	"A secret that the task makes is always visible in its result."
+
 // Documentation gives the YAML of a module's DOCUMENTATION and RETURN, for ansible-doc.
 func (m *Module) Documentation(author string) (documentation, returns string, err error) {
 	description := make([]string, len(m.Doc))
@@ -25,6 +30,7 @@ func (m *Module) Documentation(author string) (documentation, returns string, er
 	attribute := func(text string) map[string]string { return map[string]string{"description": text, "support": "full"} }
 	documentation, err = toYAML(map[string]any{
 		"module": m.Name, "short_description": m.Summary, "description": description, "author": author, "options": optionDocs(m.Options),
+		"notes": []string{markup(SecretsNote)},
 		"attributes": map[string]any{
 			"check_mode": attribute("Predicts the real run, and writes nothing."), "diff_mode": attribute("Shows what changes, without secrets."),
 		},

@@ -37,6 +37,8 @@ type Option struct {
 	Min, Max int
 	// Secret values are masked in all messages.
 	Secret bool
+	// SecretKeys are the keys of a Dict without Options whose values are secret.
+	SecretKeys []string
 	// IfEmpty, when set, refuses the empty string and is the reason why.
 	IfEmpty string
 	// Literal marks a name in which every character counts, so a number gets a warning.
@@ -68,4 +70,19 @@ type Module struct {
 	Groups []string
 	// Run may return a result together with an error, to say what had changed by then.
 	Run func(context.Context, *Task) (Result, error)
+}
+
+// SecretPaths lists where options can hold a secret, as in "tokens.secret_id".
+func SecretPaths(options []Option) (paths []string) {
+	for _, option := range options {
+		for _, name := range append([]string{option.Name}, option.Aliases...) {
+			if option.Secret {
+				paths = append(paths, name)
+			}
+			for _, inner := range append(SecretPaths(option.Options), option.SecretKeys...) {
+				paths = append(paths, name+"."+inner)
+			}
+		}
+	}
+	return paths
 }

@@ -5,7 +5,6 @@ package consul
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -103,27 +102,43 @@ func parseAddress(text, source string) (address, error) {
 	return address{u.Scheme, u.Hostname(), u.Port(), strings.TrimSuffix(u.Path, "/"), ""}, nil
 }
 
+// address reads a variable only where the options leave room for it, so a faulty one
+// does not stop a task that overrides it.
 func (e environment) address(o Options) (address, error) {
 	a, err := parseAddress(o.Host, "host")
-	fallback, fallbackErr := parseAddress(e[api.HTTPAddrEnvName], api.HTTPAddrEnvName)
-	ssl, sslErr := e.flag(api.HTTPSSLEnvName, false)
-	if err := errors.Join(err, fallbackErr, sslErr); err != nil {
+	if err != nil {
 		return a, err
 	}
-	if ssl {
-		fallback.scheme = "https"
-	}
+	a.scheme = cmp.Or(o.Scheme, a.scheme)
 	if o.Port != 0 {
-		a.port, fallback.socket = strconv.Itoa(o.Port), ""
+		a.port = strconv.Itoa(o.Port)
 	}
-	a.scheme = cmp.Or(o.Scheme, a.scheme, fallback.scheme, "http")
+	fallback, err := parseAddress(e[api.HTTPAddrEnvName], api.HTTPAddrEnvName)
+	complete := a.socket != "" || a.host != "" && a.port != "" && a.scheme != ""
+	if err != nil && !complete {
+		return a, err
+	}
+	if a.scheme == "" {
+		ssl, err := e.flag(api.HTTPSSLEnvName, false)
+		if err != nil {
+			return a, err
+		}
+		a.scheme = cmp.Or(fallback.scheme, "http")
+		if ssl {
+			a.scheme = "https"
+		}
+	}
 	if o.Host == "" {
-		a.host, a.prefix, a.socket = cmp.Or(fallback.host, "localhost"), fallback.prefix, fallback.socket
+		a.host, a.prefix = fallback.host, fallback.prefix
+		if o.Port == 0 {
+			a.socket = fallback.socket
+		}
 		if fallback.host != "" { // as the CLI reads it
 			fallback.port = cmp.Or(fallback.port, map[string]string{"http": "80", "https": "443"}[a.scheme])
 		}
 	}
-	a.host, a.port = cmp.Or(a.host, "localhost"), cmp.Or(a.port, fallback.port, "8500")
+	a.host = cmp.Or(a.host, "localhost")
+	a.port = cmp.Or(a.port, fallback.port, "8500")
 	return a, nil
 }
 

@@ -104,6 +104,19 @@ func (a *Ansible) Use(c *Consul) {
 	a.Env = append(a.Env, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port), "CONSUL_HTTP_TOKEN="+c.Root)
 }
 
+// UseMitogen makes mitogen_linear the strategy. Only NewestAnsible has it.
+func (a *Ansible) UseMitogen() {
+	a.tb.Helper()
+	found, _ := filepath.Glob(filepath.Join(a.bin, "..", "lib", "python3*", "site-packages", "ansible_mitogen", "plugins", "strategy"))
+	if len(found) == 0 {
+		a.tb.Fatal("this Ansible has no Mitogen")
+	}
+	// Ansible warns that all strategies but its own are deprecated.
+	a.Env = append(a.Env, "ANSIBLE_STRATEGY_PLUGINS="+found[0], "ANSIBLE_STRATEGY=mitogen_linear", "ANSIBLE_DEPRECATION_WARNINGS=false")
+	// Mitogen sets ssh's checking of host keys by this alone, and a test host's key is new each time.
+	a.Env = append(a.Env, "ANSIBLE_HOST_KEY_CHECKING=false")
+}
+
 // Command prepares one of Ansible's programs, or another by its full path.
 func (a *Ansible) Command(program string, args ...string) *exec.Cmd {
 	if !filepath.IsAbs(program) {

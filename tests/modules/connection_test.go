@@ -76,6 +76,14 @@ func TestOptionsBeatVariables(t *testing.T) {
 	c.Env = []string{fmt.Sprintf("CONSUL_HTTP_ADDR=127.0.0.1:%d", h.FreePort(t)), "CONSUL_HTTP_TOKEN=" + c.Root, "CONSUL_HTTP_TOKEN_FILE=/nonexistent"}
 	c.Task("consul_policy", "{name: p, mgmt_token: null, token: %s}", c.Root).Holds()
 
+	c.Env = []string{"CONSUL_HTTP_SSL=yes"}
+	c.Task("consul_policy", "{name: p, scheme: http}").Holds()
+	c.Task("consul_policy", "{name: p, host: 'http://127.0.0.1'}").Holds()
+	c.Task("consul_policy", "{name: p}").Refuses("CONSUL_HTTP_SSL must be true or false")
+	c.Env = []string{"CONSUL_HTTP_ADDR=ftp://agent"}
+	c.Task("consul_policy", "{name: p, scheme: http}").Holds()
+	c.Task("consul_policy", "{name: p}").Refuses("CONSUL_HTTP_ADDR is not an address")
+
 	socket := filepath.Join(t.TempDir(), "s")
 	listener, err := new(net.ListenConfig).Listen(t.Context(), "unix", socket)
 	h.Must(t, err)

@@ -115,7 +115,7 @@ func TestAnsibleDoc(t *testing.T) {
 		for _, name := range names {
 			args = append(args, name.Str)
 		}
-		h.Contains(t, h.Output(t, a.Command("ansible-doc", args...)), "terminating_gateway_service", "mgmt_token", "plan_checksum", "access_changes")
+		h.Contains(t, h.Output(t, a.Command("ansible-doc", args...)), "terminating_gateway_service", "mgmt_token", "plan_checksum", "access_changes", "no_log: true")
 	})
 }
 

@@ -67,21 +67,21 @@ func TestLocalCacheHeals(t *testing.T) {
 	})
 }
 
-// posing makes the host say that it is another platform.
-func posing(t *testing.T, a *h.Ansible, uname string) {
+// fakeProgram puts a script before the host's own program of that name.
+func fakeProgram(t *testing.T, a *h.Ansible, name, script string) {
 	t.Helper()
 	folder := t.TempDir()
-	h.Must(t, os.Chmod(h.WriteFile(t, filepath.Join(folder, "uname"), "#!/bin/sh\necho "+uname), 0o755))
+	h.Must(t, os.Chmod(h.WriteFile(t, filepath.Join(folder, name), "#!/bin/sh\n"+script), 0o755))
 	a.Env = append(a.Env, "PATH="+folder+":"+os.Getenv("PATH"))
 }
 
 func TestOtherPlatforms(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
 		task := []string{h.Step("consul_acl_access", "{estate: {}}")}
-		posing(t, a, "SunOS i86pc")
+		fakeProgram(t, a, "uname", "echo SunOS i86pc")
 		a.Play(task).Fails("no binary for this host (SunOS i86pc)", "linux-arm64", "delegate_to")
 
-		posing(t, a, "Linux aarch64")
+		fakeProgram(t, a, "uname", "echo Linux aarch64")
 		a.Play(task)
 		cached, _ := filepath.Glob(filepath.Join(a.Home, ".ansible", "keyward", "keyward-*"))
 		h.Equal(t, "the host got the arm64 binary", len(cached) == 1 && h.ReadFile(t, cached[0]) == h.ReadFile(t, h.Installed(t, "binaries", "keyward-linux-arm64")), true)

@@ -72,7 +72,36 @@ func TestNoSecretOutsideItsField(t *testing.T) {
 					documented += strings.Count(result.Get(fields[i]).Raw, secret)
 				}
 			}
+			if a.Release == h.NewestAnsible { // it masks what a task was given, in results too
+				documented = 0
+			}
 			h.Equal(t, "how often the output holds "+secret, strings.Count(run.Output, secret), documented)
 		}
 	})
+}
+
+func TestNewestAnsibleMasksGivenSecrets(t *testing.T) {
+	t.Parallel()
+	a, c := h.AnsibleOf(t, h.NewestAnsible), h.Start(t, h.Options{})
+	config, credential := h.Kubernetes(t)
+	reports, given, nested, unreached := t.TempDir(), uuid.NewString(), uuid.NewString(), uuid.NewString()
+	a.Env = append(a.Env, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port), "ANSIBLE_CALLBACKS_ENABLED=junit", "JUNIT_OUTPUT_DIR="+reports)
+	kept := filepath.Join(a.Home, "kept")
+	run := a.Play([]string{
+		h.Step("consul_token", fmt.Sprintf("{name: given, secret_id: %s, mgmt_token: %s}", given, c.Root), "register: given"),
+		h.Step("consul_token", fmt.Sprintf("{name: made, token: %s}", c.Root)),
+		h.Step("consul_acl_sync", fmt.Sprintf("{token: %s, tokens: [{name: n, secret_id: %s}], auth_methods: [{name: m, type: kubernetes, config: %s}]}", c.Root, nested, config)),
+		h.Step("consul_acl", fmt.Sprintf("{token: anonymous, mgmt_token: %s}", c.Root)),
+		h.Step("consul_acl_sync", fmt.Sprintf("{token: %s, src: missing.yml}", unreached), "ignore_errors: true"),
+		"{copy: {content: '{{ given.token.SecretID }}', dest: " + kept + "}}",
+	}, "-v").OK()
+
+	files, err := filepath.Glob(filepath.Join(reports, "*.xml"))
+	h.Must(t, err)
+	for _, output := range []string{run.Output, h.ReadFile(t, files[0])} {
+		h.Lacks(t, output, c.Root, given, nested, credential, unreached)
+		h.Contains(t, output, run.Results[1].Text("token.SecretID"), "anonymous")
+	}
+	h.Equal(t, "the made secret works", c.Knows(run.Results[1].Text("token.SecretID")), true)
+	h.Equal(t, "the registered variable", h.ReadFile(t, kept), given)
 }

@@ -57,6 +57,25 @@ func TestBecomeAndPipelining(t *testing.T) {
 	})
 }
 
+func TestForcedTerminal(t *testing.T) {
+	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
+		host, c := start(t, a)
+		// Ansible sees the first two ways to ask for a terminal. It cannot see into a file of ssh's own.
+		config := h.WriteFile(t, a.Home+"/ssh_config", "RequestTTY force\n")
+		for i, setting := range []string{"ansible_ssh_extra_args=-tt", "ansible_ssh_common_args='-o RequestTTY=force'", "ansible_ssh_extra_args='-F " + config + "'"} {
+			host.Shell("rm -rf /home/*/.ansible")
+			a.Inventory = host.Line("target", "terminal", setting, "ansible_pipelining=false")
+			secret := uuid.NewString()
+			run := play(a, c, []string{
+				h.Step("consul_token", fmt.Sprintf("{name: t%d, secret_id: %s, secret_file: /run/lock/t%[1]d}", i, secret), "timeout: 100"),
+				h.Step("consul_policy", fmt.Sprintf("{name: p%d}", i), "become: true", "timeout: 100"),
+			}, "-vvv")
+			h.Equal(t, "changes", run.Changes(), 2)
+			h.Lacks(t, run.Output, secret, c.Root)
+		}
+	})
+}
+
 func TestTaskKeywords(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
 		host, c := start(t, a)
@@ -103,7 +122,7 @@ func TestAsync(t *testing.T) {
 
 func TestTwentyForksOnAColdCache(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t)
+	a := h.AnsibleOf(t, h.NewestAnsible)
 	host, c := start(t, a)
 	play(a, c, []string{"{raw: 'true'}"}).OK() // twenty first connections would race for one control socket
 	a.Inventory = host.Line("host[1:20]", "login")
@@ -118,7 +137,7 @@ func TestTwentyForksOnAColdCache(t *testing.T) {
 
 func TestDamagedCacheHeals(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t)
+	a := h.AnsibleOf(t, h.NewestAnsible)
 	host, c := start(t, a)
 	task := []string{h.Step("consul_token", "{description: counted}")}
 	play(a, c, task).OK()
@@ -139,7 +158,7 @@ func TestDamagedCacheHeals(t *testing.T) {
 
 func TestUnusableCache(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t)
+	a := h.AnsibleOf(t, h.NewestAnsible)
 	host, c := start(t, a)
 	task := []string{h.Step("consul_policy", "{name: p}")}
 
@@ -160,7 +179,7 @@ func TestUnusableCache(t *testing.T) {
 
 func TestRootNeverRunsTheLoginUsersCopy(t *testing.T) {
 	t.Parallel()
-	a := h.NewAnsible(t)
+	a := h.AnsibleOf(t, h.NewestAnsible)
 	host, c := start(t, a)
 	play(a, c, []string{h.Step("consul_policy", "{name: p}")}).OK()
 	host.Shell(`cd /home/login/.ansible; for f in keyward/keyward-*; do printf '#!/bin/sh\ntouch /tmp/ran' >$f; done

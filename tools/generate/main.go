@@ -3,6 +3,7 @@
 package main
 
 import (
+	_ "embed"
 	"flag"
 	"fmt"
 	"log"
@@ -23,7 +24,11 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 	all := modules.All()
-	files := map[string]string{"collection/meta/runtime.yml": runtime(all), "docs/reference/README.md": index(all)}
+	files := map[string]string{
+		"collection/meta/runtime.yml":               runtime(all),
+		"collection/plugins/plugin_utils/schema.py": pluginSchema(all),
+		"docs/reference/README.md":                  index(all),
+	}
 	for _, module := range all {
 		text, err := stub(module)
 		if err != nil {
@@ -62,6 +67,39 @@ func runtime(all []*ansible.Module) string {
 	return fmt.Sprintf("# %s\n---\nrequires_ansible: \">=2.16.0\"\naction_groups:\n%splugin_routing:\n  modules:\n%s", notice, &groups, &routes)
 }
 
+// pluginSchema gives the action plugin the two things that it must know of each module.
+func pluginSchema(all []*ansible.Module) string {
+	var secrets, results strings.Builder
+	for _, module := range all {
+		var names []string
+		for _, result := range module.Returns {
+			names = append(names, result.Name)
+		}
+		results.WriteString(pythonEntry(module.Name, names))
+		secrets.WriteString(pythonEntry(module.Name, ansible.SecretPaths(module.Options)))
+	}
+	return fmt.Sprintf(`# GNU General Public License v3.0+ (see LICENSE)
+# %s
+"""Where each module's arguments can hold a secret, and which results it has."""
+
+from __future__ import annotations
+
+SECRET_OPTIONS = {
+%s}
+
+RESULTS = {
+%s}
+`, notice, &secrets, &results)
+}
+
+func pythonEntry(key string, list []string) string {
+	text := fmt.Sprintf("    %q: [\n", key)
+	for _, element := range list {
+		text += fmt.Sprintf("        %q,\n", element)
+	}
+	return text + "    ],\n"
+}
+
 const preloader = `# GNU General Public License v3.0+ (see LICENSE)
 # ` + notice + `
 """Ansible loads a plugin of the task's own name before it forks, which spares each task the import."""
@@ -72,6 +110,9 @@ from .run import ActionModule
 
 __all__ = ["ActionModule"]
 `
+
+//go:embed launch.py
+var launcher string
 
 // stub has no main, so that ansible-lint does not judge users' tasks by the launcher's options.
 func stub(module *ansible.Module) (string, error) {
@@ -90,11 +131,7 @@ EXAMPLES = r"""%s"""
 RETURN = r"""
 %s"""
 
-from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
-
-if __name__ == "__main__":
-    launch()
-`, notice, documentation, module.Examples, returns), err
+%s`, notice, documentation, module.Examples, returns, launcher), err
 }
 
 func index(all []*ansible.Module) string {

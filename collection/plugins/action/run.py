@@ -7,19 +7,23 @@ import base64
 import json
 import os
 import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
-from ansible.vars.clean import remove_internal_keys
 
-from ..module_utils.launcher import read_result, said
 from ..plugin_utils.binaries import Binaries
 from ..plugin_utils.cache import Cache
+from ..plugin_utils.masking import mask_given_secrets
+from ..plugin_utils.output import read_result, said
+from ..plugin_utils.schema import RESULTS
+from ..plugin_utils.transport import Script, Transport, private_method
 
 MAX_SRC_BYTES = 64 << 20
+KEPT_ENVIRONMENT = "keyward_environment"
+COMMON_RESULTS = ("changed", "failed", "msg", "warnings", "diff")
 
 
 def plain(value: object) -> object:
@@ -34,42 +38,46 @@ def plain(value: object) -> object:
 class ActionModule(ActionBase):
     _supports_check_mode = True
     _supports_async = True
-    _environment: dict[str, Any] | None = None
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        super().run(tmp, task_vars)
         task_vars = task_vars or {}
-        if getattr(self._connection._shell, "_IS_WINDOWS", False):
-            raise AnsibleActionFail("Keyward does not run on Windows; add delegate_to: localhost and name the agent in host")
         module = (self._task.resolved_action or self._task.action).rpartition(".")[2]
-        arguments = self._arguments()
+        environment = self._environment()
+        mask_given_secrets(module, self._task.args, environment)
+        super().run(tmp, task_vars)
+
+        arguments = self._arguments(environment)
+        self._transport = Transport(self, self._connection, self._play_context.executable, self._loader.get_basedir())
         self._binaries = Binaries()
         self._cache = Cache(self._binaries, self._cache_dir(task_vars))
         if self._task.async_val:
-            return self._start_job(module, arguments, task_vars)
-        output = None
-        if self._connection.transport == "local" and not self._connection.become:
-            output = self._cache.run_here(module, arguments, self._loader.get_basedir())
-        result = read_result(output or self._with_binary(lambda source: self._cache.run(module, source), arguments))
-        remove_internal_keys(result)
-        return result
+            return self._start_job(module, arguments, environment, task_vars)
+        result = read_result(self._run_binary(module, arguments))
+        # A host must not be able to set facts, or any other key that Ansible acts on.
+        return {name: value for name, value in result.items() if name in COMMON_RESULTS or name in RESULTS[module]}
+
+    def _environment(self) -> dict[str, str]:
+        """Return the environment keyword, which Ansible has templated, as a Python module would see it."""
+        kept: dict[str, str] | None = getattr(self._task, KEPT_ENVIRONMENT, None)
+        if kept is not None:
+            return kept
+        return {str(name): str(value) for layer in self._task.environment or [] for name, value in layer.items()}
 
     def _cache_dir(self, task_vars: dict[str, Any]) -> str | None:
         if self._task.delegate_to:
             task_vars = task_vars.get("ansible_delegated_vars", {}).get(self._task.delegate_to, task_vars)
         folder = task_vars.get("keyward_cache_dir")
-        return str(self._templar.template(folder)) if folder else None
+        if not folder:
+            return None
+        return str(self._templar.copy_with_new_env(available_variables=task_vars).template(folder))
 
-    def _arguments(self) -> bytes:
-        if self._environment is None:  # a retry finds the task's own emptied
-            self._environment = {}
-            self._compute_environment_string(self._environment)
+    def _arguments(self, environment: dict[str, str]) -> bytes:
         arguments = {
             **self._task.args,
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
             # Ansible would put these on a command line, where every user can read them.
-            "_keyward_environment": self._environment,
+            "_keyward_environment": environment,
         }
         if arguments.get("src") and isinstance(arguments["src"], str):
             arguments["_keyward_files"] = {"src": self._pack(arguments["src"])}
@@ -77,7 +85,7 @@ class ActionModule(ActionBase):
 
     def _pack(self, name: str) -> str:
         try:
-            path = self._find_needle("files", name)
+            path = self._loader.path_dwim_relative_stack(self._task.get_search_path(), "files", name)
         except AnsibleError:
             raise AnsibleActionFail(f"src: found no {name} on the controller, beside the playbook or role or in its files folder") from None
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_SRC_BYTES:
@@ -89,55 +97,49 @@ class ActionModule(ActionBase):
         finally:
             self._loader.cleanup_tmp_file(decrypted)
 
-    def _with_binary(self, script: Callable[[str | None], str], data: bytes) -> str:
+    def _run_binary(self, module: str, arguments: bytes) -> str:
+        here = self._transport.is_here
+        command = self._cache.warm_command(module, self._loader.get_basedir()) if here else None
+        if command:
+            output = self._transport.run_here(command, arguments)
+            if said(output, "ready") is not None:
+                return output
+        return self._with_binary(lambda source: self._cache.run(module, source, replace_shell=here), arguments)
+
+    def _with_binary(self, script: Script, data: bytes) -> str:
         """Run a script that needs the cached binary, and install that if it does not start."""
-        output = self._execute(script, data)
+        output = self._transport.run(script, data)
         if said(output, "ready") is not None:
             return output
         platform = said(output, "platform")
         if platform is None:
             raise AnsibleActionFail(f"could not run a shell command on the host: {output.strip()}")
         binary = self._binaries.get(platform)
-        with open(binary.path, "rb") as file:
-            output = self._execute(lambda source: self._cache.install(binary, source), file.read())
+        output = self._transport.run(lambda source: self._cache.install(binary, source), binary.path.read_bytes())
         self._cache.settle(output)
-        output = self._execute(script, data)
+        output = self._transport.run(script, data)
         if said(output, "ready") is None:
             raise AnsibleActionFail(f"the keyward binary does not start on this host; add delegate_to: localhost. It said: {output.strip()}")
         return output
 
-    def _execute(self, script: Callable[[str | None], str], data: bytes) -> str:
-        """Run a script as the task's user. It gets data on standard input, or else a file's name."""
-        if self._connection.has_pipelining and (not self._connection.become or self._is_pipelining_enabled("new")):
-            answer = self._low_level_execute_command(script(None), in_data=data)
-        else:
-            # Without pipelining, become may need a terminal, which leaves no standard input.
-            folder = self._make_tmp_path()
-            try:
-                source = self._connection._shell.join_path(folder, "input")
-                self._transfer_data(source, data)
-                self._fixup_perms2([folder, source])
-                answer = self._low_level_execute_command(script(source))
-            finally:
-                self._remove_tmp_path(folder, force=True)
-        return f"{answer['stdout']}\n{answer['stderr']}"
-
-    def _start_job(self, module: str, arguments: bytes, task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _start_job(self, module: str, arguments: bytes, environment: dict[str, str], task_vars: dict[str, Any]) -> dict[str, Any]:
         """Ansible's async wrapper runs Python modules only, so the module's stub starts the binary."""
+        execute_module = private_method(self, "_execute_module", "async")
         name = f"arguments-{os.urandom(8).hex()}"
         self._cache.settle(self._with_binary(lambda source: self._cache.stage(name, source), arguments))
-        environment = self._environment or {}
+        # Ansible puts the task's environment on the command line of the job, and of each poll after this
+        # method has returned. A retry gets a new plugin, so the whole environment is kept on the task.
+        setattr(self._task, KEPT_ENVIRONMENT, environment)
         self._task.environment = [{key: value for key, value in environment.items() if not key.startswith("CONSUL_")}]
-        started = False
+        result: dict[str, Any] = {}
         try:
-            result: dict[str, Any] = self._execute_module(
+            result = execute_module(
                 module_name=f"keyward.consul.{module}",
                 module_args={"script": self._cache.run_staged(module, name)},
                 task_vars=task_vars,
                 wrap_async=True,
             )
-            started = "ansible_job_id" in result
             return result
         finally:
-            if not started:
-                self._low_level_execute_command(self._cache.unstage(name))
+            if "ansible_job_id" not in result:
+                self._transport.run(lambda _source: self._cache.unstage(name), b"")

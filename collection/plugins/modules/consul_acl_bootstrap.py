@@ -18,6 +18,8 @@ description:
   - With C(bootstrap_secret), or a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
   - Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.
 module: consul_acl_bootstrap
+notes:
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   bootstrap_secret:
     description: The UUID that the management token gets as its secret, on any release.
@@ -97,7 +99,28 @@ result:
   type: dict
 """
 
-from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+
+# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
+def launch() -> None:
+    """Run the script that the action plugin has prepared, and pass on the binary's result. The script holds no secret."""
+    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
+    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
+    try:
+        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
+    except ValueError:
+        # A result that was cut off may hold a secret, so it is not shown.
+        result = {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}".strip()}
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    result["invocation"] = {}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)
+
 
 if __name__ == "__main__":
     launch()

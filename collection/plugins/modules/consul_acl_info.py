@@ -18,6 +18,8 @@ description:
   - It leaves out built-in policies, the tokens of logins, and the caller's own token.
   - A legacy token comes with a policy C(legacy-ACCESSOR) that says what its rules mean. Syncing the two upgrades it in place.
 module: consul_acl_info
+notes:
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   ca_path:
     description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
@@ -98,7 +100,28 @@ estate:
   type: dict
 """
 
-from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+
+# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
+def launch() -> None:
+    """Run the script that the action plugin has prepared, and pass on the binary's result. The script holds no secret."""
+    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
+    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
+    try:
+        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
+    except ValueError:
+        # A result that was cut off may hold a secret, so it is not shown.
+        result = {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}".strip()}
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    result["invocation"] = {}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)
+
 
 if __name__ == "__main__":
     launch()

@@ -17,6 +17,8 @@ description:
   - Creates, updates or removes one binding rule. Its selector is checked before any write.
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_binding_rule
+notes:
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   allow_lockout:
     default: false
@@ -131,7 +133,28 @@ operation:
   type: str
 """
 
-from ansible_collections.keyward.consul.plugins.module_utils.launcher import launch
+import json
+
+from ansible.module_utils.basic import AnsibleModule
+
+
+# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
+def launch() -> None:
+    """Run the script that the action plugin has prepared, and pass on the binary's result. The script holds no secret."""
+    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
+    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
+    try:
+        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
+    except ValueError:
+        # A result that was cut off may hold a secret, so it is not shown.
+        result = {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}".strip()}
+    for warning in result.pop("warnings", []):
+        module.warn(warning)
+    result["invocation"] = {}
+    if result.pop("failed", False):
+        module.fail_json(**result)
+    module.exit_json(**result)
+
 
 if __name__ == "__main__":
     launch()

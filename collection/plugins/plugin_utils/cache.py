@@ -9,13 +9,12 @@ controls a folder above cannot swap anything between the check and the use.
 from __future__ import annotations
 
 import os
-import subprocess
 from shlex import quote
 
 from ansible.errors import AnsibleActionFail
 
-from ..module_utils.launcher import said
 from .binaries import UNAMES, Binaries, Binary, platform_of
+from .output import said
 
 PRIVATE = '[ -O . ] && [ "${PWD##*/}" = "${d##*/}" ] && case $(ls -ld .) in d????-??-?*) true;; *) false;; esac'
 DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t" 2>/dev/null'
@@ -42,10 +41,12 @@ class Cache:
             )
         self._steps, self._place = f"k {quote(folder)}", folder
 
-    def run(self, module: str, source: str | None) -> str:
-        return self._with_binary(f"{self._start()} {module} -{self._from(source)}", source)
+    def run(self, module: str, source: str | None, *, replace_shell: bool) -> str:
+        """With replace_shell, the binary gets the signals that are sent to the script."""
+        command = f"{self._start()} {module} -{self._from(source)}"
+        return self._with_binary(f"exec {command}" if replace_shell else command, source)
 
-    def run_here(self, module: str, arguments: bytes, folder: str) -> str | None:
+    def warm_command(self, module: str, folder: str) -> list[str] | None:
         """Do what run does for the controller's own user and a warm home, without the shell's half of the time."""
         host = os.uname()
         binary = self._binaries.known.get(platform_of(f"{host.sysname} {host.machine}") or "")
@@ -55,13 +56,12 @@ class Cache:
         cache = os.path.join(home, ".ansible", "keyward")
         path = os.path.join(cache, binary.name)
         try:
-            if any(info.st_uid != os.geteuid() or info.st_mode & 0o022 for info in map(os.lstat, (home, os.path.dirname(cache), cache, path))):
-                return None
-            done = subprocess.run([path, "--cached", binary.crc32, folder, module, "-"], input=arguments, capture_output=True, check=False)
+            chain = [os.lstat(step) for step in (home, os.path.dirname(cache), cache, path)]
         except OSError:
             return None
-        output = (done.stdout + done.stderr).decode(errors="replace")
-        return None if said(output, "ready") is None else output
+        if any(info.st_uid != os.geteuid() or info.st_mode & 0o022 for info in chain):
+            return None
+        return [path, "--cached", binary.crc32, folder, module, "-"]
 
     def stage(self, name: str, source: str | None) -> str:
         """Keep arguments for an async job, where only the task's user can read them."""

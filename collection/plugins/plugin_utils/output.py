@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE)
-"""Reads what the keyward binary prints, and starts it for an async task."""
+"""Reads what the keyward binary prints."""
 
 from __future__ import annotations
 
@@ -28,19 +28,3 @@ def read_result(output: str) -> dict[str, Any]:
     # A result that was cut off may hold a secret, so it is not shown.
     rest = " ".join(line.strip() for line in lines if not line.startswith("{"))[:500].strip()
     return {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {rest}".strip()}
-
-
-def launch() -> None:
-    """Run the script that the action plugin has prepared. It holds no secret."""
-    # The controller needs only the functions above, so it is spared this import.
-    from ansible.module_utils.basic import AnsibleModule
-
-    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
-    stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)[1:]
-    result = read_result(f"{stdout}\n{stderr}")
-    for warning in result.pop("warnings", []):
-        module.warn(warning)
-    result["invocation"] = {}
-    if result.pop("failed", False):
-        module.fail_json(**result)
-    module.exit_json(**result)

@@ -1,0 +1,128 @@
+# GNU General Public License v3.0+ (see LICENSE)
+# Generated from modules/*.go by make generate; do not edit.
+"""Where each module's arguments can hold a secret, and which results it has."""
+
+from __future__ import annotations
+
+SECRET_OPTIONS = {
+    "consul_acl": [
+        "token",
+        "mgmt_token",
+    ],
+    "consul_policy": [
+        "mgmt_token",
+        "token",
+    ],
+    "consul_role": [
+        "mgmt_token",
+        "token",
+    ],
+    "consul_token": [
+        "secret_id",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_auth_method": [
+        "config.serviceaccountjwt",
+        "config.oidcclientsecret",
+        "config.oidcclientassertion",
+        "config.pemkey",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_binding_rule": [
+        "mgmt_token",
+        "token",
+    ],
+    "consul_acl_bootstrap": [
+        "bootstrap_secret",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_agent_token": [
+        "secret_id",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_acl_access": [
+        "estate.tokens.secret_id",
+        "estate.auth_methods.config.serviceaccountjwt",
+        "estate.auth_methods.config.oidcclientsecret",
+        "estate.auth_methods.config.oidcclientassertion",
+        "estate.auth_methods.config.pemkey",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_acl_sync": [
+        "tokens.secret_id",
+        "auth_methods.config.serviceaccountjwt",
+        "auth_methods.config.oidcclientsecret",
+        "auth_methods.config.oidcclientassertion",
+        "auth_methods.config.pemkey",
+        "mgmt_token",
+        "token",
+    ],
+    "consul_acl_info": [
+        "mgmt_token",
+        "token",
+    ],
+}
+
+RESULTS = {
+    "consul_acl": [
+        "token",
+        "accessor_id",
+        "rules",
+        "operation",
+        "access_changes",
+    ],
+    "consul_policy": [
+        "policy",
+        "operation",
+        "access_changes",
+    ],
+    "consul_role": [
+        "role",
+        "operation",
+        "access_changes",
+    ],
+    "consul_token": [
+        "token",
+        "operation",
+        "access_changes",
+    ],
+    "consul_auth_method": [
+        "auth_method",
+        "operation",
+        "access_changes",
+    ],
+    "consul_binding_rule": [
+        "binding_rule",
+        "operation",
+        "access_changes",
+    ],
+    "consul_acl_bootstrap": [
+        "result",
+        "access_changes",
+    ],
+    "consul_agent_token": [
+        "compared",
+    ],
+    "consul_acl_access": [
+        "allowed",
+        "unknown",
+        "effective",
+        "default_policy",
+    ],
+    "consul_acl_sync": [
+        "changes",
+        "summary",
+        "access_changes",
+        "unmanaged",
+        "checksum",
+        "secrets",
+    ],
+    "consul_acl_info": [
+        "estate",
+    ],
+}
