@@ -1,5 +1,7 @@
 ---
 version: "2"
+run:
+  build-tags: [record]
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, gocritic, misspell, nilerr, unconvert, unparam, usestdlibvars]

@@ -9,7 +9,7 @@ GO_SOURCE := go.mod go.sum $(shell find internal modules -name '*.go' ! -name '*
 SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find collection docs tools tests/molecule -type f ! -name '*.pyc')
 FUZZTIME ?= 30s
 
-.PHONY: help build dist demo test quick lint generate freeze fuzz bench clean
+.PHONY: help build dist demo test quick lint generate record freeze fuzz bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
@@ -48,6 +48,9 @@ lint: dist ## Run the linters and type checkers, and look for stale generated fi
 
 generate: ## Rewrite the files that come from the option schema
 	go run ./tools/generate
+
+record: ## Record the answers of the Consul in CONSUL_BIN, for the tests to replay
+	go test -count=1 -tags record -run '^TestRecord$$' ./tests/conformance
 
 freeze: ## Record this version's interface and stored forms, for later ones to be tested against
 	go test -count=1 ./tests/released -freeze

@@ -8,6 +8,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/plan"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -27,14 +28,14 @@ func accessModule() *ansible.Module {
 			expectOption,
 			{Name: "estate", Type: ansible.Dict, Options: slices.Concat(estateOptions(), termOptions()), Brief: true,
 				Doc: "The input of `consul_acl_sync`, to judge in place of a server."},
-			srcOption, defaultPolicyOption, unknownRulesOption,
-		}, connectionOptions("token")),
+			srcOption, unknownRulesOption,
+		}, clusterOptions, connectionOptions("token")),
 		Returns: []ansible.Return{
 			{Name: "allowed", Type: ansible.List, When: "who_can is given",
 				Doc: "The tokens that can, each with `name`, `accessor_id` and `reason`. Over a prefix, also an `example` name, and `everywhere` if it holds for all."},
 			{Name: "unknown", Type: ansible.List, When: "who_can or show is given", Doc: "The tokens whose access cannot be told in full, in the same shape."},
 			{Name: "effective", Type: ansible.List, When: "show is given", Doc: "The token's merged rules, as typed rules."},
-			{Name: "default_policy", When: "success", Doc: "The default policy that the answers rest on."},
+			{Name: "default_policy", When: "success", Doc: "The default policy that the answers rest on: `allow`, `deny`, or `unknown` if it could not be learned."},
 		},
 		Examples: `
 - name: Find who may write a key
@@ -53,10 +54,12 @@ func accessModule() *ansible.Module {
 	}
 }
 
+var defaultPolicies = map[release.Answer]string{release.Yes: "allow", release.No: "deny", release.Unknown: "unknown"}
+
 func runAccess(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	r, v := readerFor(task), task.Args
 	r.offline = v.Has("estate") || v.Has("src")
-	request := plan.Request{Expect: eachOf(r, v, "expect", r.expectation), DefaultAllow: defaultAllow(v)}
+	request := plan.Request{Expect: eachOf(r, v, "expect", r.expectation)}
 	var question access.Question
 	if v.Has("who_can") {
 		question = r.question(v.Object("who_can"), "access")
@@ -68,7 +71,8 @@ func runAccess(ctx context.Context, task *ansible.Task) (ansible.Result, error) 
 	case r.offline:
 		r.estate(v.Object("estate"), &request)
 		r.source(task, &request)
-		estate, setting = r.offlineEstate(request), acl.Setting{Datacenter: v.String("datacenter"), DefaultAllow: v.String("default_policy") == "allow"}
+		setting = stated(r.Report, v).Apply(acl.Setting{Datacenter: v.String("datacenter")})
+		estate = r.offlineEstate(setting, request)
 		err = task.Err()
 	case !v.Faulty && !v.Has("who_can") && !v.Has("show") && len(request.Expect) == 0:
 		r.Addf(nil, "the task asks nothing; give who_can, show, or at least one element in expect")
@@ -80,7 +84,7 @@ func runAccess(ctx context.Context, task *ansible.Task) (ansible.Result, error) 
 		return ansible.Result{}, err
 	}
 
-	result := fields{"default_policy": map[bool]string{true: "allow", false: "deny"}[setting.DefaultAllow]}
+	result := fields{"default_policy": defaultPolicies[setting.DefaultAllow]}
 	unknown := []fields{}
 	if v.Has("who_can") {
 		result["allowed"], unknown = whoCan(estate, setting, question)
@@ -118,11 +122,11 @@ func survey(ctx context.Context, task *ansible.Task, request plan.Request) (esta
 			tokens = append(tokens, shown...)
 		}
 		estate = live
-		setting, err = plan.Survey(ctx, client, request.DefaultAllow, plan.View{Estate: live, Tokens: tokens})
+		setting, err = plan.Survey(ctx, client, live, func(acl.Setting) []plan.View { return []plan.View{{Estate: live, Tokens: tokens}} })
 		return err
 	})
-	if err == nil && setting.Assumed {
-		task.Warnf(nil, "%s; set default_policy", plan.AssumedDeny)
+	if err == nil && setting.DefaultAllow == release.Unknown {
+		task.Warnf(nil, "%s; set default_policy", plan.UnknownDefault)
 	}
 	return estate, setting, err
 }

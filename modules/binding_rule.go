@@ -6,6 +6,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/plan"
+	"keyward/internal/vet"
 )
 
 // bindingRuleKind takes nameless rules in an estate, which must be able to hold any export.
@@ -31,7 +32,7 @@ func bindingRuleSpec(r reader, v ansible.Values) plan.Spec {
 	if strings.Contains(v.String("name"), acl.NameSeparator) {
 		r.Addf(v.At.To("name"), "cannot hold %q, which ends the name in the stored description", acl.NameSeparator)
 	}
-	if _, err := acl.SelectorAttributes(v.String("selector")); err != nil {
+	if err := vet.SelectorSyntax(v.String("selector")); err != nil {
 		r.Addf(v.At.To("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
 	}
 	return plan.BindingRuleSpec{
@@ -44,7 +45,7 @@ func bindingRuleModule() *ansible.Module {
 	return bindingRuleKind(false).module(ansible.Module{
 		Name:    "consul_binding_rule",
 		Summary: "Manage a Consul ACL binding rule",
-		Doc:     []string{"Creates, updates or removes one binding rule. Its selector is checked before any write."},
+		Doc:     []string{"Creates, updates or removes one binding rule. Its selector and bind name are checked before any write."},
 		Examples: `
 - name: Give the web team's logins the identity of their service
   keyward.consul.consul_binding_rule:

@@ -20,6 +20,7 @@ func bootstrapModule() *ansible.Module {
 			"Makes the first management token, unless the cluster has one.",
 			"With `bootstrap_secret`, or a `secret_file` from an earlier run, the task fails unless that secret works as a management token.",
 			"Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.",
+			"The agent must be in the primary datacenter.",
 		},
 		Options: slices.Concat([]ansible.Option{
 			{Name: "bootstrap_secret", Secret: true, IfEmpty: "give a UUID, or leave it out", Doc: "The UUID that the management token gets as its secret, on any release."},

@@ -40,6 +40,7 @@ func connectionOptions(tokenAliases ...string) []ansible.Option {
 func dial(task *ansible.Task) (*consul.Client, error) {
 	args := task.Args
 	checkSecretText(&task.Report, args, "mgmt_token")
+	cluster := stated(&task.Report, args)
 	if err := task.Err(); err != nil {
 		return nil, err
 	}
@@ -49,6 +50,7 @@ func dial(task *ansible.Task) (*consul.Client, error) {
 		ClientCert: args.String("client_cert"), ClientKey: args.String("client_key"), ServerName: args.String("tls_server_name"),
 		Datacenter: args.String("datacenter"), Namespace: args.String("namespace"), Partition: args.String("partition"),
 		Token: args.String("mgmt_token"), Timeout: time.Duration(args.Int("timeout")) * time.Second, Hide: task.Hide,
+		Stated: cluster,
 	})
 }
 

@@ -36,7 +36,7 @@ func converge(ctx context.Context, task *ansible.Task, request plan.Request) (pl
 
 func note(report *ansible.Report, problems []plan.Problem) {
 	for _, p := range problems {
-		report.Problems = append(report.Problems, ansible.Problem{At: p.At, Message: p.Message, Warning: p.Warning})
+		report.Problems = append(report.Problems, ansible.Problem{At: p.At, Line: p.Line, Column: p.Column, Message: p.Message, Warning: p.Warning})
 	}
 }
 

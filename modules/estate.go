@@ -93,12 +93,12 @@ func (r reader) source(task *ansible.Task, request *plan.Request) {
 }
 
 // offlineEstate returns the estate that a request makes of an empty cluster, or nil after a refusal.
-func (r reader) offlineEstate(request plan.Request) *acl.Estate {
+func (r reader) offlineEstate(setting acl.Setting, request plan.Request) *acl.Estate {
 	if r.Err() != nil {
 		return nil
 	}
 	request.Sync = &plan.Sync{}
-	p := plan.Offline(access.EmptyCluster(), request)
+	p := plan.Offline(access.EmptyCluster(), setting.Release, request)
 	if note(r.Report, p.Problems); p.Refused() {
 		return nil
 	}

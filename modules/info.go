@@ -103,7 +103,7 @@ func (r reader) filter(expression string) func(plan.Element) (bool, error) {
 	if err != nil {
 		r.Addf(at, `is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
 	}
-	tested, _ := acl.SelectorAttributes(expression)
+	tested, _ := acl.TestedFields(expression)
 	for _, path := range tested {
 		if name, _, _ := strings.Cut(path, "."); blank[name] == nil {
 			r.Addf(at, "no element has the field %q%s", name, spelling.HintOrList(name, slices.Sorted(maps.Keys(blank))))

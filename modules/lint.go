@@ -22,8 +22,9 @@ import (
 
 // LintOptions say how to read a file, as the modules' options of the same meaning do.
 type LintOptions struct {
-	AllowUnknown, BareIsPrefix, DefaultAllow, OutsideLinks bool
-	Datacenter                                             string
+	AllowUnknown, BareIsPrefix, OutsideLinks bool
+	// Setting describes the cluster that the file is for.
+	Setting acl.Setting
 }
 
 // Finding is one problem in a file.
@@ -59,6 +60,7 @@ func Lint(path string, options LintOptions) (hcl string, findings []Finding) {
 		}
 		if spec := r.rules(at, content, options.BareIsPrefix); spec != nil {
 			hcl = spec.Set.Render()
+			r.lintForRelease(at, spec, options)
 		}
 		if hcl == "" && len(r.Problems) == 0 {
 			r.Warnf(nil, "the file has no rules, so it grants and denies nothing")
@@ -111,14 +113,27 @@ func isEstate(content any) bool {
 	return false
 }
 
+// lintForRelease checks rules as it would those of a policy in an estate.
+func (r reader) lintForRelease(at ansible.Path, spec *plan.RulesSpec, options LintOptions) {
+	if r.Err() != nil {
+		return
+	}
+	policy := plan.PolicySpec{Header: plan.Header{Name: "linted"}, Rules: spec}
+	problems := plan.Offline(acl.NewEstate(), options.Setting.Release, plan.Request{Specs: []plan.Spec{policy}}).Problems
+	for i := range problems {
+		problems[i].At = at
+	}
+	note(r.Report, problems)
+}
+
 func (r reader) lintEstate(content any, options LintOptions) string {
 	request := plan.Request{OutsideLinks: options.OutsideLinks}
 	r.estateFile(nil, content, &request)
-	estate := r.offlineEstate(request)
+	estate := r.offlineEstate(options.Setting, request)
 	if estate == nil {
 		return ""
 	}
-	r.expect(estate, acl.Setting{Datacenter: options.Datacenter, DefaultAllow: options.DefaultAllow}, request.Expect)
+	r.expect(estate, options.Setting, request.Expect)
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](estate) {
 		if !acl.BuiltIn(policy) {

@@ -27,26 +27,15 @@ var subjectOptions = func() (options []ansible.Option) {
 	return append(options, ansible.Option{Name: "resource", Choices: unnamed, Doc: "A resource that has no names."})
 }()
 
-var (
-	expectOption = ansible.Option{
-		Name: "expect", Type: ansible.List, Elements: ansible.Dict,
-		Doc: "Assertions about access. One over a prefix holds for every name under it. A miss, or an unknown answer, fails the task.",
-		Options: append([]ansible.Option{
-			{Name: "token", IfEmpty: "name a token", Doc: "A token's name, description or accessor."},
-			{Name: "only", Type: ansible.List, IfEmpty: "name a token", Doc: "In place of `token`, with `can`: no token but these has the access."},
-			{Name: "can", Choices: levels, Doc: "The access that it must have."},
-			{Name: "cannot", Choices: levels, Doc: "The access that it must not have."},
-		}, subjectOptions...),
-	}
-	defaultPolicyOption = ansible.Option{Name: "default_policy", Choices: []string{"allow", "deny"},
-		Doc: "The cluster's default policy. Falls back on what the agent says, then on `deny`."}
-)
-
-func defaultAllow(v ansible.Values) *bool {
-	if !v.Has("default_policy") {
-		return nil
-	}
-	return new(v.String("default_policy") == "allow")
+var expectOption = ansible.Option{
+	Name: "expect", Type: ansible.List, Elements: ansible.Dict,
+	Doc: "Assertions about access. One over a prefix holds for every name under it. A miss, or an unknown answer, fails the task.",
+	Options: append([]ansible.Option{
+		{Name: "token", IfEmpty: "name a token", Doc: "A token's name, description or accessor."},
+		{Name: "only", Type: ansible.List, IfEmpty: "name a token", Doc: "In place of `token`, with `can`: no token but these has the access."},
+		{Name: "can", Choices: levels, Doc: "The access that it must have."},
+		{Name: "cannot", Choices: levels, Doc: "The access that it must not have."},
+	}, subjectOptions...),
 }
 
 // question reads a subject, with the level under the given option.

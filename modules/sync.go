@@ -35,8 +35,8 @@ func syncModule() *ansible.Module {
 		Options: slices.Concat(estateOptions(), []ansible.Option{srcOption}, termOptions(), []ansible.Option{
 			{Name: "plan_checksum", IfEmpty: "give the checksum of a reviewed plan, or leave it out", Doc: "The `checksum` of a check-mode run. Any other plan is refused."},
 			{Name: "return_secrets", Type: ansible.Bool, Default: false, Doc: "Return the listed tokens' secrets."},
-			defaultPolicyOption, unknownRulesOption, lockoutOption,
-		}, connectionOptions("token")),
+			unknownRulesOption, lockoutOption,
+		}, clusterOptions, connectionOptions("token")),
 		Returns: []ansible.Return{
 			{Name: "changes", Type: ansible.List, When: "success, or a failure after a write",
 				Doc: "What was written, in order. Each element has `kind`, `name` and `operation`, and for a rotated token `generation`."},
@@ -69,7 +69,7 @@ func syncModule() *ansible.Module {
 
 func runSync(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	r, v := readerFor(task), task.Args
-	request := plan.Request{DefaultAllow: defaultAllow(v), Sync: &plan.Sync{
+	request := plan.Request{Sync: &plan.Sync{
 		Owner: v.String("owner"), Prune: v.Bool("prune"), Adopt: v.Bool("adopt"), MaxDeletes: ansible.Optional[int](v, "max_deletes"),
 		Unmanaged: v.String("unmanaged"), Checksum: v.String("plan_checksum"), Secrets: v.Bool("return_secrets"),
 	}}

@@ -19,7 +19,7 @@ func tokenKind(further ...ansible.Option) kind {
 	}, identityOptions(), []ansible.Option{
 		{Name: "local", Type: ansible.Bool, Doc: "Whether the token holds in one datacenter only. It cannot change."},
 		{Name: "expiration_ttl", IfEmpty: "give a lifetime, or 0s for none",
-			Doc: "How long a new token lives, such as `8h`. Consul allows 1m to 24h by default. Once it has expired, the next run makes a new one."},
+			Doc: "How long a new token lives, such as `8h`. It must be at least `1m`, and before Consul 1.16 at most `24h`. Once it has expired, the next run makes a new one."},
 		secretFileOption, stateOption,
 	}, further), tokenSpec}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -74,9 +75,13 @@ type Decision struct {
 	// Granted is what the rules that we can read say. Verdict is the answer.
 	Granted bool
 	// by is nil where the default policy decides.
-	by       *entry
-	resource rules.Resource
-	doubts   []doubt
+	by *entry
+	// byOnOlderReleases is the same for Access.onOlderReleases, if there is one.
+	byOnOlderReleases *entry
+	// listsByRead is true where only the lack of a key list policy allows a listing.
+	listsByRead bool
+	resource    rules.Resource
+	doubts      []doubt
 }
 
 // Verdict is Unknown if anything that we cannot evaluate has a say.
@@ -103,7 +108,11 @@ func (d Decision) Reason() string {
 	case d.resource == Intention:
 		return fmt.Sprintf("%s by %s in %s", verdict, d.by.rule, cmp.Or(d.by.intentionsFrom, d.by.from))
 	}
-	return fmt.Sprintf("%s by %s in %s", verdict, rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from)
+	reason := fmt.Sprintf("%s by %s in %s", verdict, rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from)
+	if d.listsByRead {
+		reason += ", since read is enough to list without enable_key_list_policy"
+	}
+	return reason
 }
 
 // governing is the resource whose rules decide about another.
@@ -138,20 +147,53 @@ func (a *Access) find(resource rules.Resource, region Region) *entry {
 	return nil
 }
 
+// The doubts about the setting.
+var (
+	unknownDefault = doubt{reason: "no rule applies, and the servers' default policy could not be learned; set default_policy"}
+	unknownListing = doubt{reason: "read is enough to list unless the servers have enable_key_list_policy, " +
+		"which could not be learned; set enable_key_list_policy"}
+)
+
 // decide is Decide without the doubts that concern every resource.
 func (a *Access) decide(q Question) Decision {
-	d := Decision{Name: q.Name, resource: q.Resource, doubts: a.doubts[governing(q.Resource)]}
+	d := a.decideOnOneRelease(q)
+	if a.onOlderReleases == nil {
+		return d
+	}
+	older := a.onOlderReleases.decideOnOneRelease(q)
+	d.byOnOlderReleases = older.by
+	d.doubts = slices.Concat(d.doubts, older.doubts)
+	if older.Granted != d.Granted {
+		d.doubts = append(d.doubts, doubt{reason: a.whyReleasesDiffer})
+	}
+	return d
+}
+
+func (a *Access) decideOnOneRelease(q Question) Decision {
+	// The doubts are shared between decisions, so append must copy them.
+	d := Decision{Name: q.Name, resource: q.Resource, doubts: slices.Clip(a.doubts[governing(q.Resource)])}
 	d.by = a.find(governing(q.Resource), q.Region)
 	if d.by == nil && (q.Resource == rules.Mesh || q.Resource == rules.Peering) {
-		d.by, d.doubts = a.find(rules.Operator, Region{}), slices.Concat(d.doubts, a.doubts[rules.Operator])
+		d.by = a.find(rules.Operator, Region{})
+		d.doubts = append(d.doubts, a.doubts[rules.Operator]...)
 	}
 	if d.by == nil {
-		d.Granted = a.Token != nil && a.defaultAllow && q.Resource != rules.ACL
+		defaultApplies := a.Token != nil && q.Resource != rules.ACL
+		d.Granted = defaultApplies && a.defaultAllow == release.Yes
+		if defaultApplies && a.defaultAllow == release.Unknown {
+			d.doubts = append(d.doubts, unknownDefault)
+		}
 		return d
 	}
 	d.Granted = d.by.grants(q.Resource, q.Level)
 	if d.by.doubt != nil {
-		d.doubts = append(slices.Clip(d.doubts), *d.by.doubt)
+		d.doubts = append(d.doubts, *d.by.doubt)
+	}
+	if q.Level == rules.List && d.by.rule.Policy == rules.Read && a.keyListPolicy != release.Yes {
+		d.Granted, d.listsByRead = true, true
+		if a.keyListPolicy == release.Unknown {
+			d.doubts = append(d.doubts, unknownListing)
+		}
 	}
 	return d
 }
@@ -194,23 +236,36 @@ func (a *Access) Cases(q Question) []Decision {
 	var cases []Decision
 	for _, region := range regions(governing(q.Resource), q.Name, a) {
 		d := a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level}))
-		for suffix := 'x'; region.Prefix; suffix++ {
-			if d.Name = region.Name + string(suffix); a.find(governing(q.Resource), Region{Name: d.Name}) == d.by {
-				break
-			}
+		if region.Prefix {
+			d.Name = a.example(governing(q.Resource), region)
 		}
 		cases = append(cases, d)
 	}
 	return cases
 }
 
+// example returns a name under a prefix that no narrower rule covers.
+func (a *Access) example(resource rules.Resource, prefix Region) string {
+	for suffix := 'x'; ; suffix++ {
+		name := prefix.Name + string(suffix)
+		covered := slices.ContainsFunc(a.readings(), func(reading *Access) bool {
+			return reading.find(resource, Region{Name: name}) != reading.find(resource, prefix)
+		})
+		if !covered {
+			return name
+		}
+	}
+}
+
 // regions lists a prefix and the rules' regions within it, each after those that contain it.
 func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
 	list := []Region{{prefix, true}}
 	for _, a := range of {
-		for t := range a.entries {
-			if t.resource == resource && strings.HasPrefix(t.Name, prefix) {
-				list = append(list, t.Region)
+		for _, reading := range a.readings() {
+			for t := range reading.entries {
+				if t.resource == resource && strings.HasPrefix(t.Name, prefix) {
+					list = append(list, t.Region)
+				}
 			}
 		}
 	}

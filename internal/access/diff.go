@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -33,6 +34,8 @@ type Shift struct {
 	Datacenters []string
 	// Reason says why the direction is Unsure.
 	Reason string
+	// listsByRead is true on servers where list comes with read.
+	listsByRead bool
 }
 
 // Change is a Shift with all the tokens that undergo it.
@@ -46,13 +49,17 @@ func (s Shift) String() string {
 		return "MAY GAIN OR LOSE any access" + s.qualifiers()
 	}
 	verb := map[Direction]string{Gains: "GAINS", Loses: "LOSES", Unsure: "MAY GAIN OR LOSE"}[s.Direction]
-	last := len(s.Levels) - 1
-	text := fmt.Sprintf("%s %s on %s", verb, s.Levels[last], s.describe(s.Resource))
+	levels := s.Levels
+	if s.listsByRead && slices.Equal(levels, []rules.Level{rules.Read, rules.List}) {
+		levels = []rules.Level{rules.List, rules.Read} // the rule says read, so the line does
+	}
+	last := len(levels) - 1
+	text := fmt.Sprintf("%s %s on %s", verb, levels[last], s.describe(s.Resource))
 	for i, region := range s.Except {
 		text += map[bool]string{true: " except ", false: ", "}[i == 0] + region.describe(s.Resource)
 	}
 	if last > 0 {
-		text += " (also " + strings.ReplaceAll(strings.Trim(fmt.Sprint(s.Levels[:last]), "[]"), " ", " and ") + ")"
+		text += " (also " + strings.ReplaceAll(strings.Trim(fmt.Sprint(levels[:last]), "[]"), " ", " and ") + ")"
 	}
 	return text + s.qualifiers()
 }
@@ -92,10 +99,10 @@ func (c Change) String() string {
 
 // Touched returns the tokens, in each estate, whose access rests on an object that
 // the two do not share.
-func Touched(before, after *acl.Estate) (was, is []*acl.Token) {
+func Touched(before, after *acl.Estate, setting acl.Setting) (was, is []*acl.Token) {
 	differs := func(a, b *acl.Estate) []*acl.Token {
 		return slices.DeleteFunc(acl.All[*acl.Token](a), func(token *acl.Token) bool {
-			return b.Token(token.ID) == token && slices.Equal(a.Reach(token), b.Reach(token))
+			return b.Token(token.ID) == token && slices.Equal(Reach(a, setting, token), Reach(b, setting, token))
 		})
 	}
 	return differs(before, after), differs(after, before)
@@ -104,7 +111,7 @@ func Touched(before, after *acl.Estate) (was, is []*acl.Token) {
 // Diff returns exactly where each token gains or loses access between two estates.
 // Unread must name nothing for the tokens that Touched returns.
 func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
-	was, is := Touched(before, after)
+	was, is := Touched(before, after, setting)
 	tokens := slices.Concat(is, slices.DeleteFunc(was, func(t *acl.Token) bool { return after.Token(t.ID) != nil }))
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
@@ -199,7 +206,9 @@ func compare(was, is *Access) []Shift {
 	}
 	if blanket := slices.Concat(is.doubts[""], was.doubts[""]); len(blanket) > 0 {
 		// What cannot be read may merge with any rule, so any other rule counts.
-		sameRules := maps.EqualFunc(was.entries, is.entries, func(a, b *entry) bool { return a.rule == b.rule })
+		sameRules := slices.EqualFunc(was.readings(), is.readings(), func(a, b *Access) bool {
+			return maps.EqualFunc(a.entries, b.entries, sameRule)
+		})
 		if len(shifts) == 0 && sameRules && sameDoubts(was.doubts[""], is.doubts[""]) {
 			return nil
 		}
@@ -207,6 +216,8 @@ func compare(was, is *Access) []Shift {
 	}
 	return shifts
 }
+
+func sameRule(a, b *entry) bool { return a == b || a != nil && b != nil && a.rule == b.rule }
 
 func sameDoubts(a, b []doubt) bool {
 	within := func(a, b []doubt) bool {
@@ -238,7 +249,9 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 		}
 		if direction != parent.direction && direction != "" {
 			current.shift = len(shifts)
-			shifts = append(shifts, Shift{Direction: direction, Resource: resource, Region: region, Reason: reason})
+			shifts = append(shifts, Shift{
+				Direction: direction, Resource: resource, Region: region, Reason: reason, listsByRead: is.keyListPolicy == release.No,
+			})
 		}
 		if region.Prefix {
 			stack = append(stack, current)
@@ -249,8 +262,8 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 
 func movement(was, is Decision) (direction Direction, reason string) {
 	if doubts := slices.Concat(is.doubts, was.doubts); len(doubts) > 0 {
-		sameRule := was.by == is.by || was.by != nil && is.by != nil && was.by.rule == is.by.rule
-		if sameRule && was.Granted == is.Granted && sameDoubts(was.doubts, is.doubts) {
+		sameRules := sameRule(was.by, is.by) && sameRule(was.byOnOlderReleases, is.byOnOlderReleases)
+		if sameRules && was.Granted == is.Granted && sameDoubts(was.doubts, is.doubts) {
 			return "", ""
 		}
 		return Unsure, doubts[0].reason

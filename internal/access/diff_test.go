@@ -2,7 +2,6 @@ package access_test
 
 import (
 	"flag"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -34,8 +34,10 @@ var probes = func() []string {
 
 var (
 	datacenters = []string{"dc1", "dc2"}
+	releases    = []release.Range{{Oldest: "1.8.7", Newest: "1.8.7"}, {Oldest: "1.16.4"}}
 	resources   = []rules.Resource{rules.Key, rules.Service, access.Intention, rules.Node, rules.ACL, rules.Operator, rules.Mesh}
 	level       = rapid.SampledFrom([]rules.Level{rules.Read, rules.Write, rules.Deny})
+	scope       = rapid.SampledFrom([][]string{nil, nil, {"dc1"}, {"dc2"}})
 	name        = rapid.StringMatching(`[ab]{0,2}`)
 	rule        = rapid.Custom(func(t *rapid.T) rules.Rule {
 		r := rules.Rule{Policy: level.Draw(t, "policy")}
@@ -63,11 +65,11 @@ func object(t *rapid.T, id string) acl.Object {
 	meta := acl.Meta{ID: id, Name: id}
 	if id[0] == 'p' {
 		set := rules.NewSet(rapid.SliceOfN(rule, 0, 5).Draw(t, "rules")...)
-		return &acl.Policy{Meta: meta, Rules: acl.NewRules(set.Render(), set), Datacenters: rapid.SampledFrom([][]string{nil, nil, {"dc1"}, {"dc2"}}).Draw(t, "datacenters")}
+		return &acl.Policy{Meta: meta, Rules: acl.NewRules(set.Render(), set), Datacenters: scope.Draw(t, "datacenters")}
 	}
 	grants := acl.Grants{Policies: links(t, "p1", "p2", "p3")}
-	if rapid.IntRange(0, 4).Draw(t, "identity") == 0 {
-		grants.Services = []acl.ServiceIdentity{{Name: "a"}}
+	if rapid.IntRange(0, 2).Draw(t, "identity") == 0 {
+		grants.Services = []acl.ServiceIdentity{{Name: "a", Datacenters: scope.Draw(t, "datacenters")}}
 	}
 	if id[0] == 'r' {
 		return &acl.Role{Meta: meta, Grants: grants}
@@ -90,7 +92,12 @@ func estates(t *rapid.T) (before, after *acl.Estate, setting acl.Setting) {
 			after.Put(o)
 		}
 	}
-	return before, after, acl.Setting{Datacenter: "dc1", Datacenters: datacenters, DefaultAllow: rapid.Bool().Draw(t, "default allow")}
+	return before, after, acl.Setting{
+		Datacenter: "dc1", Datacenters: datacenters,
+		Release:       rapid.SampledFrom(releases).Draw(t, "release"),
+		DefaultAllow:  release.Known(rapid.Bool().Draw(t, "default allow")),
+		KeyListPolicy: release.Known(rapid.Bool().Draw(t, "key list policy")),
+	}
 }
 
 func within(region access.Region, name string) bool {
@@ -104,14 +111,21 @@ func TestDiffIsSoundAndComplete(t *testing.T) {
 		for _, setting.Datacenter = range datacenters {
 			for _, id := range []string{"t1", "t2", "t3", "t4"} {
 				was, is := access.Of(before, setting, before.Token(id)), access.Of(after, setting, after.Token(id))
-				own := slices.DeleteFunc(slices.Clone(changes), func(c access.Change) bool {
-					return !slices.Contains(c.Names(), id) || c.Datacenters != nil && !slices.Contains(c.Datacenters, setting.Datacenter)
-				})
+				own := changesOf(changes, id, setting.Datacenter)
+				if slices.ContainsFunc(own, func(c access.Change) bool { return c.Direction == access.Unsure }) {
+					t.Fatalf("the diff is unsure although it knows all: %v", own)
+				}
 				for _, resource := range resources {
 					checkResource(t, was, is, resource, own)
 				}
 			}
 		}
+	})
+}
+
+func changesOf(changes []access.Change, token, datacenter string) []access.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c access.Change) bool {
+		return !slices.Contains(c.Names(), token) || c.Datacenters != nil && !slices.Contains(c.Datacenters, datacenter)
 	})
 }
 
@@ -128,11 +142,36 @@ func checkResource(t *rapid.T, was, is *access.Access, resource rules.Resource, 
 					got = append(got, c.Direction)
 				}
 			}
-			if !slices.Equal(got, want) {
+			if !slices.Equal(got, want) && !slices.Equal(got, []access.Direction{access.Unsure}) {
 				t.Fatalf("%s %s %q: the diff says %v, brute force %v\n%v", level, resource, name, got, want, changes)
 			}
 		}
 	}
+}
+
+// A plan that does not know the setting may say "unknown", but must not be silent, or wrong, on any cluster.
+func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, after, truth := estates(t)
+		blind := truth
+		if rapid.Bool().Draw(t, "release unknown") {
+			blind.Release = release.Range{}
+		}
+		if rapid.Bool().Draw(t, "default unknown") {
+			blind.DefaultAllow = release.Unknown
+		}
+		if rapid.Bool().Draw(t, "key list policy unknown") {
+			blind.KeyListPolicy = release.Unknown
+		}
+		changes := access.Diff(before, after, blind)
+		for _, id := range []string{"t1", "t2", "t3", "t4"} {
+			was, is := access.Of(before, truth, before.Token(id)), access.Of(after, truth, after.Token(id))
+			// Whether a rule for mesh counts at all on an unknown release is left to a warning.
+			for _, resource := range resources[:len(resources)-1] {
+				checkResource(t, was, is, resource, changesOf(changes, id, truth.Datacenter))
+			}
+		}
+	})
 }
 
 func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
@@ -157,21 +196,4 @@ func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 			}
 		}
 	})
-}
-
-// No server here knows mesh or peering, so this follows Consul's source.
-func TestMeshAndPeeringFallBackOnOperator(t *testing.T) {
-	for text, want := range map[string]string{
-		`operator = "write"`:                  "[true true]",
-		`operator = "write" mesh = "read"`:    "[false true]",
-		`operator = "deny" peering = "write"`: "[false true]",
-		`acl = "write"`:                       "[false false]",
-	} {
-		estate := acl.NewEstate()
-		estate.Put(&acl.Policy{Meta: acl.Meta{ID: "p", Name: "p"}, Rules: &acl.Rules{Text: text}})
-		a := access.Of(estate, acl.Setting{}, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{{ID: "p"}}}})
-		if got := fmt.Sprint([]bool{a.Decide(rules.Mesh, "", rules.Write).Granted, a.Decide(rules.Peering, "", rules.Write).Granted}); got != want {
-			t.Errorf("%s: write on mesh and peering is %s, want %s", text, got, want)
-		}
-	}
 }

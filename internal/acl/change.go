@@ -44,16 +44,3 @@ var (
 	// ErrUnconfirmed marks the failure of a write that may have been stored all the same.
 	ErrUnconfirmed = errors.New("the write may have been stored")
 )
-
-// Setting is what decides access besides the estate.
-type Setting struct {
-	// Datacenter is where questions are asked; "" is not known.
-	Datacenter string
-	// Datacenters are all that are known to exist.
-	Datacenters  []string
-	DefaultAllow bool
-	// Assumed is true when the default policy could not be learned.
-	Assumed bool
-	// Templates holds the rules that the server gives for a Template.Call.
-	Templates map[string]*Rules
-}

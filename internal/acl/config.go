@@ -12,7 +12,7 @@ type Config map[string]any
 
 // ConfigKeys lists the keys that each type of auth method takes, as Consul spells them.
 var ConfigKeys = map[string][]string{
-	"kubernetes": {"Host", "CACert", "ServiceAccountJWT", "MapNamespaces", "ConsulNamespacePrefix", "ConsulNamespaceOverrides"},
+	"kubernetes": slices.Concat([]string{"Host", "CACert", "ServiceAccountJWT"}, enterpriseKeys),
 	"jwt": slices.Concat(claimKeys, []string{
 		"JWKSURL", "JWKSCACert", "JWTValidationPubKeys", "BoundIssuer", "ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway",
 	}),
@@ -25,6 +25,8 @@ var ConfigKeys = map[string][]string{
 		"IAMEndpoint", "STSEndpoint", "AllowedSTSHeaderValues",
 	},
 }
+
+var enterpriseKeys = []string{"MapNamespaces", "ConsulNamespacePrefix", "ConsulNamespaceOverrides"}
 
 var claimKeys = []string{"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", "ListClaimMappings", "OIDCDiscoveryURL", "OIDCDiscoveryCACert"}
 
@@ -46,12 +48,21 @@ func IsCredential(key string) bool {
 	return true
 }
 
-// Missing lists the keys that a type of auth method cannot do without, and that c lacks.
-func (c Config) Missing(methodType string) []string {
-	values := c.canonical()
-	required := map[string][]string{"kubernetes": {"Host", "CACert", "ServiceAccountJWT"}}[methodType]
-	return slices.DeleteFunc(required, func(key string) bool { return values[FoldKey(key)] != "" })
+// Get returns the value under a key, in whatever case that is spelt, or nil.
+func (c Config) Get(key string) any {
+	for spelt, value := range c {
+		if strings.EqualFold(spelt, key) {
+			return value
+		}
+	}
+	return nil
 }
+
+// Has reports whether a key has a value.
+func (c Config) Has(key string) bool { return c.Get(key) != nil }
+
+// Equal reports whether two configs say the same.
+func (c Config) Equal(other Config) bool { return maps.Equal(c.canonical(), other.canonical()) }
 
 // Hidden replaces a credential in results and diffs.
 const Hidden = "<hidden>"

@@ -121,17 +121,12 @@ func (e *Estate) Manageable(o Object) bool {
 // Uses returns the objects that o links to.
 func (e *Estate) Uses(o Object) []Object {
 	var used []Object
-	var grants Grants
-	switch v := o.(type) {
-	case *Role:
-		grants = v.Grants
-	case *Token:
-		grants = v.Grants
-	case *BindingRule:
-		if kind, ok := map[string]Kind{"role": RoleKind, "policy": PolicyKind}[v.BindType]; ok {
-			used = append(used, e.Named(kind, v.BindName))
+	if rule, isRule := o.(*BindingRule); isRule {
+		if kind, ok := map[string]Kind{"role": RoleKind, "policy": PolicyKind}[rule.BindType]; ok {
+			used = append(used, e.Named(kind, rule.BindName))
 		}
 	}
+	grants := GrantsOf(o)
 	for _, link := range grants.Policies {
 		used = append(used, e.Get(PolicyKind, link.ID))
 	}

@@ -2,7 +2,6 @@ package acl
 
 import (
 	"fmt"
-	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -35,7 +34,7 @@ func (f Field) equal(o Field) bool {
 		return a == b || a != nil && b != nil && (a.Text == b.Text || a.Set().Equal(b.Set()))
 	case Config:
 		b, _ := o.Value.(Config)
-		return maps.Equal(a.canonical(), b.canonical())
+		return a.Equal(b)
 	}
 	return reflect.DeepEqual(f.Value, o.Value) || slices.Equal(f.lines(nil), o.lines(nil))
 }

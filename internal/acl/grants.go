@@ -29,18 +29,6 @@ type NodeIdentity struct {
 
 func (n NodeIdentity) String() string { return n.Name + in(n.Datacenter) }
 
-// Template is a templated policy. Variable names are in lower case.
-type Template struct {
-	Name        string            `json:"template_name"`
-	Variables   map[string]string `json:"template_variables,omitempty"`
-	Datacenters []string          `json:"datacenters,omitempty"`
-}
-
-// Call is the template with its variables, which together settle its rules.
-func (t Template) Call() string { return strings.TrimSpace(t.Name + " " + variables(t.Variables)) }
-
-func (t Template) String() string { return t.Call() + in(t.Datacenters...) }
-
 func variables(values map[string]string) string {
 	var pairs []string
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -63,6 +51,17 @@ type Grants struct {
 	Services  []ServiceIdentity
 	Nodes     []NodeIdentity
 	Templates []Template
+}
+
+// GrantsOf returns a role's or token's grants, and none for any other object.
+func GrantsOf(o Object) Grants {
+	switch v := o.(type) {
+	case *Role:
+		return v.Grants
+	case *Token:
+		return v.Grants
+	}
+	return Grants{}
 }
 
 // Count is the number of links and identities.
@@ -95,8 +94,8 @@ func distinct[T fmt.Stringer](list []T) []T {
 	return slices.CompactFunc(list, func(a, b T) bool { return a.String() == b.String() })
 }
 
-// MergeServices does what the server does on a write: one identity a name, in which
-// an entry for all datacenters absorbs the others.
+// MergeServices leaves one identity a name, in which an entry for all datacenters absorbs
+// the others. Releases differ in how they would merge them, so a write never leaves it to the server.
 func MergeServices(list []ServiceIdentity) []ServiceIdentity {
 	return merge(list, func(s *ServiceIdentity) (string, *[]string) { return s.Name, &s.Datacenters })
 }
@@ -104,7 +103,7 @@ func MergeServices(list []ServiceIdentity) []ServiceIdentity {
 // MergeTemplates does the same for templated policies. Of two that differ only in
 // their datacenters, the server would drop the second.
 func MergeTemplates(list []Template) []Template {
-	return merge(list, func(t *Template) (string, *[]string) { return t.Call(), &t.Datacenters })
+	return merge(list, func(t *Template) (string, *[]string) { return t.Identity(), &t.Datacenters })
 }
 
 func merge[T any](list []T, parts func(*T) (key string, datacenters *[]string)) (merged []T) {

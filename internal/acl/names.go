@@ -24,11 +24,3 @@ var (
 func (n Naming) Takes(name string) bool { return len(name) <= n.length && n.pattern.MatchString(name) }
 
 func (n Naming) String() string { return fmt.Sprintf("up to %d %s", n.length, n.allowed) }
-
-var expression = regexp.MustCompile(`\$\{[^}]*\}`)
-
-// ValidBindName reports whether a bind name can be a name, once a login has filled it in.
-func ValidBindName(bindType, bindName string) bool {
-	naming, known := map[string]Naming{"service": IdentityNames, "node": IdentityNames, "role": RoleNames, "policy": PolicyNames}[bindType]
-	return !known || naming.Takes(expression.ReplaceAllString(bindName, "x"))
-}

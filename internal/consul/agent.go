@@ -15,13 +15,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 )
 
 // agentSlot is one of the tokens that an agent holds.
 type agentSlot struct {
 	// names serve in the URL and in the agent's acl-tokens.json; the newest is first.
 	names []string
-	since string
+	needs release.Trait
 }
 
 var agentSlots = map[string]agentSlot{
@@ -29,8 +30,8 @@ var agentSlots = map[string]agentSlot{
 	"agent":                            {names: []string{"agent"}},
 	"replication":                      {names: []string{"replication"}},
 	"recovery":                         {names: []string{"agent_recovery", "agent_master"}},
-	"config_file_service_registration": {[]string{"config_file_service_registration"}, "1.15.0"},
-	"dns":                              {[]string{"dns"}, "1.17.0"},
+	"config_file_service_registration": {[]string{"config_file_service_registration"}, release.RegistrationToken},
+	"dns":                              {[]string{"dns"}, release.DNSToken},
 }
 
 // AgentToken is a secret for one of an agent's purposes. Only check mode may leave it empty.
@@ -53,8 +54,8 @@ func (c *Client) HandOver(ctx context.Context, token AgentToken, check bool) (h 
 	if err := c.openAgent(ctx); err != nil {
 		return h, err
 	}
-	slot, feature := agentSlots[token.Type], acl.Feature{Name: "type: " + token.Type, Since: agentSlots[token.Type].since}
-	if reason, err := c.Lacks(ctx, feature); reason != "" || err != nil {
+	slot := agentSlots[token.Type]
+	if reason, err := c.agentLacks(ctx, acl.Feature{Name: "type: " + token.Type, Needs: slot.needs}); reason != "" || err != nil {
 		return h, cmp.Or(err, errors.New(reason))
 	}
 	if token.Secret == "" {
@@ -147,8 +148,8 @@ func (c *Client) setAgentToken(ctx context.Context, slot agentSlot, token AgentT
 		}
 	}
 	switch {
-	case statusOf(err) == http.StatusNotFound && slot.since != "":
-		return fmt.Errorf("type: %s needs Consul %s or later, and this agent is older", token.Type, slot.since)
+	case statusOf(err) == http.StatusNotFound && slot.needs.Since != "":
+		return fmt.Errorf("type: %s needs Consul %s or later, and this agent is older", token.Type, slot.needs.Since)
 	case statusOf(err) == http.StatusForbidden && !isMissing(err):
 		return fmt.Errorf(`the agent refused the %s (Permission denied); setting its tokens takes agent = "write"`, c.credential)
 	}

@@ -32,20 +32,30 @@ var errWrongSecret = errors.New("the cluster is bootstrapped already, and does n
 // Bootstrap bootstraps the cluster unless that is done. With a secret, it ends well
 // only if that secret is a management token's.
 func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Bootstrapping, error) {
+	c.datacenter = "" // Consul bootstraps the agent's own, whatever a request says
 	if err := c.Locate(ctx); err != nil {
 		return Bootstrapping{}, err
 	}
 	if works, err := c.manages(ctx, secret); works || err != nil {
 		return Bootstrapping{}, err
 	}
-	switch state, err := c.bootstrapState(ctx); {
-	case err != nil, state == bootstrapped && secret == "":
+	state, err := c.bootstrapState(ctx)
+	switch {
+	case err != nil:
 		return Bootstrapping{}, err
-	case state == bootstrapped:
+	case state == callerKnown:
 		return Bootstrapping{}, c.awaitRival(ctx, secret)
+	case c.secondary:
+		return Bootstrapping{}, fmt.Errorf("the agent at %s is in a secondary datacenter, and only the primary can be bootstrapped; set host to an agent in %s",
+			c.address, c.primary)
+	case check && state == bootstrapped && secret != "":
+		return Bootstrapping{}, errWrongSecret
+	case check && state == bootstrapped:
+		return Bootstrapping{}, nil
 	case check:
 		return Bootstrapping{managementToken("Bootstrap Token (Global Management)", secret), state == undisclosed}, nil
 	}
+	// A bootstrapped cluster gets the request too, since only that shows whether it has a reset file.
 	// A secret of our own choosing survives a lost answer.
 	sent := cmp.Or(secret, uuid.NewString())
 	c.conceal(sent)
@@ -97,20 +107,31 @@ type bootstrapState int
 const (
 	undisclosed bootstrapState = iota
 	untouched
+	// bootstrapped is what the server says, and callerKnown is what a working token proves.
 	bootstrapped
+	callerKnown
 )
 
-// bootstrapState learns what can be learned without a write: a caller that is known
-// proves a bootstrap, and releases since 1.15 tell an unknown one that there was none.
+// bootstrapState learns what can be learned without a write. Releases since 1.15 tell an
+// unknown caller that there was no bootstrap, on any route but token/self. The same releases
+// say "token does not exist" there, which is how their silence can be told from an older one's.
 func (c *Client) bootstrapState(ctx context.Context) (bootstrapState, error) {
-	_, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: new(cmp.Or(c.secret, uuid.NewString())), bare: true})
+	caller := new(cmp.Or(c.secret, uuid.NewString()))
+	_, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: caller, bare: true})
 	switch {
 	case err == nil && c.secret != acl.Anonymous:
-		return bootstrapped, nil
+		return callerKnown, nil
+	case err != nil && !isMissing(err):
+		return undisclosed, err
+	case !says(err, "token does not exist"):
+		return undisclosed, nil
+	}
+	_, err = c.do(ctx, request{path: "/v1/acl/policies", secret: caller, bare: true})
+	switch {
 	case says(err, "must be bootstrapped"):
 		return untouched, nil
 	case isMissing(err):
-		return undisclosed, nil
+		return bootstrapped, nil
 	}
 	return undisclosed, err
 }

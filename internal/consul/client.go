@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 )
 
 // Client is one task's connection to an agent.
@@ -28,20 +30,25 @@ type Client struct {
 	// primary is the primary datacenter when the task speaks to a secondary. Global
 	// objects are read there, since replication lags.
 	primary string
-	// localTokens is false in a secondary that can hold nothing of its own.
-	localTokens bool
-	callerID    string
+	// secondary is true if the task's datacenter is one.
+	secondary bool
+	// replicatesTokens is false in a secondary that is set up to hold nothing of its own.
+	replicatesTokens bool
+	// whyNothingLocal says what a secondary needs before it can hold local objects; "" if it can.
+	whyNothingLocal string
+	callerID        string
 	// localCaller is true if the caller is known only in a secondary.
 	localCaller bool
 
 	// facts caches answers that do not change during a task.
-	facts map[string]fact
-	claim *claim
+	facts  map[string]fact
+	claim  *claim
+	stated acl.Stated
+	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
+	sendsPolicyHeader atomic.Bool
 
 	mutex sync.Mutex
 	hide  func(...string)
-	// defaultPolicy is from a header that releases since 1.9 send.
-	defaultPolicy string
 	// knownRules holds the IDs of the binding rules that are not the fruit of a lost answer.
 	knownRules map[string]bool
 }
@@ -50,7 +57,8 @@ type Client struct {
 func Dial(o Options) (*Client, error) {
 	env := takeEnvironment()
 	c := &Client{
-		timeout: o.Timeout, dialled: time.Now(), hide: o.Hide, datacenter: o.Datacenter, facts: map[string]fact{}, knownRules: map[string]bool{},
+		timeout: o.Timeout, dialled: time.Now(), hide: o.Hide, datacenter: o.Datacenter, stated: o.Stated,
+		facts: map[string]fact{}, knownRules: map[string]bool{},
 		namespace: cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]), partition: cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
 	}
 	var err error
@@ -102,22 +110,53 @@ func (c *Client) Locate(ctx context.Context) error {
 		return err
 	}
 	c.primary = status.Get("SourceDatacenter").Str
-	c.localTokens = c.primary == "" || status.Get("ReplicationType").Str == "tokens"
+	c.secondary = c.primary != ""
+	c.replicatesTokens = !c.secondary || status.Get("ReplicationType").Str == "tokens"
+	if c.whyNothingLocal, err = c.checkReplication(ctx, status); err != nil {
+		return err
+	}
 
-	for _, scope := range []struct{ value, option, variable, since string }{
-		{c.namespace, "namespace", api.HTTPNamespaceEnvName, "1.7.0"}, {c.partition, "partition", api.HTTPPartitionEnvName, "1.11.0"},
+	for _, scope := range []struct {
+		value, option, variable string
+		needs                   release.Trait
+	}{
+		{c.namespace, "namespace", api.HTTPNamespaceEnvName, release.Namespaces},
+		{c.partition, "partition", api.HTTPPartitionEnvName, release.Partitions},
 	} {
 		if scope.value == "" {
 			continue
 		}
 		name := fmt.Sprintf("%s: %s (the option, or %s)", scope.option, scope.value, scope.variable)
-		if reason, err := c.Lacks(ctx, acl.Feature{Name: name, Since: scope.since, Enterprise: true}); err != nil {
+		if reason, err := c.Lacks(ctx, acl.Feature{Name: name, Needs: scope.needs, Enterprise: true}); err != nil {
 			return err
 		} else if reason != "" {
 			return errors.New(reason)
 		}
 	}
 	return nil
+}
+
+const needsReplicationToken = "needs a replication token on the servers of this secondary datacenter, and they have none yet; " +
+	"give each one with consul_agent_token and type: replication"
+
+// checkReplication says why the task's datacenter can hold no local object, if so. A secondary
+// reports that it replicates tokens even while it has no replication token to do that with.
+func (c *Client) checkReplication(ctx context.Context, status gjson.Result) (string, error) {
+	if !c.replicatesTokens {
+		return "needs enable_token_replication on the servers of a secondary datacenter", nil
+	}
+	if !c.secondary || status.Get("LastSuccess").Time().After(status.Get("LastError").Time()) {
+		return "", nil
+	}
+	// The server checks for a replication token before it looks at the caller.
+	_, err := c.do(ctx, request{path: "/v1/acl/auth-methods", bare: true})
+	switch {
+	case lacksReplicationToken(err):
+		return needsReplicationToken, nil
+	case isRefusal(err):
+		return "", nil
+	}
+	return "", err
 }
 
 // self returns the server's JSON for the token that has a secret, decoded, or nil.
@@ -131,7 +170,7 @@ func (c *Client) self(ctx context.Context, secret string) (*acl.Token, error) {
 		if token := decodeToken(answer); err == nil && (!token.Local || !global || c.primary == "") {
 			return token, nil
 		}
-		if c.primary == "" || !c.localTokens {
+		if c.primary == "" || !c.replicatesTokens {
 			break
 		}
 	}

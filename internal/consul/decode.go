@@ -59,14 +59,17 @@ func decodePolicy(j gjson.Result) *acl.Policy {
 	return policy
 }
 
+func decodeLink(j gjson.Result) acl.Link {
+	return acl.Link{ID: j.Get("ID").Str, Name: j.Get("Name").Str}
+}
+
 func decodeGrants(j gjson.Result) (grants acl.Grants) {
-	link := func(j gjson.Result) acl.Link { return acl.Link{ID: j.Get("ID").Str, Name: j.Get("Name").Str} }
 	j.ForEach(func(key, list gjson.Result) bool {
 		switch key.Str {
 		case "Policies":
-			grants.Policies = each(list, link)
+			grants.Policies = each(list, decodeLink)
 		case "Roles":
-			grants.Roles = each(list, link)
+			grants.Roles = each(list, decodeLink)
 		case "ServiceIdentities":
 			grants.Services = each(list, func(j gjson.Result) acl.ServiceIdentity {
 				return acl.ServiceIdentity{Name: j.Get("ServiceName").Str, Datacenters: texts(j.Get("Datacenters"))}

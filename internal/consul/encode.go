@@ -3,7 +3,6 @@ package consul
 import (
 	"maps"
 	"reflect"
-	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -49,7 +48,23 @@ func body(o acl.Object) object {
 			delete(fields, key)
 		}
 	}
+	addEmptyVariables(fields)
 	return fields
+}
+
+// addEmptyVariables gives {} to each template that has no variables. Where they are absent, the
+// leader of a secondary datacenter crashes as it replicates the role or token. The token of a
+// login gets its variables from the binding rule.
+func addEmptyVariables(fields object) {
+	templates, _ := fields["TemplatedPolicies"].([]any)
+	for _, element := range templates {
+		if template, ok := element.(object); ok && template["TemplateVariables"] == nil {
+			template["TemplateVariables"] = object{}
+		}
+	}
+	if fields["BindType"] == "templated-policy" && fields["BindVars"] == nil {
+		fields["BindVars"] = object{}
+	}
 }
 
 // wire gives the fields that we know, under Consul's names.
@@ -109,7 +124,7 @@ func wireGrants(fields object, g acl.Grants) {
 	})
 }
 
-func wireList[T any](list []T, encode func(T) object) (objects []object) {
+func wireList[T any](list []T, encode func(T) object) (objects []any) {
 	for _, element := range list {
 		fields := encode(element)
 		for key, value := range fields {
@@ -125,9 +140,7 @@ func wireList[T any](list []T, encode func(T) object) (objects []object) {
 func wireVariables(values map[string]string) object {
 	fields := object{}
 	for name, value := range values {
-		if name != "" {
-			fields[strings.ToUpper(name[:1])+name[1:]] = value
-		}
+		fields[name] = value
 	}
 	return fields
 }

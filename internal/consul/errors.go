@@ -65,6 +65,10 @@ func isMissing(err error) bool {
 	return statusOf(err) == http.StatusNotFound || statusOf(err) == http.StatusForbidden && says(err, "ACL not found")
 }
 
+func lacksReplicationToken(err error) bool {
+	return says(err, "Token replication is required", "Local tokens are disabled")
+}
+
 func isTaken(err error) bool { return says(err, "already exists", "already in use") }
 
 // classify tells whether a fault may pass, and whether the server may have acted all the same.
@@ -155,6 +159,8 @@ func (c *Client) explainStatus(status api.StatusError) string {
 	switch {
 	case says(status, "ACL support disabled"):
 		return fmt.Sprintf("ACLs are off on the agent at %s (ACL support disabled); set acl { enabled = true } in its configuration and restart it", c.address)
+	case lacksReplicationToken(status):
+		return "reading or changing local tokens, auth methods and binding rules " + needsReplicationToken
 	case status.Code == http.StatusForbidden && says(status, "ACL not found"):
 		return c.unknownCaller().Error()
 	case status.Code == http.StatusForbidden && c.secret == "":

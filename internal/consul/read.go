@@ -57,7 +57,7 @@ func (c *Client) Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind
 }
 
 func (c *Client) list(ctx context.Context, kind acl.Kind, global bool) ([]acl.Object, error) {
-	if !global && !c.localTokens {
+	if !global && !c.replicatesTokens {
 		return nil, nil
 	}
 	answer, err := c.do(ctx, request{

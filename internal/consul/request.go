@@ -17,6 +17,8 @@ type request struct {
 	// method is "" for GET.
 	method, path string
 	body         any
+	// call takes the place of path, for a read that the library's raw access cannot make.
+	call func(*api.QueryOptions) (any, error)
 	// secret, when set, is sent instead of the caller's.
 	secret *string
 	// global sends a read to the primary datacenter. Consul forwards writes itself.
@@ -92,22 +94,26 @@ func (c *Client) writeOptions(ctx context.Context, r request) *api.WriteOptions 
 	return options.WithContext(ctx)
 }
 
+// queryOptions are consistent for a read, so that a deposed leader cannot hide a write.
+func queryOptions(o *api.WriteOptions, consistent bool) *api.QueryOptions {
+	options := &api.QueryOptions{Token: o.Token, Datacenter: o.Datacenter, Namespace: o.Namespace, Partition: o.Partition, RequireConsistent: consistent}
+	return options.WithContext(o.Context())
+}
+
 func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
 	var raw json.RawMessage
 	var err error
 	switch options := c.writeOptions(ctx, r); {
 	case r.method == http.MethodDelete:
-		_, err = c.api.Raw().Delete(r.path, (&api.QueryOptions{
-			Token: options.Token, Datacenter: options.Datacenter, Namespace: options.Namespace, Partition: options.Partition,
-		}).WithContext(ctx))
-	case r.method == http.MethodPost:
-		raw, err = c.preview(r.body, options)
+		_, err = c.api.Raw().Delete(r.path, queryOptions(options, false))
 	case r.silent:
 		_, err = c.api.Raw().Write(r.path, r.body, nil, options)
 	case r.method == http.MethodPut:
 		_, err = c.api.Raw().Write(r.path, r.body, &raw, options)
+	case r.call != nil:
+		raw, err = asJSON(r.call(queryOptions(options, true)))
 	default:
-		raw, err = c.query(r.path, options)
+		raw, err = c.query(r.path, queryOptions(options, true))
 	}
 	answer := gjson.ParseBytes(raw)
 	if err == nil && r.verify != nil {
@@ -116,24 +122,17 @@ func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
 	return answer, err
 }
 
-// query reads in consistent mode, so that a deposed leader cannot hide a write.
-func (c *Client) query(path string, o *api.WriteOptions) (raw json.RawMessage, err error) {
-	options := &api.QueryOptions{Token: o.Token, Datacenter: o.Datacenter, Namespace: o.Namespace, Partition: o.Partition, RequireConsistent: true}
-	meta, err := c.api.Raw().Query(path, &raw, options.WithContext(o.Context()))
+func (c *Client) query(path string, options *api.QueryOptions) (raw json.RawMessage, err error) {
+	meta, err := c.api.Raw().Query(path, &raw, options)
 	if err == nil && meta.DefaultACLPolicy != "" {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.defaultPolicy = meta.DefaultACLPolicy
+		c.sendsPolicyHeader.Store(true)
 	}
 	return raw, err
 }
 
-// preview is our one POST, which the library's raw access does not offer.
-func (c *Client) preview(body any, options *api.WriteOptions) (json.RawMessage, error) {
-	template, _ := body.(*api.ACLTemplatedPolicy)
-	policy, _, err := c.api.ACL().TemplatedPolicyPreview(template, options)
+func asJSON(answer any, err error) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
-	return json.Marshal(policy)
+	return json.Marshal(answer)
 }

@@ -5,12 +5,11 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"slices"
 
-	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 )
 
 // fact is something that the server has said of itself.
@@ -18,76 +17,122 @@ type fact struct {
 	gjson.Result
 	// refusal is the status with which it would not say.
 	refusal int
+	// denied is true if Consul's ACLs refused, and unrouted if Consul says that it has no such route.
+	denied, unrouted bool
 }
 
+// learn asks the agent itself, once.
 func (c *Client) learn(ctx context.Context, path string) (fact, error) {
-	if known, ok := c.facts[path]; ok {
+	return c.learnBy(ctx, path, request{path: path, bare: true, here: true})
+}
+
+// learnBy makes a request once, and keeps the answer under a name. A refusal is an answer too.
+func (c *Client) learnBy(ctx context.Context, name string, r request) (fact, error) {
+	if known, ok := c.facts[name]; ok {
 		return known, nil
 	}
-	answer, err := c.do(ctx, request{path: path, bare: true, here: true})
-	if err != nil && !isRefusal(err) {
+	answer, err := c.do(ctx, r)
+	status := statusOf(err)
+	refused := status != 0 && status < http.StatusInternalServerError && status != http.StatusTooManyRequests
+	if err != nil && !refused {
 		return fact{}, err
 	}
-	c.facts[path] = fact{answer, statusOf(err)}
-	return c.facts[path], nil
+	c.facts[name] = fact{Result: answer, refusal: status, denied: says(err, "Permission denied"), unrouted: says(err, "Invalid URL path")}
+	return c.facts[name], nil
 }
 
 // agent is the agent's own account of itself, which takes agent = "read".
 func (c *Client) agent(ctx context.Context) (fact, error) { return c.learn(ctx, "/v1/agent/self") }
 
-// datacenters returns the agent's own, and all that it knows.
-func (c *Client) datacenters(ctx context.Context) (own string, all []string, err error) {
-	agent, err := c.agent(ctx)
+// agentFacts is that account, with the agent's place in the cluster.
+type agentFacts struct {
+	fact
+	// datacenter is the agent's own, and datacenters are all that it knows.
+	datacenter  string
+	datacenters []string
+	// nearby is true if it is in the task's datacenter, and decides if it is known to be a server there.
+	nearby, decides bool
+}
+
+func (c *Client) describeAgent(ctx context.Context) (agentFacts, error) {
+	self, err := c.agent(ctx)
 	if err != nil {
-		return "", nil, err
+		return agentFacts{}, err
 	}
 	list, err := c.learn(ctx, "/v1/catalog/datacenters")
+	agent := agentFacts{fact: self, datacenters: texts(list.Result)}
 	// The list is in order of distance.
-	return cmp.Or(agent.Get("Config.Datacenter").Str, list.Get("0").Str), texts(list.Result), err
+	agent.datacenter = cmp.Or(self.Get("Config.Datacenter").Str, list.Get("0").Str)
+	agent.nearby = c.datacenter == "" || c.datacenter == agent.datacenter
+	agent.decides = agent.nearby && self.Get("Config.Server").Bool()
+	return agent, err
 }
 
-// Setting learns what decides access besides the estate.
-func (c *Client) Setting(ctx context.Context, templates []acl.Template) (acl.Setting, error) {
-	own, all, err := c.datacenters(ctx)
+// Release returns the releases that may judge a request in the task's datacenter.
+func (c *Client) Release(ctx context.Context) (release.Range, error) {
+	servers, err := c.serversRelease(ctx)
 	if err != nil {
-		return acl.Setting{}, err
+		return servers, err
 	}
-	agent, _ := c.agent(ctx) // known by now
-	c.mutex.Lock()
-	policy := cmp.Or(c.defaultPolicy, agent.Get("DebugConfig.ACLResolverSettings.ACLDefaultPolicy").Str, agent.Get("DebugConfig.ACLDefaultPolicy").Str)
-	c.mutex.Unlock()
-	setting := acl.Setting{
-		Datacenter: cmp.Or(c.datacenter, own), Datacenters: all, DefaultAllow: policy == "allow", Assumed: policy == "",
-		Templates: map[string]*acl.Rules{},
+	agent, err := c.describeAgent(ctx)
+	if err != nil || !agent.nearby {
+		return servers, err
 	}
-	for _, template := range templates {
-		if _, asked := setting.Templates[template.Call()]; !asked && err == nil {
-			setting.Templates[template.Call()], err = c.templateRules(ctx, template)
+	// A client judges the calls that it answers itself.
+	own, err := c.agentRelease(ctx)
+	return servers.Span(own), err
+}
+
+// agentRelease is the release that the agent names, or else what its other answers give away.
+func (c *Client) agentRelease(ctx context.Context) (release.Range, error) {
+	if c.stated.Release != nil {
+		return *c.stated.Release, nil
+	}
+	agent, err := c.agent(ctx)
+	if named, ok := release.Parse(agent.Get("Config.Version").Str); ok || err != nil {
+		return named, err
+	}
+	// A gateway may drop a header or hide a route, so neither absence counts alone.
+	templates, err := c.templateList(ctx)
+	switch {
+	case err != nil:
+		return release.Range{}, err
+	case templates.refusal == 0:
+		return release.WithTemplateList, nil
+	case c.sendsPolicyHeader.Load() && templates.unrouted:
+		return release.WithoutTemplateList, nil
+	case c.sendsPolicyHeader.Load():
+		return release.WithPolicyHeader, nil
+	}
+	legacy, err := c.legacyRoute(ctx)
+	if err != nil || legacy.refusal != 0 {
+		return release.Range{}, err
+	}
+	return release.WithoutPolicyHeader, nil
+}
+
+// serversRelease is that of the servers in the task's datacenter. The catalog has it for a
+// caller that may read the service consul and its nodes.
+func (c *Client) serversRelease(ctx context.Context) (release.Range, error) {
+	own, err := c.agentRelease(ctx)
+	if err != nil || c.stated.Release != nil {
+		return own, err
+	}
+	agent, err := c.describeAgent(ctx)
+	if err != nil || agent.decides {
+		return own, err
+	}
+	catalog, err := c.learnBy(ctx, "servers", request{path: "/v1/catalog/service/consul", bare: true})
+	var servers release.Range
+	for _, version := range catalog.Get("#.ServiceMeta.version").Array() {
+		if named, ok := release.Parse(version.Str); ok {
+			servers = cmp.Or(servers, named).Span(named)
 		}
 	}
-	return setting, err
-}
-
-// templateRules returns nil for a template that the server will not show.
-func (c *Client) templateRules(ctx context.Context, template acl.Template) (*acl.Rules, error) {
-	call := &api.ACLTemplatedPolicy{TemplateName: template.Name, TemplateVariables: &api.ACLTemplatedPolicyVariables{Name: template.Variables["name"]}}
-	policy, err := c.do(ctx, request{method: http.MethodPost, body: call})
-	switch {
-	case isRefusal(err), statusOf(err) == http.StatusBadRequest:
-		return nil, nil
-	case err != nil:
-		return nil, err
+	if servers == (release.Range{}) && agent.nearby {
+		servers.Oldest = own.Oldest // servers are upgraded before their clients
 	}
-	return &acl.Rules{Text: policy.Get("Rules").Str}, nil
-}
-
-// release reads the numbers of a version such as 1.17.1+ent. It is nil for anything else.
-func release(version string) []int {
-	numbers := make([]int, 3)
-	if _, err := fmt.Sscanf(version, "%d.%d.%d", &numbers[0], &numbers[1], &numbers[2]); err != nil {
-		return nil
-	}
-	return numbers
+	return servers, err
 }
 
 // Lacks says why the server cannot do something; "" if it can, or will not tell.
@@ -97,22 +142,38 @@ func (c *Client) Lacks(ctx context.Context, feature acl.Feature) (string, error)
 		return c.lacksLegacyAPI(ctx, feature)
 	case feature.Local:
 		return c.lacksReach(ctx, feature)
+	case feature.Primary && c.secondary:
+		return feature.Name + " is for the primary datacenter only, and this is a secondary; leave it out", nil
 	case feature.Enterprise:
 		if namespaces, err := c.learn(ctx, "/v1/namespaces"); err != nil || namespaces.refusal == http.StatusNotFound {
 			return feature.Name + " needs Consul Enterprise, and this server is Community Edition; leave it out", err
 		}
 	}
-	agent, err := c.agent(ctx)
-	version := agent.Get("Config.Version").Str
-	if err != nil || release(version) == nil || slices.Compare(release(version), release(feature.Since)) >= 0 {
+	if feature.Needs.Since == "" {
+		return "", nil
+	}
+	if reason, err := c.agentLacks(ctx, feature); reason != "" || err != nil {
+		return reason, err
+	}
+	servers, err := c.serversRelease(ctx)
+	return feature.LackedBy("the datacenter's Consul", servers), err
+}
+
+func (c *Client) agentLacks(ctx context.Context, feature acl.Feature) (string, error) {
+	own, err := c.agentRelease(ctx)
+	if err != nil {
 		return "", err
 	}
-	return fmt.Sprintf("%s needs Consul %s or later, and this agent is %s", feature.Name, feature.Since, version), nil
+	return feature.LackedBy("this agent", own), nil
+}
+
+func (c *Client) legacyRoute(ctx context.Context) (fact, error) {
+	const nobody = "00000000-0000-4000-8000-000000000000"
+	return c.learn(ctx, "/v1/acl/info/"+nobody)
 }
 
 func (c *Client) lacksLegacyAPI(ctx context.Context, feature acl.Feature) (string, error) {
-	const nobody = "00000000-0000-4000-8000-000000000000"
-	info, err := c.learn(ctx, "/v1/acl/info/"+nobody)
+	info, err := c.legacyRoute(ctx)
 	if err != nil || info.refusal == 0 || info.refusal == http.StatusForbidden {
 		return "", err
 	}
@@ -122,15 +183,15 @@ func (c *Client) lacksLegacyAPI(ctx context.Context, feature acl.Feature) (strin
 // lacksReach exists because releases ignore the datacenter of a write, and would
 // make, or fail to delete, the object in the agent's own.
 func (c *Client) lacksReach(ctx context.Context, feature acl.Feature) (string, error) {
-	if !c.localTokens {
-		return feature.Name + " needs enable_token_replication on the servers of a secondary datacenter", nil
+	if c.whyNothingLocal != "" {
+		return feature.Name + " " + c.whyNothingLocal, nil
 	}
 	if c.datacenter == "" {
 		return "", nil
 	}
-	own, _, err := c.datacenters(ctx)
-	if err != nil || own == c.datacenter {
+	agent, err := c.describeAgent(ctx)
+	if err != nil || agent.nearby {
 		return "", err
 	}
-	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; set host to one in %s", feature.Name, own, c.datacenter), nil
+	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; set host to one in %s", feature.Name, agent.datacenter, c.datacenter), nil
 }

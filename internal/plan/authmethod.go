@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"keyward/internal/acl"
-	"keyward/internal/spelling"
 )
 
 // AuthMethodSpec is what a task says about an auth method.
@@ -58,9 +57,7 @@ func (s AuthMethodSpec) plan(b *builder) Subject {
 		b.refuse(s.at("config"), "is required for a new auth method")
 	case s.Config != nil:
 		want.Config = s.config(b, want.Type, want.Config)
-		if missing := want.Config.Missing(want.Type); len(missing) > 0 {
-			b.refuse(s.at("config"), "a %s auth method needs %s", want.Type, strings.Join(missing, ", "))
-		}
+		b.givenConfigs[want] = s.Config
 	}
 	if live == nil {
 		want.ID = s.Name
@@ -83,7 +80,7 @@ func (s AuthMethodSpec) config(b *builder, methodType string, live acl.Config) a
 	for _, given := range slices.Sorted(maps.Keys(s.Config)) {
 		key, known := spelt[acl.FoldKey(given)]
 		if !known {
-			key = s.unknownKey(b, methodType, given)
+			key = strings.ReplaceAll(given, "_", "") // the server's checks will judge it
 		}
 		switch value := s.Config[given]; {
 		case !b.once(s.at("config", given), "the key "+key, s.Name):
@@ -95,15 +92,4 @@ func (s AuthMethodSpec) config(b *builder, methodType string, live acl.Config) a
 		}
 	}
 	return config
-}
-
-// unknownKey refuses what looks like a typo. Anything else may be a newer Consul's
-// key, which the server can judge.
-func (s AuthMethodSpec) unknownKey(b *builder, methodType, given string) string {
-	if hint := spelling.Hint(acl.FoldKey(given), acl.ConfigKeys[methodType]); hint != "" {
-		b.refuse(s.at("config", given), "is not a setting of a %s auth method%s", methodType, hint)
-	} else {
-		b.warn(s.at("config", given), "is not a known setting of a %s auth method; Consul will refuse it unless it knows better", methodType)
-	}
-	return strings.ReplaceAll(given, "_", "")
 }

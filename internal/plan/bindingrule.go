@@ -1,13 +1,11 @@
 package plan
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/spelling"
 )
 
 // BindingRuleSpec is what a task says about a binding rule. Without a name, the rule
@@ -49,35 +47,17 @@ func (s BindingRuleSpec) plan(b *builder) Subject {
 	switch {
 	case want.BindType == "" || want.BindName == "":
 		b.refuse(s.At, "a binding rule needs bind_type and bind_name")
-	case !acl.ValidBindName(want.BindType, want.BindName):
-		b.refuse(s.at("bind_name"), "%q, with its attributes filled in, is no name that Consul takes for a %s", want.BindName, want.BindType)
 	case len(want.BindVars) > 0 && want.BindType != "templated-policy":
 		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
 	}
 	subject := b.settle(s.Header, before, want)
-	if subject.Operation != "" && method != nil && b.whole(method) {
-		s.checkAttributes(b, method, want)
+	if subject.Operation != "" && method != nil {
+		b.whole(method) // its config says which attributes the rule can use
 	}
 	if len(matches) > 1 && s.Name != "" {
 		subject.Operation = acl.Update
 	}
 	return subject
-}
-
-// checkAttributes refuses, before any write, the attributes that the server would.
-func (s BindingRuleSpec) checkAttributes(b *builder, method *acl.AuthMethod, rule *acl.BindingRule) {
-	known, closed := method.Attributes()
-	check := func(option string, used []string) {
-		for _, name := range used {
-			if closed && !slices.Contains(known, name) {
-				b.refuse(s.at(option), "a login to %s has no attribute %q%s", acl.Title(method), name,
-					cmp.Or(spelling.Hint(name, known), "; it has: ["+strings.Join(known, ", ")+"]"))
-			}
-		}
-	}
-	selected, _ := acl.SelectorAttributes(rule.Selector) // its syntax has been checked
-	check("selector", selected)
-	check("bind_name", acl.InterpolatedAttributes(rule.BindName))
 }
 
 func (s BindingRuleSpec) matches(b *builder) []*acl.BindingRule {

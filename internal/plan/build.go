@@ -2,12 +2,14 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/release"
 	"keyward/internal/spelling"
 )
 
@@ -27,14 +29,16 @@ type builder struct {
 	asked   map[string]bool
 }
 
-// Offline plans a request against an estate that is known in full.
-func Offline(estate *acl.Estate, request Request) *Plan {
-	return build(&builder{request: request, offline: true}, estate)
+// Offline plans a request against an estate that is known in full, for a server of some release.
+func Offline(estate *acl.Estate, server release.Range, request Request) *Plan {
+	p := build(&builder{request: request, offline: true}, estate)
+	_ = p.checkServer(context.Background(), namedRelease(server)) // only a real server can fail to answer
+	return p
 }
 
 func build(b *builder, live *acl.Estate) *Plan {
 	specs := b.request.Specs
-	b.Plan = &Plan{Live: live, After: live.Clone(), Subjects: make([]Subject, len(specs))}
+	b.Plan = &Plan{Live: live, After: live.Clone(), Subjects: make([]Subject, len(specs)), givenConfigs: map[acl.Object]acl.Config{}}
 	b.listed, b.declared = make(map[acl.Object]bool, 2*len(specs)), make(map[string]bool, len(specs))
 	b.tokens, b.bindingRules = newTokenIndex(live), map[string][]*acl.BindingRule{}
 	for _, rule := range acl.All[*acl.BindingRule](live) {
@@ -141,6 +145,7 @@ func (b *builder) settle(h Header, live, want acl.Object) Subject {
 	b.checkForeign(h, live)
 	switch {
 	case want != nil:
+		b.writes = append(b.writes, write{change, h.At})
 		for _, feature := range acl.Features(want) {
 			b.needs = append(b.needs, need{Feature: feature, at: h.At})
 		}

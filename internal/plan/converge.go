@@ -9,16 +9,17 @@ import (
 
 // Reader is the part of a server that a plan is made from.
 type Reader interface {
+	Server
 	// Load lists the kinds that the estate does not have yet.
 	Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind) error
 	// Complete reads objects in full, in place. It fails with acl.ErrStale if one is gone.
 	Complete(ctx context.Context, objects []acl.Object) error
 	// Identify puts the tokens that have these secrets into the estate, in full.
 	Identify(ctx context.Context, estate *acl.Estate, secrets []string) error
-	// Setting learns what else decides access, the rules of the given templates included.
-	Setting(ctx context.Context, templates []acl.Template) (acl.Setting, error)
-	// Lacks says why the server cannot do something; "" if it can, or will not tell.
-	Lacks(ctx context.Context, feature acl.Feature) (string, error)
+	// Setting learns what else decides access, but for the rules of templates.
+	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
+	// TemplateRules returns, by Template.Call, the rules of those templates that the server will show.
+	TemplateRules(ctx context.Context, templates []acl.Template) (map[string]*acl.Rules, error)
 }
 
 // Store is a server that a plan can be applied to.

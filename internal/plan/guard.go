@@ -45,7 +45,7 @@ func (p *Plan) guardCaller(request Request, setting acl.Setting) {
 	rests := map[string]bool{}
 	for _, estate := range []*acl.Estate{p.Live, p.After} {
 		if token := estate.Token(caller.ID); token != nil {
-			for _, o := range estate.Reach(token) {
+			for _, o := range access.Reach(estate, setting, token) {
 				rests[o.Base().ID] = true
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/release"
 )
 
 // View is an estate with the tokens in it that are to be evaluated.
@@ -13,36 +14,42 @@ type View struct {
 	Tokens []*acl.Token
 }
 
-// Survey fetches all that the evaluator needs for some tokens. defaultAllow, when
-// not nil, is believed instead of the agent.
-func Survey(ctx context.Context, store Reader, defaultAllow *bool, views ...View) (acl.Setting, error) {
+// Survey learns the setting, and fetches all that the evaluator needs for some tokens.
+// views names those tokens, which may depend on the setting.
+func Survey(ctx context.Context, store Reader, live *acl.Estate, views func(acl.Setting) []View) (acl.Setting, error) {
+	setting, err := store.Setting(ctx, live)
+	if err != nil {
+		return setting, err
+	}
 	var objects []acl.Object
 	var templates []acl.Template
-	for _, view := range views {
-		o, t := access.Unread(view.Estate, view.Tokens)
+	for _, view := range append(views(setting), View{live, access.Observed(live, setting)}) {
+		o, t := access.Unread(view.Estate, setting, view.Tokens)
 		objects, templates = append(objects, o...), append(templates, t...)
 	}
 	if err := store.Complete(ctx, objects); err != nil {
-		return acl.Setting{}, err
+		return setting, err
 	}
-	setting, err := store.Setting(ctx, templates)
-	if defaultAllow != nil {
-		setting.DefaultAllow, setting.Assumed = *defaultAllow, false
+	if setting.Templates, err = store.TemplateRules(ctx, templates); err != nil {
+		return setting, err
 	}
-	return setting, err
+	return access.Infer(live, setting), nil
 }
 
-// AssumedDeny is the warning that goes with an answer whose Setting is Assumed.
-const AssumedDeny = `the agent's default policy could not be read (that takes agent = "read"), so access was worked out assuming deny`
+// UnknownDefault is the warning that goes with an answer whose default policy is not known.
+const UnknownDefault = `the servers' default policy could not be learned (before Consul 1.12 that can take agent = "read"), ` +
+	`so access that no rule decides is unknown`
 
 // judge runs the guards that need the evaluator, and with explain says what access moves.
 func (p *Plan) judge(ctx context.Context, store Reader, request Request, explain bool) error {
 	if len(p.Changes) > 0 || len(request.Expect) > 0 {
 		var was, is []*acl.Token
-		if explain && len(p.Changes) > 0 {
-			was, is = access.Touched(p.Live, p.After)
-		}
-		setting, err := Survey(ctx, store, request.DefaultAllow, append(p.views(request), View{p.Live, was}, View{p.After, is})...)
+		setting, err := Survey(ctx, store, p.Live, func(setting acl.Setting) []View {
+			if explain && len(p.Changes) > 0 {
+				was, is = access.Touched(p.Live, p.After, setting)
+			}
+			return append(p.views(request), View{p.Live, was}, View{p.After, is})
+		})
 		if err != nil {
 			return err
 		}
@@ -53,8 +60,8 @@ func (p *Plan) judge(ctx context.Context, store Reader, request Request, explain
 		if touched {
 			p.Access = access.Diff(p.Live, p.After, setting)
 		}
-		if setting.Assumed && (touched || len(request.Expect) > 0) {
-			p.warn(nil, "%s", AssumedDeny)
+		if setting.DefaultAllow == release.Unknown && (touched || len(request.Expect) > 0) {
+			p.warn(nil, "%s", UnknownDefault)
 		}
 		p.Expect(setting, request.Expect)
 	}

@@ -29,7 +29,7 @@ func prepare(ctx context.Context, store Reader, request Request, final bool) (p 
 			return err
 		}
 		p = built
-		if err := p.checkNeeds(ctx, store); err != nil || p.Refused() {
+		if err := p.checkServer(ctx, store); err != nil || p.Refused() {
 			return err
 		}
 		return p.judge(ctx, store, request, final || request.Sync != nil && request.Sync.Checksum != "")
@@ -75,20 +75,3 @@ func load(ctx context.Context, store Reader, live *acl.Estate, request Request) 
 
 // AccessKinds are the kinds that a token's access rests on.
 var AccessKinds = []acl.Kind{acl.PolicyKind, acl.RoleKind, acl.TokenKind}
-
-func (p *Plan) checkNeeds(ctx context.Context, store Reader) error {
-	if slices.ContainsFunc(p.Changes, func(c acl.Change) bool { return acl.IsLocal(c.Object()) }) {
-		p.needs = append(p.needs, need{Feature: acl.LocalChange})
-	}
-	for _, n := range p.needs {
-		switch reason, err := store.Lacks(ctx, n.Feature); {
-		case err != nil:
-			return err
-		case reason != "" && n.lenient:
-			p.warn(n.at, "%s; it has no effect there", reason)
-		case reason != "":
-			p.refuse(n.at, "%s", reason)
-		}
-	}
-	return nil
-}

@@ -15,10 +15,8 @@ import (
 type Request struct {
 	Specs []Spec
 	// Sync is nil for a task about single objects.
-	Sync   *Sync
-	Expect []access.Expectation
-	// DefaultAllow, when set, is believed instead of the agent.
-	DefaultAllow *bool
+	Sync         *Sync
+	Expect       []access.Expectation
 	Check        bool
 	AllowLockout bool
 	// OutsideLinks lets an offline plan link to what it cannot see.
@@ -69,9 +67,11 @@ type Subject struct {
 
 // Problem is a refusal, or a warning, with its place in the task.
 type Problem struct {
-	At      []any
-	Message string
-	Warning bool
+	At []any
+	// Line and Column are set when the problem lies within the text at At.
+	Line, Column int
+	Message      string
+	Warning      bool
 }
 
 // Delivery puts a token's secret into its file, or with no Token removes the file.
@@ -101,7 +101,11 @@ type Plan struct {
 	Access   []access.Change
 	Checksum string
 
-	needs []need
+	// needs and writes are what the server is checked for.
+	needs  []need
+	writes []write
+	// givenConfigs holds each planned auth method's config with its keys as the task spelt them.
+	givenConfigs map[acl.Object]acl.Config
 	// unread and unasked are what must be fetched before the plan can be trusted:
 	// objects to read whole, and secrets to find the tokens of.
 	unread  []acl.Object
@@ -111,14 +115,6 @@ type Plan struct {
 	locksOut      bool
 	// drawn is the random accessor of a new consul_acl token.
 	drawn string
-}
-
-// need is a feature that the server must have.
-type need struct {
-	acl.Feature
-	at []any
-	// lenient turns the refusal into a warning.
-	lenient bool
 }
 
 // Refused reports whether any problem is more than a warning.

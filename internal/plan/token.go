@@ -111,9 +111,6 @@ func (s TokenSpec) draft(b *builder, live *acl.Token, family []*acl.Token) (acl.
 		want.ID, want.Secret, want.Marker.Generation = cmp.Or(s.Accessor, want.ID), s.Secret, s.Generation
 		set(&want.Local, s.Local)
 		set(&want.Lifetime, s.Lifetime)
-		if want.Lifetime != 0 && (want.Lifetime < time.Minute || want.Lifetime > 24*time.Hour) {
-			b.warn(s.at("expiration_ttl"), "Consul refuses a lifetime under 1m or over 24h, unless its limits have been changed")
-		}
 		if want.NeedsSeed() && (want.Local || want.Lifetime != 0) {
 			b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
 		}

@@ -32,6 +32,8 @@ type item struct {
 	// text is a string value. Any other value is in raw, as HCL.
 	text string
 	raw  string
+	// assigned is the word as it is spelt before "=" in HCL, quotes included; "" for a block without one.
+	assigned string
 	// source is where a string value stands in the text, quotes included.
 	source span
 }
@@ -162,7 +164,11 @@ func (b *treeBuilder) list(list *ast.ObjectList, depth int) []item {
 			b.problem = tooDeep(placeOf(entry.Pos()))
 			return nil
 		}
-		items = append(items, b.item(entry.Keys, entry.Val, depth))
+		it := b.item(entry.Keys, entry.Val, depth)
+		if b.placed == nil && entry.Assign.IsValid() {
+			it.assigned = entry.Keys[0].Token.Text
+		}
+		items = append(items, it)
 	}
 	return items
 }

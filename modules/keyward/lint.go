@@ -9,12 +9,13 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/release"
 	"keyward/modules"
 )
 
 func runLint(command string, args []string) int {
 	var options modules.LintOptions
-	var asJSON bool
+	var asJSON, defaultAllow, keyListPolicy bool
 	flags := flag.NewFlagSet(command, flag.ContinueOnError)
 	flags.SetOutput(io.Discard)
 	choice := func(name string, chosen *bool, usual, other string) {
@@ -28,9 +29,18 @@ func runLint(command string, args []string) int {
 	choice("format", &asJSON, "text", "json")
 	choice("unknown-rules", &options.AllowUnknown, "fail", "warn")
 	choice("outside-links", &options.OutsideLinks, "fail", "warn")
-	choice("default-policy", &options.DefaultAllow, "deny", "allow")
+	choice("default-policy", &defaultAllow, "deny", "allow")
 	flags.BoolVar(&options.BareIsPrefix, "bare-is-prefix", false, "")
-	flags.StringVar(&options.Datacenter, "datacenter", "", "")
+	flags.BoolVar(&keyListPolicy, "enable-key-list-policy", false, "")
+	flags.StringVar(&options.Setting.Datacenter, "datacenter", "", "")
+	flags.Func("consul-version", "", func(value string) error {
+		named, ok := release.Parse(value)
+		if !ok {
+			return errors.New("name a release, such as 1.16.4 or 1.20")
+		}
+		options.Setting.Release = named
+		return nil
+	})
 
 	files, err := parseMixed(flags, args)
 	switch {
@@ -44,6 +54,9 @@ func runLint(command string, args []string) int {
 	case command == "render" && len(files) > 1:
 		return misuse("render takes one file, not %s", strings.Join(files, ", "))
 	}
+
+	options.Setting.DefaultAllow = release.Known(defaultAllow)
+	options.Setting.KeyListPolicy = release.Known(keyListPolicy)
 
 	var hcl string
 	findings := []modules.Finding{}

@@ -32,6 +32,8 @@ Flags of lint and render:
   --outside-links fail|warn        what to do with an estate's links to objects not in it (fail)
   --default-policy deny|allow      the default policy for an estate's expectations (deny)
   --datacenter NAME                the datacenter for an estate's expectations
+  --enable-key-list-policy         the servers have this setting, so read is not enough to list keys
+  --consul-version RELEASE         the servers' release, such as 1.16.4 or 1.20 (unknown)
 
 The exit status is 1 if a file has an error or a module fails, and 2 for wrong usage.
 `

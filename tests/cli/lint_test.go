@@ -120,6 +120,38 @@ func TestFindingsHaveTheirPlace(t *testing.T) {
 	}
 }
 
+func TestLintTakesTheClustersSetting(t *testing.T) {
+	files := map[string]string{
+		"list.yml": `{policies: [{name: p, rules: [{key_prefix: s/, policy: read}]}], tokens: [{name: t, policies: [p]}],
+		  expect: [{token: t, cannot: list, key_prefix: s/}]}`,
+		"identity.yml": `{roles: [{name: r, service_identities: [{name: web, datacenters: [dc2]}]}], tokens: [{name: t, service_identities: [web], roles: [r]}],
+		  expect: [{token: t, cannot: write, service: web}]}`,
+		"twice.hcl":    "key = { \"a\" = { policy = \"read\" } }\nkey = { \"b\" = { policy = \"read\" } }",
+		"ignored.hcl":  `identity "web" { policy = "write" }`,
+		"template.yml": "roles:\n  - {name: r, templated_policies: [builtin/dsn]}",
+	}
+	for args, tt := range map[string]struct {
+		want   string
+		status int
+	}{
+		"list.yml":                                             {"read is enough to list", 1},
+		"list.yml --enable-key-list-policy":                    {"", 0},
+		"identity.yml --datacenter dc1":                        {"is unknown", 1},
+		"identity.yml --datacenter dc1 --consul-version 1.8.7": {"is allowed by", 1},
+		"identity.yml --datacenter dc1 --consul-version 1.16":  {"", 0},
+		"twice.hcl":                           {"twice.hcl:2:1: warning", 0},
+		"twice.hcl --consul-version 1.20.2":   {"twice.hcl:2:1: key is", 1},
+		"ignored.hcl":                         {"is ignored by Consul 1.20.0 and later", 0},
+		"ignored.hcl --consul-version 1.18.1": {"", 0},
+		"template.yml":                        {`template.yml:2:15: roles[0].templated_policies: Consul has no template "builtin/dsn"`, 1},
+	} {
+		findings, _, status := keyward(t, files, append([]string{"lint"}, strings.Fields(args)...)...)
+		h.Contains(t, findings, tt.want)
+		h.Equal(t, "findings of "+args, findings != "", tt.want != "")
+		h.Equal(t, "the status of "+args, status, tt.status)
+	}
+}
+
 func TestRender(t *testing.T) {
 	files := map[string]string{"a.yml": "- {key: a/, policy: read}", "estate.yml": "policies: [{name: p, rules: [{acl: read}]}]"}
 	stdout, stderr, _ := keyward(t, files, "render", "a.yml")

@@ -23,11 +23,15 @@ type Options struct {
 	// Old is Consul 1.7.3.
 	Old bool
 	// StandIn makes the server answer as current Consul does, and Enterprise as that edition.
-	StandIn, Enterprise             bool
+	StandIn, Enterprise bool
+	// Release is what the stand-in claims to be, if not the newest that it knows.
+	Release                         string
 	DefaultAllow, Empty, WithoutACL bool
 	// OnDisk gives the agent a data_dir. Peers is the number of servers that it waits for.
 	OnDisk bool
 	Peers  int
+	// ClientOf makes the agent a client of that server, with no default policy of its own.
+	ClientOf *Agent
 	// Root is the management secret, for servers that share one.
 	Root string
 	// HCL is further configuration.
@@ -77,6 +81,9 @@ func atLeast(version, since string) bool {
 func StartAgent(tb testing.TB, o Options) *Agent {
 	tb.Helper()
 	binary, version := ConsulBinary(tb, o)
+	if o.ClientOf != nil {
+		o.Root = o.ClientOf.Root
+	}
 	a := &Agent{tb: tb, Root: cmp.Or(o.Root, uuid.NewString()), Version: version}
 	// Another test process may take a port between our look and the agent's start.
 	for range 3 {
@@ -85,6 +92,9 @@ func StartAgent(tb testing.TB, o Options) *Agent {
 		if o.OnDisk {
 			a.DataDir = tb.TempDir()
 			args = []string{binary, "agent", "-server", "-data-dir", a.DataDir, "-bootstrap-expect", fmt.Sprint(max(1, o.Peers))}
+		}
+		if o.ClientOf != nil {
+			args = []string{binary, "agent", "-data-dir", tb.TempDir(), "-retry-join", fmt.Sprint("127.0.0.1:", o.ClientOf.SerfPort)}
 		}
 		a.daemon = startDaemon(tb, Command(tb, append(args, "-hcl", a.config(o), "-hcl", o.HCL+"\n")...))
 		if a.await(tb, func() bool { return a.ready(o) }) {
@@ -100,6 +110,13 @@ func (a *Agent) config(o Options) string {
 	if !o.Empty {
 		tokens = fmt.Sprintf("%s = %q", map[bool]string{false: "master", true: "initial_management"}[atLeast(a.Version, "1.11")], a.Root)
 	}
+	policy := `default_policy = "deny"`
+	if o.DefaultAllow {
+		policy = `default_policy = "allow"`
+	}
+	if o.ClientOf != nil {
+		policy = ""
+	}
 	return fmt.Sprintf(`
 		node_name = "node-%d"
 		bind_addr = "127.0.0.1"
@@ -110,9 +127,9 @@ func (a *Agent) config(o Options) string {
 		performance { raft_multiplier = 1 }
 		limits { http_max_conns_per_client = 1000 }
 		ports { http = %[1]d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1%s }
-		acl { enabled = %t, default_policy = %q, tokens { %s } }`,
+		acl { enabled = %t %s tokens { %s } }`,
 		a.HTTPPort, a.SerfPort, a.RPCPort, map[bool]string{true: ", grpc_tls = -1"}[atLeast(a.Version, "1.14")],
-		!o.WithoutACL, map[bool]string{false: "deny", true: "allow"}[o.DefaultAllow], tokens)
+		!o.WithoutACL, policy, tokens)
 }
 
 func (a *Agent) ready(o Options) bool {
@@ -134,10 +151,11 @@ var client = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 64, Di
 // Try calls the agent itself, past any proxy. The status is 0 if it does not answer.
 // A body that is a string is taken as YAML.
 func (a *Agent) Try(secret, method, path string, body any) (int, gjson.Result) {
-	return a.send(a.HTTPPort, secret, method, path, body)
+	status, _, answer := a.send(a.HTTPPort, secret, method, path, body)
+	return status, answer
 }
 
-func (a *Agent) send(port int, secret, method, path string, body any) (int, gjson.Result) {
+func (a *Agent) send(port int, secret, method, path string, body any) (int, http.Header, gjson.Result) {
 	if text, ok := body.(string); ok {
 		body = YAML(a.tb, text)
 	}
@@ -150,13 +168,13 @@ func (a *Agent) send(port int, secret, method, path string, body any) (int, gjso
 	request.Header.Set("X-Consul-Token", secret)
 	response, err := client.Do(request)
 	if err != nil {
-		return 0, gjson.Result{Raw: err.Error()}
+		return 0, nil, gjson.Result{Raw: err.Error()}
 	}
 	defer response.Body.Close()
 	text, _ := io.ReadAll(response.Body) // what is cut off fails the test later
 	answer := gjson.ParseBytes(text)
 	answer.Raw = string(text)
-	return response.StatusCode, answer
+	return response.StatusCode, response.Header, answer
 }
 
 // API makes a call under /v1/acl/ that must succeed, with the management token.
@@ -244,4 +262,21 @@ func (a *Agent) Verdicts(secret string, claims ...string) {
 			a.tb.Errorf("the server does not agree that the token %s", claim)
 		}
 	}
+}
+
+// PutKey stores a key.
+func (a *Agent) PutKey(name string) {
+	a.tb.Helper()
+	status, _ := a.Try(a.Root, "PUT", "/v1/kv/"+name, nil)
+	Equal(a.tb, "the status of writing the key "+name, status, http.StatusOK)
+}
+
+// Lists reports whether a real listing of a prefix shows a key to a token.
+func (a *Agent) Lists(secret, prefix, key string) bool {
+	a.tb.Helper()
+	status, keys := a.Try(secret, "GET", "/v1/kv/"+prefix+"?keys", nil)
+	if !slices.Contains([]int{http.StatusOK, http.StatusForbidden, http.StatusNotFound}, status) {
+		a.tb.Fatalf("listing %q: %d %s", prefix, status, keys.Raw)
+	}
+	return status == http.StatusOK && slices.ContainsFunc(keys.Array(), func(listed gjson.Result) bool { return listed.Str == key })
 }

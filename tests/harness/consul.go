@@ -124,14 +124,14 @@ func LegacyServer(tb testing.TB, o Options) Options {
 }
 
 // TryAsATask is Try through the proxy, and so through the stand-in if there is one.
-func (c *Consul) TryAsATask(secret, method, path string, body any) (int, gjson.Result) {
+func (c *Consul) TryAsATask(secret, method, path string, body any) (int, http.Header, gjson.Result) {
 	return c.send(c.Port, secret, method, path, body)
 }
 
 // AsTasksSeeIt is API through the proxy.
 func (c *Consul) AsTasksSeeIt(method, path string, body any) gjson.Result {
 	c.tb.Helper()
-	status, answer := c.TryAsATask(c.Root, method, "/v1/acl/"+path, body)
+	status, _, answer := c.TryAsATask(c.Root, method, "/v1/acl/"+path, body)
 	if status != http.StatusOK {
 		c.tb.Fatalf("%s %s: %d %s", method, path, status, answer.Raw)
 	}
@@ -139,7 +139,12 @@ func (c *Consul) AsTasksSeeIt(method, path string, body any) gjson.Result {
 }
 
 // Since reports whether tasks see a release at least this new.
-func (c *Consul) Since(version string) bool { return c.StandIn != nil || atLeast(c.Version, version) }
+func (c *Consul) Since(version string) bool {
+	if c.StandIn != nil {
+		return atLeast(c.StandIn.release, version)
+	}
+	return atLeast(c.Version, version)
+}
 
 // Meddle puts a meddler in the way of all requests, or with nil takes it away.
 func (c *Consul) Meddle(meddler Meddler) {

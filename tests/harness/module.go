@@ -3,6 +3,7 @@ package harness
 import (
 	"bytes"
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -22,6 +23,14 @@ func YAML(tb testing.TB, text string) (mapping map[string]any) {
 
 // JSON gives a value as JSON, which is YAML too.
 func JSON(value any) string { return mustJSON(value) }
+
+func mustJSON(value any) string {
+	text, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return string(text)
+}
 
 func fill(format string, values []any) string {
 	if len(values) == 0 {

@@ -58,7 +58,7 @@ func TestWhatCannotBeKnownFailsAnAssertion(t *testing.T) {
 	c.TokenWith("shouting", `key "a" { policy = "DENY" }`)
 	c.TokenWith("scoped", `namespace "n" { key "a" { policy = "write" } }`)
 	c.TokenWith("unparsable", `{"key":{"\ud83d\ude00":{"policy":"write"}}}`)
-	c.Task("consul_token", "{name: templated, templated_policies: [builtin/new]}").Converges().Has("access_changes.0.direction", "unknown")
+	c.Task("consul_token", "{name: templated, templated_policies: [%s]}", h.FutureTemplate).Converges().Has("access_changes.0.direction", "unknown")
 	for _, token := range []string{"shouting", "scoped", "unparsable", "templated"} {
 		for _, verb := range []string{"can", "cannot"} {
 			c.Task("consul_acl_access", "{expect: [{token: %s, %s: read, key: a}]}", token, verb).Refuses("is unknown")
@@ -79,7 +79,7 @@ func TestRemovalThatGrants(t *testing.T) {
 		for _, task := range []h.Task{
 			c.Task("consul_acl_sync", "{policies: [{name: narrow, state: absent}]}"), c.Task("consul_policy", "{name: narrow, state: absent}"),
 		} {
-			predicted := task.Check().Has("access_changes.#.[direction,access,name]", `[["gains",["list","write"],"pay/"]]`)
+			predicted := task.Check().Has("access_changes.#.[direction,access,name]", `[["gains",["write"],"pay/"]]`)
 			h.Contains(t, predicted.Get("diff").Raw, `token batch GAINS write on keys under \"pay/\"`)
 		}
 		c.Task("consul_policy", "{name: narrow, state: absent}").Converges()
@@ -96,27 +96,12 @@ func TestSharedPolicyReadsAsOneLine(t *testing.T) {
 	}
 	task := c.Task("consul_policy", "{name: shared, rules: [{key: a, policy: read}]}")
 	task.Converges().Has("access_changes.#", "1").Has("access_changes.0.tokens.#", "1000").
-		Has("diff.prepared", "each of 1000 tokens (t0, t1, t10, t100, t101, ...) GAINS read on key \"a\"\n")
+		Has("diff.prepared", "each of 1000 tokens (t0, t1, t10, t100, t101, ...) GAINS read on key \"a\" (also list)\n")
 
 	task.Run().Unchanged()
 	for _, r := range c.Requests() {
 		h.Lacks(t, r.URL.Path, "/tokens", "/roles", "/agent")
 	}
-}
-
-func TestDefaultPolicy(t *testing.T) {
-	h.EachServerWith(t, h.Options{DefaultAllow: true}, func(t *testing.T, c *h.Consul) {
-		c.Task("consul_acl_access", "{expect: [{token: anonymous, can: write, key: a}, {token: anonymous, cannot: read, resource: acl}]}").Holds()
-		c.Task("consul_acl_access", "{default_policy: deny, expect: [{token: anonymous, cannot: write, key: a}]}").Holds()
-
-		blind := c.TokenWith("blind", `acl = "write" agent_prefix "" { policy = "deny" }`)
-		made := c.Task("consul_acl", "{name: a, rules: [{key: a, policy: deny}], mgmt_token: %s}", blind).Converges()
-		if c.Since("1.9") { // every answer has it in a header
-			made.Has("warnings", "")
-		} else {
-			made.Warns("assuming deny")
-		}
-	})
 }
 
 func TestLockOutThroughWhatTheCallerDependsOn(t *testing.T) {

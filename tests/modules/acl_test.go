@@ -50,7 +50,7 @@ func TestACLDetectsEachChange(t *testing.T) {
 
 		const fewer = `[{service: "", policy: write}, {service: secret-, policy: deny}]`
 		c.Task("consul_acl", "{name: a, rules: %s}", fewer).Converges().Has("operation", "update").
-			Has("access_changes.#.text", `["token a LOSES read on keys under \"foo\""]`)
+			Has("access_changes.#.text", `["token a LOSES read on keys under \"foo\" (also list)"]`)
 		c.Verdicts(secret, "cannot read key foo")
 
 		accessor := c.Task("consul_acl", "{name: b, token: %s, rules: %s}", secret, fewer).Converges().Text("accessor_id")
@@ -187,7 +187,9 @@ func TestACLUpgradesLegacyManagementToken(t *testing.T) {
 
 func TestACLIgnoresOthersOddRules(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
-		c.TokenWith("odd", `{"key":{"\ud83d\ude00":{"policy":"write"}}}`)
+		if !c.Since("1.9") || c.StandIn != nil { // on later servers, storing this breaks the connection
+			c.TokenWith("odd", `{"key":{"\ud83d\ude00":{"policy":"write"}}}`)
+		}
 		c.TokenWith("odder", `key { policy = "write" } keys "a" { x = [1] }`)
 		c.Task("consul_acl", "{name: a, rules: %s}", fooRules).Converges().Has("warnings", "")
 	})

@@ -43,6 +43,18 @@ func TestBootstrapWithoutSecret(t *testing.T) {
 	})
 }
 
+func TestBootstrapInCheckModeOnABootstrappedCluster(t *testing.T) {
+	h.EachServer(t, func(t *testing.T, c *h.Consul) {
+		if c.StandIn == nil && !c.Since("1.15") { // an older server does not tell without a write
+			bootstrap(c, "{}").Check().Changed().Warns("does not tell whether it is bootstrapped")
+			return
+		}
+		bootstrap(c, "{}").Check().Unchanged().Has("warnings", "")
+		wrong := bootstrap(c, "{bootstrap_secret: %s, timeout: 1}", uuid.NewString())
+		h.Equal(t, "check mode's refusal", wrong.Check().Fails("does not know the given secret").Text("msg"), wrong.Run().Text("msg"))
+	})
+}
+
 func TestBootstrapToFile(t *testing.T) {
 	h.EachServerWith(t, empty, func(t *testing.T, c *h.Consul) {
 		bootstrap(c, "{secret_file: /nonexistent/root}").Run().Fails("secret_file")

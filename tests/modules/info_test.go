@@ -66,7 +66,7 @@ func TestExportRebuildsTheCluster(t *testing.T) {
 		rebuilt := h.Start(t, h.Options{})
 		rebuilt.Task("consul_acl_sync", export).Converges()
 		for _, secret := range secrets {
-			if diff := cmp.Diff(c.Judge(secret, allQuestions()), rebuilt.Judge(secret, allQuestions())); diff != "" {
+			if diff := cmp.Diff(c.Judge(secret, h.AllQuestions()), rebuilt.Judge(secret, h.AllQuestions())); diff != "" {
 				t.Errorf("the access of %s differs:\n%s", secret, diff)
 			}
 		}
@@ -81,7 +81,7 @@ func TestExportUpgradesLegacyTokens(t *testing.T) {
 		c.Legacy("boss secret", "boss", "management", "")
 		c.Legacy("idle secret", "idle", "client", "")
 		verdicts := func(c *h.Consul) string {
-			return h.JSON([][]bool{c.Judge("old secret", allQuestions()), c.Judge("boss secret", allQuestions()), c.Judge("idle secret", allQuestions())})
+			return h.JSON([][]bool{c.Judge("old secret", h.AllQuestions()), c.Judge("boss secret", h.AllQuestions()), c.Judge("idle secret", h.AllQuestions())})
 		}
 		c.Put("policy", `{Name: legacy-%s, Rules: 'acl = "write"'}`, accessor) // as from an earlier export, cut short
 		before := verdicts(c)

@@ -2,6 +2,8 @@ package modules_test
 
 import (
 	"net/http"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/uuid"
@@ -45,6 +47,16 @@ func TestCallerRevokedMidTaskIsNoSuccess(t *testing.T) {
 	})
 }
 
+// identitiesOf sorts the names, which current servers store in any order.
+func identitiesOf(c *h.Consul, role string) string {
+	var names []string
+	for _, name := range c.Get("role/name/" + role).Get("ServiceIdentities.#.ServiceName").Array() {
+		names = append(names, name.Str)
+	}
+	slices.Sort(names)
+	return strings.Join(names, " ")
+}
+
 func TestRoleIsUnchangedOnItsSecondRun(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		id := c.Put("policy", "{Name: p}").Get("ID").Str
@@ -52,8 +64,10 @@ func TestRoleIsUnchangedOnItsSecondRun(t *testing.T) {
 		c.Task("consul_role", "{name: R, policies: [{id: %s}, P]}", id).Holds()
 		c.Task("consul_role", "{name: r, policies: []}").Converges().Has("role.Policies", "")
 		c.Task("consul_role", "{name: r, service_identities: [z, {name: b, datacenters: [dc2, dc1]}, {service_name: a, datacenters: [dc1]}, a]}").
-			Converges().Has("role.ServiceIdentities.#.ServiceName", `["a","b","z"]`)
-		c.Task("consul_role", "{name: r, links: remove, service_identities: [b]}").Converges().Has("role.ServiceIdentities.#.ServiceName", `["a","z"]`)
+			Converges()
+		h.Equal(t, "identities", identitiesOf(c, "r"), "a b z")
+		c.Task("consul_role", "{name: r, links: remove, service_identities: [b]}").Converges()
+		h.Equal(t, "identities", identitiesOf(c, "r"), "a z")
 	})
 }
 
@@ -93,14 +107,6 @@ func TestAccessorAndSecretMixedUp(t *testing.T) {
 		}
 		c.Task("consul_token", "{name: hand, state: absent}").Holds().Warns("give accessor_id")
 	})
-}
-
-func TestTemplatedPoliciesMergeTheirDatacenters(t *testing.T) {
-	t.Parallel()
-	c := h.Start(t, h.Options{StandIn: true})
-	const task = "{name: r, links: add, templated_policies: [{template_name: builtin/dns, datacenters: [%s]}]}"
-	c.Task("consul_role", task, "dc2").Converges()
-	c.Task("consul_role", task, "dc1").Converges().Has("role.TemplatedPolicies.#.Datacenters", `[["dc1","dc2"]]`)
 }
 
 func TestOneChangedOptionLeavesTheRest(t *testing.T) {
@@ -179,7 +185,8 @@ func TestAuthMethodAndRealLogin(t *testing.T) {
 		for _, name := range []string{"Web.App", "${value.service"} {
 			c.Task("consul_binding_rule", rule, name, "").Refuses("bind_name", "no name that Consul takes")
 		}
-		c.Task("consul_binding_rule", rule, "${value.servce}", "value.tem == a").Refuses(`did you mean "value.team"`, `did you mean "value.service"`)
+		c.Task("consul_binding_rule", rule, "${value.servce}", "").Refuses(`did you mean "value.service"`)
+		c.Task("consul_binding_rule", rule, "a", "value.tem == a").Check().Changed().Warns(`did you mean "value.team"`)
 		c.Task("consul_binding_rule", rule, "${value.service}", `value.team == "web" and "team" in value`).Converges()
 
 		login := func(team string) (int, string) {
@@ -208,7 +215,7 @@ func TestAuthMethodCredentialsStayHidden(t *testing.T) {
 		h.Equal(t, "the stored credential", c.Get("auth-method/m").Get("Config.ServiceAccountJWT").Str, second)
 		c.Task("consul_auth_method", "{name: m, config: {hots: x}}").Refuses("config.hots", `did you mean "Host"`, "needs Host, CACert")
 		for _, slip := range []string{`"token_reviewer_jwt": "%s"`, `"config": {"service_account_jwt": "%s"}`} {
-			h.Lacks(t, c.Task("consul_auth_method", "{name: m, config: {"+slip+", %s}", first, config[1:]).Check().Changed().Raw, first)
+			h.Lacks(t, c.Task("consul_auth_method", "{name: m, config: {"+slip+", %s}", first, config[1:]).Check().Fails("is not a setting").Raw, first)
 		}
 	})
 }

@@ -2,7 +2,6 @@ package modules_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -14,22 +13,22 @@ import (
 
 type element = map[string]any
 
-func subset(d dice, from []string) []string {
+func subset(d h.Dice, from []string) []string {
 	return slices.DeleteFunc(append([]string{}, from...), func(string) bool { return d.IntN(3) == 0 })
 }
 
 // randomEstate also says, in the words of describe, what the server must then hold.
-func randomEstate(d dice, config string) (estate element, declared []string) {
+func randomEstate(d h.Dice, config string) (estate element, declared []string) {
 	estate = element{}
 	add := func(list, name string, e element, facts ...any) {
 		elements, _ := estate[list].([]element)
-		e["name"], e["description"] = name, pick(d, "", "one", "two")
+		e["name"], e["description"] = name, h.Pick(d, "", "one", "two")
 		estate[list] = append(elements, e)
 		declared = append(declared, fmt.Sprint(list, " ", name, " ", e["description"], " ", facts))
 	}
 	policies, roles := subset(d, []string{"p1", "p2", "p3", "p4"}), subset(d, []string{"r1", "r2", "r3"})
 	for _, name := range policies {
-		text, datacenters := fmt.Sprintf("key %q { policy = %q }", pick(d, "a", "b"), pick(d, "read", "write", "deny")), subset(d, []string{"dc1", "dc2"})
+		text, datacenters := fmt.Sprintf("key %q { policy = %q }", h.Pick(d, "a", "b"), h.Pick(d, "read", "write", "deny")), subset(d, []string{"dc1", "dc2"})
 		add("policies", name, element{"rules": text, "valid_datacenters": datacenters}, text, datacenters)
 	}
 	for _, name := range roles {
@@ -43,7 +42,7 @@ func randomEstate(d dice, config string) (estate element, declared []string) {
 	for _, method := range subset(d, []string{"m1", "m2"}) {
 		add("auth_methods", method, element{"type": "kubernetes", "config": gjson.Parse(config).Value()})
 		for _, name := range subset(d, []string{"b1", "b2"}) {
-			service := pick(d, "a", "b")
+			service := h.Pick(d, "a", "b")
 			add("binding_rules", name, element{"auth_method": method, "bind_type": "service", "bind_name": service}, method, service)
 		}
 	}
@@ -93,7 +92,7 @@ func TestSyncBetweenRandomEstates(t *testing.T) {
 		c.TokenWith("nobodys", `acl = "read"`)
 		_, bystanders := describe(c)
 
-		d := dice{rand.New(rand.NewPCG(3, uint64(len(t.Name()))))}
+		d := h.NewDice(3, uint64(len(t.Name())))
 		for range 40 {
 			estate, declared := randomEstate(d, config)
 			estate["owner"], estate["prune"], estate["max_deletes"] = "us", true, 100

@@ -142,7 +142,7 @@ func TestTarball(t *testing.T) {
 	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64", "freebsd-amd64"} {
 		h.Contains(t, names, "binaries/keyward-"+platform+"\n")
 		for line := range strings.Lines(h.Output(t, h.Command(t, "go", "version", "-m", h.Installed(t, "binaries", "keyward-"+platform)))) {
-			if fields := strings.Fields(line); fields[0] == "dep" {
+			if fields := strings.Fields(line); len(fields) == 4 { // a module with its sum, which a replaced one lacks
 				h.Contains(t, strings.ToLower(names), strings.ToLower("licenses/"+fields[1]+"@"+fields[2]+"/licen"))
 			}
 		}

@@ -22,7 +22,7 @@ func lifecycles(t *testing.T) map[string][4]phase {
 	return map[string][4]phase{
 		"consul_acl": {
 			{"rules: [{key: a, policy: read}]", "rules.key.a.policy", "read"},
-			{"rules: [{key: a, policy: write}]", "access_changes.0.access", `["list","write"]`},
+			{"rules: [{key: a, policy: write}]", "access_changes.0.access", `["write"]`},
 			{"rules: []", "rules", "{}"},
 			{"state: absent", "operation", "remove"},
 		},

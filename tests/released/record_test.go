@@ -65,13 +65,20 @@ func (r release) frozen(t *testing.T, name string, observe func() string) string
 	return h.ReadFile(t, path)
 }
 
+// corrections rewrite the recorded facts that were wrong results.
+var corrections = strings.NewReplacer(
+	// Consul returns this variable in lower case. Release 1.0.0 predicted "Name", and its stand-in echoed that.
+	".TemplateVariables.Name ", ".TemplateVariables.name ",
+	".BindVars.Name ", ".BindVars.name ",
+)
+
 // keeps fails the test for each line of a frozen file that is not among the present facts.
 func (r release) keeps(t *testing.T, name string, facts []string) {
 	t.Helper()
 	frozen := r.frozen(t, name, func() string {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(facts))), "\n") + "\n"
 	})
-	for line := range strings.Lines(frozen) {
+	for line := range strings.Lines(corrections.Replace(frozen)) {
 		if fact := strings.TrimSuffix(line, "\n"); !slices.Contains(facts, fact) {
 			t.Errorf("this no longer holds: %s", fact)
 		}

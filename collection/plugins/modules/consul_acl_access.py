@@ -30,6 +30,9 @@ options:
   client_key:
     description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
     type: path
+  consul_version:
+    description: The servers' release, such as C("1.16.4") or C("1.20"). Falls back on what they say. Where it is not known and releases differ, the answer is unknown.
+    type: str
   datacenter:
     description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
     type: str
@@ -37,8 +40,11 @@ options:
     choices:
       - allow
       - deny
-    description: The cluster's default policy. Falls back on what the agent says, then on C(deny).
+    description: The servers' default policy. Falls back on what they say, and without a server on C(deny).
     type: str
+  enable_key_list_policy:
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. Falls back on what they say, and without a server on C(false).
+    type: bool
   estate:
     description: The input of C(consul_acl_sync), to judge in place of a server.
     type: dict
@@ -262,7 +268,7 @@ allowed:
   returned: who_can is given
   type: list
 default_policy:
-  description: The default policy that the answers rest on.
+  description: 'The default policy that the answers rest on: C(allow), C(deny), or C(unknown) if it could not be learned.'
   returned: success
   type: str
 effective:

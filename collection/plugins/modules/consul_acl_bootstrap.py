@@ -17,6 +17,7 @@ description:
   - Makes the first management token, unless the cluster has one.
   - With C(bootstrap_secret), or a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
   - Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.
+  - The agent must be in the primary datacenter.
 module: consul_acl_bootstrap
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'

@@ -119,6 +119,9 @@ options:
   client_key:
     description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
     type: path
+  consul_version:
+    description: The servers' release, such as C("1.16.4") or C("1.20"). Falls back on what they say. Where it is not known and releases differ, the answer is unknown.
+    type: str
   datacenter:
     description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
     type: str
@@ -126,8 +129,11 @@ options:
     choices:
       - allow
       - deny
-    description: The cluster's default policy. Falls back on what the agent says, then on C(deny).
+    description: The servers' default policy. Falls back on what they say, and without a server on C(deny).
     type: str
+  enable_key_list_policy:
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. Falls back on what they say, and without a server on C(false).
+    type: bool
   expect:
     description: Assertions about access. One over a prefix holds for every name under it. A miss, or an unknown answer, fails the task.
     elements: dict
@@ -474,7 +480,7 @@ options:
         description: Free text.
         type: str
       expiration_ttl:
-        description: How long a new token lives, such as C(8h). Consul allows 1m to 24h by default. Once it has expired, the next run makes a new one.
+        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once it has expired, the next run makes a new one.
         type: str
       generation:
         description: Raise it to mint a new token of this name beside the old ones, which keep following its links. Omitted, it is the newest.

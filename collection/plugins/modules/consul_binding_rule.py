@@ -14,7 +14,7 @@ attributes:
     support: full
 author: Keyward contributors
 description:
-  - Creates, updates or removes one binding rule. Its selector is checked before any write.
+  - Creates, updates or removes one binding rule. Its selector and bind name are checked before any write.
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_binding_rule
 notes:

@@ -43,7 +43,7 @@ options:
     description: Free text.
     type: str
   expiration_ttl:
-    description: How long a new token lives, such as C(8h). Consul allows 1m to 24h by default. Once it has expired, the next run makes a new one.
+    description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once it has expired, the next run makes a new one.
     type: str
   host:
     description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).

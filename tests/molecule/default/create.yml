@@ -18,6 +18,12 @@
       register: ports
       changed_when: false
 
+    - name: Ask for its release
+      ansible.builtin.command:
+        argv: ["{{ consul }}", version]
+      register: release
+      changed_when: false
+
     - name: Start the agent
       ansible.builtin.shell:
         cmd: >-
@@ -26,10 +32,12 @@
         chdir: "{{ folder }}"
       vars:
         free: "{{ ports.stdout.split() }}"
+        has_grpc_tls: "{{ release.stdout | regex_search('[0-9]+[.][0-9]+') is version('1.14', '>=') }}"
         config: |
           disable_update_check = true
           acl { enabled = true, default_policy = "deny" }
           ports { http = {{ free[0] }}, server = {{ free[1] }}, serf_lan = {{ free[2] }}, serf_wan = -1, dns = -1, grpc = -1 }
+          {{ "ports { grpc_tls = -1 }" if has_grpc_tls else "" }}
       changed_when: true
 
     - name: Bootstrap it, as soon as it is up

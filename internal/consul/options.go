@@ -16,6 +16,8 @@ import (
 	"unicode"
 
 	"github.com/hashicorp/consul/api"
+
+	"keyward/internal/acl"
 )
 
 // Options are a task's connection options. An empty one falls back on the Consul
@@ -29,6 +31,8 @@ type Options struct {
 	Token                                     string
 	// Timeout is how long one request may wait for an answer or a leader.
 	Timeout time.Duration
+	// Stated is believed instead of the servers.
+	Stated acl.Stated
 	// Hide is told each secret before it is sent, so that no message can show it.
 	Hide func(...string)
 }

@@ -1,0 +1,215 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Of gathers a token's access. What Unread names must have been read.
+func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
+	scopedWins := setting.Release.Has(release.ScopedIdentityWins)
+	g := gather(estate, setting, token, scopedWins != release.No)
+	if scopedWins == release.Unknown && g.contested != "" {
+		g.onOlderReleases = gather(estate, setting, token, false).Access
+		g.whyReleasesDiffer = fmt.Sprintf("the token holds service identity %q both for all datacenters and for some, "+
+			"and releases of Consul differ on which counts; set consul_version, or give it the same datacenters everywhere", g.contested)
+	}
+	return g.Access
+}
+
+// gatherer walks from a token to all its rules.
+type gatherer struct {
+	*Access
+	estate  *acl.Estate
+	setting acl.Setting
+	// The server pools the service identities and templates of a token and its roles, in this order.
+	services  []held[acl.ServiceIdentity]
+	templates []held[acl.Template]
+	// contested names a service identity that counts here on some releases and not on others.
+	contested string
+}
+
+// held is something that a token has, with the role that it has it through.
+type held[T any] struct {
+	via   string
+	grant T
+}
+
+func gather(estate *acl.Estate, setting acl.Setting, token *acl.Token, scopedWins bool) *gatherer {
+	a := &Access{Token: token, defaultAllow: setting.DefaultAllow, keyListPolicy: setting.KeyListPolicy, entries: map[target]*entry{}}
+	g := &gatherer{Access: a, estate: estate, setting: setting}
+	if token == nil {
+		return g
+	}
+	if token.HasLegacyAccess() {
+		g.add("its legacy rules", token.Legacy, nil)
+	}
+	g.grants("", token.Grants)
+	g.namespaceDefaults()
+	g.poolServices(scopedWins)
+	g.poolTemplates()
+	return g
+}
+
+func (g *gatherer) grants(via string, grants acl.Grants) {
+	for _, link := range grants.Policies {
+		if link.ID == acl.ManagementID {
+			g.add(fmt.Sprintf("%spolicy %q", via, link), acl.NewRules("", everything(rules.Write)), nil)
+		} else if policy, ok := g.follow(via, acl.PolicyKind, link).(*acl.Policy); ok {
+			g.add(via+acl.Title(policy), policy.Rules, policy.Datacenters)
+		}
+	}
+	for _, service := range grants.Services {
+		g.services = append(g.services, held[acl.ServiceIdentity]{via, service})
+	}
+	for _, node := range grants.Nodes {
+		g.add(fmt.Sprintf("%snode identity %q", via, node.Name), builtIn("builtin/node", node.Name), []string{node.Datacenter})
+	}
+	for _, template := range grants.Templates {
+		g.templates = append(g.templates, held[acl.Template]{via, template})
+	}
+	for _, link := range grants.Roles {
+		if role, ok := g.follow(via, acl.RoleKind, link).(*acl.Role); ok {
+			g.grants(via+acl.Title(role)+", ", role.Grants)
+		}
+	}
+}
+
+// namespaceDefaults counts the defaults that live in the task's namespace. How the rules
+// of another namespace's policy apply here is not public, so what they mention is unknown.
+func (g *gatherer) namespaceDefaults() {
+	const via = "the namespace's default "
+	defaults := g.setting.Namespace
+	if defaults.Unknown {
+		g.doubt("", "the namespace's default policies and roles could not be read", "")
+	}
+	inside := acl.Grants{Roles: defaults.Roles}
+	for _, link := range defaults.Policies {
+		outside := defaults.Outside[link.ID]
+		if outside == nil || outside.Set().Unreadable != "" {
+			inside.Policies = append(inside.Policies, link)
+			continue
+		}
+		for _, rule := range outside.Set().Rules {
+			g.doubt(rule.Resource, fmt.Sprintf("%spolicy %q lives in another namespace", via, link), rule.String())
+		}
+	}
+	g.grants(via, inside)
+}
+
+// poolServices makes one identity of all that have one name, as the server does at each use of a token.
+func (g *gatherer) poolServices(scopedWins bool) {
+	scopes := map[string][]string{}
+	unscoped := map[string]bool{}
+	for _, h := range g.services {
+		scopes[h.grant.Name] = append(scopes[h.grant.Name], h.grant.Datacenters...)
+		unscoped[h.grant.Name] = unscoped[h.grant.Name] || len(h.grant.Datacenters) == 0
+	}
+	for _, h := range g.services {
+		name, datacenters := h.grant.Name, h.grant.Datacenters
+		if unscoped[name] && len(scopes[name]) > 0 {
+			if !slices.Contains(scopes[name], g.setting.Datacenter) {
+				g.contested = name
+			}
+			if !scopedWins && len(datacenters) > 0 {
+				continue
+			}
+			if scopedWins && len(datacenters) == 0 {
+				datacenters = acl.Sorted(scopes[name])
+			}
+		}
+		g.add(fmt.Sprintf("%sservice identity %q", h.via, name), builtIn("builtin/service", name), datacenters)
+	}
+}
+
+// poolTemplates counts only the first of equal templates, whatever datacenters the others have.
+func (g *gatherer) poolTemplates() {
+	seen := map[string]bool{}
+	for _, h := range g.templates {
+		template := h.grant
+		if seen[template.Identity()] {
+			continue
+		}
+		seen[template.Identity()] = true
+		text := g.setting.Templates[template.Call()]
+		if text == nil {
+			text = builtIn(template.Name, template.Variables["name"])
+		}
+		g.add(h.via+"templated policy "+template.Call(), text, template.Datacenters)
+	}
+}
+
+func (g *gatherer) follow(via string, kind acl.Kind, link acl.Link) acl.Object {
+	found := g.estate.Get(kind, link.ID)
+	if found == nil && !g.estate.WasRemoved(kind, link.ID) {
+		g.doubt("", fmt.Sprintf("%s%s %q was not found", via, kind, link), "")
+	}
+	return found
+}
+
+func (g *gatherer) doubt(resource rules.Resource, reason, evidence string) {
+	if g.doubts == nil {
+		g.doubts = map[rules.Resource][]doubt{}
+	}
+	g.doubts[resource] = append(g.doubts[resource], doubt{reason, evidence})
+}
+
+func (g *gatherer) add(source string, text *acl.Rules, datacenters []string) {
+	g.datacenters = append(g.datacenters, datacenters...)
+	limited, here := len(datacenters) > 0, g.setting.Datacenter
+	switch {
+	case limited && here != "" && !slices.Contains(datacenters, here):
+		return
+	case text == nil:
+		g.doubt("", "the rules of "+source+" are not known", "")
+		return
+	case text.Set().Unreadable != "":
+		g.doubt("", "the rules of "+source+" cannot be parsed", text.Text)
+		return
+	}
+	for _, rule := range text.Set().Rules {
+		switch {
+		case g.predates(rule.Resource):
+		case rule.Scope != rules.Scope{}:
+			g.doubt(rule.Resource, source+" has rules in a namespace or partition block", fmt.Sprint(rule.Scope, rule))
+		case limited && here == "":
+			g.doubt(rule.Resource, source+" holds only in some datacenters; set datacenter", fmt.Sprint(datacenters, rule))
+		default:
+			g.merge(source, rule)
+		}
+	}
+}
+
+// predates reports whether the server is too old to know a resource. It then ignores
+// such rules, and operator governs what they would.
+func (g *gatherer) predates(resource rules.Resource) bool {
+	server := g.setting.Release
+	return resource == rules.Mesh && server.Has(release.MeshRules) == release.No ||
+		resource == rules.Peering && server.Has(release.PeeringRules) == release.No
+}
+
+func (g *gatherer) merge(source string, rule rules.Rule) {
+	key := target{rule.Resource, Region{rule.Name, rule.Prefix}}
+	e := g.entries[key]
+	if e == nil {
+		e = &entry{rule: rules.Rule{Target: rule.Target}, from: source}
+		g.entries[key] = e
+	}
+	if !rule.Policy.Sound() || !rule.Intentions.Sound() {
+		e.doubt = &doubt{fmt.Sprintf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source), rule.String()}
+		return
+	}
+	if rule.Sentinel {
+		e.doubt = &doubt{fmt.Sprintf("%s in %s has Sentinel code", rule.Target, source), rule.String()}
+	}
+	if rules.Stronger(e.rule.Policy, rule.Policy) != e.rule.Policy {
+		e.rule.Policy, e.from = rule.Policy, source
+	}
+	if rules.Stronger(e.rule.Intentions, rule.Intentions) != e.rule.Intentions {
+		e.rule.Intentions, e.intentionsFrom = rule.Intentions, source
+	}
+}

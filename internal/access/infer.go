@@ -1,0 +1,68 @@
+package access
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Observed returns the tokens that Infer evaluates.
+func Observed(estate *acl.Estate, setting acl.Setting) (tokens []*acl.Token) {
+	for _, observation := range setting.Observations {
+		if token := estate.Token(observation.TokenID); token != nil {
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens
+}
+
+// Infer settles what the servers did not tell, where only one value explains what was observed.
+func Infer(estate *acl.Estate, setting acl.Setting) acl.Setting {
+	for _, observation := range setting.Observations {
+		if observation.Resource != rules.Key && setting.DefaultAllow == release.Unknown {
+			setting.DefaultAllow = inferDefault(estate, setting, observation)
+		}
+	}
+	// This one may rest on the default policy.
+	for _, observation := range setting.Observations {
+		if observation.Resource == rules.Key && setting.KeyListPolicy == release.Unknown {
+			setting.KeyListPolicy = inferKeyListPolicy(estate, setting, observation)
+		}
+	}
+	return setting
+}
+
+// inferDefault does not know which name the call was about, so it considers them all.
+func inferDefault(estate *acl.Estate, setting acl.Setting, observation acl.Observation) release.Answer {
+	token := estate.Token(observation.TokenID)
+	if token == nil {
+		return release.Unknown
+	}
+	anyName := Question{observation.Resource, Region{Prefix: IsNamed(observation.Resource)}, rules.Read}
+	explains := func(defaultAllow release.Answer) bool {
+		setting.DefaultAllow = defaultAllow
+		return slices.ContainsFunc(Of(estate, setting, token).Cases(anyName), func(d Decision) bool {
+			return d.Verdict() == Unknown || d.Granted == observation.Allowed
+		})
+	}
+	allow, deny := explains(release.Yes), explains(release.No)
+	if allow == deny {
+		return release.Unknown
+	}
+	return release.Known(allow)
+}
+
+// inferKeyListPolicy rests on this: a server without the policy refuses no listing, and only leaves keys out.
+func inferKeyListPolicy(estate *acl.Estate, setting acl.Setting, observation acl.Observation) release.Answer {
+	if !observation.Allowed {
+		return release.Yes
+	}
+	token := estate.Token(observation.TokenID)
+	setting.KeyListPolicy = release.Yes
+	if token != nil && Of(estate, setting, token).Decide(rules.Key, acl.ProbedKeys, rules.List).Verdict() == Denied {
+		return release.No
+	}
+	return release.Unknown
+}

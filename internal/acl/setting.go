@@ -1,0 +1,66 @@
+package acl
+
+import (
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Setting is what decides access besides the estate. The zero Setting is a cluster
+// of an unknown release that denies by default and has no key list policy.
+type Setting struct {
+	// Datacenter is where questions are asked; "" is not known.
+	Datacenter string
+	// Datacenters are all that are known to exist.
+	Datacenters []string
+	Release     release.Range
+	// DefaultAllow is the servers' default policy.
+	DefaultAllow release.Answer
+	// KeyListPolicy is their enable_key_list_policy. Without it, read is enough to list keys.
+	KeyListPolicy release.Answer
+	// Observations may settle those two where the servers did not tell them.
+	Observations []Observation
+	Namespace    NamespaceDefaults
+	// Templates holds the rules that the server gives for a Template.Call.
+	Templates map[string]*Rules
+}
+
+// Observation is how Consul answered a harmless call with some token.
+type Observation struct {
+	TokenID string
+	// Resource is what the call reads. For keys, the call is a listing of ProbedKeys.
+	Resource rules.Resource
+	Allowed  bool
+}
+
+// ProbedKeys is the prefix that an Observation lists. Nothing is ever stored there.
+const ProbedKeys = "keyward-probe/"
+
+// NamespaceDefaults is what an Enterprise namespace adds to every token in it.
+type NamespaceDefaults struct {
+	Grants
+	// Outside holds, by ID, the rules of those policies that live in another namespace.
+	Outside map[string]*Rules
+	// Unknown is true if the defaults could not be read.
+	Unknown bool
+}
+
+// Stated is what a task says about the cluster, which is believed instead of the servers.
+// A nil field was not mentioned.
+type Stated struct {
+	DefaultAllow, KeyListPolicy *bool
+	Release                     *release.Range
+}
+
+// Apply returns the setting with what has been stated.
+func (s Stated) Apply(setting Setting) Setting {
+	if s.DefaultAllow != nil {
+		setting.DefaultAllow = release.Known(*s.DefaultAllow)
+	}
+	if s.KeyListPolicy != nil {
+		setting.KeyListPolicy = release.Known(*s.KeyListPolicy)
+	}
+	if s.Release != nil {
+		setting.Release = *s.Release
+	}
+	return setting
+}

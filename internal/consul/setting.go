@@ -1,0 +1,159 @@
+package consul
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/hashicorp/consul/api"
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// The servers of a datacenter decide access by their own configuration. The agent that we
+// ask reports only its own, which may differ if it is a client or is in another datacenter.
+
+// Setting learns what decides access besides the estate, but for the rules of templates.
+// What the servers do not tell is Unknown, and comes with observations to infer it from.
+func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error) {
+	agent, err := c.describeAgent(ctx)
+	if err != nil {
+		return acl.Setting{}, err
+	}
+	setting := acl.Setting{
+		Datacenter: cmp.Or(c.datacenter, agent.datacenter), Datacenters: agent.datacenters,
+		DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown,
+	}
+	if setting.Release, err = c.Release(ctx); err != nil {
+		return setting, err
+	}
+	sample := sampleToken(estate)
+	expanded, err := c.expand(ctx, sample)
+	if err != nil {
+		return setting, err
+	}
+	if setting.Namespace, err = c.namespaceDefaults(ctx, estate, sample, expanded); err != nil {
+		return setting, err
+	}
+
+	policy := ""
+	if agent.decides {
+		debug := agent.Get("DebugConfig")
+		policy = cmp.Or(debug.Get("ACLResolverSettings.ACLDefaultPolicy").Str, debug.Get("ACLDefaultPolicy").Str)
+		if flag := debug.Get("ACLEnableKeyListPolicy"); flag.IsBool() {
+			setting.KeyListPolicy = release.Known(flag.Bool())
+		}
+	}
+	// A secondary that holds no tokens passes the read on to the primary.
+	if c.whyNothingLocal == "" {
+		policy = cmp.Or(expanded.Get("AgentACLDefaultPolicy").Str, policy)
+	}
+	if policy != "" {
+		setting.DefaultAllow = release.Known(policy == "allow")
+	}
+	setting = c.stated.Apply(setting)
+	setting.Observations, err = c.observe(ctx, agent, setting)
+	return setting, err
+}
+
+// sampleToken returns some token of the task's namespace, or nil if that has none.
+func sampleToken(estate *acl.Estate) *acl.Token {
+	if token := cmp.Or(estate.Token(acl.AnonymousID), estate.Token(estate.CallerID)); token != nil {
+		return token
+	}
+	if tokens := acl.All[*acl.Token](estate); len(tokens) > 0 {
+		return tokens[0]
+	}
+	return nil
+}
+
+// expand reads a token together with what the answering server adds to it. Releases before 1.12 add nothing.
+func (c *Client) expand(ctx context.Context, token *acl.Token) (gjson.Result, error) {
+	if token == nil || !c.sendsPolicyHeader.Load() {
+		return gjson.Result{}, nil
+	}
+	answer, err := c.learnBy(ctx, "expanded "+token.ID, request{call: func(options *api.QueryOptions) (any, error) {
+		expanded, _, err := c.api.ACL().TokenReadExpanded(token.ID, options)
+		return expanded, err
+	}})
+	return answer.Result, err
+}
+
+func (c *Client) namespaceDefaults(ctx context.Context, estate *acl.Estate, sample *acl.Token, expanded gjson.Result) (acl.NamespaceDefaults, error) {
+	if expanded.Get("AgentACLDefaultPolicy").Str != "" {
+		return expandedDefaults(estate, expanded), nil
+	}
+	namespace := c.namespace
+	if sample != nil {
+		namespace = cmp.Or(namespace, gjson.Get(sample.Raw, "Namespace").Str)
+	}
+	if namespace == "" && c.partition == "" {
+		return acl.NamespaceDefaults{}, nil // Community Edition
+	}
+	list, err := c.learnBy(ctx, "namespaces of the partition", request{path: "/v1/namespaces"})
+	for _, entry := range list.Array() {
+		if entry.Get("Name").Str == cmp.Or(namespace, "default") {
+			policies, roles := each(entry.Get("ACLs.PolicyDefaults"), decodeLink), each(entry.Get("ACLs.RoleDefaults"), decodeLink)
+			return acl.NamespaceDefaults{Grants: acl.Grants{Policies: policies, Roles: roles}}, err
+		}
+	}
+	return acl.NamespaceDefaults{Unknown: true}, err
+}
+
+func expandedDefaults(estate *acl.Estate, expanded gjson.Result) acl.NamespaceDefaults {
+	details := map[string]gjson.Result{}
+	for _, o := range append(expanded.Get("ExpandedPolicies").Array(), expanded.Get("ExpandedRoles").Array()...) {
+		details[o.Get("ID").Str] = o
+	}
+	link := func(id gjson.Result) acl.Link { return acl.Link{ID: id.Str, Name: details[id.Str].Get("Name").Str} }
+	defaults := acl.NamespaceDefaults{Outside: map[string]*acl.Rules{}}
+	defaults.Policies = each(expanded.Get("NamespaceDefaultPolicyIDs"), link)
+	defaults.Roles = each(expanded.Get("NamespaceDefaultRoleIDs"), link)
+	for _, policy := range defaults.Policies {
+		if detail, shown := details[policy.ID]; shown && estate.Get(acl.PolicyKind, policy.ID) == nil {
+			defaults.Outside[policy.ID] = &acl.Rules{Text: detail.Get("Rules").Str}
+		}
+	}
+	return defaults
+}
+
+// observe makes a harmless call for each part of the setting that is still unknown.
+func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Setting) (observations []acl.Observation, err error) {
+	note := func(tokenID string, resource rules.Resource, answer fact) {
+		if answer.refusal == 0 || answer.denied {
+			observations = append(observations, acl.Observation{TokenID: tokenID, Resource: resource, Allowed: !answer.denied})
+		}
+	}
+	anonymous := new(acl.Anonymous)
+	switch {
+	case setting.DefaultAllow != release.Unknown:
+	case agent.denied && agent.nearby && !c.sendsPolicyHeader.Load():
+		// An old agent that has refused us has said all that it will.
+		note(c.callerID, rules.Agent, agent.fact)
+	default:
+		answer, err := c.learnBy(ctx, "operator read", request{path: "/v1/operator/raft/configuration", secret: anonymous, bare: true})
+		if err != nil {
+			return nil, err
+		}
+		note(acl.AnonymousID, rules.Operator, answer)
+	}
+	if setting.KeyListPolicy == release.Unknown {
+		answer, err := c.learnBy(ctx, "key listing", request{call: c.listProbedKeys, secret: anonymous, bare: true})
+		if err != nil {
+			return nil, err
+		}
+		note(acl.AnonymousID, rules.Key, answer)
+	}
+	return observations, nil
+}
+
+func (c *Client) listProbedKeys(options *api.QueryOptions) (any, error) {
+	_, meta, err := c.api.KV().Keys(acl.ProbedKeys, "", options)
+	if err == nil && meta.LastIndex == 0 { // a gateway's 404, not Consul's empty listing
+		return nil, api.StatusError{Code: http.StatusNotFound}
+	}
+	return true, err
+}

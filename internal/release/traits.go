@@ -1,0 +1,53 @@
+package release
+
+// What a release can store or do. docs/compatibility.md says which of these were measured, and which only read.
+var (
+	Namespaces        = Trait{Since: "1.7.0"}
+	JWTLogins         = Trait{Since: "1.8.0"} // with display names, lifetimes of logins, and OIDC
+	NodeIdentities    = Trait{Since: "1.8.1"} // with the bind type node, and the locality of logins
+	Partitions        = Trait{Since: "1.11.0"}
+	MeshRules         = Trait{Since: "1.11.0"}
+	AWSLogins         = Trait{Since: "1.12.0"}
+	PeeringRules      = Trait{Since: "1.13.0"}
+	RegistrationToken = Trait{Since: "1.15.0"}
+	SlashInPolicyName = Trait{Since: "1.16.1", Backports: []Version{"1.14.9", "1.15.5"}}
+	Templates         = Trait{Since: "1.17.0"} // with the bind type templated-policy
+	DNSToken          = Trait{Since: "1.17.0"}
+	IdentityRules     = Trait{Since: "1.17.0"}
+	MoreTemplates     = Trait{Since: "1.17.1"} // builtin/api-gateway and builtin/nomad-client
+	PolicyBinding     = Trait{Since: "1.18.0"}
+)
+
+// How a release behaves.
+var (
+	// ConditionalBindNames: a bind name may hold ${a == b ? c : d}. Some builds of 1.8 take that too.
+	ConditionalBindNames = Trait{Since: "1.9.0", UnknownFrom: "1.8.0"}
+
+	// ScopedIdentityWins: a service identity that a token holds both for all datacenters and
+	// for some counts only in those. Earlier, it counted in all.
+	ScopedIdentityWins = Trait{Since: "1.16.0", UnknownFrom: "1.9.0"}
+
+	// LongLifetimes: a token may live for more than 24 hours.
+	LongLifetimes = Trait{Since: "1.16.0"}
+
+	// IdentityRulesIgnored: identity rules are parsed and thrown away.
+	IdentityRulesIgnored = Trait{Since: "1.20.0"}
+
+	// RefusesRepeatedAssignment: HCL rules may not assign one word twice at one level.
+	RefusesRepeatedAssignment = Trait{Since: "1.20.2", Backports: []Version{"1.15.16", "1.18.6", "1.19.4"}}
+
+	// Unstudied: the release is later than any whose source we have read, so it may take what those refuse.
+	Unstudied = Trait{Since: "1.23.0"}
+)
+
+// What an agent's answers say of its release, where it will not name that.
+var (
+	// WithoutPolicyHeader has the legacy API, and sends no X-Consul-Default-ACL-Policy.
+	WithoutPolicyHeader = Range{Newest: "1.8" + lastPatch}
+	// WithoutTemplateList sends that header, and has no route for templated policies.
+	WithoutTemplateList = Range{Oldest: "1.9.0", Newest: "1.16" + lastPatch}
+	// WithPolicyHeader is known only to send it.
+	WithPolicyHeader = Range{Oldest: "1.9.0"}
+	// WithTemplateList has that route.
+	WithTemplateList = Range{Oldest: Templates.Since}
+)

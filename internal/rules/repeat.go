@@ -1,0 +1,27 @@
+package rules
+
+import "fmt"
+
+// RepeatedAssignment finds a word that HCL text assigns twice with "=" at one level, as in
+// `key = {...}` followed by `key = {...}`. Repeated blocks without "=", and JSON, do not count.
+// It returns nil if there is none.
+func RepeatedAssignment(text string) *Issue {
+	items, _ := parseText(text, false) // text that cannot be parsed has no items
+	return repeatedAssignment(items)
+}
+
+func repeatedAssignment(items []item) *Issue {
+	first := map[string]Place{}
+	for _, it := range items {
+		if at, repeated := first[it.assigned]; repeated {
+			return &Issue{At: it.at, Message: fmt.Sprintf(`%s is assigned with "=" here and at %s`, it.word, at)}
+		}
+		if it.assigned != "" {
+			first[it.assigned] = it.at
+		}
+		if issue := repeatedAssignment(it.children); issue != nil {
+			return issue
+		}
+	}
+	return nil
+}

@@ -1,0 +1,44 @@
+package vet
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+	"keyward/internal/spelling"
+)
+
+// identityTemplates take a name that must be that of a service or node identity.
+var identityTemplates = []string{"builtin/service", "builtin/node"}
+
+// template checks a templated policy whose name stands at one place, and its variables at another.
+func (v *vetter) template(nameAt, variablesAt rules.Place, name string, variables map[string]string) {
+	schema, known := v.server.Templates[name]
+	if !known {
+		v.refuse(nameAt, fmt.Sprintf("Consul has no template %q%s", name, spelling.HintOrList(name, v.server.Templates.Names())))
+		return
+	}
+	misspelt := false
+	for _, variable := range slices.Sorted(maps.Keys(variables)) {
+		switch {
+		case slices.Contains(schema.Variables, variable):
+		case variable == "name": // the server takes this one on any template
+			v.warn(variablesAt, fmt.Sprintf("%s takes no variable, so name has no effect; leave it out", name))
+		case len(schema.Variables) == 0:
+			v.refuse(variablesAt, fmt.Sprintf("%s takes no variable; leave %q out", name, variable))
+		default:
+			misspelt = true
+			v.refuse(variablesAt, fmt.Sprintf("%s has no variable %q%s", name, variable, spelling.HintOrList(variable, schema.Variables)))
+		}
+	}
+	for _, variable := range schema.Required {
+		if variables[variable] == "" && !misspelt {
+			v.refuse(variablesAt, fmt.Sprintf("%s needs the variable %s, as in {%[2]s: web}", name, variable))
+		}
+	}
+	if value := variables["name"]; value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Takes(value) {
+		v.refuse(variablesAt, fmt.Sprintf("%q is not a name that %s takes; use %s", value, name, acl.IdentityNames))
+	}
+}

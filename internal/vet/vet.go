@@ -1,0 +1,113 @@
+// Package vet refuses, before any write, the objects that a server would refuse. It is
+// pure: what is known of the server comes in as data, and where that does not settle
+// the matter it warns.
+package vet
+
+import (
+	"time"
+
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Server is what is known of the server that is to store an object.
+type Server struct {
+	Release release.Range
+	// Community is true if it is known not to be Consul Enterprise, whose source is not public.
+	Community bool
+	Templates acl.TemplateCatalog
+}
+
+// vetter checks one object.
+type vetter struct {
+	server Server
+	issues []rules.Issue
+}
+
+// Change returns what is wrong with the outcome of a change. Each issue's path starts at
+// the object's options. estate is the planned one, with the auth methods that rules use read in full.
+func Change(server Server, estate *acl.Estate, change acl.Change) []rules.Issue {
+	v := &vetter{server: server}
+	switch o := change.After.(type) {
+	case *acl.Policy:
+		v.policy(o)
+	case *acl.Token:
+		if change.Before == nil {
+			v.lifetime("expiration_ttl", o.Lifetime)
+		}
+	case *acl.AuthMethod:
+		before, _ := change.Before.(*acl.AuthMethod)
+		v.lifetime("max_token_ttl", o.MaxTokenTTL)
+		v.config(before, o)
+	case *acl.BindingRule:
+		method, _ := estate.Named(acl.AuthMethodKind, o.AuthMethod).(*acl.AuthMethod)
+		v.selector(o.Selector, loginTo(method))
+		v.binding(o, loginTo(method))
+	}
+	for _, template := range acl.GrantsOf(change.After).Templates {
+		v.template(at("templated_policies"), at("templated_policies"), template.Name, template.Variables)
+	}
+	return v.issues
+}
+
+func at(path ...any) rules.Place { return rules.Place{Path: path} }
+
+func (v *vetter) refuse(place rules.Place, message string) {
+	v.issues = append(v.issues, rules.Issue{At: place, Message: message})
+}
+
+func (v *vetter) warn(place rules.Place, message string) {
+	v.issues = append(v.issues, rules.Issue{At: place, Message: message, Warning: true})
+}
+
+// refuseIf refuses where the server would, and warns where it might.
+func (v *vetter) refuseIf(refused release.Answer, place rules.Place, message string) {
+	switch refused {
+	case release.Yes:
+		v.refuse(place, message)
+	case release.Unknown:
+		v.warn(place, message)
+	case release.No:
+	}
+}
+
+// lacks is the opposite of Range.Has.
+func (v *vetter) lacks(trait release.Trait) release.Answer {
+	has := v.server.Release.Has(trait)
+	if has == release.Unknown {
+		return has
+	}
+	return release.Known(has == release.No)
+}
+
+func (v *vetter) policy(policy *acl.Policy) {
+	if policy.Rules == nil {
+		return
+	}
+	repeat := rules.RepeatedAssignment(policy.Rules.Text)
+	if repeat == nil {
+		return
+	}
+	place := repeat.At
+	place.Path = []any{"rules"}
+	message := repeat.Message + ", which Consul refuses from " + string(release.RefusesRepeatedAssignment.Since) +
+		` on, as do the last patches of 1.15, 1.18 and 1.19; write each as a block, such as key "NAME" { ... }`
+	if v.server.Release.Has(release.RefusesRepeatedAssignment) == release.Yes {
+		v.refuse(place, message)
+	} else {
+		v.warn(place, message) // an upgrade would make it an error
+	}
+}
+
+// lifetime checks limits that no agent setting moves. Zero is for ever.
+func (v *vetter) lifetime(option string, lifetime time.Duration) {
+	switch {
+	case lifetime == 0:
+	case lifetime < time.Minute:
+		v.refuse(at(option), "Consul refuses a lifetime under 1m; give a longer one")
+	case lifetime > 24*time.Hour:
+		v.refuseIf(v.lacks(release.LongLifetimes), at(option), "Consul before "+string(release.LongLifetimes.Since)+
+			" refuses a lifetime over 24h, and this server is "+v.server.Release.String()+"; give a shorter one, or none")
+	}
+}
