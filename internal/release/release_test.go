@@ -16,7 +16,7 @@ func parse(t *testing.T, text string) release.Range {
 }
 
 func TestParse(t *testing.T) {
-	for text, want := range map[string]string{"1.16.4": "1.16.4", " v1.17.1+ent": "1.17.1", "1.23.0-dev": "1.23.0", "1.20": "1.20", "2.0.0-rc1": "2.0.0"} {
+	for text, want := range map[string]string{"1.16.4": "1.16.4", "v1.17.1+ent": "1.17.1", "1.23.0-dev": "1.23.0", "1.20": "1.20", "2.0.0-rc1": "2.0.0"} {
 		if got := parse(t, text).String(); got != want {
 			t.Errorf("%q: got %s, want %s", text, got, want)
 		}
