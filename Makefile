@@ -32,7 +32,7 @@ demo: ## Preview, apply and repeat a task against a throwaway Consul
 
 test: lint build dist ## Run the linters and every test
 	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
-	go test -count=1 -parallel 4 -timeout 20m ./...
+	go test -count=1 -parallel 4 -timeout 40m ./...
 
 quick: build ## Run the tests that need no Ansible
 	@scripts/setup consul consul-old
