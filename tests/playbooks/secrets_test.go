@@ -34,6 +34,9 @@ func TestNoSecretOutsideItsField(t *testing.T) {
 		c := h.Start(t, h.Options{Empty: true})
 		config, credential := h.Kubernetes(t)
 		given, other := uuid.NewString(), "free text/secret"
+		if c.Since("1.11") { // only the legacy API takes free text
+			other = uuid.NewString()
+		}
 		echo := h.Behind(c.Agent)
 		echo.Meddle(echoFailure)
 		var tasks, fields []string

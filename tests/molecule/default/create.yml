@@ -36,8 +36,10 @@
         config: |
           disable_update_check = true
           acl { enabled = true, default_policy = "deny" }
-          ports { http = {{ free[0] }}, server = {{ free[1] }}, serf_lan = {{ free[2] }}, serf_wan = -1, dns = -1, grpc = -1 }
-          {{ "ports { grpc_tls = -1 }" if has_grpc_tls else "" }}
+          ports {
+            http = {{ free[0] }}, server = {{ free[1] }}, serf_lan = {{ free[2] }}, serf_wan = -1, dns = -1, grpc = -1
+            {{ "grpc_tls = -1" if has_grpc_tls else "" }}
+          }
       changed_when: true
 
     - name: Bootstrap it, as soon as it is up
