@@ -7,6 +7,9 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/engine"
+	"keyward/internal/estate"
+	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/release"
 	"keyward/internal/rules"
@@ -17,26 +20,11 @@ func accessModule() *ansible.Module {
 		Name:    "consul_acl_access",
 		Summary: "Ask who can do what in Consul, and assert it",
 		Doc: []string{
-			"Works out each token's effective access, with the rule that decides. It changes nothing.",
-			"What cannot be evaluated is reported as unknown, and fails an assertion.",
-			"With `estate` or `src` it needs no server.",
+			"Works out each token's effective access, and names the rule that decides. It changes nothing.",
+			"Access that cannot be evaluated is reported as unknown, and it fails an assertion.",
+			"With `estate` or `src`, the module evaluates the objects that are listed there, and it needs no server.",
 		},
-		Options: slices.Concat([]ansible.Option{
-			{Name: "who_can", Type: ansible.Dict, Doc: "Find the tokens that have an access. Over a prefix, one name under it is enough.",
-				Options: append([]ansible.Option{{Name: "access", Required: true, Choices: levels, Doc: "The access asked about."}}, subjectOptions...)},
-			{Name: "show", IfEmpty: "name a token", Doc: "The name, description or accessor of a token whose merged rules to return."},
-			expectOption,
-			{Name: "estate", Type: ansible.Dict, Options: slices.Concat(estateOptions(), termOptions()), Brief: true,
-				Doc: "The input of `consul_acl_sync`, to judge in place of a server."},
-			srcOption, unknownRulesOption,
-		}, clusterOptions, connectionOptions("token")),
-		Returns: []ansible.Return{
-			{Name: "allowed", Type: ansible.List, When: "who_can is given",
-				Doc: "The tokens that can, each with `name`, `accessor_id` and `reason`. Over a prefix, also an `example` name, and `everywhere` if it holds for all."},
-			{Name: "unknown", Type: ansible.List, When: "who_can or show is given", Doc: "The tokens whose access cannot be told in full, in the same shape."},
-			{Name: "effective", Type: ansible.List, When: "show is given", Doc: "The token's merged rules, as typed rules."},
-			{Name: "default_policy", When: "success", Doc: "The default policy that the answers rest on: `allow`, `deny`, or `unknown` if it could not be learned."},
-		},
+		Returns: accessReturns,
 		Examples: `
 - name: Find who may write a key
   keyward.consul.consul_acl_access:
@@ -49,105 +37,123 @@ func accessModule() *ansible.Module {
       - {token: anonymous, cannot: read, key_prefix: secret/}
       - {token: web, cannot: write, resource: acl}
 `,
-		Groups: inBothGroups,
-		Run:    runAccess,
+		Groups:  inBothGroups,
+		NewArgs: func() ansible.Args { return &accessArgs{} },
 	}
+}
+
+var accessReturns = []ansible.Return{
+	{
+		Name: "allowed", Type: option.ListName, When: "who_can is given",
+		Doc: "The tokens that have the access. Each has `name`, `accessor_id` and `reason`. For a prefix, each also has " +
+			"an `example` name, and `everywhere`, which is true if the token has the access on every name under the prefix.",
+	},
+	{
+		Name: "unknown", Type: option.ListName, When: "who_can or show is given",
+		Doc: "The tokens whose access cannot be evaluated completely, in the same form as `allowed`.",
+	},
+	{
+		Name: "effective", Type: option.ListName, When: "show is given",
+		Doc: "The token's merged rules, as a list of typed rules.",
+	},
+	{
+		Name: "default_policy", Type: option.StrName, When: "success",
+		Doc: "The default policy that the answers assume. It is `allow` or `deny`, or `unknown` if it could not be learned.",
+	},
+}
+
+type accessArgs struct {
+	connection        connection
+	query             engine.Query
+	estate            *inlineEstate
+	src               string
+	allowUnknownRules bool
+}
+
+// inlineEstate accepts the whole input of a sync, so that one variable can serve both modules.
+type inlineEstate struct {
+	lists  estate.Lists
+	unused plan.Sync
+}
+
+func (e *inlineEstate) options() []option.Option {
+	return append(e.lists.Options(), ownershipOptions(&e.unused)...)
+}
+
+func (a *accessArgs) Options() []option.Option {
+	options := []option.Option{
+		estate.WhoCanOption(&a.query.WhoCan),
+		{
+			Name: "show", Value: option.Into(&a.query.Show, option.Text), IfEmpty: "name a token",
+			Doc: "The name, description or accessor of a token whose merged rules are to be returned.",
+		},
+		estate.ExpectOption(&a.query.Expect),
+		{
+			Name: "estate", Brief: true,
+			Value: option.Into(&a.estate, option.Optional(option.PlainStruct((*inlineEstate).options))),
+			Doc:   "The input of `consul_acl_sync`, which is evaluated in place of a server's objects.",
+		},
+		srcOption(&a.src),
+		estate.UnknownRulesOption(&a.allowUnknownRules),
+	}
+	return slices.Concat(options, clusterOptions(&a.connection.Stated), a.connection.options("token"))
+}
+
+func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	answer, err := a.ask(ctx, task)
+	if err != nil {
+		return ansible.Result{}, err
+	}
+	result := fields{"default_policy": defaultPolicies[answer.Setting.DefaultAllow]}
+	unknown := []fields{}
+	if a.query.WhoCan != nil {
+		result["allowed"], unknown = listHolders(answer.Holders, a.query.WhoCan.Prefix)
+	}
+	if a.query.Show != "" {
+		effective, doubts := listRules(answer.Shown)
+		result["effective"] = effective
+		unknown = append(unknown, doubts...)
+	}
+	if a.query.WhoCan != nil || a.query.Show != "" {
+		result["unknown"] = unknown
+	}
+	if len(unknown) > 0 {
+		task.Problems.Warnf(nil, "the answer is incomplete, as the result unknown shows; for token %s: %s",
+			unknown[0]["name"], unknown[0]["reason"])
+	}
+	return ansible.Result{Fields: result}, nil
+}
+
+func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (engine.Answer, error) {
+	if a.estate == nil && a.src == "" {
+		return a.connection.engine(task).Ask(ctx, a.query)
+	}
+	var lists estate.Lists
+	if a.estate != nil {
+		lists = a.estate.lists
+	}
+	request := readEstate(task, lists, a.src, a.allowUnknownRules)
+	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
+	simulated, err := engine.Simulate(&task.Report, setting.Release, request)
+	if err != nil {
+		return engine.Answer{}, err
+	}
+	query := a.query
+	query.Expect = append(query.Expect, request.Expect...)
+	return engine.Evaluate(&task.Report, simulated, setting, query), nil
 }
 
 var defaultPolicies = map[release.Answer]string{release.Yes: "allow", release.No: "deny", release.Unknown: "unknown"}
 
-func runAccess(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	r, v := readerFor(task), task.Args
-	r.offline = v.Has("estate") || v.Has("src")
-	request := plan.Request{Expect: eachOf(r, v, "expect", r.expectation)}
-	var question access.Question
-	if v.Has("who_can") {
-		question = r.question(v.Object("who_can"), "access")
-	}
-	var estate *acl.Estate
-	var setting acl.Setting
-	var err error
-	switch {
-	case r.offline:
-		r.estate(v.Object("estate"), &request)
-		r.source(task, &request)
-		setting = stated(r.Report, v).Apply(acl.Setting{Datacenter: v.String("datacenter")})
-		estate = r.offlineEstate(setting, request)
-		err = task.Err()
-	case !v.Faulty && !v.Has("who_can") && !v.Has("show") && len(request.Expect) == 0:
-		r.Addf(nil, "the task asks nothing; give who_can, show, or at least one element in expect")
-		fallthrough
-	default:
-		estate, setting, err = survey(ctx, task, request)
-	}
-	if err != nil {
-		return ansible.Result{}, err
-	}
-
-	result := fields{"default_policy": defaultPolicies[setting.DefaultAllow]}
-	unknown := []fields{}
-	if v.Has("who_can") {
-		result["allowed"], unknown = whoCan(estate, setting, question)
-	}
-	if v.Has("show") {
-		effective, doubts := r.show(estate, setting, v.String("show"))
-		result["effective"], unknown = effective, append(unknown, doubts...)
-	}
-	if v.Has("who_can") || v.Has("show") {
-		result["unknown"] = unknown
-	}
-	if len(unknown) > 0 {
-		r.Warnf(nil, "the answer is not whole, see the result unknown; for token %s: %s", unknown[0]["name"], unknown[0]["reason"])
-	}
-	r.expect(estate, setting, request.Expect)
-	return ansible.Result{Fields: result}, task.Err()
-}
-
-// survey reads as much of a server as the task's questions need.
-func survey(ctx context.Context, task *ansible.Task, request plan.Request) (estate *acl.Estate, setting acl.Setting, err error) {
-	client, err := connect(ctx, task)
-	if err != nil {
-		return nil, setting, err
-	}
-	err = plan.Afresh(func(live *acl.Estate) (err error) {
-		if err := client.Load(ctx, live, plan.AccessKinds...); err != nil {
-			return err
-		}
-		tokens := acl.All[*acl.Token](live)
-		if !task.Args.Has("who_can") {
-			tokens = access.Subjects(live, request.Expect)
-		}
-		if task.Args.Has("show") {
-			shown, _ := access.NewDirectory(live).Find(task.Args.String("show")) // show reports it
-			tokens = append(tokens, shown...)
-		}
-		estate = live
-		setting, err = plan.Survey(ctx, client, live, func(acl.Setting) []plan.View { return []plan.View{{Estate: live, Tokens: tokens}} })
-		return err
-	})
-	if err == nil && setting.DefaultAllow == release.Unknown {
-		task.Warnf(nil, "%s; set default_policy", plan.UnknownDefault)
-	}
-	return estate, setting, err
-}
-
-func holder(token *acl.Token, reason string) fields {
-	entry := mention(token)
-	delete(entry, "kind")
-	if entry["accessor_id"], entry["reason"] = token.ID, reason; acl.IsPlanned(token.ID) {
-		entry["accessor_id"] = nil
-	}
-	return entry
-}
-
-func whoCan(estate *acl.Estate, setting acl.Setting, q access.Question) (allowed, unknown []fields) {
+func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []fields) {
 	allowed, unknown = []fields{}, []fields{}
-	for _, h := range access.WhoCan(estate, setting, q) {
-		entry := holder(h.Token, h.Decision.Reason())
-		if q.Prefix {
-			entry["example"], entry["everywhere"] = h.Decision.Name, h.Everywhere
+	for _, holder := range holders {
+		entry := tokenWithReason(holder.Token, holder.Decision.Reason())
+		if isPrefix {
+			entry["example"] = holder.Decision.Name
+			entry["everywhere"] = holder.Everywhere
 		}
-		if h.Decision.Verdict() == access.Allowed {
+		if holder.Decision.Verdict() == access.Allowed {
 			allowed = append(allowed, entry)
 		} else {
 			unknown = append(unknown, entry)
@@ -156,25 +162,28 @@ func whoCan(estate *acl.Estate, setting acl.Setting, q access.Question) (allowed
 	return allowed, unknown
 }
 
-// show takes the newest generation of a name.
-func (r reader) show(estate *acl.Estate, setting acl.Setting, reference string) (effective []rules.Entry, unknown []fields) {
-	tokens, err := access.NewDirectory(estate).Find(reference)
-	switch {
-	case err != nil:
-		r.Addf(ansible.Path{"show"}, "%v", err)
-		return nil, nil
-	case len(tokens) > 1 && tokens[0].Name != reference:
-		r.Addf(ansible.Path{"show"}, "%d tokens share the description %q; give an accessor", len(tokens), reference)
+// listRules returns nothing if the token was not found.
+func listRules(shown *access.Access) (effective []rules.Entry, unknown []fields) {
+	if shown == nil {
 		return nil, nil
 	}
-	token := tokens[len(tokens)-1]
-	merged, doubts := access.Of(estate, setting, token).Rules()
+	merged, doubts := shown.Rules()
 	effective = []rules.Entry{}
 	for _, rule := range merged.Rules {
 		effective = append(effective, rule.Entry())
 	}
 	for _, reason := range doubts {
-		unknown = append(unknown, holder(token, "unknown: "+reason))
+		unknown = append(unknown, tokenWithReason(shown.Token, "unknown: "+reason))
 	}
 	return effective, unknown
+}
+
+func tokenWithReason(token *acl.Token, reason string) fields {
+	entry := nameOf(token)
+	entry["reason"] = reason
+	entry["accessor_id"] = token.ID
+	if acl.IsPlanned(token.ID) {
+		entry["accessor_id"] = nil
+	}
+	return entry
 }

@@ -3,10 +3,11 @@ package modules
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"keyward/internal/ansible"
 	"keyward/internal/consul"
+	"keyward/internal/engine"
+	"keyward/internal/option"
 )
 
 func agentTokenModule() *ansible.Module {
@@ -14,20 +15,15 @@ func agentTokenModule() *ansible.Module {
 		Name:    "consul_agent_token",
 		Summary: "Hand a token to a running Consul agent",
 		Doc: []string{
-			"Sets one of the agent's own tokens, under the name that its release uses.",
-			"Consul shows only the `default` token. For the others, give `data_dir`; without it, every run writes and reports a change.",
-			"An agent keeps the token over a restart only with `acl.enable_token_persistence`.",
+			"Sets one of the agent's own tokens, under the name that the agent's release uses for it.",
+			"Consul shows only the `default` token. For the others, give `data_dir`, or else every run writes and reports a change.",
+			"An agent keeps the token over a restart only if it has `acl.enable_token_persistence`.",
 		},
-		Options: slices.Concat([]ansible.Option{
-			{Name: "type", Required: true, Choices: []string{"default", "agent", "replication", "recovery", "config_file_service_registration", "dns"},
-				Doc: "What the agent uses the token for. `config_file_service_registration` needs Consul 1.15, and `dns` 1.17."},
-			{Name: "secret_id", Secret: true, IfEmpty: "that would take the agent's token away",
-				Doc: "The token's secret. It is required, but check mode takes null, which is the secret of a token yet to be made."},
-			{Name: "data_dir", Type: ansible.File, IfEmpty: "name the folder, or leave it out",
-				Doc: "The agent's data folder on the host that runs the task, to compare with the tokens that it has persisted."},
-		}, connectionOptions("token")),
 		Returns: []ansible.Return{
-			{Name: "compared", Type: ansible.Bool, When: "success", Doc: "False if the agent's token could not be read, so that the task wrote regardless."},
+			{
+				Name: "compared", Type: option.BoolName, When: "success",
+				Doc: "Whether the agent's present token could be read. If it could not, the task wrote regardless.",
+			},
 		},
 		Examples: `
 - name: Give the agent its default token
@@ -35,28 +31,47 @@ func agentTokenModule() *ansible.Module {
     type: default
     secret_id: "{{ web.token.SecretID | default(omit, true) }}"
 `,
-		Groups: inBothGroups,
-		Run:    runAgentToken,
+		Groups:  inBothGroups,
+		NewArgs: func() ansible.Args { return &agentTokenArgs{} },
 	}
 }
 
-func runAgentToken(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	v := task.Args
-	token := consul.AgentToken{Type: v.String("type"), Secret: readerFor(task).secret(v, "secret_id"), DataDir: v.String("data_dir")}
-	if token.Secret == "" && !v.Faulty && !task.Check {
-		task.Addf(ansible.Path{"secret_id"}, "is required")
+type agentTokenArgs struct {
+	connection connection
+	token      consul.AgentToken
+}
+
+func (a *agentTokenArgs) Options() []option.Option {
+	options := []option.Option{
+		{
+			Name: "type", Value: option.Into(&a.token.Type, option.Text), Required: true,
+			Choices: []string{"default", "agent", "replication", "recovery", "config_file_service_registration", "dns"},
+			Doc: "What the agent uses the token for. `config_file_service_registration` needs Consul 1.15, " +
+				"and `dns` needs Consul 1.17.",
+		},
+		{
+			Name: "secret_id", Value: option.Into(&a.token.Secret, option.Text),
+			Secret: true, IfEmpty: "that would take the agent's token away",
+			Doc: "The token's secret. It is required, except that check mode accepts null, " +
+				"which is the secret of a token that has yet to be made.",
+		},
+		{
+			Name: "data_dir", Value: option.Into(&a.token.DataDir, option.Path), IfEmpty: "name the folder, or leave it out",
+			Doc: "The agent's data folder on the host that runs the task. " +
+				"The task compares the secret with the tokens that the agent has persisted there.",
+		},
 	}
-	client, err := dial(task)
-	if err != nil {
+	return append(options, a.connection.options("token")...)
+}
+
+func (a *agentTokenArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	handover, err := engine.SetAgentToken(ctx, a.connection.dial(task), &task.Report, a.token, task.Check)
+	if task.Problems.HasErrors() {
 		return ansible.Result{}, err
-	}
-	handover, err := client.HandOver(ctx, token, task.Check)
-	for _, warning := range handover.Warnings {
-		task.Warnf(nil, "%s", warning)
 	}
 	result := ansible.Result{Changed: handover.Changed, Fields: fields{"compared": handover.Compared}}
 	if handover.Changed {
-		result.Diffs = []ansible.Diff{{Prepared: fmt.Sprintf("the agent's %s token is set\n", token.Type)}}
+		result.Diffs = []ansible.Diff{{Prepared: fmt.Sprintf("the agent's %s token is set\n", a.token.Type)}}
 	}
 	return result, err
 }

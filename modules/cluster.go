@@ -2,35 +2,37 @@ package modules
 
 import (
 	"keyward/internal/acl"
-	"keyward/internal/ansible"
+	"keyward/internal/option"
 	"keyward/internal/release"
 )
 
 // clusterOptions let a task state what Keyward would otherwise learn from the servers.
-var clusterOptions = []ansible.Option{
-	{Name: "default_policy", Choices: []string{"allow", "deny"},
-		Doc: "The servers' default policy. Falls back on what they say, and without a server on `deny`."},
-	{Name: "enable_key_list_policy", Type: ansible.Bool,
-		Doc: "Whether the servers have this setting, without which `read` is enough to list keys. " +
-			"Falls back on what they say, and without a server on `false`."},
-	{Name: "consul_version", IfEmpty: "name a release, or leave it out",
-		Doc: "The servers' release, such as `\"1.16.4\"` or `\"1.20\"`. Falls back on what they say. " +
-			"Where it is not known and releases differ, the answer is unknown."},
+func clusterOptions(stated *acl.Stated) []option.Option {
+	return []option.Option{
+		{
+			Name: "default_policy", Value: option.Into(&stated.DefaultAllow, option.Optional(option.Is("allow"))),
+			Choices: []string{"allow", "deny"},
+			Doc: "The servers' default policy. If it is omitted, Keyward asks the servers, " +
+				"and without a server it assumes `deny`.",
+		},
+		{
+			Name: "enable_key_list_policy", Value: option.Into(&stated.KeyListPolicy, option.Optional(option.Bool)),
+			Doc: "Whether the servers have this setting, without which `read` is enough to list keys. " +
+				"If it is omitted, Keyward asks the servers, and without a server it assumes `false`.",
+		},
+		{
+			Name: "consul_version", Value: option.Into(&stated.Release, option.Convert(option.Text, parseRelease)),
+			IfEmpty: "name a release, or leave it out",
+			Doc: "The servers' release, such as `\"1.16.4\"` or `\"1.20\"`. If it is omitted, Keyward asks the servers. " +
+				"If the release is not known, an answer on which releases differ is unknown.",
+		},
+	}
 }
 
-// stated reads clusterOptions. For a module that has none, it states nothing.
-func stated(report *ansible.Report, v ansible.Values) acl.Stated {
-	s := acl.Stated{KeyListPolicy: ansible.Optional[bool](v, "enable_key_list_policy")}
-	if v.Has("default_policy") {
-		s.DefaultAllow = new(v.String("default_policy") == "allow")
+func parseRelease(in option.Input, text string) (*release.Range, bool) {
+	named, ok := release.Parse(text)
+	if !ok {
+		in.Errorf(`%q is not a release; write one such as "1.16.4" or "1.20"`, text)
 	}
-	if !v.Has("consul_version") {
-		return s
-	}
-	if named, ok := release.Parse(v.String("consul_version")); ok {
-		s.Release = &named
-	} else {
-		report.Addf(v.At.To("consul_version"), `%q is not a release; write one such as "1.16.4" or "1.20"`, v.String("consul_version"))
-	}
-	return s
+	return &named, ok
 }

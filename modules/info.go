@@ -2,41 +2,29 @@ package modules
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"slices"
-	"strings"
-
-	"github.com/hashicorp/go-bexpr"
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/plan"
-	"keyward/internal/spelling"
+	"keyward/internal/estate"
+	"keyward/internal/option"
 )
 
 func infoModule() *ansible.Module {
-	var lists []string
-	for _, k := range estateKinds() {
-		lists = append(lists, k.ListKey())
-	}
 	return &ansible.Module{
 		Name:    "consul_acl_info",
 		Summary: "List, filter and export a Consul ACL estate",
 		Doc: []string{
-			"Returns the live objects in the input shape of `consul_acl_sync`. It changes nothing.",
-			"It leaves out built-in policies, the tokens of logins, and the caller's own token.",
-			"A legacy token comes with a policy `legacy-ACCESSOR` that says what its rules mean. Syncing the two upgrades it in place.",
+			"Returns a cluster's ACL objects, which we call its estate, in the form that `consul_acl_sync` takes. It changes nothing.",
+			"It leaves out built-in policies, the tokens of logins, and the task's own `mgmt_token`.",
+			"A legacy token comes with a policy `legacy-ACCESSOR` that has the meaning of its rules. " +
+				"Syncing the two upgrades the token in place.",
 		},
-		Options: slices.Concat([]ansible.Option{
-			{Name: "kinds", Type: ansible.List, Choices: lists, Doc: "The lists to fill. Omitted, it is all five."},
-			{Name: "filter", IfEmpty: "write an expression, or leave it out",
-				Doc: "A go-bexpr expression, with `and`, `or` and `not`, over each element's fields and its `kind` and `owner`."},
-			{Name: "return_secrets", Type: ansible.Bool, Default: false, Doc: "Include the secrets of tokens and the credentials of auth methods."},
-		}, connectionOptions("token")),
 		Returns: []ansible.Return{
-			{Name: "estate", Type: ansible.Dict, When: "success", Doc: "The lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`."},
+			{
+				Name: "estate", Type: option.DictName, When: "success",
+				Doc: "The objects, in the lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`.",
+			},
 		},
 		Examples: `
 - name: Find the tokens of no owner that have the role web
@@ -44,81 +32,52 @@ func infoModule() *ansible.Module {
     kinds: [tokens]
     filter: owner == "" and "web" in roles
 `,
-		Groups: inBothGroups,
-		Run:    runInfo,
+		Groups:  inBothGroups,
+		NewArgs: func() ansible.Args { return &infoArgs{} },
 	}
 }
 
-func runInfo(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	v := task.Args
-	kinds := slices.DeleteFunc(slices.Clone(acl.Kinds), func(k acl.Kind) bool { return v.Has("kinds") && !slices.Contains(v.Strings("kinds"), k.ListKey()) })
-	keep := readerFor(task).filter(v.String("filter"))
-	client, err := connect(ctx, task)
-	if err != nil {
-		return ansible.Result{}, err
+type infoArgs struct {
+	connection connection
+	lists      []string
+	export     estate.ExportOptions
+}
+
+func (a *infoArgs) Options() []option.Option {
+	options := []option.Option{
+		{
+			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: estate.ListKeys(),
+			Doc: "The lists to fill. If it is omitted, all five are filled.",
+		},
+		{
+			Name: "filter", Value: option.Into(&a.export.Filter, estate.FilterType),
+			IfEmpty: "write an expression, or leave it out",
+			Doc: "A go-bexpr expression that selects elements by their fields, their `kind` and their `owner`. " +
+				"It may use `and`, `or` and `not`.",
+		},
+		{
+			Name: "return_secrets", Value: option.Into(&a.export.WithSecrets, option.Bool), Default: false,
+			Doc: "Whether to include the secrets of tokens and the credentials of auth methods.",
+		},
 	}
-	export, err := plan.Export(ctx, client, kinds, v.Bool("return_secrets"))
-	if err != nil {
-		return ansible.Result{}, err
-	}
-	note(&task.Report, export.Problems)
-	estate := map[string][]fields{}
+	return append(options, a.connection.options("token")...)
+}
+
+func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	lists := map[string][]fields{}
 	for _, kind := range acl.Kinds {
-		estate[kind.ListKey()] = []fields{}
-	}
-	for _, element := range export.Elements {
-		if kept, err := keep(element); err != nil {
-			task.Addf(ansible.Path{"filter"}, "%v", err)
-			break
-		} else if kept {
-			estate[element.Kind.ListKey()] = append(estate[element.Kind.ListKey()], element.Fields)
+		lists[kind.ListKey()] = []fields{}
+		if a.lists == nil || slices.Contains(a.lists, kind.ListKey()) {
+			a.export.Kinds = append(a.export.Kinds, kind)
 		}
 	}
-	if err := task.Err(); err != nil {
+	elements, err := a.connection.engine(task).Export(ctx, a.export)
+	if err != nil {
 		return ansible.Result{}, err
 	}
-	return ansible.Result{Fields: fields{"estate": estate}}, nil
-}
-
-// blankElement gives a filter every field that any kind has, so that one expression
-// can serve all kinds and a misspelt field can be refused.
-func blankElement() fields {
-	blank := fields{"kind": "", "owner": ""}
-	for _, k := range estateKinds() {
-		for _, option := range k.options {
-			blank[option.Name] = map[ansible.Type]any{
-				ansible.Str: "", ansible.File: "", ansible.Int: 1, ansible.Bool: false, ansible.List: []any{}, ansible.Raw: []any{}, ansible.Dict: fields{},
-			}[option.Type]
-		}
+	for _, element := range elements {
+		key := element.Kind.ListKey()
+		lists[key] = append(lists[key], element.Fields)
 	}
-	return blank
-}
-
-func (r reader) filter(expression string) func(plan.Element) (bool, error) {
-	if expression == "" {
-		return func(plan.Element) (bool, error) { return true, nil }
-	}
-	at, blank := ansible.Path{"filter"}, blankElement()
-	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(acl.MaxExpressionSteps))
-	if err != nil {
-		r.Addf(at, `is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
-	}
-	tested, _ := acl.TestedFields(expression)
-	for _, path := range tested {
-		if name, _, _ := strings.Cut(path, "."); blank[name] == nil {
-			r.Addf(at, "no element has the field %q%s", name, spelling.HintOrList(name, slices.Sorted(maps.Keys(blank))))
-		}
-	}
-	return func(element plan.Element) (bool, error) {
-		datum := maps.Clone(blank)
-		text, err := json.Marshal(element.Fields)
-		if err == nil {
-			err = json.Unmarshal(text, &datum)
-		}
-		if err != nil {
-			return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
-		}
-		datum["kind"], datum["owner"] = element.Kind.Key(), element.Owner
-		return evaluator.Evaluate(datum)
-	}
+	return ansible.Result{Fields: fields{"estate": lists}}, nil
 }

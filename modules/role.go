@@ -1,31 +1,17 @@
 package modules
 
 import (
-	"slices"
-
-	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/plan"
+	"keyward/internal/estate"
 )
 
-func roleKind() kind {
-	return kind{acl.RoleKind, slices.Concat(
-		[]ansible.Option{nameOption("The role's name. Consul ignores its case."), descriptionOption, linksOption(acl.PolicyKind)},
-		identityOptions(),
-		[]ansible.Option{stateOption},
-	), roleSpec}
-}
-
-func roleSpec(r reader, v ansible.Values) plan.Spec {
-	r.name(v, "name", acl.RoleNames)
-	return plan.RoleSpec{Header: r.header(v), Grants: r.grants(v)}
-}
-
 func roleModule() *ansible.Module {
-	return roleKind().module(ansible.Module{
+	module := ansible.Module{
 		Name:    "consul_role",
 		Summary: "Manage a Consul ACL role",
-		Doc:     []string{"Creates, updates or removes one role."},
+		Doc: []string{
+			"Creates, updates or removes one role.",
+		},
 		Examples: `
 - name: Make a role of a policy and a service identity
   keyward.consul.consul_role:
@@ -39,5 +25,6 @@ func roleModule() *ansible.Module {
     policies: [dns]
     links: add
 `,
-	})
+	}
+	return objectModule(module, func() estate.Args { return &estate.RoleArgs{} })
 }

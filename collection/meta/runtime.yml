@@ -1,4 +1,4 @@
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 ---
 requires_ansible: ">=2.16.0"
 action_groups:

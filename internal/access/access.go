@@ -93,20 +93,24 @@ func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) (objec
 				continue
 			}
 			seen[o] = true
-			switch v := o.(type) {
-			case *acl.Policy:
-				if v.Rules == nil && v.ID != acl.ManagementID {
-					objects = append(objects, v)
-				}
-			case *acl.Role:
-				templates = append(templates, v.Templates...)
-			case *acl.Token:
-				templates = append(templates, v.Templates...)
-				if v.Suspect && v.Partial {
-					objects = append(objects, v)
-				}
+			templates = append(templates, acl.GrantsOf(o).Templates...)
+			if isUnread(o) {
+				objects = append(objects, o)
 			}
 		}
 	}
-	return objects, slices.DeleteFunc(templates, func(t acl.Template) bool { return slices.Contains(settledTemplates, t.Name) })
+	isSettled := func(t acl.Template) bool { return slices.Contains(settledTemplates, t.Name) }
+	return objects, slices.DeleteFunc(templates, isSettled)
+}
+
+// isUnread reports whether an object has rules that its list entry does not show.
+func isUnread(o acl.Object) bool {
+	switch v := o.(type) {
+	case *acl.Policy:
+		return v.Rules == nil && v.ID != acl.ManagementID
+	case *acl.Token:
+		return v.MaybeLegacy && v.Partial
+	case *acl.Role, *acl.AuthMethod, *acl.BindingRule:
+	}
+	return false
 }

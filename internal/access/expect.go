@@ -8,13 +8,14 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/spelling"
 )
 
 // Expectation is an assertion about access. Over a prefix it holds for every name under it.
 type Expectation struct {
-	// At is where it stands in the task.
-	At []any
+	// At is its place in the task.
+	At diag.Path
 	Question
 	// Token can, or with Cannot cannot, do what the question asks.
 	Token  string
@@ -73,60 +74,70 @@ func Subjects(estate *acl.Estate, expectations []Expectation) []*acl.Token {
 	return tokens
 }
 
-// Miss is an expectation that does not hold, with a counter-example.
-type Miss struct {
-	At      []any
-	Message string
-}
-
-// Check returns every miss. An unknown answer is one.
-func Check(estate *acl.Estate, setting acl.Setting, expectations []Expectation) []Miss {
-	var misses []Miss
-	directory := NewDirectory(estate)
+// Check returns an error, with a counter-example, for each expectation that does not hold.
+// An expectation whose answer is unknown does not hold.
+func Check(estate *acl.Estate, setting acl.Setting, expectations []Expectation) diag.List {
+	if len(expectations) == 0 {
+		return nil
+	}
+	c := checker{estate: estate, setting: setting, directory: NewDirectory(estate)}
 	for _, e := range expectations {
-		references := e.Only
-		if e.Only == nil {
-			references = []string{e.Token}
-		}
-		var tokens []*acl.Token
-		for _, reference := range references {
-			found, err := directory.Find(reference)
-			if err != nil {
-				misses = append(misses, Miss{e.At, err.Error()})
-			} else if len(found) > 1 && e.Only != nil && found[0].Name != reference {
-				misses = append(misses, Miss{e.At, fmt.Sprintf("%d tokens share the description %q; list their accessors instead", len(found), reference)})
-			}
-			tokens = append(tokens, found...)
-		}
-		for _, message := range e.misses(estate, setting, tokens) {
-			misses = append(misses, Miss{e.At, message})
+		if e.Only != nil {
+			c.checkOnly(e)
+		} else {
+			c.checkToken(e)
 		}
 	}
-	return misses
+	return c.problems
 }
 
-func (e Expectation) misses(estate *acl.Estate, setting acl.Setting, named []*acl.Token) (messages []string) {
-	if e.Only != nil {
-		for _, holder := range WhoCan(estate, setting, e.Question) {
-			if !slices.Contains(named, holder.Token) {
-				messages = append(messages, e.miss("only ["+strings.Join(e.Only, ", ")+"] can", holder.Token, holder.Decision))
-			}
-		}
-		return messages
+type checker struct {
+	estate    *acl.Estate
+	setting   acl.Setting
+	directory Directory
+	problems  diag.List
+}
+
+func (c *checker) find(e Expectation, reference string) []*acl.Token {
+	tokens, err := c.directory.Find(reference)
+	if err != nil {
+		c.problems.Errorf(e.At, "%v", err)
 	}
-	verb, wrong := "can", Denied
+	return tokens
+}
+
+func (c *checker) checkOnly(e Expectation) {
+	var permitted []*acl.Token
+	for _, reference := range e.Only {
+		tokens := c.find(e, reference)
+		if len(tokens) > 1 && tokens[0].Name != reference {
+			c.problems.Errorf(e.At, "%d tokens share the description %q; list their accessors instead",
+				len(tokens), reference)
+		}
+		permitted = append(permitted, tokens...)
+	}
+	for _, holder := range WhoCan(c.estate, c.setting, e.Question) {
+		if !slices.Contains(permitted, holder.Token) {
+			c.fail(e, "only ["+strings.Join(e.Only, ", ")+"] can", holder.Token, holder.Decision)
+		}
+	}
+}
+
+func (c *checker) checkToken(e Expectation) {
+	verb, wrongVerdict := "can", Denied
 	if e.Cannot {
-		verb, wrong = "cannot", Allowed
+		verb, wrongVerdict = "cannot", Allowed
 	}
-	for _, token := range named {
-		if d, found := firstOf(Of(estate, setting, token).Cases(e.Question), wrong, Unknown); found {
-			messages = append(messages, e.miss(token.Label()+" "+verb, token, d))
+	for _, token := range c.find(e, e.Token) {
+		cases := Of(c.estate, c.setting, token).Cases(e.Question)
+		if d, found := firstOf(cases, wrongVerdict, Unknown); found {
+			c.fail(e, token.Label()+" "+verb, token, d)
 		}
 	}
-	return messages
 }
 
-func (e Expectation) miss(claim string, token *acl.Token, d Decision) string {
+func (c *checker) fail(e Expectation, expected string, token *acl.Token, d Decision) {
 	example := Question{e.Resource, Region{Name: d.Name}, e.Level}
-	return fmt.Sprintf("expected that %s %s, but for %s, %s is %s", claim, e.Question, acl.Title(token), example, d.Reason())
+	c.problems.Errorf(e.At, "expected that %s %s, but for %s, %s is %s",
+		expected, e.Question, acl.Title(token), example, d.Reason())
 }

@@ -17,7 +17,7 @@ type Change struct {
 	Before, After Object
 }
 
-// Operation tells which of the three the change is.
+// Operation says whether the change creates, updates or removes its object.
 func (c Change) Operation() Operation {
 	switch {
 	case c.Before == nil:

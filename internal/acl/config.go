@@ -5,6 +5,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/option"
 )
 
 // Config is an auth method's settings, as decoded JSON. Consul ignores the case of its keys.
@@ -14,7 +18,8 @@ type Config map[string]any
 var ConfigKeys = map[string][]string{
 	"kubernetes": slices.Concat([]string{"Host", "CACert", "ServiceAccountJWT"}, enterpriseKeys),
 	"jwt": slices.Concat(claimKeys, []string{
-		"JWKSURL", "JWKSCACert", "JWTValidationPubKeys", "BoundIssuer", "ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway",
+		"JWKSURL", "JWKSCACert", "JWTValidationPubKeys", "BoundIssuer",
+		"ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway",
 	}),
 	"oidc": slices.Concat(claimKeys, []string{
 		"OIDCClientID", "OIDCClientSecret", "OIDCClientAssertion", "OIDCClientUsePKCE", "OIDCScopes", "OIDCACRValues",
@@ -28,7 +33,10 @@ var ConfigKeys = map[string][]string{
 
 var enterpriseKeys = []string{"MapNamespaces", "ConsulNamespacePrefix", "ConsulNamespaceOverrides"}
 
-var claimKeys = []string{"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", "ListClaimMappings", "OIDCDiscoveryURL", "OIDCDiscoveryCACert"}
+var claimKeys = []string{
+	"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", "ListClaimMappings",
+	"OIDCDiscoveryURL", "OIDCDiscoveryCACert",
+}
 
 // FoldKey makes snake_case and Consul's spelling of a key equal.
 func FoldKey(key string) string { return strings.ToLower(strings.ReplaceAll(key, "_", "")) }
@@ -61,7 +69,7 @@ func (c Config) Get(key string) any {
 // Has reports whether a key has a value.
 func (c Config) Has(key string) bool { return c.Get(key) != nil }
 
-// Equal reports whether two configs say the same.
+// Equal reports whether two configs have the same keys and values.
 func (c Config) Equal(other Config) bool { return maps.Equal(c.canonical(), other.canonical()) }
 
 // Hidden replaces a credential in results and diffs.
@@ -105,4 +113,43 @@ func (c Config) canonical() map[string]string {
 		values[FoldKey(key)] = string(text)
 	}
 	return values
+}
+
+// configType never shows a credential. The planner sees to it that an update keeps an omitted one.
+type configType struct{ replaced[Config] }
+
+var configValue valueType[Config] = configType{}
+
+var configOption = option.Convert(option.Mapping, func(in option.Input, given map[string]any) (Config, bool) {
+	for _, credential := range Config(given).Credentials() {
+		if credential != Hidden {
+			in.Secrets.Hide(credential)
+		}
+	}
+	return given, true
+})
+
+func (configType) option() option.Type[Config]  { return configOption }
+func (configType) decode(j gjson.Result) Config { return decodeJSONObject(j.Raw) }
+func (configType) encode(c Config) any          { return jsonObject(c) }
+func (configType) isEmpty(c Config) bool        { return len(c) == 0 }
+func (configType) equal(a, b Config) bool       { return a.Equal(b) }
+func (configType) export(c Config) any          { return c }
+
+func (configType) describe(c, previous Config) display {
+	values, oldValues := c.canonical(), previous.canonical()
+	var lines []string
+	for key := range c {
+		value := values[FoldKey(key)]
+		oldValue, existed := oldValues[FoldKey(key)]
+		switch {
+		case IsCredential(key) && existed && oldValue != value:
+			value = Hidden + " (changed)"
+		case IsCredential(key):
+			value = Hidden
+		}
+		lines = append(lines, key+": "+value)
+	}
+	slices.Sort(lines)
+	return display{below: lines}
 }

@@ -11,8 +11,8 @@ import (
 type Estate struct {
 	// CallerID is the accessor of the token that we act with.
 	CallerID string
-	// Claimed is true if some run held the claim when the policies were listed.
-	Claimed bool
+	// Locked is true if some run held the lock when the policies were listed.
+	Locked  bool
 	Loaded  map[Kind]bool
 	byID    map[key]Object
 	byName  map[key]Object
@@ -29,42 +29,59 @@ func keyOf(kind Kind, text string) key { return key{kind, strings.ToLower(text)}
 
 // NewEstate returns an estate with nothing in it.
 func NewEstate() *Estate {
-	return &Estate{Loaded: map[Kind]bool{}, byID: map[key]Object{}, byName: map[key]Object{}, removed: map[key]bool{}}
+	return &Estate{
+		Loaded:  map[Kind]bool{},
+		byID:    map[key]Object{},
+		byName:  map[key]Object{},
+		removed: map[key]bool{},
+	}
 }
 
 // Clone returns an estate that shares its objects with e.
 func (e *Estate) Clone() *Estate {
 	clone := *e
-	clone.byID, clone.byName, clone.removed = maps.Clone(e.byID), maps.Clone(e.byName), maps.Clone(e.removed)
+	clone.Loaded = maps.Clone(e.Loaded)
+	clone.byID = maps.Clone(e.byID)
+	clone.byName = maps.Clone(e.byName)
+	clone.removed = maps.Clone(e.removed)
 	return &clone
 }
 
-// Put adds an object, or replaces the one with its ID.
+// Put adds an object, or replaces the one that has its ID.
 func (e *Estate) Put(o Object) {
-	e.byID[keyOf(o.Kind(), o.Base().ID)] = o
-	if o.Kind() < TokenKind {
+	id := keyOf(o.Kind(), o.Base().ID)
+	if o.Kind().HasUniqueNames() {
+		e.forgetName(e.byID[id]) // it may have been renamed
 		e.byName[keyOf(o.Kind(), o.Base().Name)] = o
 	}
+	e.byID[id] = o
 }
 
-// Remove deletes an object and, as Consul does, an auth method's rules and tokens.
+func (e *Estate) forgetName(o Object) {
+	if o == nil {
+		return
+	}
+	if name := keyOf(o.Kind(), o.Base().Name); e.byName[name] == o {
+		delete(e.byName, name)
+	}
+}
+
+// loginObject is a binding rule or a token, either of which can belong to an auth method.
+type loginObject interface{ authMethodName() string }
+
+// Remove deletes an object. Like Consul, it deletes an auth method's binding rules and tokens with it.
 func (e *Estate) Remove(o Object) {
-	delete(e.byID, keyOf(o.Kind(), o.Base().ID))
-	delete(e.byName, keyOf(o.Kind(), o.Base().Name))
-	e.removed[keyOf(o.Kind(), o.Base().ID)] = true
-	if o.Kind() == AuthMethodKind {
-		maps.DeleteFunc(e.byID, func(_ key, other Object) bool { return strings.EqualFold(methodOf(other), o.Base().Name) })
+	id := keyOf(o.Kind(), o.Base().ID)
+	e.forgetName(e.byID[id])
+	delete(e.byID, id)
+	e.removed[id] = true
+	if o.Kind() != AuthMethodKind {
+		return
 	}
-}
-
-func methodOf(o Object) string {
-	switch v := o.(type) {
-	case *Token:
-		return v.AuthMethod
-	case *BindingRule:
-		return v.AuthMethod
-	}
-	return ""
+	maps.DeleteFunc(e.byID, func(_ key, other Object) bool {
+		dependent, ok := other.(loginObject)
+		return ok && strings.EqualFold(dependent.authMethodName(), o.Base().Name)
+	})
 }
 
 // Apply makes a change to the estate.
@@ -82,7 +99,16 @@ func (e *Estate) Get(kind Kind, id string) Object { return e.byID[keyOf(kind, id
 // Named returns the policy, auth method or role with a name, or nil.
 func (e *Estate) Named(kind Kind, name string) Object { return e.byName[keyOf(kind, name)] }
 
-// WasRemoved tells a link that a plan has emptied from one that we cannot follow.
+// Linked returns the object that a link points to, or nil.
+func (e *Estate) Linked(kind Kind, link Link) Object {
+	if link.ID != "" {
+		return e.Get(kind, link.ID)
+	}
+	return e.Named(kind, link.Name)
+}
+
+// WasRemoved reports whether a plan has removed an object. A link to it then grants nothing,
+// whereas a link to an object that we merely cannot see might grant anything.
 func (e *Estate) WasRemoved(kind Kind, id string) bool { return e.removed[keyOf(kind, id)] }
 
 // Token returns the token with an accessor, or nil.
@@ -91,7 +117,10 @@ func (e *Estate) Token(accessor string) *Token {
 	return token
 }
 
-// All returns the objects of type T, which may be Object itself, by kind and label.
+// Caller returns the token that we act with. It is nil if that lives in another namespace.
+func (e *Estate) Caller() *Token { return e.Token(e.CallerID) }
+
+// All returns the objects of type T, which may be Object itself, sorted by kind and label.
 func All[T Object](e *Estate) []T {
 	var list []T
 	for _, o := range e.byID {
@@ -108,35 +137,22 @@ func Compare(a, b Object) int {
 	if order := cmp.Or(cmp.Compare(a.Kind(), b.Kind()), strings.Compare(a.Label(), b.Label())); order != 0 {
 		return order
 	}
-	return cmp.Or(cmp.Compare(a.Base().Marker.Generation, b.Base().Marker.Generation), strings.Compare(a.Base().ID, b.Base().ID))
+	x, y := a.Base(), b.Base()
+	return cmp.Or(cmp.Compare(x.Marker.Generation, y.Marker.Generation), strings.Compare(x.ID, y.ID))
 }
 
-// Manageable reports whether an object is one that a user could declare and own:
-// not built in, not made by a login, and not the token that we act with.
+// Manageable reports whether a user could declare and own an object. That excludes
+// built-in objects, the tokens of logins, and the token that we act with.
 func (e *Estate) Manageable(o Object) bool {
-	token, isToken := o.(*Token)
-	return !BuiltIn(o) && (!isToken || token.AuthMethod == "" && token.ID != e.CallerID)
+	if token, ok := o.(*Token); ok && (token.AuthMethod != "" || token.ID == e.CallerID) {
+		return false
+	}
+	return !BuiltIn(o)
 }
 
 // Uses returns the objects that o links to.
 func (e *Estate) Uses(o Object) []Object {
-	var used []Object
-	if rule, isRule := o.(*BindingRule); isRule {
-		if kind, ok := map[string]Kind{"role": RoleKind, "policy": PolicyKind}[rule.BindType]; ok {
-			used = append(used, e.Named(kind, rule.BindName))
-		}
-	}
-	grants := GrantsOf(o)
-	for _, link := range grants.Policies {
-		used = append(used, e.Get(PolicyKind, link.ID))
-	}
-	for _, link := range grants.Roles {
-		used = append(used, e.Get(RoleKind, link.ID))
-	}
-	if method := methodOf(o); method != "" {
-		used = append(used, e.Named(AuthMethodKind, method))
-	}
-	return slices.DeleteFunc(used, func(o Object) bool { return o == nil })
+	return slices.DeleteFunc(o.uses(e), func(used Object) bool { return used == nil })
 }
 
 // Reach returns a token with everything that its access depends on.

@@ -1,111 +1,201 @@
 package acl
 
 import (
-	"fmt"
-	"reflect"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/option"
+	"keyward/internal/release"
 )
 
-// Field is one thing that an object says, under the name of its option.
+// Field is one entry in a kind's table. The option, comparison, diffs, the export, the plan's
+// checksum, Consul's JSON and the release check all follow from it.
 type Field struct {
-	Name  string
-	Value any
+	// Option names the field, and says how a task gives it. Its Value is left out here.
+	// A field without a Doc has a name, but it is no option and it is not exported.
+	Option option.Option
+	// JSON is Consul's name for the field. It is empty for what Keyward keeps in the description.
+	JSON string
+	// Since is the first release that has the field.
+	Since release.Trait
+	// AlwaysSent keeps an empty value in the JSON. Other empty values are left out,
+	// because an older server refuses a field that it does not know.
+	AlwaysSent bool
+	// CreateOnly marks a field that an update leaves as it is.
+	CreateOnly bool
+	// EstateOnly marks a field that is an option in an estate, but not in the kind's own module.
+	EstateOnly bool
+	// Unlisted marks a field that only identifies the object. It is not compared, shown or exported.
+	Unlisted bool
+	// Value gives the field's type, and says where an object keeps it.
+	Value fieldValue
 }
 
-// Empty reports whether the field says nothing.
-func (f Field) Empty() bool {
-	if r, ok := f.Value.(*Rules); ok {
-		return r == nil || r.Set().Empty()
-	}
-	value := reflect.ValueOf(f.Value)
-	if value.Kind() == reflect.Slice || value.Kind() == reflect.Map {
-		return value.Len() == 0
-	}
-	return value.IsZero()
+// fieldValue is a valueType joined to a variable in an object.
+type fieldValue interface {
+	bind(o Object, given func()) option.Value
+	decode(o Object, j gjson.Result)
+	encode(o Object) any
+	isEmpty(o Object) bool
+	equal(a, b Object) bool
+	describe(o, previous Object) display
+	export(o Object) any
+	update(o, given Object, mode LinkMode)
+	isList() bool
 }
 
-func (f Field) equal(o Field) bool {
-	switch a := f.Value.(type) {
-	case *Rules:
-		b, _ := o.Value.(*Rules)
-		return a == b || a != nil && b != nil && (a.Text == b.Text || a.Set().Equal(b.Set()))
-	case Config:
-		b, _ := o.Value.(Config)
-		return a.Equal(b)
-	}
-	return reflect.DeepEqual(f.Value, o.Value) || slices.Equal(f.lines(nil), o.lines(nil))
+// stored joins a type to the variable that a function finds in an object. The two must agree on V.
+func stored[O, V any](t valueType[V], variable func(O) *V) fieldValue {
+	return storedValue[V]{t, func(o Object) *V { return variable(o.(O)) }}
 }
 
-// Same reports whether two objects of one kind say the same.
-func Same(a, b Object) bool { return slices.EqualFunc(a.Fields(), b.Fields(), Field.equal) }
+type storedValue[V any] struct {
+	t  valueType[V]
+	in func(Object) *V
+}
 
-// Describe renders an object for a diff: rules as HCL, links by name, no secret.
-// Against earlier, the object's last state if any, it tells which credentials changed.
-func Describe(o, earlier Object) string {
+func (s storedValue[V]) bind(o Object, given func()) option.Value {
+	store := func(value V) {
+		*s.in(o) = value
+		given()
+	}
+	return option.Call(store, s.t.option())
+}
+
+func (s storedValue[V]) decode(o Object, j gjson.Result) { *s.in(o) = s.t.decode(j) }
+func (s storedValue[V]) encode(o Object) any             { return s.t.encode(*s.in(o)) }
+func (s storedValue[V]) isEmpty(o Object) bool           { return s.t.isEmpty(*s.in(o)) }
+func (s storedValue[V]) equal(a, b Object) bool          { return s.t.equal(*s.in(a), *s.in(b)) }
+func (s storedValue[V]) export(o Object) any             { return s.t.export(*s.in(o)) }
+func (s storedValue[V]) isList() bool                    { return s.t.option().Type == option.ListName }
+
+func (s storedValue[V]) describe(o, previous Object) display {
+	var earlier V
+	if previous != nil {
+		earlier = *s.in(previous)
+	}
+	return s.t.describe(*s.in(o), earlier)
+}
+
+func (s storedValue[V]) update(o, given Object, mode LinkMode) {
+	*s.in(o) = s.t.update(*s.in(o), *s.in(given), mode)
+}
+
+func (f *Field) isOption() bool { return f.Option.Doc != "" }
+
+func fieldsOf(o Object) []*Field { return kinds[o.Kind()].fields }
+
+// FieldSet lists the fields that a task gives. That keeps an omitted field apart from an empty one.
+type FieldSet []*Field
+
+// Has reports whether the set has a field.
+func (s FieldSet) Has(field *Field) bool { return slices.Contains(s, field) }
+
+// Options returns the options of an object's kind. Decoding them fills in the object, and adds to given.
+func Options(o Object, given *FieldSet, inEstate bool) []option.Option {
+	var options []option.Option
+	for _, field := range fieldsOf(o) {
+		if !field.isOption() || field.EstateOnly && !inEstate {
+			continue
+		}
+		bound := field.Option
+		bound.Value = field.Value.bind(o, func() { *given = append(*given, field) })
+		options = append(options, bound)
+	}
+	return options
+}
+
+// WithLists adds every list of a kind to a set. In an estate, an omitted list is an empty one.
+func (s FieldSet) WithLists(kind Kind) FieldSet {
+	all := slices.Clip(s)
+	for _, field := range kinds[kind].fields {
+		if field.Value.isList() && !s.Has(field) {
+			all = append(all, field)
+		}
+	}
+	return all
+}
+
+// Initialize sets the given fields of a new object to their values in another.
+func Initialize(o, values Object, given FieldSet, mode LinkMode) {
+	for _, field := range given {
+		field.Value.update(o, values, mode)
+	}
+}
+
+// Modify is Initialize for the copy of an existing object, whose CreateOnly fields stay as they are.
+func Modify(o, values Object, given FieldSet, mode LinkMode) {
+	for _, field := range given {
+		if !field.CreateOnly {
+			field.Value.update(o, values, mode)
+		}
+	}
+}
+
+// Same reports whether two objects of one kind mean the same.
+func Same(a, b Object) bool {
+	for _, field := range fieldsOf(a) {
+		if !field.Unlisted && !field.Value.equal(a, b) {
+			return false
+		}
+	}
+	return true
+}
+
+// Export returns the options that would declare an object, apart from its rules and what identifies it.
+func Export(o Object) map[string]any {
+	options := map[string]any{}
+	for _, field := range fieldsOf(o) {
+		if field.isOption() && !field.Unlisted && !field.Value.isEmpty(o) {
+			options[field.Option.Name] = field.Value.export(o)
+		}
+	}
+	return options
+}
+
+// Describe renders an object for a diff. It shows rules as HCL and links by name, and it shows no
+// secret. If previous is not nil, it says which credentials have changed since that state.
+func Describe(o, previous Object) string {
 	if o == nil {
 		return ""
 	}
-	var previous Config
-	if method, ok := earlier.(*AuthMethod); ok {
-		previous = method.Config
-	}
 	lines := []string{Title(o)}
-	for _, field := range o.Fields() {
-		if field.Name != "name" || o.Kind() >= TokenKind { // the others' titles say it
-			lines = append(lines, field.lines(previous)...)
+	for _, field := range fieldsOf(o) {
+		name := field.Option.Name
+		inTitle := name == "name" && o.Kind().HasUniqueNames()
+		if field.Unlisted || inTitle || field.Value.isEmpty(o) {
+			continue
 		}
+		lines = append(lines, field.Value.describe(o, previous).under(name)...)
 	}
 	return strings.Join(lines, "\n  ") + "\n"
 }
 
-func (f Field) lines(previous Config) []string {
-	if f.Empty() {
-		return nil
+// The fields that every kind has.
+var (
+	DescriptionField = &Field{
+		Option: option.Option{Name: "description", Doc: "A description in free text."},
+		Value:  stored(text, func(o Object) *string { return &o.Base().Description }),
 	}
-	var items []string
-	bullet := "- "
-	switch v := f.Value.(type) {
-	case string:
-		return []string{f.Name + ": " + strconv.Quote(v)}
-	case bool, int, time.Duration:
-		return []string{fmt.Sprintf("%s: %v", f.Name, v)}
-	case map[string]string:
-		return []string{f.Name + ": " + variables(v)}
-	case *Rules:
-		items, bullet = strings.Split(strings.TrimSuffix(v.Set().Render(), "\n"), "\n"), ""
-	case Config:
-		items, bullet = v.lines(previous), ""
-	case []string:
-		items = v
-	case []ServiceIdentity:
-		items = Texts(v)
-	case []NodeIdentity:
-		items = Texts(v)
-	case []Template:
-		items = Texts(v)
+	ownerField = &Field{
+		Option: option.Option{Name: "owner"},
+		Value:  stored(text, func(o Object) *string { return &o.Base().Marker.Owner }),
 	}
-	lines := []string{f.Name + ":"}
-	for _, item := range items {
-		lines = append(lines, "  "+bullet+item)
-	}
-	return lines
-}
+)
 
-func (c Config) lines(previous Config) []string {
-	values, old := c.canonical(), previous.canonical()
-	var lines []string
-	for key := range c {
-		value := values[FoldKey(key)]
-		if was, had := old[FoldKey(key)]; IsCredential(key) && had && was != value {
-			value = Hidden + " (changed)"
-		} else if IsCredential(key) {
-			value = Hidden
-		}
-		lines = append(lines, key+": "+value)
+func nameOf(o Object) *string { return &o.Base().Name }
+
+// uniqueNameField is the name of a kind that Consul finds by name. An update keeps its stored spelling.
+func uniqueNameField(kind string) *Field {
+	return &Field{
+		Option: option.Option{
+			Name: "name", Required: true, IfEmpty: "give a name",
+			Doc: "The name of the " + kind + ". Consul ignores its case.",
+		},
+		JSON:       "Name",
+		CreateOnly: true,
+		Value:      stored(text, nameOf),
 	}
-	slices.Sort(lines)
-	return lines
 }

@@ -1,48 +1,14 @@
 package acl
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/option"
+	"keyward/internal/release"
 )
-
-// Link points to a policy or role. ID is empty when the target does not exist.
-type Link struct{ ID, Name string }
-
-func (l Link) String() string { return cmp.Or(l.Name, l.ID) }
-
-// ServiceIdentity stands for the rules that a service needs. No datacenters means all.
-type ServiceIdentity struct {
-	Name        string   `json:"service_name"`
-	Datacenters []string `json:"datacenters,omitempty"`
-}
-
-func (s ServiceIdentity) String() string { return s.Name + in(s.Datacenters...) }
-
-// NodeIdentity stands for the rules that an agent needs.
-type NodeIdentity struct {
-	Name       string `json:"node_name"`
-	Datacenter string `json:"datacenter"`
-}
-
-func (n NodeIdentity) String() string { return n.Name + in(n.Datacenter) }
-
-func variables(values map[string]string) string {
-	var pairs []string
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		pairs = append(pairs, fmt.Sprintf("%s=%q", name, values[name]))
-	}
-	return strings.Join(pairs, " ")
-}
-
-func in(datacenters ...string) string {
-	if len(datacenters) == 0 {
-		return ""
-	}
-	return " (in " + strings.Join(Sorted(datacenters), ", ") + ")"
-}
 
 // Grants is everything through which a role or token gets access.
 type Grants struct {
@@ -53,85 +19,169 @@ type Grants struct {
 	Templates []Template
 }
 
-// GrantsOf returns a role's or token's grants, and none for any other object.
+// grantHolder is a role or a token.
+type grantHolder interface{ grants() *Grants }
+
+func (g *Grants) grants() *Grants { return g }
+
+// GrantsOf returns the grants of a role or token. Any other object has none.
 func GrantsOf(o Object) Grants {
-	switch v := o.(type) {
-	case *Role:
-		return v.Grants
-	case *Token:
-		return v.Grants
+	if holder, ok := o.(grantHolder); ok {
+		return *holder.grants()
 	}
 	return Grants{}
 }
 
 // Count is the number of links and identities.
-func (g Grants) Count() int {
+func (g *Grants) Count() int {
 	return len(g.Policies) + len(g.Roles) + len(g.Services) + len(g.Nodes) + len(g.Templates)
 }
 
-// fields is sorted and merged, because order and repeats grant nothing.
-func (g Grants) fields() []Field {
-	return []Field{
-		{"policies", Texts(g.Policies)},
-		{"roles", Texts(g.Roles)},
-		{"service_identities", MergeServices(g.Services)},
-		{"node_identities", distinct(g.Nodes)},
-		{"templated_policies", MergeTemplates(g.Templates)},
+func (g *Grants) linked(e *Estate) []Object {
+	var objects []Object
+	for _, link := range g.Policies {
+		objects = append(objects, e.Get(PolicyKind, link.ID))
 	}
+	for _, link := range g.Roles {
+		objects = append(objects, e.Get(RoleKind, link.ID))
+	}
+	return objects
 }
 
-// Texts gives the sorted, distinct texts of a list.
-func Texts[T fmt.Stringer](list []T) []string {
-	texts := make([]string, len(list))
-	for i, element := range list {
-		texts[i] = element.String()
+// The fields that hold grants.
+var (
+	policiesField = &Field{
+		Option: option.Option{
+			Name: "policies", Shorthand: "name",
+			Doc: "The policies to link. Each is a plain name or a mapping.",
+		},
+		JSON:  "Policies",
+		Value: stored(links("policy"), func(h grantHolder) *[]Link { return &h.grants().Policies }),
+	}
+	rolesField = &Field{
+		Option: option.Option{
+			Name: "roles", Shorthand: "name",
+			Doc: "The roles to link. Each is a plain name or a mapping.",
+		},
+		JSON:  "Roles",
+		Value: stored(links("role"), func(h grantHolder) *[]Link { return &h.grants().Roles }),
+	}
+	servicesField = &Field{
+		Option: option.Option{
+			Name: "service_identities", Shorthand: "service_name",
+			Doc: "The service identities. Each is a plain name or a mapping.",
+		},
+		JSON:  "ServiceIdentities",
+		Value: stored(serviceIdentities, func(h grantHolder) *[]ServiceIdentity { return &h.grants().Services }),
+	}
+	nodesField = &Field{
+		Option: option.Option{Name: "node_identities", Doc: "The node identities. They need Consul 1.8.1 or later."},
+		JSON:   "NodeIdentities",
+		Since:  release.NodeIdentities,
+		Value:  stored(nodeIdentities, func(h grantHolder) *[]NodeIdentity { return &h.grants().Nodes }),
+	}
+	templatesField = &Field{
+		Option: option.Option{
+			Name: "templated_policies", Shorthand: "template_name",
+			Doc: "The templated policies. Each is a plain name or a mapping. They need Consul 1.17 or later.",
+		},
+		JSON:  "TemplatedPolicies",
+		Since: release.Templates,
+		Value: stored(templates, func(h grantHolder) *[]Template { return &h.grants().Templates }),
+	}
+)
+
+// LinkMode says how the lists that a task gives relate to the live ones.
+type LinkMode string
+
+// The link modes. The zero LinkMode works as ExactLinks.
+const (
+	ExactLinks  LinkMode = "exact"
+	AddLinks    LinkMode = "add"
+	RemoveLinks LinkMode = "remove"
+)
+
+// grant is one element of a list in Grants.
+type grant interface {
+	// String shows the grant in a diff. Two grants are equal if their texts are.
+	fmt.Stringer
+	// key is equal for two grants that count as one when lists are combined.
+	key(mode LinkMode) string
+	encode() jsonObject
+	export() any
+}
+
+// grantList is the type of a list in which order and repeats do not count, because they grant nothing.
+type grantList[G grant] struct {
+	list          option.Type[[]G]
+	decodeElement func(gjson.Result) G
+	// merge joins the grants that the server would join.
+	merge func([]G) []G
+}
+
+func newGrantList[G grant](element option.Type[G], decode func(gjson.Result) G, merge func([]G) []G) grantList[G] {
+	return grantList[G]{option.ListOf(element), decode, merge}
+}
+
+func unmerged[G grant](list []G) []G { return list }
+
+func (t grantList[G]) option() option.Type[[]G]     { return t.list }
+func (t grantList[G]) decode(j gjson.Result) []G    { return DecodeList(j, t.decodeElement) }
+func (grantList[G]) isEmpty(list []G) bool          { return len(list) == 0 }
+func (t grantList[G]) equal(a, b []G) bool          { return slices.Equal(t.texts(a), t.texts(b)) }
+func (t grantList[G]) describe(list, _ []G) display { return bullets(t.texts(list)) }
+
+func (t grantList[G]) texts(list []G) []string {
+	if len(list) == 0 {
+		return nil
+	}
+	var texts []string
+	for _, element := range t.merge(list) {
+		texts = append(texts, element.String())
 	}
 	return Sorted(texts)
 }
 
-func distinct[T fmt.Stringer](list []T) []T {
-	list = slices.SortedFunc(slices.Values(list), func(a, b T) int { return strings.Compare(a.String(), b.String()) })
-	return slices.CompactFunc(list, func(a, b T) bool { return a.String() == b.String() })
-}
-
-// MergeServices leaves one identity a name, in which an entry for all datacenters absorbs
-// the others. Releases differ in how they would merge them, so a write never leaves it to the server.
-func MergeServices(list []ServiceIdentity) []ServiceIdentity {
-	return merge(list, func(s *ServiceIdentity) (string, *[]string) { return s.Name, &s.Datacenters })
-}
-
-// MergeTemplates does the same for templated policies. Of two that differ only in
-// their datacenters, the server would drop the second.
-func MergeTemplates(list []Template) []Template {
-	return merge(list, func(t *Template) (string, *[]string) { return t.Identity(), &t.Datacenters })
-}
-
-func merge[T any](list []T, parts func(*T) (key string, datacenters *[]string)) (merged []T) {
-	byKey := map[string]*T{}
+func (grantList[G]) encode(list []G) any {
+	var encoded []any
 	for _, element := range list {
-		key, datacenters := parts(&element)
-		if byKey[key] == nil {
-			byKey[key], *datacenters = &element, Sorted(*datacenters)
-		} else if _, first := parts(byKey[key]); len(*first) == 0 || len(*datacenters) == 0 {
-			*first = nil
-		} else {
-			*first = Sorted(slices.Concat(*first, *datacenters))
+		encoded = append(encoded, withoutBlanks(element.encode()))
+	}
+	return encoded
+}
+
+func (t grantList[G]) export(list []G) any {
+	byText := map[string]G{}
+	for _, element := range t.merge(list) {
+		byText[element.String()] = element
+	}
+	var exported []any
+	for _, text := range t.texts(list) {
+		exported = append(exported, byText[text].export())
+	}
+	return exported
+}
+
+func (t grantList[G]) update(live, given []G, mode LinkMode) []G {
+	candidates := given
+	skipped := map[string]bool{}
+	switch mode {
+	case ExactLinks:
+	case AddLinks:
+		candidates = slices.Concat(live, given)
+	case RemoveLinks:
+		candidates = live
+		for _, element := range given {
+			skipped[element.key(mode)] = true
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(byKey)) {
-		merged = append(merged, *byKey[key])
+	var result []G
+	for _, element := range candidates {
+		key := element.key(mode)
+		if !skipped[key] {
+			result = append(result, element)
+		}
+		skipped[key] = true
 	}
-	return merged
+	return t.merge(result)
 }
-
-// Role is a named set of policies and identities.
-type Role struct {
-	Meta
-	Grants
-}
-
-// Kind is RoleKind.
-func (*Role) Kind() Kind { return RoleKind }
-
-// Fields lists what a role says.
-func (r *Role) Fields() []Field { return r.Meta.fields(r.Grants.fields()...) }

@@ -21,7 +21,7 @@ type Marker struct {
 
 var markerPattern = regexp.MustCompile(`^\[keyward((?: [a-z_]+=[^\s\]]+)+)\]$`)
 
-// SplitMarker parts a stored description into the user's text and our marker.
+// SplitMarker splits a stored description into the user's text and our marker.
 func SplitMarker(stored string) (string, Marker) {
 	var m Marker
 	start := strings.LastIndex(stored, "[keyward ")
@@ -67,7 +67,8 @@ func (m Marker) Join(description string) string {
 		add("generation", strconv.Itoa(m.Generation))
 	}
 	add("check", m.Check)
-	switch pairs += m.rest; {
+	pairs += m.rest
+	switch {
 	case pairs == "":
 		return description
 	case description == "":

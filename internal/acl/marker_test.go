@@ -23,7 +23,7 @@ func TestStoredFormats(t *testing.T) {
 			t.Errorf("%q: got %q and %+v, which join to %q", stored, description, marker, marker.Join(description))
 		}
 	}
-	if got := acl.OwnPolicyName("ID") + " " + acl.ClaimName; got != "keyward-acl-ID keyward-claim" {
+	if got := acl.OwnPolicyName("ID") + " " + acl.LockName; got != "keyward-acl-ID keyward-claim" {
 		t.Errorf("our policies are named %s", got)
 	}
 }

@@ -1,5 +1,7 @@
-// Package acl is the model: the five kinds of ACL object, the estate that holds
-// them, and the marker that records who manages one.
+// Package acl is the model. It has the five kinds of ACL object, each described by one table
+// of fields, the estate that holds them, and the marker that records who manages an object.
+//
+// An object that is in an estate is never modified. Code that wants a different one makes a copy.
 package acl
 
 import (
@@ -8,59 +10,43 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
 )
-
-// Kind is one of the five kinds of object.
-type Kind int
-
-// The kinds, in dependency order: an object links only to kinds before its own.
-const (
-	PolicyKind Kind = iota
-	AuthMethodKind
-	RoleKind
-	TokenKind
-	BindingRuleKind
-)
-
-// Kinds lists every kind in dependency order.
-var Kinds = []Kind{PolicyKind, AuthMethodKind, RoleKind, TokenKind, BindingRuleKind}
-
-// Key is the kind's name in results, such as auth_method.
-func (k Kind) Key() string {
-	return [...]string{"policy", "auth_method", "role", "token", "binding_rule"}[k]
-}
-
-// ListKey is the name of the kind's list in an estate.
-func (k Kind) ListKey() string {
-	if k == PolicyKind {
-		return "policies"
-	}
-	return k.Key() + "s"
-}
-
-func (k Kind) String() string { return strings.ReplaceAll(k.Key(), "_", " ") }
 
 // Object is a Policy, Role, Token, AuthMethod or BindingRule.
+// The linter checks that every type switch over it has all five.
+//
+//sumtype:decl
 type Object interface {
 	Kind() Kind
 	Base() *Meta
 	// Label is what people call the object.
 	Label() string
-	// Fields drives comparison, diffs, export and the plan checksum.
-	Fields() []Field
+	// IsLocal reports whether the object lives in one datacenter, and is not replicated.
+	IsLocal() bool
+	// StoredDescription is the description as Consul has it, with all that Keyward keeps in it.
+	StoredDescription() string
+
+	// uses returns the objects that this one links to, with nil for those that the estate lacks.
+	uses(e *Estate) []Object
+	// valueFeatures lists what a server needs for particular values. The field table says what it needs for a field.
+	valueFeatures() []Feature
+	// finishDecoding fills in what does not come from a single field of Consul's JSON.
+	finishDecoding(j gjson.Result)
 }
 
 // Meta is what every kind has.
 type Meta struct {
-	// ID is the server's key: a UUID, an accessor, or an auth method's name.
+	// ID is the server's key, which is a UUID, an accessor, or the name of an auth method.
 	ID   string
 	Name string
-	// Description is the user's part, without the marker.
+	// Description is the user's part of the description, without the marker.
 	Description string
 	Marker      Marker
-	// Partial is true while only the object's list entry has been read.
+	// Partial is true if only the object's list entry has been read.
 	Partial bool
-	// Raw is the server's JSON, from which an update keeps the fields we do not know.
+	// Raw is the server's JSON, from which an update keeps the fields that we do not know.
+	// It is empty for an object that has yet to be created.
 	Raw string
 }
 
@@ -70,9 +56,11 @@ func (m *Meta) Base() *Meta { return m }
 // Label is the object's name.
 func (m *Meta) Label() string { return m.Name }
 
-func (m *Meta) fields(own ...Field) []Field {
-	return append([]Field{{"name", m.Name}, {"description", m.Description}, {"owner", m.Marker.Owner}}, own...)
-}
+// IsStored reports whether the server has the object, perhaps in an earlier state.
+func (m *Meta) IsStored() bool { return m.Raw != "" }
+
+// StoredDescription is the description followed by the marker.
+func (m *Meta) StoredDescription() string { return m.Marker.Join(m.Description) }
 
 const (
 	reservedIDs = "00000000-0000-0000-0000-0000000000"
@@ -86,22 +74,25 @@ const (
 	AnonymousID  = reservedIDs + "02"
 )
 
-// Anonymous is the anonymous token's secret, and our name for it.
+// Anonymous is the secret of the anonymous token, and also our name for that token.
 const Anonymous = "anonymous"
 
-// ClaimName is the policy whose existence says that some run is writing.
-const ClaimName = "keyward-claim"
+// LockName is the name of the policy that exists while some run is writing.
+const LockName = "keyward-claim"
 
 // IsReserved reports whether an ID is one that Consul keeps for built-in objects.
 func IsReserved(id string) bool { return strings.HasPrefix(id, reservedIDs) }
 
-// PlannedID stands in for the ID of an object that has yet to be created.
+// BuiltIn reports whether an object is one that Consul made and will not delete.
+func BuiltIn(o Object) bool { return IsReserved(o.Base().ID) }
+
+// PlannedID returns a temporary ID for an object that has yet to be created.
 func PlannedID(unique string) string { return plannedIDs + unique }
 
-// IsPlanned reports whether the server has yet to give this ID's object its real one.
+// IsPlanned reports whether an ID is missing or temporary.
 func IsPlanned(id string) bool { return id == "" || strings.HasPrefix(id, plannedIDs) }
 
-// IsUUID reports whether text has the one form of UUID that Consul takes.
+// IsUUID reports whether a text has the one form of UUID that Consul accepts.
 func IsUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) == nil }
 
 // Title names an object in a sentence, such as `policy "web"`.
@@ -112,7 +103,7 @@ func Title(o Object) string {
 	return fmt.Sprintf("%s %q", o.Kind(), o.Label())
 }
 
-// Sorted returns the strings in order, without repeats, and nil for none.
+// Sorted returns the strings in order and without repeats. It returns nil for none.
 func Sorted(list []string) []string {
 	return slices.Compact(slices.Sorted(slices.Values(list)))
 }

@@ -8,7 +8,7 @@ import (
 // Setting is what decides access besides the estate. The zero Setting is a cluster
 // of an unknown release that denies by default and has no key list policy.
 type Setting struct {
-	// Datacenter is where questions are asked; "" is not known.
+	// Datacenter is the one that questions are about. It is empty if that is not known.
 	Datacenter string
 	// Datacenters are all that are known to exist.
 	Datacenters []string
@@ -17,7 +17,7 @@ type Setting struct {
 	DefaultAllow release.Answer
 	// KeyListPolicy is their enable_key_list_policy. Without it, read is enough to list keys.
 	KeyListPolicy release.Answer
-	// Observations may settle those two where the servers did not tell them.
+	// Observations may let the evaluator infer those two if the servers did not report them.
 	Observations []Observation
 	Namespace    NamespaceDefaults
 	// Templates holds the rules that the server gives for a Template.Call.

@@ -2,61 +2,211 @@ package acl
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/option"
 )
 
-// Token is a secret with its access. Its ID is the accessor, and its name is in the marker.
+// Token is a secret together with its access. Its ID is the accessor. Consul has no field
+// for its name or its generation, so they are stored in the marker.
 type Token struct {
 	Meta
 	Grants
-	// Secret is empty until it has been read, and stays so if the caller may not see it.
+	// Secret is empty until it has been read, and it stays empty if the caller may not see it.
 	Secret string
 	Local  bool
 	// AuthMethod is set on a token that a login made.
 	AuthMethod string
-	// Lifetime runs from creation to expiry. Zero is for ever.
+	// Lifetime is the time from creation to expiry. Zero means for ever.
 	Lifetime time.Duration
-	// Suspect marks a list entry that only a full read can tell from a legacy token.
-	Suspect bool
-	// Legacy is non-nil on a token of the legacy API, and holds its embedded rules.
+	// MaybeLegacy marks a token that might be a legacy one. Only a full read can tell.
+	MaybeLegacy bool
+	// Legacy is set on a token of the legacy API, and holds its embedded rules.
 	Legacy *Rules
-	// Seed marks a legacy token that we made only to get a free-text secret accepted.
-	Seed bool
-	// Minted marks a token whose accessor this run has drawn, so that check mode could not name it.
-	Minted bool
+	// Placeholder marks a legacy token that we made only to have a secret accepted that is not a UUID.
+	Placeholder bool
 }
+
+// EmptyTokenAdvice explains why no option for a token may be empty.
+const EmptyTokenAdvice = "Consul would read that as the agent's default token, so give a value or leave the option out"
+
+var tokenInfo = kindInfo{
+	key:       "token",
+	listKey:   "tokens",
+	newObject: func() Object { return &Token{} },
+	idInJSON:  "AccessorID",
+	fields: []*Field{
+		{
+			Option: option.Option{
+				Name: "name", IfEmpty: "give a name, or leave it out",
+				Doc: "A name that identifies the token. It is kept in a marker at the end of the description. " +
+					"The name `anonymous` means the built-in token.",
+			},
+			// An update renames the token too, but the planner does that, since "anonymous" is no stored name.
+			CreateOnly: true,
+			Value:      stored(text, nameOf),
+		},
+		{
+			Option: option.Option{
+				Name: "accessor_id", IfEmpty: EmptyTokenAdvice,
+				Doc: "The token's accessor, or `anonymous`. It identifies the token, and it cannot change.",
+			},
+			JSON:       "AccessorID",
+			CreateOnly: true,
+			Unlisted:   true,
+			Value:      stored(accessorValue, func(t *Token) *string { return &t.ID }),
+		},
+		{
+			Option: option.Option{
+				Name: "secret_id", Secret: true, IfEmpty: EmptyTokenAdvice,
+				Doc: "The token's secret. It identifies the token, and it cannot change. Omit it to have one made.",
+			},
+			JSON:       "SecretID",
+			CreateOnly: true,
+			Unlisted:   true,
+			Value:      stored(text, func(t *Token) *string { return &t.Secret }),
+		},
+		DescriptionField,
+		ownerField,
+		{
+			Option: option.Option{
+				Name: "generation", Min: 1,
+				Doc: "Raise this to create a new token of the same name beside the old ones, which keep getting " +
+					"the same links. If it is omitted, the newest generation is meant.",
+			},
+			CreateOnly: true,
+			EstateOnly: true,
+			Value:      stored(generationValue, func(t *Token) *int { return &t.Marker.Generation }),
+		},
+		LocalField,
+		LifetimeField,
+		policiesField,
+		rolesField,
+		servicesField,
+		nodesField,
+		templatesField,
+		{Option: option.Option{Name: "legacy"}, Value: stored(legacyFlag, legacyRulesOf)},
+		{Option: option.Option{Name: "legacy_rules"}, Value: stored(ruleText, legacyRulesOf)},
+	},
+}
+
+// The fields of a token that other code refers to.
+var (
+	LocalField = &Field{
+		Option:     option.Option{Name: "local", Doc: "Whether the token is valid in one datacenter only. It cannot change."},
+		JSON:       "Local",
+		AlwaysSent: true,
+		CreateOnly: true,
+		Value:      stored(boolean, func(t *Token) *bool { return &t.Local }),
+	}
+	LifetimeField = &Field{
+		Option: option.Option{
+			Name: "expiration_ttl", IfEmpty: "give a lifetime, or 0s for none",
+			Doc: "How long a new token lives, such as `8h`. It must be at least `1m`, and before Consul 1.16 " +
+				"at most `24h`. Once the token has expired, the next run makes a new one.",
+		},
+		JSON:       "ExpirationTTL",
+		CreateOnly: true,
+		Value:      stored(duration, func(t *Token) *time.Duration { return &t.Lifetime }),
+	}
+)
+
+func legacyRulesOf(t *Token) **Rules { return &t.Legacy }
+
+// accessorType sends no temporary ID to the server.
+type accessorType struct{ textType }
+
+var accessorValue valueType[string] = accessorType{}
+
+func (accessorType) encode(id string) any { return knownID(id) }
+
+func knownID(id string) string {
+	if IsPlanned(id) {
+		return ""
+	}
+	return id
+}
+
+// generationType counts from 1, which means the same as none.
+type generationType struct{ scalar[int] }
+
+var generationValue valueType[int] = generationType{}
+
+func (generationType) option() option.Type[int]    { return option.Int }
+func (generationType) decode(j gjson.Result) int   { return int(j.Int()) }
+func (generationType) isEmpty(generation int) bool { return generation <= 1 }
+func (generationType) equal(a, b int) bool         { return max(a, 1) == max(b, 1) }
+
+// legacyType shows that a token is a legacy one, even if it has no rules.
+type legacyType struct{ rulesType }
+
+var legacyFlag valueType[*Rules] = legacyType{}
+
+func (legacyType) isEmpty(r *Rules) bool        { return r == nil }
+func (legacyType) describe(_, _ *Rules) display { return display{inline: "true"} }
 
 // Kind is TokenKind.
 func (*Token) Kind() Kind { return TokenKind }
 
-// Label is the token's name, else its description, else its accessor.
+// IsLocal reports whether the token is valid in one datacenter only.
+func (t *Token) IsLocal() bool { return t.Local }
+
+// Label is the token's name, or else its description, or else its accessor.
 func (t *Token) Label() string {
 	switch {
 	case t.ID == AnonymousID:
 		return Anonymous
-	case IsPlanned(t.ID), t.Minted:
+	case IsPlanned(t.ID):
 		return cmp.Or(t.Name, t.Description, "(unnamed)")
 	}
 	return cmp.Or(t.Name, t.Description, t.ID)
 }
 
+// StoredDescription is the description followed by the marker, which holds the name.
+func (t *Token) StoredDescription() string {
+	marker := t.Marker
+	marker.Name = t.Name
+	return marker.Join(t.Description)
+}
+
+func (t *Token) uses(e *Estate) []Object {
+	if t.AuthMethod == "" {
+		return t.linked(e)
+	}
+	return append(t.linked(e), e.Named(AuthMethodKind, t.AuthMethod))
+}
+
+func (t *Token) authMethodName() string { return t.AuthMethod }
+
+func (t *Token) valueFeatures() []Feature {
+	if t.NeedsPlaceholder() {
+		return []Feature{FreeTextSecret}
+	}
+	return nil
+}
+
+func (t *Token) finishDecoding(j gjson.Result) {
+	t.Name = t.Marker.Name
+	t.Marker.Name = ""
+	if t.Secret == Hidden {
+		t.Secret = ""
+	}
+	t.AuthMethod = j.Get("AuthMethod").Str
+
+	created := j.Get("CreateTime").Time()
+	if expires := j.Get("ExpirationTime").Time(); !expires.IsZero() {
+		t.Lifetime = expires.Sub(created).Round(time.Second)
+	}
+	// The legacy API sets no creation time, and it links only a management token to a policy.
+	hasLegacyLinks := t.Count() == 0 || t.Count() == 1 && t.IsManagement()
+	t.MaybeLegacy = j.Get("Legacy").Bool() || j.Get("Rules").Str != "" || hasLegacyLinks && created.IsZero()
+}
+
 // Generation counts from 1.
 func (t *Token) Generation() int { return max(1, t.Marker.Generation) }
-
-// Fields lists what a token says. The secret is not among it.
-func (t *Token) Fields() []Field {
-	generation := 0
-	if t.Generation() > 1 {
-		generation = t.Generation()
-	}
-	own := []Field{{"generation", generation}, {"local", t.Local}, {"expiration_ttl", t.Lifetime}}
-	return t.Meta.fields(append(append(own, t.Grants.fields()...), Field{"legacy", t.Legacy != nil}, Field{"legacy_rules", t.Legacy})...)
-}
 
 // IsManagement reports whether the token links to global-management.
 func (t *Token) IsManagement() bool {
@@ -69,21 +219,5 @@ func (t *Token) HasLegacyAccess() bool {
 	return t.Legacy != nil && !t.Legacy.Set().Empty() && t.Count() == 0
 }
 
-// Fingerprint lets a later run check a secret without reading the token, on servers
-// whose lists hide secrets. It is "" unless the secret is a random UUID, because
-// anything less could be guessed from it.
-func Fingerprint(accessor, secret string) string {
-	if parsed, err := uuid.Parse(secret); err != nil || parsed.Version() != 4 {
-		return ""
-	}
-	sum := sha256.Sum256([]byte(accessor + secret))
-	return hex.EncodeToString(sum[:8])
-}
-
-// Proves reports whether what has been read of the token shows that its secret is secret.
-func (t *Token) Proves(secret string) bool {
-	if t.Secret != "" {
-		return t.Secret == secret
-	}
-	return t.Marker.Check != "" && t.Marker.Check == Fingerprint(t.ID, secret)
-}
+// NeedsPlaceholder reports whether the token is new and has a secret that only the legacy API accepts.
+func (t *Token) NeedsPlaceholder() bool { return !t.IsStored() && t.Secret != "" && !IsUUID(t.Secret) }

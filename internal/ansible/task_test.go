@@ -15,6 +15,7 @@ import (
 	"pgregory.net/rapid"
 
 	"keyward/internal/ansible"
+	"keyward/internal/option"
 )
 
 func TestMain(m *testing.M) {
@@ -24,31 +25,55 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-var options = []ansible.Option{
-	{Name: "secret", Aliases: []string{"token"}, Secret: true},
-	{Name: "port", Type: ansible.Int, Default: 8500, Min: 1, Max: 65535},
-	{Name: "flag", Type: ansible.Bool},
-	{Name: "names", Type: ansible.List},
-	{Name: "links", Type: ansible.List, Elements: ansible.Dict, Shorthand: "name", Options: []ansible.Option{
-		{Name: "name", Required: true}, {Name: "mode", Choices: []string{"add", "exact"}},
-	}},
+type link struct{ name, mode string }
+
+// testArgs are those of a module that does what the test says.
+type testArgs struct {
+	secret string
+	port   int
+	flag   bool
+	names  []string
+	links  []link
+	run    module
 }
 
-func echo(_ context.Context, task *ansible.Task) (ansible.Result, error) {
-	v := task.Args
-	var links []string
-	for _, link := range v.Objects("links") {
-		links = append(links, link.String("name"))
+type module func(*testArgs, *ansible.Task) (ansible.Result, error)
+
+func (a *testArgs) Options() []option.Option {
+	linkType := option.PlainStruct(func(l *link) []option.Option {
+		return []option.Option{
+			{Name: "name", Value: option.Into(&l.name, option.Text), Required: true},
+			{Name: "mode", Value: option.Into(&l.mode, option.Text), Choices: []string{"add", "exact"}},
+		}
+	})
+	return []option.Option{
+		{Name: "secret", Value: option.Into(&a.secret, option.Text), Aliases: []string{"token"}, Secret: true},
+		{Name: "port", Value: option.Into(&a.port, option.Int), Default: 8500, Min: 1, Max: 65535},
+		{Name: "flag", Value: option.Into(&a.flag, option.Bool)},
+		{Name: "names", Value: option.Into(&a.names, option.ListOf(option.Text))},
+		{Name: "links", Value: option.Into(&a.links, option.ListOf(linkType)), Shorthand: "name"},
 	}
-	return ansible.Result{Fields: map[string]any{"got": fmt.Sprint(v.Has("secret"), v.Int("port"), v.Bool("flag"), v.Strings("names"), links)}}, task.Err()
 }
 
-func run(args string, module func(context.Context, *ansible.Task) (ansible.Result, error)) map[string]any {
+func (a *testArgs) Run(_ context.Context, task *ansible.Task) (ansible.Result, error) {
+	return a.run(a, task)
+}
+
+func echo(a *testArgs, _ *ansible.Task) (ansible.Result, error) {
+	var links []string
+	for _, l := range a.links {
+		links = append(links, l.name+l.mode)
+	}
+	return ansible.Result{Fields: map[string]any{"got": fmt.Sprint(a.secret != "", a.port, a.flag, a.names, links)}}, nil
+}
+
+func run(args string, behaviour module) map[string]any {
 	task, err := ansible.ReadTask(strings.NewReader(args))
 	if err != nil {
 		return map[string]any{"msg": err.Error()}
 	}
-	output, _ := task.Run(context.Background(), &ansible.Module{Name: "test", Options: options, Run: module})
+	newArgs := func() ansible.Args { return &testArgs{run: behaviour} }
+	output, _ := task.Run(context.Background(), &ansible.Module{Name: "test", NewArgs: newArgs})
 	return output
 }
 
@@ -57,6 +82,7 @@ func TestCoercion(t *testing.T) {
 		`{"port": null, "secret": null, "_ansible_debug": false}`:                    "false 8500 false [] []",
 		`{"port": "80", "flag": "yes", "token": "s", "names": "a, b"}`:               "true 80 true [a b] []",
 		`{"ANSIBLE_MODULE_ARGS": {"links": "[\"a\", {\"name\": 7}]", "flag": "no"}}`: "false 8500 false [] [a 7]",
+		`{"links": [{"name": "a", "mode": "add"}, "b"]}`:                             "false 8500 false [] [aadd b]",
 		`{"links": "[{'name': 'a'}]", "names": [1]}`:                                 "false 8500 false [1] [a]",
 	} {
 		if got := run(args, echo); got["got"] != want || got["msg"] != nil {
@@ -86,8 +112,9 @@ func TestSecretsAreMaskedEverywhere(t *testing.T) {
 		args, _ := json.Marshal(map[string]any{"token": secret, "_ansible_diff": true})
 		text := fmt.Sprintf("%s %q %s", secret, secret, url.PathEscape(secret))
 		for _, panics := range []bool{false, true} {
-			output := run(string(args), func(_ context.Context, task *ansible.Task) (ansible.Result, error) {
-				if task.Warnf(nil, "%s", text); panics {
+			output := run(string(args), func(_ *testArgs, task *ansible.Task) (ansible.Result, error) {
+				task.Problems.Warnf(nil, "%s", text)
+				if panics {
 					panic(text)
 				}
 				return ansible.Result{Diffs: []ansible.Diff{{Title: text, After: text, Prepared: text}}}, errors.New(text)

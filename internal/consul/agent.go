@@ -1,7 +1,6 @@
 package consul
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,18 +8,18 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 )
 
 // agentSlot is one of the tokens that an agent holds.
 type agentSlot struct {
-	// names serve in the URL and in the agent's acl-tokens.json; the newest is first.
+	// names are used in the URL and in the agent's acl-tokens.json. The newest comes first.
 	names []string
 	needs release.Trait
 }
@@ -46,40 +45,54 @@ type Handover struct {
 	Changed bool
 	// Compared is false if what the agent had could not be learned.
 	Compared bool
-	Warnings []string
+	Warnings diag.List
 }
 
-// HandOver gives the agent a token, unless it can be shown to have it.
-func (c *Client) HandOver(ctx context.Context, token AgentToken, check bool) (h Handover, err error) {
+// SetAgentToken gives the agent a token, unless it can be shown to have it.
+func (c *Client) SetAgentToken(ctx context.Context, token AgentToken, check bool) (Handover, error) {
+	var h Handover
 	if err := c.openAgent(ctx); err != nil {
 		return h, err
 	}
 	slot := agentSlots[token.Type]
-	if reason, err := c.agentLacks(ctx, acl.Feature{Name: "type: " + token.Type, Needs: slot.needs}); reason != "" || err != nil {
-		return h, cmp.Or(err, errors.New(reason))
+	reason, err := c.agentLacks(ctx, acl.Feature{Name: "type: " + token.Type, Needs: slot.needs})
+	switch {
+	case err != nil:
+		return h, err
+	case reason != "":
+		return h, errors.New(reason)
+	case token.Secret == "":
+		h.Changed = true
+		h.Warnings.Warnf(diag.Path{"secret_id"},
+			"is missing, which a real run refuses; check mode assumes that an earlier task makes the token")
+		return h, nil
 	}
-	if token.Secret == "" {
-		return Handover{Changed: true, Warnings: []string{"secret_id: is missing, which a real run refuses; check mode assumes that an earlier task makes the token"}}, nil
+
+	exists, err := c.agentTokenExists(ctx, token)
+	if err != nil {
+		return h, err
 	}
-	known := true
-	if token.Type != "recovery" { // that one is the agent's own affair
-		holder, err := c.self(ctx, token.Secret)
-		if err != nil {
-			return h, err
-		}
-		if known = holder != nil; !known {
-			h.Warnings = append(h.Warnings, "secret_id: Consul knows no token with this secret, so the agent's requests with it will be refused until one exists")
-		}
+	if !exists {
+		h.Warnings.Warnf(diag.Path{"secret_id"}, "Consul knows no token with this secret, "+
+			"so the agent's requests with it will be refused until one exists")
 	}
-	held, err := c.held(ctx, token, known, &h)
-	if err != nil || h.Compared && held == token.Secret {
+	current, err := c.currentAgentToken(ctx, token, exists, &h)
+	if err != nil || h.Compared && current == token.Secret {
 		return h, err
 	}
 	if !check {
-		err = c.setAgentToken(ctx, slot, token)
+		err = c.sendAgentToken(ctx, slot, token)
 	}
 	h.Changed = err == nil || errors.Is(err, acl.ErrUnconfirmed)
 	return h, err
+}
+
+func (c *Client) agentTokenExists(ctx context.Context, token AgentToken) (bool, error) {
+	if token.Type == "recovery" { // only the agent itself knows that one
+		return true, nil
+	}
+	found, err := c.self(ctx, token.Secret)
+	return found != nil, err
 }
 
 // openAgent is Open for a caller that may be the agent's recovery token, which no server knows.
@@ -93,56 +106,79 @@ func (c *Client) openAgent(ctx context.Context) error {
 	return err
 }
 
-// held learns which secret the agent has, where it can.
-func (c *Client) held(ctx context.Context, token AgentToken, known bool, h *Handover) (string, error) {
+// currentAgentToken returns the secret that the agent has now. It sets h.Compared if that could be learned.
+func (c *Client) currentAgentToken(ctx context.Context, token AgentToken, exists bool, h *Handover) (string, error) {
 	if token.Type == "default" {
 		// A request without a token is made with the agent's default one.
-		answer, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: new(""), bare: true, here: true})
+		answer, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: new(""), unscoped: true, ownDatacenter: true})
 		if err != nil && !isRefusal(err) {
 			return "", err
 		}
-		// A refusal stands for no token, and also for one that the server does not know.
-		if h.Compared = err == nil || known; h.Compared {
+		// After a refusal, the agent has no token, or one that the server does not know. Ours may be such a one.
+		if err == nil || exists {
+			h.Compared = true
 			return answer.Get("SecretID").Str, nil
 		}
 	}
 	if token.DataDir == "" {
 		return "", nil
 	}
-	return c.persisted(ctx, token, h)
+	return c.persistedAgentToken(ctx, token, h)
 }
 
-// persisted reads the agent's own record, if that is this agent's and is kept up to date.
-func (c *Client) persisted(ctx context.Context, token AgentToken, h *Handover) (string, error) {
+// persistedAgentToken reads the agent's own record, provided that the agent keeps it up to date.
+func (c *Client) persistedAgentToken(ctx context.Context, token AgentToken, h *Handover) (string, error) {
 	agent, err := c.agent(ctx)
 	if err != nil {
 		return "", err
 	}
-	if _, err := os.ReadDir(token.DataDir); err != nil {
-		return "", fmt.Errorf("data_dir: %w; give the agent's data_dir on the host that runs the task, and use become to read it", err)
+	if err := c.checkDataDir(token.DataDir, agent.Get("Config.NodeID").Str); err != nil {
+		return "", err
 	}
-	node, _ := os.ReadFile(filepath.Join(token.DataDir, "node-id")) // absent where node_id is configured
-	if id := agent.Get("Config.NodeID").Str; id != "" && len(node) > 0 && strings.TrimSpace(string(node)) != id {
-		return "", fmt.Errorf("data_dir: %s belongs to another agent than the one at %s; give that agent's", token.DataDir, c.address)
-	}
-	if !agent.Get("DebugConfig.ACLEnableTokenPersistence").Bool() && !agent.Get("DebugConfig.ACLTokens.EnablePersistence").Bool() {
-		h.Warnings = append(h.Warnings, "data_dir: the agent does not show acl.enable_token_persistence = true, so there is nothing to compare with, "+
-			"and it forgets the token when it restarts")
+	config := agent.Get("DebugConfig")
+	if !config.Get("ACLEnableTokenPersistence").Bool() && !config.Get("ACLTokens.EnablePersistence").Bool() {
+		h.Warnings.Warnf(diag.Path{"data_dir"}, "the agent does not show acl.enable_token_persistence = true, "+
+			"so there is nothing to compare with, and it forgets the token when it restarts")
 		return "", nil
 	}
 	content, err := os.ReadFile(filepath.Join(token.DataDir, "acl-tokens.json"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("data_dir: %w; use become to read it", err)
 	}
-	names := agentSlots[token.Type].names
-	i := max(0, slices.IndexFunc(names, func(name string) bool { return gjson.GetBytes(content, name).Str != "" }))
 	h.Compared = true
-	return gjson.GetBytes(content, names[i]).Str, nil
+	for _, name := range agentSlots[token.Type].names {
+		if secret := gjson.GetBytes(content, name).Str; secret != "" {
+			return secret, nil
+		}
+	}
+	return "", nil
 }
 
-func (c *Client) setAgentToken(ctx context.Context, slot agentSlot, token AgentToken) (err error) {
+// checkDataDir refuses a folder that cannot be read, or that belongs to another agent.
+func (c *Client) checkDataDir(folder, nodeID string) error {
+	if _, err := os.ReadDir(folder); err != nil {
+		return fmt.Errorf("data_dir: %w; give the agent's data_dir on the host that runs the task, "+
+			"and use become to read it", err)
+	}
+	stored, _ := os.ReadFile(filepath.Join(folder, "node-id")) // there is none if node_id is configured
+	if nodeID != "" && len(stored) > 0 && strings.TrimSpace(string(stored)) != nodeID {
+		return fmt.Errorf("data_dir: %s belongs to another agent than the one at %s; give that agent's", folder, c.address)
+	}
+	return nil
+}
+
+// sendAgentToken tries each name that releases have had for the token.
+func (c *Client) sendAgentToken(ctx context.Context, slot agentSlot, token AgentToken) error {
+	var err error
 	for _, name := range slot.names {
-		_, err = c.do(ctx, request{method: http.MethodPut, path: "/v1/agent/token/" + name, body: object{"Token": token.Secret}, bare: true, here: true, silent: true})
+		_, err = c.do(ctx, request{
+			method:        http.MethodPut,
+			path:          "/v1/agent/token/" + name,
+			body:          object{"Token": token.Secret},
+			unscoped:      true,
+			ownDatacenter: true,
+			noAnswer:      true,
+		})
 		if statusOf(err) != http.StatusNotFound {
 			break
 		}
@@ -151,7 +187,8 @@ func (c *Client) setAgentToken(ctx context.Context, slot agentSlot, token AgentT
 	case statusOf(err) == http.StatusNotFound && slot.needs.Since != "":
 		return fmt.Errorf("type: %s needs Consul %s or later, and this agent is older", token.Type, slot.needs.Since)
 	case statusOf(err) == http.StatusForbidden && !isMissing(err):
-		return fmt.Errorf(`the agent refused the %s (Permission denied); setting its tokens takes agent = "write"`, c.credential)
+		return fmt.Errorf(`the agent refused the %s (Permission denied); setting its tokens takes agent = "write"`,
+			c.credential)
 	}
 	return err
 }

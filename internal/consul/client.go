@@ -1,3 +1,5 @@
+// Package consul is the engine's store on a real cluster. It reads and writes ACL objects, repeats
+// requests after failures that may pass, and learns about the servers. Only it imports consul/api.
 package consul
 
 import (
@@ -14,6 +16,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 )
 
@@ -23,7 +26,7 @@ type Client struct {
 	address address
 	timeout time.Duration
 	dialled time.Time
-	// secret is the caller's credential, and credential what the user calls it.
+	// secret is the caller's credential, and credential is what the user calls it.
 	secret, credential               string
 	datacenter, namespace, partition string
 
@@ -34,53 +37,83 @@ type Client struct {
 	secondary bool
 	// replicatesTokens is false in a secondary that is set up to hold nothing of its own.
 	replicatesTokens bool
-	// whyNothingLocal says what a secondary needs before it can hold local objects; "" if it can.
+	// whyNothingLocal says what a secondary needs before it can hold local objects. It is empty if it can.
 	whyNothingLocal string
 	callerID        string
 	// localCaller is true if the caller is known only in a secondary.
 	localCaller bool
 
-	// facts caches answers that do not change during a task.
+	// facts caches the answers that do not change during a task.
 	facts  map[string]fact
-	claim  *claim
+	lock   *lock
 	stated acl.Stated
 	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
 	sendsPolicyHeader atomic.Bool
+	// secrets is told each secret before it is sent, so that no message can show it.
+	secrets *diag.Secrets
+	// knownRules holds the IDs of the binding rules that have been listed or created. After a
+	// lost answer, a rule that is not among them is the one that the lost write created.
+	knownRules sync.Map
+}
 
-	mutex sync.Mutex
-	hide  func(...string)
-	// knownRules holds the IDs of the binding rules that are not the fruit of a lost answer.
-	knownRules map[string]bool
+// Options are a task's connection options. An empty one falls back on the Consul
+// CLI's environment variable, and then on the default.
+type Options struct {
+	Host, Scheme                              string
+	Port                                      int
+	ValidateCerts                             *bool
+	CAPath, ClientCert, ClientKey, ServerName string
+	Datacenter, Namespace, Partition          string
+	Token                                     string
+	// Timeout is how long one request may wait for an answer or a leader.
+	Timeout time.Duration
+	// Stated is believed instead of the servers.
+	Stated acl.Stated
 }
 
 // Dial sets up a client, and sends nothing.
-func Dial(o Options) (*Client, error) {
+func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
+	if err := acl.CheckSecretText(o.Token); err != nil {
+		return nil, diag.Problem{At: diag.Place{Path: diag.Path{"mgmt_token"}}, Message: err.Error()}
+	}
 	env := takeEnvironment()
-	c := &Client{
-		timeout: o.Timeout, dialled: time.Now(), hide: o.Hide, datacenter: o.Datacenter, stated: o.Stated,
-		facts: map[string]fact{}, knownRules: map[string]bool{},
-		namespace: cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]), partition: cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
-	}
-	var err error
-	if c.secret, c.credential, err = env.credential(o.Token); err != nil {
-		return nil, err
-	}
-	c.hide(c.secret)
-	if c.address, err = env.address(o); err != nil {
-		return nil, err
-	}
-	config, err := env.config(o, c.address)
+	secret, credential, err := env.credential(o.Token)
 	if err != nil {
 		return nil, err
 	}
-	c.api, err = api.NewClient(config)
-	return c, err
+	secrets.Hide(secret)
+	address, err := env.address(o)
+	if err != nil {
+		return nil, err
+	}
+	config, err := env.config(o, address, secrets)
+	if err != nil {
+		return nil, err
+	}
+	client, err := api.NewClient(config)
+	if err != nil {
+		return nil, err
+	}
+	return &Client{
+		api:        client,
+		address:    address,
+		timeout:    o.Timeout,
+		dialled:    time.Now(),
+		secret:     secret,
+		credential: credential,
+		datacenter: o.Datacenter,
+		namespace:  cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]),
+		partition:  cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
+		facts:      map[string]fact{},
+		stated:     o.Stated,
+		secrets:    secrets,
+	}, nil
 }
 
-// Open makes sure of the server and of the caller. Consul's "not found" is the same
-// for a missing object and for an unknown caller, so this comes before any other call.
+// Open checks the server and the caller. Consul gives the same "not found" for a missing
+// object and for an unknown caller, so this comes before any other call.
 func (c *Client) Open(ctx context.Context) error {
-	if err := c.Locate(ctx); err != nil {
+	if err := c.locate(ctx); err != nil {
 		return err
 	}
 	caller, err := c.self(ctx, c.secret)
@@ -88,7 +121,8 @@ func (c *Client) Open(ctx context.Context) error {
 	case err != nil:
 		return err
 	case caller != nil:
-		c.callerID, c.localCaller = caller.ID, caller.Local && c.primary != ""
+		c.callerID = caller.ID
+		c.localCaller = caller.Local && c.primary != ""
 	case c.secret == "":
 		c.callerID = acl.AnonymousID
 	default:
@@ -100,9 +134,9 @@ func (c *Client) Open(ctx context.Context) error {
 	return nil
 }
 
-// Locate is the part of Open that needs no credential.
-func (c *Client) Locate(ctx context.Context) error {
-	status, err := c.do(ctx, request{path: "/v1/acl/replication", bare: true})
+// locate is the part of Open that needs no credential.
+func (c *Client) locate(ctx context.Context) error {
+	status, err := c.do(ctx, request{path: "/v1/acl/replication", unscoped: true})
 	switch {
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()
@@ -112,32 +146,31 @@ func (c *Client) Locate(ctx context.Context) error {
 	c.primary = status.Get("SourceDatacenter").Str
 	c.secondary = c.primary != ""
 	c.replicatesTokens = !c.secondary || status.Get("ReplicationType").Str == "tokens"
-	if c.whyNothingLocal, err = c.checkReplication(ctx, status); err != nil {
+	c.whyNothingLocal, err = c.checkReplication(ctx, status)
+	if err != nil {
 		return err
 	}
-
-	for _, scope := range []struct {
-		value, option, variable string
-		needs                   release.Trait
-	}{
-		{c.namespace, "namespace", api.HTTPNamespaceEnvName, release.Namespaces},
-		{c.partition, "partition", api.HTTPPartitionEnvName, release.Partitions},
-	} {
-		if scope.value == "" {
-			continue
-		}
-		name := fmt.Sprintf("%s: %s (the option, or %s)", scope.option, scope.value, scope.variable)
-		if reason, err := c.Lacks(ctx, acl.Feature{Name: name, Needs: scope.needs, Enterprise: true}); err != nil {
-			return err
-		} else if reason != "" {
-			return errors.New(reason)
-		}
+	if err := c.checkScope(ctx, "namespace", c.namespace, api.HTTPNamespaceEnvName, release.Namespaces); err != nil {
+		return err
 	}
-	return nil
+	return c.checkScope(ctx, "partition", c.partition, api.HTTPPartitionEnvName, release.Partitions)
 }
 
-const needsReplicationToken = "needs a replication token on the servers of this secondary datacenter, and they have none yet; " +
-	"give each one with consul_agent_token and type: replication"
+// checkScope refuses a namespace or partition that the server would ignore.
+func (c *Client) checkScope(ctx context.Context, option, value, variable string, needs release.Trait) error {
+	if value == "" {
+		return nil
+	}
+	name := fmt.Sprintf("%s: %s (the option, or %s)", option, value, variable)
+	reason, err := c.Lacks(ctx, acl.Feature{Name: name, Needs: needs, Enterprise: true})
+	if err == nil && reason != "" {
+		return errors.New(reason)
+	}
+	return err
+}
+
+const needsReplicationToken = "needs a replication token on the servers of this secondary datacenter, " +
+	"and they have none yet; give each one with consul_agent_token and type: replication"
 
 // checkReplication says why the task's datacenter can hold no local object, if so. A secondary
 // reports that it replicates tokens even while it has no replication token to do that with.
@@ -149,7 +182,7 @@ func (c *Client) checkReplication(ctx context.Context, status gjson.Result) (str
 		return "", nil
 	}
 	// The server checks for a replication token before it looks at the caller.
-	_, err := c.do(ctx, request{path: "/v1/acl/auth-methods", bare: true})
+	_, err := c.do(ctx, request{path: "/v1/acl/auth-methods", unscoped: true})
 	switch {
 	case lacksReplicationToken(err):
 		return needsReplicationToken, nil
@@ -159,22 +192,31 @@ func (c *Client) checkReplication(ctx context.Context, status gjson.Result) (str
 	return "", err
 }
 
-// self returns the server's JSON for the token that has a secret, decoded, or nil.
+// self returns the token that has a secret, or nil if the task's datacenter knows none.
 func (c *Client) self(ctx context.Context, secret string) (*acl.Token, error) {
-	for _, global := range []bool{true, false} {
-		answer, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: &secret, global: global, verify: hasAccessor})
-		if err != nil && !isMissing(err) {
-			return nil, err
-		}
-		// A token that is local to the primary does not count in a secondary.
-		if token := decodeToken(answer); err == nil && (!token.Local || !global || c.primary == "") {
-			return token, nil
-		}
-		if c.primary == "" || !c.replicatesTokens {
-			break
-		}
+	token, err := c.readSelf(ctx, secret, true)
+	if err != nil || c.primary == "" {
+		return token, err
 	}
-	return nil, nil
+	// That was the primary's answer. A token that is local to the primary does not count in a secondary.
+	if token != nil && !token.Local {
+		return token, nil
+	}
+	if !c.replicatesTokens {
+		return nil, nil
+	}
+	return c.readSelf(ctx, secret, false)
+}
+
+func (c *Client) readSelf(ctx context.Context, secret string, global bool) (*acl.Token, error) {
+	answer, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: &secret, global: global, verify: hasAccessor})
+	switch {
+	case isMissing(err):
+		return nil, nil
+	case err != nil:
+		return nil, err
+	}
+	return decodeToken(answer), nil
 }
 
 func hasAccessor(token gjson.Result) error {
@@ -182,12 +224,6 @@ func hasAccessor(token gjson.Result) error {
 		return errNoAccessor
 	}
 	return nil
-}
-
-func (c *Client) conceal(secrets ...string) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.hide(secrets...)
 }
 
 func pause(ctx context.Context, d time.Duration) error {

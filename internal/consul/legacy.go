@@ -4,6 +4,8 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -12,26 +14,35 @@ import (
 	"keyward/internal/rules"
 )
 
-// pendingID starts our stand-in for the accessor that a legacy token has yet to get.
+// pendingID starts the temporary ID of a legacy token that has yet to get its accessor.
 const pendingID = "pending:"
 
 func pendingIDOf(token acl.Object) string {
 	return pendingID + gjson.Get(token.Base().Raw, "CreateIndex").Raw
 }
 
-// listTokens gives a new legacy token the second or so that Consul needs to assign its
-// accessor. One that takes longer stops only the tasks that concern it.
+func isPending(o acl.Object) bool { return strings.HasPrefix(o.Base().ID, pendingID) }
+
+// accessorWait is how long we wait for Consul to give a new legacy token its accessor, which takes about a second.
+const accessorWait = 3 * time.Second
+
+// listTokens waits for the accessors of new legacy tokens. A token whose
+// accessor takes longer stops only the tasks that are about that token.
 func (c *Client) listTokens(ctx context.Context) ([]acl.Object, error) {
-	pending := func(o acl.Object) bool { return o.Base().ID == "" }
-	for deadline := time.Now().Add(min(3*time.Second, c.timeout)); ; {
+	lacksAccessor := func(o acl.Object) bool { return o.Base().ID == "" }
+	deadline := time.Now().Add(min(accessorWait, c.timeout))
+	for {
 		tokens, err := c.listCurrentTokens(ctx)
-		if err != nil || !slices.ContainsFunc(tokens, pending) || time.Now().After(deadline) {
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(tokens, lacksAccessor) || time.Now().After(deadline) {
 			for _, token := range tokens {
-				if pending(token) {
+				if lacksAccessor(token) {
 					token.Base().ID = pendingIDOf(token)
 				}
 			}
-			return tokens, err
+			return tokens, nil
 		}
 		if err := pause(ctx, 50*time.Millisecond); err != nil {
 			return nil, err
@@ -39,41 +50,46 @@ func (c *Client) listTokens(ctx context.Context) ([]acl.Object, error) {
 	}
 }
 
-// confirmLegacy settles which of the tokens, read in full, are legacy ones. Those with
-// no rules show it only by being in the legacy API's list.
-func (c *Client) confirmLegacy(ctx context.Context, objects []acl.Object) error {
-	var listed map[string]bool
+// markLegacyTokens finds the legacy tokens among objects that have just been read in full.
+// A legacy token without rules can only be recognised by being in the legacy API's list.
+func (c *Client) markLegacyTokens(ctx context.Context, objects []acl.Object) error {
+	legacySecrets := sync.OnceValues(func() (map[string]bool, error) { return c.listLegacySecrets(ctx) })
 	for _, o := range objects {
-		token, ok := o.(*acl.Token)
-		if !ok || !token.Suspect {
+		token, isToken := o.(*acl.Token)
+		if !isToken || !token.MaybeLegacy {
 			continue
 		}
 		text := gjson.Get(token.Raw, "Rules").Str
-		if text == "" && listed == nil {
-			list, err := c.do(ctx, request{path: "/v1/acl/list", global: true, bare: true})
-			if err != nil && !isRefusal(err) {
+		if text == "" {
+			listed, err := legacySecrets()
+			if err != nil {
 				return err
 			}
-			listed = map[string]bool{}
-			for _, entry := range list.Array() {
-				listed[entry.Get("ID").Str] = true
+			if !listed[token.Secret] {
+				continue
 			}
 		}
-		if text != "" || listed[token.Secret] {
-			token.Legacy, token.Seed = acl.NewRules(text, rules.Legacy(text)), text == seedRules
-		}
+		token.Legacy = acl.NewRules(text, rules.Legacy(text))
+		token.Placeholder = text == placeholderRules
 	}
 	return nil
 }
 
-// isRefusal is true where the server has no such route, or will not show it to the caller.
-func isRefusal(err error) bool {
-	return slices.Contains([]int{http.StatusForbidden, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusGone}, statusOf(err))
+func (c *Client) listLegacySecrets(ctx context.Context) (map[string]bool, error) {
+	list, err := c.do(ctx, request{path: "/v1/acl/list", global: true, unscoped: true})
+	if err != nil && !isRefusal(err) {
+		return nil, err
+	}
+	secrets := map[string]bool{}
+	for _, entry := range list.Array() {
+		secrets[entry.Get("ID").Str] = true
+	}
+	return secrets, nil
 }
 
-// seedRules deny everything, so that a seed is powerless under default allow too. The
-// exact text is how a later run knows a seed that was left behind.
-const seedRules = `# keyward seed
+// placeholderRules deny everything, so that a placeholder has no access under default allow either.
+// A later run recognises a placeholder that was left behind by this exact text.
+const placeholderRules = `# keyward seed
 agent "" { policy = "deny" }
 event "" { policy = "deny" }
 key "" { policy = "deny" }
@@ -85,10 +101,15 @@ keyring = "deny"
 operator = "deny"
 `
 
-// Seed makes a token with a free-text secret and no access, which only the legacy API can.
-func (c *Client) Seed(ctx context.Context, token *acl.Token) error {
-	c.conceal(token.Secret)
-	fields := object{"ID": token.Secret, "Name": token.Marker.Join(token.Description), "Type": "client", "Rules": seedRules}
-	_, err := c.do(ctx, request{method: http.MethodPut, path: "/v1/acl/create", body: fields, bare: true, before: c.fence})
+// CreatePlaceholder makes a token that has no access and a secret that is not a UUID. Only the legacy API can do that.
+func (c *Client) CreatePlaceholder(ctx context.Context, token *acl.Token) error {
+	c.secrets.Hide(token.Secret)
+	_, err := c.do(ctx, request{
+		method:   http.MethodPut,
+		path:     "/v1/acl/create",
+		body:     object{"ID": token.Secret, "Name": token.StoredDescription(), "Type": "client", "Rules": placeholderRules},
+		unscoped: true,
+		before:   c.confirmLock,
+	})
 	return err
 }

@@ -12,100 +12,83 @@ import (
 	"keyward/internal/acl"
 )
 
-// readers bounds the reads under way at once.
-const readers = 16
+// maxReaders bounds how many reads are under way at once.
+const maxReaders = 16
 
 func pathOf(kind acl.Kind) string { return "/v1/acl/" + strings.ReplaceAll(kind.Key(), "_", "-") }
+func listPathOf(kind acl.Kind) string {
+	return "/v1/acl/" + strings.ReplaceAll(kind.ListKey(), "_", "-")
+}
 
-func inParallel[T any](ctx context.Context, things []T, work func(context.Context, int, T) error) error {
+// inParallel returns the result of a read for each input, in the order of the inputs.
+func inParallel[In, Out any](ctx context.Context, inputs []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
+	results := make([]Out, len(inputs))
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(readers)
-	for i, thing := range things {
-		group.Go(func() error { return work(ctx, i, thing) })
+	group.SetLimit(maxReaders)
+	for i, input := range inputs {
+		group.Go(func() (err error) {
+			results[i], err = read(ctx, input)
+			return err
+		})
 	}
-	return group.Wait()
+	return results, group.Wait()
 }
 
 // Load lists the kinds that the estate does not have yet.
 func (c *Client) Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind) error {
 	estate.CallerID = c.callerID
-	kinds = slices.DeleteFunc(slices.Clone(acl.Kinds), func(k acl.Kind) bool { return estate.Loaded[k] || !slices.Contains(kinds, k) })
-	lists := make([][]acl.Object, len(kinds))
-	err := inParallel(ctx, kinds, func(ctx context.Context, i int, kind acl.Kind) (err error) {
-		if kind == acl.TokenKind {
-			lists[i], err = c.listTokens(ctx)
-		} else {
-			lists[i], err = c.list(ctx, kind, kind == acl.PolicyKind || kind == acl.RoleKind)
-		}
-		return err
+	kinds = slices.DeleteFunc(slices.Clone(acl.Kinds), func(kind acl.Kind) bool {
+		return estate.Loaded[kind] || !slices.Contains(kinds, kind)
 	})
+	lists, err := inParallel(ctx, kinds, c.listKind)
 	if err != nil {
 		return err
 	}
 	for i, kind := range kinds {
 		estate.Loaded[kind] = true
 		for _, o := range lists[i] {
-			if kind == acl.PolicyKind && strings.EqualFold(o.Base().Name, acl.ClaimName) {
-				estate.Claimed = true
+			if kind == acl.PolicyKind && strings.EqualFold(o.Base().Name, acl.LockName) {
+				estate.Locked = true
 				continue
 			}
-			c.note(o)
+			c.remember(o)
 			estate.Put(o)
 		}
 	}
 	return nil
 }
 
+func (c *Client) listKind(ctx context.Context, kind acl.Kind) ([]acl.Object, error) {
+	global := false
+	switch kind {
+	case acl.TokenKind:
+		return c.listTokens(ctx)
+	case acl.PolicyKind, acl.RoleKind:
+		global = true
+	case acl.AuthMethodKind, acl.BindingRuleKind:
+	}
+	return c.list(ctx, kind, global)
+}
+
+// list asks the primary datacenter if global is true, and otherwise the task's own.
 func (c *Client) list(ctx context.Context, kind acl.Kind, global bool) ([]acl.Object, error) {
 	if !global && !c.replicatesTokens {
 		return nil, nil
 	}
 	answer, err := c.do(ctx, request{
-		path: "/v1/acl/" + strings.ReplaceAll(kind.ListKey(), "_", "-"), global: global,
-		lagging: func(err error) bool { return !global && c.callerLags(err) },
-		verify: func(list gjson.Result) error {
-			if !list.IsArray() && list.Raw != "null" {
-				return errWrongShape
-			}
-			return nil
-		},
+		path:      listPathOf(kind),
+		global:    global,
+		isLagging: func(err error) bool { return !global && c.callerIsLagging(err) },
+		verify:    isList,
 	})
-	return each(answer, func(entry gjson.Result) acl.Object {
-		o := decoders[kind](entry)
-		o.Base().Partial = kind != acl.RoleKind && kind != acl.BindingRuleKind
-		if policy, ok := o.(*acl.Policy); ok {
-			policy.Rules = nil
-		}
-		return o
-	}), err
+	return acl.DecodeList(answer, func(entry gjson.Result) acl.Object { return acl.DecodeListEntry(kind, entry) }), err
 }
 
-// policyLag is how long a secondary's refusal may be for want of the caller's newest policy.
-const policyLag = 10 * time.Second
-
-// callerLags reports whether replication may mend a secondary's refusal. The primary
-// has vouched for the caller, so the secondary will come to know it.
-func (c *Client) callerLags(err error) bool {
-	return c.primary != "" && (says(err, "ACL not found") || says(err, "Permission denied") && time.Since(c.dialled) < policyLag)
-}
-
-// listCurrentTokens takes, in a secondary, the global tokens from the primary and its own from itself.
-func (c *Client) listCurrentTokens(ctx context.Context) ([]acl.Object, error) {
-	tokens, err := c.list(ctx, acl.TokenKind, true)
-	if err != nil || c.primary == "" {
-		return tokens, err
+func isList(answer gjson.Result) error {
+	if !answer.IsArray() && answer.Raw != "null" {
+		return errWrongShape
 	}
-	own, err := c.list(ctx, acl.TokenKind, false)
-	return append(slices.DeleteFunc(tokens, acl.IsLocal), slices.DeleteFunc(own, func(o acl.Object) bool { return !acl.IsLocal(o) })...), err
-}
-
-// read returns an object's JSON, which does not exist if the object does not.
-func (c *Client) read(ctx context.Context, o acl.Object) (gjson.Result, error) {
-	answer, err := c.do(ctx, request{path: pathOf(o.Kind()) + "/" + o.Base().ID, global: !acl.IsLocal(o), verify: isObject})
-	if isMissing(err) {
-		return gjson.Result{}, nil
-	}
-	return answer, err
+	return nil
 }
 
 func isObject(answer gjson.Result) error {
@@ -115,84 +98,117 @@ func isObject(answer gjson.Result) error {
 	return nil
 }
 
-// Complete reads objects in full, in place. It fails with acl.ErrStale if one is gone;
-// if the caller is what has gone, the next list says so.
-func (c *Client) Complete(ctx context.Context, objects []acl.Object) error {
+// policyLag is how long a secondary may refuse the caller only because it lacks the caller's newest policy.
+const policyLag = 10 * time.Second
+
+// callerIsLagging reports whether a secondary's refusal may pass once replication has caught up.
+// The primary has accepted the caller, so the secondary will come to know it.
+func (c *Client) callerIsLagging(err error) bool {
+	if c.primary == "" {
+		return false
+	}
+	return says(err, "ACL not found") || says(err, "Permission denied") && time.Since(c.dialled) < policyLag
+}
+
+// listCurrentTokens takes the global tokens from the primary, and the local ones from the task's datacenter.
+func (c *Client) listCurrentTokens(ctx context.Context) ([]acl.Object, error) {
+	inPrimary, err := c.list(ctx, acl.TokenKind, true)
+	if err != nil || c.primary == "" {
+		return inPrimary, err
+	}
+	inSecondary, err := c.list(ctx, acl.TokenKind, false)
+	global := slices.DeleteFunc(inPrimary, acl.Object.IsLocal)
+	local := slices.DeleteFunc(inSecondary, func(o acl.Object) bool { return !o.IsLocal() })
+	return append(global, local...), err
+}
+
+// read returns an object's JSON. If the object does not exist, neither does the result.
+func (c *Client) read(ctx context.Context, o acl.Object) (gjson.Result, error) {
+	answer, err := c.do(ctx, request{path: pathOf(o.Kind()) + "/" + o.Base().ID, global: !o.IsLocal(), verify: isObject})
+	if isMissing(err) {
+		return gjson.Result{}, nil
+	}
+	return answer, err
+}
+
+// ReadInFull replaces list entries with complete objects. It fails with acl.ErrStale if one is gone.
+// If it is the caller that has gone, the next list says so.
+func (c *Client) ReadInFull(ctx context.Context, estate *acl.Estate, objects []acl.Object) error {
+	var distinct []acl.Object
 	seen := make(map[acl.Object]bool, len(objects))
-	objects = slices.DeleteFunc(slices.Clone(objects), func(o acl.Object) bool {
-		repeated := seen[o]
+	for _, o := range objects {
+		if !seen[o] {
+			distinct = append(distinct, o)
+		}
 		seen[o] = true
-		return repeated || !o.Base().Partial
-	})
-	err := inParallel(ctx, objects, func(ctx context.Context, _ int, o acl.Object) error {
-		if strings.HasPrefix(o.Base().ID, pendingID) {
-			return errNoAccessor
-		}
-		answer, err := c.read(ctx, o)
-		if err == nil && !answer.Exists() {
-			return acl.ErrStale
-		} else if err == nil {
-			c.fill(o, answer)
-		}
-		return err
-	})
+	}
+	complete, err := inParallel(ctx, distinct, c.readInFull)
 	if err != nil {
 		return err
 	}
-	return c.confirmLegacy(ctx, objects)
+	return c.putAll(ctx, estate, complete)
 }
 
-// fill replaces an object with what the server says of it.
-func (c *Client) fill(o acl.Object, answer gjson.Result) {
-	switch v := o.(type) {
-	case *acl.Policy:
-		known := v.Rules
-		if *v = *decodePolicy(answer); known != nil && known.Text == v.Rules.Text {
-			v.Rules = known
-		}
-	case *acl.Role:
-		v.Meta, v.Grants = decodeMeta(answer, "ID"), decodeGrants(answer)
-	case *acl.Token:
-		minted := v.Minted
-		*v = *decodeToken(answer)
-		v.Minted = minted
-	case *acl.AuthMethod:
-		*v = *decodeAuthMethod(answer)
-		c.conceal(v.Config.Credentials()...)
-	case *acl.BindingRule:
-		*v = *decodeBindingRule(answer)
+func (c *Client) readInFull(ctx context.Context, o acl.Object) (acl.Object, error) {
+	if isPending(o) {
+		return nil, errNoAccessor
 	}
-	c.note(o)
+	answer, err := c.read(ctx, o)
+	switch {
+	case err != nil:
+		return nil, err
+	case !answer.Exists():
+		return nil, acl.ErrStale
+	}
+	complete := acl.Decode(o.Kind(), answer)
+	if !strings.EqualFold(complete.Base().ID, o.Base().ID) {
+		return nil, c.notConsul()
+	}
+	return complete, nil
 }
 
-func (c *Client) note(o acl.Object) {
+// FindBySecret adds the tokens that have these secrets to the estate, in full.
+func (c *Client) FindBySecret(ctx context.Context, estate *acl.Estate, secrets []string) error {
+	tokens, err := inParallel(ctx, secrets, c.self)
+	if err != nil {
+		return err
+	}
+	var found []acl.Object
+	for i, token := range tokens {
+		if token == nil {
+			continue
+		}
+		c.secrets.Hide(secrets[i])
+		if listedBeforeItsAccessor := estate.Token(pendingIDOf(token)); listedBeforeItsAccessor != nil {
+			estate.Remove(listedBeforeItsAccessor)
+		}
+		found = append(found, token)
+	}
+	return c.putAll(ctx, estate, found)
+}
+
+// putAll adds objects that have just been read in full.
+func (c *Client) putAll(ctx context.Context, estate *acl.Estate, objects []acl.Object) error {
+	if err := c.markLegacyTokens(ctx, objects); err != nil {
+		return err
+	}
+	for _, o := range objects {
+		c.remember(o)
+		estate.Put(o)
+	}
+	return nil
+}
+
+// remember notes what the client must know later about an object that the server has shown.
+func (c *Client) remember(o acl.Object) {
+	if method, ok := o.(*acl.AuthMethod); ok {
+		c.secrets.Hide(method.Config.Credentials()...)
+	}
 	if o.Kind() == acl.BindingRuleKind {
-		c.mutex.Lock()
-		defer c.mutex.Unlock()
-		c.knownRules[o.Base().ID] = true
+		c.knownRules.Store(o.Base().ID, true)
 	}
 }
 
-// Identify puts the tokens that have these secrets into the estate, in full.
-func (c *Client) Identify(ctx context.Context, estate *acl.Estate, secrets []string) error {
-	tokens := make([]acl.Object, len(secrets))
-	err := inParallel(ctx, secrets, func(ctx context.Context, i int, secret string) error {
-		token, err := c.self(ctx, secret)
-		if token != nil {
-			c.conceal(secret)
-			tokens[i] = token
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	tokens = slices.DeleteFunc(tokens, func(o acl.Object) bool { return o == nil })
-	for _, token := range tokens {
-		if twin := estate.Token(pendingIDOf(token)); twin != nil {
-			estate.Remove(twin)
-		}
-		estate.Put(token)
-	}
-	return c.confirmLegacy(ctx, tokens)
-}
+func decodeToken(j gjson.Result) *acl.Token { return acl.Decode(acl.TokenKind, j).(*acl.Token) }
+
+func texts(list gjson.Result) []string { return acl.DecodeList(list, gjson.Result.String) }

@@ -23,58 +23,81 @@ type request struct {
 	secret *string
 	// global sends a read to the primary datacenter. Consul forwards writes itself.
 	global bool
-	// bare leaves out the namespace and partition, and here the datacenter too.
-	bare, here bool
-	// silent is true where the answer has no body.
-	silent bool
-	// verify may find fault with an answer, which counts as transient.
+	// unscoped leaves out the task's namespace and partition.
+	unscoped bool
+	// ownDatacenter leaves out the task's datacenter, so the agent's own answers.
+	ownDatacenter bool
+	// noAnswer is true where the answer has no body.
+	noAnswer bool
+	// verify may reject an answer. classify decides whether the request is then repeated.
 	verify func(gjson.Result) error
-	// lagging tells the errors that replication will mend.
-	lagging func(error) bool
+	// isLagging recognises the errors that will pass once replication has caught up.
+	isLagging func(error) bool
 	// before runs ahead of every attempt.
 	before func(context.Context) error
-	// find looks for what an attempt with a lost answer may have created.
-	find func(context.Context) (gjson.Result, error)
+	// findCreated looks for what an attempt whose answer was lost may have created.
+	findCreated func(context.Context) (gjson.Result, error)
 }
 
-// do makes a request, and repeats it for up to the timeout while the fault is one that passes.
+// do makes a request, and repeats it for up to the timeout while it fails for a reason that may pass.
 func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 	ctx, cancel := context.WithTimeout(ctx, c.timeout)
 	defer cancel()
-	waits := backoff.ExponentialBackOff{InitialInterval: 25 * time.Millisecond, RandomizationFactor: 0.5, Multiplier: 2, MaxInterval: time.Second}
+	waits := backoff.ExponentialBackOff{
+		InitialInterval:     25 * time.Millisecond,
+		RandomizationFactor: 0.5,
+		Multiplier:          2,
+		MaxInterval:         time.Second,
+	}
 	failure := &requestError{}
 	for {
-		if found, err := r.prepare(ctx, failure.unconfirmed); err != nil {
-			return found, &requestError{cause: err, message: err.Error(), unconfirmed: failure.unconfirmed}
-		} else if found.Exists() {
-			return found, nil
+		created, err := r.prepare(ctx, failure.unconfirmed)
+		if err != nil {
+			return gjson.Result{}, &requestError{cause: err, message: err.Error(), unconfirmed: failure.unconfirmed}
+		}
+		if created.Exists() {
+			return created, nil
 		}
 		answer, err := c.attempt(ctx, r)
 		if err == nil {
 			return answer, nil
 		}
-		transient, unanswered := classify(err, r.method == "")
-		// A name that is taken after a lost answer is most likely taken by that write.
-		transient = transient || r.lagging != nil && r.lagging(err) || failure.unconfirmed && r.find != nil && isTaken(err)
-		failure.unconfirmed = failure.unconfirmed || unanswered && r.method != ""
-		if failure.cause == nil || ctx.Err() == nil { // the last real fault says more than "time is up"
+
+		transient, unanswered := classify(err, r.isRead())
+		repeat := transient || r.mayPass(err, failure.unconfirmed)
+		if unanswered && !r.isRead() {
+			failure.unconfirmed = true
+		}
+		if failure.cause == nil || ctx.Err() == nil { // the last real error says more than "time is up"
 			failure.cause = err
 		}
-		if !transient || pause(ctx, waits.NextBackOff()) != nil {
+		if !repeat || pause(ctx, waits.NextBackOff()) != nil {
 			failure.message = c.explain(failure.cause, errors.Is(ctx.Err(), context.DeadlineExceeded))
 			return gjson.Result{}, failure
 		}
 	}
 }
 
-func (r request) prepare(ctx context.Context, unconfirmed bool) (found gjson.Result, err error) {
+func (r request) isRead() bool { return r.method == "" }
+
+// mayPass reports whether an error that is usually final is worth another attempt at this request.
+func (r request) mayPass(err error, answerWasLost bool) bool {
+	// A name that is taken after a lost answer has most likely been taken by that very write.
+	takenByUs := answerWasLost && r.findCreated != nil && isTaken(err)
+	return takenByUs || r.isLagging != nil && r.isLagging(err)
+}
+
+// prepare runs before each attempt. It returns the object if an earlier attempt turns out to have created it.
+func (r request) prepare(ctx context.Context, answerWasLost bool) (gjson.Result, error) {
 	if r.before != nil {
-		err = r.before(ctx)
+		if err := r.before(ctx); err != nil {
+			return gjson.Result{}, err
+		}
 	}
-	if err == nil && unconfirmed && r.find != nil {
-		return r.find(ctx)
+	if answerWasLost && r.findCreated != nil {
+		return r.findCreated(ctx)
 	}
-	return found, err
+	return gjson.Result{}, nil
 }
 
 func (c *Client) writeOptions(ctx context.Context, r request) *api.WriteOptions {
@@ -82,13 +105,13 @@ func (c *Client) writeOptions(ctx context.Context, r request) *api.WriteOptions 
 	if r.secret != nil {
 		options.Token = *r.secret
 	}
-	if !r.here {
+	if !r.ownDatacenter {
 		options.Datacenter = c.datacenter
 	}
 	if r.global && c.primary != "" {
 		options.Datacenter = c.primary
 	}
-	if !r.bare {
+	if !r.unscoped {
 		options.Namespace, options.Partition = c.namespace, c.partition
 	}
 	return options.WithContext(ctx)
@@ -96,7 +119,13 @@ func (c *Client) writeOptions(ctx context.Context, r request) *api.WriteOptions 
 
 // queryOptions are consistent for a read, so that a deposed leader cannot hide a write.
 func queryOptions(o *api.WriteOptions, consistent bool) *api.QueryOptions {
-	options := &api.QueryOptions{Token: o.Token, Datacenter: o.Datacenter, Namespace: o.Namespace, Partition: o.Partition, RequireConsistent: consistent}
+	options := &api.QueryOptions{
+		Token:             o.Token,
+		Datacenter:        o.Datacenter,
+		Namespace:         o.Namespace,
+		Partition:         o.Partition,
+		RequireConsistent: consistent,
+	}
 	return options.WithContext(o.Context())
 }
 
@@ -106,7 +135,7 @@ func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
 	switch options := c.writeOptions(ctx, r); {
 	case r.method == http.MethodDelete:
 		_, err = c.api.Raw().Delete(r.path, queryOptions(options, false))
-	case r.silent:
+	case r.noAnswer:
 		_, err = c.api.Raw().Write(r.path, r.body, nil, options)
 	case r.method == http.MethodPut:
 		_, err = c.api.Raw().Write(r.path, r.body, &raw, options)

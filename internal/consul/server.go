@@ -23,7 +23,7 @@ type fact struct {
 
 // learn asks the agent itself, once.
 func (c *Client) learn(ctx context.Context, path string) (fact, error) {
-	return c.learnBy(ctx, path, request{path: path, bare: true, here: true})
+	return c.learnBy(ctx, path, request{path: path, unscoped: true, ownDatacenter: true})
 }
 
 // learnBy makes a request once, and keeps the answer under a name. A refusal is an answer too.
@@ -122,7 +122,7 @@ func (c *Client) serversRelease(ctx context.Context) (release.Range, error) {
 	if err != nil || agent.decides {
 		return own, err
 	}
-	catalog, err := c.learnBy(ctx, "servers", request{path: "/v1/catalog/service/consul", bare: true})
+	catalog, err := c.learnBy(ctx, "servers", request{path: "/v1/catalog/service/consul", unscoped: true})
 	var servers release.Range
 	for _, version := range catalog.Get("#.ServiceMeta.version").Array() {
 		if named, ok := release.Parse(version.Str); ok {

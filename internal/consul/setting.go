@@ -96,7 +96,7 @@ func (c *Client) namespaceDefaults(ctx context.Context, estate *acl.Estate, samp
 	list, err := c.learnBy(ctx, "namespaces of the partition", request{path: "/v1/namespaces"})
 	for _, entry := range list.Array() {
 		if entry.Get("Name").Str == cmp.Or(namespace, "default") {
-			policies, roles := each(entry.Get("ACLs.PolicyDefaults"), decodeLink), each(entry.Get("ACLs.RoleDefaults"), decodeLink)
+			policies, roles := acl.DecodeList(entry.Get("ACLs.PolicyDefaults"), acl.DecodeLink), acl.DecodeList(entry.Get("ACLs.RoleDefaults"), acl.DecodeLink)
 			return acl.NamespaceDefaults{Grants: acl.Grants{Policies: policies, Roles: roles}}, err
 		}
 	}
@@ -110,8 +110,8 @@ func expandedDefaults(estate *acl.Estate, expanded gjson.Result) acl.NamespaceDe
 	}
 	link := func(id gjson.Result) acl.Link { return acl.Link{ID: id.Str, Name: details[id.Str].Get("Name").Str} }
 	defaults := acl.NamespaceDefaults{Outside: map[string]*acl.Rules{}}
-	defaults.Policies = each(expanded.Get("NamespaceDefaultPolicyIDs"), link)
-	defaults.Roles = each(expanded.Get("NamespaceDefaultRoleIDs"), link)
+	defaults.Policies = acl.DecodeList(expanded.Get("NamespaceDefaultPolicyIDs"), link)
+	defaults.Roles = acl.DecodeList(expanded.Get("NamespaceDefaultRoleIDs"), link)
 	for _, policy := range defaults.Policies {
 		if detail, shown := details[policy.ID]; shown && estate.Get(acl.PolicyKind, policy.ID) == nil {
 			defaults.Outside[policy.ID] = &acl.Rules{Text: detail.Get("Rules").Str}
@@ -134,14 +134,14 @@ func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Sett
 		// An old agent that has refused us has said all that it will.
 		note(c.callerID, rules.Agent, agent.fact)
 	default:
-		answer, err := c.learnBy(ctx, "operator read", request{path: "/v1/operator/raft/configuration", secret: anonymous, bare: true})
+		answer, err := c.learnBy(ctx, "operator read", request{path: "/v1/operator/raft/configuration", secret: anonymous, unscoped: true})
 		if err != nil {
 			return nil, err
 		}
 		note(acl.AnonymousID, rules.Operator, answer)
 	}
 	if setting.KeyListPolicy == release.Unknown {
-		answer, err := c.learnBy(ctx, "key listing", request{call: c.listProbedKeys, secret: anonymous, bare: true})
+		answer, err := c.learnBy(ctx, "key listing", request{call: c.listProbedKeys, secret: anonymous, unscoped: true})
 		if err != nil {
 			return nil, err
 		}

@@ -12,7 +12,7 @@ import (
 )
 
 func (c *Client) templateList(ctx context.Context) (fact, error) {
-	return c.learnBy(ctx, "templates", request{path: "/v1/acl/templated-policies", here: true})
+	return c.learnBy(ctx, "templates", request{path: "/v1/acl/templated-policies", ownDatacenter: true})
 }
 
 // Templates returns the templates that the agent lists, or nil if it lists none.
@@ -32,30 +32,25 @@ func (c *Client) Templates(ctx context.Context) (acl.TemplateCatalog, error) {
 	return catalog, nil
 }
 
-// TemplateRules returns, by Template.Call, the rules of those templates that the agent will show.
-func (c *Client) TemplateRules(ctx context.Context, templates []acl.Template) (map[string]*acl.Rules, error) {
-	rules := map[string]*acl.Rules{}
-	for _, template := range templates {
-		if _, asked := rules[template.Call()]; asked {
-			continue
-		}
-		policy, err := c.learnBy(ctx, "preview "+template.Call(), request{call: c.preview(template)})
-		if err != nil {
-			return nil, err
-		}
-		rules[template.Call()] = nil
-		if policy.refusal == 0 {
-			rules[template.Call()] = &acl.Rules{Text: policy.Get("Rules").Str}
-		}
+// TemplateRules returns the rules of a template, or nil if the agent does not show them.
+func (c *Client) TemplateRules(ctx context.Context, template acl.Template) (*acl.Rules, error) {
+	policy, err := c.learnBy(ctx, "preview "+template.Call(), request{call: c.preview(template)})
+	if err != nil || policy.refusal != 0 {
+		return nil, err
 	}
-	return rules, nil
+	return &acl.Rules{Text: policy.Get("Rules").Str}, nil
 }
 
 // preview is a POST, but changes nothing.
 func (c *Client) preview(template acl.Template) func(*api.QueryOptions) (any, error) {
 	return func(q *api.QueryOptions) (any, error) {
-		options := &api.WriteOptions{Token: q.Token, Datacenter: q.Datacenter, Namespace: q.Namespace, Partition: q.Partition}
-		call := &api.ACLTemplatedPolicy{TemplateName: template.Name, TemplateVariables: &api.ACLTemplatedPolicyVariables{Name: template.Variables["name"]}}
+		options := &api.WriteOptions{
+			Token: q.Token, Datacenter: q.Datacenter, Namespace: q.Namespace, Partition: q.Partition,
+		}
+		call := &api.ACLTemplatedPolicy{
+			TemplateName:      template.Name,
+			TemplateVariables: &api.ACLTemplatedPolicyVariables{Name: template.Variables["name"]},
+		}
 		policy, _, err := c.api.ACL().TemplatedPolicyPreview(call, options.WithContext(q.Context()))
 		return policy, err
 	}

@@ -5,86 +5,113 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
 )
 
-// Write makes one change, and fills in its After from the server's answer.
-func (c *Client) Write(ctx context.Context, change acl.Change) error {
+// object is a JSON object.
+type object = map[string]any
+
+// Write makes one change. It returns the object as it is now stored, or nil after a removal.
+func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, error) {
 	o := change.Object()
-	if strings.HasPrefix(o.Base().ID, pendingID) {
-		return errNoAccessor
+	if isPending(o) {
+		return nil, errNoAccessor
 	}
-	r := request{method: http.MethodPut, path: pathOf(o.Kind()) + "/" + o.Base().ID, before: c.fence}
+	r := request{method: http.MethodPut, path: pathOf(o.Kind()) + "/" + o.Base().ID, before: c.confirmLock}
 	if change.After == nil {
-		return c.remove(ctx, r)
+		return nil, c.remove(ctx, r)
 	}
-	if o.Base().Raw == "" {
-		c.mint(o)
+	if !o.Base().IsStored() {
+		o = c.withIDs(o)
 		r.path = pathOf(o.Kind())
-		r.find = func(ctx context.Context) (gjson.Result, error) { return c.findCreated(ctx, o) }
+		r.findCreated = func(ctx context.Context) (gjson.Result, error) { return c.findCreated(ctx, o) }
 	}
-	r.body, r.verify = body(o), isObject
+	r.body = bodyOf(o)
+	r.verify = isObject
 	// A secondary checks a local token's links against its own copy of the policies.
-	r.lagging = func(err error) bool {
-		return acl.IsLocal(o) && (c.primary != "" && says(err, "No such ACL") || c.callerLags(err))
+	r.isLagging = func(err error) bool {
+		linkIsLagging := c.primary != "" && says(err, "No such ACL")
+		return o.IsLocal() && (linkIsLagging || c.callerIsLagging(err))
 	}
 	answer, err := c.do(ctx, r)
-	if err == nil {
-		c.fill(o, answer)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	stored := acl.Decode(o.Kind(), answer)
+	c.remember(stored)
+	return stored, nil
 }
 
-// mint gives a new token both its IDs, so that repeating its creation cannot make a second.
-func (c *Client) mint(o acl.Object) {
-	token, ok := o.(*acl.Token)
-	if !ok {
-		return
+func (c *Client) withIDs(o acl.Object) acl.Object {
+	token, isToken := o.(*acl.Token)
+	if !isToken {
+		return o
 	}
-	if acl.IsPlanned(token.ID) {
-		token.ID, token.Minted = uuid.NewString(), true
-	}
-	if token.Secret == "" {
-		token.Secret = uuid.NewString()
-	}
-	if token.Marker != (acl.Marker{}) {
-		token.Marker.Check = acl.Fingerprint(token.ID, token.Secret)
-	}
-	c.conceal(token.Secret)
+	token = token.WithIDs()
+	c.secrets.Hide(token.Secret)
+	return token
 }
 
-// findCreated returns o as the server has it, if an attempt to create it went through.
+// bodyOf returns what a write sends.
+func bodyOf(o acl.Object) object {
+	fields := acl.JSON(o)
+	omitted := []string{"CreateIndex", "ModifyIndex", "Hash", "CreateTime"}
+	if o.Kind() == acl.TokenKind && o.Base().IsStored() {
+		omitted = append(omitted, "SecretID", "Rules", "Legacy", "ExpirationTTL")
+	}
+	for _, name := range omitted {
+		delete(fields, name)
+	}
+	addEmptyVariables(fields)
+	return fields
+}
+
+// addEmptyVariables gives {} to each template that has no variables. Where they are absent, the
+// leader of a secondary datacenter crashes as it replicates the role or token. The token of a
+// login gets its variables from the binding rule.
+func addEmptyVariables(fields object) {
+	templates, _ := fields["TemplatedPolicies"].([]any)
+	for _, element := range templates {
+		if template, ok := element.(object); ok && template["TemplateVariables"] == nil {
+			template["TemplateVariables"] = object{}
+		}
+	}
+	if fields["BindType"] == acl.BindsTemplate && fields["BindVars"] == nil {
+		fields["BindVars"] = object{}
+	}
+}
+
+// findCreated returns an object as the server has it, if an attempt to create it went through.
 func (c *Client) findCreated(ctx context.Context, o acl.Object) (gjson.Result, error) {
-	if o.Kind() == acl.TokenKind || o.Kind() == acl.AuthMethodKind {
+	if !acl.IsPlanned(o.Base().ID) { // we have chosen the ID, as for a token or an auth method
 		return c.read(ctx, o)
 	}
-	list, err := c.list(ctx, o.Kind(), !acl.IsLocal(o))
-	for _, other := range list {
-		if c.isCreated(o, other) {
-			return c.read(ctx, other)
+	list, err := c.list(ctx, o.Kind(), !o.IsLocal())
+	for _, listed := range list {
+		if c.takeAsCreated(o, listed) {
+			return c.read(ctx, listed)
 		}
 	}
 	return gjson.Result{}, err
 }
 
-func (c *Client) isCreated(o, other acl.Object) bool {
-	if o.Kind() != acl.BindingRuleKind {
-		return strings.EqualFold(o.Base().Name, other.Base().Name)
+// takeAsCreated returns true if a listed object is the one that we tried to create.
+// A binding rule has no unique name, so each one that is new to us is taken by only one create.
+func (c *Client) takeAsCreated(o, listed acl.Object) bool {
+	if o.Kind().HasUniqueNames() {
+		return strings.EqualFold(o.Base().Name, listed.Base().Name)
 	}
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.knownRules[other.Base().ID] || !acl.Same(o, other) {
+	if !acl.Same(o, listed) {
 		return false
 	}
-	c.knownRules[other.Base().ID] = true
-	return true
+	_, wasKnown := c.knownRules.LoadOrStore(listed.Base().ID, true)
+	return !wasKnown
 }
 
-// remove believes a 404 only of a caller that is still known: from 1.15 on, that
-// is also the answer to an unknown one.
+// remove takes "not found" as success only if the caller is still known. From 1.15 on,
+// that is also the answer to an unknown caller.
 func (c *Client) remove(ctx context.Context, r request) error {
 	r.method = http.MethodDelete
 	_, err := c.do(ctx, r)

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"go.yaml.in/yaml/v3"
+
+	"keyward/internal/diag"
 )
 
 // Locator finds positions in a document. It costs nothing until it is asked.
@@ -28,14 +30,16 @@ func NewLocator(text []byte) Locator {
 	}
 }
 
-// Find returns the position of a path of keys (string) and indexes (int), or of as much
-// of the path as exists. When the path ends at a block of text, line and column count into it.
-func (l Locator) Find(path []any, line, column int) (int, int) {
-	node, at := l.root(), l.root()
+// Find returns the position of a place in the document. If its path does not exist, that is the
+// position of as much of it as does. If the path ends at a block of text, the place's own line
+// and column count into that block.
+func (l Locator) Find(place diag.Place) (line, column int) {
+	node := l.root()
 	if node == nil {
 		return 1, 1
 	}
-	for _, step := range path {
+	start := node
+	for _, step := range place.Path {
 		if node.Kind == yaml.AliasNode {
 			node = node.Alias
 		}
@@ -43,12 +47,12 @@ func (l Locator) Find(path []any, line, column int) (int, int) {
 		if value == nil {
 			break
 		}
-		at, node = key, value
+		start, node = key, value
 	}
-	if line > 0 && node.Style == yaml.LiteralStyle {
-		return node.Line + line, l.indentAfter(node.Line) + column
+	if place.Line > 0 && node.Style == yaml.LiteralStyle {
+		return node.Line + place.Line, l.indentAfter(node.Line) + place.Column
 	}
-	return at.Line, at.Column
+	return start.Line, start.Column
 }
 
 // indentAfter is the indentation of the first line with text after the given one.

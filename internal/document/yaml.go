@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"keyward/internal/diag"
 )
 
 var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
@@ -36,40 +38,43 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 	}
 }
 
-func yamlError(err error, text []byte) *Error {
+// yamlError puts the parser's error into words that name the usual cause.
+func yamlError(err error, text []byte) error {
 	if offset := bytes.Index(text, []byte(":\u00a0")); offset >= 0 {
-		return ErrorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
+		return errorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
 	}
-	fault := &Error{Line: 1, Column: 1, Message: "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")}
+	at := diag.Place{Line: 1, Column: 1}
 	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
-		fault.Line, _ = strconv.Atoi(match[1])
+		at.Line, _ = strconv.Atoi(match[1])
 	}
-	if strings.Contains(fault.Message, "did not find expected key") || strings.Contains(fault.Message, "expected '-'") {
-		fault.Line, fault.Message = max(fault.Line, firstBadLine(text, err)), fault.Message+"; check the indentation"
+	message := "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")
+	switch {
+	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-'"):
+		at.Line = max(at.Line, firstBadLine(text, err))
+		message += "; check the indentation"
+	case strings.Contains(message, "max depth"):
+		message = tooDeep
+	case strings.Contains(message, "cannot start any token"):
+		message += "; indent with spaces, not tabs, and quote text that starts with a symbol"
 	}
-	if strings.Contains(fault.Message, "max depth") {
-		fault.Message = tooDeep
-	} else if strings.Contains(fault.Message, "cannot start any token") {
-		fault.Message += "; indent with spaces, not tabs, and quote text that starts with a symbol"
-	}
-	return fault
+	return diag.Problem{At: at, Message: message}
 }
 
-// firstBadLine exists because the parser names the line where the broken block starts.
-// It returns 0 for a file too large to parse several times.
-func firstBadLine(text []byte, fault error) int {
+// firstBadLine finds the line that causes an error, because the parser only names the line where
+// the broken block starts. It returns 0 for a file that is too large to parse several times.
+func firstBadLine(text []byte, cause error) int {
 	if len(text) > 1<<20 {
 		return 0
 	}
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	return sort.Search(len(lines), func(n int) bool {
 		err := yaml.Unmarshal(bytes.Join(lines[:n], nil), new(yaml.Node))
-		return err != nil && err.Error() == fault.Error()
+		return err != nil && err.Error() == cause.Error()
 	})
 }
 
-func errorAtNode(node *yaml.Node, message string) *Error {
-	return &Error{Line: node.Line, Column: node.Column, Message: message}
+func errorAtNode(node *yaml.Node, message string) error {
+	return diag.Problem{At: diag.Place{Line: node.Line, Column: node.Column}, Message: message}
 }
 
 func parseYAML(text []byte) (any, error) {
@@ -116,12 +121,13 @@ func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 }
 
 func (c *converter) charge(node *yaml.Node, size, depth int) error {
-	c.size, c.deepest = c.size+size, max(c.deepest, depth)
+	c.size += size
+	c.deepest = max(c.deepest, depth)
 	switch {
 	case depth > MaxDepth:
 		return errorAtNode(node, tooDeep)
 	case c.size > MaxBytes:
-		return errorAtNode(node, "with its aliases expanded, the document is "+errTooLarge.Message)
+		return errorAtNode(node, "with its aliases expanded, the document is "+tooLarge)
 	}
 	return nil
 }

@@ -4,86 +4,75 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"keyward/internal/acl"
 )
 
-// AuthMethodSpec is what a task says about an auth method.
+// AuthMethodSpec is what a task says about an auth method. The keys of its config are as the user spelt them.
 type AuthMethodSpec struct {
 	Header
-	Type, DisplayName, TokenLocality *string
-	MaxTokenTTL                      *time.Duration
-	// Config has its keys as the user spelt them.
-	Config acl.Config
+	Method acl.AuthMethod
 }
 
-func (s AuthMethodSpec) kinds() []acl.Kind {
+func (AuthMethodSpec) kind() acl.Kind { return acl.AuthMethodKind }
+
+func (s AuthMethodSpec) kindsToLoad() []acl.Kind {
 	if s.Absent {
-		return []acl.Kind{acl.BindingRuleKind, acl.AuthMethodKind}
+		return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind}
 	}
 	return []acl.Kind{acl.AuthMethodKind}
 }
 
-// cascade plans the removals that Consul would make unasked, so that the guards and the diff see them.
-func (s AuthMethodSpec) cascade(b *builder) {
-	for _, rule := range b.bindingRules[strings.ToLower(s.Name)] {
-		if !b.listed[rule] {
-			b.settle(s.Header, rule, nil)
-		}
-	}
+func (s AuthMethodSpec) validate(v *validator) {
+	v.namedObject(s.Header, s.Method.Meta, acl.MethodNames)
 }
 
 func (s AuthMethodSpec) plan(b *builder) Subject {
-	live, subject, ok := find[*acl.AuthMethod](b, acl.AuthMethodKind, s.Header)
-	if !ok {
-		return subject
-	}
-	if live != nil && !b.whole(live) {
-		b.listed[live] = true
-		return subject
-	}
-	before, want := draft(b, s.Header, live)
-	set(&want.Type, s.Type)
-	set(&want.DisplayName, s.DisplayName)
-	set(&want.TokenLocality, s.TokenLocality)
-	set(&want.MaxTokenTTL, s.MaxTokenTTL)
-	switch {
-	case live != nil && want.Type != live.Type:
-		b.refuse(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name", acl.Title(live), live.Type)
-	case want.Type == "":
-		b.refuse(s.at("type"), "is required for a new auth method")
-	case live == nil && len(s.Config) == 0:
-		b.refuse(s.at("config"), "is required for a new auth method")
-	case s.Config != nil:
-		want.Config = s.config(b, want.Type, want.Config)
-		b.givenConfigs[want] = s.Config
-	}
-	if live == nil {
-		want.ID = s.Name
-	}
-	return b.settle(s.Header, before, want)
+	return planByName(b, s.Header, &s.Method, func(live *acl.AuthMethod) Subject {
+		if live != nil && live.Partial {
+			b.requireFullRead(live)
+			b.listed[live] = true
+			return Subject{}
+		}
+		want := draft(b, s.Header, live, &s.Method, acl.ExactLinks)
+		// The given config is merged with the live one below, once the type is known to be right.
+		want.Config = nil
+		if live == nil {
+			want.ID = want.Name
+		} else {
+			want.Config = live.Config
+		}
+		switch {
+		case live != nil && want.Type != live.Type:
+			b.refuse(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name",
+				acl.Title(live), live.Type)
+		case want.Type == "":
+			b.refuse(s.at("type"), "is required for a new auth method")
+		case live == nil && len(s.Method.Config) == 0:
+			b.refuse(s.at("config"), "is required for a new auth method")
+		case s.Method.Config != nil:
+			want.Config = s.mergeConfig(b, want.Type, want.Config)
+			b.givenConfigs[want] = s.Method.Config
+		}
+		return b.settle(s.Header, orNil(live), want)
+	})
 }
 
-// config replaces the live config whole, but for credentials: an omitted one stays,
-// so that an export without secrets can be fed back, and an empty one goes.
-func (s AuthMethodSpec) config(b *builder, methodType string, live acl.Config) acl.Config {
-	config, spelt := acl.Config{}, map[string]string{}
-	for _, key := range acl.ConfigKeys[methodType] {
-		spelt[acl.FoldKey(key)] = key
-	}
+// mergeConfig replaces the live config with the given one, except for credentials. An omitted credential
+// stays, so that an export without secrets can be applied, and an empty one is removed.
+func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, live acl.Config) acl.Config {
+	config := acl.Config{}
 	for key, value := range live {
-		if spelt[acl.FoldKey(key)] = key; acl.IsCredential(key) {
+		if acl.IsCredential(key) {
 			config[key] = value
 		}
 	}
-	for _, given := range slices.Sorted(maps.Keys(s.Config)) {
-		key, known := spelt[acl.FoldKey(given)]
-		if !known {
-			key = strings.ReplaceAll(given, "_", "") // the server's checks will judge it
+	for _, givenKey := range slices.Sorted(maps.Keys(s.Method.Config)) {
+		key := storedKey(givenKey, methodType, live)
+		if !b.declare(s.at("config", givenKey), "the key "+key, s.Method.Name) {
+			continue
 		}
-		switch value := s.Config[given]; {
-		case !b.once(s.at("config", given), "the key "+key, s.Name):
+		switch value := s.Method.Config[givenKey]; {
 		case value == nil, acl.IsCredential(key) && value == acl.Hidden:
 		case acl.IsCredential(key) && value == "":
 			delete(config, key)
@@ -92,4 +81,30 @@ func (s AuthMethodSpec) config(b *builder, methodType string, live acl.Config) a
 		}
 	}
 	return config
+}
+
+// storedKey spells a key as the live config does, or else as Consul does.
+func storedKey(given, methodType string, live acl.Config) string {
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(live)), acl.ConfigKeys[methodType]) {
+		if acl.FoldKey(key) == acl.FoldKey(given) {
+			return key
+		}
+	}
+	return strings.ReplaceAll(given, "_", "") // package vet reports an unknown key
+}
+
+// removeRulesOfRemovedMethods plans the removals that Consul would make without being
+// asked, so that the guards and the diff see them.
+func (b *builder) removeRulesOfRemovedMethods() {
+	for i, spec := range b.request.Specs {
+		subject := b.Subjects[i]
+		if spec.kind() != acl.AuthMethodKind || subject.Operation != acl.Remove {
+			continue
+		}
+		for _, rule := range b.bindingRules[strings.ToLower(subject.Before.Base().Name)] {
+			if !b.listed[rule] {
+				b.settle(spec.Base(), rule, nil)
+			}
+		}
+	}
 }

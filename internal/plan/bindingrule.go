@@ -2,88 +2,120 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/vet"
 )
 
-// BindingRuleSpec is what a task says about a binding rule. Without a name, the rule
-// is identified by all that it says.
+// BindingRuleSpec is what a task says about a binding rule. A rule without a name is identified by all its fields.
 type BindingRuleSpec struct {
 	Header
-	AuthMethod                   string
-	Selector, BindType, BindName *string
-	BindVars                     map[string]string
+	Rule acl.BindingRule
 }
 
-func (BindingRuleSpec) kinds() []acl.Kind { return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind} }
+func (BindingRuleSpec) kind() acl.Kind { return acl.BindingRuleKind }
+
+func (BindingRuleSpec) kindsToLoad() []acl.Kind {
+	return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind}
+}
+
+func (s BindingRuleSpec) validate(v *validator) {
+	v.noMarker(s.at("name"), s.Rule.Name)
+	if strings.Contains(s.Rule.Name, acl.NameSeparator) {
+		v.Errorf(s.at("name"), "cannot hold %q, which ends the name in the stored description", acl.NameSeparator)
+	}
+	v.noMarker(s.at("description"), s.Rule.Description)
+	v.name(s.at("auth_method"), s.Rule.AuthMethod, acl.MethodNames)
+	if err := vet.SelectorSyntax(s.Rule.Selector); err != nil {
+		v.Errorf(s.at("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
+	}
+}
 
 func (s BindingRuleSpec) plan(b *builder) Subject {
-	if s.Name != "" && !b.once(s.at("name"), fmt.Sprintf("binding rule %q", s.Name), strings.ToLower(s.AuthMethod)) {
+	isNamed := s.Rule.Name != ""
+	title := fmt.Sprintf("binding rule %q", s.Rule.Name)
+	if isNamed && !b.declare(s.at("name"), title, strings.ToLower(s.Rule.AuthMethod)) {
 		return Subject{}
 	}
 	matches := s.matches(b)
 	if s.Absent {
-		var subject Subject
-		for _, rule := range matches {
-			subject = b.settle(s.Header, rule, nil)
-		}
-		return subject
+		return s.remove(b, matches)
 	}
-	method, _ := b.resolve(s.at("auth_method"), acl.AuthMethodKind, acl.Link{Name: s.AuthMethod}).(*acl.AuthMethod)
+
+	method := b.resolve(s.at("auth_method"), acl.AuthMethodKind, acl.Link{Name: s.Rule.AuthMethod})
 	var live *acl.BindingRule
 	if len(matches) > 0 {
 		live = matches[0]
 	}
-	before, want := s.draft(b, live)
-	if s.Name != "" {
-		// A copy would go on granting what the task no longer says.
-		for _, twin := range matches[min(1, len(matches)):] {
-			b.warn(s.at("name"), "binding rule %s has the same name, and is removed", twin.ID)
-			b.settle(s.Header, twin, nil)
-		}
+	want := s.draft(b, live)
+	hasCopies := isNamed && len(matches) > 1
+	if hasCopies {
+		s.removeCopies(b, matches[1:])
 	}
-	switch {
-	case want.BindType == "" || want.BindName == "":
-		b.refuse(s.At, "a binding rule needs bind_type and bind_name")
-	case len(want.BindVars) > 0 && want.BindType != "templated-policy":
-		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
-	}
-	subject := b.settle(s.Header, before, want)
+	s.checkBinding(b, want)
+
+	subject := b.settle(s.Header, orNil(live), want)
 	if subject.Operation != "" && method != nil {
-		b.whole(method) // its config says which attributes the rule can use
+		b.requireFullRead(method) // its config says which attributes the rule can use
 	}
-	if len(matches) > 1 && s.Name != "" {
+	if hasCopies {
 		subject.Operation = acl.Update
 	}
 	return subject
 }
 
+// matches returns the live rules that the spec identifies, and that no other spec has taken.
 func (s BindingRuleSpec) matches(b *builder) []*acl.BindingRule {
-	return slices.DeleteFunc(slices.Clone(b.bindingRules[strings.ToLower(s.AuthMethod)]), func(rule *acl.BindingRule) bool {
-		if s.Name != "" || b.listed[rule] {
-			return rule.Name != s.Name || b.listed[rule]
+	var matches []*acl.BindingRule
+	for _, rule := range b.bindingRules[strings.ToLower(s.Rule.AuthMethod)] {
+		if !b.listed[rule] && s.identifies(b, rule) {
+			matches = append(matches, rule)
 		}
-		_, alone := s.draft(b, nil)
-		alone.AuthMethod, alone.Marker = rule.AuthMethod, rule.Marker
-		return !acl.Same(rule, alone)
-	})
+	}
+	return matches
 }
 
-func (s BindingRuleSpec) draft(b *builder, live *acl.BindingRule) (acl.Object, *acl.BindingRule) {
-	before, want := draft(b, s.Header, live)
-	if live == nil {
-		want.AuthMethod = s.AuthMethod
+func (s BindingRuleSpec) identifies(b *builder, rule *acl.BindingRule) bool {
+	if s.Rule.Name != "" {
+		return rule.Name == s.Rule.Name
 	}
-	if s.Name == "" && s.Description != nil {
-		want.Name, want.Description = acl.SplitRuleName(*s.Description)
+	declared := s.draft(b, nil)
+	declared.AuthMethod = rule.AuthMethod
+	declared.Marker = rule.Marker
+	return acl.Same(rule, declared)
+}
+
+func (s BindingRuleSpec) draft(b *builder, live *acl.BindingRule) *acl.BindingRule {
+	want := draft(b, s.Header, live, &s.Rule, acl.ExactLinks)
+	// Once it is stored, the description of a nameless rule may read as a name and a description.
+	if s.Rule.Name == "" && s.Given.Has(acl.DescriptionField) {
+		want.Name, want.Description = acl.SplitRuleName(s.Rule.Description)
 	}
-	set(&want.Selector, s.Selector)
-	set(&want.BindType, s.BindType)
-	set(&want.BindName, s.BindName)
-	if s.BindVars != nil {
-		want.BindVars = s.BindVars
+	return want
+}
+
+func (s BindingRuleSpec) remove(b *builder, matches []*acl.BindingRule) Subject {
+	var subject Subject
+	for _, rule := range matches {
+		subject = b.settle(s.Header, rule, nil)
 	}
-	return before, want
+	return subject
+}
+
+// removeCopies removes further rules of the same name, which would go on granting what the task no longer says.
+func (s BindingRuleSpec) removeCopies(b *builder, copies []*acl.BindingRule) {
+	for _, rule := range copies {
+		b.warn(s.at("name"), "binding rule %s has the same name, and is removed", rule.ID)
+		b.settle(s.Header, rule, nil)
+	}
+}
+
+func (s BindingRuleSpec) checkBinding(b *builder, want *acl.BindingRule) {
+	switch {
+	case want.BindType == "" || want.BindName == "":
+		b.refuse(s.At, "a binding rule needs bind_type and bind_name")
+	case len(want.BindVars) > 0 && want.BindType != acl.BindsTemplate:
+		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
+	}
 }

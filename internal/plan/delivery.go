@@ -5,29 +5,40 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/secretfile"
 )
 
-// deliver plans the writing of a token's secret file, and returns the subject with it.
-// family holds the token's generations.
-func (b *builder) deliver(h Header, file *secretfile.File, subject Subject, family ...*acl.Token) Subject {
-	if file == nil || !b.once(h.at("secret_file"), "the file "+file.Resolved(), "") {
+// deliver plans what happens to a token's secret file, and returns the subject with that taken into account.
+func (b *builder) deliver(h Header, subject Subject, family generations) Subject {
+	if h.SecretFile == "" {
+		return subject
+	}
+	file, at := b.snapshot.Files[h.SecretFile], h.at("secret_file")
+	if !b.declare(at, "the file "+file.Resolved, "") {
 		return subject
 	}
 	before, _ := subject.Before.(*acl.Token)
-	token, _ := subject.After.(*acl.Token)
-	inFile := func(t *acl.Token) bool { return t != nil && file.Content != "" && b.hasSecret(t, file.Content) }
-	own := inFile(before) || slices.ContainsFunc(family, inFile)
+	after, _ := subject.After.(*acl.Token)
+	isInFile := func(token *acl.Token) bool {
+		return token != nil && file.Content != "" && b.confirmSecret(token, file.Content)
+	}
+	holdsCurrent := isInFile(before)
+	holdsOwn := holdsCurrent || slices.ContainsFunc(family, isInFile)
+
 	switch {
-	case token == nil && own:
+	case after == nil && holdsOwn:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file})
-	case token == nil, inFile(before) && file.Private:
-	case !own && inFile(b.Live.Token(b.Live.CallerID)):
-		b.refuse(h.at("secret_file"), "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
-	case before != nil && before.Secret == "" && b.whole(before):
-		b.refuse(h.at("secret_file"), "Consul hides the secret from a caller without acl = \"write\"; use another mgmt_token")
+	case after == nil:
+		// The file holds something else, so it stays.
+	case holdsCurrent && file.Private:
+		// The file is as it should be.
+	case !holdsOwn && isInFile(b.Live.Caller()):
+		b.refuse(at, "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
+	case before != nil && before.Secret == "" && before.Partial:
+		b.requireFullRead(before)
+	case before != nil && before.Secret == "":
+		b.refuse(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
 	default:
-		b.Deliveries = append(b.Deliveries, Delivery{file, token})
+		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after})
 		subject.Operation = cmp.Or(subject.Operation, acl.Update)
 	}
 	return subject

@@ -1,115 +1,121 @@
 package plan
 
 import (
-	"context"
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
+	"keyward/internal/diag"
 	"keyward/internal/vet"
 )
-
-// Server is what can be learned of the Consul that is to store a plan.
-type Server interface {
-	// Lacks says why the server cannot do something; "" if it can, or will not tell.
-	Lacks(ctx context.Context, feature acl.Feature) (string, error)
-	Release(ctx context.Context) (release.Range, error)
-	// Templates returns the templates that the server lists, or nil.
-	Templates(ctx context.Context) (acl.TemplateCatalog, error)
-}
-
-// namedRelease is the Server of an offline plan, of which at most the release is known.
-type namedRelease release.Range
-
-func (r namedRelease) Lacks(_ context.Context, feature acl.Feature) (string, error) {
-	return feature.LackedBy("the release given", release.Range(r)), nil
-}
-
-func (r namedRelease) Release(context.Context) (release.Range, error) { return release.Range(r), nil }
-
-func (namedRelease) Templates(context.Context) (acl.TemplateCatalog, error) { return nil, nil }
 
 // need is a feature that the server must have.
 type need struct {
 	acl.Feature
-	at []any
-	// lenient turns the refusal into a warning.
-	lenient bool
+	at diag.Path
+	// onlyWarn turns the refusal into a warning.
+	onlyWarn bool
 }
 
-// write is a create or an update, with where its spec stands in the task.
+// write is a create or an update, with the place of its spec in the task.
 type write struct {
 	acl.Change
-	at []any
+	at diag.Path
 }
 
-// checkServer refuses what the server would.
-func (p *Plan) checkServer(ctx context.Context, server Server) error {
-	if err := p.checkNeeds(ctx, server); err != nil || len(p.writes) == 0 {
-		return err
+func (b *builder) noteWrite(h Header, change acl.Change) {
+	b.writes = append(b.writes, write{change, h.At})
+	for _, feature := range acl.Features(change.After) {
+		b.needs = append(b.needs, need{Feature: feature, at: h.At})
 	}
-	facts, err := p.describe(ctx, server)
-	if err != nil {
-		return err
-	}
-	for _, w := range p.writes {
-		for _, issue := range vet.Change(facts, p.After, w.Change) {
-			p.Problems = append(p.Problems, Problem{
-				At: slices.Concat(w.at, p.asWritten(w, issue.At.Path)), Line: issue.At.Line, Column: issue.At.Column,
-				Message: issue.Message, Warning: issue.Warning,
-			})
-		}
-	}
-	return nil
 }
 
-func (p *Plan) checkNeeds(ctx context.Context, server Server) error {
-	if slices.ContainsFunc(p.Changes, func(c acl.Change) bool { return acl.IsLocal(c.Object()) }) {
-		p.needs = append(p.needs, need{Feature: acl.LocalChange})
+// allNeeds adds what the changes need as a whole to what each of them needs.
+func (b *builder) allNeeds() []need {
+	if slices.ContainsFunc(b.Changes, func(c acl.Change) bool { return c.Object().IsLocal() }) {
+		return append(slices.Clip(b.needs), need{Feature: acl.LocalChange})
 	}
-	for _, n := range p.needs {
-		switch reason, err := server.Lacks(ctx, n.Feature); {
-		case err != nil:
-			return err
-		case reason != "" && n.lenient:
-			p.warn(n.at, "%s; it has no effect there", reason)
-		case reason != "":
-			p.refuse(n.at, "%s", reason)
-		}
-	}
-	return nil
+	return b.needs
 }
 
-// describe asks the server only for what the plan's writes depend on.
-func (p *Plan) describe(ctx context.Context, server Server) (facts vet.Server, err error) {
-	if facts.Release, err = server.Release(ctx); err != nil {
-		return facts, err
+// requireServerFacts asks for what the later checks need to know about the server, and for nothing else.
+func (b *builder) requireServerFacts() {
+	if b.snapshot.Offline {
+		return
 	}
-	if slices.ContainsFunc(p.writes, func(w write) bool { return acl.UsesTemplates(w.After) }) {
-		if facts.Templates, err = server.Templates(ctx); err != nil {
-			return facts, err
+	server := b.snapshot.Server
+	for _, n := range b.allNeeds() {
+		b.requireFeature(n.Feature)
+	}
+	for _, w := range b.writes {
+		if server.Release == nil {
+			b.missing.Release = true
+		}
+		if server.Templates == nil && acl.UsesTemplates(w.After) {
+			b.missing.Templates = true
+		}
+		if w.After.Kind() == acl.AuthMethodKind {
+			b.requireFeature(acl.EnterpriseEdition)
 		}
 	}
-	if facts.Templates == nil {
-		facts.Templates = acl.BuiltInTemplates(facts.Release)
+	b.missing.Setting = server.Setting == nil && b.evaluatesAccess()
+}
+
+func (b *builder) requireFeature(feature acl.Feature) {
+	_, known := b.snapshot.Server.Lacks[feature.Name]
+	asked := slices.ContainsFunc(b.missing.Features, func(f acl.Feature) bool { return f.Name == feature.Name })
+	if !known && !asked {
+		b.missing.Features = append(b.missing.Features, feature)
 	}
-	if slices.ContainsFunc(p.writes, func(w write) bool { return w.After.Kind() == acl.AuthMethodKind }) {
-		reason, err := server.Lacks(ctx, acl.Feature{Enterprise: true})
-		facts.Community = reason != ""
-		return facts, err
+}
+
+// whyLacking says why the server lacks a feature. It returns "" if the server has it, or might.
+func (b *builder) whyLacking(feature acl.Feature) string {
+	if b.snapshot.Offline {
+		return feature.LackedBy("the release given", *b.snapshot.Server.Release)
 	}
-	return facts, nil
+	return b.snapshot.Server.Lacks[feature.Name]
+}
+
+// checkServer refuses what the server would refuse.
+func (b *builder) checkServer() {
+	for _, n := range b.allNeeds() {
+		switch reason := b.whyLacking(n.Feature); {
+		case reason == "":
+		case n.onlyWarn:
+			b.warn(n.at, "%s; it has no effect there", reason)
+		default:
+			b.refuse(n.at, "%s", reason)
+		}
+	}
+	if len(b.writes) == 0 {
+		return
+	}
+	server := vet.Server{
+		Release:   *b.snapshot.Server.Release,
+		Templates: b.snapshot.Server.Templates,
+		Community: b.whyLacking(acl.EnterpriseEdition) != "",
+	}
+	if len(server.Templates) == 0 {
+		server.Templates = acl.BuiltInTemplates(server.Release)
+	}
+	for _, w := range b.writes {
+		problems := vet.Change(server, b.After, w.Change)
+		for i := range problems {
+			problems[i].At.Path = b.asWritten(w, problems[i].At.Path)
+		}
+		b.Problems.Add(problems.Under(w.at)...)
+	}
 }
 
 // asWritten spells the key in a path such as config.JWKSURL as the task does.
-func (p *Plan) asWritten(w write, path []any) []any {
+func (b *builder) asWritten(w write, path diag.Path) diag.Path {
 	if len(path) < 2 || path[0] != "config" {
 		return path
 	}
 	key, _ := path[1].(string)
-	for given := range p.givenConfigs[w.After] {
+	for given := range b.givenConfigs[w.After] {
 		if acl.FoldKey(given) == acl.FoldKey(key) {
-			return slices.Concat([]any{"config", given}, path[2:])
+			return diag.Path{"config", given}.To(path[2:]...)
 		}
 	}
 	return path

@@ -8,136 +8,200 @@ import (
 	"time"
 
 	"keyward/internal/acl"
-	"keyward/internal/secretfile"
 )
 
-// TokenSpec is what a task says about a token. Any of Name, Accessor and Secret identifies it.
+// TokenSpec is what a task says about a token. Any of its name, accessor and secret identifies it.
+// A generation of 0 means the newest one that exists.
 type TokenSpec struct {
 	Header
-	Accessor, Secret string
-	Grants           GrantsSpec
-	Local            *bool
-	Lifetime         *time.Duration
-	// Generation is 0 for the newest that exists.
-	Generation, RetireBefore int
-	File                     *secretfile.File
+	Token acl.Token
+	Links acl.LinkMode
+	// RetireBefore is the oldest generation to keep.
+	RetireBefore int
 }
 
-func (TokenSpec) kinds() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind, acl.TokenKind} }
+func (TokenSpec) kind() acl.Kind          { return acl.TokenKind }
+func (TokenSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
+
+// withAnonymousResolved replaces the word "anonymous", as a name or an accessor, with the built-in token's accessor.
+func (s TokenSpec) withAnonymousResolved() TokenSpec {
+	token := &s.Token
+	if token.ID == acl.Anonymous || token.ID == "" && token.Name == acl.Anonymous {
+		token.ID = acl.AnonymousID
+	}
+	if token.ID == acl.AnonymousID && token.Name == acl.Anonymous {
+		token.Name = ""
+	}
+	return s
+}
+
+func (s TokenSpec) validate(v *validator) {
+	token := s.withAnonymousResolved().Token
+	v.noMarker(s.at("description"), token.Description)
+	v.secret(s.at("secret_id"), token.Secret)
+	v.identities(s.Header, token.Grants)
+	switch accessor := token.ID; {
+	case token.Name == acl.Anonymous:
+		v.Errorf(s.at("name"), "anonymous is the built-in token; leave accessor_id out, or choose another name")
+	case accessor != "" && !acl.IsUUID(accessor):
+		v.Errorf(s.at("accessor_id"), "must be a UUID, or anonymous; to identify the token by a name, use name")
+	case acl.IsReserved(accessor) && accessor != acl.AnonymousID:
+		v.Errorf(s.at("accessor_id"), "is a value that Consul reserves; use a random UUID")
+	case accessor != "" && strings.EqualFold(accessor, token.Secret):
+		v.Errorf(s.at("accessor_id"), "must differ from secret_id, since an accessor is not secret")
+	case token.Name == "" && (token.Marker.Generation > 0 || s.RetireBefore > 0):
+		v.Errorf(s.At, "generation and retire_before need a token with a name, other than the anonymous one")
+	case s.RetireBefore > token.Generation():
+		v.Errorf(s.at("retire_before"), "would retire the current token too; set generation to %d or more", s.RetireBefore)
+	}
+	if token.Name == "" && token.ID == "" && token.Secret == "" {
+		v.unidentifiedToken(s.Header, "name", "accessor_id", "secret_id")
+	}
+}
 
 func (s TokenSpec) plan(b *builder) Subject {
-	for _, identity := range [][2]string{{"name", s.Name}, {"accessor_id", strings.ToLower(s.Accessor)}, {"secret_id", s.Secret}} {
-		if identity[1] != "" && !b.once(s.at(identity[0]), "a token with this "+identity[0], identity[1]) {
-			return Subject{}
-		}
+	s = s.withAnonymousResolved()
+	if !s.declareIdentities(b) {
+		return Subject{}
 	}
-	family := b.tokens.byName[s.Name]
+	family := b.tokens.byName[s.Token.Name]
 	live, ok := s.identify(b, family)
 	if !ok || !s.checkGeneration(b, live, family) {
-		// What was refused must not look unlisted, and be pruned as well.
+		// A token that was refused must not look unlisted, and so be pruned as well.
 		for _, token := range family {
 			b.listed[token] = true
 		}
 		return Subject{}
 	}
-	for _, other := range family {
-		if other != live && (live == nil || other.Generation() != live.Generation()) {
-			s.planOther(b, other)
-		}
+	if s.Absent {
+		return s.planAbsent(b, live, family)
 	}
-	switch {
-	case s.Absent && live != nil:
-		return b.deliver(s.Header, s.File, b.settle(s.Header, live, nil), family...)
-	case s.Absent:
-		return Subject{}
-	case live == nil && len(family) == 0 && s.Grants.Mode == Unlink:
-		b.warn(s.At, "the token does not exist, so there is no link to remove; check what identifies it")
-		return Subject{}
-	case live != nil:
-		s.checkImmutable(b, live)
-	}
-	before, want := s.draft(b, live, family)
-	if sync := b.request.Sync; sync != nil && sync.Secrets && live != nil && live.Secret == "" {
-		b.whole(live)
-	}
-	return b.deliver(s.Header, s.File, b.settle(s.Header, before, want), family...)
+	return s.planPresent(b, live, family)
 }
 
-// checkGeneration refuses a generation that would seem to do what it does not.
-func (s TokenSpec) checkGeneration(b *builder, live *acl.Token, family []*acl.Token) bool {
+func (s TokenSpec) declareIdentities(b *builder) bool {
+	declare := func(option, value string) bool {
+		return value == "" || b.declare(s.at(option), "a token with this "+option, value)
+	}
+	return declare("name", s.Token.Name) &&
+		declare("accessor_id", strings.ToLower(s.Token.ID)) &&
+		declare("secret_id", s.Token.Secret)
+}
+
+// checkGeneration refuses a generation that would seem to do something that it does not.
+func (s TokenSpec) checkGeneration(b *builder, live *acl.Token, family generations) bool {
+	generation := s.Token.Marker.Generation
 	switch {
-	case s.Absent && s.Generation > 0 && len(family) > 0 && s.Generation < family[len(family)-1].Generation():
-		b.refuse(s.at("generation"), "state: absent removes every generation; leave generation out, or use retire_before to remove the old ones")
-	case !s.Absent && live != nil && live.Name != s.Name && s.Generation > live.Generation():
-		b.refuse(s.at("generation"), "%s would only be renamed, and keep its secret; give it the name first, and raise generation in a second run", acl.Title(live))
+	case s.Absent && generation > 0 && generation < family.newestNumber():
+		b.refuse(s.at("generation"), "state: absent removes every generation; "+
+			"leave generation out, or use retire_before to remove the old ones")
+	case !s.Absent && live != nil && live.Name != s.Token.Name && generation > live.Generation():
+		b.refuse(s.at("generation"), "%s would only be renamed, and keep its secret; "+
+			"give it the name first, and raise generation in a second run", acl.Title(live))
 	default:
 		return true
 	}
 	return false
 }
 
-// planOther retires a generation other than the current one, or has it follow the links.
-func (s TokenSpec) planOther(b *builder, other *acl.Token) {
-	if s.Absent || other.Generation() < s.RetireBefore {
+func (s TokenSpec) planAbsent(b *builder, live *acl.Token, family generations) Subject {
+	for _, other := range family.otherThan(live) {
 		b.settle(s.Header, other, nil)
-		return
 	}
-	before, want := draft(b, s.Header, other)
-	want.Grants = s.Grants.apply(b, s.Header, want.Grants)
-	b.settle(s.Header, before, want)
+	if live == nil {
+		return Subject{}
+	}
+	return b.deliver(s.Header, b.settle(s.Header, live, nil), family)
+}
+
+func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) Subject {
+	if live == nil && len(family) == 0 && s.Links == acl.RemoveLinks {
+		b.warn(s.At, "the token does not exist, so there is no link to remove; check what identifies it")
+		return Subject{}
+	}
+	s.Token.Grants = b.resolveLinks(s.Header, s.Token.Grants, s.Links)
+
+	// The other generations are retired, or else they get the same links as the current one.
+	for _, other := range family.otherThan(live) {
+		if other.Generation() < s.RetireBefore {
+			b.settle(s.Header, other, nil)
+		} else {
+			b.settle(s.Header, other, draft(b, s.Header, other, &s.Token, s.Links))
+		}
+	}
+
+	var want *acl.Token
+	if live == nil {
+		want = s.draftNew(b, family)
+	} else {
+		want = s.draftUpdate(b, live)
+	}
+	isScoped := func(identity acl.ServiceIdentity) bool { return len(identity.Datacenters) > 0 }
+	if want.Local && slices.ContainsFunc(want.Services, isScoped) {
+		b.refuse(s.at("service_identities"), "a local token is valid in one datacenter only; leave datacenters out")
+	}
+	return b.deliver(s.Header, b.settle(s.Header, orNil(live), want), family)
+}
+
+// draftNew returns a new token. A new generation starts from what the newest one has.
+func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
+	want := &acl.Token{}
+	if newest := family.newest(); newest != nil {
+		want.Description = newest.Description
+		want.Local = newest.Local
+		want.Lifetime = newest.Lifetime
+		want.Grants = newest.Grants
+	}
+	acl.Initialize(want, &s.Token, s.Given, s.Links)
+	want.ID = cmp.Or(s.Token.ID, b.plannedID())
+	if want.NeedsPlaceholder() && (want.Local || want.Lifetime != 0) {
+		b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
+	}
+	return want
+}
+
+func (s TokenSpec) draftUpdate(b *builder, live *acl.Token) *acl.Token {
+	s.checkImmutable(b, live)
+	want := draft(b, s.Header, live, &s.Token, s.Links)
+	want.Name = cmp.Or(s.Token.Name, live.Name)
+
+	secretIsWanted := b.request.Sync != nil && b.request.Sync.ReturnSecrets
+	if live.MaybeLegacy || secretIsWanted && live.Secret == "" {
+		b.requireFullRead(live)
+	}
+	if live.Legacy != nil {
+		s.upgrade(b, live, want)
+	}
+	return want
 }
 
 func (s TokenSpec) checkImmutable(b *builder, live *acl.Token) {
-	if s.Local != nil && *s.Local != live.Local {
-		b.refuse(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token", acl.Title(live), live.Local)
+	if s.Given.Has(acl.LocalField) && s.Token.Local != live.Local {
+		b.refuse(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token",
+			acl.Title(live), live.Local)
 	}
-	if s.Lifetime != nil && (*s.Lifetime-live.Lifetime).Abs() > time.Second {
-		has := "never expires"
+	if s.Given.Has(acl.LifetimeField) && (s.Token.Lifetime-live.Lifetime).Abs() > time.Second {
+		expiry := "never expires"
 		if live.Lifetime != 0 {
-			has = fmt.Sprintf("expires %v after its creation", live.Lifetime)
+			expiry = fmt.Sprintf("expires %v after its creation", live.Lifetime)
 		}
-		b.warn(s.at("expiration_ttl"), "counts only when a token is created; %s %s", acl.Title(live), has)
+		b.warn(s.at("expiration_ttl"), "counts only when a token is created; %s %s", acl.Title(live), expiry)
 	}
 }
 
-func (s TokenSpec) draft(b *builder, live *acl.Token, family []*acl.Token) (acl.Object, *acl.Token) {
-	before, want := draft(b, s.Header, live)
-	if live == nil {
-		if len(family) > 0 {
-			newest := family[len(family)-1]
-			want.Description, want.Local, want.Grants, want.Lifetime = newest.Description, newest.Local, newest.Grants, newest.Lifetime
-			set(&want.Description, s.Description)
-		}
-		want.ID, want.Secret, want.Marker.Generation = cmp.Or(s.Accessor, want.ID), s.Secret, s.Generation
-		set(&want.Local, s.Local)
-		set(&want.Lifetime, s.Lifetime)
-		if want.NeedsSeed() && (want.Local || want.Lifetime != 0) {
-			b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
-		}
-	}
-	if s.Name != "" {
-		want.Name, want.Marker.Name = s.Name, s.Name
-	}
-	want.Grants = s.Grants.apply(b, s.Header, want.Grants)
-	if want.Local && slices.ContainsFunc(want.Services, func(i acl.ServiceIdentity) bool { return len(i.Datacenters) > 0 }) {
-		b.refuse(s.at("service_identities"), "a local token holds in one datacenter only; leave datacenters out")
-	}
-	if live != nil && live.Suspect && b.whole(live) && live.Legacy != nil {
-		s.upgrade(b, live, want)
-	}
-	return before, want
-}
-
-// upgrade deals with a legacy token, which any update turns into a current one
-// without its embedded rules.
+// upgrade deals with a legacy token, which any update turns into a current one without its embedded rules.
+// A sync always upgrades it, while a single task does so only if it has something else to change.
 func (s TokenSpec) upgrade(b *builder, live, want *acl.Token) {
-	sync := b.request.Sync != nil
-	if !sync && !live.Seed && acl.Same(live, want) {
+	isSync := b.request.Sync != nil
+	if !isSync && !live.Placeholder && acl.Same(live, want) {
 		return
 	}
-	if live.HasLegacyAccess() && !live.Seed && (!sync || s.Grants.Mode != Exact || want.Count() == 0) {
+	editsLinks := s.Links == acl.AddLinks || s.Links == acl.RemoveLinks
+	replacesRules := isSync && !editsLinks && want.Count() > 0
+	if live.HasLegacyAccess() && !live.Placeholder && !replacesRules {
 		b.refuse(s.At, "%s is a legacy token, and this update would erase its rules; upgrade it with consul_acl, "+
 			"or sync what consul_acl_info exports for it", acl.Title(live))
 	}
-	want.Legacy, want.Seed = nil, false
+	want.Legacy = nil
+	want.Placeholder = false
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"keyward/internal/acl"
@@ -8,52 +9,89 @@ import (
 
 // tokenIndex finds live tokens by what tasks know of them.
 type tokenIndex struct {
-	// byName holds each name's generations, oldest first. Neither it nor
-	// byDescription has the tokens that logins made.
-	byName, byDescription map[string][]*acl.Token
-	bySecret              map[string]*acl.Token
-	// allSecrets is true if the server's list showed every secret.
-	allSecrets bool
+	// byName and byDescription leave out the tokens of logins. byDescription has only tokens without a name.
+	byName        map[string]generations
+	byDescription map[string][]*acl.Token
+	bySecret      map[string]*acl.Token
+	// hidesSecrets is true if the secret of any token is not known.
+	hidesSecrets bool
 }
 
 func newTokenIndex(estate *acl.Estate) *tokenIndex {
-	index := &tokenIndex{map[string][]*acl.Token{}, map[string][]*acl.Token{}, map[string]*acl.Token{}, true}
+	index := &tokenIndex{
+		byName:        map[string]generations{},
+		byDescription: map[string][]*acl.Token{},
+		bySecret:      map[string]*acl.Token{},
+	}
 	for _, token := range acl.All[*acl.Token](estate) {
-		index.bySecret[token.Secret] = token
-		index.allSecrets = index.allSecrets && token.Secret != ""
-		if token.AuthMethod != "" {
-			continue
-		}
-		if token.Name != "" {
-			index.byName[token.Name] = append(index.byName[token.Name], token)
+		if token.Secret == "" {
+			index.hidesSecrets = true
 		} else {
+			index.bySecret[token.Secret] = token
+		}
+		switch {
+		case token.AuthMethod != "":
+		case token.Name != "":
+			index.byName[token.Name] = append(index.byName[token.Name], token)
+		default:
 			index.byDescription[token.Description] = append(index.byDescription[token.Description], token)
 		}
 	}
 	return index
 }
 
-// withSecret returns the token that has a secret, if any. known is false while the
-// server has yet to be asked.
-func (b *builder) withSecret(secret string) (token *acl.Token, known bool) {
+// generations holds the tokens of one name, oldest first.
+type generations []*acl.Token
+
+func (g generations) newest() *acl.Token {
+	if len(g) == 0 {
+		return nil
+	}
+	return g[len(g)-1]
+}
+
+// newestNumber is 0 if there is no token.
+func (g generations) newestNumber() int {
+	if len(g) == 0 {
+		return 0
+	}
+	return g.newest().Generation()
+}
+
+// numbered returns the tokens of one generation. There are several if somebody has cloned one.
+func (g generations) numbered(generation int) generations {
+	return slices.DeleteFunc(slices.Clone(g), func(t *acl.Token) bool { return t.Generation() != generation })
+}
+
+// otherThan returns the tokens that are not of the same generation as current, which may be nil.
+func (g generations) otherThan(current *acl.Token) generations {
+	if current == nil {
+		return g
+	}
+	return slices.DeleteFunc(slices.Clone(g), func(t *acl.Token) bool { return t.Generation() == current.Generation() })
+}
+
+// searchForSecret returns the token that has a secret, if there is one. If only the
+// server can tell, it asks for a search and returns false.
+func (b *builder) searchForSecret(secret string) (token *acl.Token, searched bool) {
 	if secret == acl.Anonymous {
 		return b.Live.Token(acl.AnonymousID), true
 	}
 	token = b.tokens.bySecret[secret]
-	if token == nil && !b.tokens.allSecrets && !b.offline && !b.asked[secret] {
-		b.unasked = append(b.unasked, secret)
-		return nil, false
+	if token != nil || !b.tokens.hidesSecrets || b.snapshot.Offline || b.snapshot.SearchedSecrets[secret] {
+		return token, true
 	}
-	return token, true
+	b.missing.Secrets = append(b.missing.Secrets, secret)
+	return nil, false
 }
 
-// hasSecret reports whether secret is the token's, as far as is known yet.
-func (b *builder) hasSecret(token *acl.Token, secret string) bool {
-	if token.Proves(secret) {
+// confirmSecret returns false if a secret is not the token's. It may ask for a search, and until that is done it returns true.
+func (b *builder) confirmSecret(token *acl.Token, secret string) bool {
+	if token.IsKnownToHave(secret) {
 		return true
 	}
-	holder, known := b.withSecret(secret)
-	return !known || holder == token
+	holder, searched := b.searchForSecret(secret)
+	return !searched || holder == token
 }
 
 func accessors(tokens []*acl.Token) string {

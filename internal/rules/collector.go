@@ -3,16 +3,16 @@ package rules
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
 
+	"keyward/internal/diag"
 	"keyward/internal/spelling"
 )
 
 // written is a rule as its author gave it.
 type written struct {
 	Rule
-	at Place
+	at diag.Place
 	// bare is true without _prefix, and explicit is true with a match.
 	bare, explicit bool
 }
@@ -21,23 +21,30 @@ type written struct {
 type collector struct {
 	Options
 	// stored is true for text from the server, which is taken as the server takes it.
-	stored  bool
-	written []written
-	first   map[Target]int
-	unknown []fragment
-	issues  []Issue
+	stored   bool
+	written  []written
+	first    map[Target]int
+	unknown  []fragment
+	problems diag.List
 }
 
-func (c *collector) errorf(at Place, format string, args ...any) {
-	c.issues = append(c.issues, Issue{At: at, Message: fmt.Sprintf(format, args...)})
+func (c *collector) errorf(at diag.Place, format string, args ...any) {
+	c.problems.Addf(diag.Error, at, format, args...)
 }
 
-func (c *collector) warnf(at Place, format string, args ...any) {
-	c.issues = append(c.issues, Issue{At: at, Message: fmt.Sprintf(format, args...), Warning: true})
+func (c *collector) warnf(at diag.Place, format string, args ...any) {
+	c.problems.Addf(diag.Warning, at, format, args...)
 }
 
-func (c *collector) failed() bool {
-	return slices.ContainsFunc(c.issues, func(i Issue) bool { return !i.Warning })
+// inside returns the place of something inside a list or mapping.
+func inside(parent diag.Place, step any) diag.Place { return diag.Place{Path: parent.Path.To(step)} }
+
+// mention names a place within a message.
+func mention(at diag.Place) string {
+	if at.Line > 0 {
+		return fmt.Sprintf("line %d", at.Line)
+	}
+	return diag.Path{"rules"}.To(at.Path...).String()
 }
 
 func (c *collector) set() Set {
@@ -48,17 +55,17 @@ func (c *collector) set() Set {
 	return NewSet(list...).withUnknown(c.unknown)
 }
 
-func (c *collector) document() (Document, []Issue) {
+func (c *collector) document() (Document, diag.List) {
 	doc := Document{Set: c.set(), written: c.written}
 	doc.Text = doc.Set.Render()
 	if len(doc.Text) > MaxBytes {
-		c.issues = append(c.issues, tooLarge(Place{}))
+		c.problems.Add(tooLarge(diag.Place{}))
 	}
-	return doc, c.issues
+	return doc, c.problems
 }
 
 // level checks one level. allowList is true where "list" has a meaning.
-func (c *collector) level(at Place, text, subject string, allowList bool) Level {
+func (c *collector) level(at diag.Place, text, subject string, allowList bool) Level {
 	level := Level(strings.ToLower(strings.TrimSpace(text)))
 	switch {
 	case level == List && !allowList:
@@ -76,7 +83,7 @@ func (c *collector) level(at Place, text, subject string, allowList bool) Level 
 }
 
 // match settles whether w is a prefix rule, from its word, its match and the dialect.
-func (c *collector) match(w *written, at Place, match string) {
+func (c *collector) match(w *written, at diag.Place, match string) {
 	w.bare = !w.Prefix
 	switch strings.ToLower(strings.TrimSpace(match)) {
 	case "":
@@ -150,12 +157,12 @@ func (c *collector) checkRepeat(w written) {
 	switch {
 	case first.Policy == w.Policy && first.Intentions == w.Intentions:
 	case !w.Resource.IsNamed():
-		c.errorf(w.at, "%s is %q at %s and %q at %s; keep one", w.Target, first.Policy, first.at, w.Policy, w.at)
+		c.errorf(w.at, "%s is %q at %s and %q at %s; keep one", w.Target, first.Policy, mention(first.at), w.Policy, mention(w.at))
 	case implied(first) != implied(w):
 		c.errorf(w.at, "%s and %s at %s are one rule here, because a bare name is a prefix, but their levels differ; "+
-			"add match: exact to the bare one, or keep one", w.spelt(), first.spelt(), first.at)
+			"add match: exact to the bare one, or keep one", w.spelt(), first.spelt(), mention(first.at))
 	default:
-		c.warnf(w.at, "%s is also at %s; Consul merges the two, and policy %q wins", w.Target, first.at, Stronger(first.Policy, w.Policy))
+		c.warnf(w.at, "%s is also at %s; Consul merges the two, and policy %q wins", w.Target, mention(first.at), Stronger(first.Policy, w.Policy))
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"keyward/internal/diag"
 )
 
 // Options says how to read a user's rules.
@@ -13,37 +15,6 @@ type Options struct {
 	BareIsPrefix bool
 	// AllowUnknown turns the refusal of an unknown word into a warning.
 	AllowUnknown bool
-}
-
-// Place is where something stands: a position in text, or a path of keys (string)
-// and indexes (int) in a list or mapping.
-type Place struct {
-	Line, Column int
-	Path         []any
-}
-
-func (p Place) String() string {
-	if p.Line > 0 {
-		return fmt.Sprintf("line %d", p.Line)
-	}
-	text := "rules"
-	for _, step := range p.Path {
-		if index, ok := step.(int); ok {
-			text += fmt.Sprintf("[%d]", index)
-		} else {
-			text += fmt.Sprintf(".%v", step)
-		}
-	}
-	return text
-}
-
-func (p Place) child(step any) Place { return Place{Path: append(slices.Clip(p.Path), step)} }
-
-// Issue is one thing wrong, or doubtful, in a user's rules.
-type Issue struct {
-	At      Place
-	Message string
-	Warning bool
 }
 
 // Document is a user's rules, checked.
@@ -60,36 +31,36 @@ func Verbatim(text string) Document { return Document{Set: Stored(text), Text: t
 // Parse reads rules in HCL or in Consul's JSON form. The text is kept as written,
 // less a byte-order mark and with levels in lower case, unless it means something
 // else to us than it would to the server.
-func Parse(text string, options Options) (Document, []Issue) {
+func Parse(text string, options Options) (Document, diag.List) {
 	if len(text) > MaxBytes {
-		return Document{}, []Issue{tooLarge(Place{Line: 1, Column: 1})}
+		return Document{}, diag.List{tooLarge(diag.Place{Line: 1, Column: 1})}
 	}
 	text = strings.TrimPrefix(text, "\ufeff")
 	items, problem := parseText(text, true)
 	if problem != nil {
-		return Document{}, []Issue{*problem}
+		return Document{}, diag.List{*problem}
 	}
 	r := reader{collector: collector{Options: options}}
 	r.body(items, Scope{})
-	doc, issues := r.document()
+	doc, problems := r.document()
 	if !options.BareIsPrefix && !r.mustRender {
 		doc.Text = applyEdits(text, r.edits)
 	}
-	return doc, issues
+	return doc, problems
 }
 
 // FromMapping reads Consul's JSON form, already decoded.
-func FromMapping(mapping map[string]any, options Options) (Document, []Issue) {
+func FromMapping(mapping map[string]any, options Options) (Document, diag.List) {
 	r := reader{collector: collector{Options: options}}
-	r.body(mappingItems(mapping, Place{}), Scope{})
+	r.body(mappingItems(mapping, diag.Place{}), Scope{})
 	return r.document()
 }
 
-func tooLarge(at Place) Issue {
-	return Issue{At: at, Message: fmt.Sprintf("the rules are over the limit of %d MiB a policy; split them into several policies", MaxBytes>>20)}
+func tooLarge(at diag.Place) diag.Problem {
+	return diag.Problem{At: at, Message: fmt.Sprintf("the rules are over the limit of %d MiB a policy; split them into several policies", MaxBytes>>20)}
 }
 
-func mappingItems(mapping map[string]any, at Place) []item {
+func mappingItems(mapping map[string]any, at diag.Place) []item {
 	var items []item
 	for _, word := range slices.Sorted(maps.Keys(mapping)) {
 		// As in Consul's JSON, a list of objects is the same word said several times.
@@ -98,13 +69,13 @@ func mappingItems(mapping map[string]any, at Place) []item {
 			values = []any{mapping[word]}
 		}
 		for _, value := range values {
-			items = append(items, mappingItem(word, value, at.child(word)))
+			items = append(items, mappingItem(word, value, inside(at, word)))
 		}
 	}
 	return items
 }
 
-func mappingItem(word string, value any, at Place) item {
+func mappingItem(word string, value any, at diag.Place) item {
 	it := item{word: word, at: at}
 	switch v := value.(type) {
 	case nil:

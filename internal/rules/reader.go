@@ -63,7 +63,7 @@ func (r *reader) refuseAPIBody(items []item) bool {
 // keep notes an attribute. The server lets the last of two win, even over a deny.
 func (r *reader) keep(attributes map[string]item, word string, it item) {
 	if first, repeated := attributes[word]; repeated && !r.stored {
-		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one", word, first.at, it.at)
+		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one", word, mention(first.at), mention(it.at))
 	}
 	attributes[word] = it
 }

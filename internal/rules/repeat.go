@@ -1,20 +1,24 @@
 package rules
 
-import "fmt"
+import (
+	"fmt"
+
+	"keyward/internal/diag"
+)
 
 // RepeatedAssignment finds a word that HCL text assigns twice with "=" at one level, as in
 // `key = {...}` followed by `key = {...}`. Repeated blocks without "=", and JSON, do not count.
 // It returns nil if there is none.
-func RepeatedAssignment(text string) *Issue {
+func RepeatedAssignment(text string) *diag.Problem {
 	items, _ := parseText(text, false) // text that cannot be parsed has no items
 	return repeatedAssignment(items)
 }
 
-func repeatedAssignment(items []item) *Issue {
-	first := map[string]Place{}
+func repeatedAssignment(items []item) *diag.Problem {
+	first := map[string]diag.Place{}
 	for _, it := range items {
 		if at, repeated := first[it.assigned]; repeated {
-			return &Issue{At: it.at, Message: fmt.Sprintf(`%s is assigned with "=" here and at %s`, it.word, at)}
+			return &diag.Problem{At: it.at, Message: fmt.Sprintf(`%s is assigned with "=" here and at %s`, it.word, mention(at))}
 		}
 		if it.assigned != "" {
 			first[it.assigned] = it.at

@@ -22,10 +22,6 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func refused(issues []rules.Issue) bool {
-	return slices.ContainsFunc(issues, func(i rules.Issue) bool { return !i.Warning })
-}
-
 func TestTerminatingGateway(t *testing.T) {
 	for service, head := range map[string]string{"*": `service_prefix ""`, "static-server": `service "static-server"`} {
 		for _, partition := range []string{"default", "dev", ""} {
@@ -36,9 +32,9 @@ func TestTerminatingGateway(t *testing.T) {
 				want = fmt.Sprintf("partition %q {\n  %s\n}", partition, strings.ReplaceAll(want, "\n", "\n  "))
 			}
 			for _, options := range []rules.Options{{}, {BareIsPrefix: true}} {
-				doc, issues := rules.FromEntries([]rules.Entry{entry}, options)
-				if diff := cmp.Diff(want+"\n", doc.Text); diff != "" || len(issues) > 0 {
-					t.Errorf("%v: %v\n%s", entry, issues, diff)
+				doc, problems := rules.FromEntries([]rules.Entry{entry}, options)
+				if diff := cmp.Diff(want+"\n", doc.Text); diff != "" || len(problems) > 0 {
+					t.Errorf("%v: %v\n%s", entry, problems, diff)
 				}
 			}
 		}
@@ -80,8 +76,8 @@ func TestWhatTheServerWouldDropIsRefused(t *testing.T) {
 		`namespace "a" { mesh = "read" }`:          "cannot stand in a namespace",
 		`namespace "a" { partition "b" {} }`:       "cannot stand here",
 	} {
-		if _, issues := rules.Parse(text, rules.Options{}); !refused(issues) || !strings.Contains(issues[0].Message, want) || issues[0].At.Line != 1 {
-			t.Errorf("%s: got %v, want %q on line 1", text, issues, want)
+		if _, problems := rules.Parse(text, rules.Options{}); !problems.HasErrors() || !strings.Contains(problems[0].Message, want) || problems[0].At.Line != 1 {
+			t.Errorf("%s: got %v, want %q on line 1", text, problems, want)
 		}
 	}
 }
@@ -109,16 +105,16 @@ func entries(t *rapid.T) []rules.Entry {
 func TestEveryFormGivesTheSameRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		list := entries(t)
-		doc, issues := rules.FromEntries(list, rules.Options{})
-		if refused(issues) {
-			t.Fatal(issues)
+		doc, problems := rules.FromEntries(list, rules.Options{})
+		if problems.HasErrors() {
+			t.Fatal(problems)
 		}
-		parsed, issues := rules.Parse(doc.Text, rules.Options{})
+		parsed, problems := rules.Parse(doc.Text, rules.Options{})
 		typed, exact := doc.Set.Entries()
 		again, _ := rules.FromEntries(typed, rules.Options{})
 		shuffled, _ := rules.FromEntries(rapid.Permutation(list).Draw(t, "order"), rules.Options{})
-		if refused(issues) || !parsed.Set.Equal(doc.Set) || !rules.Stored(doc.Text).Equal(doc.Set) || !exact || again.Text != doc.Text || shuffled.Text != doc.Text {
-			t.Fatalf("%v\n%s\n%s", issues, doc.Text, parsed.Set.Render())
+		if problems.HasErrors() || !parsed.Set.Equal(doc.Set) || !rules.Stored(doc.Text).Equal(doc.Set) || !exact || again.Text != doc.Text || shuffled.Text != doc.Text {
+			t.Fatalf("%v\n%s\n%s", problems, doc.Text, parsed.Set.Render())
 		}
 	})
 }
@@ -126,8 +122,8 @@ func TestEveryFormGivesTheSameRules(t *testing.T) {
 func TestAsWrittenMeansTheSame(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		options := rules.Options{BareIsPrefix: true}
-		doc, issues := rules.FromEntries(entries(t), options)
-		if refused(issues) {
+		doc, problems := rules.FromEntries(entries(t), options)
+		if problems.HasErrors() {
 			return // a bare name and its prefix twin differ
 		}
 		text, err := json.Marshal(doc.AsWritten())
@@ -135,8 +131,8 @@ func TestAsWrittenMeansTheSame(t *testing.T) {
 		if err != nil || json.Unmarshal(text, &mapping) != nil {
 			t.Fatal(err)
 		}
-		if again, issues := rules.FromMapping(mapping, options); again.Text != doc.Text {
-			t.Fatalf("%v\n%s\n%s", issues, doc.Text, again.Text)
+		if again, problems := rules.FromMapping(mapping, options); again.Text != doc.Text {
+			t.Fatalf("%v\n%s\n%s", problems, doc.Text, again.Text)
 		}
 	})
 }
@@ -165,8 +161,8 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string, bareIsPrefix bool) {
 		rules.Stored(text).Render()
 		rules.Legacy(text).Render()
-		doc, issues := rules.Parse(text, rules.Options{BareIsPrefix: bareIsPrefix})
-		if stored := rules.Stored(doc.Text); !refused(issues) && !slices.EqualFunc(stored.Rules, doc.Set.Rules, func(a, b rules.Rule) bool {
+		doc, problems := rules.Parse(text, rules.Options{BareIsPrefix: bareIsPrefix})
+		if stored := rules.Stored(doc.Text); !problems.HasErrors() && !slices.EqualFunc(stored.Rules, doc.Set.Rules, func(a, b rules.Rule) bool {
 			return a.Target == b.Target && a.Policy == b.Policy && a.Intentions == b.Intentions
 		}) {
 			t.Fatalf("%q is stored as %q, which means:\n%s\nand not:\n%s", text, doc.Text, stored.Render(), doc.Set.Render())

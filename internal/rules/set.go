@@ -93,7 +93,7 @@ func readStored(text string, legacy bool) Set {
 	}
 	r := reader{collector: collector{stored: true, Options: Options{BareIsPrefix: legacy}}}
 	r.body(items, Scope{})
-	if r.failed() {
+	if r.problems.HasErrors() {
 		return Set{Unreadable: text}
 	}
 	if legacy {

@@ -14,6 +14,9 @@ import (
 	jsonparser "github.com/hashicorp/hcl/json/parser"
 	jsonscanner "github.com/hashicorp/hcl/json/scanner"
 	jsontoken "github.com/hashicorp/hcl/json/token"
+
+	"keyward/internal/diag"
+	"keyward/internal/document"
 )
 
 // Limits on the rules of one policy.
@@ -26,7 +29,7 @@ const (
 // labels become nesting: `key "a" {}` is the item key, holding the item a.
 type item struct {
 	word     string
-	at       Place
+	at       diag.Place
 	block    bool
 	children []item
 	// text is a string value. Any other value is in raw, as HCL.
@@ -42,10 +45,10 @@ type span struct{ offset, length int }
 
 func (it item) isString() bool { return !it.block && it.raw == "" }
 
-func placeOf(pos token.Pos) Place { return Place{Line: pos.Line, Column: pos.Column} }
+func placeOf(pos token.Pos) diag.Place { return diag.Place{Line: pos.Line, Column: pos.Column} }
 
-func syntaxError(at Place, format string, args ...any) *Issue {
-	return &Issue{At: at, Message: fmt.Sprintf(format, args...)}
+func syntaxError(at diag.Place, format string, args ...any) *diag.Problem {
+	return &diag.Problem{At: at, Message: fmt.Sprintf(format, args...)}
 }
 
 // isJSON applies the server's test for which grammar a text has.
@@ -55,8 +58,8 @@ func isJSON(text string) bool {
 
 // parseText turns text into items. With strict, it also refuses text of which the
 // server would silently drop a part.
-func parseText(text string, strict bool) (items []item, problem *Issue) {
-	tree := &treeBuilder{at: Place{Line: 1, Column: 1}}
+func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
+	tree := &treeBuilder{at: diag.Place{Line: 1, Column: 1}}
 	defer func() {
 		// The hcl package panics on escapes that it scans but cannot decode.
 		if recover() != nil {
@@ -76,10 +79,10 @@ func parseText(text string, strict bool) (items []item, problem *Issue) {
 	}
 	file, err := parse([]byte(text))
 	if err != nil {
-		if located := (*parser.PosError)(nil); errors.As(err, &located) {
+		if located, ok := errors.AsType[*parser.PosError](err); ok {
 			return nil, syntaxError(placeOf(located.Pos), "syntax error: %v%s", located.Err, syntaxHint(text, located.Pos.Offset))
 		}
-		return nil, syntaxError(tree.jsonFault(text), "syntax error: %v%s", err, syntaxHint(text, -1))
+		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %v%s", err, syntaxHint(text, -1))
 	}
 	list, _ := file.Node.(*ast.ObjectList)
 	items = tree.list(list, 0)
@@ -112,8 +115,8 @@ func syntaxHint(text string, offset int) string {
 
 // treeBuilder makes items from hcl's syntax tree.
 type treeBuilder struct {
-	at      Place // of the token being decoded
-	problem *Issue
+	at      diag.Place // of the token being decoded
+	problem *diag.Problem
 	// hcl's JSON tree has no positions, so they are taken from the scanner: pairs
 	// holds the keys not yet met, in source order.
 	pairs  []jsonPair
@@ -122,16 +125,16 @@ type treeBuilder struct {
 
 type jsonPair struct {
 	key   string
-	at    Place
+	at    diag.Place
 	value span
 }
 
-func tooDeep(at Place) *Issue {
+func tooDeep(at diag.Place) *diag.Problem {
 	return syntaxError(at, "nested deeper than the limit of %d; rules need at most 4 levels", MaxDepth)
 }
 
 // scanHCL bounds the nesting before the recursive parser sees the text.
-func (b *treeBuilder) scanHCL(src []byte, strict bool) *Issue {
+func (b *treeBuilder) scanHCL(src []byte, strict bool) *diag.Problem {
 	s := scanner.New(src)
 	s.Error = func(token.Pos, string) {} // the parser reports these
 	var last token.Token
@@ -224,14 +227,14 @@ func (b *treeBuilder) place(key *ast.ObjectKey) jsonPair {
 }
 
 // scanJSON bounds the nesting and notes where each key and value stands.
-func (b *treeBuilder) scanJSON(src []byte, strict bool) *Issue {
+func (b *treeBuilder) scanJSON(src []byte, strict bool) *diag.Problem {
 	b.placed = map[*ast.ObjectKey]jsonPair{}
 	s := jsonscanner.New(src)
 	s.Error = func(jsontoken.Pos, string) {} // the parser reports these
 	var last jsontoken.Token
 	depth := 0
 	for tok := s.Scan(); tok.Type != jsontoken.EOF; last, tok = tok, s.Scan() {
-		at := Place{Line: tok.Pos.Line, Column: tok.Pos.Column}
+		at := diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column}
 		if strict && depth == 0 && last.Text != "" {
 			return syntaxError(at, "Consul would ignore this text after the closing brace; move it inside or remove it")
 		}
@@ -240,7 +243,7 @@ func (b *treeBuilder) scanJSON(src []byte, strict bool) *Issue {
 		}
 		switch tok.Type {
 		case jsontoken.COLON:
-			b.pairs = append(b.pairs, jsonPair{key: last.Text, at: Place{Line: last.Pos.Line, Column: last.Pos.Column}})
+			b.pairs = append(b.pairs, jsonPair{key: last.Text, at: diag.Place{Line: last.Pos.Line, Column: last.Pos.Column}})
 		case jsontoken.LBRACE, jsontoken.LBRACK:
 			if depth++; depth > MaxDepth {
 				return tooDeep(at)
@@ -250,17 +253,16 @@ func (b *treeBuilder) scanJSON(src []byte, strict bool) *Issue {
 		}
 	}
 	if strict && depth > 0 {
-		return syntaxError(Place{Line: last.Pos.Line, Column: last.Pos.Column}, "the JSON ends before its closing brace; is it cut off?")
+		return syntaxError(diag.Place{Line: last.Pos.Line, Column: last.Pos.Column}, "the JSON ends before its closing brace; is it cut off?")
 	}
 	return nil
 }
 
-// jsonFault locates an error that hcl reports without a position.
-func (b *treeBuilder) jsonFault(text string) Place {
-	var fault *json.SyntaxError
-	if !isJSON(text) || !errors.As(json.Unmarshal([]byte(text), new(json.RawMessage)), &fault) {
+// jsonErrorPlace locates an error that hcl reports without a position.
+func (b *treeBuilder) jsonErrorPlace(text string) diag.Place {
+	invalid, isInvalid := errors.AsType[*json.SyntaxError](json.Unmarshal([]byte(text), new(json.RawMessage)))
+	if !isJSON(text) || !isInvalid {
 		return b.at
 	}
-	before := text[:max(0, fault.Offset-1)]
-	return Place{Line: strings.Count(before, "\n") + 1, Column: len([]rune(before[strings.LastIndex(before, "\n")+1:])) + 1}
+	return document.PlaceOf([]byte(text), int(invalid.Offset)-1)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"keyward/internal/diag"
 )
 
 // Gateway is the typed rule that lets a terminating gateway stand for a service.
@@ -15,17 +17,17 @@ type Entry map[string]string
 
 // FromEntries reads a typed list. A nil entry, one that its caller has already
 // refused, is passed over.
-func FromEntries(entries []Entry, options Options) (Document, []Issue) {
+func FromEntries(entries []Entry, options Options) (Document, diag.List) {
 	c := collector{Options: options}
 	for i, entry := range entries {
 		if entry != nil {
-			c.entry(entry, Place{Path: []any{i}})
+			c.entry(entry, diag.Place{Path: diag.Path{i}})
 		}
 	}
 	return c.document()
 }
 
-func (c *collector) entry(entry Entry, at Place) {
+func (c *collector) entry(entry Entry, at diag.Place) {
 	w := written{at: at}
 	var words []string
 	for _, word := range slices.Sorted(maps.Keys(entry)) {
@@ -44,7 +46,7 @@ func (c *collector) entry(entry Entry, at Place) {
 	case len(words) == 0 && hasPolicy && w.Scope.Namespace.Word != "":
 		w.Resource = Namespace
 		c.forbid(entry, at, "a namespace's own policy", "intentions", "match")
-		w.Policy = c.level(at.child("policy"), entry["policy"], "a namespace", false)
+		w.Policy = c.level(inside(at, "policy"), entry["policy"], "a namespace", false)
 	case len(words) == 0:
 		c.errorf(at, "the rule names no resource; add one of: %s", strings.Join(append(Words(), Gateway), ", "))
 		return
@@ -53,14 +55,14 @@ func (c *collector) entry(entry Entry, at Place) {
 	case slices.Contains(Global, Resource(words[0])):
 		w.Resource = Resource(words[0])
 		c.forbid(entry, at, "{"+words[0]+": LEVEL}", "policy", "intentions", "match")
-		w.Policy = c.level(at.child(words[0]), entry[words[0]], words[0], false)
+		w.Policy = c.level(inside(at, words[0]), entry[words[0]], words[0], false)
 	default:
 		c.named(&w, entry, words[0])
 	}
 	c.add(w)
 }
 
-func (c *collector) enter(scope *Scope, container Container, at Place) {
+func (c *collector) enter(scope *Scope, container Container, at diag.Place) {
 	slot := &scope.Namespace
 	if strings.HasPrefix(container.Word, "partition") {
 		slot = &scope.Partition
@@ -69,15 +71,15 @@ func (c *collector) enter(scope *Scope, container Container, at Place) {
 		c.errorf(at, "%s and %s exclude each other; keep one", slot.Word, container.Word)
 	}
 	if container.Name == "" && !strings.HasSuffix(container.Word, prefixSuffix) {
-		c.errorf(at.child(container.Word), `is empty; leave it out, or write %s%s: "" for all`, container.Word, prefixSuffix)
+		c.errorf(inside(at, container.Word), `is empty; leave it out, or write %s%s: "" for all`, container.Word, prefixSuffix)
 	}
 	*slot = container
 }
 
-func (c *collector) forbid(entry Entry, at Place, form string, fields ...string) {
+func (c *collector) forbid(entry Entry, at diag.Place, form string, fields ...string) {
 	for _, field := range fields {
 		if _, ok := entry[field]; ok {
-			c.errorf(at.child(field), "has no meaning in %s; remove it", form)
+			c.errorf(inside(at, field), "has no meaning in %s; remove it", form)
 		}
 	}
 }
@@ -89,7 +91,7 @@ func (c *collector) gateway(w *written, entry Entry) {
 	case "*":
 		w.Name, w.Prefix = "", true
 	case "":
-		c.errorf(w.at.child(Gateway), `is empty; name a service, or write "*" for all`)
+		c.errorf(inside(w.at, Gateway), `is empty; name a service, or write "*" for all`)
 	}
 	w.bare, w.explicit = !w.Prefix, true
 }
@@ -98,16 +100,16 @@ func (c *collector) named(w *written, entry Entry, word string) {
 	w.Resource, w.Prefix, _ = splitWord(word)
 	w.Name = entry[word]
 	subject := w.Target.String()
-	c.match(w, w.at.child("match"), entry["match"])
+	c.match(w, inside(w.at, "match"), entry["match"])
 	if policy, ok := entry["policy"]; ok {
-		w.Policy = c.level(w.at.child("policy"), policy, subject, w.Resource == Key)
+		w.Policy = c.level(inside(w.at, "policy"), policy, subject, w.Resource == Key)
 	} else {
 		c.errorf(w.at, "%s has no policy; add policy: read, write or deny", subject)
 	}
 	if !w.Resource.hasIntentions() {
 		c.forbid(entry, w.at, "a rule for "+subject, "intentions")
 	} else if intentions := entry["intentions"]; intentions != "" {
-		w.Intentions = c.level(w.at.child("intentions"), intentions, "intentions", false)
+		w.Intentions = c.level(inside(w.at, "intentions"), intentions, "intentions", false)
 	}
 }
 
@@ -143,8 +145,8 @@ func (s Set) Entries() (entries []Entry, ok bool) {
 		}
 		entries[i] = r.Entry()
 	}
-	doc, issues := FromEntries(entries, Options{})
-	return entries, doc.Set.Equal(s) && !slices.ContainsFunc(issues, func(i Issue) bool { return !i.Warning })
+	doc, problems := FromEntries(entries, Options{})
+	return entries, doc.Set.Equal(s) && !problems.HasErrors()
 }
 
 // AsWritten gives a document read with BareIsPrefix in the shape of Consul's JSON,

@@ -23,46 +23,54 @@ const (
 // File is the state of a secret's file before a task.
 type File struct {
 	Path string
+	// Resolved is the same for every way of writing the path.
+	Resolved string
 	// Content is "" if there is no file yet.
 	Content string
 	// Private is true if the file exists with mode 0600.
 	Private bool
 }
 
-// Read looks at path. With writable, it also makes sure, without writing, that Write can
-// succeed; if not, the file comes with the error.
-func Read(path string, writable bool) (*File, error) {
-	f := &File{Path: path}
+// Unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
+func Unread(path string) *File { return &File{Path: path, Resolved: resolve(path)} }
+
+// Read returns the state of a file, which need not exist.
+func Read(path string) (*File, error) {
+	f := Unread(path)
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		return f, nil
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular() || info.Size() > maxBytes:
-		return nil, fmt.Errorf("%s is a folder, a link or a large file, and would be replaced; name a file for the secret alone", path)
-	default:
-		content, err := os.ReadFile(path)
-		if err != nil {
-			return nil, err
-		}
-		f.Content, f.Private = strings.TrimSpace(string(content)), info.Mode().Perm() == mode
+		return nil, fmt.Errorf("%s is a folder, a link or a large file, and would be replaced; "+
+			"name a file for the secret alone", path)
 	}
-	if !writable {
-		return f, nil
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
 	}
-	if err := unix.Access(filepath.Dir(path), unix.W_OK|unix.X_OK); err != nil {
-		return f, fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", filepath.Dir(path), err)
-	}
+	f.Content = strings.TrimSpace(string(content))
+	f.Private = info.Mode().Perm() == mode
 	return f, nil
 }
 
-// Resolved is the same for every spelling of the file's path.
-func (f *File) Resolved() string {
-	path, _ := filepath.Abs(f.Path) // without a working folder, a write fails too
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(path)); err == nil {
-		return filepath.Join(folder, filepath.Base(path))
+func resolve(path string) string {
+	absolute, _ := filepath.Abs(path) // without a working folder, a write fails too
+	if folder, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
+		return filepath.Join(folder, filepath.Base(absolute))
 	}
-	return cmp.Or(path, f.Path)
+	return cmp.Or(absolute, path)
+}
+
+// CheckWritable makes sure that Write can succeed, without writing anything.
+func (f *File) CheckWritable() error {
+	folder := filepath.Dir(f.Path)
+	if err := unix.Access(folder, unix.W_OK|unix.X_OK); err != nil {
+		return fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", folder, err)
+	}
+	return nil
 }
 
 // Write replaces the file in one step, so that a reader never sees part of a secret.
@@ -74,7 +82,8 @@ func (f *File) Write(secret string) error {
 	defer os.Remove(temp.Name())
 	f.keepOwner(temp)
 	_, err = io.WriteString(temp, secret)
-	if err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close()); err == nil {
+	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	if err == nil {
 		err = os.Rename(temp.Name(), f.Path)
 	}
 	if err != nil {

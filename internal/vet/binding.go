@@ -10,8 +10,8 @@ import (
 	"github.com/hashicorp/hil/ast"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // bindNamings holds what each bind type takes as a name. The server stores a policy's name
@@ -23,21 +23,21 @@ var bindNamings = map[string]acl.Naming{
 	"policy":  acl.MethodNames, // a policy's length, and no "/"
 }
 
-// standIn is the value that the server gives every attribute when it checks a bind name.
-const standIn = "fake"
+// sampleValue is the value that the server gives every attribute when it checks a bind name.
+const sampleValue = "fake"
 
 // maxBindNameBytes bounds the recursive parser. A name has at most 256.
 const maxBindNameBytes = 4096
 
 func (v *vetter) binding(rule *acl.BindingRule, l login) {
-	if rule.BindType == "templated-policy" {
+	if rule.BindType == acl.BindsTemplate {
 		v.boundTemplate(rule, l)
 		return
 	}
 	naming, known := bindNamings[rule.BindType]
 	name, ok := v.interpolate(at("bind_name"), rule.BindName, l)
 	switch {
-	case !known, !ok, rule.BindName == "", naming.Takes(name):
+	case !known, !ok, rule.BindName == "", naming.Accepts(name):
 	case rule.BindType == "policy" && strings.Contains(name, "/"):
 		v.refuse(at("bind_name"), fmt.Sprintf(`Consul cannot bind the policy %q: with a "/" in the name, every login that the rule matches fails; `+
 			"bind a role that links the policy", rule.BindName))
@@ -52,7 +52,7 @@ func (v *vetter) boundTemplate(rule *acl.BindingRule, l login) {
 	for _, name := range slices.Sorted(maps.Keys(rule.BindVars)) {
 		value, ok := v.interpolate(at("bind_vars", name), rule.BindVars[name], l)
 		if !ok {
-			value = standIn // it has been reported
+			value = sampleValue // it has been reported
 		}
 		variables[name] = value
 	}
@@ -60,7 +60,7 @@ func (v *vetter) boundTemplate(rule *acl.BindingRule, l login) {
 }
 
 // interpolate fills in a text's ${...} as the server does when it checks a rule.
-func (v *vetter) interpolate(place rules.Place, text string, l login) (filled string, ok bool) {
+func (v *vetter) interpolate(place diag.Place, text string, l login) (filled string, ok bool) {
 	if !strings.Contains(text, "${") {
 		return text, true
 	}
@@ -87,13 +87,13 @@ func (v *vetter) interpolate(place rules.Place, text string, l login) (filled st
 }
 
 // scopeFor gives a value to each attribute in a tree. ok is false if a login lacks one.
-func (v *vetter) scopeFor(place rules.Place, tree ast.Node, l login) (scope *ast.BasicScope, ok bool) {
+func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.BasicScope, ok bool) {
 	scope = &ast.BasicScope{VarMap: map[string]ast.Variable{}}
 	conditional := false
 	tree.Accept(func(node ast.Node) ast.Node {
 		switch n := node.(type) {
 		case *ast.VariableAccess:
-			scope.VarMap[n.Name] = ast.Variable{Type: ast.TypeString, Value: standIn}
+			scope.VarMap[n.Name] = ast.Variable{Type: ast.TypeString, Value: sampleValue}
 		case *ast.Conditional:
 			conditional = true
 		}

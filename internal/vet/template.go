@@ -6,15 +6,21 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/diag"
 	"keyward/internal/spelling"
 )
 
 // identityTemplates take a name that must be that of a service or node identity.
 var identityTemplates = []string{"builtin/service", "builtin/node"}
 
-// template checks a templated policy whose name stands at one place, and its variables at another.
-func (v *vetter) template(nameAt, variablesAt rules.Place, name string, variables map[string]string) {
+func (v *vetter) templates(list []acl.Template) {
+	for _, template := range list {
+		v.template(at("templated_policies"), at("templated_policies"), template.Name, template.Variables)
+	}
+}
+
+// template checks a templated policy whose name is at one place, and whose variables are at another.
+func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables map[string]string) {
 	schema, known := v.server.Templates[name]
 	if !known {
 		v.refuse(nameAt, fmt.Sprintf("Consul has no template %q%s", name, spelling.HintOrList(name, v.server.Templates.Names())))
@@ -38,7 +44,7 @@ func (v *vetter) template(nameAt, variablesAt rules.Place, name string, variable
 			v.refuse(variablesAt, fmt.Sprintf("%s needs the variable %s, as in {%[2]s: web}", name, variable))
 		}
 	}
-	if value := variables["name"]; value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Takes(value) {
+	if value := variables["name"]; value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Accepts(value) {
 		v.refuse(variablesAt, fmt.Sprintf("%q is not a name that %s takes; use %s", value, name, acl.IdentityNames))
 	}
 }

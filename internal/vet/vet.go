@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -21,21 +22,24 @@ type Server struct {
 
 // vetter checks one object.
 type vetter struct {
-	server Server
-	issues []rules.Issue
+	server   Server
+	problems diag.List
 }
 
-// Change returns what is wrong with the outcome of a change. Each issue's path starts at
-// the object's options. estate is the planned one, with the auth methods that rules use read in full.
-func Change(server Server, estate *acl.Estate, change acl.Change) []rules.Issue {
+// Change returns what is wrong with the outcome of a change. Each problem's path starts at the
+// object's options. estate is the planned one, in which the auth methods of rules have been read in full.
+func Change(server Server, estate *acl.Estate, change acl.Change) diag.List {
 	v := &vetter{server: server}
 	switch o := change.After.(type) {
 	case *acl.Policy:
 		v.policy(o)
+	case *acl.Role:
+		v.templates(o.Templates)
 	case *acl.Token:
 		if change.Before == nil {
 			v.lifetime("expiration_ttl", o.Lifetime)
 		}
+		v.templates(o.Templates)
 	case *acl.AuthMethod:
 		before, _ := change.Before.(*acl.AuthMethod)
 		v.lifetime("max_token_ttl", o.MaxTokenTTL)
@@ -45,24 +49,21 @@ func Change(server Server, estate *acl.Estate, change acl.Change) []rules.Issue 
 		v.selector(o.Selector, loginTo(method))
 		v.binding(o, loginTo(method))
 	}
-	for _, template := range acl.GrantsOf(change.After).Templates {
-		v.template(at("templated_policies"), at("templated_policies"), template.Name, template.Variables)
-	}
-	return v.issues
+	return v.problems
 }
 
-func at(path ...any) rules.Place { return rules.Place{Path: path} }
+func at(path ...any) diag.Place { return diag.Place{Path: path} }
 
-func (v *vetter) refuse(place rules.Place, message string) {
-	v.issues = append(v.issues, rules.Issue{At: place, Message: message})
+func (v *vetter) refuse(place diag.Place, message string) {
+	v.problems.Add(diag.Problem{Severity: diag.Error, At: place, Message: message})
 }
 
-func (v *vetter) warn(place rules.Place, message string) {
-	v.issues = append(v.issues, rules.Issue{At: place, Message: message, Warning: true})
+func (v *vetter) warn(place diag.Place, message string) {
+	v.problems.Add(diag.Problem{Severity: diag.Warning, At: place, Message: message})
 }
 
 // refuseIf refuses where the server would, and warns where it might.
-func (v *vetter) refuseIf(refused release.Answer, place rules.Place, message string) {
+func (v *vetter) refuseIf(refused release.Answer, place diag.Place, message string) {
 	switch refused {
 	case release.Yes:
 		v.refuse(place, message)
@@ -90,7 +91,7 @@ func (v *vetter) policy(policy *acl.Policy) {
 		return
 	}
 	place := repeat.At
-	place.Path = []any{"rules"}
+	place.Path = diag.Path{"rules"}
 	message := repeat.Message + ", which Consul refuses from " + string(release.RefusesRepeatedAssignment.Since) +
 		` on, as do the last patches of 1.15, 1.18 and 1.19; write each as a block, such as key "NAME" { ... }`
 	if v.server.Release.Has(release.RefusesRepeatedAssignment) == release.Yes {

@@ -14,7 +14,7 @@ import (
 
 	"github.com/google/uuid"
 
-	"keyward/internal/plan"
+	"keyward/internal/engine"
 	h "keyward/tests/harness"
 )
 
@@ -114,9 +114,9 @@ func bareWrites(agent *h.Agent, n int) time.Duration {
 		},
 	} {
 		var group sync.WaitGroup
-		for worker := range plan.Concurrency {
+		for worker := range engine.Concurrency {
 			group.Go(func() {
-				for i := worker; i < n; i += plan.Concurrency {
+				for i := worker; i < n; i += engine.Concurrency {
 					write(i)
 				}
 			})

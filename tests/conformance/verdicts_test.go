@@ -9,7 +9,8 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/consul"
-	"keyward/internal/plan"
+	"keyward/internal/diag"
+	"keyward/internal/engine"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 	h "keyward/tests/harness"
@@ -212,14 +213,10 @@ func TestEvaluatorAgreesWithTheServer(t *testing.T) {
 
 func load(t *testing.T, c *h.Consul) (*acl.Estate, acl.Setting) {
 	t.Helper()
-	client, err := consul.Dial(consul.Options{Host: "127.0.0.1", Port: c.HTTPPort, Scheme: "http", Token: c.Root, Timeout: time.Minute, Hide: func(...string) {}})
+	var report diag.Report
+	client, err := consul.Dial(consul.Options{Host: "127.0.0.1", Port: c.HTTPPort, Scheme: "http", Token: c.Root, Timeout: time.Minute}, &report.Secrets)
 	h.Must(t, err)
-	h.Must(t, client.Open(t.Context()))
-	estate := acl.NewEstate()
-	h.Must(t, client.Load(t.Context(), estate, plan.AccessKinds...))
-	setting, err := plan.Survey(t.Context(), client, estate, func(acl.Setting) []plan.View {
-		return []plan.View{{Estate: estate, Tokens: acl.All[*acl.Token](estate)}}
-	})
+	estate, setting, err := engine.Engine{Store: client, Report: &report}.Survey(t.Context(), acl.All[*acl.Token])
 	h.Must(t, err)
 	return estate, setting
 }

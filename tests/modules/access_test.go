@@ -64,7 +64,7 @@ func TestWhatCannotBeKnownFailsAnAssertion(t *testing.T) {
 			c.Task("consul_acl_access", "{expect: [{token: %s, %s: read, key: a}]}", token, verb).Refuses("is unknown")
 		}
 	}
-	c.Task("consul_acl_access", "{who_can: {access: read, key: a}}").Holds().Has("unknown.#", "4").Warns("not whole")
+	c.Task("consul_acl_access", "{who_can: {access: read, key: a}}").Holds().Has("unknown.#", "4").Warns("is incomplete")
 
 	// The server's own account of a template beats ours, which has no mesh rule.
 	c.Task("consul_token", "{name: nomad, templated_policies: [builtin/nomad-server]}").Converges()

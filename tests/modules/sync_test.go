@@ -224,7 +224,7 @@ func TestSyncSource(t *testing.T) {
 		"policies:\n  - name: a\n    rules: |\n      acl = \"read\"\n      kee \"a\" {}\n": {"src.policies[0].rules: line 5, column 7", `"key"`},
 		"tokens:\n  - {name: '{{ item }}'}":                                                {"src.tokens[0].name: line 2", "not templated"},
 		"tokens:\n  - {name: a, roles: [b]}":                                               {"src.tokens[0].roles[0]: line 2, column 23", "does not exist"},
-		"tokens: []\ntokens: []":                                                           {"line 2", "stands twice"},
+		"tokens: []\ntokens: []":                                                           {"line 2", "appears twice"},
 		"owner: me":                                                                        {"src.owner", "unknown option"},
 		"":                                                                                 {"must hold a mapping"},
 	} {

@@ -1,110 +1,110 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Works out each token's effective access, with the rule that decides. It changes nothing.
-  - What cannot be evaluated is reported as unknown, and fails an assertion.
-  - With C(estate) or C(src) it needs no server.
+  - Works out each token's effective access, and names the rule that decides. It changes nothing.
+  - Access that cannot be evaluated is reported as unknown, and it fails an assertion.
+  - With C(estate) or C(src), the module evaluates the objects that are listed there, and it needs no server.
 module: consul_acl_access
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). Falls back on what they say. Where it is not known and releases differ, the answer is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers. If the release is not known, an answer on which releases differ is unknown.
     type: str
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   default_policy:
     choices:
       - allow
       - deny
-    description: The servers' default policy. Falls back on what they say, and without a server on C(deny).
+    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it assumes C(deny).
     type: str
   enable_key_list_policy:
-    description: Whether the servers have this setting, without which C(read) is enough to list keys. Falls back on what they say, and without a server on C(false).
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward asks the servers, and without a server it assumes C(false).
     type: bool
   estate:
-    description: The input of C(consul_acl_sync), to judge in place of a server.
+    description: The input of C(consul_acl_sync), which is evaluated in place of a server's objects.
     type: dict
   expect:
-    description: Assertions about access. One over a prefix holds for every name under it. A miss, or an unknown answer, fails the task.
+    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
-        description: One agent, by name.
+        description: The name of one agent.
         type: str
       agent_prefix:
-        description: Every agent whose name starts so.
+        description: Every agent whose name starts with this.
         type: str
       can:
         choices:
           - read
           - list
           - write
-        description: The access that it must have.
+        description: The access that the token must have.
         type: str
       cannot:
         choices:
           - read
           - list
           - write
-        description: The access that it must not have.
+        description: The access that the token must not have.
         type: str
       event:
-        description: One event, by name.
+        description: The name of one event.
         type: str
       event_prefix:
-        description: Every event whose name starts so.
+        description: Every event whose name starts with this.
         type: str
       intention:
-        description: One intention, by name.
+        description: The name of one intention.
         type: str
       intention_prefix:
-        description: Every intention whose name starts so.
+        description: Every intention whose name starts with this.
         type: str
       key:
-        description: One key, by name.
+        description: The name of one key.
         type: str
       key_prefix:
-        description: Every key whose name starts so.
+        description: Every key whose name starts with this.
         type: str
       node:
-        description: One node, by name.
+        description: The name of one node.
         type: str
       node_prefix:
-        description: Every node whose name starts so.
+        description: Every node whose name starts with this.
         type: str
       only:
-        description: 'In place of C(token), with C(can): no token but these has the access.'
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
         elements: str
         type: list
       query:
-        description: One query, by name.
+        description: The name of one query.
         type: str
       query_prefix:
-        description: Every query whose name starts so.
+        description: Every query whose name starts with this.
         type: str
       resource:
         choices:
@@ -116,113 +116,113 @@ options:
         description: A resource that has no names.
         type: str
       service:
-        description: One service, by name.
+        description: The name of one service.
         type: str
       service_prefix:
-        description: Every service whose name starts so.
+        description: Every service whose name starts with this.
         type: str
       session:
-        description: One session, by name.
+        description: The name of one session.
         type: str
       session_prefix:
-        description: Every session whose name starts so.
+        description: Every session whose name starts with this.
         type: str
       token:
-        description: A token's name, description or accessor.
+        description: The name, description or accessor of a token.
         type: str
     type: list
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   show:
-    description: The name, description or accessor of a token whose merged rules to return.
+    description: The name, description or accessor of a token whose merged rules are to be returned.
     type: str
   src:
-    description: A YAML or JSON file on the controller with the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and loads far faster than a large task.
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
     type: path
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   unknown_rules:
     choices:
       - fail
       - warn
     default: fail
-    description: What to do with words in rule text that Consul would silently ignore. C(warn) stores them untouched.
+    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
   who_can:
-    description: Find the tokens that have an access. Over a prefix, one name under it is enough.
+    description: Finds the tokens that have an access. For a prefix, access to one name under it is enough.
     suboptions:
       access:
         choices:
           - read
           - list
           - write
-        description: The access asked about.
+        description: The access to ask about.
         required: true
         type: str
       agent:
-        description: One agent, by name.
+        description: The name of one agent.
         type: str
       agent_prefix:
-        description: Every agent whose name starts so.
+        description: Every agent whose name starts with this.
         type: str
       event:
-        description: One event, by name.
+        description: The name of one event.
         type: str
       event_prefix:
-        description: Every event whose name starts so.
+        description: Every event whose name starts with this.
         type: str
       intention:
-        description: One intention, by name.
+        description: The name of one intention.
         type: str
       intention_prefix:
-        description: Every intention whose name starts so.
+        description: Every intention whose name starts with this.
         type: str
       key:
-        description: One key, by name.
+        description: The name of one key.
         type: str
       key_prefix:
-        description: Every key whose name starts so.
+        description: Every key whose name starts with this.
         type: str
       node:
-        description: One node, by name.
+        description: The name of one node.
         type: str
       node_prefix:
-        description: Every node whose name starts so.
+        description: Every node whose name starts with this.
         type: str
       query:
-        description: One query, by name.
+        description: The name of one query.
         type: str
       query_prefix:
-        description: Every query whose name starts so.
+        description: Every query whose name starts with this.
         type: str
       resource:
         choices:
@@ -234,16 +234,16 @@ options:
         description: A resource that has no names.
         type: str
       service:
-        description: One service, by name.
+        description: The name of one service.
         type: str
       service_prefix:
-        description: Every service whose name starts so.
+        description: Every service whose name starts with this.
         type: str
       session:
-        description: One session, by name.
+        description: The name of one session.
         type: str
       session_prefix:
-        description: Every session whose name starts so.
+        description: Every session whose name starts with this.
         type: str
     type: dict
 short_description: Ask who can do what in Consul, and assert it
@@ -264,19 +264,19 @@ EXAMPLES = r"""
 
 RETURN = r"""
 allowed:
-  description: The tokens that can, each with C(name), C(accessor_id) and C(reason). Over a prefix, also an C(example) name, and C(everywhere) if it holds for all.
+  description: The tokens that have the access. Each has C(name), C(accessor_id) and C(reason). For a prefix, each also has an C(example) name, and C(everywhere), which is true if the token has the access on every name under the prefix.
   returned: who_can is given
   type: list
 default_policy:
-  description: 'The default policy that the answers rest on: C(allow), C(deny), or C(unknown) if it could not be learned.'
+  description: The default policy that the answers assume. It is C(allow) or C(deny), or C(unknown) if it could not be learned.
   returned: success
   type: str
 effective:
-  description: The token's merged rules, as typed rules.
+  description: The token's merged rules, as a list of typed rules.
   returned: show is given
   type: list
 unknown:
-  description: The tokens whose access cannot be told in full, in the same shape.
+  description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).
   returned: who_can or show is given
   type: list
 """

@@ -1,21 +1,21 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
   - Makes the first management token, unless the cluster has one.
-  - With C(bootstrap_secret), or a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
+  - With C(bootstrap_secret), or with a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
   - Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.
   - The agent must be in the primary datacenter.
 module: consul_acl_bootstrap
@@ -23,62 +23,62 @@ notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   bootstrap_secret:
-    description: The UUID that the management token gets as its secret, on any release.
+    description: The UUID that the management token gets as its secret. It works on any release.
     type: str
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_file:
-    description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
+    description: A file on the host that runs the task, to which the secret is written instead of being returned. The file gets the mode 0600, and it keeps its owner.
     type: path
   state:
     choices:
       - present
       - bootstrapped
     default: present
-    description: The two mean the same.
+    description: Both values mean that the cluster is to be bootstrapped.
     type: str
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: Bootstrap a Consul cluster's ACL system
 """
@@ -91,7 +91,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
   returned: success
   type: list
 result:

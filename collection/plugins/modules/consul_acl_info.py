@@ -1,43 +1,43 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Returns the live objects in the input shape of C(consul_acl_sync). It changes nothing.
-  - It leaves out built-in policies, the tokens of logins, and the caller's own token.
-  - A legacy token comes with a policy C(legacy-ACCESSOR) that says what its rules mean. Syncing the two upgrades it in place.
+  - Returns a cluster's ACL objects, which we call its estate, in the form that C(consul_acl_sync) takes. It changes nothing.
+  - It leaves out built-in policies, the tokens of logins, and the task's own C(mgmt_token).
+  - A legacy token comes with a policy C(legacy-ACCESSOR) that has the meaning of its rules. Syncing the two upgrades the token in place.
 module: consul_acl_info
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   filter:
-    description: A go-bexpr expression, with C(and), C(or) and C(not), over each element's fields and its C(kind) and C(owner).
+    description: A go-bexpr expression that selects elements by their fields, their C(kind) and their C(owner). It may use C(and), C(or) and C(not).
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   kinds:
     choices:
@@ -46,42 +46,42 @@ options:
       - tokens
       - auth_methods
       - binding_rules
-    description: The lists to fill. Omitted, it is all five.
+    description: The lists to fill. If it is omitted, all five are filled.
     elements: str
     type: list
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   return_secrets:
     default: false
-    description: Include the secrets of tokens and the credentials of auth methods.
+    description: Whether to include the secrets of tokens and the credentials of auth methods.
     type: bool
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: List, filter and export a Consul ACL estate
 """
@@ -95,7 +95,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 estate:
-  description: The lists C(policies), C(roles), C(tokens), C(auth_methods) and C(binding_rules).
+  description: The objects, in the lists C(policies), C(roles), C(tokens), C(auth_methods) and C(binding_rules).
   returned: success
   type: dict
 """

@@ -1,20 +1,21 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Checks all input, plans against the live estate, runs the guards and C(expect) on the planned state, and then writes in dependency order.
+  - Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.
+  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned state, and only then writes in dependency order.
   - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins are never pruned.
 module: consul_acl_sync
 notes:
@@ -22,30 +23,30 @@ notes:
 options:
   adopt:
     default: false
-    description: Take over unmarked objects of the same name. Another owner's are never taken.
+    description: Whether to take over listed objects that exist and have no owner. Another owner's objects are never taken.
     type: bool
   allow_lockout:
     default: false
-    description: Go ahead with a change that takes C(acl:write) from the caller.
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
     type: bool
   auth_methods:
-    description: Each element takes the options of C(consul_auth_method), but an omitted list is empty.
+    description: Each element takes the options of C(consul_auth_method), except that an omitted list is an empty one.
     elements: dict
     suboptions:
       config:
-        description: The type's settings, in snake_case or with Consul's own keys. It replaces the live ones whole, but an omitted credential stays. Results and diffs hide credentials.
+        description: The settings for the type, with keys in snake_case or as Consul spells them. They replace all the live settings, except that an omitted credential is kept. Results and diffs hide credentials.
         type: dict
       description:
-        description: Free text.
+        description: A description in free text.
         type: str
       display_name:
         description: The name to show in a user interface.
         type: str
       max_token_ttl:
-        description: How long the token of a login lives, such as C(1h). C(0s) is for ever.
+        description: How long the token of a login lives, such as C(1h). C(0s) means that it never expires.
         type: str
       name:
-        description: The auth method's name. Consul ignores its case.
+        description: The name of the auth method. Consul ignores its case.
         required: true
         type: str
       state:
@@ -53,13 +54,13 @@ options:
           - present
           - absent
         default: present
-        description: Whether it should exist.
+        description: Whether the object should exist.
         type: str
       token_locality:
         choices:
           - local
           - global
-        description: Whether the token of a login holds in one datacenter or in all.
+        description: Whether the token of a login is valid in one datacenter or in all of them.
         type: str
       type:
         choices:
@@ -67,19 +68,19 @@ options:
           - jwt
           - kubernetes
           - oidc
-        description: Required for a new auth method. It cannot change.
+        description: The type of the auth method. It is required for a new one, and it cannot change.
         type: str
     type: list
   binding_rules:
-    description: Each element takes the options of C(consul_binding_rule), but an omitted list is empty.
+    description: Each element takes the options of C(consul_binding_rule), except that an omitted list is an empty one.
     elements: dict
     suboptions:
       auth_method:
-        description: The auth method whose logins it applies to.
+        description: The auth method whose logins the rule applies to.
         required: true
         type: str
       bind_name:
-        description: The name of that, which may hold attributes such as C(${value.service}). Required for a new rule.
+        description: The name of what a login gets, which may contain attributes such as C(${value.service}). It is required for a new rule.
         type: str
       bind_type:
         choices:
@@ -88,109 +89,109 @@ options:
           - role
           - policy
           - templated-policy
-        description: What a login gets. Required for a new rule.
+        description: The kind of thing that a login gets. It is required for a new rule.
         type: str
       bind_vars:
-        description: The variables of a templated policy.
+        description: The variables of the templated policy that a login gets.
         type: dict
       description:
-        description: Free text.
+        description: A description in free text.
         type: str
       name:
-        description: The rule's name within its auth method. Consul has no such field, so the stored description starts with the name and a colon. A rule without one is identified by all that it says.
+        description: The name of the rule within its auth method. Consul has no such field, so the stored description starts with the name and a colon. A rule without a name is identified by all its fields.
         type: str
       selector:
-        description: An expression over a login's attributes. Empty matches every login.
+        description: An expression over the attributes of a login. An empty selector matches every login.
         type: str
       state:
         choices:
           - present
           - absent
         default: present
-        description: Whether it should exist.
+        description: Whether the object should exist.
         type: str
     type: list
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). Falls back on what they say. Where it is not known and releases differ, the answer is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers. If the release is not known, an answer on which releases differ is unknown.
     type: str
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   default_policy:
     choices:
       - allow
       - deny
-    description: The servers' default policy. Falls back on what they say, and without a server on C(deny).
+    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it assumes C(deny).
     type: str
   enable_key_list_policy:
-    description: Whether the servers have this setting, without which C(read) is enough to list keys. Falls back on what they say, and without a server on C(false).
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward asks the servers, and without a server it assumes C(false).
     type: bool
   expect:
-    description: Assertions about access. One over a prefix holds for every name under it. A miss, or an unknown answer, fails the task.
+    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
-        description: One agent, by name.
+        description: The name of one agent.
         type: str
       agent_prefix:
-        description: Every agent whose name starts so.
+        description: Every agent whose name starts with this.
         type: str
       can:
         choices:
           - read
           - list
           - write
-        description: The access that it must have.
+        description: The access that the token must have.
         type: str
       cannot:
         choices:
           - read
           - list
           - write
-        description: The access that it must not have.
+        description: The access that the token must not have.
         type: str
       event:
-        description: One event, by name.
+        description: The name of one event.
         type: str
       event_prefix:
-        description: Every event whose name starts so.
+        description: Every event whose name starts with this.
         type: str
       intention:
-        description: One intention, by name.
+        description: The name of one intention.
         type: str
       intention_prefix:
-        description: Every intention whose name starts so.
+        description: Every intention whose name starts with this.
         type: str
       key:
-        description: One key, by name.
+        description: The name of one key.
         type: str
       key_prefix:
-        description: Every key whose name starts so.
+        description: Every key whose name starts with this.
         type: str
       node:
-        description: One node, by name.
+        description: The name of one node.
         type: str
       node_prefix:
-        description: Every node whose name starts so.
+        description: Every node whose name starts with this.
         type: str
       only:
-        description: 'In place of C(token), with C(can): no token but these has the access.'
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
         elements: str
         type: list
       query:
-        description: One query, by name.
+        description: The name of one query.
         type: str
       query_prefix:
-        description: Every query whose name starts so.
+        description: Every query whose name starts with this.
         type: str
       resource:
         choices:
@@ -202,60 +203,60 @@ options:
         description: A resource that has no names.
         type: str
       service:
-        description: One service, by name.
+        description: The name of one service.
         type: str
       service_prefix:
-        description: Every service whose name starts so.
+        description: Every service whose name starts with this.
         type: str
       session:
-        description: One session, by name.
+        description: The name of one session.
         type: str
       session_prefix:
-        description: Every session whose name starts so.
+        description: Every session whose name starts with this.
         type: str
       token:
-        description: A token's name, description or accessor.
+        description: The name, description or accessor of a token.
         type: str
     type: list
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   max_deletes:
-    description: A plan that removes more is refused before any write. Omitted, it is 10, and pruning all of the owner's objects of one kind is refused.
+    description: A plan that removes more objects than this is refused before any write. If it is omitted, the limit is 10, and a plan that prunes all of the owner's objects of one kind is refused too.
     type: int
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   owner:
-    description: Written as a marker on all that the task manages. Without it, the task edits unmarked objects and marks none.
+    description: A name that is written as a marker on every object that the task manages. Without it, the task edits objects that have no owner, and marks none.
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   plan_checksum:
-    description: The C(checksum) of a check-mode run. Any other plan is refused.
+    description: The C(checksum) from a run in check mode. Any other plan is refused.
     type: str
   policies:
-    description: Each element takes the options of C(consul_policy), but an omitted list is empty.
+    description: Each element takes the options of C(consul_policy), except that an omitted list is an empty one.
     elements: dict
     suboptions:
       description:
-        description: Free text.
+        description: A description in free text.
         type: str
       name:
-        description: The policy's name. Consul ignores its case.
+        description: The name of the policy. Consul ignores its case.
         required: true
         type: str
       rules:
-        description: The policy's rules. A bare name is exact. A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+        description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON form as a mapping.
         suboptions:
           acl:
-            description: The level for acl, as a rule of its own.
+            description: The level for acl, which is a rule of its own.
             type: str
           agent:
             description: The name of the agent that the rule is about.
@@ -276,7 +277,7 @@ options:
             description: The start of the identity names that the rule is about.
             type: str
           intentions:
-            description: In a service or identity rule, the level for its intentions.
+            description: The level for the intentions of a service or identity.
             type: str
           key:
             description: The name of the key that the rule is about.
@@ -285,19 +286,19 @@ options:
             description: The start of the key names that the rule is about.
             type: str
           keyring:
-            description: The level for keyring, as a rule of its own.
+            description: The level for keyring, which is a rule of its own.
             type: str
           match:
-            description: C(exact) or C(prefix), to say what a bare name means.
+            description: Whether a bare name is meant as C(exact) or as a C(prefix).
             type: str
           mesh:
-            description: The level for mesh, as a rule of its own.
+            description: The level for mesh, which is a rule of its own.
             type: str
           namespace:
-            description: The Enterprise namespace that the rule holds in.
+            description: The Enterprise namespace that the rule applies in.
             type: str
           namespace_prefix:
-            description: The Enterprise namespace prefix that the rule holds in.
+            description: The Enterprise namespace prefix that the rule applies in.
             type: str
           node:
             description: The name of the node that the rule is about.
@@ -306,19 +307,19 @@ options:
             description: The start of the node names that the rule is about.
             type: str
           operator:
-            description: The level for operator, as a rule of its own.
+            description: The level for operator, which is a rule of its own.
             type: str
           partition:
-            description: The Enterprise partition that the rule holds in.
+            description: The Enterprise partition that the rule applies in.
             type: str
           partition_prefix:
-            description: The Enterprise partition prefix that the rule holds in.
+            description: The Enterprise partition prefix that the rule applies in.
             type: str
           peering:
-            description: The level for peering, as a rule of its own.
+            description: The level for peering, which is a rule of its own.
             type: str
           policy:
-            description: C(read), C(write) or C(deny), or for keys C(list).
+            description: The level, which is C(read), C(write) or C(deny). Keys also have C(list).
             type: str
           query:
             description: The name of the query that the rule is about.
@@ -339,7 +340,7 @@ options:
             description: The start of the session names that the rule is about.
             type: str
           terminating_gateway_service:
-            description: A service that a terminating gateway stands for, or C(*) for all.
+            description: A service that a terminating gateway represents, or C(*) for all services.
             type: str
         type: raw
       state:
@@ -347,34 +348,34 @@ options:
           - present
           - absent
         default: present
-        description: Whether it should exist.
+        description: Whether the object should exist.
         type: str
       valid_datacenters:
-        description: The datacenters that it holds in. An empty list is all.
+        description: The datacenters in which it applies. An empty list means all of them.
         elements: str
         type: list
       verbatim:
         default: false
-        description: Store the text in C(rules) byte for byte, unchecked. An export sets it on stored text that the checks would refuse or mend.
+        description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for stored text that Keyward would otherwise refuse or correct.
         type: bool
     type: list
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   prune:
     default: false
-    description: Remove this owner's objects that are no longer listed. It needs C(owner).
+    description: Whether to remove this owner's objects that are no longer listed. It needs C(owner).
     type: bool
   return_secrets:
     default: false
-    description: Return the listed tokens' secrets.
+    description: Whether to return the secrets of the listed tokens.
     type: bool
   roles:
-    description: Each element takes the options of C(consul_role), but an omitted list is empty.
+    description: Each element takes the options of C(consul_role), except that an omitted list is an empty one.
     elements: dict
     suboptions:
       description:
-        description: Free text.
+        description: A description in free text.
         type: str
       links:
         choices:
@@ -382,50 +383,50 @@ options:
           - add
           - remove
         default: exact
-        description: Whether the lists of links and identities replace the live ones, are added to them, or are taken from them.
+        description: Whether the given links and identities replace the live ones, are added to them, or are removed from them.
         type: str
       name:
-        description: The role's name. Consul ignores its case.
+        description: The name of the role. Consul ignores its case.
         required: true
         type: str
       node_identities:
-        description: Node identities. They need Consul 1.8.1.
+        description: The node identities. They need Consul 1.8.1 or later.
         elements: dict
         suboptions:
           datacenter:
-            description: The datacenter that it holds in.
+            description: The datacenter in which it applies.
             required: true
             type: str
           node_name:
             aliases:
               - name
-            description: The node.
+            description: The name of the node.
             required: true
             type: str
         type: list
       policies:
-        description: The policies to link, each a plain name or a mapping.
+        description: The policies to link. Each is a plain name or a mapping.
         elements: dict
         suboptions:
           id:
-            description: Its ID, in place of the name.
+            description: The ID of the policy, in place of its name.
             type: str
           name:
-            description: The policy's name.
+            description: The name of the policy.
             type: str
         type: list
       service_identities:
-        description: Service identities, each a plain name or a mapping.
+        description: The service identities. Each is a plain name or a mapping.
         elements: dict
         suboptions:
           datacenters:
-            description: The datacenters that it holds in. An empty list is all.
+            description: The datacenters in which it applies. An empty list means all of them.
             elements: str
             type: list
           service_name:
             aliases:
               - name
-            description: The service.
+            description: The name of the service.
             required: true
             type: str
         type: list
@@ -434,22 +435,22 @@ options:
           - present
           - absent
         default: present
-        description: Whether it should exist.
+        description: Whether the object should exist.
         type: str
       templated_policies:
-        description: Templated policies. They need Consul 1.17.
+        description: The templated policies. Each is a plain name or a mapping. They need Consul 1.17 or later.
         elements: dict
         suboptions:
           datacenters:
-            description: The datacenters that it holds in. An empty list is all.
+            description: The datacenters in which it applies. An empty list means all of them.
             elements: str
             type: list
           template_name:
-            description: The template, such as C(builtin/dns).
+            description: The name of the template, such as C(builtin/dns).
             required: true
             type: str
           template_variables:
-            description: Its variables, such as C(name).
+            description: The template's variables, such as C(name).
             type: dict
         type: list
     type: list
@@ -457,33 +458,33 @@ options:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   src:
-    description: A YAML or JSON file on the controller with the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and loads far faster than a large task.
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
     type: path
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   tokens:
-    description: Each element takes the options of C(consul_token), but an omitted list is empty.
+    description: Each element takes the options of C(consul_token), except that an omitted list is an empty one.
     elements: dict
     suboptions:
       accessor_id:
-        description: The token's accessor, or C(anonymous). It identifies the token, and cannot change.
+        description: The token's accessor, or C(anonymous). It identifies the token, and it cannot change.
         type: str
       description:
-        description: Free text.
+        description: A description in free text.
         type: str
       expiration_ttl:
-        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once it has expired, the next run makes a new one.
+        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once the token has expired, the next run makes a new one.
         type: str
       generation:
-        description: Raise it to mint a new token of this name beside the old ones, which keep following its links. Omitted, it is the newest.
+        description: Raise this to create a new token of the same name beside the old ones, which keep getting the same links. If it is omitted, the newest generation is meant.
         type: int
       links:
         choices:
@@ -491,72 +492,72 @@ options:
           - add
           - remove
         default: exact
-        description: Whether the lists of links and identities replace the live ones, are added to them, or are taken from them.
+        description: Whether the given links and identities replace the live ones, are added to them, or are removed from them.
         type: str
       local:
-        description: Whether the token holds in one datacenter only. It cannot change.
+        description: Whether the token is valid in one datacenter only. It cannot change.
         type: bool
       name:
-        description: A name that identifies the token, kept in a marker at the end of its description. C(anonymous) is the built-in token.
+        description: A name that identifies the token. It is kept in a marker at the end of the description. The name C(anonymous) means the built-in token.
         type: str
       node_identities:
-        description: Node identities. They need Consul 1.8.1.
+        description: The node identities. They need Consul 1.8.1 or later.
         elements: dict
         suboptions:
           datacenter:
-            description: The datacenter that it holds in.
+            description: The datacenter in which it applies.
             required: true
             type: str
           node_name:
             aliases:
               - name
-            description: The node.
+            description: The name of the node.
             required: true
             type: str
         type: list
       policies:
-        description: The policies to link, each a plain name or a mapping.
+        description: The policies to link. Each is a plain name or a mapping.
         elements: dict
         suboptions:
           id:
-            description: Its ID, in place of the name.
+            description: The ID of the policy, in place of its name.
             type: str
           name:
-            description: The policy's name.
+            description: The name of the policy.
             type: str
         type: list
       retire_before:
-        description: Generations below this one are deleted.
+        description: The generations below this one are deleted.
         type: int
       roles:
-        description: The roles to link, each a plain name or a mapping.
+        description: The roles to link. Each is a plain name or a mapping.
         elements: dict
         suboptions:
           id:
-            description: Its ID, in place of the name.
+            description: The ID of the role, in place of its name.
             type: str
           name:
-            description: The role's name.
+            description: The name of the role.
             type: str
         type: list
       secret_file:
-        description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
+        description: A file on the host that runs the task, to which the secret is written instead of being returned. The file gets the mode 0600, and it keeps its owner.
         type: path
       secret_id:
-        description: The token's secret. It identifies the token, and cannot change. Omit it to have one made.
+        description: The token's secret. It identifies the token, and it cannot change. Omit it to have one made.
         type: str
       service_identities:
-        description: Service identities, each a plain name or a mapping.
+        description: The service identities. Each is a plain name or a mapping.
         elements: dict
         suboptions:
           datacenters:
-            description: The datacenters that it holds in. An empty list is all.
+            description: The datacenters in which it applies. An empty list means all of them.
             elements: str
             type: list
           service_name:
             aliases:
               - name
-            description: The service.
+            description: The name of the service.
             required: true
             type: str
         type: list
@@ -565,22 +566,22 @@ options:
           - present
           - absent
         default: present
-        description: Whether it should exist.
+        description: Whether the object should exist.
         type: str
       templated_policies:
-        description: Templated policies. They need Consul 1.17.
+        description: The templated policies. Each is a plain name or a mapping. They need Consul 1.17 or later.
         elements: dict
         suboptions:
           datacenters:
-            description: The datacenters that it holds in. An empty list is all.
+            description: The datacenters in which it applies. An empty list means all of them.
             elements: str
             type: list
           template_name:
-            description: The template, such as C(builtin/dns).
+            description: The name of the template, such as C(builtin/dns).
             required: true
             type: str
           template_variables:
-            description: Its variables, such as C(name).
+            description: The template's variables, such as C(name).
             type: dict
         type: list
     type: list
@@ -589,7 +590,7 @@ options:
       - fail
       - warn
     default: fail
-    description: What to do with words in rule text that Consul would silently ignore. C(warn) stores them untouched.
+    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
     type: str
   unmanaged:
     choices:
@@ -600,7 +601,7 @@ options:
     description: What to do about objects that are not listed and have no owner.
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: Bring a whole Consul ACL estate to a declared state
 """
@@ -623,19 +624,19 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
   returned: success
   type: list
 changes:
-  description: What was written, in order. Each element has C(kind), C(name) and C(operation), and for a rotated token C(generation).
+  description: What was written, in order. Each element has C(kind), C(name) and C(operation). A rotated token also has C(generation).
   returned: success, or a failure after a write
   type: list
 checksum:
-  description: Identifies the plan, for C(plan_checksum).
+  description: A text that identifies the plan. Pass it to C(plan_checksum) to apply exactly that plan.
   returned: success
   type: str
 secrets:
-  description: The current secret of each listed token without a C(secret_file), by name, or else by accessor.
+  description: The current secret of each listed token that has no C(secret_file). The key is the token's name, or else its accessor.
   returned: return_secrets is true
   type: dict
 summary:
@@ -643,7 +644,7 @@ summary:
   returned: success, or a failure after a write
   type: dict
 unmanaged:
-  description: The objects that are not listed and have no owner, each with C(kind), C(name) and C(id).
+  description: The objects that are not listed and have no owner. Each has C(kind), C(name) and C(id).
   returned: success
   type: list
 """

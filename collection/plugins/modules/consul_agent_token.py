@@ -1,73 +1,73 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Sets one of the agent's own tokens, under the name that its release uses.
-  - Consul shows only the C(default) token. For the others, give C(data_dir); without it, every run writes and reports a change.
-  - An agent keeps the token over a restart only with C(acl.enable_token_persistence).
+  - Sets one of the agent's own tokens, under the name that the agent's release uses for it.
+  - Consul shows only the C(default) token. For the others, give C(data_dir), or else every run writes and reports a change.
+  - An agent keeps the token over a restart only if it has C(acl.enable_token_persistence).
 module: consul_agent_token
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   data_dir:
-    description: The agent's data folder on the host that runs the task, to compare with the tokens that it has persisted.
+    description: The agent's data folder on the host that runs the task. The task compares the secret with the tokens that the agent has persisted there.
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_id:
-    description: The token's secret. It is required, but check mode takes null, which is the secret of a token yet to be made.
+    description: The token's secret. It is required, except that check mode accepts null, which is the secret of a token that has yet to be made.
     type: str
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   type:
     choices:
@@ -77,11 +77,11 @@ options:
       - recovery
       - config_file_service_registration
       - dns
-    description: What the agent uses the token for. C(config_file_service_registration) needs Consul 1.15, and C(dns) 1.17.
+    description: What the agent uses the token for. C(config_file_service_registration) needs Consul 1.15, and C(dns) needs Consul 1.17.
     required: true
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: Hand a token to a running Consul agent
 """
@@ -95,7 +95,7 @@ EXAMPLES = r"""
 
 RETURN = r"""
 compared:
-  description: False if the agent's token could not be read, so that the task wrote regardless.
+  description: Whether the agent's present token could be read. If it could not, the task wrote regardless.
   returned: success
   type: bool
 """

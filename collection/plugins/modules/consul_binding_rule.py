@@ -1,20 +1,21 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Creates, updates or removes one binding rule. Its selector and bind name are checked before any write.
+  - Creates, updates or removes one binding rule.
+  - Its selector and its bind name are checked before anything is written.
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_binding_rule
 notes:
@@ -22,14 +23,14 @@ notes:
 options:
   allow_lockout:
     default: false
-    description: Go ahead with a change that takes C(acl:write) from the caller.
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
     type: bool
   auth_method:
-    description: The auth method whose logins it applies to.
+    description: The auth method whose logins the rule applies to.
     required: true
     type: str
   bind_name:
-    description: The name of that, which may hold attributes such as C(${value.service}). Required for a new rule.
+    description: The name of what a login gets, which may contain attributes such as C(${value.service}). It is required for a new rule.
     type: str
   bind_type:
     choices:
@@ -38,72 +39,72 @@ options:
       - role
       - policy
       - templated-policy
-    description: What a login gets. Required for a new rule.
+    description: The kind of thing that a login gets. It is required for a new rule.
     type: str
   bind_vars:
-    description: The variables of a templated policy.
+    description: The variables of the templated policy that a login gets.
     type: dict
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   description:
-    description: Free text.
+    description: A description in free text.
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   name:
-    description: The rule's name within its auth method. Consul has no such field, so the stored description starts with the name and a colon.
+    description: The name of the rule within its auth method. Consul has no such field, so the stored description starts with the name and a colon.
     required: true
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   selector:
-    description: An expression over a login's attributes. Empty matches every login.
+    description: An expression over the attributes of a login. An empty selector matches every login.
     type: str
   state:
     choices:
       - present
       - absent
     default: present
-    description: Whether it should exist.
+    description: Whether the object should exist.
     type: str
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: Manage a Consul ACL binding rule
 """
@@ -120,15 +121,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
   returned: success
   type: list
 binding_rule:
-  description: The binding rule as Consul shows it, or in check mode would. Null if it is absent.
+  description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none.
   returned: success
   type: dict
 operation:
-  description: C(create), C(update) or C(remove).
+  description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
 """

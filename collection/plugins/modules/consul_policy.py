@@ -1,20 +1,21 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Creates, updates or removes one policy. Rules are compared by meaning, and words that Consul would ignore are refused.
+  - Creates, updates or removes one policy.
+  - Rules are compared by meaning, and words that Consul would ignore are refused.
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_policy
 notes:
@@ -22,49 +23,49 @@ notes:
 options:
   allow_lockout:
     default: false
-    description: Go ahead with a change that takes C(acl:write) from the caller.
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
     type: bool
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   description:
-    description: Free text.
+    description: A description in free text.
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   name:
-    description: The policy's name. Consul ignores its case.
+    description: The name of the policy. Consul ignores its case.
     required: true
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   rules:
-    description: The policy's rules. A bare name is exact. A list of typed rules, or text in HCL or Consul's JSON form, or that JSON form as a mapping.
+    description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON form as a mapping.
     suboptions:
       acl:
-        description: The level for acl, as a rule of its own.
+        description: The level for acl, which is a rule of its own.
         type: str
       agent:
         description: The name of the agent that the rule is about.
@@ -85,7 +86,7 @@ options:
         description: The start of the identity names that the rule is about.
         type: str
       intentions:
-        description: In a service or identity rule, the level for its intentions.
+        description: The level for the intentions of a service or identity.
         type: str
       key:
         description: The name of the key that the rule is about.
@@ -94,19 +95,19 @@ options:
         description: The start of the key names that the rule is about.
         type: str
       keyring:
-        description: The level for keyring, as a rule of its own.
+        description: The level for keyring, which is a rule of its own.
         type: str
       match:
-        description: C(exact) or C(prefix), to say what a bare name means.
+        description: Whether a bare name is meant as C(exact) or as a C(prefix).
         type: str
       mesh:
-        description: The level for mesh, as a rule of its own.
+        description: The level for mesh, which is a rule of its own.
         type: str
       namespace:
-        description: The Enterprise namespace that the rule holds in.
+        description: The Enterprise namespace that the rule applies in.
         type: str
       namespace_prefix:
-        description: The Enterprise namespace prefix that the rule holds in.
+        description: The Enterprise namespace prefix that the rule applies in.
         type: str
       node:
         description: The name of the node that the rule is about.
@@ -115,19 +116,19 @@ options:
         description: The start of the node names that the rule is about.
         type: str
       operator:
-        description: The level for operator, as a rule of its own.
+        description: The level for operator, which is a rule of its own.
         type: str
       partition:
-        description: The Enterprise partition that the rule holds in.
+        description: The Enterprise partition that the rule applies in.
         type: str
       partition_prefix:
-        description: The Enterprise partition prefix that the rule holds in.
+        description: The Enterprise partition prefix that the rule applies in.
         type: str
       peering:
-        description: The level for peering, as a rule of its own.
+        description: The level for peering, which is a rule of its own.
         type: str
       policy:
-        description: C(read), C(write) or C(deny), or for keys C(list).
+        description: The level, which is C(read), C(write) or C(deny). Keys also have C(list).
         type: str
       query:
         description: The name of the query that the rule is about.
@@ -148,46 +149,46 @@ options:
         description: The start of the session names that the rule is about.
         type: str
       terminating_gateway_service:
-        description: A service that a terminating gateway stands for, or C(*) for all.
+        description: A service that a terminating gateway represents, or C(*) for all services.
         type: str
     type: raw
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   state:
     choices:
       - present
       - absent
     default: present
-    description: Whether it should exist.
+    description: Whether the object should exist.
     type: str
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   unknown_rules:
     choices:
       - fail
       - warn
     default: fail
-    description: What to do with words in rule text that Consul would silently ignore. C(warn) stores them untouched.
+    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
     type: str
   valid_datacenters:
-    description: The datacenters that it holds in. An empty list is all.
+    description: The datacenters in which it applies. An empty list means all of them.
     elements: str
     type: list
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
   verbatim:
     default: false
-    description: Store the text in C(rules) byte for byte, unchecked. An export sets it on stored text that the checks would refuse or mend.
+    description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for stored text that Keyward would otherwise refuse or correct.
     type: bool
 short_description: Manage a Consul ACL policy
 """
@@ -210,15 +211,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
   returned: success
   type: list
 operation:
-  description: C(create), C(update) or C(remove).
+  description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
 policy:
-  description: The policy as Consul shows it, or in check mode would. Null if it is absent.
+  description: The policy as Consul shows it, or as it would after a real run. It is null if there is none.
   returned: success
   type: dict
 """

@@ -1,52 +1,53 @@
 #!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
   check_mode:
-    description: Predicts the real run, and writes nothing.
+    description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
-    description: Shows what changes, without secrets.
+    description: The diff shows what changes, without secrets.
     support: full
 author: Keyward contributors
 description:
-  - Creates, updates or removes one token, which any of C(name), C(accessor_id) and C(secret_id) identifies. Its secret is in C(token.SecretID).
+  - Creates, updates or removes one token.
+  - Any of C(name), C(accessor_id) and C(secret_id) identifies the token, and its secret is returned in C(token.SecretID).
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_token
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
   accessor_id:
-    description: The token's accessor, or C(anonymous). It identifies the token, and cannot change.
+    description: The token's accessor, or C(anonymous). It identifies the token, and it cannot change.
     type: str
   allow_lockout:
     default: false
-    description: Go ahead with a change that takes C(acl:write) from the caller.
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
     type: bool
   ca_path:
-    description: A CA bundle, or a folder of them. Falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The certificate for mutual TLS. Falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. Falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
-    description: The datacenter to ask, and to judge access in. Falls back on the agent's own.
+    description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
   description:
-    description: Free text.
+    description: A description in free text.
     type: str
   expiration_ttl:
-    description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once it has expired, the next run makes a new one.
+    description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once the token has expired, the next run makes a new one.
     type: str
   host:
-    description: The agent's host, or a whole address such as C(unix:///run/consul.sock). Falls back on C(CONSUL_HTTP_ADDR), then C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   links:
     choices:
@@ -54,89 +55,89 @@ options:
       - add
       - remove
     default: exact
-    description: Whether the lists of links and identities replace the live ones, are added to them, or are taken from them.
+    description: Whether the given links and identities replace the live ones, are added to them, or are removed from them.
     type: str
   local:
-    description: Whether the token holds in one datacenter only. It cannot change.
+    description: Whether the token is valid in one datacenter only. It cannot change.
     type: bool
   mgmt_token:
     aliases:
       - token
-    description: The caller's own secret. Falls back on C(CONSUL_HTTP_TOKEN_FILE), then C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
   name:
-    description: A name that identifies the token, kept in a marker at the end of its description. C(anonymous) is the built-in token.
+    description: A name that identifies the token. It is kept in a marker at the end of the description. The name C(anonymous) means the built-in token.
     type: str
   namespace:
-    description: The Enterprise namespace. Falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   node_identities:
-    description: Node identities. They need Consul 1.8.1.
+    description: The node identities. They need Consul 1.8.1 or later.
     elements: dict
     suboptions:
       datacenter:
-        description: The datacenter that it holds in.
+        description: The datacenter in which it applies.
         required: true
         type: str
       node_name:
         aliases:
           - name
-        description: The node.
+        description: The name of the node.
         required: true
         type: str
     type: list
   partition:
-    description: The Enterprise partition. Falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   policies:
-    description: The policies to link, each a plain name or a mapping.
+    description: The policies to link. Each is a plain name or a mapping.
     elements: dict
     suboptions:
       id:
-        description: Its ID, in place of the name.
+        description: The ID of the policy, in place of its name.
         type: str
       name:
-        description: The policy's name.
+        description: The name of the policy.
         type: str
     type: list
   port:
-    description: The agent's port. Falls back on C(CONSUL_HTTP_ADDR), then C(8500).
+    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
   roles:
-    description: The roles to link, each a plain name or a mapping.
+    description: The roles to link. Each is a plain name or a mapping.
     elements: dict
     suboptions:
       id:
-        description: Its ID, in place of the name.
+        description: The ID of the role, in place of its name.
         type: str
       name:
-        description: The role's name.
+        description: The name of the role.
         type: str
     type: list
   scheme:
     choices:
       - http
       - https
-    description: Falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), then C(http).
+    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_file:
-    description: A file, on the host that runs the task, that gets the secret with mode 0600 and keeps its owner. The result then does not hold it.
+    description: A file on the host that runs the task, to which the secret is written instead of being returned. The file gets the mode 0600, and it keeps its owner.
     type: path
   secret_id:
-    description: The token's secret. It identifies the token, and cannot change. Omit it to have one made.
+    description: The token's secret. It identifies the token, and it cannot change. Omit it to have one made.
     type: str
   service_identities:
-    description: Service identities, each a plain name or a mapping.
+    description: The service identities. Each is a plain name or a mapping.
     elements: dict
     suboptions:
       datacenters:
-        description: The datacenters that it holds in. An empty list is all.
+        description: The datacenters in which it applies. An empty list means all of them.
         elements: str
         type: list
       service_name:
         aliases:
           - name
-        description: The service.
+        description: The name of the service.
         required: true
         type: str
     type: list
@@ -145,33 +146,33 @@ options:
       - present
       - absent
     default: present
-    description: Whether it should exist.
+    description: Whether the object should exist.
     type: str
   templated_policies:
-    description: Templated policies. They need Consul 1.17.
+    description: The templated policies. Each is a plain name or a mapping. They need Consul 1.17 or later.
     elements: dict
     suboptions:
       datacenters:
-        description: The datacenters that it holds in. An empty list is all.
+        description: The datacenters in which it applies. An empty list means all of them.
         elements: str
         type: list
       template_name:
-        description: The template, such as C(builtin/dns).
+        description: The name of the template, such as C(builtin/dns).
         required: true
         type: str
       template_variables:
-        description: Its variables, such as C(name).
+        description: The template's variables, such as C(name).
         type: dict
     type: list
   timeout:
     default: 60
-    description: Seconds to keep waiting for an answer, a leader, or another run's writes.
+    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. Falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. Falls back on C(CONSUL_HTTP_SSL_VERIFY), then C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
     type: bool
 short_description: Manage a Consul ACL token
 """
@@ -192,15 +193,15 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix), and where they apply C(except), C(datacenters) and C(reason).
+  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
   returned: success
   type: list
 operation:
-  description: C(create), C(update) or C(remove).
+  description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
 token:
-  description: The token as Consul shows it, or in check mode would. Null if it is absent.
+  description: The token as Consul shows it, or as it would after a real run. It is null if there is none.
   returned: success
   type: dict
 """

@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE)
-# Generated from modules/*.go by make generate; do not edit.
+# Generated from the option schema by make generate; do not edit.
 """Where each module's arguments can hold a secret, and which results it has."""
 
 from __future__ import annotations

@@ -1,0 +1,42 @@
+// Package ansible is Ansible's protocol for a binary module: its arguments, its result and
+// its documentation. It knows nothing of Consul.
+package ansible
+
+import (
+	"context"
+
+	"keyward/internal/option"
+)
+
+// Module is one Ansible module.
+type Module struct {
+	Name     string
+	Summary  string
+	Doc      []string
+	Returns  []Return
+	Examples string
+	// Groups are the action groups that the module belongs to.
+	Groups []string
+	// NewArgs returns empty arguments, which a task's options are then decoded into.
+	NewArgs func() Args
+}
+
+// Args are the typed arguments of one module.
+type Args interface {
+	// Options declares the module's options, and binds each to a field of the arguments.
+	Options() []option.Option
+	// Run is called even if some options were invalid, so that it can report further problems
+	// with them. It may return a result together with an error, to say what had changed by then.
+	Run(ctx context.Context, task *Task) (Result, error)
+}
+
+// Options returns the module's options, for its documentation.
+func (m *Module) Options() []option.Option { return m.NewArgs().Options() }
+
+// Return documents one field of a result.
+type Return struct {
+	Name string
+	Type option.TypeName
+	When string
+	Doc  string
+}

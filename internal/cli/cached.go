@@ -1,0 +1,47 @@
+package cli
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"syscall"
+)
+
+// readyLine tells the action plugin that the module has started. Whatever goes wrong
+// after that is not caused by the cache, and so must not lead to a second run.
+const readyLine = "keyward-ready"
+
+// runCached is how the action plugin starts the copy in a host's cache: --cached CRC32 FOLDER COMMAND...
+// The process starts in the cache, checks its own file, moves to the folder, and runs the command.
+func (p Program) runCached(path string, args []string) int {
+	if len(args) < 2 {
+		return p.misuse("--cached is for the action plugin, and takes a checksum and a folder")
+	}
+	checksum, folder, command := args[0], args[1], args[2:]
+	if !hasChecksum(path, checksum) {
+		return exitFailed
+	}
+	// After become, the task's user may not be allowed into the login user's folder.
+	if os.Chdir(folder) != nil && os.Chdir("/") != nil {
+		return exitFailed
+	}
+	fmt.Fprintln(p.Stdout, readyLine)
+	return p.Run(append([]string{path}, command...))
+}
+
+// hasChecksum reports whether a file has the given CRC-32. That finds accidental damage in a
+// millisecond. What keeps out a deliberate change is the owner and mode of the cache folder.
+func hasChecksum(path, checksum string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return false
+	}
+	// Mapping the file takes a third of the time of reading it, and every task pays for this.
+	content, err := syscall.Mmap(int(file.Fd()), 0, int(info.Size()), syscall.PROT_READ, syscall.MAP_PRIVATE)
+	return err == nil && fmt.Sprintf("%08x", crc32.ChecksumIEEE(content)) == checksum
+}

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
+
+	"keyward/internal/ansible"
+)
+
+// ansiblePrefix starts the name of the file that Ansible makes of a module.
+const ansiblePrefix = "AnsiballZ_"
+
+// findModule returns the module that a name stands for, or nil. The name may be
+// fully qualified, or it may be that of the file that Ansible makes of a module.
+func (p Program) findModule(name string) *ansible.Module {
+	parts := strings.Split(strings.TrimPrefix(name, ansiblePrefix), ".")
+	for _, module := range p.Modules {
+		if slices.Contains(parts, module.Name) {
+			return module
+		}
+	}
+	return nil
+}
+
+func (p Program) moduleNames() []string {
+	var names []string
+	for _, module := range p.Modules {
+		names = append(names, module.Name)
+	}
+	return names
+}
+
+func (p Program) runModule(module *ansible.Module, argsFile string) int {
+	task, err := p.readTask(argsFile)
+	if err != nil {
+		return p.failTask(err)
+	}
+	for name, value := range task.Environment {
+		if err := os.Setenv(name, value); err != nil {
+			return p.failTask(fmt.Errorf("environment %q: %w", name, err))
+		}
+	}
+	// A task that is told to stop still releases the lock, and says what it wrote.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	return p.printJSON(task.Run(ctx, module))
+}
+
+func (p Program) readTask(argsFile string) (*ansible.Task, error) {
+	if argsFile == "-" {
+		return ansible.ReadTask(p.Stdin)
+	}
+	file, err := os.Open(argsFile)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ansible.ReadTask(file)
+}
+
+func (p Program) failTask(err error) int { return p.printJSON(ansible.Failure(err), true) }

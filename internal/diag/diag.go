@@ -1,0 +1,146 @@
+// Package diag has the one type for a problem with a user's input, and masks the secrets in messages.
+package diag
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Path leads to a value through keys (string) and indexes (int).
+type Path []any
+
+// To returns the path of something inside p.
+func (p Path) To(steps ...any) Path { return append(slices.Clip(p), steps...) }
+
+func (p Path) String() string {
+	var text strings.Builder
+	for _, step := range p {
+		if index, ok := step.(int); ok {
+			fmt.Fprintf(&text, "[%d]", index)
+		} else {
+			fmt.Fprintf(&text, ".%v", step)
+		}
+	}
+	return strings.TrimPrefix(text.String(), ".")
+}
+
+// Place says where something is. The zero Place is the input as a whole.
+type Place struct {
+	Path Path
+	// Line and Column count from 1. They are set if the place is inside the text that Path leads to.
+	Line, Column int
+}
+
+// Severity says whether a problem stops the task.
+type Severity int
+
+// The severities.
+const (
+	Error Severity = iota
+	Warning
+)
+
+func (s Severity) String() string {
+	if s == Warning {
+		return "warning"
+	}
+	return "error"
+}
+
+// Problem is one error or warning, with its place.
+type Problem struct {
+	Severity Severity
+	At       Place
+	Message  string
+}
+
+func (p Problem) Error() string {
+	var parts []string
+	if len(p.At.Path) > 0 {
+		parts = append(parts, p.At.Path.String())
+	}
+	if p.At.Line > 0 {
+		parts = append(parts, fmt.Sprintf("line %d, column %d", p.At.Line, p.At.Column))
+	}
+	return strings.Join(append(parts, p.Message), ": ")
+}
+
+// List collects problems, so that a user sees all of them at once.
+type List []Problem
+
+// Add appends problems.
+func (l *List) Add(problems ...Problem) { *l = append(*l, problems...) }
+
+// Addf appends a problem of any severity.
+func (l *List) Addf(severity Severity, at Place, format string, args ...any) {
+	l.Add(Problem{Severity: severity, At: at, Message: fmt.Sprintf(format, args...)})
+}
+
+// Errorf appends an error.
+func (l *List) Errorf(at Path, format string, args ...any) {
+	l.Addf(Error, Place{Path: at}, format, args...)
+}
+
+// Warnf appends a warning.
+func (l *List) Warnf(at Path, format string, args ...any) {
+	l.Addf(Warning, Place{Path: at}, format, args...)
+}
+
+// AddError appends a Go error. If that is a Problem, it keeps its place.
+func (l *List) AddError(err error) {
+	if problem, ok := errors.AsType[Problem](err); ok {
+		l.Add(problem)
+		return
+	}
+	l.Errorf(nil, "%v", err)
+}
+
+// Under returns the problems with a parent path in front of each of their paths.
+func (l List) Under(parent Path) List {
+	moved := slices.Clone(l)
+	for i := range moved {
+		moved[i].At.Path = parent.To(moved[i].At.Path...)
+	}
+	return moved
+}
+
+// HasErrors reports whether any problem is more than a warning.
+func (l List) HasErrors() bool {
+	return slices.ContainsFunc(l, func(p Problem) bool { return p.Severity == Error })
+}
+
+// maxShown keeps a message readable when one mistake is repeated throughout a large file.
+const maxShown = 100
+
+// Texts returns the problems of one severity as text. It counts those past the first hundred.
+func (l List) Texts(severity Severity) []string {
+	var texts []string
+	omitted := 0
+	for _, p := range l {
+		switch {
+		case p.Severity != severity:
+		case len(texts) < maxShown:
+			texts = append(texts, p.Error())
+		default:
+			omitted++
+		}
+	}
+	if omitted > 0 {
+		texts = append(texts, fmt.Sprintf("and %d more", omitted))
+	}
+	return texts
+}
+
+// Err returns all the errors as one Go error, or nil if there are none.
+func (l List) Err() error {
+	switch texts := l.Texts(Error); len(texts) {
+	case 0:
+		return nil
+	case 1:
+		return errors.New(texts[0])
+	default:
+		return errors.New("the task has several problems:\n- " + strings.Join(texts, "\n- "))
+	}
+}

@@ -1,0 +1,99 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/consul"
+	"keyward/internal/diag"
+	"keyward/internal/plan"
+	"keyward/internal/secretfile"
+)
+
+// BootstrapRequest asks for a cluster to be bootstrapped.
+type BootstrapRequest struct {
+	// Secret is the one that the management token is to have. If it is empty, the content of SecretFile is used, if any.
+	Secret     string
+	SecretFile string
+	Check      bool
+}
+
+// BootstrapOutcome is what came of a bootstrap.
+type BootstrapOutcome struct {
+	Changed bool
+	// Token is the management token that was made, or that in check mode would be. It is set even
+	// after an error, because the cluster's one bootstrap has then been used.
+	Token *acl.Token
+	// SecretIsInFile is true if the caller need not be given the token's secret.
+	SecretIsInFile bool
+	Access         []access.Change
+}
+
+// Bootstrap makes the first management token, unless the cluster has one. It needs
+// the real client, because a bootstrap is no change to an object.
+func Bootstrap(
+	ctx context.Context, client *consul.Client, report *diag.Report, request BootstrapRequest,
+) (BootstrapOutcome, error) {
+	var file *secretfile.File
+	if request.SecretFile != "" {
+		file = Engine{Report: report}.readSecretFile(plan.Header{SecretFile: request.SecretFile}, request.Check)
+	}
+	secret := bootstrapSecret(report, request.Secret, file)
+	if err := report.Err(); err != nil {
+		return BootstrapOutcome{}, err
+	}
+
+	done, err := client.Bootstrap(ctx, secret, request.Check)
+	if done.Guessed {
+		report.Problems.Warnf(nil,
+			"this Consul does not tell whether it is bootstrapped, so check mode assumes that it is not")
+	}
+	if done.Token == nil && err != nil {
+		return BootstrapOutcome{}, err
+	}
+	outcome := BootstrapOutcome{Token: done.Token, SecretIsInFile: file != nil}
+	if done.Token != nil {
+		secret = done.Token.Secret
+		outcome.Changed = true
+		outcome.Access = accessOfNewToken(done.Token)
+	}
+	if file == nil {
+		return outcome, err
+	}
+
+	fileIsStale := secret != "" && (file.Content != secret || !file.Private)
+	outcome.Changed = outcome.Changed || fileIsStale
+	if !outcome.Changed || request.Check {
+		return outcome, err
+	}
+	if fileErr := file.Write(secret); fileErr != nil {
+		outcome.SecretIsInFile = false
+		err = errors.Join(err, fmt.Errorf("%w; if this task made the secret, it is in result.SecretID", fileErr))
+	}
+	return outcome, err
+}
+
+// bootstrapSecret returns the secret that the management token must have, or "" if any will do.
+func bootstrapSecret(report *diag.Report, given string, file *secretfile.File) string {
+	secret, at := given, diag.Path{"bootstrap_secret"}
+	if err := acl.CheckSecret(given); err != nil {
+		report.Problems.Errorf(at, "%v", err)
+	}
+	if secret == "" && file != nil {
+		secret, at = file.Content, diag.Path{"secret_file"}
+	}
+	if secret != "" && !acl.IsUUID(secret) {
+		report.Problems.Errorf(at, "must hold a UUID; uuidgen makes one")
+	}
+	return secret
+}
+
+func accessOfNewToken(token *acl.Token) []access.Change {
+	before := access.EmptyCluster()
+	after := before.Clone()
+	after.Put(token)
+	return access.Diff(before, after, acl.Setting{})
+}

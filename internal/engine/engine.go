@@ -1,0 +1,74 @@
+// Package engine does the work of every module and command. It reads what package plan asks for,
+// takes the lock, writes the changes and delivers secrets. It knows nothing of Ansible.
+//
+// Every method checks its request first, and contacts the server only if the report has no errors,
+// whoever put them there. If it stops because of those, it returns diag.ErrReported.
+package engine
+
+import (
+	"context"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/release"
+)
+
+// Engine works on one cluster, for one task or command.
+type Engine struct {
+	Store  Store
+	Report *diag.Report
+}
+
+// Store is a Consul cluster as the engine sees it. consul.Client is the real one, and tests use memstore.
+type Store interface {
+	// Open checks the server and the caller's credential. It comes before any other call.
+	Open(ctx context.Context) error
+	EstateReader
+	ServerReader
+	Writer
+}
+
+// EstateReader adds objects to an estate. It replaces objects there, and never modifies one.
+type EstateReader interface {
+	// Load lists the kinds that the estate does not have yet.
+	Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind) error
+	// ReadInFull replaces list entries with complete objects. It fails with acl.ErrStale if one is gone.
+	ReadInFull(ctx context.Context, estate *acl.Estate, objects []acl.Object) error
+	// FindBySecret adds the tokens that have these secrets, in full.
+	FindBySecret(ctx context.Context, estate *acl.Estate, secrets []string) error
+}
+
+// ServerReader learns about the servers.
+type ServerReader interface {
+	Release(ctx context.Context) (release.Range, error)
+	// Lacks says why the server cannot do something. It returns "" if the server can, or does not say.
+	Lacks(ctx context.Context, feature acl.Feature) (string, error)
+	// Templates returns the templates that the server lists, if it lists any.
+	Templates(ctx context.Context) (acl.TemplateCatalog, error)
+	// Setting learns what decides access besides the estate and the rules of templates.
+	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
+	// TemplateRules returns the rules of a template, or nil if the server does not show them.
+	TemplateRules(ctx context.Context, template acl.Template) (*acl.Rules, error)
+}
+
+// Writer changes objects.
+type Writer interface {
+	// Lock waits until no other run is writing, and keeps other runs out until unlock is called.
+	// It is safe to call unlock more than once.
+	Lock(ctx context.Context) (unlock func(), err error)
+	// WaitForLock returns when the present holder has released the lock. It releases the lock of a dead holder.
+	WaitForLock(ctx context.Context) error
+	// CreatePlaceholder makes a token that has no access, and a secret that is not a UUID.
+	CreatePlaceholder(ctx context.Context, token *acl.Token) error
+	// Write makes one change. It returns the object as it is now stored, or nil after a removal.
+	// If the change may have been made in spite of an error, that error is acl.ErrUnconfirmed.
+	Write(ctx context.Context, change acl.Change) (acl.Object, error)
+}
+
+// open connects to the server, unless errors have been reported.
+func (e Engine) open(ctx context.Context) error {
+	if err := e.Report.Err(); err != nil {
+		return err
+	}
+	return e.Store.Open(ctx)
+}

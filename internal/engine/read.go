@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"maps"
+
+	"keyward/internal/acl"
+	"keyward/internal/plan"
+)
+
+// reader builds up a snapshot from what the planner says is missing.
+type reader struct {
+	store Store
+	plan.Snapshot
+}
+
+func newReader(store Store) *reader {
+	server := plan.Server{Lacks: map[string]string{}, TemplateRules: map[string]*acl.Rules{}}
+	return &reader{store: store, Snapshot: plan.Snapshot{Server: server}}
+}
+
+// maxAttempts bounds how often reading starts again because objects were deleted meanwhile.
+const maxAttempts = 10
+
+// readUntilComplete starts from an empty estate, and fetches what try says is missing until nothing is.
+// What has been learned about the server is kept, because that does not change during a task.
+func (r *reader) readUntilComplete(ctx context.Context, try func(plan.Snapshot) plan.Missing) error {
+	var err error
+	for range maxAttempts {
+		r.Estate = acl.NewEstate()
+		r.SearchedSecrets = map[string]bool{}
+		err = r.complete(ctx, try)
+		if !errors.Is(err, acl.ErrStale) {
+			break
+		}
+	}
+	return err
+}
+
+func (r *reader) complete(ctx context.Context, try func(plan.Snapshot) plan.Missing) error {
+	for {
+		missing := try(r.Snapshot)
+		if missing.IsEmpty() {
+			return nil
+		}
+		if err := r.fetchObjects(ctx, missing); err != nil {
+			return err
+		}
+		if err := r.fetchServerFacts(ctx, missing); err != nil {
+			return err
+		}
+	}
+}
+
+// plan returns the plan of a request against the cluster as it is now.
+func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, error) {
+	var p *plan.Plan
+	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
+		p, missing = plan.Build(snapshot, request)
+		return missing
+	})
+	return p, err
+}
+
+func (r *reader) fetchObjects(ctx context.Context, missing plan.Missing) error {
+	if err := r.store.Load(ctx, r.Estate, missing.Kinds...); err != nil {
+		return err
+	}
+	if err := r.store.FindBySecret(ctx, r.Estate, missing.Secrets); err != nil {
+		return err
+	}
+	for _, secret := range missing.Secrets {
+		r.SearchedSecrets[secret] = true
+	}
+	return r.store.ReadInFull(ctx, r.Estate, missing.Objects)
+}
+
+func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) error {
+	for _, feature := range missing.Features {
+		reason, err := r.store.Lacks(ctx, feature)
+		if err != nil {
+			return err
+		}
+		r.Server.Lacks[feature.Name] = reason
+	}
+	if missing.Release {
+		known, err := r.store.Release(ctx)
+		if err != nil {
+			return err
+		}
+		r.Server.Release = &known
+	}
+	if missing.Setting {
+		setting, err := r.store.Setting(ctx, r.Estate)
+		if err != nil {
+			return err
+		}
+		r.Server.Setting = &setting
+	}
+	return r.fetchTemplates(ctx, missing)
+}
+
+func (r *reader) fetchTemplates(ctx context.Context, missing plan.Missing) error {
+	if missing.Templates {
+		listed, err := r.store.Templates(ctx)
+		if err != nil {
+			return err
+		}
+		r.Server.Templates = acl.TemplateCatalog{}
+		maps.Copy(r.Server.Templates, listed)
+	}
+	for _, template := range missing.TemplateRules {
+		rules, err := r.store.TemplateRules(ctx, template)
+		if err != nil {
+			return err
+		}
+		r.Server.TemplateRules[template.Call()] = rules
+	}
+	return nil
+}
+
+// unloaded says which of some kinds have yet to be listed.
+func unloaded(estate *acl.Estate, kinds []acl.Kind) plan.Missing {
+	var missing plan.Missing
+	for _, kind := range kinds {
+		if !estate.Loaded[kind] {
+			missing.Kinds = append(missing.Kinds, kind)
+		}
+	}
+	return missing
+}

@@ -1,0 +1,228 @@
+package estate
+
+import (
+	"maps"
+	"slices"
+	"unicode/utf8"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/rules"
+)
+
+// ExportOptions say what to export.
+type ExportOptions struct {
+	Kinds       []acl.Kind
+	WithSecrets bool
+	// Filter is nil to keep every element.
+	Filter *Filter
+}
+
+// Element is a live object as an estate would list it.
+type Element struct {
+	Kind   acl.Kind
+	Owner  string
+	Fields map[string]any
+}
+
+// exportable returns the objects that a user could declare, in order. The anonymous
+// token is among them if it has any access, or might have.
+func exportable(live *acl.Estate) []acl.Object {
+	return slices.DeleteFunc(acl.All[acl.Object](live), func(o acl.Object) bool {
+		if token, ok := o.(*acl.Token); ok && token.ID == acl.AnonymousID {
+			return token.Count() == 0 && !token.MaybeLegacy
+		}
+		return !live.Manageable(o)
+	})
+}
+
+// Unread returns the objects that must be read in full before an export. A token's list entry usually shows enough.
+func Unread(live *acl.Estate, options ExportOptions) []acl.Object {
+	return slices.DeleteFunc(exportable(live), func(o acl.Object) bool {
+		token, isToken := o.(*acl.Token)
+		listShowsEnough := isToken && !token.MaybeLegacy && (token.Secret != "" || !options.WithSecrets)
+		return listShowsEnough || !o.Base().Partial
+	})
+}
+
+// Export returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
+// community is true if the server is known to be Community Edition.
+func Export(live *acl.Estate, community bool, options ExportOptions) ([]Element, diag.List) {
+	e := &exporter{
+		live:         live,
+		community:    community,
+		withSecrets:  options.WithSecrets,
+		tokensByName: map[string][]*acl.Token{},
+		rulesByName:  map[ruleName]int{},
+	}
+	objects := exportable(live)
+	for _, o := range objects {
+		e.index(o)
+	}
+	for _, o := range objects {
+		e.add(o)
+	}
+
+	var kept []Element
+	for _, element := range e.elements {
+		if !slices.Contains(options.Kinds, element.Kind) {
+			continue
+		}
+		matches, err := options.Filter.matches(element)
+		if err != nil {
+			e.problems.Errorf(diag.Path{"filter"}, "%v", err)
+			break
+		}
+		if matches {
+			kept = append(kept, element)
+		}
+	}
+	return kept, e.problems
+}
+
+type exporter struct {
+	live                   *acl.Estate
+	community, withSecrets bool
+	// tokensByName holds the tokens of each name, oldest generation first.
+	tokensByName map[string][]*acl.Token
+	// rulesByName counts the binding rules of each name.
+	rulesByName map[ruleName]int
+	elements    []Element
+	problems    diag.List
+}
+
+type ruleName struct{ method, name string }
+
+func (e *exporter) index(o acl.Object) {
+	if o.Base().Name == "" {
+		return
+	}
+	if token, ok := o.(*acl.Token); ok {
+		e.tokensByName[token.Name] = append(e.tokensByName[token.Name], token)
+	}
+	if rule, ok := o.(*acl.BindingRule); ok {
+		e.rulesByName[ruleName{rule.AuthMethod, rule.Name}]++
+	}
+}
+
+func (e *exporter) add(o acl.Object) {
+	fields := acl.Export(o)
+	switch v := o.(type) {
+	case *acl.Policy:
+		e.addRules(fields, v.Rules)
+	case *acl.Role:
+	case *acl.Token:
+		if e.isSuperseded(v) {
+			e.warnOfLostSecret(v)
+			return
+		}
+		e.addIdentity(fields, v)
+		e.addSecret(fields, v)
+		if v.HasLegacyAccess() {
+			e.moveLegacyRules(fields, v)
+		}
+	case *acl.AuthMethod:
+		config := maps.Clone(v.Config)
+		maps.DeleteFunc(config, func(key string, _ any) bool { return acl.IsCredential(key) && !e.withSecrets })
+		fields["config"] = config
+	case *acl.BindingRule:
+		// A sync would remove the copies of a named rule, so rules that share a name are listed without it.
+		if e.rulesByName[ruleName{v.AuthMethod, v.Name}] > 1 {
+			fields["description"] = v.Name + acl.NameSeparator + v.Description
+			delete(fields, "name")
+		}
+	}
+	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields})
+}
+
+// addRules gives typed rules where they mean the same as the stored text, and otherwise that text.
+func (e *exporter) addRules(fields map[string]any, stored *acl.Rules) {
+	set := stored.Set()
+	partlyIgnored := e.community && set.Scoped()
+	if entries, exact := set.Entries(); exact && !partlyIgnored {
+		fields["rules"] = entries
+		return
+	}
+	fields["rules"] = stored.Text
+	doc, problems := rules.Parse(stored.Text, rules.Options{})
+	if partlyIgnored || problems.HasErrors() || !doc.Set.Equal(set) {
+		fields["verbatim"] = true
+	}
+	if !utf8.ValidString(stored.Text) {
+		e.problems.Warnf(nil, "the rules of policy %q are not UTF-8, so their export is not exact", fields["name"])
+	}
+}
+
+// namesakes returns the tokens that come just before and just after a token among those of its name.
+func (e *exporter) namesakes(token *acl.Token) (earlier, later *acl.Token) {
+	family := e.tokensByName[token.Name]
+	i := slices.Index(family, token)
+	if i > 0 {
+		earlier = family[i-1]
+	}
+	if i >= 0 && i+1 < len(family) {
+		later = family[i+1]
+	}
+	return earlier, later
+}
+
+// isSuperseded reports whether a token is left out because a newer generation stands for it.
+func (e *exporter) isSuperseded(token *acl.Token) bool {
+	_, later := e.namesakes(token)
+	return later != nil && later.Generation() > token.Generation()
+}
+
+func (e *exporter) warnOfLostSecret(token *acl.Token) {
+	if e.withSecrets {
+		e.problems.Warnf(nil, "%s is left out, since the export lists only a name's newest generation", acl.Title(token))
+	}
+}
+
+// addIdentity gives a token's accessor wherever its name is not enough to find it again.
+func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
+	earlier, later := e.namesakes(token)
+	hasClone := earlier != nil && earlier.Generation() == token.Generation()
+	switch {
+	case token.ID == acl.AnonymousID:
+		fields["name"] = acl.Anonymous
+	case later != nil:
+		// Cloning a token copies its marker. Only the last of the clones is listed with the name.
+		delete(fields, "name")
+		delete(fields, "generation")
+		fields["accessor_id"] = token.ID
+	case token.Name == "", hasClone, e.withSecrets:
+		fields["accessor_id"] = token.ID
+	}
+}
+
+func (e *exporter) addSecret(fields map[string]any, token *acl.Token) {
+	switch {
+	case !e.withSecrets:
+	case token.Secret == "":
+		e.problems.Errorf(diag.Path{"return_secrets"},
+			`Consul hides the secret of %s from a caller without acl = "write"; use another mgmt_token`, acl.Title(token))
+	case token.ID != acl.AnonymousID:
+		fields["secret_id"] = token.Secret
+	}
+}
+
+// moveLegacyRules lists a policy that has a legacy token's rules, as the prefix rules that they are.
+func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
+	set := token.Legacy.Set()
+	if set.Unreadable != "" {
+		e.problems.Warnf(nil, "the legacy rules of %s cannot be parsed, so they are left out; "+
+			"a sync will refuse to erase them", acl.Title(token))
+		return
+	}
+	name := "legacy-" + token.ID
+	fields["policies"] = []string{name}
+	// An interrupted sync may have created that policy already, and the token's rules may have changed since.
+	if e.live.Named(acl.PolicyKind, name) != nil {
+		e.elements = slices.DeleteFunc(e.elements, func(other Element) bool {
+			return other.Kind == acl.PolicyKind && other.Fields["name"] == name
+		})
+	}
+	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Description}
+	e.addRules(policy, acl.NewRules(set.Render(), set))
+	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
+}

@@ -1,0 +1,87 @@
+package estate
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-bexpr"
+
+	"keyward/internal/acl"
+	"keyward/internal/option"
+	"keyward/internal/spelling"
+)
+
+// Filter selects elements of an export with a go-bexpr expression.
+type Filter struct {
+	evaluator *bexpr.Evaluator
+	blank     map[string]any
+}
+
+// FilterType reads a filter from an option.
+var FilterType = option.Convert(option.Text, parseFilter)
+
+func parseFilter(in option.Input, expression string) (*Filter, bool) {
+	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(acl.MaxExpressionSteps))
+	if err != nil {
+		in.Errorf(`is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
+		return nil, false
+	}
+	filter := &Filter{evaluator: evaluator, blank: blankElement()}
+	known := slices.Sorted(maps.Keys(filter.blank))
+	tested, _ := acl.TestedFields(expression) // it has just been parsed
+	for _, path := range tested {
+		if name, _, _ := strings.Cut(path, "."); !slices.Contains(known, name) {
+			in.Errorf("no element has the field %q%s", name, spelling.HintOrList(name, known))
+		}
+	}
+	return filter, true
+}
+
+// blankElement has every field that any kind has, so that one expression
+// can serve all kinds, and so that a misspelt field can be refused.
+func blankElement() map[string]any {
+	blank := map[string]any{"kind": "", "owner": ""}
+	for _, list := range new(Lists).kindOptions() {
+		for _, field := range list.Value.Options {
+			blank[field.Name] = blankValue(field.Value.Type)
+		}
+	}
+	return blank
+}
+
+func blankValue(name option.TypeName) any {
+	switch name {
+	case option.IntName:
+		return 1 // the only number is a token's generation
+	case option.BoolName:
+		return false
+	case option.ListName, option.RawName:
+		return []any{}
+	case option.DictName:
+		return map[string]any{}
+	case option.StrName, option.PathName:
+	}
+	return ""
+}
+
+// matches is true for every element if the filter is nil.
+func (f *Filter) matches(element Element) (bool, error) {
+	if f == nil {
+		return true, nil
+	}
+	// The expression sees the element as a playbook would, which is as JSON.
+	text, err := json.Marshal(element.Fields)
+	if err != nil {
+		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
+	}
+	fields := maps.Clone(f.blank)
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
+	}
+	fields["kind"] = element.Kind.Key()
+	fields["owner"] = element.Owner
+	return f.evaluator.Evaluate(fields)
+}

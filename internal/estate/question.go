@@ -1,0 +1,152 @@
+package estate
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/internal/access"
+	"keyward/internal/option"
+	"keyward/internal/rules"
+)
+
+// WhoCanOption declares the option "who_can".
+func WhoCanOption(question **access.Question) option.Option {
+	questionType := option.Convert(option.Struct((*whoCanArgs).options), readWhoCan)
+	return option.Option{
+		Name: "who_can", Value: option.Into(question, option.Optional(questionType)),
+		Doc: "Finds the tokens that have an access. For a prefix, access to one name under it is enough.",
+	}
+}
+
+// ExpectOption declares the option "expect".
+func ExpectOption(expectations *[]access.Expectation) option.Option {
+	expectationType := option.Convert(option.Struct((*expectArgs).options), readExpectation)
+	return option.Option{
+		Name: "expect", Value: option.Into(expectations, option.ListOf(expectationType)),
+		Doc: "Assertions about access. An assertion about a prefix must hold for every name under it. " +
+			"The task fails if one does not hold, or if its answer is unknown.",
+	}
+}
+
+type whoCanArgs struct {
+	level    rules.Level
+	subjects subjects
+}
+
+func (a *whoCanArgs) options() []option.Option {
+	level := levelOption("access", &a.level, "The access to ask about.")
+	level.Required = true
+	return append([]option.Option{level}, a.subjects.options()...)
+}
+
+func readWhoCan(in option.Input, parsed option.Parsed[whoCanArgs]) (access.Question, bool) {
+	return parsed.Value.subjects.question(in, parsed.Source, "access", parsed.Value.level), true
+}
+
+type expectArgs struct {
+	token       string
+	only        []string
+	can, cannot rules.Level
+	subjects    subjects
+}
+
+func (a *expectArgs) options() []option.Option {
+	return append([]option.Option{
+		{
+			Name: "token", Value: option.Into(&a.token, option.Text), IfEmpty: "name a token",
+			Doc: "The name, description or accessor of a token.",
+		},
+		{
+			Name: "only", Value: option.Into(&a.only, option.ListOf(option.Text)), IfEmpty: "name a token",
+			Doc: "Asserts that no token except these has the access in `can`. It takes the place of `token`.",
+		},
+		levelOption("can", &a.can, "The access that the token must have."),
+		levelOption("cannot", &a.cannot, "The access that the token must not have."),
+	}, a.subjects.options()...)
+}
+
+func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.Expectation, bool) {
+	args := parsed.Value
+	hasToken, hasOnly := args.token != "", args.only != nil
+	hasCan, hasCannot := args.can != "", args.cannot != ""
+	switch {
+	case parsed.Invalid:
+	case hasToken == hasOnly:
+		in.Errorf("needs token or only, and not both")
+	case hasCan == hasCannot:
+		in.Errorf("needs can or cannot, and not both")
+	case hasOnly && hasCannot:
+		in.Problems.Errorf(in.At.To("only"), "goes with can; for a token that cannot, use token")
+	}
+	expectation := access.Expectation{At: in.At, Token: args.token, Only: args.only, Cannot: hasCannot}
+	if hasCannot {
+		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot)
+	} else {
+		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can)
+	}
+	return expectation, true
+}
+
+func levelOption(name string, level *rules.Level, doc string) option.Option {
+	return option.Option{
+		Name: name, Value: option.Into(level, option.TextAs[rules.Level]()),
+		Choices: []string{"read", "list", "write"}, Doc: doc,
+	}
+}
+
+// subject is what a question is about, together with the option that named it.
+type subject struct {
+	option   string
+	resource rules.Resource
+	region   access.Region
+}
+
+// subjects holds those that a question names. It must name exactly one.
+type subjects []subject
+
+func (s *subjects) options() []option.Option {
+	var options []option.Option
+	var unnamed []string
+	for _, resource := range access.Resources {
+		word := string(resource)
+		if !access.IsNamed(resource) {
+			unnamed = append(unnamed, word)
+			continue
+		}
+		options = append(options,
+			s.namedOption(word, resource, false, "The name of one "+word+"."),
+			s.namedOption(word+"_prefix", resource, true, "Every "+word+" whose name starts with this."))
+	}
+	addResource := func(resource rules.Resource) { *s = append(*s, subject{option: "resource", resource: resource}) }
+	return append(options, option.Option{
+		Name: "resource", Value: option.Call(addResource, option.TextAs[rules.Resource]()), Choices: unnamed,
+		Doc: "A resource that has no names.",
+	})
+}
+
+func (s *subjects) namedOption(word string, resource rules.Resource, prefix bool, doc string) option.Option {
+	add := func(name string) { *s = append(*s, subject{word, resource, access.Region{Name: name, Prefix: prefix}}) }
+	return option.Option{Name: word, Value: option.Call(add, option.Text), Literal: true, Doc: doc}
+}
+
+func (s subjects) question(in option.Input, source option.Source, levelOption string, level rules.Level) access.Question {
+	if len(s) != 1 {
+		if !source.Invalid {
+			in.Errorf("needs exactly one subject, such as key, key_prefix, service or resource; it has %d", len(s))
+		}
+		return access.Question{}
+	}
+	q := access.Question{Resource: s[0].resource, Region: s[0].region, Level: level}
+	at := in.At.To(s[0].option)
+	if level != "" && !slices.Contains(access.Levels(q.Resource), level) {
+		in.Problems.Errorf(in.At.To(levelOption), `"list" applies only to keys; use "read"`)
+	}
+	if q.Resource == rules.Key && strings.HasPrefix(q.Name, "/") {
+		in.Problems.Warnf(at, "%s", rules.LeadingSlash)
+	}
+	looksLikePrefix := q.Name == "" || strings.HasSuffix(q.Name, "/")
+	if access.IsNamed(q.Resource) && !q.Prefix && looksLikePrefix {
+		in.Problems.Warnf(at, "asks about that one name only; for every name under it, write %s_prefix", q.Resource)
+	}
+	return q
+}

@@ -1,0 +1,128 @@
+package option
+
+import (
+	"strings"
+	"sync"
+
+	"keyward/internal/document"
+)
+
+// Mapping reads a mapping that may have any keys.
+var Mapping = Type[map[string]any]{Shape{Type: DictName}, parseMapping}
+
+// Raw accepts any value, for code that reads it later. The suboptions are only documented.
+func Raw(documented []Option) Type[any] {
+	return Type[any]{Shape{Type: RawName, Options: documented}, func(in Input) (any, bool) { return in.Raw, true }}
+}
+
+// ListOf reads a list. An empty list gives an empty slice, never nil.
+//
+// A list of mappings counts as read even if some of them are invalid, so that the others
+// still get their later checks. The invalid ones keep their place, so indexes stay right.
+func ListOf[V any](element Type[V]) Type[[]V] {
+	parse := func(in Input) ([]V, bool) {
+		raws, ok := parseList(in)
+		if !ok {
+			return nil, false
+		}
+		list := make([]V, len(raws))
+		allValid := true
+		for i, raw := range raws {
+			value, valid := element.Parse(Input{Report: in.Report, At: in.At.To(i), Option: in.Option, Raw: raw})
+			list[i] = value
+			allValid = allValid && valid
+		}
+		return list, allValid || element.Type == DictName
+	}
+	return Type[[]V]{Shape{Type: ListName, Elements: element.Type, Options: element.Options}, parse}
+}
+
+// Parsed is a struct that has been read from a mapping.
+type Parsed[T any] struct {
+	Source
+	Value T
+}
+
+// Struct reads a mapping into a T, whose fields the given function binds to options.
+func Struct[T any](bind func(*T) []Option) Type[Parsed[T]] {
+	// Binding costs more than reading, so one bound T is reused for each mapping of a long list.
+	type bound struct {
+		value   T
+		options []Option
+	}
+	pool := &sync.Pool{New: func() any {
+		b := new(bound)
+		b.options = bind(&b.value)
+		return b
+	}}
+	parse := func(in Input) (Parsed[T], bool) {
+		mapping, ok := parseMapping(in)
+		if !ok {
+			return Parsed[T]{Source: Source{At: in.At, Invalid: true}}, false
+		}
+		b := pool.Get().(*bound)
+		source := Decode(in.Report, in.At, b.options, mapping)
+		parsed := Parsed[T]{source, b.value}
+		b.value = *new(T)
+		pool.Put(b)
+		return parsed, true
+	}
+	return Type[Parsed[T]]{Shape{Type: DictName, Options: bind(new(T))}, parse}
+}
+
+// PlainStruct is Struct for a value whose source nobody needs.
+func PlainStruct[T any](bind func(*T) []Option) Type[T] {
+	return Convert(Struct(bind), func(_ Input, parsed Parsed[T]) (T, bool) { return parsed.Value, true })
+}
+
+func parseList(in Input) ([]any, bool) {
+	raw, ok := in.Unpack("[")
+	if !ok {
+		return nil, false
+	}
+	switch value := raw.(type) {
+	case []any:
+		return value, true
+	case string:
+		if strings.TrimSpace(value) == "" {
+			in.Errorf("is empty text (an unset variable?); write [] for an empty list")
+			return nil, false
+		}
+		var parts []any
+		for part := range strings.SplitSeq(value, ",") {
+			parts = append(parts, strings.TrimSpace(part))
+		}
+		return parts, true
+	}
+	in.Errorf("must be a list, not %s", describe(raw))
+	return nil, false
+}
+
+func parseMapping(in Input) (map[string]any, bool) {
+	raw, ok := in.Unpack("{")
+	if !ok {
+		return nil, false
+	}
+	if in.Option.Shorthand != "" && isScalar(raw) {
+		return map[string]any{in.Option.Shorthand: raw}, true
+	}
+	mapping, ok := raw.(map[string]any)
+	if !ok {
+		in.Errorf("must be a mapping, not %s", describe(raw))
+	}
+	return mapping, ok
+}
+
+// Unpack parses a list or mapping that arrived as text, as it does in an ad-hoc command.
+// It returns the input unchanged unless that is text that starts with the given bracket.
+func (in Input) Unpack(bracket string) (any, bool) {
+	text, isText := in.Raw.(string)
+	if !isText || !strings.HasPrefix(strings.TrimSpace(text), bracket) {
+		return in.Raw, true
+	}
+	value, err := document.Parse([]byte(text))
+	if err != nil {
+		in.Errorf("looks like a list or mapping written as text, but cannot be read: %v", err)
+	}
+	return value, err == nil
+}

@@ -1,0 +1,104 @@
+package option
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"keyward/internal/diag"
+	"keyward/internal/spelling"
+)
+
+// Input is one value that a Type is asked to read.
+type Input struct {
+	*diag.Report
+	At     diag.Path
+	Option *Option
+	// Raw is a value as package document gives it.
+	Raw any
+}
+
+// Errorf reports an error in the input.
+func (in Input) Errorf(format string, args ...any) { in.Problems.Errorf(in.At, format, args...) }
+
+// Source says where a mapping of options came from.
+type Source struct {
+	At diag.Path
+	// Invalid is true if one of the options has been reported. Later checks then do not call it missing as well.
+	Invalid bool
+}
+
+// Decode checks a mapping against options, and stores each value where its option says.
+// A null counts as omitted.
+func Decode(report *diag.Report, at diag.Path, options []Option, given map[string]any) Source {
+	source := Source{At: at}
+	keysUsed := 0
+	for i := range options {
+		option := &options[i]
+		name, raw, keys := find(report, at, option, given)
+		keysUsed += keys
+		if !read(report, at, name, option, raw) {
+			source.Invalid = true
+		}
+	}
+	if keysUsed < len(given) {
+		reportUnknown(report, at, options, given)
+		source.Invalid = true
+	}
+	return source
+}
+
+func read(report *diag.Report, parent diag.Path, name string, option *Option, raw any) (ok bool) {
+	if raw == nil {
+		raw = option.Default
+	}
+	if raw == nil {
+		if option.Required {
+			report.Problems.Errorf(parent.To(name), "is required")
+		}
+		return !option.Required
+	}
+	if option.Secret {
+		report.Secrets.Hide(fmt.Sprint(raw))
+	}
+	return option.Value.read(Input{Report: report, At: parent.To(name), Option: option, Raw: raw})
+}
+
+// find looks for an option under its name and its aliases, and counts the keys that belong to it.
+func find(report *diag.Report, at diag.Path, option *Option, given map[string]any) (name string, raw any, keys int) {
+	name = option.Name
+	raw, present := given[name]
+	if present {
+		keys++
+	}
+	for _, alias := range option.Aliases {
+		other, present := given[alias]
+		if !present {
+			continue
+		}
+		keys++
+		switch {
+		case other == nil:
+		case raw == nil:
+			name, raw = alias, other
+		case fmt.Sprint(other) != fmt.Sprint(raw):
+			if option.Secret {
+				report.Secrets.Hide(fmt.Sprint(other))
+			}
+			report.Problems.Errorf(at.To(alias), "is another name for %s, and the two differ; keep one", name)
+		}
+	}
+	return name, raw, keys
+}
+
+func reportUnknown(report *diag.Report, at diag.Path, options []Option, given map[string]any) {
+	var known []string
+	for _, option := range options {
+		known = append(known, option.names()...)
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if !slices.Contains(known, name) {
+			report.Problems.Errorf(at.To(name), "unknown option%s", spelling.HintOrList(name, known))
+		}
+	}
+}

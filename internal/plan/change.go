@@ -1,0 +1,124 @@
+package plan
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// This file has the steps that the specs of all kinds take on their way to a change.
+
+// declaration is something that only one spec may declare. Only its title is ever shown.
+type declaration struct{ title, identity string }
+
+// declare notes what a spec identifies its object by. If another spec has done so, it refuses and returns false.
+func (b *builder) declare(at diag.Path, title, identity string) bool {
+	key := declaration{title, identity}
+	if b.declared[key] {
+		b.refuse(at, "%s is listed twice; keep one", title)
+		return false
+	}
+	b.declared[key] = true
+	return true
+}
+
+// planByName plans a spec of a kind with unique names. It deals with repeats and with removal,
+// and leaves the rest to planPresent, which gets nil if the object does not exist.
+func planByName[T acl.Object](b *builder, h Header, given T, planPresent func(live T) Subject) Subject {
+	name := given.Base().Name
+	if !b.declare(h.at("name"), fmt.Sprintf("%s %q", given.Kind(), strings.ToLower(name)), "") {
+		return Subject{}
+	}
+	found := b.Live.Named(given.Kind(), name)
+	if h.Absent {
+		return b.settle(h, found, nil)
+	}
+	live, _ := found.(T)
+	return planPresent(live)
+}
+
+// objectPointer is a pointer to one of the five kinds.
+type objectPointer[T any] interface {
+	*T
+	acl.Object
+}
+
+// draft returns a copy of live with the given fields applied. If live is nil, it returns a new object.
+func draft[T any, P objectPointer[T]](b *builder, h Header, live, given P, mode acl.LinkMode) P {
+	want := P(new(T))
+	if live == nil {
+		want.Base().ID = b.plannedID()
+		acl.Initialize(want, given, h.Given, mode)
+		return want
+	}
+	*want = *live
+	acl.Modify(want, given, h.Given, mode)
+	return want
+}
+
+func (b *builder) plannedID() string { return acl.PlannedID(strconv.Itoa(len(b.Changes))) }
+
+// orNil turns a nil pointer into a nil Object.
+func orNil[T any, P objectPointer[T]](o P) acl.Object {
+	if o == nil {
+		return nil
+	}
+	return o
+}
+
+// settle records the change from live to want, if they differ. Either may be nil.
+// want must be a draft of the builder's own, because it may get an owner here.
+func (b *builder) settle(h Header, live, want acl.Object) Subject {
+	if live == nil && want == nil {
+		return Subject{}
+	}
+	if live != nil && b.listed[live] {
+		b.refuse(h.At, "%s is listed twice, under different identities; keep one", acl.Title(live))
+		return Subject{}
+	}
+	b.listed[live] = true
+	b.listed[want] = true
+	change := acl.Change{Before: live, After: want}
+	b.takeOwnership(h, change)
+	if live != nil && b.request.Sync == nil {
+		b.requireForResult(live)
+	}
+	if live != nil && want != nil && acl.Same(live, want) {
+		return Subject{Before: live, After: live}
+	}
+
+	b.checkOthersObject(h, live)
+	if want != nil {
+		b.noteWrite(h, change)
+	} else if acl.BuiltIn(live) {
+		b.refuse(h.At, "%s is built in, and Consul will not delete it; clear its links instead", acl.Title(live))
+	}
+	// To the user, finishing a placeholder is creating the token.
+	if token, ok := live.(*acl.Token); ok && token.Placeholder && want != nil {
+		change.Before = nil
+	}
+	b.record(change)
+	return Subject{Before: change.Before, After: want, Operation: change.Operation()}
+}
+
+// requireForResult asks for all that a task about one object returns. A policy's list entry lacks only its rules.
+func (b *builder) requireForResult(live acl.Object) {
+	if policy, ok := live.(*acl.Policy); ok && policy.Rules != nil {
+		return
+	}
+	b.requireFullRead(live)
+}
+
+func (b *builder) record(change acl.Change) {
+	// An update must keep the fields that we do not know, and a diff must show what is removed.
+	// For the removal of a token, its list entry shows enough.
+	removesToken := change.After == nil && change.Before.Kind() == acl.TokenKind
+	if change.Before != nil && !removesToken {
+		b.requireFullRead(change.Before)
+	}
+	b.Changes = append(b.Changes, change)
+	b.After.Apply(change)
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/spelling"
+)
+
+// resolveLinks returns the grants with the ID and the stored name of its target in each link.
+func (b *builder) resolveLinks(h Header, given acl.Grants, mode acl.LinkMode) acl.Grants {
+	given.Policies = b.resolveList(h, acl.PolicyKind, given.Policies, mode)
+	given.Roles = b.resolveList(h, acl.RoleKind, given.Roles, mode)
+	return given
+}
+
+func (b *builder) resolveList(h Header, kind acl.Kind, given []acl.Link, mode acl.LinkMode) []acl.Link {
+	find := b.resolve
+	if mode == acl.RemoveLinks {
+		find = b.resolveForRemoval
+	}
+	links := slices.Clone(given)
+	for i, link := range given {
+		if target := find(h.at(kind.ListKey(), i), kind, link); target != nil {
+			links[i] = acl.LinkTo(target)
+		}
+	}
+	return links
+}
+
+func (b *builder) resolveForRemoval(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
+	target := b.Live.Linked(kind, link)
+	if target == nil {
+		b.warn(at, "%s %q does not exist, so there is no link to remove; check its spelling", kind, link)
+	}
+	return target
+}
+
+// resolve returns the planned object that a link means, or reports that there is none.
+func (b *builder) resolve(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
+	target := b.After.Linked(kind, link)
+	switch {
+	case target == nil:
+		b.reportMissingTarget(at, kind, link)
+	case b.willPrune(target):
+		b.refuse(at, "%s is no longer listed and would be pruned; list it again, or remove this link", acl.Title(target))
+	}
+	return target
+}
+
+func (b *builder) reportMissingTarget(at diag.Path, kind acl.Kind, link acl.Link) {
+	// In check mode, an earlier task may be the one that creates the target. A sync lists it itself.
+	mayExist := b.request.OutsideLinks || b.request.Check && b.request.Sync == nil
+	report := b.refuse
+	if mayExist {
+		report = b.warn
+	}
+	where := ""
+	if b.snapshot.Offline {
+		where = " in this estate"
+	}
+	report(at, "%s %q does not exist%s%s", kind, link, where, b.adviceOnMissingTarget(kind, link))
+}
+
+// maxSpellingHints bounds the time that is spent on suggestions when a whole list is missing.
+const maxSpellingHints = 20
+
+func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) string {
+	advice := "; create it first"
+	if b.snapshot.Offline {
+		advice = "; list it here, or if it lives elsewhere, lint with --outside-links warn"
+	}
+	if b.After.Get(kind, link.Name) != nil {
+		return " by that name; for an ID, write {id: ...}"
+	}
+	// Policies and roles are easily put in each other's list.
+	for _, other := range []acl.Kind{acl.PolicyKind, acl.RoleKind} {
+		if kind != acl.AuthMethodKind && other != kind && b.Live.Named(other, link.Name) != nil {
+			return advice + fmt.Sprintf(", or if the %s of that name is meant, list it under %s", other, other.ListKey())
+		}
+	}
+	if len(b.Problems) >= maxSpellingHints {
+		return advice
+	}
+	var names []string
+	for _, o := range acl.All[acl.Object](b.After) {
+		if o.Kind() == kind {
+			names = append(names, o.Base().Name)
+		}
+	}
+	return cmp.Or(spelling.Hint(link.Name, names), advice)
+}

@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"fmt"
+	"strings"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/secretfile"
+)
+
+// Plan is the way from a live estate to the requested one. It must not be applied if its Problems have errors.
+type Plan struct {
+	Live, After *acl.Estate
+	// Changes has the creates and updates in the order of the kinds, and then the removals in reverse order.
+	Changes []acl.Change
+	// Order says how to write those changes.
+	Order      Order
+	Deliveries []Delivery
+	// Subjects has an element for each of the request's Specs.
+	Subjects []Subject
+	// Unmanaged holds the objects that a sync does not list and that have no owner.
+	Unmanaged []acl.Object
+	Problems  diag.List
+	// Access says who gains or loses what.
+	Access []access.Change
+	// Checksum identifies the plan of a sync.
+	Checksum string
+
+	// randomAccessor is the accessor of a new consul_acl token.
+	randomAccessor string
+}
+
+// Subject is what becomes of a Spec's object.
+type Subject struct {
+	// Before and After are nil where the object does not exist.
+	Before, After acl.Object
+	// Operation is empty if nothing changes.
+	Operation acl.Operation
+}
+
+// Delivery puts a token's secret into its file. Without a Token, it removes the file.
+type Delivery struct {
+	File  *secretfile.File
+	Token *acl.Token
+}
+
+func (d Delivery) String() string {
+	if d.Token == nil {
+		return fmt.Sprintf("the secret file %s is removed", d.File.Path)
+	}
+	return fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Path)
+}
+
+// IsEmpty reports whether the plan changes neither an object nor a file.
+func (p *Plan) IsEmpty() bool { return len(p.Changes) == 0 && len(p.Deliveries) == 0 }
+
+// Describe renders a change for a diff. It leaves out the accessor in the name of a consul_acl
+// token's new policy, because every run draws a different one.
+func (p *Plan) Describe(change acl.Change) (before, after string) {
+	before = acl.Describe(change.Before, nil)
+	after = acl.Describe(change.After, change.Before)
+	if p.randomAccessor != "" {
+		after = strings.ReplaceAll(after, p.randomAccessor, "<accessor>")
+	}
+	return before, after
+}
+
+// Abridge lists things in a sentence, and only counts those past the first twenty.
+func Abridge[T any](things []T, text func(T) string) string {
+	const maxShown = 20
+	var texts []string
+	for _, thing := range things[:min(maxShown, len(things))] {
+		texts = append(texts, text(thing))
+	}
+	if len(things) > maxShown {
+		texts = append(texts, fmt.Sprintf("and %d more", len(things)-maxShown))
+	}
+	return strings.Join(texts, ", ")
+}

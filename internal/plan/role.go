@@ -1,0 +1,30 @@
+package plan
+
+import "keyward/internal/acl"
+
+// RoleSpec is what a task says about a role.
+type RoleSpec struct {
+	Header
+	Role  acl.Role
+	Links acl.LinkMode
+}
+
+func (RoleSpec) kind() acl.Kind          { return acl.RoleKind }
+func (RoleSpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }
+
+func (s RoleSpec) validate(v *validator) {
+	v.namedObject(s.Header, s.Role.Meta, acl.RoleNames)
+	v.identities(s.Header, s.Role.Grants)
+}
+
+func (s RoleSpec) plan(b *builder) Subject {
+	return planByName(b, s.Header, &s.Role, func(live *acl.Role) Subject {
+		if live == nil && s.Links == acl.RemoveLinks {
+			b.warn(s.at("name"), "role %q does not exist, so there is no link to remove; check its spelling", s.Role.Name)
+			return Subject{}
+		}
+		given := s.Role
+		given.Grants = b.resolveLinks(s.Header, given.Grants, s.Links)
+		return b.settle(s.Header, orNil(live), draft(b, s.Header, live, &given, s.Links))
+	})
+}

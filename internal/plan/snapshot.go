@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/secretfile"
+)
+
+// Snapshot is all that has been read so far.
+type Snapshot struct {
+	Estate *acl.Estate
+	// SearchedSecrets holds the secrets whose tokens have been looked for. Those that were found are in the estate.
+	SearchedSecrets map[string]bool
+	// Files holds the state of the request's secret files, by path.
+	Files  map[string]*secretfile.File
+	Server Server
+	// Offline is true if there is no server. The estate is then complete, and only the server's release is known.
+	Offline bool
+}
+
+// Server is what has been learned about the Consul servers. A nil field has not been asked for yet.
+type Server struct {
+	Release *release.Range
+	// Lacks holds, by a feature's name, the reason why the server lacks it. The reason is empty if it may have it.
+	Lacks map[string]string
+	// Templates is empty, but not nil, if the server lists none.
+	Templates acl.TemplateCatalog
+	Setting   *acl.Setting
+	// TemplateRules holds the rules of templates by Template.Call, with nil where the server would not show them.
+	TemplateRules map[string]*acl.Rules
+}
+
+// Missing says what must be added to a Snapshot before planning can go on.
+type Missing struct {
+	// Kinds must be listed.
+	Kinds []acl.Kind
+	// Secrets must be searched for.
+	Secrets []string
+	// Objects must be read in full.
+	Objects []acl.Object
+
+	// The others are the fields of Server.
+	Release, Templates, Setting bool
+	Features                    []acl.Feature
+	TemplateRules               []acl.Template
+}
+
+// IsEmpty reports whether nothing is missing.
+func (m Missing) IsEmpty() bool {
+	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
+	return listed == 0 && !m.Release && !m.Templates && !m.Setting
+}

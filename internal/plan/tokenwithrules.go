@@ -1,0 +1,240 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+)
+
+// TokenWithRulesSpec is what consul_acl manages, which is a token together with a policy of its own.
+// The spec declares all of the token's access. A request that has one has no other spec.
+type TokenWithRulesSpec struct {
+	Header
+	// Name is the token's description.
+	Name, Secret string
+	Management   bool
+	Rules        *acl.Rules
+	// AllowIgnoredRules is as in PolicySpec.
+	AllowIgnoredRules bool
+	Adopt             bool
+	// NewAccessor is a random accessor for a new token. Planning needs it because the policy is named after it.
+	NewAccessor string
+}
+
+func (TokenWithRulesSpec) kind() acl.Kind          { return acl.TokenKind }
+func (TokenWithRulesSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
+
+func (s TokenWithRulesSpec) validate(v *validator) {
+	v.noMarker(s.at("name"), s.Name)
+	v.secret(s.at("token"), s.Secret)
+	if s.Management && !s.Absent && !s.Rules.Set().Empty() {
+		v.Warnf(s.at("rules"),
+			"do not bind a management token, which may do everything; use token_type: client to enforce them")
+	}
+	if s.Name == acl.Anonymous && s.Secret == "" {
+		v.Warnf(s.at("name"), "this is an ordinary token; for requests without a token, write token: anonymous")
+	}
+	if s.Name == "" && s.Secret == "" {
+		v.unidentifiedToken(s.Header, "name", "token")
+	}
+}
+
+func (s TokenWithRulesSpec) plan(b *builder) Subject {
+	live, ok := s.identify(b)
+	if !ok || !s.checkManageable(b, live) {
+		return Subject{}
+	}
+	if live == nil {
+		s.removeOrphans(b)
+	} else if live.Partial {
+		b.requireFullRead(live)
+		return Subject{}
+	}
+
+	var subject Subject
+	if s.Absent {
+		subject = s.planAbsent(b, live)
+	} else {
+		subject = s.planPresent(b, live)
+	}
+	// To the user, a change to the policy is a change to the token.
+	switch {
+	case len(b.Changes) > 0 && s.Absent:
+		subject.Operation = acl.Remove
+	case len(b.Changes) > 0 && subject.Operation == "":
+		subject.Operation = acl.Update
+	}
+	return b.deliver(s.Header, subject, nil)
+}
+
+// identify returns what TokenSpec.identify does.
+func (s TokenWithRulesSpec) identify(b *builder) (live *acl.Token, ok bool) {
+	var named []*acl.Token
+	if s.Name != "" {
+		named = slices.Concat(b.tokens.byDescription[s.Name], b.tokens.byName[s.Name])
+	}
+	if s.Secret != "" {
+		return s.identifyBySecret(b, named)
+	}
+	return s.identifyByName(b, named)
+}
+
+func (s TokenWithRulesSpec) identifyBySecret(b *builder, named []*acl.Token) (*acl.Token, bool) {
+	live, searched := b.searchForSecret(s.Secret)
+	if !searched || !b.checkNotSwapped(s.Header, "token", s.Secret, "") {
+		return nil, false
+	}
+	nameIsAnothers := len(named) > 0 && !slices.Contains(named, live)
+	// A removal goes by the secret alone, unless it would then do nothing while a token of this name stays.
+	removesBySecret := s.Absent && live != nil
+	if nameIsAnothers && !removesBySecret {
+		b.refuse(s.at("token"), "the name %q belongs to a token with another secret (accessor %s), and a secret "+
+			"cannot change; remove that token first, or choose another name", s.Name, accessors(named))
+		return nil, false
+	}
+	return live, true
+}
+
+// identifyByName takes only a token that this module made, or that the old consul_acl could have made.
+func (s TokenWithRulesSpec) identifyByName(b *builder, named []*acl.Token) (*acl.Token, bool) {
+	if len(named) == 0 {
+		return nil, true
+	}
+	own := slices.DeleteFunc(slices.Clone(named), func(t *acl.Token) bool { return b.ownPolicy(t) == nil })
+	first := named[0]
+	switch {
+	case len(own) == 1:
+		return own[0], true
+	case first.Marker.Owner != "":
+		return first, true // checkManageable names the owner
+	case len(named) > 1:
+		b.refuse(s.at("name"), "several tokens have the description %q: %s; give token to say which is meant",
+			s.Name, accessors(named))
+	case first.Partial:
+		b.requireFullRead(first) // it may be a legacy token
+	case s.Adopt || first.Legacy != nil:
+		return first, true
+	default:
+		b.refuse(s.at("name"), "token %s has the name or description %q, but consul_acl did not make it; "+
+			"give its token, or set adopt: true, to take it over, or choose another name", first.ID, s.Name)
+	}
+	return nil, false
+}
+
+func (s TokenWithRulesSpec) checkManageable(b *builder, live *acl.Token) bool {
+	switch {
+	case live == nil:
+	case live.Marker.Owner != "":
+		b.refuse(s.At, "%s belongs to the owner %q; change it through that consul_acl_sync",
+			acl.Title(live), live.Marker.Owner)
+		return false
+	case live.AuthMethod != "" && !s.Absent:
+		b.refuse(s.at("token"), "that token comes from a login to %q; change the binding rules instead", live.AuthMethod)
+		return false
+	}
+	return true
+}
+
+func (b *builder) ownPolicy(token *acl.Token) *acl.Policy {
+	policy, _ := b.Live.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID)).(*acl.Policy)
+	return policy
+}
+
+// ownPolicyDescription ties a policy to its token's name. It differs for a local token, so that
+// other datacenters, which cannot see that token, never take the policy for an orphan.
+func ownPolicyDescription(name string, local bool) string {
+	if local {
+		return "Rules of the local consul_acl token: " + name
+	}
+	return "Rules of the consul_acl token: " + name
+}
+
+// removeOrphans removes the policies that interrupted runs have left for a token of this name.
+func (s TokenWithRulesSpec) removeOrphans(b *builder) {
+	description := ownPolicyDescription(s.Name, false)
+	for _, policy := range acl.All[*acl.Policy](b.Live) {
+		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
+		if !isOwnPolicy || policy.Description != description || policy.Marker.Owner != "" {
+			continue
+		}
+		if b.Live.Token(accessor) == nil && usersOf(b.Live)[policy] == nil {
+			b.record(acl.Change{Before: policy})
+		}
+	}
+}
+
+func (s TokenWithRulesSpec) planAbsent(b *builder, live *acl.Token) Subject {
+	if live == nil {
+		return Subject{}
+	}
+	subject := s.removeToken(b, live)
+	policy := b.ownPolicy(live)
+	if policy == nil {
+		return subject
+	}
+	if user := usersOf(b.After)[policy]; user != nil {
+		b.warn(s.At, "%s is kept because %s uses it too", acl.Title(policy), acl.Title(user))
+	} else {
+		b.settle(s.Header, policy, nil)
+	}
+	return subject
+}
+
+// removeToken takes all access from the anonymous token, which Consul will not delete.
+func (s TokenWithRulesSpec) removeToken(b *builder, live *acl.Token) Subject {
+	if live.ID != acl.AnonymousID {
+		return b.settle(s.Header, live, nil)
+	}
+	emptied := *live
+	emptied.Grants = acl.Grants{}
+	emptied.Legacy = nil
+	b.settle(s.Header, live, &emptied)
+	return Subject{Before: live}
+}
+
+func (s TokenWithRulesSpec) planPresent(b *builder, live *acl.Token) Subject {
+	want := acl.Token{Meta: acl.Meta{ID: s.NewAccessor}, Secret: s.Secret}
+	if live != nil {
+		want = *live
+	}
+	if live == nil || live.Placeholder {
+		b.randomAccessor = want.ID
+	}
+	if s.Name != "" {
+		want.Name = ""
+		want.Description = s.Name
+		want.Marker = acl.Marker{}
+	}
+	want.Legacy = nil
+	want.Placeholder = false
+	want.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, &want))}}
+	if s.Management {
+		want.Policies = append(want.Policies, b.managementLink())
+	}
+	return b.settle(s.Header, orNil(live), &want)
+}
+
+func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Object {
+	spec := PolicySpec{AllowIgnoredRules: s.AllowIgnoredRules}
+	spec.Given = acl.FieldSet{acl.PolicyNameField, acl.DescriptionField, acl.DatacentersField, acl.RulesField}
+	spec.Policy.Name = acl.OwnPolicyName(token.ID)
+	spec.Policy.Description = ownPolicyDescription(token.Description, token.Local)
+	spec.Policy.Rules = s.Rules
+	if s.Management {
+		spec.Policy.Rules = &acl.Rules{} // a deny here would beat global-management
+	}
+	policy := spec.plan(b).After
+	if owner := policy.Base().Marker.Owner; owner != "" {
+		b.refuse(s.At, "the token's policy %q belongs to the owner %q; change it through that consul_acl_sync",
+			policy.Base().Name, owner)
+	}
+	return policy
+}
+
+func (b *builder) managementLink() acl.Link {
+	if policy := b.Live.Get(acl.PolicyKind, acl.ManagementID); policy != nil {
+		return acl.LinkTo(policy)
+	}
+	return acl.Link{ID: acl.ManagementID} // it lives in another namespace
+}

@@ -1,0 +1,76 @@
+package plan
+
+import (
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// Validate returns the problems that a request has on any cluster. It also takes a request that was
+// decoded from invalid input, so that a user sees all the problems at once.
+func Validate(request Request) diag.List {
+	v := &validator{isSync: request.Sync != nil}
+	if v.isSync && request.Sync.Prune && request.Sync.Owner == "" {
+		v.Errorf(diag.Path{"prune"}, "needs owner, which tells this estate's objects from all others")
+	}
+	for _, spec := range request.Specs {
+		spec.validate(v)
+	}
+	return v.List
+}
+
+type validator struct {
+	diag.List
+	isSync bool
+}
+
+// namedObject checks what the kinds with unique names have in common.
+func (v *validator) namedObject(h Header, meta acl.Meta, naming acl.Naming) {
+	if meta.Name == "" && !h.Invalid {
+		v.Errorf(h.at("name"), "is required")
+	}
+	v.name(h.at("name"), meta.Name, naming)
+	v.noMarker(h.at("description"), meta.Description)
+}
+
+// name passes over an empty name, which decoding has already reported.
+func (v *validator) name(at diag.Path, name string, naming acl.Naming) {
+	if name != "" && !naming.Accepts(name) {
+		v.Errorf(at, "%q is not a name that Consul takes; use %s", name, naming)
+	}
+}
+
+// noMarker keeps a task from forging a marker, or from copying one by accident.
+func (v *validator) noMarker(at diag.Path, description string) {
+	if text, _ := acl.SplitMarker(description); text != description {
+		v.Errorf(at, `ends in a "[keyward ...]" marker, which Keyward keeps itself; leave that part out`)
+	}
+}
+
+func (v *validator) identities(h Header, grants acl.Grants) {
+	for i, service := range grants.Services {
+		v.name(h.at("service_identities", i, "service_name"), service.Name, acl.IdentityNames)
+	}
+	for i, node := range grants.Nodes {
+		v.name(h.at("node_identities", i, "node_name"), node.Name, acl.IdentityNames)
+	}
+}
+
+func (v *validator) secret(at diag.Path, secret string) {
+	if err := acl.CheckSecret(secret); err != nil {
+		v.Errorf(at, "%v", err)
+	}
+}
+
+// unidentifiedToken reports a token for which the task gives none of the options that could identify it.
+func (v *validator) unidentifiedToken(h Header, options ...string) {
+	choice := strings.Join(options, " or ")
+	switch {
+	case h.Invalid:
+	case v.isSync || h.Absent:
+		v.Errorf(h.At, "nothing identifies the token; give %s", choice)
+	default:
+		v.Warnf(h.At, "nothing identifies the token, so every run creates another; give %s", choice)
+	}
+}

@@ -1,0 +1,54 @@
+package modules
+
+import (
+	"context"
+
+	"keyward/internal/acl"
+	"keyward/internal/ansible"
+	"keyward/internal/estate"
+	"keyward/internal/option"
+)
+
+// objectModule completes the module of one kind of object, of which m has the name and the documentation.
+func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Module {
+	kind := newObject().Kind()
+	m.Doc = append(m.Doc, "An omitted option keeps its live value, and an empty list clears it.")
+	m.Groups = inBothGroups
+	m.Returns = []ansible.Return{
+		{
+			Name: kind.Key(), Type: option.DictName, When: "success",
+			Doc: "The " + kind.String() + " as Consul shows it, or as it would after a real run. It is null if there is none.",
+		},
+		operationReturn,
+		accessReturn,
+	}
+	m.NewArgs = func() ansible.Args { return &objectArgs{object: newObject()} }
+	return &m
+}
+
+type objectArgs struct {
+	convergeArgs
+	object            estate.Args
+	allowUnknownRules bool
+}
+
+func (a *objectArgs) Options() []option.Option {
+	options := a.object.Options(false)
+	if a.object.Kind() == acl.PolicyKind {
+		options = append(options, estate.UnknownRulesOption(&a.allowUnknownRules))
+	}
+	options = append(options, a.lockoutOption())
+	return append(options, a.connection.options("token")...)
+}
+
+func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
+	spec := a.object.Spec(reader, task.Source)
+	result, subject, err := a.convergeOne(ctx, task, spec)
+	if err != nil {
+		return result, err
+	}
+	withSecret := spec.Base().SecretFile == ""
+	result.Fields[a.object.Kind().Key()] = objectJSON(subject.After, withSecret)
+	return result, nil
+}

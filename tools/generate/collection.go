@@ -1,0 +1,105 @@
+package main
+
+import (
+	_ "embed"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"keyward/internal/ansible"
+	"keyward/internal/option"
+)
+
+func runtime(all []*ansible.Module) string {
+	var routes, groups strings.Builder
+	members := map[string][]string{}
+	for _, module := range all {
+		fmt.Fprintf(&routes, "    %s:\n      action_plugin: keyward.consul.run\n", module.Name)
+		for _, group := range module.Groups {
+			members[group] = append(members[group], module.Name)
+		}
+	}
+	for _, group := range slices.Sorted(maps.Keys(members)) {
+		fmt.Fprintf(&groups, "  %s:\n    - %s\n", group, strings.Join(members[group], "\n    - "))
+	}
+	return fmt.Sprintf(`# %s
+---
+requires_ansible: ">=2.16.0"
+action_groups:
+%splugin_routing:
+  modules:
+%s`, notice, &groups, &routes)
+}
+
+// pluginSchema gives the action plugin the two things that it must know of each module.
+func pluginSchema(all []*ansible.Module) string {
+	var secrets, results strings.Builder
+	for _, module := range all {
+		var names []string
+		for _, result := range module.Returns {
+			names = append(names, result.Name)
+		}
+		results.WriteString(pythonEntry(module.Name, names))
+		secrets.WriteString(pythonEntry(module.Name, option.SecretPaths(module.Options())))
+	}
+	return fmt.Sprintf(`# GNU General Public License v3.0+ (see LICENSE)
+# %s
+"""Where each module's arguments can hold a secret, and which results it has."""
+
+from __future__ import annotations
+
+SECRET_OPTIONS = {
+%s}
+
+RESULTS = {
+%s}
+`, notice, &secrets, &results)
+}
+
+func pythonEntry(key string, list []string) string {
+	text := fmt.Sprintf("    %q: [\n", key)
+	for _, element := range list {
+		text += fmt.Sprintf("        %q,\n", element)
+	}
+	return text + "    ],\n"
+}
+
+const preloader = `# GNU General Public License v3.0+ (see LICENSE)
+# ` + notice + `
+"""Ansible loads a plugin of the task's own name before it forks, which spares each task the import."""
+
+from __future__ import annotations
+
+from .run import ActionModule
+
+__all__ = ["ActionModule"]
+`
+
+//go:embed launch.py
+var launcher string
+
+// stub returns a module's Python file, which has its documentation and starts async jobs.
+// It has no function main, so that ansible-lint does not judge users' tasks by the launcher's options.
+func stub(module *ansible.Module) (string, error) {
+	documentation, err := module.Documentation("Keyward contributors")
+	if err != nil {
+		return "", err
+	}
+	returns, err := module.ReturnDocumentation()
+	return fmt.Sprintf(`#!/usr/bin/python
+# GNU General Public License v3.0+ (see LICENSE)
+# %s
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+%s"""
+
+EXAMPLES = r"""%s"""
+
+RETURN = r"""
+%s"""
+
+%s`, notice, documentation, module.Examples, returns, launcher), err
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"keyward/internal/ansible"
+	"keyward/internal/option"
+)
+
+func index(all []*ansible.Module) string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "<!-- %s -->\n# Module reference\n\n| Module | Purpose |\n|---|---|\n", notice)
+	for _, module := range all {
+		fmt.Fprintf(&page, "| [`%s`](%[1]s.md) | %s |\n", module.Name, module.Summary)
+	}
+	page.WriteString("\n## Connection options\n\n" +
+		"Every module has these options. Their paths are on the host that runs the task. In `consul_acl`, `token` is\n" +
+		"the secret of the managed token, and not an alias of `mgmt_token`.\n\n")
+	policy := all[slices.IndexFunc(all, func(m *ansible.Module) bool { return m.Name == "consul_policy" })]
+	page.WriteString(optionTable(slices.DeleteFunc(policy.Options(), func(o option.Option) bool { return !o.Shared })))
+	return page.String()
+}
+
+func page(module *ansible.Module) string {
+	own := slices.DeleteFunc(module.Options(), func(o option.Option) bool { return o.Shared })
+	var page strings.Builder
+	fmt.Fprintf(&page, "<!-- %s -->\n# %s\n\n%s.\n\n", notice, module.Name, module.Summary)
+	fmt.Fprintf(&page, "%s\n\n```yaml%s```\n\n", strings.Join(module.Doc, " "), module.Examples)
+	page.WriteString(optionTable(own))
+	page.WriteString("\nThe module also takes the [connection options](README.md#connection-options).\n\n")
+	page.WriteString("| Result | Type | When | Meaning |\n|---|---|---|---|\n")
+	for _, r := range module.Returns {
+		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", r.Name, r.Type, r.When, r.Doc)
+	}
+	return page.String()
+}
+
+func optionTable(options []option.Option) string {
+	return "| Option | Type | Meaning |\n|---|---|---|\n" + optionRows("", options)
+}
+
+// optionRows leaves out the suboptions of a raw option, which have a page of their own.
+func optionRows(parent string, options []option.Option) string {
+	var rows strings.Builder
+	for _, o := range options {
+		fmt.Fprintf(&rows, "| `%s%s` | %s | %s |\n", parent, o.Name, o.Value.Type, meaning(o))
+		if !o.Brief && o.Value.Type != option.RawName {
+			rows.WriteString(optionRows(parent+o.Name+".", o.Value.Options))
+		}
+	}
+	return rows.String()
+}
+
+func meaning(o option.Option) string {
+	text := o.Doc
+	if o.Required {
+		text = "**Required.** " + text
+	}
+	if o.Choices != nil {
+		text += " The choices are " + codeList(o.Choices) + "."
+	}
+	if o.Default != nil {
+		text += fmt.Sprintf(" The default is `%v`.", o.Default)
+	}
+	if o.Value.Type == option.RawName {
+		text += fmt.Sprintf(" See [%s](../%[1]s.md).", o.Name)
+	}
+	if o.Aliases != nil {
+		text += " You can also write it as " + codeList(o.Aliases) + "."
+	}
+	return text
+}
+
+func codeList(words []string) string { return "`" + strings.Join(words, "`, `") + "`" }
