@@ -16,6 +16,7 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
+	"golang.org/x/mod/semver"
 )
 
 // Options choose a server. The zero value is the main Consul, in memory, with default deny.
@@ -68,14 +69,7 @@ func ConsulBinary(tb testing.TB, o Options) (path, version string) {
 	return path, version
 }
 
-func atLeast(version, since string) bool {
-	numbers := func(text string) []int {
-		n := make([]int, 3)
-		_, _ = fmt.Sscanf(text, "%d.%d.%d", &n[0], &n[1], &n[2]) // 1.15 is 1.15.0
-		return n
-	}
-	return slices.Compare(numbers(version), numbers(since)) >= 0
-}
+func atLeast(version, since string) bool { return semver.Compare("v"+version, "v"+since) >= 0 }
 
 // StartAgent starts an agent and, unless it has peers to wait for, returns when its ACLs work.
 func StartAgent(tb testing.TB, o Options) *Agent {

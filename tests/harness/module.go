@@ -200,10 +200,14 @@ func (r Result) Has(path, want string) Result {
 }
 
 // Text is the text at a gjson path.
-func (r Result) Text(path string) string { return r.Get(path).String() }
+func (r Result) Text(path string) string {
+	r.tb.Helper()
+	return r.Get(path).String()
+}
 
 // Lines joins the list at a gjson path.
 func (r Result) Lines(path string) string {
+	r.tb.Helper()
 	var lines []string
 	for _, element := range r.Get(path).Array() {
 		lines = append(lines, element.String())

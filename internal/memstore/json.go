@@ -1,0 +1,52 @@
+package memstore
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/acl"
+)
+
+// Objects go in and out as Consul's JSON, so the field tables are tested too, and no caller shares an object with the store.
+
+// createTime is when every token was made, which keeps tests repeatable.
+var createTime = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// asStored adds what the server adds to an object that it stores.
+func asStored(o acl.Object, id string) acl.Object {
+	fields := acl.JSON(o)
+	switch v := o.(type) {
+	case *acl.Policy:
+		fields["ID"] = id
+		fields["Hash"] = v.HashWith(v.Rules.Text)
+	case *acl.Role, *acl.BindingRule:
+		fields["ID"] = id
+	case *acl.Token:
+		fields["CreateTime"] = createTime
+		if v.Lifetime != 0 {
+			fields["ExpirationTime"] = createTime.Add(v.Lifetime)
+		}
+		delete(fields, "ExpirationTTL")
+	case *acl.AuthMethod:
+	}
+	return acl.Decode(o.Kind(), parsed(fields))
+}
+
+func (s *Store) listEntry(o acl.Object) acl.Object {
+	fields := acl.JSON(o)
+	delete(fields, "Rules")
+	delete(fields, "Config")
+	if s.HidesSecrets {
+		delete(fields, "SecretID")
+	}
+	return acl.DecodeListEntry(o.Kind(), parsed(fields))
+}
+
+func reread(o acl.Object) acl.Object { return acl.Decode(o.Kind(), gjson.Parse(o.Base().Raw)) }
+
+func parsed(fields map[string]any) gjson.Result {
+	text, _ := json.Marshal(fields) // they all came from JSON, or from the field tables
+	return gjson.ParseBytes(text)
+}

@@ -1,0 +1,97 @@
+package plan_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/enginetest"
+	"keyward/internal/memstore"
+	"keyward/internal/plan"
+	"keyward/internal/release"
+	"keyward/internal/secretfile"
+)
+
+const (
+	secretA   = "aaaaaaaa-aaaa-4aaa-8aaa-aaaaaaaaaaaa"
+	secretB   = "bbbbbbbb-bbbb-4bbb-8bbb-bbbbbbbbbbbb"
+	accessor1 = "11111111-1111-4111-8111-111111111111"
+	accessor2 = "22222222-2222-4222-8222-222222222222"
+)
+
+// live lists what exists before a plan is made. Each estate is synced in turn, by its owner or by nobody.
+type live []struct{ owner, estate string }
+
+func (l live) build(t *testing.T) *acl.Estate {
+	t.Helper()
+	store := memstore.New()
+	for _, step := range l {
+		enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{Owner: step.owner}, step.estate))
+	}
+	return store.Estate()
+}
+
+// snapshotOf lacks nothing.
+func snapshotOf(estate *acl.Estate) plan.Snapshot {
+	server := release.Range{Oldest: "1.16.4", Newest: "1.16.4"}
+	return plan.Snapshot{
+		Estate: estate,
+		Files:  map[string]*secretfile.File{},
+		Server: plan.Server{
+			Release: &server,
+			Lacks:   map[string]string{acl.LocalChange.Name: "", acl.EnterpriseEdition.Name: "", "type: jwt": ""},
+			Setting: &acl.Setting{Datacenter: "dc1", Release: server},
+		},
+	}
+}
+
+// outcome is what a row of a table expects. refusal and warning are parts of the messages.
+type outcome struct{ changes, refusal, warning string }
+
+// check builds a plan, and also checks that doing so is pure.
+func (want outcome) check(t *testing.T, snapshot plan.Snapshot, request plan.Request) *plan.Plan {
+	t.Helper()
+	if problems := plan.Validate(request); problems.HasErrors() {
+		want.checkProblems(t, problems)
+		return nil
+	}
+	before := dump(snapshot.Estate, request)
+	p, missing := plan.Build(snapshot, request)
+	if !missing.IsEmpty() {
+		t.Fatalf("the plan lacks %+v", missing)
+	}
+	if difference := cmp.Diff(before, dump(snapshot.Estate, request)); difference != "" {
+		t.Errorf("planning changed its input:\n%s", difference)
+	}
+	want.checkProblems(t, p.Problems)
+	if got := enginetest.Changes(p.Changes); want.refusal == "" && got != want.changes {
+		t.Errorf("got the changes [%s], want [%s]", got, want.changes)
+	}
+	return p
+}
+
+func (want outcome) checkProblems(t *testing.T, problems diag.List) {
+	t.Helper()
+	for severity, part := range map[diag.Severity]string{diag.Error: want.refusal, diag.Warning: want.warning} {
+		got := strings.Join(problems.Texts(severity), "\n")
+		if !strings.Contains(got, part) || part == "" && got != "" {
+			t.Errorf("got the %ss %q, want %q", severity, got, part)
+		}
+	}
+}
+
+// dump shows everything in an estate and a request that planning could change.
+func dump(estate *acl.Estate, request plan.Request) []string {
+	var lines []string
+	for _, o := range acl.All[acl.Object](estate) {
+		lines = append(lines, acl.Describe(o, nil)+fmt.Sprintf("%+v", o))
+	}
+	for _, spec := range request.Specs {
+		lines = append(lines, fmt.Sprintf("%+v", spec))
+	}
+	return lines
+}
