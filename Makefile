@@ -34,14 +34,15 @@ test: lint build dist ## Run the linters and every test
 	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
 	go test -count=1 -parallel 4 -timeout 40m ./...
 
-quick: build ## Run the tests that need no Ansible
+quick: build ## Run the faster tests, which need no Ansible
 	@scripts/setup consul consul-old
 	go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' ./internal/... ./tests/cli ./tests/modules
 
 lint: dist ## Run the linters and type checkers, and look for stale generated files
-	@scripts/setup ansible checkers golangci-lint
+	@scripts/setup ansible checkers golangci-lint shellcheck
 	go run ./tools/generate -check
 	golangci-lint run
+	shellcheck collection/plugins/plugin_utils/cache.sh $(filter-out %.yml,$(wildcard scripts/*)) .ci/run
 	ruff check .
 	ruff format --check --quiet .
 	scripts/lint-collection dist/$(TARBALL)

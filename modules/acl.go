@@ -21,7 +21,8 @@ func aclModule() *ansible.Module {
 		Summary: "Manage a Consul token and its rules in one task",
 		Doc: []string{
 			"Keeps a token linked to one policy of its own, which is removed when the token is.",
-			"The task declares all of the token's access, so omitted rules mean none, and links that were added by hand are removed.",
+			"The task declares all of the token's access, so omitted rules mean none, " +
+				"and links that were added by hand are removed.",
 			"In this module a bare name in a rule, such as `key: foo`, is a prefix. Add `match: exact` to mean one name only.",
 			"A legacy token is upgraded in place, and it keeps its secret.",
 		},

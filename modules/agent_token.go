@@ -16,7 +16,8 @@ func agentTokenModule() *ansible.Module {
 		Summary: "Hand a token to a running Consul agent",
 		Doc: []string{
 			"Sets one of the agent's own tokens, under the name that the agent's release uses for it.",
-			"Consul shows only the `default` token. For the others, give `data_dir`, or else every run writes and reports a change.",
+			"Consul shows only the `default` token. For the others, give `data_dir`, " +
+				"or else every run writes and reports a change.",
 			"An agent keeps the token over a restart only if it has `acl.enable_token_persistence`.",
 		},
 		Returns: []ansible.Return{

@@ -25,7 +25,8 @@ func bootstrapModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "result", Type: option.DictName, When: "the task bootstrapped the cluster, even if it failed afterwards",
-				Doc: "The management token as Consul shows it. Its secret is in `SecretID` and `ID`, unless it went to `secret_file`.",
+				Doc: "The management token as Consul shows it. " +
+					"Its secret is in `SecretID` and `ID`, unless it went to `secret_file`.",
 			},
 			accessReturn,
 		},

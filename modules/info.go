@@ -15,7 +15,8 @@ func infoModule() *ansible.Module {
 		Name:    "consul_acl_info",
 		Summary: "List, filter and export a Consul ACL estate",
 		Doc: []string{
-			"Returns a cluster's ACL objects, which we call its estate, in the form that `consul_acl_sync` takes. It changes nothing.",
+			"Returns a cluster's ACL objects, which we call its estate, in the form that `consul_acl_sync` takes.",
+			"It changes nothing.",
 			"It leaves out built-in policies, the tokens of logins, and the task's own `mgmt_token`.",
 			"A legacy token comes with a policy `legacy-ACCESSOR` that has the meaning of its rules. " +
 				"Syncing the two upgrades the token in place.",

@@ -1,5 +1,5 @@
-// Package access works out what tokens may do, and why. It is pure: it sees an
-// estate and a setting, and answers "unknown" where those do not settle a question.
+// Package access works out what tokens may do, and why. It is pure. It sees only an estate
+// and a setting, and it answers "unknown" where those are not enough to decide a question.
 package access
 
 import (
@@ -48,10 +48,11 @@ type entry struct {
 	doubt                *doubt
 }
 
-// doubt is something that cannot be evaluated. Equal doubts have an equal effect.
+// doubt is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
+// the rules behind it, which lets a diff tell whether a doubt is the same before and after a change.
 type doubt struct{ reason, evidence string }
 
-// Rules returns the merged rules, and the reasons why they may not be the whole truth.
+// Rules returns the merged rules, and the reasons why they may be incomplete.
 func (a *Access) Rules() (merged rules.Set, unknown []string) {
 	var list []rules.Rule
 	for _, e := range a.entries {
@@ -83,9 +84,11 @@ func Reach(estate *acl.Estate, setting acl.Setting, token *acl.Token) []acl.Obje
 	return append(reach, estate.Reach(holder)[1:]...)
 }
 
-// Unread returns what has yet to be fetched before the tokens can be evaluated:
-// objects, and the templates whose rules the server knows better than we do.
-func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) (objects []acl.Object, templates []acl.Template) {
+// Unread returns what must be fetched before the tokens can be evaluated. That is the objects
+// that have only been listed, and the templates whose rules the server knows better than we do.
+func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) ([]acl.Object, []acl.Template) {
+	var objects []acl.Object
+	var templates []acl.Template
 	seen := map[acl.Object]bool{}
 	for _, token := range tokens {
 		for _, o := range Reach(estate, setting, token) {
@@ -99,8 +102,8 @@ func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) (objec
 			}
 		}
 	}
-	isSettled := func(t acl.Template) bool { return slices.Contains(settledTemplates, t.Name) }
-	return objects, slices.DeleteFunc(templates, isSettled)
+	isFixed := func(t acl.Template) bool { return slices.Contains(fixedTemplates, t.Name) }
+	return objects, slices.DeleteFunc(templates, isFixed)
 }
 
 // isUnread reports whether an object has rules that its list entry does not show.

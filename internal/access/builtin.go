@@ -5,9 +5,9 @@ import (
 	"keyward/internal/rules"
 )
 
-// settledTemplates have had the same rules in every release. For the others, a
+// fixedTemplates have had the same rules in every release. For the others, a
 // server's own preview comes before our table.
-var settledTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
+var fixedTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
 
 func all(resource rules.Resource, level rules.Level) rules.Rule {
 	return rules.Rule{Target: rules.Target{Resource: resource, Prefix: resource.IsNamed()}, Policy: level}

@@ -11,54 +11,6 @@ import (
 	"keyward/internal/rules"
 )
 
-// Intention is the resource that the intentions attribute of service rules governs.
-const Intention rules.Resource = "intention"
-
-// Resources lists what can be asked about.
-var Resources = []rules.Resource{
-	rules.ACL, rules.Key, rules.Service, Intention, rules.Node, rules.Agent, rules.Event, rules.Query, rules.Session,
-	rules.Operator, rules.Keyring, rules.Mesh, rules.Peering,
-}
-
-// IsNamed reports whether questions about a resource carry a name.
-func IsNamed(resource rules.Resource) bool { return resource == Intention || resource.IsNamed() }
-
-// Levels lists the kinds of access that a resource has, least first.
-func Levels(resource rules.Resource) []rules.Level {
-	if resource == rules.Key {
-		return []rules.Level{rules.Read, rules.List, rules.Write}
-	}
-	return []rules.Level{rules.Read, rules.Write}
-}
-
-// Region is one name, or every name that starts with it.
-type Region struct {
-	Name   string
-	Prefix bool
-}
-
-func (r Region) describe(resource rules.Resource) string {
-	plural := strings.Replace(string(resource), "query", "querie", 1) + "s"
-	switch {
-	case !IsNamed(resource):
-		return string(resource)
-	case !r.Prefix:
-		return fmt.Sprintf("%s %q", resource, r.Name)
-	case r.Name == "":
-		return "all " + plural
-	}
-	return fmt.Sprintf("%s under %q", plural, r.Name)
-}
-
-// Question asks for one kind of access to a region of a resource.
-type Question struct {
-	Resource rules.Resource
-	Region
-	Level rules.Level
-}
-
-func (q Question) String() string { return string(q.Level) + " " + q.describe(q.Resource) }
-
 // Verdict is an answer.
 type Verdict int
 
@@ -84,7 +36,7 @@ type Decision struct {
 	doubts      []doubt
 }
 
-// Verdict is Unknown if anything that we cannot evaluate has a say.
+// Verdict is Unknown if anything that we cannot evaluate could change the answer.
 func (d Decision) Verdict() Verdict {
 	switch {
 	case len(d.doubts) > 0:
@@ -97,7 +49,10 @@ func (d Decision) Verdict() Verdict {
 
 // Reason names the deciding rule and where it comes from.
 func (d Decision) Reason() string {
-	verdict := map[bool]string{true: "allowed", false: "denied"}[d.Granted]
+	verdict := "denied"
+	if d.Granted {
+		verdict = "allowed"
+	}
 	switch {
 	case len(d.doubts) > 0:
 		return "unknown: " + d.doubts[0].reason
@@ -108,7 +63,8 @@ func (d Decision) Reason() string {
 	case d.resource == Intention:
 		return fmt.Sprintf("%s by %s in %s", verdict, d.by.rule, cmp.Or(d.by.intentionsFrom, d.by.from))
 	}
-	reason := fmt.Sprintf("%s by %s in %s", verdict, rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from)
+	withoutIntentions := rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}
+	reason := fmt.Sprintf("%s by %s in %s", verdict, withoutIntentions, d.by.from)
 	if d.listsByRead {
 		reason += ", since read is enough to list without enable_key_list_policy"
 	}
@@ -149,7 +105,8 @@ func (a *Access) find(resource rules.Resource, region Region) *entry {
 
 // The doubts about the setting.
 var (
-	unknownDefault = doubt{reason: "no rule applies, and the servers' default policy could not be learned; set default_policy"}
+	unknownDefault = doubt{reason: "no rule applies, and the servers' default policy could not be learned; " +
+		"set default_policy"}
 	unknownListing = doubt{reason: "read is enough to list unless the servers have enable_key_list_policy, " +
 		"which could not be learned; set enable_key_list_policy"}
 )
@@ -190,7 +147,8 @@ func (a *Access) decideOnOneRelease(q Question) Decision {
 		d.doubts = append(d.doubts, *d.by.doubt)
 	}
 	if q.Level == rules.List && d.by.rule.Policy == rules.Read && a.keyListPolicy != release.Yes {
-		d.Granted, d.listsByRead = true, true
+		d.Granted = true
+		d.listsByRead = true
 		if a.keyListPolicy == release.Unknown {
 			d.doubts = append(d.doubts, unknownListing)
 		}
@@ -210,14 +168,17 @@ func (a *Access) Decide(resource rules.Resource, name string, level rules.Level)
 	}
 	// The wildcard intention can be read if any can, and written only if all can.
 	cases := a.Cases(Question{resource, Region{Prefix: true}, level})
-	decisive := map[bool]Verdict{true: Allowed, false: Denied}[level == rules.Read]
+	decisive := Denied
+	if level == rules.Read {
+		decisive = Allowed
+	}
 	d, _ := firstOf(cases, decisive, Unknown)
 	d.Name = name
 	return d
 }
 
-// firstOf returns the first decision with the first of the verdicts that occurs, and
-// otherwise the first decision and false.
+// firstOf looks for each verdict in turn, and returns the first decision that has it.
+// If no decision has any of them, it returns the first decision and false.
 func firstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 	for _, verdict := range verdicts {
 		if i := slices.IndexFunc(cases, func(d Decision) bool { return d.Verdict() == verdict }); i >= 0 {
@@ -227,8 +188,8 @@ func firstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 	return cases[0], false
 }
 
-// Cases answers a question for every name in its region: one decision, with a
-// concrete name, for each rule that has a say there.
+// Cases answers a question for every name in its region. It returns one decision,
+// with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
 	if !q.Prefix {
 		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
@@ -269,14 +230,7 @@ func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
 			}
 		}
 	}
-	slices.SortFunc(list, func(a, b Region) int {
-		if a.Name != b.Name || a.Prefix == b.Prefix {
-			return strings.Compare(a.Name, b.Name)
-		} else if a.Prefix {
-			return -1
-		}
-		return 1
-	})
+	slices.SortFunc(list, Region.compare)
 	return slices.Compact(list)
 }
 
@@ -295,8 +249,8 @@ func WhoCan(estate *acl.Estate, setting acl.Setting, q Question) []Holder {
 	for _, token := range acl.All[*acl.Token](estate) {
 		cases := Of(estate, setting, token).Cases(q)
 		if d, found := firstOf(cases, Allowed, Unknown); found {
-			_, gap := firstOf(cases, Denied, Unknown)
-			holders = append(holders, Holder{token, d, !gap})
+			_, hasException := firstOf(cases, Denied, Unknown)
+			holders = append(holders, Holder{Token: token, Decision: d, Everywhere: !hasException})
 		}
 	}
 	return holders

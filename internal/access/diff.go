@@ -12,169 +12,106 @@ import (
 	"keyward/internal/rules"
 )
 
-// Direction is which way access moves.
-type Direction string
-
-// The directions. Unsure is for what cannot be evaluated.
-const (
-	Gains  Direction = "gains"
-	Loses  Direction = "loses"
-	Unsure Direction = "unknown"
-)
-
-// Shift is one difference in access: on every name of Region outside Except.
-type Shift struct {
-	Direction Direction
-	Levels    []rules.Level
-	// Resource is "" when nothing at all can be said.
-	Resource rules.Resource
-	Region
-	Except []Region
-	// Datacenters is nil for all of them.
-	Datacenters []string
-	// Reason says why the direction is Unsure.
-	Reason string
-	// listsByRead is true on servers where list comes with read.
-	listsByRead bool
-}
-
-// Change is a Shift with all the tokens that undergo it.
-type Change struct {
-	Shift
-	Tokens []*acl.Token
-}
-
-func (s Shift) String() string {
-	if s.Resource == "" {
-		return "MAY GAIN OR LOSE any access" + s.qualifiers()
-	}
-	verb := map[Direction]string{Gains: "GAINS", Loses: "LOSES", Unsure: "MAY GAIN OR LOSE"}[s.Direction]
-	levels := s.Levels
-	if s.listsByRead && slices.Equal(levels, []rules.Level{rules.Read, rules.List}) {
-		levels = []rules.Level{rules.List, rules.Read} // the rule says read, so the line does
-	}
-	last := len(levels) - 1
-	text := fmt.Sprintf("%s %s on %s", verb, levels[last], s.describe(s.Resource))
-	for i, region := range s.Except {
-		text += map[bool]string{true: " except ", false: ", "}[i == 0] + region.describe(s.Resource)
-	}
-	if last > 0 {
-		text += " (also " + strings.ReplaceAll(strings.Trim(fmt.Sprint(levels[:last]), "[]"), " ", " and ") + ")"
-	}
-	return text + s.qualifiers()
-}
-
-func (s Shift) qualifiers() (text string) {
-	if s.Datacenters != nil {
-		text = " in " + strings.Join(s.Datacenters, ", ")
-	}
-	if s.Reason != "" {
-		text += ": " + s.Reason
-	}
-	return text
-}
-
-// Names returns the tokens' labels.
-func (c Change) Names() []string {
-	names := make([]string, len(c.Tokens))
-	for i, token := range c.Tokens {
-		if names[i] = token.Label(); token.Generation() > 1 {
-			names[i] += fmt.Sprintf(" (generation %d)", token.Generation())
-		}
-	}
-	return names
-}
-
-func (c Change) String() string {
-	const shown = 5
-	names := c.Names()
-	switch {
-	case len(names) == 1:
-		return fmt.Sprintf("token %s %s", names[0], c.Shift)
-	case len(names) > shown:
-		names = append(names[:shown], "...")
-	}
-	return fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift)
-}
-
-// Touched returns the tokens, in each estate, whose access rests on an object that
-// the two do not share.
+// Touched returns the tokens in each estate whose access depends on an object that the two do not share.
 func Touched(before, after *acl.Estate, setting acl.Setting) (was, is []*acl.Token) {
-	differs := func(a, b *acl.Estate) []*acl.Token {
-		return slices.DeleteFunc(acl.All[*acl.Token](a), func(token *acl.Token) bool {
-			return b.Token(token.ID) == token && slices.Equal(Reach(a, setting, token), Reach(b, setting, token))
+	touchedIn := func(own, other *acl.Estate) []*acl.Token {
+		return slices.DeleteFunc(acl.All[*acl.Token](own), func(token *acl.Token) bool {
+			isShared := other.Token(token.ID) == token
+			return isShared && slices.Equal(Reach(own, setting, token), Reach(other, setting, token))
 		})
 	}
-	return differs(before, after), differs(after, before)
+	return touchedIn(before, after), touchedIn(after, before)
 }
 
 // Diff returns exactly where each token gains or loses access between two estates.
 // Unread must name nothing for the tokens that Touched returns.
 func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	was, is := Touched(before, after, setting)
-	tokens := slices.Concat(is, slices.DeleteFunc(was, func(t *acl.Token) bool { return after.Token(t.ID) != nil }))
+	removed := slices.DeleteFunc(was, func(token *acl.Token) bool { return after.Token(token.ID) != nil })
+	tokens := slices.Concat(is, removed)
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
-	var changes []Change
-	index := map[string]int{}
-	// Tokens with the same links shift alike, so each such group is worked out once.
-	groups := map[[2]string][]int{}
+	var changes grouping[Change]
+	// Tokens with the same links have the same changes, so those are worked out only once.
+	byLinks := map[[2]string][]*Change{}
 	for _, token := range tokens {
 		old, current := before.Token(token.ID), after.Token(token.ID)
-		group := [2]string{signature(old), signature(current)}
-		if _, known := groups[group]; !known {
-			groups[group] = nil
-			for _, shift := range acrossDatacenters(token, setting, func(s acl.Setting) (*Access, *Access) {
-				return Of(before, s, old), Of(after, s, current)
-			}) {
-				text := shift.String()
-				if _, known := index[text]; !known {
-					index[text], changes = len(changes), append(changes, Change{Shift: shift})
-				}
-				groups[group] = append(groups[group], index[text])
+		links := [2]string{signature(old), signature(current)}
+		own, known := byLinks[links]
+		if !known {
+			accessIn := func(s acl.Setting) (was, is *Access) { return Of(before, s, old), Of(after, s, current) }
+			for _, shift := range acrossDatacenters(token, setting, accessIn) {
+				own = append(own, changes.add(shift.String(), Change{Shift: shift}))
 			}
+			byLinks[links] = own
 		}
-		for _, i := range groups[group] {
-			changes[i].Tokens = append(changes[i].Tokens, token)
+		for _, change := range own {
+			change.Tokens = append(change.Tokens, token)
 		}
 	}
-	return changes
+	return changes.values()
 }
 
+// grouping keeps one value for each key, in the order in which the keys first came.
+type grouping[T any] struct {
+	byKey   map[string]*T
+	ordered []*T
+}
+
+// add stores a value unless its key has one already, and returns the one that is kept.
+func (g *grouping[T]) add(key string, value T) *T {
+	if kept, known := g.byKey[key]; known {
+		return kept
+	}
+	if g.byKey == nil {
+		g.byKey = map[string]*T{}
+	}
+	g.byKey[key] = &value
+	g.ordered = append(g.ordered, &value)
+	return &value
+}
+
+func (g *grouping[T]) values() []T {
+	var values []T
+	for _, value := range g.ordered {
+		values = append(values, *value)
+	}
+	return values
+}
+
+// signature is equal for two tokens that get their access in the same way.
 func signature(token *acl.Token) string {
 	if token == nil {
 		return ""
 	}
-	ids := ""
+	sources := ""
 	for _, link := range slices.Concat(token.Policies, token.Roles) {
-		ids += link.ID
+		sources += link.ID
 	}
 	if token.Legacy != nil {
-		ids += token.Legacy.Text
+		sources += token.Legacy.Text
 	}
-	return fmt.Sprint(token.Local, token.Grants, ids)
+	return fmt.Sprint(token.Local, token.Grants, sources)
 }
 
-// acrossDatacenters compares in every datacenter that can make a difference, and
-// names datacenters on the shifts that do not happen in all.
-func acrossDatacenters(token *acl.Token, setting acl.Setting, pair func(acl.Setting) (*Access, *Access)) []Shift {
-	was, is := pair(setting)
+// acrossDatacenters compares a token's access in every datacenter that can make a difference.
+// A shift that does not happen in all of them names those in which it does.
+func acrossDatacenters(token *acl.Token, setting acl.Setting, accessIn func(acl.Setting) (was, is *Access)) []Shift {
+	was, is := accessIn(setting)
 	named := slices.Concat(was.datacenters, is.datacenters)
 	if len(named) == 0 || token.Local {
 		return compare(was, is)
 	}
 	datacenters := acl.Sorted(slices.Concat(named, setting.Datacenters))
-	var shifts []Shift
-	index := map[string]int{}
-	for _, setting.Datacenter = range datacenters {
-		for _, shift := range compare(pair(setting)) {
-			text := shift.String()
-			if _, known := index[text]; !known {
-				index[text], shifts = len(shifts), append(shifts, shift)
-			}
-			shifts[index[text]].Datacenters = append(shifts[index[text]].Datacenters, setting.Datacenter)
+	var grouped grouping[Shift]
+	for _, datacenter := range datacenters {
+		setting.Datacenter = datacenter
+		for _, shift := range compare(accessIn(setting)) {
+			kept := grouped.add(shift.String(), shift)
+			kept.Datacenters = append(kept.Datacenters, datacenter)
 		}
 	}
+	shifts := grouped.values()
 	for i := range shifts {
 		if len(shifts[i].Datacenters) == len(datacenters) {
 			shifts[i].Datacenters = nil
@@ -186,34 +123,37 @@ func acrossDatacenters(token *acl.Token, setting acl.Setting, pair func(acl.Sett
 func compare(was, is *Access) []Shift {
 	var shifts []Shift
 	for _, resource := range Resources {
-		list := []Region{{}}
-		if IsNamed(resource) {
-			list = regions(governing(resource), "", was, is)
-		}
-		var own []Shift
-		index := map[string]int{}
-		for _, level := range Levels(resource) {
-			for _, shift := range compareLevel(was, is, resource, level, list) {
-				key := fmt.Sprintf("%s %#v %#v", shift.Direction, shift.Region, shift.Except)
-				if _, known := index[key]; !known {
-					index[key], own = len(own), append(own, shift)
-				}
-				own[index[key]].Levels = append(own[index[key]].Levels, level)
-			}
-		}
-		slices.SortStableFunc(own, func(a, b Shift) int { return cmp.Compare(a.Name, b.Name) })
-		shifts = append(shifts, own...)
+		shifts = append(shifts, compareResource(was, is, resource)...)
 	}
-	if blanket := slices.Concat(is.doubts[""], was.doubts[""]); len(blanket) > 0 {
-		// What cannot be read may merge with any rule, so any other rule counts.
-		sameRules := slices.EqualFunc(was.readings(), is.readings(), func(a, b *Access) bool {
-			return maps.EqualFunc(a.entries, b.entries, sameRule)
-		})
-		if len(shifts) == 0 && sameRules && sameDoubts(was.doubts[""], is.doubts[""]) {
-			return nil
-		}
-		return []Shift{{Direction: Unsure, Reason: blanket[0].reason}}
+	generalDoubts := slices.Concat(is.doubts[""], was.doubts[""])
+	if len(generalDoubts) == 0 {
+		return shifts
 	}
+	// Rules that cannot be read may merge with any other rule, so then any change of a rule may matter.
+	sameRules := slices.EqualFunc(was.readings(), is.readings(), func(a, b *Access) bool {
+		return maps.EqualFunc(a.entries, b.entries, sameRule)
+	})
+	if len(shifts) == 0 && sameRules && sameDoubts(was.doubts[""], is.doubts[""]) {
+		return nil
+	}
+	return []Shift{{Direction: Unsure, Reason: generalDoubts[0].reason}}
+}
+
+// compareResource puts the levels that shift alike into one Shift.
+func compareResource(was, is *Access, resource rules.Resource) []Shift {
+	list := []Region{{}}
+	if IsNamed(resource) {
+		list = regions(governing(resource), "", was, is)
+	}
+	var grouped grouping[Shift]
+	for _, level := range Levels(resource) {
+		for _, shift := range compareLevel(was, is, resource, level, list) {
+			kept := grouped.add(fmt.Sprintf("%s %#v %#v", shift.Direction, shift.Region, shift.Except), shift)
+			kept.Levels = append(kept.Levels, level)
+		}
+	}
+	shifts := grouped.values()
+	slices.SortStableFunc(shifts, func(a, b Shift) int { return cmp.Compare(a.Name, b.Name) })
 	return shifts
 }
 
@@ -227,7 +167,7 @@ func sameDoubts(a, b []doubt) bool {
 }
 
 // compareLevel walks the regions as a tree. A region that moves as its parent does
-// is part of the parent's shift; any other is an exception to it.
+// is part of the parent's shift, and any other region is an exception to it.
 func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, list []Region) []Shift {
 	type node struct {
 		name      string
@@ -250,7 +190,11 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 		if direction != parent.direction && direction != "" {
 			current.shift = len(shifts)
 			shifts = append(shifts, Shift{
-				Direction: direction, Resource: resource, Region: region, Reason: reason, listsByRead: is.keyListPolicy == release.No,
+				Direction:   direction,
+				Resource:    resource,
+				Region:      region,
+				Reason:      reason,
+				listsByRead: is.keyListPolicy == release.No,
 			})
 		}
 		if region.Prefix {
@@ -260,6 +204,7 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 	return shifts
 }
 
+// movement says which way one decision has changed. Its direction is empty if it has not.
 func movement(was, is Decision) (direction Direction, reason string) {
 	if doubts := slices.Concat(is.doubts, was.doubts); len(doubts) > 0 {
 		sameRules := sameRule(was.by, is.by) && sameRule(was.byOnOlderReleases, is.byOnOlderReleases)

@@ -17,10 +17,10 @@ type Expectation struct {
 	// At is its place in the task.
 	At diag.Path
 	Question
-	// Token can, or with Cannot cannot, do what the question asks.
+	// Token must have the access, or must not have it if Cannot is true.
 	Token  string
 	Cannot bool
-	// Only, when not nil, takes the place of Token: no token but these can.
+	// Only, if it is not nil, takes the place of Token. No token except these may have the access.
 	Only []string
 }
 
@@ -40,7 +40,7 @@ func NewDirectory(estate *acl.Estate) Directory {
 	return d
 }
 
-// Find returns the tokens with an accessor, else a name, else a description.
+// Find returns the tokens that have a reference as their accessor, or else as their name, or else as their description.
 func (d Directory) Find(reference string) ([]*acl.Token, error) {
 	if reference == acl.Anonymous {
 		reference = acl.AnonymousID
@@ -57,7 +57,8 @@ func (d Directory) Find(reference string) ([]*acl.Token, error) {
 		return nil, errors.New("no token has that accessor; give a token's name, description or accessor, never its secret")
 	}
 	known := slices.Concat(slices.Sorted(maps.Keys(d.names)), slices.Sorted(maps.Keys(d.descriptions)))
-	return nil, fmt.Errorf("no token has the name, description or accessor %q%s", reference, spelling.Hint(reference, known))
+	hint := spelling.Hint(reference, known)
+	return nil, fmt.Errorf("no token has the name, description or accessor %q%s", reference, hint)
 }
 
 // Subjects returns the tokens that expectations are about.

@@ -15,8 +15,9 @@ func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
 	g := gather(estate, setting, token, scopedWins != release.No)
 	if scopedWins == release.Unknown && g.contested != "" {
 		g.onOlderReleases = gather(estate, setting, token, false).Access
-		g.whyReleasesDiffer = fmt.Sprintf("the token holds service identity %q both for all datacenters and for some, "+
-			"and releases of Consul differ on which counts; set consul_version, or give it the same datacenters everywhere", g.contested)
+		g.whyReleasesDiffer = fmt.Sprintf("the token holds service identity %q both for all datacenters "+
+			"and for some, and releases of Consul differ on which counts; "+
+			"set consul_version, or give it the same datacenters everywhere", g.contested)
 	}
 	return g.Access
 }
@@ -26,7 +27,7 @@ type gatherer struct {
 	*Access
 	estate  *acl.Estate
 	setting acl.Setting
-	// The server pools the service identities and templates of a token and its roles, in this order.
+	// The server merges the service identities and templates of a token and its roles, in this order.
 	services  []held[acl.ServiceIdentity]
 	templates []held[acl.Template]
 	// contested names a service identity that counts here on some releases and not on others.
@@ -40,7 +41,12 @@ type held[T any] struct {
 }
 
 func gather(estate *acl.Estate, setting acl.Setting, token *acl.Token, scopedWins bool) *gatherer {
-	a := &Access{Token: token, defaultAllow: setting.DefaultAllow, keyListPolicy: setting.KeyListPolicy, entries: map[target]*entry{}}
+	a := &Access{
+		Token:         token,
+		defaultAllow:  setting.DefaultAllow,
+		keyListPolicy: setting.KeyListPolicy,
+		entries:       map[target]*entry{},
+	}
 	g := &gatherer{Access: a, estate: estate, setting: setting}
 	if token == nil {
 		return g
@@ -50,8 +56,8 @@ func gather(estate *acl.Estate, setting acl.Setting, token *acl.Token, scopedWin
 	}
 	g.grants("", token.Grants)
 	g.namespaceDefaults()
-	g.poolServices(scopedWins)
-	g.poolTemplates()
+	g.mergeServices(scopedWins)
+	g.mergeTemplates()
 	return g
 }
 
@@ -67,7 +73,8 @@ func (g *gatherer) grants(via string, grants acl.Grants) {
 		g.services = append(g.services, held[acl.ServiceIdentity]{via, service})
 	}
 	for _, node := range grants.Nodes {
-		g.add(fmt.Sprintf("%snode identity %q", via, node.Name), builtIn("builtin/node", node.Name), []string{node.Datacenter})
+		source := fmt.Sprintf("%snode identity %q", via, node.Name)
+		g.add(source, builtIn("builtin/node", node.Name), []string{node.Datacenter})
 	}
 	for _, template := range grants.Templates {
 		g.templates = append(g.templates, held[acl.Template]{via, template})
@@ -101,8 +108,8 @@ func (g *gatherer) namespaceDefaults() {
 	g.grants(via, inside)
 }
 
-// poolServices makes one identity of all that have one name, as the server does at each use of a token.
-func (g *gatherer) poolServices(scopedWins bool) {
+// mergeServices makes one identity of all that have one name, as the server does at each use of a token.
+func (g *gatherer) mergeServices(scopedWins bool) {
 	scopes := map[string][]string{}
 	unscoped := map[string]bool{}
 	for _, h := range g.services {
@@ -126,8 +133,8 @@ func (g *gatherer) poolServices(scopedWins bool) {
 	}
 }
 
-// poolTemplates counts only the first of equal templates, whatever datacenters the others have.
-func (g *gatherer) poolTemplates() {
+// mergeTemplates counts only the first of equal templates, whatever datacenters the others have.
+func (g *gatherer) mergeTemplates() {
 	seen := map[string]bool{}
 	for _, h := range g.templates {
 		template := h.grant
@@ -158,6 +165,7 @@ func (g *gatherer) doubt(resource rules.Resource, reason, evidence string) {
 	g.doubts[resource] = append(g.doubts[resource], doubt{reason, evidence})
 }
 
+// add merges the rules of one source, which applies in the given datacenters, or in all if there are none.
 func (g *gatherer) add(source string, text *acl.Rules, datacenters []string) {
 	g.datacenters = append(g.datacenters, datacenters...)
 	limited, here := len(datacenters) > 0, g.setting.Datacenter
@@ -199,8 +207,9 @@ func (g *gatherer) merge(source string, rule rules.Rule) {
 		e = &entry{rule: rules.Rule{Target: rule.Target}, from: source}
 		g.entries[key] = e
 	}
-	if !rule.Policy.Sound() || !rule.Intentions.Sound() {
-		e.doubt = &doubt{fmt.Sprintf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source), rule.String()}
+	if !rule.Policy.IsCanonical() || !rule.Intentions.IsCanonical() {
+		reason := fmt.Sprintf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
+		e.doubt = &doubt{reason, rule.String()}
 		return
 	}
 	if rule.Sentinel {

@@ -18,14 +18,14 @@ func Observed(estate *acl.Estate, setting acl.Setting) (tokens []*acl.Token) {
 	return tokens
 }
 
-// Infer settles what the servers did not tell, where only one value explains what was observed.
+// Infer fills in what the servers did not report, where only one value explains what was observed.
 func Infer(estate *acl.Estate, setting acl.Setting) acl.Setting {
 	for _, observation := range setting.Observations {
 		if observation.Resource != rules.Key && setting.DefaultAllow == release.Unknown {
 			setting.DefaultAllow = inferDefault(estate, setting, observation)
 		}
 	}
-	// This one may rest on the default policy.
+	// This one may depend on the default policy.
 	for _, observation := range setting.Observations {
 		if observation.Resource == rules.Key && setting.KeyListPolicy == release.Unknown {
 			setting.KeyListPolicy = inferKeyListPolicy(estate, setting, observation)
@@ -54,7 +54,7 @@ func inferDefault(estate *acl.Estate, setting acl.Setting, observation acl.Obser
 	return release.Known(allow)
 }
 
-// inferKeyListPolicy rests on this: a server without the policy refuses no listing, and only leaves keys out.
+// inferKeyListPolicy uses the fact that a server without that setting refuses no listing, and only leaves keys out.
 func inferKeyListPolicy(estate *acl.Estate, setting acl.Setting, observation acl.Observation) release.Answer {
 	if !observation.Allowed {
 		return release.Yes

@@ -2,6 +2,7 @@ package acl
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
@@ -145,7 +146,9 @@ func (t grantList[G]) texts(list []G) []string {
 func (grantList[G]) encode(list []G) any {
 	var encoded []any
 	for _, element := range list {
-		encoded = append(encoded, withoutBlanks(element.encode()))
+		fields := element.encode()
+		maps.DeleteFunc(fields, func(_ string, value any) bool { return isBlank(value) })
+		encoded = append(encoded, fields)
 	}
 	return encoded
 }

@@ -111,11 +111,6 @@ func (f *Field) encode(o Object) any {
 	return value
 }
 
-func withoutBlanks(fields jsonObject) jsonObject {
-	maps.DeleteFunc(fields, func(_ string, value any) bool { return isBlank(value) })
-	return fields
-}
-
 // isBlank is true for the JSON values null, false, "", [] and {}.
 func isBlank(value any) bool {
 	v := reflect.ValueOf(value)

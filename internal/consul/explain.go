@@ -88,7 +88,8 @@ func (c *Client) explainStatus(status api.StatusError) string {
 		return fmt.Sprintf("datacenter: the agent at %s has no path to %q; "+
 			"check its spelling, and that the datacenters are joined", c.address, c.datacenter)
 	case isTooOld:
-		return fmt.Sprintf("%s needs Consul %s or later; upgrade the server, or leave it out", feature.Name, feature.Needs.Since)
+		return fmt.Sprintf("%s needs Consul %s or later; upgrade the server, or leave it out",
+			feature.Name, feature.Needs.Since)
 	}
 	return strings.TrimSuffix(fmt.Sprintf("the agent at %s answered %d: %s", c.address, status.Code, body), ": ")
 }

@@ -21,7 +21,9 @@ func listPathOf(kind acl.Kind) string {
 }
 
 // inParallel returns the result of a read for each input, in the order of the inputs.
-func inParallel[In, Out any](ctx context.Context, inputs []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
+func inParallel[In, Out any](
+	ctx context.Context, inputs []In, read func(context.Context, In) (Out, error),
+) ([]Out, error) {
 	results := make([]Out, len(inputs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(maxReaders)

@@ -15,7 +15,7 @@ import (
 // fact is something that the server has said of itself.
 type fact struct {
 	gjson.Result
-	// refusal is the status with which it would not say.
+	// refusal is the HTTP status with which it refused to answer, or 0.
 	refusal int
 	// denied is true if Consul's ACLs refused, and unrouted if Consul says that it has no such route.
 	denied, unrouted bool
@@ -37,7 +37,12 @@ func (c *Client) learnBy(ctx context.Context, name string, r request) (fact, err
 	if err != nil && !refused {
 		return fact{}, err
 	}
-	c.facts[name] = fact{Result: answer, refusal: status, denied: says(err, "Permission denied"), unrouted: says(err, "Invalid URL path")}
+	c.facts[name] = fact{
+		Result:   answer,
+		refusal:  status,
+		denied:   says(err, "Permission denied"),
+		unrouted: says(err, "Invalid URL path"),
+	}
 	return c.facts[name], nil
 }
 
@@ -50,7 +55,7 @@ type agentFacts struct {
 	// datacenter is the agent's own, and datacenters are all that it knows.
 	datacenter  string
 	datacenters []string
-	// nearby is true if it is in the task's datacenter, and decides if it is known to be a server there.
+	// nearby is true if it is in the task's datacenter. decides is true if it is known to be a server there.
 	nearby, decides bool
 }
 
@@ -135,17 +140,18 @@ func (c *Client) serversRelease(ctx context.Context) (release.Range, error) {
 	return servers, err
 }
 
-// Lacks says why the server cannot do something; "" if it can, or will not tell.
+// Lacks says why the server cannot do something. It returns "" if the server can, or does not say.
 func (c *Client) Lacks(ctx context.Context, feature acl.Feature) (string, error) {
 	switch {
 	case feature.Legacy:
 		return c.lacksLegacyAPI(ctx, feature)
 	case feature.Local:
-		return c.lacksReach(ctx, feature)
+		return c.lacksLocalAgent(ctx, feature)
 	case feature.Primary && c.secondary:
 		return feature.Name + " is for the primary datacenter only, and this is a secondary; leave it out", nil
 	case feature.Enterprise:
-		if namespaces, err := c.learn(ctx, "/v1/namespaces"); err != nil || namespaces.refusal == http.StatusNotFound {
+		namespaces, err := c.learn(ctx, "/v1/namespaces")
+		if err != nil || namespaces.refusal == http.StatusNotFound {
 			return feature.Name + " needs Consul Enterprise, and this server is Community Edition; leave it out", err
 		}
 	}
@@ -177,12 +183,13 @@ func (c *Client) lacksLegacyAPI(ctx context.Context, feature acl.Feature) (strin
 	if err != nil || info.refusal == 0 || info.refusal == http.StatusForbidden {
 		return "", err
 	}
-	return feature.Name + " needs the legacy ACL API, which went with Consul 1.11; give a UUID (uuidgen makes one), or leave the secret out to have one made", nil
+	return feature.Name + " needs the legacy ACL API, which was removed in Consul 1.11; " +
+		"give a UUID (uuidgen makes one), or leave the secret out to have one made", nil
 }
 
-// lacksReach exists because releases ignore the datacenter of a write, and would
-// make, or fail to delete, the object in the agent's own.
-func (c *Client) lacksReach(ctx context.Context, feature acl.Feature) (string, error) {
+// lacksLocalAgent refuses to change a local object through an agent of another datacenter. Consul ignores
+// the datacenter of such a write, so it would create the object in the agent's own, or fail to delete it.
+func (c *Client) lacksLocalAgent(ctx context.Context, feature acl.Feature) (string, error) {
 	if c.whyNothingLocal != "" {
 		return feature.Name + " " + c.whyNothingLocal, nil
 	}
@@ -193,5 +200,6 @@ func (c *Client) lacksReach(ctx context.Context, feature acl.Feature) (string, e
 	if err != nil || agent.nearby {
 		return "", err
 	}
-	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; set host to one in %s", feature.Name, agent.datacenter, c.datacenter), nil
+	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; set host to one in %s",
+		feature.Name, agent.datacenter, c.datacenter), nil
 }

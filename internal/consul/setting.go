@@ -16,8 +16,8 @@ import (
 // The servers of a datacenter decide access by their own configuration. The agent that we
 // ask reports only its own, which may differ if it is a client or is in another datacenter.
 
-// Setting learns what decides access besides the estate, but for the rules of templates.
-// What the servers do not tell is Unknown, and comes with observations to infer it from.
+// Setting learns what decides access besides the estate, except for the rules of templates.
+// What the servers do not report is Unknown, and comes with observations to infer it from.
 func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error) {
 	agent, err := c.describeAgent(ctx)
 	if err != nil {
@@ -27,7 +27,8 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 		Datacenter: cmp.Or(c.datacenter, agent.datacenter), Datacenters: agent.datacenters,
 		DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown,
 	}
-	if setting.Release, err = c.Release(ctx); err != nil {
+	setting.Release, err = c.Release(ctx)
+	if err != nil {
 		return setting, err
 	}
 	sample := sampleToken(estate)
@@ -35,7 +36,8 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 	if err != nil {
 		return setting, err
 	}
-	if setting.Namespace, err = c.namespaceDefaults(ctx, estate, sample, expanded); err != nil {
+	setting.Namespace, err = c.namespaceDefaults(ctx, estate, sample, expanded)
+	if err != nil {
 		return setting, err
 	}
 
@@ -61,7 +63,7 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 
 // sampleToken returns some token of the task's namespace, or nil if that has none.
 func sampleToken(estate *acl.Estate) *acl.Token {
-	if token := cmp.Or(estate.Token(acl.AnonymousID), estate.Token(estate.CallerID)); token != nil {
+	if token := cmp.Or(estate.Token(acl.AnonymousID), estate.Caller()); token != nil {
 		return token
 	}
 	if tokens := acl.All[*acl.Token](estate); len(tokens) > 0 {
@@ -82,7 +84,9 @@ func (c *Client) expand(ctx context.Context, token *acl.Token) (gjson.Result, er
 	return answer.Result, err
 }
 
-func (c *Client) namespaceDefaults(ctx context.Context, estate *acl.Estate, sample *acl.Token, expanded gjson.Result) (acl.NamespaceDefaults, error) {
+func (c *Client) namespaceDefaults(
+	ctx context.Context, estate *acl.Estate, sample *acl.Token, expanded gjson.Result,
+) (acl.NamespaceDefaults, error) {
 	if expanded.Get("AgentACLDefaultPolicy").Str != "" {
 		return expandedDefaults(estate, expanded), nil
 	}
@@ -96,7 +100,8 @@ func (c *Client) namespaceDefaults(ctx context.Context, estate *acl.Estate, samp
 	list, err := c.learnBy(ctx, "namespaces of the partition", request{path: "/v1/namespaces"})
 	for _, entry := range list.Array() {
 		if entry.Get("Name").Str == cmp.Or(namespace, "default") {
-			policies, roles := acl.DecodeList(entry.Get("ACLs.PolicyDefaults"), acl.DecodeLink), acl.DecodeList(entry.Get("ACLs.RoleDefaults"), acl.DecodeLink)
+			policies := acl.DecodeList(entry.Get("ACLs.PolicyDefaults"), acl.DecodeLink)
+			roles := acl.DecodeList(entry.Get("ACLs.RoleDefaults"), acl.DecodeLink)
 			return acl.NamespaceDefaults{Grants: acl.Grants{Policies: policies, Roles: roles}}, err
 		}
 	}
@@ -121,10 +126,12 @@ func expandedDefaults(estate *acl.Estate, expanded gjson.Result) acl.NamespaceDe
 }
 
 // observe makes a harmless call for each part of the setting that is still unknown.
-func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Setting) (observations []acl.Observation, err error) {
+func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Setting) ([]acl.Observation, error) {
+	var observations []acl.Observation
 	note := func(tokenID string, resource rules.Resource, answer fact) {
 		if answer.refusal == 0 || answer.denied {
-			observations = append(observations, acl.Observation{TokenID: tokenID, Resource: resource, Allowed: !answer.denied})
+			observation := acl.Observation{TokenID: tokenID, Resource: resource, Allowed: !answer.denied}
+			observations = append(observations, observation)
 		}
 	}
 	anonymous := new(acl.Anonymous)
@@ -134,7 +141,8 @@ func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Sett
 		// An old agent that has refused us has said all that it will.
 		note(c.callerID, rules.Agent, agent.fact)
 	default:
-		answer, err := c.learnBy(ctx, "operator read", request{path: "/v1/operator/raft/configuration", secret: anonymous, unscoped: true})
+		probe := request{path: "/v1/operator/raft/configuration", secret: anonymous, unscoped: true}
+		answer, err := c.learnBy(ctx, "operator read", probe)
 		if err != nil {
 			return nil, err
 		}

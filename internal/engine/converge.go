@@ -136,7 +136,8 @@ func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock fun
 	}
 	p, err := r.plan(ctx, r.request)
 	if err != nil {
-		return Outcome{Changed: true}, fmt.Errorf("%w. The new token exists, with no access; run the task again to finish", err)
+		err = fmt.Errorf("%w. The new token exists, with no access; run the task again to finish", err)
+		return Outcome{Changed: true}, err
 	}
 	p.Checksum = checksum
 	if p.Problems.HasErrors() {

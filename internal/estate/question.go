@@ -129,7 +129,9 @@ func (s *subjects) namedOption(word string, resource rules.Resource, prefix bool
 	return option.Option{Name: word, Value: option.Call(add, option.Text), Literal: true, Doc: doc}
 }
 
-func (s subjects) question(in option.Input, source option.Source, levelOption string, level rules.Level) access.Question {
+func (s subjects) question(
+	in option.Input, source option.Source, levelOption string, level rules.Level,
+) access.Question {
 	if len(s) != 1 {
 		if !source.Invalid {
 			in.Errorf("needs exactly one subject, such as key, key_prefix, service or resource; it has %d", len(s))

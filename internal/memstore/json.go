@@ -9,7 +9,8 @@ import (
 	"keyward/internal/acl"
 )
 
-// Objects go in and out as Consul's JSON, so the field tables are tested too, and no caller shares an object with the store.
+// Objects go in and out as Consul's JSON, so the field tables are tested too,
+// and no caller shares an object with the store.
 
 // createTime is when every token was made, which keeps tests repeatable.
 var createTime = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)

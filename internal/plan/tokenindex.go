@@ -85,7 +85,8 @@ func (b *builder) searchForSecret(secret string) (token *acl.Token, searched boo
 	return nil, false
 }
 
-// confirmSecret returns false if a secret is not the token's. It may ask for a search, and until that is done it returns true.
+// confirmSecret returns false if a secret is not the token's. It may ask for
+// a search, and until that is done it returns true.
 func (b *builder) confirmSecret(token *acl.Token, secret string) bool {
 	if token.IsKnownToHave(secret) {
 		return true

@@ -13,7 +13,7 @@ import (
 type written struct {
 	Rule
 	at diag.Place
-	// bare is true without _prefix, and explicit is true with a match.
+	// bare is true if the keyword lacks _prefix, and explicit is true if the rule has a match.
 	bare, explicit bool
 }
 
@@ -70,7 +70,7 @@ func (c *collector) level(at diag.Place, text, subject string, allowList bool) L
 	switch {
 	case level == List && !allowList:
 		c.errorf(at, `"list" applies only to keys; use "read" for %s`, subject)
-	case level == "" || !level.Sound():
+	case level == "" || !level.IsCanonical():
 		known := []string{"read", "write", "deny"}
 		if allowList {
 			known = append(known, "list")
@@ -82,7 +82,7 @@ func (c *collector) level(at diag.Place, text, subject string, allowList bool) L
 	return level
 }
 
-// match settles whether w is a prefix rule, from its word, its match and the dialect.
+// match decides whether a rule is a prefix rule, from its keyword, its match and the option BareIsPrefix.
 func (c *collector) match(w *written, at diag.Place, match string) {
 	w.bare = !w.Prefix
 	switch strings.ToLower(strings.TrimSpace(match)) {
@@ -111,12 +111,13 @@ func (c *collector) add(w written) {
 
 func (c *collector) checkScope(w written) {
 	if w.Scope.Namespace.Word != "" && (w.Resource == Mesh || w.Resource == Peering) {
-		c.errorf(w.at, "%s cannot stand in a namespace; move it to the partition or the top level", w.Resource)
+		c.errorf(w.at, "%s cannot be in a namespace; move it to the partition or the top level", w.Resource)
 	}
 }
 
 // LeadingSlash is the warning for a key that starts with one.
-const LeadingSlash = `Consul's clients drop a key's leading "/", so this name matches none of their keys; leave the slash out`
+const LeadingSlash = `Consul's clients drop a key's leading "/", so this name matches none of their keys; ` +
+	`leave the slash out`
 
 var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 
@@ -157,12 +158,14 @@ func (c *collector) checkRepeat(w written) {
 	switch {
 	case first.Policy == w.Policy && first.Intentions == w.Intentions:
 	case !w.Resource.IsNamed():
-		c.errorf(w.at, "%s is %q at %s and %q at %s; keep one", w.Target, first.Policy, mention(first.at), w.Policy, mention(w.at))
+		c.errorf(w.at, "%s is %q at %s and %q at %s; keep one",
+			w.Target, first.Policy, mention(first.at), w.Policy, mention(w.at))
 	case implied(first) != implied(w):
 		c.errorf(w.at, "%s and %s at %s are one rule here, because a bare name is a prefix, but their levels differ; "+
 			"add match: exact to the bare one, or keep one", w.spelt(), first.spelt(), mention(first.at))
 	default:
-		c.warnf(w.at, "%s is also at %s; Consul merges the two, and policy %q wins", w.Target, mention(first.at), Stronger(first.Policy, w.Policy))
+		c.warnf(w.at, "%s is also at %s; Consul merges the two, and policy %q wins",
+			w.Target, mention(first.at), Stronger(first.Policy, w.Policy))
 	}
 }
 

@@ -17,7 +17,7 @@ type Options struct {
 	AllowUnknown bool
 }
 
-// Document is a user's rules, checked.
+// Document is a user's rules after they have been checked.
 type Document struct {
 	Set Set
 	// Text is what to store in Consul.
@@ -28,9 +28,9 @@ type Document struct {
 // Verbatim takes text that is to be stored byte for byte, unchecked.
 func Verbatim(text string) Document { return Document{Set: Stored(text), Text: text} }
 
-// Parse reads rules in HCL or in Consul's JSON form. The text is kept as written,
-// less a byte-order mark and with levels in lower case, unless it means something
-// else to us than it would to the server.
+// Parse reads rules in HCL or in Consul's JSON form. The text is kept as it was written, except
+// that a byte-order mark is dropped and levels are put in lower case. Text that would mean
+// something else to the server than it does to us is rendered anew.
 func Parse(text string, options Options) (Document, diag.List) {
 	if len(text) > MaxBytes {
 		return Document{}, diag.List{tooLarge(diag.Place{Line: 1, Column: 1})}
@@ -57,22 +57,31 @@ func FromMapping(mapping map[string]any, options Options) (Document, diag.List) 
 }
 
 func tooLarge(at diag.Place) diag.Problem {
-	return diag.Problem{At: at, Message: fmt.Sprintf("the rules are over the limit of %d MiB a policy; split them into several policies", MaxBytes>>20)}
+	const format = "the rules are over the limit of %d MiB a policy; split them into several policies"
+	return diag.Problem{At: at, Message: fmt.Sprintf(format, MaxBytes>>20)}
 }
 
 func mappingItems(mapping map[string]any, at diag.Place) []item {
 	var items []item
 	for _, word := range slices.Sorted(maps.Keys(mapping)) {
-		// As in Consul's JSON, a list of objects is the same word said several times.
-		values, isList := mapping[word].([]any)
-		if !isList || len(values) == 0 || slices.ContainsFunc(values, func(v any) bool { _, ok := v.(map[string]any); return !ok }) {
-			values = []any{mapping[word]}
-		}
-		for _, value := range values {
+		for _, value := range occurrences(mapping[word]) {
 			items = append(items, mappingItem(word, value, inside(at, word)))
 		}
 	}
 	return items
+}
+
+// occurrences returns the values of one word. As in Consul's JSON, a list of mappings is the word said several times.
+func occurrences(value any) []any {
+	list, _ := value.([]any)
+	isOther := func(element any) bool {
+		_, isMapping := element.(map[string]any)
+		return !isMapping
+	}
+	if len(list) == 0 || slices.ContainsFunc(list, isOther) {
+		return []any{value}
+	}
+	return list
 }
 
 func mappingItem(word string, value any, at diag.Place) item {
@@ -111,10 +120,12 @@ func applyEdits(text string, edits []edit) string {
 	index, offset := 0, 0
 	advance := func(to int) string {
 		start := index
-		for ; offset < to && index < len(text); index, offset = index+1, offset+1 {
+		for offset < to && index < len(text) {
 			if foldCRLF && strings.HasPrefix(text[index:], "\r\n") {
 				index++
 			}
+			index++
+			offset++
 		}
 		return text[start:index]
 	}

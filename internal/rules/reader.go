@@ -55,7 +55,8 @@ func (r *reader) body(items []item, scope Scope) {
 func (r *reader) refuseAPIBody(items []item) bool {
 	index := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.word, "rules") && it.isString() })
 	if index >= 0 {
-		r.errorf(items[index].at, "this is a whole API body, not rules; give only the value of its %q field", items[index].word)
+		field := items[index]
+		r.errorf(field.at, "this is a whole API body, not rules; give only the value of its %q field", field.word)
 	}
 	return index >= 0
 }
@@ -63,7 +64,8 @@ func (r *reader) refuseAPIBody(items []item) bool {
 // keep notes an attribute. The server lets the last of two win, even over a deny.
 func (r *reader) keep(attributes map[string]item, word string, it item) {
 	if first, repeated := attributes[word]; repeated && !r.stored {
-		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one", word, mention(first.at), mention(it.at))
+		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one",
+			word, mention(first.at), mention(it.at))
 	}
 	attributes[word] = it
 }
@@ -100,7 +102,7 @@ func (r *reader) labels(it item) []item {
 func (r *reader) container(it item, word string, outer Scope) {
 	partition := strings.HasPrefix(word, "partition")
 	if outer.Namespace.Word != "" || partition && outer.Partition.Word != "" {
-		r.errorf(it.at, "%s cannot stand here; only a namespace may nest, inside a partition", word)
+		r.errorf(it.at, "%s cannot be here; only a namespace may nest, inside a partition", word)
 		return
 	}
 	for _, label := range r.labels(it) {
@@ -185,20 +187,25 @@ var mistaken = map[string]string{
 	"policy":         "; it belongs inside a block",
 }
 
+func hintFor(word string, known []string) string {
+	if bare, hasSuffix := strings.CutSuffix(word, prefixSuffix); hasSuffix && slices.Contains(Global, Resource(bare)) {
+		return `; did you mean "` + bare + `"? It has no names: write ` + bare + ` = "read"`
+	}
+	if hint, isMistaken := mistaken[word]; isMistaken {
+		return hint
+	}
+	return spelling.HintOrList(word, known)
+}
+
 func (r *reader) unknownWord(it item, known []string) {
 	if r.stored {
 		return
 	}
-	word := strings.ToLower(it.word)
-	hint, ok := mistaken[word]
-	if bare := strings.TrimSuffix(word, prefixSuffix); bare != word && slices.Contains(Global, Resource(bare)) {
-		hint = `; did you mean "` + bare + `"? It has no names: write ` + bare + ` = "read"`
-	} else if !ok {
-		hint = spelling.HintOrList(word, known)
-	}
+	hint := hintFor(strings.ToLower(it.word), known)
 	if r.AllowUnknown {
 		r.warnf(it.at, "unknown word %q, which Consul may ignore%s", it.word, hint)
 	} else {
-		r.errorf(it.at, "unknown word %q, which Consul would silently ignore%s (unknown_rules: warn lets it through)", it.word, hint)
+		r.errorf(it.at, "unknown word %q, which Consul would silently ignore%s (unknown_rules: warn lets it through)",
+			it.word, hint)
 	}
 }

@@ -56,9 +56,9 @@ const (
 
 var byStrength = []Level{"", Read, List, Write, Deny}
 
-// Sound reports whether l is unset or spelt as Consul's merge expects. The server
+// IsCanonical reports whether l is unset or spelt as Consul's merge expects. The server
 // stores "DENY" too, and then lets it lose against "read".
-func (l Level) Sound() bool { return slices.Contains(byStrength, l) }
+func (l Level) IsCanonical() bool { return slices.Contains(byStrength, l) }
 
 // Stronger returns the level that wins when two rules for one name merge.
 func Stronger(a, b Level) Level {
@@ -121,7 +121,7 @@ type Rule struct {
 	Sentinel bool
 }
 
-func (r Rule) sound() bool { return r.Policy.Sound() && r.Intentions.Sound() }
+func (r Rule) isCanonical() bool { return r.Policy.IsCanonical() && r.Intentions.IsCanonical() }
 
 func (r Rule) compare(o Rule) int {
 	return cmp.Or(
@@ -132,7 +132,7 @@ func (r Rule) compare(o Rule) int {
 		strings.Compare(r.Name, o.Name),
 		compareBool(o.Prefix, r.Prefix),
 		strings.Compare(r.Extra, o.Extra),
-		compareBool(o.sound(), r.sound()),
+		compareBool(o.isCanonical(), r.isCanonical()),
 		cmp.Compare(r.Policy, o.Policy),
 		cmp.Compare(r.Intentions, o.Intentions))
 }

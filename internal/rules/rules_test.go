@@ -73,8 +73,8 @@ func TestWhatTheServerWouldDropIsRefused(t *testing.T) {
 		`key "a" { policy = "read"; }`:             "semicolon",
 		`key “a” { policy = "read" }`:              "plain double quotes",
 		"key\u00a0\"a\" { policy = \"read\" }":     "U+00A0",
-		`namespace "a" { mesh = "read" }`:          "cannot stand in a namespace",
-		`namespace "a" { partition "b" {} }`:       "cannot stand here",
+		`namespace "a" { mesh = "read" }`:          "cannot be in a namespace",
+		`namespace "a" { partition "b" {} }`:       "cannot be here",
 	} {
 		if _, problems := rules.Parse(text, rules.Options{}); !problems.HasErrors() || !strings.Contains(problems[0].Message, want) || problems[0].At.Line != 1 {
 			t.Errorf("%s: got %v, want %q on line 1", text, problems, want)

@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Set is the meaning of a policy's rules: merged, sorted, free of layout and comments.
+// Set is the meaning of a policy's rules. They are merged and sorted, and have no layout or comments.
 type Set struct {
 	Rules []Rule
 	// Unreadable is the whole text when it could not be parsed.
@@ -31,7 +31,7 @@ func NewSet(list ...Rule) Set {
 			if *last == r {
 				continue
 			}
-			if last.Target == r.Target && last.Extra == r.Extra && last.sound() && r.sound() {
+			if last.Target == r.Target && last.Extra == r.Extra && last.isCanonical() && r.isCanonical() {
 				last.Policy = Stronger(last.Policy, r.Policy)
 				last.Intentions = Stronger(last.Intentions, r.Intentions)
 				continue

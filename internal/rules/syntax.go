@@ -37,7 +37,7 @@ type item struct {
 	raw  string
 	// assigned is the word as it is spelt before "=" in HCL, quotes included; "" for a block without one.
 	assigned string
-	// source is where a string value stands in the text, quotes included.
+	// source is where a string value is in the text, quotes included.
 	source span
 }
 
@@ -46,6 +46,8 @@ type span struct{ offset, length int }
 func (it item) isString() bool { return !it.block && it.raw == "" }
 
 func placeOf(pos token.Pos) diag.Place { return diag.Place{Line: pos.Line, Column: pos.Column} }
+
+func jsonPlaceOf(pos jsontoken.Pos) diag.Place { return diag.Place{Line: pos.Line, Column: pos.Column} }
 
 func syntaxError(at diag.Place, format string, args ...any) *diag.Problem {
 	return &diag.Problem{At: at, Message: fmt.Sprintf(format, args...)}
@@ -74,20 +76,22 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 		// The parser does this too; doing it first keeps both passes' offsets alike.
 		text = strings.ReplaceAll(text, "\r\n", "\n")
 	}
-	if problem = scan([]byte(text), strict); problem != nil {
+	if problem := scan([]byte(text), strict); problem != nil {
 		return nil, problem
 	}
 	file, err := parse([]byte(text))
 	if err != nil {
 		if located, ok := errors.AsType[*parser.PosError](err); ok {
-			return nil, syntaxError(placeOf(located.Pos), "syntax error: %v%s", located.Err, syntaxHint(text, located.Pos.Offset))
+			hint := syntaxHint(text, located.Pos.Offset)
+			return nil, syntaxError(placeOf(located.Pos), "syntax error: %v%s", located.Err, hint)
 		}
 		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %v%s", err, syntaxHint(text, -1))
 	}
 	list, _ := file.Node.(*ast.ObjectList)
 	items = tree.list(list, 0)
 	if strict && tree.problem == nil && len(tree.pairs) > 0 {
-		tree.problem = syntaxError(tree.pairs[0].at, "Consul would ignore the JSON from here on; check the commas and brackets before it")
+		tree.problem = syntaxError(tree.pairs[0].at,
+			"Consul would ignore the JSON from here on; check the commas and brackets before it")
 	}
 	return items, tree.problem
 }
@@ -138,12 +142,14 @@ func (b *treeBuilder) scanHCL(src []byte, strict bool) *diag.Problem {
 	s := scanner.New(src)
 	s.Error = func(token.Pos, string) {} // the parser reports these
 	var last token.Token
-	for depth, tok := 0, s.Scan(); tok.Type != token.EOF; tok = s.Scan() {
+	depth := 0
+	for tok := s.Scan(); tok.Type != token.EOF; tok = s.Scan() {
 		switch tok.Type {
 		case token.COMMENT:
 			continue
 		case token.LBRACE, token.LBRACK:
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooDeep(placeOf(tok.Pos))
 			}
 		case token.RBRACE, token.RBRACK:
@@ -226,7 +232,7 @@ func (b *treeBuilder) place(key *ast.ObjectKey) jsonPair {
 	return pair
 }
 
-// scanJSON bounds the nesting and notes where each key and value stands.
+// scanJSON bounds the nesting and notes where each key and value is.
 func (b *treeBuilder) scanJSON(src []byte, strict bool) *diag.Problem {
 	b.placed = map[*ast.ObjectKey]jsonPair{}
 	s := jsonscanner.New(src)
@@ -234,7 +240,7 @@ func (b *treeBuilder) scanJSON(src []byte, strict bool) *diag.Problem {
 	var last jsontoken.Token
 	depth := 0
 	for tok := s.Scan(); tok.Type != jsontoken.EOF; last, tok = tok, s.Scan() {
-		at := diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column}
+		at := jsonPlaceOf(tok.Pos)
 		if strict && depth == 0 && last.Text != "" {
 			return syntaxError(at, "Consul would ignore this text after the closing brace; move it inside or remove it")
 		}
@@ -243,9 +249,10 @@ func (b *treeBuilder) scanJSON(src []byte, strict bool) *diag.Problem {
 		}
 		switch tok.Type {
 		case jsontoken.COLON:
-			b.pairs = append(b.pairs, jsonPair{key: last.Text, at: diag.Place{Line: last.Pos.Line, Column: last.Pos.Column}})
+			b.pairs = append(b.pairs, jsonPair{key: last.Text, at: jsonPlaceOf(last.Pos)})
 		case jsontoken.LBRACE, jsontoken.LBRACK:
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return tooDeep(at)
 			}
 		case jsontoken.RBRACE, jsontoken.RBRACK:
@@ -253,7 +260,7 @@ func (b *treeBuilder) scanJSON(src []byte, strict bool) *diag.Problem {
 		}
 	}
 	if strict && depth > 0 {
-		return syntaxError(diag.Place{Line: last.Pos.Line, Column: last.Pos.Column}, "the JSON ends before its closing brace; is it cut off?")
+		return syntaxError(jsonPlaceOf(last.Pos), "the JSON ends before its closing brace; is it cut off?")
 	}
 	return nil
 }

@@ -71,7 +71,8 @@ func (c *collector) enter(scope *Scope, container Container, at diag.Place) {
 		c.errorf(at, "%s and %s exclude each other; keep one", slot.Word, container.Word)
 	}
 	if container.Name == "" && !strings.HasSuffix(container.Word, prefixSuffix) {
-		c.errorf(inside(at, container.Word), `is empty; leave it out, or write %s%s: "" for all`, container.Word, prefixSuffix)
+		c.errorf(inside(at, container.Word), `is empty; leave it out, or write %s%s: "" for all`,
+			container.Word, prefixSuffix)
 	}
 	*slot = container
 }
@@ -86,7 +87,10 @@ func (c *collector) forbid(entry Entry, at diag.Place, form string, fields ...st
 
 func (c *collector) gateway(w *written, entry Entry) {
 	c.forbid(entry, w.at, "a "+Gateway+" rule", "policy", "intentions", "match")
-	w.Resource, w.Name, w.Policy, w.Intentions = Service, entry[Gateway], Write, Read
+	w.Resource = Service
+	w.Name = entry[Gateway]
+	w.Policy = Write
+	w.Intentions = Read
 	switch w.Name {
 	case "*":
 		w.Name, w.Prefix = "", true
@@ -167,8 +171,10 @@ func (d Document) AsWritten() map[string]any {
 			parent[r.attribute()] = r.Policy
 			continue
 		}
+		// A prefix rule is written as a bare name if its author did so, unless an exact rule needs that keyword.
 		spelt := r.Target
-		if spelt.Prefix = false; r.Prefix && (!bare[r.Target] || exact[spelt]) {
+		spelt.Prefix = false
+		if r.Prefix && (!bare[r.Target] || exact[spelt]) {
 			spelt.Prefix = true
 		}
 		block := descend(descend(parent, spelt.Word()), r.Name)

@@ -39,10 +39,11 @@ func (v *vetter) binding(rule *acl.BindingRule, l login) {
 	switch {
 	case !known, !ok, rule.BindName == "", naming.Accepts(name):
 	case rule.BindType == "policy" && strings.Contains(name, "/"):
-		v.refuse(at("bind_name"), fmt.Sprintf(`Consul cannot bind the policy %q: with a "/" in the name, every login that the rule matches fails; `+
-			"bind a role that links the policy", rule.BindName))
+		v.refuse(at("bind_name"), fmt.Sprintf(`Consul cannot bind the policy %q: with a "/" in the name, `+
+			"every login that the rule matches fails; bind a role that links the policy", rule.BindName))
 	default:
-		v.refuse(at("bind_name"), fmt.Sprintf("%q, with its attributes filled in, is no name that Consul takes for a %s; use %s",
+		v.refuse(at("bind_name"), fmt.Sprintf(
+			"%q, with its attributes filled in, is not a name that Consul takes for a %s; use %s",
 			rule.BindName, rule.BindType, naming))
 	}
 }
@@ -65,12 +66,14 @@ func (v *vetter) interpolate(place diag.Place, text string, l login) (filled str
 		return text, true
 	}
 	if len(text) > maxBindNameBytes {
-		v.refuse(place, fmt.Sprintf("is over the limit of %d bytes; split the rule into several, each with a selector", maxBindNameBytes))
+		v.refuse(place, fmt.Sprintf(
+			"is over the limit of %d bytes; split the rule into several, each with a selector", maxBindNameBytes))
 		return "", false
 	}
 	tree, err := hil.Parse(text)
 	if err != nil {
-		v.refuse(place, fmt.Sprintf("%q is no name that Consul takes (%v); an attribute is written as ${value.team}", text, err))
+		v.refuse(place, fmt.Sprintf(
+			"%q is not a name that Consul takes (%v); an attribute is written as ${value.team}", text, err))
 		return "", false
 	}
 	scope, ok := v.scopeFor(place, tree, l)
@@ -80,7 +83,8 @@ func (v *vetter) interpolate(place diag.Place, text string, l login) (filled str
 	result, err := hil.Eval(tree, &hil.EvalConfig{GlobalScope: scope})
 	filled, isText := result.Value.(string)
 	if err != nil || !isText {
-		v.refuse(place, fmt.Sprintf("%q is no name that Consul takes (%v); attributes are text, and there are no functions", text, err))
+		v.refuse(place, fmt.Sprintf(
+			"%q is not a name that Consul takes (%v); attributes are text, and there are no functions", text, err))
 		return "", false
 	}
 	return filled, true
@@ -100,8 +104,9 @@ func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.
 		return node
 	})
 	if conditional {
-		v.refuseIf(v.lacks(release.ConditionalBindNames), place, "a conditional needs Consul "+string(release.ConditionalBindNames.Since)+
-			" or later, and this server is "+v.server.Release.String()+"; write a rule for each case, with a selector")
+		v.refuseIf(v.lacks(release.ConditionalBindNames), place, fmt.Sprintf(
+			"a conditional needs Consul %s or later, and this server is %s; write a rule for each case, with a selector",
+			release.ConditionalBindNames.Since, v.server.Release))
 	}
 	ok = true
 	for _, name := range slices.Sorted(maps.Keys(scope.VarMap)) {
@@ -109,7 +114,8 @@ func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.
 		case !l.known(), slices.Contains(l.variables, name):
 		case slices.Contains(l.selectable, name):
 			ok = false
-			v.refuse(place, fmt.Sprintf("%s is no single text, so only a selector can use it; a name can hold: [%s]", name, strings.Join(l.variables, ", ")))
+			v.refuse(place, fmt.Sprintf("%s is not a single text, so only a selector can use it; a name can hold: [%s]",
+				name, strings.Join(l.variables, ", ")))
 		default:
 			ok = false
 			v.refuse(place, l.lacks(name, l.variables))

@@ -16,12 +16,19 @@ import (
 
 // No message here repeats a value, since any may be a credential.
 
-// decode reads a setting as the server does: from JSON, and loosely, so that "1" is a number and a text is a list of one.
+// decode reads a setting as the server does. That is from JSON, and loosely,
+// so that "1" is a number and a text is a list of one element.
 func decode[T any](config acl.Config, key string) (value T, ok bool) {
-	var plain any
 	text, err := json.Marshal(config.Get(key))
-	ok = err == nil && json.Unmarshal(text, &plain) == nil && mapstructure.WeakDecode(plain, &value) == nil
-	return value, ok
+	if err != nil {
+		return value, false
+	}
+	var plain any
+	if err := json.Unmarshal(text, &plain); err != nil {
+		return value, false
+	}
+	err = mapstructure.WeakDecode(plain, &value)
+	return value, err == nil
 }
 
 // get is decode for a setting whose type has been checked.
@@ -78,7 +85,7 @@ var valueTypes = map[string]valueType{
 	"VerboseOIDCLogging":       boolean,
 }
 
-// config checks an auth method's settings, but for what the server has to fetch from the network.
+// config checks an auth method's settings, except for what the server has to fetch from the network.
 // before is nil for a new auth method.
 func (v *vetter) config(before, method *acl.AuthMethod) {
 	var accepted acl.Config
@@ -90,15 +97,15 @@ func (v *vetter) config(before, method *acl.AuthMethod) {
 	if known == nil || before != nil && method.Config.Equal(accepted) || before == nil && method.Config == nil {
 		return
 	}
-	typesHold := true
+	typesAreRight := true
 	for _, key := range slices.Sorted(maps.Keys(method.Config)) {
 		if i := slices.IndexFunc(known, func(k string) bool { return strings.EqualFold(k, key) }); i >= 0 {
-			typesHold = v.valueType(method.Config, key, known[i]) && typesHold
+			typesAreRight = v.valueType(method.Config, key, known[i]) && typesAreRight
 		} else if !accepted.Has(key) {
 			v.unknownKey(method.Type, key)
 		}
 	}
-	if !typesHold {
+	if !typesAreRight {
 		return
 	}
 	switch method.Type {
@@ -130,9 +137,11 @@ func (v *vetter) unknownKey(methodType, key string) {
 	known := acl.ConfigKeys[methodType]
 	certain := v.server.Community && v.server.Release.Has(release.Unstudied) == release.No
 	if certain || spelling.Closest(key, known) != "" {
-		v.refuse(at("config", key), fmt.Sprintf("is not a setting of a %s auth method%s", methodType, spelling.HintOrList(key, known)))
+		hint := spelling.HintOrList(key, known)
+		v.refuse(at("config", key), fmt.Sprintf("is not a setting of a %s auth method%s", methodType, hint))
 	} else {
-		v.warn(at("config", key), fmt.Sprintf("is not a known setting of a %s auth method; Consul will refuse it unless it knows better", methodType))
+		v.warn(at("config", key), fmt.Sprintf(
+			"is not a known setting of a %s auth method; Consul will refuse it unless it knows better", methodType))
 	}
 }
 

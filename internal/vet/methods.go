@@ -17,7 +17,8 @@ import (
 	"keyward/internal/acl"
 )
 
-const notACertificate = "is not a certificate in PEM; give the file's content with its BEGIN and END lines, as lookup('file', ...) does"
+const notACertificate = "is not a certificate in PEM; " +
+	"give the file's content with its BEGIN and END lines, as lookup('file', ...) does"
 
 func (v *vetter) kubernetes(config acl.Config) {
 	v.require("kubernetes", config, "Host", "CACert", "ServiceAccountJWT")
@@ -38,12 +39,14 @@ func (v *vetter) jwt(config acl.Config) {
 		return get[string](config, key) == ""
 	})
 	if len(given) != 1 {
-		v.refuse(at("config"), fmt.Sprintf("a jwt auth method needs exactly one of %s; it has %d", strings.Join(keySources, ", "), len(given)))
+		v.refuse(at("config"), fmt.Sprintf("a jwt auth method needs exactly one of %s; it has %d",
+			strings.Join(keySources, ", "), len(given)))
 	}
 	for i, key := range keys {
 		if !isPublicKey(key) {
-			v.refuse(at("config", "JWTValidationPubKeys", i), "is not an RSA, ECDSA or Ed25519 public key or certificate in PEM; "+
-				"give the file's content, which starts with -----BEGIN PUBLIC KEY-----")
+			v.refuse(at("config", "JWTValidationPubKeys", i),
+				"is not an RSA, ECDSA or Ed25519 public key or certificate in PEM; "+
+					"give the file's content, which starts with -----BEGIN PUBLIC KEY-----")
 		}
 	}
 	for _, key := range []string{"ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway"} {
@@ -79,7 +82,8 @@ func (v *vetter) claims(config acl.Config) {
 	v.endpoint(config, "OIDCDiscoveryURL", "OIDCDiscoveryCACert")
 	for i, algorithm := range get[[]string](config, "JWTSupportedAlgs") {
 		if !slices.Contains(algorithms, algorithm) {
-			v.refuse(at("config", "JWTSupportedAlgs", i), "is not an algorithm that Consul takes; use one of: "+strings.Join(algorithms, ", "))
+			v.refuse(at("config", "JWTSupportedAlgs", i),
+				"is not an algorithm that Consul takes; use one of: "+strings.Join(algorithms, ", "))
 		}
 	}
 	for _, key := range []string{"ClaimMappings", "ListClaimMappings"} {
@@ -95,7 +99,8 @@ func (v *vetter) endpoint(config acl.Config, addressKey, caKey string) {
 	if get[string](config, addressKey) == "" && get[string](config, caKey) != "" {
 		v.refuse(at("config", caKey), "applies only with "+addressKey+"; leave it out")
 	}
-	v.check(config, caKey, func(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }, notACertificate)
+	hasCertificate := func(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }
+	v.check(config, caKey, hasCertificate, notACertificate)
 }
 
 func (v *vetter) aws(config acl.Config) {

@@ -46,7 +46,8 @@ func (v *vetter) selector(selector string, l login) {
 			`==, !=, in, contains, matches and "is empty", with and, or and not`, err))
 		return
 	}
-	absent := slices.DeleteFunc(attributesIn(tree), func(name string) bool { return !l.known() || slices.Contains(l.selectable, name) })
+	mayBePresent := func(name string) bool { return !l.known() || slices.Contains(l.selectable, name) }
+	absent := slices.DeleteFunc(attributesIn(tree), mayBePresent)
 	_, err = bexpr.CreateEvaluatorForType(selector, nil, l.shape)
 	for _, attribute := range acl.Sorted(absent) {
 		// The server takes any name under value, list or entity_tags, although only mapped ones get a value.
@@ -61,7 +62,8 @@ func selectorHint(absent []string, l login) string {
 	if len(absent) > 0 {
 		return "; " + l.lacks(absent[0], l.selectable)
 	}
-	return `; text takes ==, !=, in, contains and matches with a valid regular expression, and a list takes in, contains and "is empty"`
+	return `; text takes ==, !=, in, contains and matches with a valid regular expression, ` +
+		`and a list takes in, contains and "is empty"`
 }
 
 func attributesIn(node any) []string {

@@ -23,7 +23,8 @@ func (v *vetter) templates(list []acl.Template) {
 func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables map[string]string) {
 	schema, known := v.server.Templates[name]
 	if !known {
-		v.refuse(nameAt, fmt.Sprintf("Consul has no template %q%s", name, spelling.HintOrList(name, v.server.Templates.Names())))
+		hint := spelling.HintOrList(name, v.server.Templates.Names())
+		v.refuse(nameAt, fmt.Sprintf("Consul has no template %q%s", name, hint))
 		return
 	}
 	misspelt := false
@@ -36,7 +37,8 @@ func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables
 			v.refuse(variablesAt, fmt.Sprintf("%s takes no variable; leave %q out", name, variable))
 		default:
 			misspelt = true
-			v.refuse(variablesAt, fmt.Sprintf("%s has no variable %q%s", name, variable, spelling.HintOrList(variable, schema.Variables)))
+			hint := spelling.HintOrList(variable, schema.Variables)
+			v.refuse(variablesAt, fmt.Sprintf("%s has no variable %q%s", name, variable, hint))
 		}
 	}
 	for _, variable := range schema.Required {
@@ -44,7 +46,8 @@ func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables
 			v.refuse(variablesAt, fmt.Sprintf("%s needs the variable %s, as in {%[2]s: web}", name, variable))
 		}
 	}
-	if value := variables["name"]; value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Accepts(value) {
+	value := variables["name"]
+	if value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Accepts(value) {
 		v.refuse(variablesAt, fmt.Sprintf("%q is not a name that %s takes; use %s", value, name, acl.IdentityNames))
 	}
 }

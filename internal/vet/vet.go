@@ -1,6 +1,5 @@
 // Package vet refuses, before any write, the objects that a server would refuse. It is
-// pure: what is known of the server comes in as data, and where that does not settle
-// the matter it warns.
+// pure. What is known of the server comes in as data, and where that is not enough, it warns.
 package vet
 
 import (

@@ -52,7 +52,7 @@ var recordedPath = regexp.MustCompile(`: result\.(\S+) is `)
 
 // knownResults has the paths that real runs have returned, from the records of the releases, without their list steps.
 var knownResults = sync.OnceValue(func() resultFields {
-	paths := []string{"results.msg"} // Ansible's own, for a loop
+	paths := []string{"results.msg", "ansible_facts", "add_host"} // these are Ansible's own
 	records, _ := filepath.Glob(Path("tests", "released", "testdata", "*", "results", "*.txt"))
 	for _, record := range records {
 		text, _ := os.ReadFile(record) // without it, paths are refused

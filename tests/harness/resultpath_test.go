@@ -28,7 +28,7 @@ func TestHelpersRefuseAMisspeltPath(t *testing.T) {
 		"secrets.bacth":              true,
 		"role.Polices":               true,
 		"Policies":                   true,
-		"changes.#.nmae":             true,
+		"changes.#.nam":              true,
 		"changes.#.Name":             true,
 		`changes.#(knid=="role")`:    true,
 		"[changed,operaton]":         true,

@@ -183,7 +183,7 @@ func TestAuthMethodAndRealLogin(t *testing.T) {
 		const rule = "{name: web, auth_method: m, bind_type: service, bind_name: '%s', selector: '%s'}"
 		c.Task("consul_binding_rule", rule, "a", "value.team ==").Refuses("selector: is not an expression")
 		for _, name := range []string{"Web.App", "${value.service"} {
-			c.Task("consul_binding_rule", rule, name, "").Refuses("bind_name", "no name that Consul takes")
+			c.Task("consul_binding_rule", rule, name, "").Refuses("bind_name", "not a name that Consul takes")
 		}
 		c.Task("consul_binding_rule", rule, "${value.servce}", "").Refuses(`did you mean "value.service"`)
 		c.Task("consul_binding_rule", rule, "a", "value.tem == a").Check().Changed().Warns(`did you mean "value.team"`)

@@ -25,7 +25,7 @@ func TestFaultyLoginsAreRefused(t *testing.T) {
 	rule("role", "r", "value.x is empty").Refuses("selector: Consul would refuse this")
 	rule("role", "r", `value.x matches "("`).Refuses("selector: Consul would refuse this", "regular expression")
 	rule("role", "r", "value.x == a/b").Refuses("selector:", "put values in double quotes")
-	rule("role", "${list.groups}", "").Refuses("bind_name: list.groups is no single text", "[value.x]")
+	rule("role", "${list.groups}", "").Refuses("bind_name: list.groups is not a single text", "[value.x]")
 	rule("policy", "team/a", "").Refuses("bind_name:", "every login that the rule matches fails")
 	rule("policy", "team-${value.x}", "a in list.groups").Converges()
 

@@ -38,8 +38,10 @@ func main() {
 func add(folder, platform string) error {
 	system, processor, _ := strings.Cut(platform, "-")
 	path := filepath.Join(folder, "keyward-"+platform)
-	build := exec.CommandContext(context.Background(), "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./modules/keyward")
-	build.Env, build.Stderr = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor), os.Stderr
+	build := exec.CommandContext(context.Background(),
+		"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./modules/keyward")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
+	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {
 		return err
 	}
@@ -47,7 +49,10 @@ func add(folder, platform string) error {
 	if err != nil {
 		return err
 	}
-	return list(filepath.Join(folder, "manifest.json"), platform, sums{fmt.Sprintf("%x", sha256.Sum256(content)), fmt.Sprintf("%08x", crc32.ChecksumIEEE(content))})
+	return list(filepath.Join(folder, "manifest.json"), platform, sums{
+		SHA256: fmt.Sprintf("%x", sha256.Sum256(content)),
+		CRC32:  fmt.Sprintf("%08x", crc32.ChecksumIEEE(content)),
+	})
 }
 
 // list replaces the manifest in one step, since other tasks read it without a lock.
@@ -61,10 +66,11 @@ func list(path, platform string, entry sums) error {
 		return err
 	}
 	manifest[platform] = entry
-	if text, err = json.MarshalIndent(manifest, "", "  "); err == nil {
-		err = os.WriteFile(path+".new", append(text, '\n'), 0o644)
-	}
+	text, err = json.MarshalIndent(manifest, "", "  ")
 	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(path+".new", append(text, '\n'), 0o644); err != nil {
 		return err
 	}
 	return os.Rename(path+".new", path)

@@ -17,7 +17,7 @@ from ansible.plugins.action import ActionBase
 from ..plugin_utils.binaries import Binaries
 from ..plugin_utils.cache import Cache
 from ..plugin_utils.masking import mask_given_secrets
-from ..plugin_utils.output import read_result, said
+from ..plugin_utils.output import announced, read_result
 from ..plugin_utils.schema import RESULTS
 from ..plugin_utils.transport import Script, Transport, private_method
 
@@ -27,7 +27,7 @@ COMMON_RESULTS = ("changed", "failed", "msg", "warnings", "diff")
 
 
 def plain(value: object) -> object:
-    """Give JSON the values that Ansible has its own types for, such as vaulted text."""
+    """Convert the values that Ansible has its own types for, such as vaulted text, into ones that JSON can hold."""
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Iterable) and not isinstance(value, bytes) and not hasattr(value, "startswith"):
@@ -87,9 +87,12 @@ class ActionModule(ActionBase):
         try:
             path = self._loader.path_dwim_relative_stack(self._task.get_search_path(), "files", name)
         except AnsibleError:
-            raise AnsibleActionFail(f"src: found no {name} on the controller, beside the playbook or role or in its files folder") from None
+            places = "beside the playbook or role or in its files folder"
+            raise AnsibleActionFail(f"src: found no {name} on the controller, {places}") from None
         if not os.path.isfile(path) or os.path.getsize(path) > MAX_SRC_BYTES:
-            raise AnsibleActionFail(f"src: {path} is no file, or is over the limit of 64 MiB; name a file, and split a large one")
+            raise AnsibleActionFail(
+                f"src: {path} is not a file, or is over the limit of 64 MiB; name a file, and split a large one"
+            )
         decrypted = self._loader.get_real_file(path)
         try:
             with open(decrypted, "rb") as file:
@@ -99,38 +102,45 @@ class ActionModule(ActionBase):
 
     def _run_binary(self, module: str, arguments: bytes) -> str:
         here = self._transport.is_here
-        command = self._cache.warm_command(module, self._loader.get_basedir()) if here else None
+        command = self._cache.direct_command(module, self._loader.get_basedir()) if here else None
         if command:
             output = self._transport.run_here(command, arguments)
-            if said(output, "ready") is not None:
+            if announced(output, "ready") is not None:
                 return output
-        return self._with_binary(lambda source: self._cache.run(module, source, replace_shell=here), arguments)
+        return self._with_binary(lambda input_file: self._cache.run(module, input_file, replace_shell=here), arguments)
 
     def _with_binary(self, script: Script, data: bytes) -> str:
         """Run a script that needs the cached binary, and install that if it does not start."""
         output = self._transport.run(script, data)
-        if said(output, "ready") is not None:
+        if announced(output, "ready") is not None:
             return output
-        platform = said(output, "platform")
+        platform = announced(output, "platform")
         if platform is None:
             raise AnsibleActionFail(f"could not run a shell command on the host: {output.strip()}")
         binary = self._binaries.get(platform)
-        output = self._transport.run(lambda source: self._cache.install(binary, source), binary.path.read_bytes())
-        self._cache.settle(output)
+        output = self._transport.run(
+            lambda input_file: self._cache.install(binary, input_file), binary.path.read_bytes()
+        )
+        self._cache.keep_to_folder(output)
         output = self._transport.run(script, data)
-        if said(output, "ready") is None:
-            raise AnsibleActionFail(f"the keyward binary does not start on this host; add delegate_to: localhost. It said: {output.strip()}")
+        if announced(output, "ready") is None:
+            raise AnsibleActionFail(
+                f"the keyward binary does not start on this host; add delegate_to: localhost. It said: {output.strip()}"
+            )
         return output
 
-    def _start_job(self, module: str, arguments: bytes, environment: dict[str, str], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _start_job(
+        self, module: str, arguments: bytes, environment: dict[str, str], task_vars: dict[str, Any]
+    ) -> dict[str, Any]:
         """Ansible's async wrapper runs Python modules only, so the module's stub starts the binary."""
         execute_module = private_method(self, "_execute_module", "async")
         name = f"arguments-{os.urandom(8).hex()}"
-        self._cache.settle(self._with_binary(lambda source: self._cache.stage(name, source), arguments))
+        self._cache.keep_to_folder(self._with_binary(lambda input_file: self._cache.stage(name, input_file), arguments))
         # Ansible puts the task's environment on the command line of the job, and of each poll after this
         # method has returned. A retry gets a new plugin, so the whole environment is kept on the task.
         setattr(self._task, KEPT_ENVIRONMENT, environment)
-        self._task.environment = [{key: value for key, value in environment.items() if not key.startswith("CONSUL_")}]
+        harmless = {key: value for key, value in environment.items() if not key.startswith("CONSUL_")}
+        self._task.environment = [harmless]
         result: dict[str, Any] = {}
         try:
             result = execute_module(
@@ -142,4 +152,4 @@ class ActionModule(ActionBase):
             return result
         finally:
             if "ansible_job_id" not in result:
-                self._transport.run(lambda _source: self._cache.unstage(name), b"")
+                self._transport.run(lambda input_file: self._cache.unstage(name, input_file), b"")

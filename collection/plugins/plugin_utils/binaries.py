@@ -31,7 +31,9 @@ def platform_of(uname: str) -> str | None:
 
 class Binary:
     def __init__(self, path: Path, sha256: str, crc32: str) -> None:
-        self.path, self.sha256, self.crc32 = path, sha256, crc32
+        self.path = path
+        self.sha256 = sha256
+        self.crc32 = crc32
         self.name = f"keyward-{sha256[:32]}"
 
 
@@ -40,8 +42,9 @@ class Binaries:
         # In a git install, plugins is a link to collection/plugins.
         root = Path(__file__).resolve().parents[2]
         self._folder = root / "binaries"
-        self._source = None if self._folder.is_dir() else root if (root / "go.mod").is_file() else root.parent
-        if self._source:
+        self._source: Path | None = None
+        if not self._folder.is_dir():
+            self._source = root if (root / "go.mod").is_file() else root.parent
             home = constants.config.get_config_value("ANSIBLE_HOME")
             self._folder = Path(home, "keyward-builds", fingerprint(self._source))
         self.known = self._read_manifest()
@@ -52,7 +55,8 @@ class Binaries:
             self._build(platform, self._source)
         if platform is None or platform not in self.known:
             raise AnsibleActionFail(
-                f"Keyward has no binary for this host ({uname}), only for {', '.join(UNAMES)}; add delegate_to: localhost and name the agent in host"
+                f"Keyward has no binary for this host ({uname}), only for {', '.join(UNAMES)}; "
+                "add delegate_to: localhost and name the agent in host"
             )
         return self.known[platform]
 
@@ -67,24 +71,37 @@ class Binaries:
         """Build once, however many forks ask at the same time."""
         go = shutil.which("go")
         if not go:
-            raise AnsibleActionFail(f"this install of keyward.consul is source only, and the controller has no Go; install Go, or {USE_TARBALL}")
+            raise AnsibleActionFail(
+                f"this install of keyward.consul is source only, and the controller has no Go; "
+                f"install Go, or {USE_TARBALL}"
+            )
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self._folder / "lock", "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if platform not in self._read_manifest():
-                command = [go, "run", "-buildvcs=false", "./tools/binaries", str(self._folder), platform]
-                environment = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH")}
-                done = subprocess.run(command, cwd=source, env={**environment, "GOWORK": "off"}, capture_output=True, text=True, check=False)
-                if done.returncode:
-                    raise AnsibleActionFail(f"building the keyward binary failed; mend that, or {USE_TARBALL}. Go said: {done.stderr}")
+                run_build([go, "run", "-buildvcs=false", "./tools/binaries", str(self._folder), platform], source)
         self.known = self._read_manifest()
 
 
+def run_build(command: list[str], source: Path) -> None:
+    environment = {key: value for key, value in os.environ.items() if key not in ("GOOS", "GOARCH")}
+    environment["GOWORK"] = "off"
+    done = subprocess.run(command, cwd=source, env=environment, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise AnsibleActionFail(
+            f"building the keyward binary failed; fix that, or {USE_TARBALL}. Go said: {done.stderr}"
+        )
+
+
 def fingerprint(source: Path) -> str:
-    """Change whenever a source file does, without reading them all on every task."""
-    files = [source / "go.mod", *sorted(path for folder in ("internal", "modules") for path in (source / folder).rglob("*.go"))]
-    try:
-        states = [(str(path), info.st_size, info.st_mtime_ns) for path in files for info in [path.stat()]]
-    except FileNotFoundError:
-        raise AnsibleActionFail(f"this install of keyward.consul has neither binaries nor source; {USE_TARBALL}") from None
-    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]
+    """Return a text that changes whenever a source file does, without reading them all on every task."""
+    files = [source / "go.mod", *(source / "internal").rglob("*.go"), *(source / "modules").rglob("*.go")]
+    digest = hashlib.sha256()
+    for path in sorted(files):
+        try:
+            info = path.stat()
+        except FileNotFoundError:
+            message = f"this install of keyward.consul has neither binaries nor source; {USE_TARBALL}"
+            raise AnsibleActionFail(message) from None
+        digest.update(repr((str(path), info.st_size, info.st_mtime_ns)).encode())
+    return digest.hexdigest()[:16]

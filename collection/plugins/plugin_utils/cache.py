@@ -1,108 +1,91 @@
 # GNU General Public License v3.0+ (see LICENSE)
-"""The shell scripts that keep the binary on a host, and run it there.
-
-Each is one line without "!", so that it passes through any login shell. A script
-enters the cache folder first, checks it, and then uses relative names only: whoever
-controls a folder above cannot swap anything between the check and the use.
-"""
+"""Builds the commands that run cache.sh, which keeps the binary on a host and runs it there."""
 
 from __future__ import annotations
 
 import os
-from shlex import quote
+import shlex
+from pathlib import Path
 
 from ansible.errors import AnsibleActionFail
 
 from .binaries import UNAMES, Binaries, Binary, platform_of
-from .output import said
+from .output import announced
 
-PRIVATE = '[ -O . ] && [ "${PWD##*/}" = "${d##*/}" ] && case $(ls -ld .) in d????-??-?*) true;; *) false;; esac'
-DIGEST = '{ sha256sum || shasum -a 256 || sha256 || openssl dgst -sha256; } <"$t" 2>/dev/null'
+# A login shell such as csh or fish would misread these, even in quotes. printf %b turns the escapes back.
+ESCAPES = str.maketrans({"\n": r"\n", "!": r"\0041", "\\": r"\0134"})
+
+
+def script_on_one_line() -> str:
+    """Return a command that runs cache.sh. Comments and indentation are left out to keep it short."""
+    lines = (line.strip() for line in Path(__file__).with_name("cache.sh").read_text(encoding="utf-8").splitlines())
+    script = "\n".join(line for line in lines if line and not line.startswith("#"))
+    return f'eval "$(printf %b {shlex.quote(script.translate(ESCAPES))})"'
 
 
 class Cache:
-    def __init__(self, binaries: Binaries, folder: str | None) -> None:
-        self._binaries, self._at_home = binaries, not folder
-        # Each step calls the script's function k with a folder, which ends the script if it will do.
-        # A home that the user does not own is the login user's, kept by become.
-        self._steps = '[ -O "$HOME" ] && k "$HOME/.ansible/keyward"; u=keyward-$(id -u); k "/var/tmp/$u"; k "/tmp/$u"'
-        self._place = "~/.ansible, /var/tmp or /tmp"
-        if folder:
-            base = '"$HOME"' + quote(folder[1:]) if folder.startswith("~/") else quote(folder)
-            self._steps, self._place = f'k {base}/"keyward-$(id -u)"', folder
+    """Each method that takes input_file returns a command that reads that file, or standard input if it is None."""
 
-    def settle(self, output: str) -> None:
-        """Keep to the folder that install or stage has named."""
-        folder = said(output, "folder")
+    def __init__(self, binaries: Binaries, parent_folder: str | None) -> None:
+        self._binaries = binaries
+        self._parent_folder = parent_folder or ""
+        self._chosen_folder = ""
+
+    def run(self, module: str, input_file: str | None, *, replace_shell: bool) -> str:
+        """With replace_shell, the binary gets the signals that are sent to the shell."""
+        return self._command("exec" if replace_shell else "run", input_file, module=module)
+
+    def install(self, binary: Binary, input_file: str | None) -> str:
+        return self._command("install", input_file, file=binary.name, sha256=binary.sha256)
+
+    def stage(self, name: str, input_file: str | None) -> str:
+        """Keep the input as the arguments of an async job."""
+        return self._command("stage", input_file, file=name)
+
+    def run_staged(self, module: str, name: str) -> str:
+        return self._command("run_staged", os.devnull, module=module, file=name)
+
+    def unstage(self, name: str, input_file: str | None) -> str:
+        return self._command("unstage", input_file, file=name)
+
+    def keep_to_folder(self, output: str) -> None:
+        """From now on, use only the folder that install or stage has named in its output."""
+        folder = announced(output, "folder")
         if not folder:
+            place = self._chosen_folder or self._parent_folder or "~/.ansible, /var/tmp or /tmp"
             raise AnsibleActionFail(
-                f"could not keep the keyward binary in {self._place} on this host; set the variable keyward_cache_dir to a folder "
-                f"that the task's user can write and run programs in (not read-only, not noexec). {' '.join(output.split())}".strip()
+                f"could not keep the keyward binary in {place} on this host; set the variable keyward_cache_dir "
+                "to a folder that the task's user can write and run programs in (not read-only, not noexec). "
+                f"{' '.join(output.split())}".strip()
             )
-        self._steps, self._place = f"k {quote(folder)}", folder
+        self._chosen_folder = folder
 
-    def run(self, module: str, source: str | None, *, replace_shell: bool) -> str:
-        """With replace_shell, the binary gets the signals that are sent to the script."""
-        command = f"{self._start()} {module} -{self._from(source)}"
-        return self._with_binary(f"exec {command}" if replace_shell else command, source)
+    def direct_command(self, module: str, start_folder: str) -> list[str] | None:
+        """Return what run would start, if the controller's own user has the binary in their home already.
 
-    def warm_command(self, module: str, folder: str) -> list[str] | None:
-        """Do what run does for the controller's own user and a warm home, without the shell's half of the time."""
+        This saves the shell, which takes half of a local task's time. It does not enter
+        the folder, so it checks every step of the path instead.
+        """
         host = os.uname()
         binary = self._binaries.known.get(platform_of(f"{host.sysname} {host.machine}") or "")
-        if not binary or not self._at_home:
+        if not binary or self._parent_folder:
             return None
         home = os.environ.get("HOME", "")
         cache = os.path.join(home, ".ansible", "keyward")
         path = os.path.join(cache, binary.name)
         try:
-            chain = [os.lstat(step) for step in (home, os.path.dirname(cache), cache, path)]
+            steps = [os.lstat(step) for step in (home, os.path.dirname(cache), cache, path)]
         except OSError:
             return None
-        if any(info.st_uid != os.geteuid() or info.st_mode & 0o022 for info in chain):
+        if any(step.st_uid != os.geteuid() or step.st_mode & 0o022 for step in steps):
             return None
-        return [path, "--cached", binary.crc32, folder, module, "-"]
+        return [path, "--cached", binary.crc32, start_folder, module, "-"]
 
-    def stage(self, name: str, source: str | None) -> str:
-        """Keep arguments for an async job, where only the task's user can read them."""
-        keep = f'(umask 077; cat >{name}{self._from(source)}) && echo "keyward-folder $PWD"'
-        return self._with_binary(f"{self._start()} --version && {keep}", source)
-
-    def run_staged(self, module: str, name: str) -> str:
-        return self._with_binary(f"{{ rm -f {name}; {self._start()} {module} -; }} <{name}", name)
-
-    def unstage(self, name: str) -> str:
-        return f"rm -f {quote(self._place)}/{name}"
-
-    def install(self, binary: Binary, source: str | None) -> str:
-        """Copy, verify and rename, so that no task ever sees part of a binary, or another's."""
-        can_run = 'true >"$t" && chmod 700 "$t" && "./$t"'
-        copy = (
-            f'cat >"$t"{self._from(source)} && if {DIGEST} | grep -q {binary.sha256}; then mv -f "$t" {binary.name} && echo "keyward-folder $PWD"; '
-            'else echo "The copy could not be verified; that takes sha256sum, shasum or openssl."; fi'
-        )
-        sweep = 'rm -f "$t"; find keyward-* arguments-* .new-* -prune -type f -mtime +30 -exec rm -f {} + 2>/dev/null'
-        attempt = f'if ({can_run}) 2>/dev/null; then {copy}; {sweep}; {self._end(source)}; fi; rm -f "$t"'
-        return "t=.new-$$; umask 077; " + self._in_folders('mkdir -p "$d"', attempt, source)
-
-    def _with_binary(self, command: str, source: str | None) -> str:
-        cases = "".join(f"{'|'.join(map(quote, UNAMES[platform]))}) f={binary.name}; c={binary.crc32};; " for platform, binary in self._binaries.known.items())
-        choose = f'p=$(uname -sm); echo; echo "keyward-platform $p"; case $p in {cases}*) f=none;; esac; '
-        return choose + self._in_folders('[ -s "$d/$f" ] && [ -O "$d/$f" ]', f"{command} && exit 0; {self._end(source)}", source)
-
-    def _in_folders(self, condition: str, command: str, source: str | None) -> str:
-        enter = f'{{ {condition} && cd -P "$d" && {PRIVATE}; }} 2>/dev/null'
-        return f'o=$PWD; k() {{ d=$1; if {enter}; then {command}; fi; cd "$o" 2>/dev/null; }}; {self._steps}; {self._end(source)}'
-
-    @staticmethod
-    def _start() -> str:
-        return '"./$f" --cached "$c" "$o"'
-
-    @staticmethod
-    def _from(source: str | None) -> str:
-        return f" <{quote(source)}" if source else ""
-
-    @staticmethod
-    def _end(source: str | None) -> str:
-        """Ansible takes input that nobody reads for a broken connection."""
-        return "exit 0" if source else "cat >/dev/null; exit 0"
+    def _command(
+        self, action: str, input_file: str | None, *, module: str = "", file: str = "", sha256: str = ""
+    ) -> str:
+        arguments = [action, self._parent_folder, self._chosen_folder, input_file or "", module, file, sha256]
+        for platform, binary in self._binaries.known.items():
+            for uname in UNAMES[platform]:
+                arguments += [uname, binary.name, binary.crc32]
+        return f"set -- {shlex.join(arguments)}; {script_on_one_line()}"

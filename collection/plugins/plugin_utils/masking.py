@@ -17,7 +17,7 @@ HAS_REGISTRY = importlib.util.find_spec(REGISTRY) is not None
 
 
 def mask_given_secrets(module: str, arguments: Mapping[str, object], environment: Mapping[str, str]) -> None:
-    """Mask what the task was given. A secret that the task makes stays visible, since its user may have no other copy."""
+    """Mask what the task was given. A secret that it makes stays visible, since its user may have no other copy."""
     if not HAS_REGISTRY:
         return
     secrets = [environment[name] for name in SECRET_VARIABLES if name in environment]
@@ -28,7 +28,7 @@ def mask_given_secrets(module: str, arguments: Mapping[str, object], environment
 
 
 def texts_at(value: object, path: Sequence[str]) -> Iterator[str]:
-    """Find the texts at and below a path of keys, through any lists on the way. Case and underscores do not count."""
+    """Find the texts at and below a path of keys, through any lists. Case and underscores do not count."""
     if isinstance(value, Mapping):
         for key, inner in value.items():
             if not path or fold(str(key)) == fold(path[0]):

@@ -4,21 +4,23 @@
 from __future__ import annotations
 
 import json
+import re
 from typing import Any
 
 
-def said(output: str, word: str) -> str | None:
+def announced(output: str, word: str) -> str | None:
     """Return the rest of the line that starts with keyward-WORD, or None if there is none."""
     for line in output.split("\n"):
-        parts = line.strip().partition(" ")
-        if parts[0] == f"keyward-{word}":
-            return parts[2]
+        first, _space, rest = line.strip().partition(" ")
+        if first == f"keyward-{word}":
+            return rest
     return None
 
 
 def read_result(output: str) -> dict[str, Any]:
     """Find the module's result among whatever a login and become have printed."""
-    lines = output.rpartition("keyward-ready\r\n" if "keyward-ready\r\n" in output else "keyward-ready\n")[2].split("\n")
+    after_start = re.split(r"keyward-ready\r?\n", output)[-1]
+    lines = after_start.split("\n")
     for line in lines:
         if line.startswith("{"):
             try:
@@ -27,4 +29,5 @@ def read_result(output: str) -> dict[str, Any]:
                 break
     # A result that was cut off may hold a secret, so it is not shown.
     rest = " ".join(line.strip() for line in lines if not line.startswith("{"))[:500].strip()
-    return {"failed": True, "msg": f"the keyward binary ended without a result (killed?); a rerun finishes the job. {rest}".strip()}
+    message = f"the keyward binary ended without a result (killed?); a rerun finishes the job. {rest}"
+    return {"failed": True, "msg": message.strip()}

@@ -20,7 +20,7 @@ from ansible.errors import AnsibleActionFail
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
-from .output import said
+from .output import announced
 
 # A script is made for the name of the file that holds its data, or for None, which means standard input.
 Script = Callable[[Optional[str]], str]
@@ -32,14 +32,19 @@ STOP_SECONDS = 5
 def private_method(action: ActionBase, name: str, feature: str) -> Callable[..., Any]:
     method: Callable[..., Any] | None = getattr(action, name, None)
     if method is None:
-        raise AnsibleActionFail(f"this release of Ansible has no {name}, which Keyward needs for {feature}; run the task without it, or upgrade keyward.consul")
+        raise AnsibleActionFail(
+            f"this release of Ansible has no {name}, which Keyward needs for {feature}; "
+            "run the task without it, or upgrade keyward.consul"
+        )
     return method
 
 
 class Transport:
     def __init__(self, action: ActionBase, connection: Any, executable: str | None, local_folder: str) -> None:
         if getattr(getattr(connection, "_shell", None), "_IS_WINDOWS", False):
-            raise AnsibleActionFail("Keyward does not run on Windows; add delegate_to: localhost and name the agent in host")
+            raise AnsibleActionFail(
+                "Keyward does not run on Windows; add delegate_to: localhost and name the agent in host"
+            )
         self._action = action
         self._connection = connection
         self._executable = executable or "/bin/sh"
@@ -60,7 +65,9 @@ class Transport:
 
     def run_here(self, command: list[str], data: bytes) -> str:
         try:
-            process = subprocess.Popen(command, cwd=self._local_folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+            process = subprocess.Popen(
+                command, cwd=self._local_folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+            )
         except OSError as error:
             return str(error)
         try:
@@ -85,11 +92,13 @@ class Transport:
             return False
         if hasattr(connection, "is_pipelining_enabled"):  # ansible-core 2.19 and later
             return not connection.is_pipelining_enabled()
-        return connection.become.name == "su" or not self._action.get_connection_option("pipelining") or self._asks_for_terminal()
+        pipelining = self._action.get_connection_option("pipelining")
+        return connection.become.name == "su" or not pipelining or self._asks_for_terminal()
 
     def _asks_for_terminal(self) -> bool:
         """Tell whether the ssh arguments ask for a terminal, which sudo may then depend on."""
-        options = (self._action.get_connection_option(name) or "" for name in ("ssh_args", "ssh_common_args", "ssh_extra_args"))
+        names = ("ssh_args", "ssh_common_args", "ssh_extra_args")
+        options = (self._action.get_connection_option(name) or "" for name in names)
         return re.search(r"(^|\s)-t+(\s|$)|requesttty[=\s]+(yes|force)", " ".join(options), re.IGNORECASE) is not None
 
     def _can_send_file(self) -> bool:
@@ -98,19 +107,19 @@ class Transport:
     def _run_with_file(self, script: Script, data: bytes) -> str:
         # Ansible removes the folder after the task.
         self._remote_folder = self._remote_folder or self._action._make_tmp_path()
-        source = f"{self._remote_folder.rstrip('/')}/input"
+        input_file = f"{self._remote_folder.rstrip('/')}/input"
         try:
-            self._write_file(source, data)
-            self._action._fixup_perms2([self._remote_folder, source])
-            return self._run_as_task_user(script(source), None)
+            self._write_file(input_file, data)
+            self._action._fixup_perms2([self._remote_folder, input_file])
+            return self._run_as_task_user(script(input_file), None)
         finally:
-            self._run_as_login_user(f"rm -f {quote(source)}", None)
+            self._run_as_login_user(f"rm -f {quote(input_file)}", None)
 
     def _write_file(self, path: str, data: bytes) -> None:
         if self._connection.has_pipelining:  # sftp would hang on a forced terminal
             with self._without_terminal():
                 output = self._run_as_login_user(f"umask 077; cat >{quote(path)} && echo keyward-written", data)
-            if said(output, "written") is None:
+            if announced(output, "written") is None:
                 raise AnsibleActionFail(f"could not write {path} on the host: {output.strip()}")
             return
         with tempfile.NamedTemporaryFile() as file:
@@ -120,7 +129,7 @@ class Transport:
 
     @contextmanager
     def _without_terminal(self) -> Iterator[None]:
-        """A terminal would echo the data and never end it, so ssh is told to open none, whatever its settings say."""
+        """A terminal would echo the data and never end it, so tell ssh to open none, whatever its settings say."""
         if self._connection.transport != "ssh" or self._is_mitogen:
             yield
             return

@@ -1,0 +1,73 @@
+package access
+
+import (
+	"fmt"
+	"strings"
+
+	"keyward/internal/rules"
+)
+
+// Intention is the resource that the intentions attribute of service rules governs.
+const Intention rules.Resource = "intention"
+
+// Resources lists what can be asked about.
+var Resources = []rules.Resource{
+	rules.ACL, rules.Key, rules.Service, Intention, rules.Node, rules.Agent, rules.Event, rules.Query, rules.Session,
+	rules.Operator, rules.Keyring, rules.Mesh, rules.Peering,
+}
+
+// IsNamed reports whether questions about a resource carry a name.
+func IsNamed(resource rules.Resource) bool { return resource == Intention || resource.IsNamed() }
+
+// Levels lists the kinds of access that a resource has, least first.
+func Levels(resource rules.Resource) []rules.Level {
+	if resource == rules.Key {
+		return []rules.Level{rules.Read, rules.List, rules.Write}
+	}
+	return []rules.Level{rules.Read, rules.Write}
+}
+
+// Region is one name, or every name that starts with it.
+type Region struct {
+	Name   string
+	Prefix bool
+}
+
+func (r Region) describe(resource rules.Resource) string {
+	switch {
+	case !IsNamed(resource):
+		return string(resource)
+	case !r.Prefix:
+		return fmt.Sprintf("%s %q", resource, r.Name)
+	case r.Name == "":
+		return "all " + plural(resource)
+	}
+	return fmt.Sprintf("%s under %q", plural(resource), r.Name)
+}
+
+func plural(resource rules.Resource) string {
+	if resource == rules.Query {
+		return "queries"
+	}
+	return string(resource) + "s"
+}
+
+// compare puts a region after the regions that contain it.
+func (r Region) compare(other Region) int {
+	switch {
+	case r.Name != other.Name, r.Prefix == other.Prefix:
+		return strings.Compare(r.Name, other.Name)
+	case r.Prefix:
+		return -1
+	}
+	return 1
+}
+
+// Question asks for one kind of access to a region of a resource.
+type Question struct {
+	Resource rules.Resource
+	Region
+	Level rules.Level
+}
+
+func (q Question) String() string { return string(q.Level) + " " + q.describe(q.Resource) }

@@ -1,0 +1,107 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Direction is which way access moves.
+type Direction string
+
+// The directions. Unsure is for what cannot be evaluated.
+const (
+	Gains  Direction = "gains"
+	Loses  Direction = "loses"
+	Unsure Direction = "unknown"
+)
+
+// Shift is one difference in access. It applies to every name in Region that is not in Except.
+type Shift struct {
+	Direction Direction
+	Levels    []rules.Level
+	// Resource is empty if nothing at all can be said.
+	Resource rules.Resource
+	Region
+	Except []Region
+	// Datacenters is nil for all of them.
+	Datacenters []string
+	// Reason says why the direction is Unsure.
+	Reason string
+	// listsByRead is true on servers where list comes with read.
+	listsByRead bool
+}
+
+// Change is a Shift together with all the tokens that it applies to.
+type Change struct {
+	Shift
+	Tokens []*acl.Token
+}
+
+var verbs = map[Direction]string{Gains: "GAINS", Loses: "LOSES", Unsure: "MAY GAIN OR LOSE"}
+
+// String names the highest level first, as in `GAINS write on key "a" (also read and list)`.
+func (s Shift) String() string {
+	if s.Resource == "" {
+		return verbs[Unsure] + " any access" + s.qualifiers()
+	}
+	var levels []string
+	for _, level := range s.Levels {
+		levels = append(levels, string(level))
+	}
+	if s.listsByRead && slices.Equal(s.Levels, []rules.Level{rules.Read, rules.List}) {
+		slices.Reverse(levels) // the rule says read, so the line does too
+	}
+	highest, others := levels[len(levels)-1], levels[:len(levels)-1]
+
+	text := fmt.Sprintf("%s %s on %s", verbs[s.Direction], highest, s.describe(s.Resource))
+	if len(s.Except) > 0 {
+		var exceptions []string
+		for _, region := range s.Except {
+			exceptions = append(exceptions, region.describe(s.Resource))
+		}
+		text += " except " + strings.Join(exceptions, ", ")
+	}
+	if len(others) > 0 {
+		text += " (also " + strings.Join(others, " and ") + ")"
+	}
+	return text + s.qualifiers()
+}
+
+func (s Shift) qualifiers() string {
+	text := ""
+	if s.Datacenters != nil {
+		text = " in " + strings.Join(s.Datacenters, ", ")
+	}
+	if s.Reason != "" {
+		text += ": " + s.Reason
+	}
+	return text
+}
+
+// Names returns the tokens' labels.
+func (c Change) Names() []string {
+	names := make([]string, len(c.Tokens))
+	for i, token := range c.Tokens {
+		names[i] = token.Label()
+		if token.Generation() > 1 {
+			names[i] += fmt.Sprintf(" (generation %d)", token.Generation())
+		}
+	}
+	return names
+}
+
+func (c Change) String() string {
+	const maxShown = 5
+	names := c.Names()
+	if len(names) == 1 {
+		return fmt.Sprintf("token %s %s", names[0], c.Shift)
+	}
+	if len(names) > maxShown {
+		names = append(names[:maxShown], "...")
+	}
+	return fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift)
+}
