@@ -9,7 +9,6 @@ linters:
     - depguard
     - errorlint
     - exhaustive
-    - gochecksumtype
     - gocritic
     - lll
     - misspell
@@ -22,8 +21,6 @@ linters:
     exhaustive:
       check: [switch, map]
       ignore-enum-types: '^(reflect|github\.com|go\.yaml\.in)\W.*'
-    gochecksumtype:
-      default-signifies-exhaustive: false
     lll:
       line-length: 120
     depguard:

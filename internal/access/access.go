@@ -108,12 +108,14 @@ func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) ([]acl
 
 // isUnread reports whether an object has rules that its list entry does not show.
 func isUnread(o acl.Object) bool {
-	switch v := o.(type) {
-	case *acl.Policy:
-		return v.Rules == nil && v.ID != acl.ManagementID
-	case *acl.Token:
-		return v.MaybeLegacy && v.Partial
-	case *acl.Role, *acl.AuthMethod, *acl.BindingRule:
+	switch o.Kind() {
+	case acl.PolicyKind:
+		policy := o.(*acl.Policy)
+		return policy.Rules == nil && policy.ID != acl.ManagementID
+	case acl.TokenKind:
+		token := o.(*acl.Token)
+		return token.MaybeLegacy && token.Partial
+	case acl.RoleKind, acl.AuthMethodKind, acl.BindingRuleKind:
 	}
 	return false
 }

@@ -14,9 +14,7 @@ import (
 )
 
 // Object is a Policy, Role, Token, AuthMethod or BindingRule.
-// The linter checks that every type switch over it has all five.
-//
-//sumtype:decl
+// Switch over its Kind and not over its type, because the linter checks that such a switch has all five.
 type Object interface {
 	Kind() Kind
 	Base() *Meta

@@ -107,28 +107,30 @@ func (e *exporter) index(o acl.Object) {
 
 func (e *exporter) add(o acl.Object) {
 	fields := acl.Export(o)
-	switch v := o.(type) {
-	case *acl.Policy:
-		e.addRules(fields, v.Rules)
-	case *acl.Role:
-	case *acl.Token:
-		if e.isSuperseded(v) {
-			e.warnOfLostSecret(v)
+	switch o.Kind() {
+	case acl.PolicyKind:
+		e.addRules(fields, o.(*acl.Policy).Rules)
+	case acl.RoleKind:
+	case acl.TokenKind:
+		token := o.(*acl.Token)
+		if e.isSuperseded(token) {
+			e.warnOfLostSecret(token)
 			return
 		}
-		e.addIdentity(fields, v)
-		e.addSecret(fields, v)
-		if v.HasLegacyAccess() {
-			e.moveLegacyRules(fields, v)
+		e.addIdentity(fields, token)
+		e.addSecret(fields, token)
+		if token.HasLegacyAccess() {
+			e.moveLegacyRules(fields, token)
 		}
-	case *acl.AuthMethod:
-		config := maps.Clone(v.Config)
+	case acl.AuthMethodKind:
+		config := maps.Clone(o.(*acl.AuthMethod).Config)
 		maps.DeleteFunc(config, func(key string, _ any) bool { return acl.IsCredential(key) && !e.withSecrets })
 		fields["config"] = config
-	case *acl.BindingRule:
+	case acl.BindingRuleKind:
 		// A sync would remove the copies of a named rule, so rules that share a name are listed without it.
-		if e.rulesByName[ruleName{v.AuthMethod, v.Name}] > 1 {
-			fields["description"] = v.Name + acl.NameSeparator + v.Description
+		rule := o.(*acl.BindingRule)
+		if e.rulesByName[ruleName{rule.AuthMethod, rule.Name}] > 1 {
+			fields["description"] = rule.Name + acl.NameSeparator + rule.Description
 			delete(fields, "name")
 		}
 	}

@@ -18,19 +18,20 @@ var createTime = time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC)
 // asStored adds what the server adds to an object that it stores.
 func asStored(o acl.Object, id string) acl.Object {
 	fields := acl.JSON(o)
-	switch v := o.(type) {
-	case *acl.Policy:
+	switch o.Kind() {
+	case acl.PolicyKind:
+		policy := o.(*acl.Policy)
 		fields["ID"] = id
-		fields["Hash"] = v.HashWith(v.Rules.Text)
-	case *acl.Role, *acl.BindingRule:
+		fields["Hash"] = policy.HashWith(policy.Rules.Text)
+	case acl.RoleKind, acl.BindingRuleKind:
 		fields["ID"] = id
-	case *acl.Token:
+	case acl.TokenKind:
 		fields["CreateTime"] = createTime
-		if v.Lifetime != 0 {
-			fields["ExpirationTime"] = createTime.Add(v.Lifetime)
+		if lifetime := o.(*acl.Token).Lifetime; lifetime != 0 {
+			fields["ExpirationTime"] = createTime.Add(lifetime)
 		}
 		delete(fields, "ExpirationTTL")
-	case *acl.AuthMethod:
+	case acl.AuthMethodKind:
 	}
 	return acl.Decode(o.Kind(), parsed(fields))
 }

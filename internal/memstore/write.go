@@ -159,17 +159,17 @@ func withLinks(o acl.Object, replace func(acl.Kind, acl.Link) (link acl.Link, ke
 		}
 		return kept
 	}
-	switch v := o.(type) {
-	case *acl.Role:
-		role := *v
-		role.Policies = replaceAll(acl.PolicyKind, v.Policies)
+	switch o.Kind() {
+	case acl.RoleKind:
+		role := *o.(*acl.Role)
+		role.Policies = replaceAll(acl.PolicyKind, role.Policies)
 		return &role
-	case *acl.Token:
-		token := *v
-		token.Policies = replaceAll(acl.PolicyKind, v.Policies)
-		token.Roles = replaceAll(acl.RoleKind, v.Roles)
+	case acl.TokenKind:
+		token := *o.(*acl.Token)
+		token.Policies = replaceAll(acl.PolicyKind, token.Policies)
+		token.Roles = replaceAll(acl.RoleKind, token.Roles)
 		return &token
-	case *acl.Policy, *acl.AuthMethod, *acl.BindingRule:
+	case acl.PolicyKind, acl.AuthMethodKind, acl.BindingRuleKind:
 	}
 	return o
 }

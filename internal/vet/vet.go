@@ -25,28 +25,31 @@ type vetter struct {
 	problems diag.List
 }
 
-// Change returns what is wrong with the outcome of a change. Each problem's path starts at the
-// object's options. estate is the planned one, in which the auth methods of rules have been read in full.
+// Change returns what is wrong with the outcome of a create or an update. Each problem's path
+// starts at the object's options. estate is the planned one, with the auth methods of rules read in full.
 func Change(server Server, estate *acl.Estate, change acl.Change) diag.List {
 	v := &vetter{server: server}
-	switch o := change.After.(type) {
-	case *acl.Policy:
-		v.policy(o)
-	case *acl.Role:
-		v.templates(o.Templates)
-	case *acl.Token:
+	switch o := change.After; o.Kind() {
+	case acl.PolicyKind:
+		v.policy(o.(*acl.Policy))
+	case acl.RoleKind:
+		v.templates(o.(*acl.Role).Templates)
+	case acl.TokenKind:
+		token := o.(*acl.Token)
 		if change.Before == nil {
-			v.lifetime("expiration_ttl", o.Lifetime)
+			v.lifetime("expiration_ttl", token.Lifetime)
 		}
-		v.templates(o.Templates)
-	case *acl.AuthMethod:
+		v.templates(token.Templates)
+	case acl.AuthMethodKind:
+		method := o.(*acl.AuthMethod)
 		before, _ := change.Before.(*acl.AuthMethod)
-		v.lifetime("max_token_ttl", o.MaxTokenTTL)
-		v.config(before, o)
-	case *acl.BindingRule:
-		method, _ := estate.Named(acl.AuthMethodKind, o.AuthMethod).(*acl.AuthMethod)
-		v.selector(o.Selector, loginTo(method))
-		v.binding(o, loginTo(method))
+		v.lifetime("max_token_ttl", method.MaxTokenTTL)
+		v.config(before, method)
+	case acl.BindingRuleKind:
+		rule := o.(*acl.BindingRule)
+		method, _ := estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
+		v.selector(rule.Selector, loginTo(method))
+		v.binding(rule, loginTo(method))
 	}
 	return v.problems
 }
