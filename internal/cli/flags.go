@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/alexflint/go-arg"
 
@@ -16,7 +17,21 @@ func parseFlags(args []string, flags any) error {
 	if err != nil {
 		return err
 	}
-	return parser.Parse(args)
+	return parser.Parse(withEmptyValuesApart(args))
+}
+
+// withEmptyValuesApart splits --flag= into the flag and an empty value. An unset shell variable
+// gives that form, and the parser would take the next argument, such as a file, for the value.
+func withEmptyValuesApart(args []string) []string {
+	var split []string
+	for _, argument := range args {
+		if flag, value, found := strings.Cut(argument, "="); found && value == "" && strings.HasPrefix(flag, "-") {
+			split = append(split, flag, "")
+		} else {
+			split = append(split, argument)
+		}
+	}
+	return split
 }
 
 // The types of the flags that take one of two words. The zero value is the default.

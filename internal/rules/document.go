@@ -29,13 +29,13 @@ type Document struct {
 func Verbatim(text string) Document { return Document{Set: Stored(text), Text: text} }
 
 // Parse reads rules in HCL or in Consul's JSON form. The text is kept as it was written, except
-// that a byte-order mark is dropped and levels are put in lower case. Text that would mean
-// something else to the server than it does to us is rendered anew.
+// that a byte-order mark is dropped, old Mac line ends are converted and levels are put in lower case.
+// Text that would mean something else to the server than it does to us is rendered anew.
 func Parse(text string, options Options) (Document, diag.List) {
 	if len(text) > MaxBytes {
 		return Document{}, diag.List{tooLarge(diag.Place{Line: 1, Column: 1})}
 	}
-	text = strings.TrimPrefix(text, "\ufeff")
+	text = loneReturns.Replace(strings.TrimPrefix(text, "\ufeff"))
 	items, problem := parseText(text, true)
 	if problem != nil {
 		return Document{}, diag.List{*problem}
@@ -48,6 +48,10 @@ func Parse(text string, options Options) (Document, diag.List) {
 	}
 	return doc, problems
 }
+
+// loneReturns makes a line end of each carriage return that stands alone. An editor shows
+// it as one, but for Consul it does not end a comment, which would then swallow the next rule.
+var loneReturns = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
 // FromMapping reads Consul's JSON form, already decoded.
 func FromMapping(mapping map[string]any, options Options) (Document, diag.List) {

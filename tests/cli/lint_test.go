@@ -111,6 +111,9 @@ func TestFindingsHaveTheirPlace(t *testing.T) {
 		"a.hcl:2:3: b.json:2:17: c.yml:1:3: warning c.yml:3:3: d.yml:3:5: d.yml:5:23: e.json:3:13: missing:1:1:")
 	h.Contains(t, stdout, `did you mean "key_prefix"`, "listed twice", `role "web" does not exist`, "denied by the default policy", "no such file")
 
+	stdout, _, _ = keyward(t, files, "lint", "--datacenter=", "a.hcl")
+	h.Contains(t, stdout, "a.hcl:2:3")
+
 	stdout, _, _ = keyward(t, files, "lint", "c.yml", "--format", "json")
 	h.Equal(t, "JSON", gjson.Get(stdout, "#.[file,line,column,severity]").Raw, `[["c.yml",1,3,"warning"],["c.yml",3,3,"error"]]`)
 
