@@ -2,6 +2,7 @@
 version: "2"
 run:
   build-tags: [record]
+  allow-serial-runners: true
 linters:
   default: standard
   enable:

@@ -54,6 +54,7 @@ func (b *builder) explainsAccess() bool {
 
 // checkAccess runs the guards that need the evaluator, and works out who gains or loses what.
 func (b *builder) checkAccess() {
+	b.refusedEarly = b.Problems.HasErrors()
 	if !b.evaluatesAccess() {
 		return
 	}

@@ -53,6 +53,8 @@ type builder struct {
 	// givenConfigs holds the config of each planned auth method, with its keys as the task spelt them.
 	givenConfigs map[acl.Object]acl.Config
 	caller       callerImpact
+	// refusedEarly is true if the plan was refused before its access could be evaluated.
+	refusedEarly bool
 }
 
 func (b *builder) requireOwnKinds() {

@@ -13,7 +13,7 @@ import (
 func (b *builder) checkChecksum() {
 	sync := b.request.Sync
 	lacksAccessChanges := !b.explainsAccess() && len(b.Changes) > 0
-	if sync == nil || lacksAccessChanges || b.Problems.HasErrors() {
+	if sync == nil || lacksAccessChanges || b.refusedEarly {
 		return
 	}
 	b.Checksum = b.checksum()

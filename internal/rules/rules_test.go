@@ -169,3 +169,10 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestALoneCarriageReturnEndsAComment(t *testing.T) {
+	doc, _ := rules.Parse("acl = \"read\"\r\n# why\rkey \"a\" { policy = \"deny\" }", rules.Options{})
+	if stored := rules.Stored(doc.Text); len(stored.Rules) != 2 || !strings.Contains(doc.Text, "\r\n") {
+		t.Errorf("the server would read %q as %v", doc.Text, stored.Rules)
+	}
+}
