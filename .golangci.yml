@@ -44,7 +44,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: (_test\.go|^tests/.*)$  # a row of a table reads best on one line
+      - path: (_test\.go|(^|/)tests/.*)$  # a row of a table reads best on one line
         linters: [lll]
       - text: func grantList\[G\]  # the linter cannot see that a generic type implements valueType
         linters: [unused]
