@@ -29,7 +29,8 @@ func aclModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "token", Type: option.StrName, When: "success, without secret_file",
-				Doc: "The token's secret. It is null if there is no token, or if check mode has yet to make one.",
+				Doc:     "The token's secret. It is null if there is no token, or if check mode has yet to make one.",
+				Secrets: []string{"token"},
 			},
 			{
 				Name: "accessor_id", Type: option.StrName, When: "success",
@@ -41,6 +42,7 @@ func aclModule() *ansible.Module {
 			},
 			operationReturn,
 			accessReturn,
+			transientReturn,
 		},
 		Examples: `
 - name: Give a token its rules

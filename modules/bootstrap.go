@@ -27,6 +27,7 @@ func bootstrapModule() *ansible.Module {
 				Name: "result", Type: option.DictName, When: "the task bootstrapped the cluster, even if it failed afterwards",
 				Doc: "The management token as Consul shows it. " +
 					"Its secret is in `SecretID` and `ID`, unless it went to `secret_file`.",
+				Secrets: []string{"result.SecretID", "result.ID"},
 			},
 			accessReturn,
 		},
@@ -71,7 +72,7 @@ func (a *bootstrapArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Re
 	result := ansible.Result{Changed: outcome.Changed, Fields: fields{"access_changes": accessChanges(outcome.Access)}}
 	if outcome.Token != nil {
 		result.Fields["result"] = bootstrapTokenJSON(outcome.Token, !outcome.SecretIsInFile)
-		result.Diffs = []ansible.Diff{{After: acl.Describe(outcome.Token, nil), Prepared: consequences(nil, outcome.Access)}}
+		result.Diffs = []ansible.Diff{{After: acl.Describe(outcome.Token, nil), Prepared: describeAccess("", outcome.Access)}}
 	}
 	return result, err
 }

@@ -13,9 +13,11 @@ import (
 // connection is the part of every module's arguments that says how to reach the agent.
 type connection struct{ consul.Options }
 
-var seconds = option.Convert(option.Int, func(_ option.Input, n int) (time.Duration, bool) {
-	return time.Duration(n) * time.Second, true
-})
+// readTimeout also notes whether the task gave the option.
+func (c *connection) readTimeout(in option.Input, seconds int) (time.Duration, bool) {
+	c.TimeoutIsGiven = !in.IsDefault
+	return time.Duration(seconds) * time.Second, true
+}
 
 // options have no Default where a CONSUL_ variable comes before the default.
 func (c *connection) options(tokenAliases ...string) []option.Option {
@@ -72,8 +74,10 @@ func (c *connection) options(tokenAliases ...string) []option.Option {
 			Doc: "The Enterprise partition. It falls back on `CONSUL_PARTITION`.",
 		},
 		{
-			Name: "timeout", Value: option.Into(&c.Timeout, seconds), Default: 60, Min: 1, Max: 86400,
-			Doc: "How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.",
+			Name: "timeout", Value: option.Into(&c.Timeout, option.Convert(option.Int, c.readTimeout)),
+			Default: 60, Min: 1, Max: 86400,
+			Doc: "How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. " +
+				"If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.",
 		},
 	}
 	for i := range options {

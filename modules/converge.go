@@ -36,10 +36,16 @@ func (a *convergeArgs) convergeOne(
 	outcome, err := a.converge(ctx, task, plan.Request{Specs: []plan.Spec{spec}})
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil {
+		if outcome.Changed {
+			result.Fields = fields{"access_changes": accessChanges(outcome.Access)}
+		}
 		return result, plan.Subject{}, err
 	}
 	subject := outcome.Subject(0)
-	result.Fields = fields{"access_changes": accessChanges(outcome.Plan.Access)}
+	result.Fields = fields{
+		"access_changes":   accessChanges(outcome.Access),
+		"transient_access": accessChanges(outcome.Plan.Order.Transient),
+	}
 	if subject.Operation != "" {
 		result.Fields["operation"] = subject.Operation
 	}
@@ -51,7 +57,7 @@ func (a *convergeArgs) convergeOne(
 
 // combinedDiff shows all of a task's changes as one diff.
 func combinedDiff(outcome engine.Outcome) ansible.Diff {
-	diff := ansible.Diff{Prepared: consequences(outcome.Plan.Deliveries, outcome.Plan.Access)}
+	diff := ansible.Diff{Prepared: consequences(outcome.Plan)}
 	for _, change := range outcome.Done {
 		before, after := outcome.Plan.Describe(change)
 		diff.Before += before

@@ -24,7 +24,8 @@ func infoModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "estate", Type: option.DictName, When: "success",
-				Doc: "The objects, in the lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`.",
+				Doc:     "The objects, in the lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`.",
+				Secrets: []string{"estate.tokens.secret_id", "estate.auth_methods.config"},
 			},
 		},
 		Examples: `

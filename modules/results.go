@@ -22,9 +22,15 @@ var (
 		Doc: "What was done, which is `create`, `update` or `remove`.",
 	}
 	accessReturn = ansible.Return{
-		Name: "access_changes", Type: option.ListName, When: "success",
-		Doc: "Who gains or loses which access. Each element has `text`, `tokens`, `direction`, `access`, `resource`, " +
+		Name: "access_changes", Type: option.ListName, When: "success, or a failure after a write",
+		Doc: "Who gains or loses which access. After a failure, it covers what was really written. " +
+			"Each element has `text`, `tokens`, `direction`, `access`, `resource`, " +
 			"`name` and `prefix`. Where they apply, it also has `except`, `datacenters` and `reason`.",
+	}
+	transientReturn = ansible.Return{
+		Name: "transient_access", Type: option.ListName, When: "success",
+		Doc: "The access that a token has only between two writes, in the same form as `access_changes`. " +
+			"It is empty unless no safe order of the writes was found.",
 	}
 )
 
@@ -36,6 +42,9 @@ func objectJSON(o acl.Object, withSecret bool) fields {
 	object := acl.JSON(o)
 	if method, ok := o.(*acl.AuthMethod); ok {
 		object["Config"] = method.Config.Masked()
+	}
+	if token, ok := o.(*acl.Token); ok && token.IsExposed() {
+		object["Description"] = acl.Hidden
 	}
 	if !withSecret {
 		delete(object, "SecretID")
@@ -62,13 +71,20 @@ func orNull(text string) any {
 }
 
 // consequences is the end of a diff. It names the secret files, and says who gains and loses what.
-func consequences(deliveries []plan.Delivery, changes []access.Change) string {
+func consequences(p *plan.Plan) string {
 	var text strings.Builder
-	for _, delivery := range deliveries {
+	for _, delivery := range p.Deliveries {
 		fmt.Fprintln(&text, delivery)
 	}
+	text.WriteString(describeAccess("", p.Access))
+	text.WriteString(describeAccess("between two writes, ", p.Order.Transient))
+	return text.String()
+}
+
+func describeAccess(prefix string, changes []access.Change) string {
+	var text strings.Builder
 	for _, change := range changes {
-		fmt.Fprintln(&text, change)
+		fmt.Fprintln(&text, prefix+change.String())
 	}
 	return text.String()
 }

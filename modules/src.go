@@ -3,7 +3,6 @@ package modules
 import (
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/plan"
@@ -26,7 +25,7 @@ func readEstate(task *ansible.Task, lists estate.Lists, src string, allowUnknown
 		return request
 	}
 	at := diag.Path{"src"}
-	content, err := parseSrc(task, src)
+	content, err := parseSrc(task, at, src)
 	if err != nil {
 		task.Problems.Errorf(at, "%v", err)
 		return request
@@ -35,10 +34,10 @@ func readEstate(task *ansible.Task, lists estate.Lists, src string, allowUnknown
 	return request
 }
 
-func parseSrc(task *ansible.Task, src string) (any, error) {
+func parseSrc(task *ansible.Task, at diag.Path, src string) (any, error) {
 	text, err := task.ControllerFile("src", src)
 	if err != nil {
 		return nil, err
 	}
-	return document.Parse(text)
+	return estate.ParseFile(&task.Report, at, src, text)
 }

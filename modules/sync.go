@@ -56,6 +56,7 @@ var syncReturns = []ansible.Return{
 		Doc: "How many objects there are to `create`, `update` and `remove`.",
 	},
 	accessReturn,
+	transientReturn,
 	{
 		Name: "unmanaged", Type: option.ListName, When: "success",
 		Doc: "The objects that are not listed and have no owner. Each has `kind`, `name` and `id`.",
@@ -68,6 +69,7 @@ var syncReturns = []ansible.Return{
 		Name: "secrets", Type: option.DictName, When: "return_secrets is true",
 		Doc: "The current secret of each listed token that has no `secret_file`. " +
 			"The key is the token's name, or else its accessor.",
+		Secrets: []string{"secrets"},
 	},
 }
 
@@ -139,13 +141,17 @@ func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 		return ansible.Result{}, err
 	}
 	changes, summary := listChanges(outcome.Done)
-	result := ansible.Result{Changed: outcome.Changed, Fields: fields{"changes": changes, "summary": summary}}
+	result := ansible.Result{Changed: outcome.Changed, Fields: fields{
+		"changes":        changes,
+		"summary":        summary,
+		"access_changes": accessChanges(outcome.Access),
+	}}
 	if err != nil {
 		return result, err
 	}
 	result.Fields["unmanaged"] = listUnmanaged(outcome.Plan.Unmanaged)
 	result.Fields["checksum"] = outcome.Plan.Checksum
-	result.Fields["access_changes"] = accessChanges(outcome.Plan.Access)
+	result.Fields["transient_access"] = accessChanges(outcome.Plan.Order.Transient)
 	if a.sync.ReturnSecrets {
 		result.Fields["secrets"] = listSecrets(request.Specs, outcome)
 	}
@@ -203,8 +209,14 @@ func planDiffs(outcome engine.Outcome, summary map[acl.Operation]int) []ansible.
 		before, after := outcome.Plan.Describe(change)
 		diffs = append(diffs, ansible.Diff{Title: acl.Title(change.Object()), Before: before, After: after})
 	}
-	ending := consequences(outcome.Plan.Deliveries, outcome.Plan.Access)
-	if len(outcome.Plan.Access) == 0 {
+	ending := consequences(outcome.Plan)
+	switch {
+	case len(outcome.Access) > 0:
+	case len(outcome.Plan.Order.Transient) > 0:
+		ending += "Once all is written, no token has gained or lost access.\n"
+	case len(outcome.Plan.Live.Unreached) > 0:
+		ending += "Of the tokens that could be seen, none gains or loses access.\n"
+	default:
 		ending += "No token gains or loses access.\n"
 	}
 	return append(diffs, ansible.Diff{Prepared: ending})

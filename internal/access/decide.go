@@ -246,7 +246,7 @@ type Holder struct {
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
 func WhoCan(estate *acl.Estate, setting acl.Setting, q Question) []Holder {
 	var holders []Holder
-	for _, token := range acl.All[*acl.Token](estate) {
+	for _, token := range acl.Here[*acl.Token](estate) {
 		cases := Of(estate, setting, token).Cases(q)
 		if d, found := firstOf(cases, Allowed, Unknown); found {
 			_, hasException := firstOf(cases, Denied, Unknown)

@@ -31,17 +31,17 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	tokens := slices.Concat(is, removed)
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
-	var changes grouping[Change]
-	// Tokens with the same links have the same changes, so those are worked out only once.
+	var changes Collector
+	// Tokens with the same links have the same shifts, so those are worked out only once.
 	byLinks := map[[2]string][]*Change{}
 	for _, token := range tokens {
-		old, current := before.Token(token.ID), after.Token(token.ID)
-		links := [2]string{signature(old), signature(current)}
+		links := [2]string{Signature(before.Token(token.ID)), Signature(after.Token(token.ID))}
 		own, known := byLinks[links]
 		if !known {
-			accessIn := func(s acl.Setting) (was, is *Access) { return Of(before, s, old), Of(after, s, current) }
-			for _, shift := range acrossDatacenters(token, setting, accessIn) {
-				own = append(own, changes.add(shift.String(), Change{Shift: shift}))
+			was, is := At(before, setting, token.ID), At(after, setting, token.ID)
+			compareIn := func(datacenter string) []Shift { return compare(was.in(datacenter), is.in(datacenter)) }
+			for _, shift := range acrossDatacenters(compareIn, was, is) {
+				own = append(own, changes.changeFor(shift))
 			}
 			byLinks[links] = own
 		}
@@ -50,6 +50,29 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 		}
 	}
 	return changes.values()
+}
+
+// Collector makes one Change of all the tokens that have the same shift.
+type Collector struct{ grouping[Change] }
+
+func (c *Collector) changeFor(shift Shift) *Change {
+	return c.add(shift.String(), Change{Shift: shift})
+}
+
+// Add notes that some tokens have a shift.
+func (c *Collector) Add(shift Shift, tokens ...*acl.Token) {
+	change := c.changeFor(shift)
+	change.Tokens = append(change.Tokens, tokens...)
+}
+
+// Changes returns what has been added, with each token only once in each change.
+func (c *Collector) Changes() []Change {
+	changes := c.values()
+	for i := range changes {
+		slices.SortFunc(changes[i].Tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
+		changes[i].Tokens = slices.Compact(changes[i].Tokens)
+	}
+	return changes
 }
 
 // grouping keeps one value for each key, in the order in which the keys first came.
@@ -79,8 +102,8 @@ func (g *grouping[T]) values() []T {
 	return values
 }
 
-// signature is equal for two tokens that get their access in the same way.
-func signature(token *acl.Token) string {
+// Signature is equal for two tokens that get their access in the same way.
+func Signature(token *acl.Token) string {
 	if token == nil {
 		return ""
 	}
@@ -91,40 +114,12 @@ func signature(token *acl.Token) string {
 	if token.Legacy != nil {
 		sources += token.Legacy.Text
 	}
-	return fmt.Sprint(token.Local, token.Grants, sources)
-}
-
-// acrossDatacenters compares a token's access in every datacenter that can make a difference.
-// A shift that does not happen in all of them names those in which it does.
-func acrossDatacenters(token *acl.Token, setting acl.Setting, accessIn func(acl.Setting) (was, is *Access)) []Shift {
-	was, is := accessIn(setting)
-	named := slices.Concat(was.datacenters, is.datacenters)
-	if len(named) == 0 || token.Local {
-		return compare(was, is)
-	}
-	datacenters := acl.Sorted(slices.Concat(named, setting.Datacenters))
-	var grouped grouping[Shift]
-	for _, datacenter := range datacenters {
-		setting.Datacenter = datacenter
-		for _, shift := range compare(accessIn(setting)) {
-			kept := grouped.add(shift.String(), shift)
-			kept.Datacenters = append(kept.Datacenters, datacenter)
-		}
-	}
-	shifts := grouped.values()
-	for i := range shifts {
-		if len(shifts[i].Datacenters) == len(datacenters) {
-			shifts[i].Datacenters = nil
-		}
-	}
-	return shifts
+	return fmt.Sprint(token.Local, token.Elsewhere, token.Grants, sources)
 }
 
 func compare(was, is *Access) []Shift {
-	var shifts []Shift
-	for _, resource := range Resources {
-		shifts = append(shifts, compareResource(was, is, resource)...)
-	}
+	move := func(q Question) (Direction, string) { return movement(was.decide(q), is.decide(q)) }
+	shifts := shiftsOf(move, was, is)
 	generalDoubts := slices.Concat(is.doubts[""], was.doubts[""])
 	if len(generalDoubts) == 0 {
 		return shifts
@@ -139,15 +134,30 @@ func compare(was, is *Access) []Shift {
 	return []Shift{{Direction: Unsure, Reason: generalDoubts[0].reason}}
 }
 
-// compareResource puts the levels that shift alike into one Shift.
-func compareResource(was, is *Access, resource rules.Resource) []Shift {
-	list := []Region{{}}
-	if IsNamed(resource) {
-		list = regions(governing(resource), "", was, is)
+// mover says which way the answer to a question moves, and why if that is Unsure. Its direction is empty if it does not.
+type mover func(Question) (direction Direction, reason string)
+
+// shiftsOf asks about every region that the rules of some accesses tell apart.
+func shiftsOf(move mover, accesses ...*Access) []Shift {
+	var shifts []Shift
+	for _, resource := range Resources {
+		list := []Region{{}}
+		if IsNamed(resource) {
+			list = regions(governing(resource), "", accesses...)
+		}
+		shifts = append(shifts, compareResource(move, resource, list)...)
 	}
+	for i := range shifts {
+		shifts[i].listsByRead = accesses[0].keyListPolicy == release.No
+	}
+	return shifts
+}
+
+// compareResource puts the levels that shift alike into one Shift.
+func compareResource(move mover, resource rules.Resource, list []Region) []Shift {
 	var grouped grouping[Shift]
 	for _, level := range Levels(resource) {
-		for _, shift := range compareLevel(was, is, resource, level, list) {
+		for _, shift := range compareLevel(move, resource, level, list) {
 			kept := grouped.add(fmt.Sprintf("%s %#v %#v", shift.Direction, shift.Region, shift.Except), shift)
 			kept.Levels = append(kept.Levels, level)
 		}
@@ -168,7 +178,7 @@ func sameDoubts(a, b []doubt) bool {
 
 // compareLevel walks the regions as a tree. A region that moves as its parent does
 // is part of the parent's shift, and any other region is an exception to it.
-func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, list []Region) []Shift {
+func compareLevel(move mover, resource rules.Resource, level rules.Level, list []Region) []Shift {
 	type node struct {
 		name      string
 		direction Direction
@@ -181,21 +191,14 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 			stack = stack[:len(stack)-1]
 		}
 		parent := stack[len(stack)-1]
-		q := Question{resource, region, level}
-		direction, reason := movement(was.decide(q), is.decide(q))
+		direction, reason := move(Question{resource, region, level})
 		current := node{region.Name, direction, parent.shift}
 		if direction != parent.direction && parent.direction != "" {
 			shifts[parent.shift].Except = append(shifts[parent.shift].Except, region)
 		}
 		if direction != parent.direction && direction != "" {
 			current.shift = len(shifts)
-			shifts = append(shifts, Shift{
-				Direction:   direction,
-				Resource:    resource,
-				Region:      region,
-				Reason:      reason,
-				listsByRead: is.keyListPolicy == release.No,
-			})
+			shifts = append(shifts, Shift{Direction: direction, Resource: resource, Region: region, Reason: reason})
 		}
 		if region.Prefix {
 			stack = append(stack, current)
@@ -204,7 +207,6 @@ func compareLevel(was, is *Access, resource rules.Resource, level rules.Level, l
 	return shifts
 }
 
-// movement says which way one decision has changed. Its direction is empty if it has not.
 func movement(was, is Decision) (direction Direction, reason string) {
 	if doubts := slices.Concat(is.doubts, was.doubts); len(doubts) > 0 {
 		sameRules := sameRule(was.by, is.by) && sameRule(was.byOnOlderReleases, is.byOnOlderReleases)

@@ -33,7 +33,7 @@ type Directory struct {
 // NewDirectory indexes an estate's tokens.
 func NewDirectory(estate *acl.Estate) Directory {
 	d := Directory{estate, map[string][]*acl.Token{}, map[string][]*acl.Token{}}
-	for _, token := range acl.All[*acl.Token](estate) {
+	for _, token := range acl.Here[*acl.Token](estate) {
 		d.names[token.Name] = append(d.names[token.Name], token)
 		d.descriptions[token.Description] = append(d.descriptions[token.Description], token)
 	}
@@ -67,7 +67,7 @@ func Subjects(estate *acl.Estate, expectations []Expectation) []*acl.Token {
 	directory := NewDirectory(estate)
 	for _, e := range expectations {
 		if e.Only != nil {
-			return acl.All[*acl.Token](estate)
+			return acl.Here[*acl.Token](estate)
 		}
 		found, _ := directory.Find(e.Token) // Check reports it
 		tokens = append(tokens, found...)

@@ -32,6 +32,7 @@ var authMethodInfo = kindInfo{
 		uniqueNameField("auth method"),
 		DescriptionField,
 		ownerField,
+		displacedField,
 		{
 			Option: option.Option{
 				Name: "type", Choices: slices.Sorted(maps.Keys(ConfigKeys)),

@@ -42,6 +42,7 @@ var bindingRuleInfo = kindInfo{
 		},
 		DescriptionField,
 		ownerField,
+		displacedField,
 		{
 			Option: option.Option{
 				Name: "auth_method", Required: true, IfEmpty: "name an auth method",

@@ -2,6 +2,7 @@ package acl
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -12,11 +13,14 @@ type Estate struct {
 	// CallerID is the accessor of the token that we act with.
 	CallerID string
 	// Locked is true if some run held the lock when the policies were listed.
-	Locked  bool
-	Loaded  map[Kind]bool
-	byID    map[key]Object
-	byName  map[key]Object
-	removed map[key]bool
+	Locked bool
+	// Unreached holds the other datacenters whose local objects were wanted but could not be listed, with the reason.
+	// It is nil until they have been asked.
+	Unreached map[string]string
+	Loaded    map[Kind]bool
+	byID      map[key]Object
+	byName    map[key]Object
+	removed   map[key]bool
 }
 
 type key struct {
@@ -80,7 +84,7 @@ func (e *Estate) Remove(o Object) {
 	}
 	maps.DeleteFunc(e.byID, func(_ key, other Object) bool {
 		dependent, ok := other.(loginObject)
-		return ok && strings.EqualFold(dependent.authMethodName(), o.Base().Name)
+		return ok && other.Base().Elsewhere == "" && strings.EqualFold(dependent.authMethodName(), o.Base().Name)
 	})
 }
 
@@ -120,6 +124,9 @@ func (e *Estate) Token(accessor string) *Token {
 // Caller returns the token that we act with. It is nil if that lives in another namespace.
 func (e *Estate) Caller() *Token { return e.Token(e.CallerID) }
 
+// Objects goes through all the objects, in no particular order.
+func (e *Estate) Objects() iter.Seq[Object] { return maps.Values(e.byID) }
+
 // All returns the objects of type T, which may be Object itself, sorted by kind and label.
 func All[T Object](e *Estate) []T {
 	var list []T
@@ -132,6 +139,11 @@ func All[T Object](e *Estate) []T {
 	return list
 }
 
+// Here is All without the objects of other datacenters.
+func Here[T Object](e *Estate) []T {
+	return slices.DeleteFunc(All[T](e), func(o T) bool { return o.Base().Elsewhere != "" })
+}
+
 // Compare orders objects by kind, label and generation.
 func Compare(a, b Object) int {
 	if order := cmp.Or(cmp.Compare(a.Kind(), b.Kind()), strings.Compare(a.Label(), b.Label())); order != 0 {
@@ -142,17 +154,19 @@ func Compare(a, b Object) int {
 }
 
 // Manageable reports whether a user could declare and own an object. That excludes
-// built-in objects, the tokens of logins, and the token that we act with.
+// built-in objects, the tokens of logins, the token that we act with, and the objects of other datacenters.
 func (e *Estate) Manageable(o Object) bool {
 	if token, ok := o.(*Token); ok && (token.AuthMethod != "" || token.ID == e.CallerID) {
 		return false
 	}
-	return !BuiltIn(o)
+	return !BuiltIn(o) && o.Base().Elsewhere == ""
 }
 
 // Uses returns the objects that o links to.
 func (e *Estate) Uses(o Object) []Object {
-	return slices.DeleteFunc(o.uses(e), func(used Object) bool { return used == nil })
+	// The auth method of another datacenter's object is not the one of that name here.
+	isElsewhere := o.Base().Elsewhere != ""
+	return slices.DeleteFunc(o.uses(e), func(used Object) bool { return used == nil || isElsewhere && used.IsLocal() })
 }
 
 // Reach returns a token with everything that its access depends on.

@@ -29,6 +29,8 @@ type Field struct {
 	EstateOnly bool
 	// Unlisted marks a field that only identifies the object. It is not compared, shown or exported.
 	Unlisted bool
+	// Cosmetic marks a field that has no bearing on anybody's access.
+	Cosmetic bool
 	// Value gives the field's type, and says where an object keeps it.
 	Value fieldValue
 }
@@ -144,6 +146,16 @@ func Same(a, b Object) bool {
 	return true
 }
 
+// CanChangeAccess is false for an update of only cosmetic fields.
+func (c Change) CanChangeAccess() bool {
+	if c.Operation() != Update {
+		return true
+	}
+	return slices.ContainsFunc(fieldsOf(c.After), func(field *Field) bool {
+		return !field.Unlisted && !field.Cosmetic && !field.Value.equal(c.Before, c.After)
+	})
+}
+
 // Export returns the options that would declare an object, apart from its rules and what identifies it.
 func Export(o Object) map[string]any {
 	options := map[string]any{}
@@ -176,12 +188,19 @@ func Describe(o, previous Object) string {
 // The fields that every kind has.
 var (
 	DescriptionField = &Field{
-		Option: option.Option{Name: "description", Doc: "A description in free text."},
-		Value:  stored(text, func(o Object) *string { return &o.Base().Description }),
+		Option:   option.Option{Name: "description", Doc: "A description in free text."},
+		Cosmetic: true,
+		Value:    stored(text, func(o Object) *string { return &o.Base().Description }),
 	}
 	ownerField = &Field{
-		Option: option.Option{Name: "owner"},
-		Value:  stored(text, func(o Object) *string { return &o.Base().Marker.Owner }),
+		Option:   option.Option{Name: "owner"},
+		Cosmetic: true,
+		Value:    stored(text, func(o Object) *string { return &o.Base().Marker.Owner }),
+	}
+	displacedField = &Field{
+		Option:   option.Option{Name: "marker_is_displaced"},
+		Cosmetic: true,
+		Value:    stored(boolean, func(o Object) *bool { return &o.Base().MarkerIsDisplaced }),
 	}
 )
 

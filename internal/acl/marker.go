@@ -15,11 +15,18 @@ type Marker struct {
 	Name       string
 	Generation int
 	Check      string
+	// ReplacedBy is a later generation of the token that will expire before this one does.
+	ReplacedBy int
 	// rest keeps the pairs that a later release may add.
 	rest string
 }
 
-var markerPattern = regexp.MustCompile(`^\[keyward((?: [a-z_]+=[^\s\]]+)+)\]$`)
+const markerSyntax = `\[keyward((?: [a-z_]+=[^\s\]]+)+)\]`
+
+var (
+	markerPattern   = regexp.MustCompile(`^` + markerSyntax + `$`)
+	displacedMarker = regexp.MustCompile(` ?` + markerSyntax)
+)
 
 // SplitMarker splits a stored description into the user's text and our marker.
 func SplitMarker(stored string) (string, Marker) {
@@ -44,6 +51,8 @@ func SplitMarker(stored string) (string, Marker) {
 			m.Name = value
 		case "generation":
 			m.Generation, _ = strconv.Atoi(value)
+		case "replaced_by":
+			m.ReplacedBy, _ = strconv.Atoi(value)
 		case "check":
 			m.Check = value
 		default:
@@ -67,6 +76,9 @@ func (m Marker) Join(description string) string {
 		add("generation", strconv.Itoa(m.Generation))
 	}
 	add("check", m.Check)
+	if m.ReplacedBy > 1 {
+		add("replaced_by", strconv.Itoa(m.ReplacedBy))
+	}
 	pairs += m.rest
 	switch {
 	case pairs == "":
@@ -75,4 +87,30 @@ func (m Marker) Join(description string) string {
 		return "[keyward" + pairs + "]"
 	}
 	return description + " [keyward" + pairs + "]"
+}
+
+// WithDisplacedMarker returns an object as it would be if the marker in the middle of its description were at the end.
+func WithDisplacedMarker(o Object) (restored Object, found bool) {
+	meta := o.Base()
+	if !strings.Contains(meta.Description, "[keyward ") {
+		return nil, false
+	}
+	if _, own := SplitMarker(o.StoredDescription()); own != (Marker{}) {
+		return nil, false
+	}
+	matches := displacedMarker.FindAllStringIndex(meta.Description, -1)
+	if len(matches) == 0 || meta.Elsewhere != "" {
+		return nil, false
+	}
+	last := matches[len(matches)-1]
+	_, marker := SplitMarker(meta.Description[last[0]:last[1]])
+
+	restored = Copy(o)
+	restored.Base().Description = strings.TrimSpace(meta.Description[:last[0]] + meta.Description[last[1]:])
+	restored.Base().Marker = marker
+	restored.Base().MarkerIsDisplaced = true
+	if token, ok := restored.(*Token); ok {
+		token.takeNameFromMarker()
+	}
+	return restored, true
 }

@@ -6,6 +6,7 @@ package acl
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -41,8 +42,13 @@ type Meta struct {
 	// Description is the user's part of the description, without the marker.
 	Description string
 	Marker      Marker
+	// MarkerIsDisplaced is true if the stored description has text after the marker. An update puts that right.
+	MarkerIsDisplaced bool
 	// Partial is true if only the object's list entry has been read.
 	Partial bool
+	// Elsewhere is set on a local object of another datacenter than the task's, and names that one.
+	// Such an object counts as a user of global ones, but no task can refer to it.
+	Elsewhere string
 	// Raw is the server's JSON, from which an update keeps the fields that we do not know.
 	// It is empty for an object that has yet to be created.
 	Raw string
@@ -95,10 +101,21 @@ func IsUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) ==
 
 // Title names an object in a sentence, such as `policy "web"`.
 func Title(o Object) string {
+	title := fmt.Sprintf("%s %q", o.Kind(), o.Label())
 	if token, ok := o.(*Token); ok && token.Generation() > 1 {
-		return fmt.Sprintf("token %q (generation %d)", o.Label(), token.Generation())
+		title += fmt.Sprintf(" (generation %d)", token.Generation())
 	}
-	return fmt.Sprintf("%s %q", o.Kind(), o.Label())
+	if datacenter := o.Base().Elsewhere; datacenter != "" {
+		title += " in " + datacenter
+	}
+	return title
+}
+
+// Copy returns an object that shares its lists with o, and whose fields may be replaced.
+func Copy(o Object) Object {
+	copied := kinds[o.Kind()].newObject()
+	reflect.ValueOf(copied).Elem().Set(reflect.ValueOf(o).Elem())
+	return copied
 }
 
 // Sorted returns the strings in order and without repeats. It returns nil for none.

@@ -31,6 +31,7 @@ var policyInfo = kindInfo{
 		PolicyNameField,
 		DescriptionField,
 		ownerField,
+		displacedField,
 		DatacentersField,
 		RulesField,
 	},

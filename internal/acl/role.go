@@ -19,6 +19,7 @@ var roleInfo = kindInfo{
 		uniqueNameField("role"),
 		DescriptionField,
 		ownerField,
+		displacedField,
 		policiesField,
 		servicesField,
 		nodesField,

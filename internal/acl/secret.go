@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/google/uuid"
+
+	"keyward/internal/diag"
 )
 
 // CheckSecretText refuses a secret that an HTTP header would not carry unchanged.
@@ -60,4 +62,17 @@ func (t *Token) WithIDs() *Token {
 		complete.Marker.Check = Fingerprint(complete.ID, complete.Secret)
 	}
 	return &complete
+}
+
+// Reveals reports whether a name or description gives a secret away. A short secret may be in a longer text by chance.
+func Reveals(text, secret string) bool {
+	if secret == "" || secret == Anonymous {
+		return false
+	}
+	return text == secret || len(secret) >= diag.LongSecret && strings.Contains(text, secret)
+}
+
+// IsExposed reports whether the token's name or description is known to give its secret away.
+func (t *Token) IsExposed() bool {
+	return Reveals(t.Name, t.Secret) || Reveals(t.Description, t.Secret)
 }

@@ -47,6 +47,7 @@ var tokenInfo = kindInfo{
 			},
 			// An update renames the token too, but the planner does that, since "anonymous" is no stored name.
 			CreateOnly: true,
+			Cosmetic:   true,
 			Value:      stored(text, nameOf),
 		},
 		{
@@ -71,6 +72,7 @@ var tokenInfo = kindInfo{
 		},
 		DescriptionField,
 		ownerField,
+		displacedField,
 		{
 			Option: option.Option{
 				Name: "generation", Min: 1,
@@ -80,6 +82,11 @@ var tokenInfo = kindInfo{
 			CreateOnly: true,
 			EstateOnly: true,
 			Value:      stored(generationValue, func(t *Token) *int { return &t.Marker.Generation }),
+		},
+		{
+			Option:   option.Option{Name: "replaced_by"},
+			Cosmetic: true,
+			Value:    stored(generationValue, func(t *Token) *int { return &t.Marker.ReplacedBy }),
 		},
 		LocalField,
 		LifetimeField,
@@ -159,6 +166,8 @@ func (t *Token) Label() string {
 	switch {
 	case t.ID == AnonymousID:
 		return Anonymous
+	case Reveals(cmp.Or(t.Name, t.Description), t.Secret):
+		return Hidden
 	case IsPlanned(t.ID):
 		return cmp.Or(t.Name, t.Description, "(unnamed)")
 	}
@@ -189,8 +198,7 @@ func (t *Token) valueFeatures() []Feature {
 }
 
 func (t *Token) finishDecoding(j gjson.Result) {
-	t.Name = t.Marker.Name
-	t.Marker.Name = ""
+	t.takeNameFromMarker()
 	if t.Secret == Hidden {
 		t.Secret = ""
 	}
@@ -203,6 +211,11 @@ func (t *Token) finishDecoding(j gjson.Result) {
 	// The legacy API sets no creation time, and it links only a management token to a policy.
 	hasLegacyLinks := t.Count() == 0 || t.Count() == 1 && t.IsManagement()
 	t.MaybeLegacy = j.Get("Legacy").Bool() || j.Get("Rules").Str != "" || hasLegacyLinks && created.IsZero()
+}
+
+func (t *Token) takeNameFromMarker() {
+	t.Name = t.Marker.Name
+	t.Marker.Name = ""
 }
 
 // Generation counts from 1.

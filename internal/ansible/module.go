@@ -39,4 +39,7 @@ type Return struct {
 	Type option.TypeName
 	When string
 	Doc  string
+	// Secrets are the paths at which the field holds a secret, such as "token.SecretID". A path
+	// passes through lists without an index. Anywhere else in a result, a secret is masked.
+	Secrets []string
 }

@@ -1,11 +1,11 @@
 package ansible
 
-import "maps"
+import "strings"
 
 // Result is what a module reports.
 type Result struct {
 	Changed bool
-	// Fields are the module's documented results. Only they may hold a secret.
+	// Fields are the module's documented results. Only they may hold a secret, where their Return says so.
 	Fields map[string]any
 	Diffs  []Diff
 }
@@ -23,10 +23,14 @@ func Failure(err error) map[string]any {
 }
 
 // output builds the JSON object for Ansible, and masks the secrets in everything but the documented fields.
-func (t *Task) output(result Result, warnings []string, err error) map[string]any {
+func (t *Task) output(module *Module, result Result, warnings []string, err error) map[string]any {
+	output, maskedPaths := maskFields(result.Fields, module.Returns, t.Secrets.LongMasker())
+	if len(maskedPaths) > 0 {
+		warnings = append(warnings, "the result is not exact, because a secret is masked in "+strings.Join(maskedPaths, ", ")+
+			"; take it out of that name, description or rule, and replace its token")
+	}
+	output["changed"] = result.Changed
 	mask := t.Secrets.Masker()
-	output := map[string]any{"changed": result.Changed}
-	maps.Copy(output, result.Fields)
 	if err != nil {
 		output["failed"] = true
 		output["msg"] = mask(err.Error())

@@ -134,7 +134,7 @@ func (t *Task) Run(ctx context.Context, module *Module) (output map[string]any, 
 	if err == nil || errors.Is(err, diag.ErrReported) {
 		err = problems.Err()
 	}
-	return t.output(result, problems.Texts(diag.Warning), err), err != nil
+	return t.output(module, result, problems.Texts(diag.Warning), err), err != nil
 }
 
 // run turns a panic into a failure, so that its text is masked like any other.

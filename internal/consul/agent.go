@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -46,6 +47,8 @@ type Handover struct {
 	// Compared is false if what the agent had could not be learned.
 	Compared bool
 	Warnings diag.List
+	// comparedWithFile is true if the comparison was with the file in DataDir.
+	comparedWithFile bool
 }
 
 // SetAgentToken gives the agent a token, unless it can be shown to have it.
@@ -77,13 +80,19 @@ func (c *Client) SetAgentToken(ctx context.Context, token AgentToken, check bool
 			"so the agent's requests with it will be refused until one exists")
 	}
 	current, err := c.currentAgentToken(ctx, token, exists, &h)
-	if err != nil || h.Compared && current == token.Secret {
-		return h, err
+	if err != nil {
+		return Handover{Warnings: h.Warnings}, err
+	}
+	if h.Compared && current == token.Secret {
+		return h, nil
 	}
 	if !check {
 		err = c.sendAgentToken(ctx, slot, token)
 	}
 	h.Changed = err == nil || errors.Is(err, acl.ErrUnconfirmed)
+	if err == nil && !check && h.comparedWithFile {
+		c.checkPersisted(token, &h)
+	}
 	return h, err
 }
 
@@ -92,7 +101,34 @@ func (c *Client) agentTokenExists(ctx context.Context, token AgentToken) (bool, 
 		return true, nil
 	}
 	found, err := c.self(ctx, token.Secret)
-	return found != nil, err
+	if found != nil || err != nil {
+		return found != nil, err
+	}
+	return false, c.checkNotAnAccessor(ctx, token.Secret)
+}
+
+// checkNotAnAccessor looks in the list of tokens, because a read would put what may be a secret into the agent's log.
+func (c *Client) checkNotAnAccessor(ctx context.Context, secret string) error {
+	if !acl.IsUUID(secret) {
+		return nil
+	}
+	tokens, err := c.listCurrentTokens(ctx)
+	if isRefusal(err) { // setting an agent's token takes no acl:read
+		return nil
+	}
+	if slices.ContainsFunc(tokens, func(o acl.Object) bool { return strings.EqualFold(o.Base().ID, secret) }) {
+		return errors.New("secret_id: is a token's accessor, not its secret, so the agent would be left " +
+			"with no working token; give the secret")
+	}
+	return err
+}
+
+// checkPersisted warns if the agent has just been given a token that is not in its supposed data_dir.
+func (c *Client) checkPersisted(token AgentToken, h *Handover) {
+	if persisted, err := readPersisted(token); err == nil && persisted != token.Secret {
+		h.Warnings.Warnf(diag.Path{"data_dir"}, "the agent at %s did not store the token in %s, so that is not its "+
+			"data_dir, and every run will report a change; give the data_dir from its configuration", c.address, token.DataDir)
+	}
 }
 
 // openAgent is Open for a caller that may be the agent's recovery token, which no server knows.
@@ -141,11 +177,16 @@ func (c *Client) persistedAgentToken(ctx context.Context, token AgentToken, h *H
 			"so there is nothing to compare with, and it forgets the token when it restarts")
 		return "", nil
 	}
+	h.Compared = true
+	h.comparedWithFile = true
+	return readPersisted(token)
+}
+
+func readPersisted(token AgentToken) (string, error) {
 	content, err := os.ReadFile(filepath.Join(token.DataDir, "acl-tokens.json"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("data_dir: %w; use become to read it", err)
 	}
-	h.Compared = true
 	for _, name := range agentSlots[token.Type].names {
 		if secret := gjson.GetBytes(content, name).Str; secret != "" {
 			return secret, nil

@@ -14,6 +14,7 @@ import (
 
 	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
+	"golang.org/x/sync/semaphore"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -25,7 +26,9 @@ type Client struct {
 	api     *api.Client
 	address address
 	timeout time.Duration
-	dialled time.Time
+	// timeoutIsGiven is false if timeout is only the default.
+	timeoutIsGiven bool
+	dialled        time.Time
 	// secret is the caller's credential, and credential is what the user calls it.
 	secret, credential               string
 	datacenter, namespace, partition string
@@ -45,8 +48,21 @@ type Client struct {
 
 	// facts caches the answers that do not change during a task.
 	facts  map[string]fact
-	lock   *lock
 	stated acl.Stated
+	// unreached holds, by name, why another datacenter could not be asked.
+	unreached sync.Map
+
+	// lock is set while we hold it, and waiting once we have had to wait for it.
+	lock    *lock
+	waiting *waiter
+	// policyCount is the length of the last list of policies.
+	policyCount int
+	// lockNameIsTaken is true if somebody has made a policy of their own under the lock's name.
+	lockNameIsTaken bool
+	// rateLimited is true once the server has limited the rate of our writes. They then take turns through oneWriter.
+	rateLimited atomic.Bool
+	oneWriter   *semaphore.Weighted
+
 	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
 	sendsPolicyHeader atomic.Bool
 	// secrets is told each secret before it is sent, so that no message can show it.
@@ -67,6 +83,8 @@ type Options struct {
 	Token                                     string
 	// Timeout is how long one request may wait for an answer or a leader.
 	Timeout time.Duration
+	// TimeoutIsGiven makes Timeout bound the whole wait for the lock, and not only the wait for one holder.
+	TimeoutIsGiven bool
 	// Stated is believed instead of the servers.
 	Stated acl.Stated
 }
@@ -95,18 +113,20 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 		return nil, err
 	}
 	return &Client{
-		api:        client,
-		address:    address,
-		timeout:    o.Timeout,
-		dialled:    time.Now(),
-		secret:     secret,
-		credential: credential,
-		datacenter: o.Datacenter,
-		namespace:  cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]),
-		partition:  cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
-		facts:      map[string]fact{},
-		stated:     o.Stated,
-		secrets:    secrets,
+		api:            client,
+		address:        address,
+		timeout:        o.Timeout,
+		timeoutIsGiven: o.TimeoutIsGiven,
+		oneWriter:      semaphore.NewWeighted(1),
+		dialled:        time.Now(),
+		secret:         secret,
+		credential:     credential,
+		datacenter:     o.Datacenter,
+		namespace:      cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]),
+		partition:      cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
+		facts:          map[string]fact{},
+		stated:         o.Stated,
+		secrets:        secrets,
 	}, nil
 }
 

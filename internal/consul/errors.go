@@ -29,6 +29,7 @@ func (e *requestError) Is(target error) bool { return e.unconfirmed && target ==
 var (
 	errNoAccessor = errors.New("a legacy token has no accessor yet, " +
 		"which after an upgrade can take Consul minutes; run the task again later")
+	errRateLimited   = errors.New("the server limits the rate of writes")
 	errUnknownCaller = errors.New("ACL not found")
 	errWrongShape    = errors.New("the answer is not what Consul gives")
 )
@@ -77,6 +78,11 @@ func lacksReplicationToken(err error) bool {
 	return says(err, "Token replication is required", "Local tokens are disabled")
 }
 
+// isRateLimit is true for a request that the server has turned away without acting on it.
+func isRateLimit(err error) bool {
+	return statusOf(err) == http.StatusTooManyRequests || says(err, "rate limit exceeded")
+}
+
 func isTaken(err error) bool { return says(err, "already exists", "already in use") }
 
 // classify says whether a failure may pass, and whether the server may have acted in spite of it.
@@ -86,7 +92,7 @@ func classify(err error, isRead bool) (transient, unanswered bool) {
 	operation, _ := errors.AsType[*net.OpError](err)
 	_, garbled := errors.AsType[*json.SyntaxError](err)
 	switch {
-	case status.Code == http.StatusTooManyRequests:
+	case isRateLimit(err):
 		return true, false
 	case status.Code == http.StatusInternalServerError && passingFailure.MatchString(status.Body):
 		return true, true

@@ -35,13 +35,10 @@ func tlsAdvice(err error) string {
 	return ""
 }
 
-func (c *Client) explain(err error, timedOut bool) string {
+// explain adds waited, which says how long we tried, where that matters.
+func (c *Client) explain(err error, waited string) string {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
-	}
-	waited := ""
-	if timedOut {
-		waited = fmt.Sprintf(" (gave up after timeout: %g seconds)", c.timeout.Seconds())
 	}
 	status, answered := errors.AsType[api.StatusError](err)
 	_, garbled := errors.AsType[*json.SyntaxError](err)

@@ -3,8 +3,6 @@ package consul
 import (
 	"context"
 	"errors"
-	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"strconv"
@@ -30,6 +28,9 @@ const (
 	unlockBudget = 2 * time.Second
 )
 
+// lockDescription starts the description of the lock's policy. A random ID follows it.
+const lockDescription = "Held by a running Keyward task, and safe to delete if none runs. Holder "
+
 var errLockLost = errors.New("another run took this one for dead and has taken over the lock")
 
 func lockPeriod() time.Duration {
@@ -41,9 +42,9 @@ func lockPeriod() time.Duration {
 
 // lock is the lock while we hold it.
 type lock struct {
-	path   string
-	body   object
-	period time.Duration
+	id, path string
+	body     object
+	period   time.Duration
 
 	mutex sync.Mutex
 	// renewed is when the last successful renewal was sent.
@@ -56,22 +57,27 @@ func (c *Client) Lock(ctx context.Context) (unlock func(), err error) {
 	if c.localCaller {
 		return func() {}, nil // it cannot write a policy, because policies are global
 	}
-	description := "Held by a running Keyward task, and safe to delete if none runs. Holder " + uuid.NewString()
+	description := lockDescription + uuid.NewString()
 	held := &lock{body: object{"Name": acl.LockName, "Description": description}, period: lockPeriod()}
 	create := request{method: http.MethodPut, path: pathOf(acl.PolicyKind), body: held.body, verify: isObject}
+	// The lock turns out to be our own if the answer to our create was lost.
+	isOwn := func(policy gjson.Result) bool { return policy.Get("Description").Str == description }
 	for {
-		held.renewed = time.Now()
-		policy, err := c.do(ctx, create)
+		// Looking first saves most of the creates that would fail, each of which the agent logs as an error.
+		policy, err := c.watchLock(ctx, isOwn)
+		if err == nil && !policy.Exists() {
+			held.renewed = time.Now()
+			policy, err = c.do(ctx, create)
+		}
 		if isTaken(err) {
-			policy, err = c.waitForHolder(ctx, description)
+			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		if policy.Exists() {
-			held.path = pathOf(acl.PolicyKind) + "/" + policy.Get("ID").Str
-			return c.hold(ctx, held), nil
-		}
+		held.id = policy.Get("ID").Str
+		held.path = pathOf(acl.PolicyKind) + "/" + held.id
+		return c.hold(ctx, held), nil
 	}
 }
 
@@ -136,72 +142,3 @@ func (c *Client) confirmLock(ctx context.Context) error {
 	}
 	return nil
 }
-
-// WaitForLock returns when the present holder has released the lock. It releases the lock of a dead holder.
-func (c *Client) WaitForLock(ctx context.Context) error {
-	_, err := c.waitForHolder(ctx, "")
-	return err
-}
-
-// waitForHolder is WaitForLock, except that it returns the lock's policy if that has our own description.
-// That happens when the answer to our create was lost.
-func (c *Client) waitForHolder(ctx context.Context, ownDescription string) (gjson.Result, error) {
-	read := request{path: pathOf(acl.PolicyKind) + "/name/" + acl.LockName, global: true, verify: isObject}
-	start := time.Now()
-	watch := holderWatch{period: lockPeriod(), lastRead: start}
-	for {
-		policy, err := c.do(ctx, read)
-		switch {
-		case isMissing(err):
-			return gjson.Result{}, nil
-		case err != nil:
-			return gjson.Result{}, err
-		case ownDescription != "" && policy.Get("Description").Str == ownDescription:
-			return policy, nil
-		case watch.id != "" && watch.id != policy.Get("ID").Str:
-			return gjson.Result{}, nil // another run has the lock by now
-		}
-		watch.observe(policy)
-		if watch.holderIsDead() {
-			return gjson.Result{}, c.releaseDeadLock(ctx, policy)
-		}
-		if time.Since(start) > c.timeout {
-			return gjson.Result{}, fmt.Errorf("another run has been writing (it holds the policy %q) "+
-				"for longer than timeout: %g seconds; raise timeout", acl.LockName, c.timeout.Seconds())
-		}
-		jitter := 10*time.Millisecond + rand.N(80*time.Millisecond)
-		if err := pause(ctx, min(watch.period/renewalsPerPeriod, jitter)); err != nil {
-			return gjson.Result{}, err
-		}
-	}
-}
-
-func (c *Client) releaseDeadLock(ctx context.Context, policy gjson.Result) error {
-	if policy.Get("Rules").Str != "" {
-		return fmt.Errorf("the policy %q has rules, so Keyward did not make it; "+
-			"rename it, since Keyward needs that name", acl.LockName)
-	}
-	return c.remove(ctx, request{path: pathOf(acl.PolicyKind) + "/" + policy.Get("ID").Str})
-}
-
-// holderWatch measures how long the holder of a lock has gone without renewing it.
-type holderWatch struct {
-	period      time.Duration
-	id          string
-	modifyIndex uint64
-	lastRead    time.Time
-	unrenewed   time.Duration
-}
-
-func (w *holderWatch) observe(policy gjson.Result) {
-	// A long gap between our reads counts as a short one, because while we could not read, the holder could not renew.
-	w.unrenewed += min(time.Since(w.lastRead), w.period/renewalsPerPeriod)
-	w.lastRead = time.Now()
-	w.id = policy.Get("ID").Str
-	if index := policy.Get("ModifyIndex").Uint(); index != w.modifyIndex {
-		w.modifyIndex = index
-		w.unrenewed = 0
-	}
-}
-
-func (w *holderWatch) holderIsDead() bool { return w.unrenewed >= w.period }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // maxReaders bounds how many reads are under way at once.
@@ -48,13 +49,16 @@ func (c *Client) Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind
 	}
 	for i, kind := range kinds {
 		estate.Loaded[kind] = true
+		if kind == acl.PolicyKind {
+			c.policyCount = len(lists[i])
+		}
 		for _, o := range lists[i] {
 			if kind == acl.PolicyKind && strings.EqualFold(o.Base().Name, acl.LockName) {
 				estate.Locked = true
+				c.lockNameIsTaken = !strings.HasPrefix(o.Base().Description, lockDescription)
 				continue
 			}
-			c.remember(o)
-			estate.Put(o)
+			estate.Put(c.adopt(o))
 		}
 	}
 	return nil
@@ -191,24 +195,32 @@ func (c *Client) FindBySecret(ctx context.Context, estate *acl.Estate, secrets [
 
 // putAll adds objects that have just been read in full.
 func (c *Client) putAll(ctx context.Context, estate *acl.Estate, objects []acl.Object) error {
+	for i, o := range objects {
+		objects[i] = c.adopt(o)
+	}
 	if err := c.markLegacyTokens(ctx, objects); err != nil {
 		return err
 	}
 	for _, o := range objects {
-		c.remember(o)
 		estate.Put(o)
 	}
 	return nil
 }
 
-// remember notes what the client must know later about an object that the server has shown.
-func (c *Client) remember(o acl.Object) {
+// adopt notes what the client must know later about an object that
+// the server has shown, and returns it as the engine is to see it.
+func (c *Client) adopt(o acl.Object) acl.Object {
 	if method, ok := o.(*acl.AuthMethod); ok {
 		c.secrets.Hide(method.Config.Credentials()...)
+	}
+	// A secret of another form may be an ordinary word, which messages about other things need.
+	if token, ok := o.(*acl.Token); ok && (token.IsExposed() || diag.IsUUID(token.Secret)) {
+		c.secrets.Hide(token.Secret)
 	}
 	if o.Kind() == acl.BindingRuleKind {
 		c.knownRules.Store(o.Base().ID, true)
 	}
+	return c.withoutFence(o)
 }
 
 func decodeToken(j gjson.Result) *acl.Token { return acl.Decode(acl.TokenKind, j).(*acl.Token) }

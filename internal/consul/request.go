@@ -1,9 +1,11 @@
 package consul
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -27,6 +29,11 @@ type request struct {
 	unscoped bool
 	// ownDatacenter leaves out the task's datacenter, so the agent's own answers.
 	ownDatacenter bool
+	// datacenter and timeout, if they are set, take the place of the task's.
+	datacenter string
+	timeout    time.Duration
+	// stopAtRateLimit returns at once if the server limits the rate, for a caller that has its own way to wait.
+	stopAtRateLimit bool
 	// noAnswer is true where the answer has no body.
 	noAnswer bool
 	// verify may reject an answer. classify decides whether the request is then repeated.
@@ -41,7 +48,8 @@ type request struct {
 
 // do makes a request, and repeats it for up to the timeout while it fails for a reason that may pass.
 func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	timeout := cmp.Or(r.timeout, c.timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	waits := backoff.ExponentialBackOff{
 		InitialInterval:     25 * time.Millisecond,
@@ -65,6 +73,9 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 
 		transient, unanswered := classify(err, r.isRead())
 		repeat := transient || r.mayPass(err, failure.unconfirmed)
+		if r.stopAtRateLimit && isRateLimit(err) && !failure.unconfirmed {
+			return gjson.Result{}, errRateLimited
+		}
 		if unanswered && !r.isRead() {
 			failure.unconfirmed = true
 		}
@@ -72,7 +83,11 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 			failure.cause = err
 		}
 		if !repeat || pause(ctx, waits.NextBackOff()) != nil {
-			failure.message = c.explain(failure.cause, errors.Is(ctx.Err(), context.DeadlineExceeded))
+			failure.message = c.explain(failure.cause, "")
+			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+				waited := fmt.Sprintf(" (gave up after timeout: %g seconds)", timeout.Seconds())
+				failure.message = c.explain(failure.cause, waited)
+			}
 			return gjson.Result{}, failure
 		}
 	}
@@ -106,7 +121,7 @@ func (c *Client) writeOptions(ctx context.Context, r request) *api.WriteOptions 
 		options.Token = *r.secret
 	}
 	if !r.ownDatacenter {
-		options.Datacenter = c.datacenter
+		options.Datacenter = cmp.Or(r.datacenter, c.datacenter)
 	}
 	if r.global && c.primary != "" {
 		options.Datacenter = c.primary

@@ -2,6 +2,7 @@ package consul
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strings"
 
@@ -14,12 +15,32 @@ import (
 type object = map[string]any
 
 // Write makes one change. It returns the object as it is now stored, or nil after a removal.
+//
+// Once the server has limited the rate, writes take turns, and the timeout of each starts with its turn.
+// If they all kept competing, an unlucky one could be turned away until its time was up.
 func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, error) {
+	if !c.rateLimited.Load() {
+		stored, err := c.write(ctx, change, request{stopAtRateLimit: true})
+		if !errors.Is(err, errRateLimited) {
+			return stored, err
+		}
+		c.rateLimited.Store(true)
+	}
+	if c.oneWriter.Acquire(ctx, 1) != nil {
+		return nil, errors.New("the task was stopped")
+	}
+	defer c.oneWriter.Release(1)
+	return c.write(ctx, change, request{})
+}
+
+func (c *Client) write(ctx context.Context, change acl.Change, r request) (acl.Object, error) {
 	o := change.Object()
 	if isPending(o) {
 		return nil, errNoAccessor
 	}
-	r := request{method: http.MethodPut, path: pathOf(o.Kind()) + "/" + o.Base().ID, before: c.confirmLock}
+	r.method = http.MethodPut
+	r.path = pathOf(o.Kind()) + "/" + o.Base().ID
+	r.before = c.confirmLock
 	if change.After == nil {
 		return nil, c.remove(ctx, r)
 	}
@@ -28,7 +49,9 @@ func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, erro
 		r.path = pathOf(o.Kind())
 		r.findCreated = func(ctx context.Context) (gjson.Result, error) { return c.findCreated(ctx, o) }
 	}
-	r.body = bodyOf(o)
+	body := bodyOf(o)
+	c.fence(o, body)
+	r.body = body
 	r.verify = isObject
 	// A secondary checks a local token's links against its own copy of the policies.
 	r.isLagging = func(err error) bool {
@@ -36,12 +59,13 @@ func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, erro
 		return o.IsLocal() && (linkIsLagging || c.callerIsLagging(err))
 	}
 	answer, err := c.do(ctx, r)
-	if err != nil {
+	switch {
+	case c.isFencedOut(err):
+		return nil, &requestError{cause: err, message: errLockLost.Error()}
+	case err != nil:
 		return nil, err
 	}
-	stored := acl.Decode(o.Kind(), answer)
-	c.remember(stored)
-	return stored, nil
+	return c.adopt(acl.Decode(o.Kind(), answer)), nil
 }
 
 func (c *Client) withIDs(o acl.Object) acl.Object {

@@ -2,52 +2,116 @@ package diag
 
 import (
 	"net/url"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 )
 
-// Secrets collects the values that no message, warning or diff may show. It is safe for concurrent use.
+// LongSecret is the length from which a secret is not expected to be part of another text by chance.
+const LongSecret = 16
+
+const mask = "********"
+
+// UUID matches the form that most secrets have.
+var UUID = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+
+const uuidLength = 36
+
+// IsUUID reports whether a whole text is a UUID.
+func IsUUID(text string) bool { return len(text) == uuidLength && UUID.MatchString(text) }
+
+// Secrets collects the values that no output may show. It is safe for concurrent use.
 type Secrets struct {
-	mutex  sync.Mutex
-	values []string
+	mutex sync.Mutex
+	// uuids are kept apart, in lower case, because a cluster can have many thousands of them.
+	uuids  map[string]bool
+	others []string
 }
 
 // Hide adds secrets to the collection.
 func (s *Secrets) Hide(secrets ...string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	if s.uuids == nil {
+		s.uuids = map[string]bool{}
+	}
 	for _, secret := range secrets {
-		secret = strings.TrimSpace(secret)
-		// The anonymous token's secret is this word, which messages need.
-		if secret != "" && secret != "anonymous" {
-			s.values = append(s.values, secret)
+		switch secret = strings.TrimSpace(secret); {
+		case secret == "", secret == "anonymous": // the anonymous token's secret is this word, which messages need
+		case IsUUID(secret):
+			s.uuids[strings.ToLower(secret)] = true
+		default:
+			s.others = append(s.others, secret)
 		}
 	}
 }
 
-// Masker returns a function that masks the secrets collected so far, even where a
-// message has quoted or URL-escaped them.
-func (s *Secrets) Masker() func(string) string {
+// Masker returns a function that masks the secrets, even where a message has quoted or URL-escaped them.
+// It is for use once they have all been collected.
+func (s *Secrets) Masker() func(string) string { return s.masker(0) }
+
+// LongMasker is Masker for data, in which a short secret may be an ordinary word that has to stay.
+func (s *Secrets) LongMasker() func(string) string { return s.masker(LongSecret) }
+
+func (s *Secrets) masker(minLength int) func(string) string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	var forms []string
-	for _, secret := range s.values {
-		forms = append(forms, formsOf(secret)...)
+	for _, secret := range s.others {
+		if len(secret) >= minLength {
+			forms = append(forms, formsOf(secret)...)
+		}
 	}
 	// The longest goes first, so that a secret that contains another is masked completely.
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
 	pairs := make([]string, 0, 2*len(forms))
 	for _, form := range forms {
-		pairs = append(pairs, form, "********")
+		pairs = append(pairs, form, mask)
 	}
-	return strings.NewReplacer(pairs...).Replace
+	replacer := strings.NewReplacer(pairs...)
+	return func(text string) string { return replacer.Replace(s.maskUUIDs(text)) }
+}
+
+// maskUUIDs looks up the text around each hyphen that could be the first of a UUID.
+func (s *Secrets) maskUUIDs(text string) string {
+	const firstHyphen, secondHyphen = 8, 13
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var masked strings.Builder
+	copied := 0
+	for start := 0; start+uuidLength <= len(text); start++ {
+		candidate := text[start : start+uuidLength]
+		if candidate[firstHyphen] == '-' && candidate[secondHyphen] == '-' && s.uuids[strings.ToLower(candidate)] {
+			masked.WriteString(text[min(copied, start):start] + mask)
+			copied = start + uuidLength
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return masked.String() + text[copied:]
 }
 
 func formsOf(secret string) []string {
 	quoted := strconv.Quote(secret)
 	inQuotes := quoted[1 : len(quoted)-1]
-	inURL := (&url.URL{Path: secret}).EscapedPath()
-	return slices.Compact([]string{secret, inQuotes, url.PathEscape(secret), inURL})
+	inPath := (&url.URL{Path: secret}).EscapedPath()
+	forms := []string{secret, inQuotes, inPath, url.PathEscape(secret), url.QueryEscape(secret)}
+	if len(secret) >= LongSecret {
+		forms = append(forms, strings.ToLower(secret))
+	}
+	return slices.Compact(forms)
 }
+
+// HiddenKey is a step of a Path that messages do not show.
+type HiddenKey string
+
+func (HiddenKey) String() string { return mask }
+
+var plainWord = regexp.MustCompile(`^[\pL_][\pL_-]{0,29}\d?$`)
+
+// MayShow reports whether a message may quote a key that nobody expected. One that is more
+// than a word may have run together with its value, and that value may be a secret.
+func MayShow(key string) bool { return plainWord.MatchString(key) }

@@ -89,5 +89,8 @@ func Parse(text []byte) (any, error) {
 }
 
 func repeatedKey(key string) string {
+	if !diag.MayShow(key) {
+		return "this key appears twice in one mapping; keep one"
+	}
 	return fmt.Sprintf("the key %q appears twice in one mapping; keep one", key)
 }

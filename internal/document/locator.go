@@ -69,6 +69,9 @@ func child(node *yaml.Node, step any) (key, value *yaml.Node) {
 	if index, ok := step.(int); ok && node.Kind == yaml.SequenceNode && index < len(node.Content) {
 		return node.Content[index], node.Content[index]
 	}
+	if hidden, ok := step.(diag.HiddenKey); ok {
+		step = string(hidden)
+	}
 	for i := 0; node.Kind == yaml.MappingNode && i+1 < len(node.Content); i += 2 {
 		if node.Content[i].Value == step {
 			return node.Content[i], node.Content[i+1]

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"regexp"
 	"sort"
@@ -52,6 +51,9 @@ func yamlError(err error, text []byte) error {
 	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-'"):
 		at.Line = max(at.Line, firstBadLine(text, err))
 		message += "; check the indentation"
+	case strings.Contains(message, "unknown anchor"):
+		at.Line = max(at.Line, firstBadLine(text, err))
+		message = `not valid YAML: an alias refers to no anchor; quote a value that starts with "*"`
 	case strings.Contains(message, "max depth"):
 		message = tooDeep
 	case strings.Contains(message, "cannot start any token"):
@@ -139,7 +141,7 @@ func (c *converter) plain(node *yaml.Node, depth int) (any, error) {
 	if err := c.charge(node, nodeCost+len(node.Value), depth); err != nil {
 		return nil, err
 	}
-	switch tag := node.ShortTag(); tag {
+	switch node.ShortTag() {
 	case "!!map":
 		return c.mapping(node, depth)
 	case "!!seq":
@@ -159,9 +161,11 @@ func (c *converter) plain(node *yaml.Node, depth int) (any, error) {
 		return json.Number(node.Value), nil
 	case "!!str", "!!timestamp", "!!merge", "!unsafe":
 		return node.Value, nil
+	case "!vault":
+		return nil, errorAtNode(node, "the tag !vault is not understood here; write the plain value, "+
+			"and encrypt the whole file with ansible-vault")
 	default:
-		return nil, errorAtNode(node, fmt.Sprintf("the tag %s is not understood here; write the plain value, "+
-			"and encrypt the whole file with ansible-vault if it is secret", tag))
+		return nil, errorAtNode(node, `this tag is not understood here; quote a value that starts with "!"`)
 	}
 }
 

@@ -66,6 +66,9 @@ func (e Engine) Survey(ctx context.Context, choose func(*acl.Estate) []*acl.Toke
 		estate := snapshot.Estate
 		missing := unloaded(estate, acl.AccessKinds)
 		if missing.IsEmpty() {
+			missing = plan.PossiblyExposed(estate)
+		}
+		if missing.IsEmpty() {
 			setting, missing = plan.SettingFor(snapshot.Server, estate, plan.View{Estate: estate, Tokens: choose(estate)})
 		}
 		return missing

@@ -64,12 +64,16 @@ func Bootstrap(
 		return outcome, err
 	}
 
+	if done.Token == nil && secret == "" {
+		report.Problems.Warnf(diag.Path{"secret_file"}, "is not written, because the cluster was bootstrapped earlier and "+
+			"Consul gives out that secret only once; if you have it, give it as bootstrap_secret")
+	}
 	fileIsStale := secret != "" && (file.Content != secret || !file.Private)
 	outcome.Changed = outcome.Changed || fileIsStale
 	if !outcome.Changed || request.Check {
 		return outcome, err
 	}
-	if fileErr := file.Write(secret); fileErr != nil {
+	if fileErr := file.Write(secret, file.Content == secret); fileErr != nil {
 		outcome.SecretIsInFile = false
 		err = errors.Join(err, fmt.Errorf("%w; if this task made the secret, it is in result.SecretID", fileErr))
 	}
@@ -81,6 +85,9 @@ func bootstrapSecret(report *diag.Report, given string, file *secretfile.File) s
 	secret, at := given, diag.Path{"bootstrap_secret"}
 	if err := acl.CheckSecret(given); err != nil {
 		report.Problems.Errorf(at, "%v", err)
+	}
+	if secret != "" && file != nil && !file.LooksLikeOneSecret() {
+		report.Problems.Errorf(diag.Path{"secret_file"}, "%s", file.NotASecretFile())
 	}
 	if secret == "" && file != nil {
 		secret, at = file.Content, diag.Path{"secret_file"}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/plan"
 )
@@ -15,6 +16,8 @@ type Outcome struct {
 	// Done lists the changes that were made, or that in check mode would be.
 	Done    []acl.Change
 	Changed bool
+	// Access says who gains or loses what through those changes, even if they are only a part of the plan.
+	Access []access.Change
 	// stored maps each planned object that has been written to the server's answer.
 	stored map[acl.Object]acl.Object
 }
@@ -60,7 +63,7 @@ func (r run) converge(ctx context.Context) (Outcome, error) {
 	case err != nil || p.Problems.HasErrors():
 		return Outcome{Plan: p}, err
 	case r.request.Check:
-		return Outcome{Plan: p, Done: p.Changes, Changed: !p.IsEmpty()}, nil
+		return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Changed: !p.IsEmpty()}, nil
 	case len(p.Changes) == 0:
 		return apply(ctx, r.store, p, func() {}) // secret files need no lock
 	}

@@ -36,6 +36,8 @@ type EstateReader interface {
 	ReadInFull(ctx context.Context, estate *acl.Estate, objects []acl.Object) error
 	// FindBySecret adds the tokens that have these secrets, in full.
 	FindBySecret(ctx context.Context, estate *acl.Estate, secrets []string) error
+	// LoadOtherDatacenters adds their local tokens and binding rules, and sets the estate's Unreached.
+	LoadOtherDatacenters(ctx context.Context, estate *acl.Estate) error
 }
 
 // ServerReader learns about the servers.
@@ -49,6 +51,8 @@ type ServerReader interface {
 	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
 	// TemplateRules returns the rules of a template, or nil if the server does not show them.
 	TemplateRules(ctx context.Context, template acl.Template) (*acl.Rules, error)
+	// Services returns the names in the catalog, as far as the caller may read them.
+	Services(ctx context.Context) ([]string, error)
 }
 
 // Writer changes objects.

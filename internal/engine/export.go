@@ -17,6 +17,9 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) ([]est
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, options.Kinds)
 		missing.Objects = estate.Unread(snapshot.Estate, options)
+		if missing.IsEmpty() {
+			return plan.PossiblyExposed(snapshot.Estate)
+		}
 		return missing
 	})
 	if err != nil {
@@ -26,7 +29,7 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) ([]est
 	if err != nil {
 		return nil, err
 	}
-	elements, problems := estate.Export(r.Estate, whyNotEnterprise != "", options)
+	elements, problems := estate.Export(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
 	return elements, e.Report.Err()
 }

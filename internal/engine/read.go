@@ -57,6 +57,11 @@ func (r *reader) complete(ctx context.Context, try func(plan.Snapshot) plan.Miss
 func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, error) {
 	var p *plan.Plan
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
+		if request.Sync != nil { // its result names the tokens that it does not manage too
+			if missing = plan.PossiblyExposed(snapshot.Estate); !missing.IsEmpty() {
+				return missing
+			}
+		}
 		p, missing = plan.Build(snapshot, request)
 		return missing
 	})
@@ -72,6 +77,11 @@ func (r *reader) fetchObjects(ctx context.Context, missing plan.Missing) error {
 	}
 	for _, secret := range missing.Secrets {
 		r.SearchedSecrets[secret] = true
+	}
+	if missing.OtherDatacenters {
+		if err := r.store.LoadOtherDatacenters(ctx, r.Estate); err != nil {
+			return err
+		}
 	}
 	return r.store.ReadInFull(ctx, r.Estate, missing.Objects)
 }
@@ -97,6 +107,13 @@ func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) err
 			return err
 		}
 		r.Server.Setting = &setting
+	}
+	if missing.Services {
+		services, err := r.store.Services(ctx)
+		if err != nil {
+			return err
+		}
+		r.Server.Services = append([]string{}, services...)
 	}
 	return r.fetchTemplates(ctx, missing)
 }

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
+	"keyward/internal/order"
 	"keyward/internal/plan"
 )
 
@@ -24,14 +25,15 @@ func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (Outc
 	w := &writer{store: store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
 	err := w.writePlan(ctx, p, unlock)
 
-	outcome := Outcome{Plan: p, stored: w.stored}
+	outcome := Outcome{Plan: p, Access: p.Access, stored: w.stored}
 	for _, change := range p.Changes {
 		if w.done[change] {
 			outcome.Done = append(outcome.Done, change)
 		}
 	}
-	outcome.Changed = len(outcome.Done) > 0 || len(w.unconfirmed) > 0 || w.wroteFile
+	outcome.Changed = len(outcome.Done) > 0 || len(w.unconfirmed) > 0 || w.changedFile
 	if err != nil {
+		outcome.Access = p.AccessAfter(outcome.Done, w.unconfirmed)
 		return outcome, describeFailure(err, outcome.Done, w.unconfirmed)
 	}
 	return outcome, nil
@@ -52,8 +54,8 @@ func describeFailure(cause error, done, unconfirmed []acl.Change) error {
 
 // writer keeps the record of one apply.
 type writer struct {
-	store     Writer
-	wroteFile bool
+	store       Writer
+	changedFile bool
 
 	mutex       sync.Mutex
 	done        map[acl.Change]bool
@@ -62,34 +64,42 @@ type writer struct {
 }
 
 func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) error {
-	if err := w.writeStages(ctx, p.Order.Writes); err != nil {
-		return err
-	}
-	if err := w.writeSecretFiles(p.Deliveries); err != nil {
-		return err
-	}
-	if err := w.writeStages(ctx, p.Order.Removals); err != nil {
-		return err
-	}
-	if err := removeSecretFiles(p.Deliveries); err != nil {
-		return err
-	}
-	unlock()
-	return w.writeStages(ctx, p.Order.AfterUnlock)
-}
-
-func (w *writer) writeStages(ctx context.Context, stages []plan.Stage) error {
-	for _, stage := range stages {
+	pending := p.Deliveries
+	for _, stage := range p.Order.Stages {
+		// A new secret is in its file before an old one is retired, and otherwise only once its token has all its access.
+		if first := stage[0]; first.After == nil && first.Before.Kind() == acl.TokenKind {
+			ready, later := w.readyDeliveries(pending)
+			if err := w.deliver(ready); err != nil {
+				return err
+			}
+			pending = later
+		}
 		if err := w.writeStage(ctx, stage); err != nil {
 			return err
 		}
 	}
-	return nil
+	unlock()
+	if err := w.writeStage(ctx, p.Order.AfterUnlock); err != nil {
+		return err
+	}
+	return w.deliver(pending)
+}
+
+// readyDeliveries picks out the secret files whose token exists by now.
+func (w *writer) readyDeliveries(deliveries []plan.Delivery) (ready, later []plan.Delivery) {
+	for _, delivery := range deliveries {
+		if delivery.Token != nil && (delivery.Token.IsStored() || w.stored[delivery.Token] != nil) {
+			ready = append(ready, delivery)
+		} else {
+			later = append(later, delivery)
+		}
+	}
+	return ready, later
 }
 
 // writeStage starts no write after one has failed. Those under way get a moment to
 // finish, because a write that is cut off leaves its result unknown.
-func (w *writer) writeStage(ctx context.Context, stage plan.Stage) error {
+func (w *writer) writeStage(ctx context.Context, stage order.Stage) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, untilFailure := errgroup.WithContext(ctx)
@@ -123,31 +133,23 @@ func (w *writer) write(ctx context.Context, change acl.Change) error {
 	return nil
 }
 
-func (w *writer) writeSecretFiles(deliveries []plan.Delivery) error {
+func (w *writer) deliver(deliveries []plan.Delivery) error {
 	for _, delivery := range deliveries {
-		if delivery.Token == nil {
-			continue
-		}
-		secret := delivery.Token.Secret
-		if stored, written := w.stored[delivery.Token].(*acl.Token); written {
-			secret = stored.Secret
-		}
-		if err := delivery.File.Write(secret); err != nil {
+		if err := w.deliverOne(delivery); err != nil {
 			return err
 		}
-		w.wroteFile = true
+		w.changedFile = true
 	}
 	return nil
 }
 
-func removeSecretFiles(deliveries []plan.Delivery) error {
-	for _, delivery := range deliveries {
-		if delivery.Token != nil {
-			continue
-		}
-		if err := delivery.File.Remove(); err != nil {
-			return err
-		}
+func (w *writer) deliverOne(delivery plan.Delivery) error {
+	if delivery.Token == nil {
+		return delivery.File.Remove()
 	}
-	return nil
+	secret := delivery.Token.Secret
+	if stored, written := w.stored[delivery.Token].(*acl.Token); written {
+		secret = stored.Secret
+	}
+	return delivery.File.Write(secret, delivery.KeepMode)
 }

@@ -3,6 +3,7 @@ package estate
 import (
 	"maps"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"keyward/internal/acl"
@@ -47,11 +48,12 @@ func Unread(live *acl.Estate, options ExportOptions) []acl.Object {
 
 // Export returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
 // community is true if the server is known to be Community Edition.
-func Export(live *acl.Estate, community bool, options ExportOptions) ([]Element, diag.List) {
+func Export(live *acl.Estate, community bool, secrets *diag.Secrets, options ExportOptions) ([]Element, diag.List) {
 	e := &exporter{
 		live:         live,
 		community:    community,
 		withSecrets:  options.WithSecrets,
+		mask:         secrets.LongMasker(),
 		tokensByName: map[string][]*acl.Token{},
 		rulesByName:  map[ruleName]int{},
 	}
@@ -83,6 +85,7 @@ func Export(live *acl.Estate, community bool, options ExportOptions) ([]Element,
 type exporter struct {
 	live                   *acl.Estate
 	community, withSecrets bool
+	mask                   func(string) string
 	// tokensByName holds the tokens of each name, oldest generation first.
 	tokensByName map[string][]*acl.Token
 	// rulesByName counts the binding rules of each name.
@@ -134,7 +137,29 @@ func (e *exporter) add(o acl.Object) {
 			delete(fields, "name")
 		}
 	}
+	e.leaveOutSecrets(fields, o)
 	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields})
+}
+
+// leaveOutSecrets drops a description, or a token's name, that holds a secret. A sync leaves what is omitted as it is.
+func (e *exporter) leaveOutSecrets(fields map[string]any, o acl.Object) {
+	token, isToken := o.(*acl.Token)
+	if accessor, isOwnPolicy := strings.CutPrefix(o.Base().Name, acl.OwnPolicyPrefix); isOwnPolicy && !isToken {
+		token = e.live.Token(accessor)
+	}
+	holdsSecret := func(text string) bool {
+		return e.mask(text) != text || token != nil && token.IsExposed() && strings.Contains(text, token.Secret)
+	}
+	if holdsSecret(o.Base().Description) {
+		delete(fields, "description")
+		e.problems.Warnf(nil, "the description of the %s with the ID %s holds a secret, so it is left out", o.Kind(), o.Base().ID)
+	}
+	if isToken && holdsSecret(token.Name) {
+		delete(fields, "name")
+		delete(fields, "generation")
+		fields["accessor_id"] = token.ID
+		e.problems.Warnf(nil, "the name of the token with the ID %s holds a secret, so it is left out", token.ID)
+	}
 }
 
 // addRules gives typed rules where they mean the same as the stored text, and otherwise that text.
@@ -224,7 +249,7 @@ func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
 			return other.Kind == acl.PolicyKind && other.Fields["name"] == name
 		})
 	}
-	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Description}
+	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Label()}
 	e.addRules(policy, acl.NewRules(set.Render(), set))
 	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
 }

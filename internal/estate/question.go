@@ -146,6 +146,9 @@ func (s subjects) question(
 	if q.Resource == rules.Key && strings.HasPrefix(q.Name, "/") {
 		in.Problems.Warnf(at, "%s", rules.LeadingSlash)
 	}
+	if stray := rules.StrayCharacter(q.Name); stray != "" {
+		in.Problems.Warnf(at, "%s", stray)
+	}
 	looksLikePrefix := q.Name == "" || strings.HasSuffix(q.Name, "/")
 	if access.IsNamed(q.Resource) && !q.Prefix && looksLikePrefix {
 		in.Problems.Warnf(at, "asks about that one name only; for every name under it, write %s_prefix", q.Resource)

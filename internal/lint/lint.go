@@ -51,12 +51,12 @@ func (l linter) check(path string, text []byte) (hcl string) {
 			"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 		return ""
 	}
-	content, err := parse(path, text)
+	content, err := estate.ParseFile(l.report, nil, path, text)
 	switch {
 	case err != nil:
 		l.report.Problems.AddError(err)
 		return ""
-	case isEstate(content):
+	case estate.IsEstate(content):
 		return l.checkEstate(content)
 	}
 	return l.checkRules(content)

@@ -64,6 +64,7 @@ func (s *Store) Estate() *acl.Estate {
 func (s *Store) estate() *acl.Estate {
 	estate := acl.NewEstate()
 	estate.CallerID = s.callerID
+	estate.Unreached = map[string]string{}
 	for _, o := range acl.All[acl.Object](s.objects) {
 		estate.Put(reread(o))
 	}
@@ -173,3 +174,12 @@ func (s *Store) WaitForLock(ctx context.Context) error {
 
 // IsLocked reports whether some run has the lock.
 func (s *Store) IsLocked() bool { return len(s.turn) > 0 }
+
+// LoadOtherDatacenters finds none.
+func (*Store) LoadOtherDatacenters(_ context.Context, estate *acl.Estate) error {
+	estate.Unreached = map[string]string{}
+	return nil
+}
+
+// Services finds none.
+func (*Store) Services(context.Context) ([]string, error) { return nil, nil }

@@ -16,6 +16,8 @@ type Input struct {
 	Option *Option
 	// Raw is a value as package document gives it.
 	Raw any
+	// IsDefault is true if the option was omitted, so that Raw is its default.
+	IsDefault bool
 }
 
 // Errorf reports an error in the input.
@@ -49,7 +51,8 @@ func Decode(report *diag.Report, at diag.Path, options []Option, given map[strin
 }
 
 func read(report *diag.Report, parent diag.Path, name string, option *Option, raw any) (ok bool) {
-	if raw == nil {
+	isDefault := raw == nil
+	if isDefault {
 		raw = option.Default
 	}
 	if raw == nil {
@@ -61,7 +64,7 @@ func read(report *diag.Report, parent diag.Path, name string, option *Option, ra
 	if option.Secret {
 		report.Secrets.Hide(fmt.Sprint(raw))
 	}
-	return option.Value.read(Input{Report: report, At: parent.To(name), Option: option, Raw: raw})
+	return option.Value.read(Input{Report: report, At: parent.To(name), Option: option, Raw: raw, IsDefault: isDefault})
 }
 
 // find looks for an option under its name and its aliases, and counts the keys that belong to it.
@@ -97,8 +100,13 @@ func reportUnknown(report *diag.Report, at diag.Path, options []Option, given ma
 		known = append(known, option.names()...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if !slices.Contains(known, name) {
+		switch {
+		case slices.Contains(known, name):
+		case diag.MayShow(name):
 			report.Problems.Errorf(at.To(name), "unknown option%s", spelling.HintOrList(name, known))
+		default:
+			report.Problems.Errorf(at.To(diag.HiddenKey(name)), "unknown option, which is not shown because it may hold "+
+				"a secret; check that a colon and a space follow the option's name%s", spelling.Hint(name, known))
 		}
 	}
 }

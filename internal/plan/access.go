@@ -3,6 +3,7 @@ package plan
 import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/order"
 	"keyward/internal/release"
 )
 
@@ -63,16 +64,22 @@ func (b *builder) checkAccess() {
 		touchedBefore, touchedAfter = access.Touched(b.Live, b.After, *b.snapshot.Server.Setting)
 	}
 	views := append(b.guardedViews(), View{b.Live, touchedBefore}, View{b.After, touchedAfter})
+	touchesTokens := len(touchedBefore) > 0 || len(touchedAfter) > 0
+	if touchesTokens {
+		before, after := order.RoleHolders(b.Changes)
+		views = append(views, View{b.Live, []*acl.Token{before}}, View{b.After, []*acl.Token{after}})
+	}
 	setting, missing := SettingFor(b.snapshot.Server, b.Live, views...)
 	if !missing.IsEmpty() {
 		b.missing = missing
 		return
 	}
 
+	b.setting = setting
+	var locksOut func(*access.Access) bool
 	if len(b.Changes) > 0 {
-		b.guardCaller(setting)
+		locksOut = b.guardCaller(setting)
 	}
-	touchesTokens := len(touchedBefore) > 0 || len(touchedAfter) > 0
 	if touchesTokens {
 		b.Access = access.Diff(b.Live, b.After, setting)
 	}
@@ -80,6 +87,9 @@ func (b *builder) checkAccess() {
 		b.warn(nil, "%s", UnknownDefault)
 	}
 	b.Problems.Add(access.Check(b.After, setting, b.request.Expect)...)
+	if b.explainsAccess() && len(b.Changes) > 0 && !b.Problems.HasErrors() {
+		b.orderChanges(setting, locksOut)
+	}
 }
 
 // guardedViews names the tokens that the guards evaluate.

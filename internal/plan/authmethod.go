@@ -14,7 +14,8 @@ type AuthMethodSpec struct {
 	Method acl.AuthMethod
 }
 
-func (AuthMethodSpec) kind() acl.Kind { return acl.AuthMethodKind }
+func (s AuthMethodSpec) description() string { return s.Method.Description }
+func (AuthMethodSpec) kind() acl.Kind        { return acl.AuthMethodKind }
 
 func (s AuthMethodSpec) kindsToLoad() []acl.Kind {
 	if s.Absent {

@@ -14,7 +14,8 @@ type BindingRuleSpec struct {
 	Rule acl.BindingRule
 }
 
-func (BindingRuleSpec) kind() acl.Kind { return acl.BindingRuleKind }
+func (s BindingRuleSpec) description() string { return s.Rule.Description }
+func (BindingRuleSpec) kind() acl.Kind        { return acl.BindingRuleKind }
 
 func (BindingRuleSpec) kindsToLoad() []acl.Kind {
 	return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind}

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/order"
 )
 
 // Build plans a request that has passed Validate. If the snapshot lacks something that the plan depends
@@ -17,9 +18,11 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.requireOwnKinds,
 		b.planChanges,
 		b.requireAccessKinds,
+		b.checkOtherDatacenters,
 		b.requireServerFacts,
 		b.checkServer,
 		b.checkAccess,
+		b.checkRetirements,
 		b.checkChecksum,
 	}
 	for _, step := range steps {
@@ -28,7 +31,6 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 			return nil, b.missing
 		}
 	}
-	b.Order = orderOf(b.Changes, b.caller)
 	return b.Plan, Missing{}
 }
 
@@ -52,7 +54,9 @@ type builder struct {
 	writes []write
 	// givenConfigs holds the config of each planned auth method, with its keys as the task spelt them.
 	givenConfigs map[acl.Object]acl.Config
-	caller       callerImpact
+	plannedIDs   int
+	// retired holds the generations that the plan retires.
+	retired []retirement
 	// refusedEarly is true if the plan was refused before its access could be evaluated.
 	refusedEarly bool
 }
@@ -102,7 +106,7 @@ func (b *builder) planChanges() {
 	if b.request.Sync != nil {
 		b.planUnlisted()
 	}
-	slices.SortStableFunc(b.Changes, compareChanges)
+	slices.SortStableFunc(b.Changes, order.Compare)
 
 	// A search for a secret reads its token in full, and can change which other objects matter.
 	if len(b.missing.Secrets) > 0 {
@@ -117,9 +121,10 @@ func (b *builder) start() {
 	b.listed = make(map[acl.Object]bool, 2*specs)
 	b.declared = make(map[declaration]bool, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
-	b.tokens = newTokenIndex(live)
+	b.restoreMarkers()
+	b.tokens = newTokenIndex(b.Live)
 	b.bindingRules = map[string][]*acl.BindingRule{}
-	for _, rule := range acl.All[*acl.BindingRule](live) {
+	for _, rule := range acl.Here[*acl.BindingRule](b.Live) {
 		method := strings.ToLower(rule.AuthMethod)
 		b.bindingRules[method] = append(b.bindingRules[method], rule)
 	}

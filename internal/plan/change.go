@@ -55,11 +55,16 @@ func draft[T any, P objectPointer[T]](b *builder, h Header, live, given P, mode 
 		return want
 	}
 	*want = *live
+	want.Base().MarkerIsDisplaced = false
 	acl.Modify(want, given, h.Given, mode)
 	return want
 }
 
-func (b *builder) plannedID() string { return acl.PlannedID(strconv.Itoa(len(b.Changes))) }
+// plannedID returns a new temporary ID on each call.
+func (b *builder) plannedID() string {
+	b.plannedIDs++
+	return acl.PlannedID(strconv.Itoa(b.plannedIDs))
+}
 
 // orNil turns a nil pointer into a nil Object.
 func orNil[T any, P objectPointer[T]](o P) acl.Object {

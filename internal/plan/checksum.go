@@ -4,9 +4,11 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/order"
 )
 
 // checkChecksum gives a sync's plan its checksum, and refuses the plan if another one was reviewed.
@@ -31,7 +33,8 @@ func (b *builder) checkChecksum() {
 // checksum covers what a reviewer saw, which is each change, the files, and who gains or loses what.
 func (p *Plan) checksum() string {
 	hash := sha256.New()
-	for _, change := range p.Changes {
+	// The order of the writes follows from the rest, so it does not count.
+	for _, change := range slices.SortedStableFunc(slices.Values(p.Changes), order.Compare) {
 		before, after := p.Describe(change)
 		fmt.Fprintf(hash, "%q %q %q\n", identityOf(change), before, after)
 	}
@@ -40,6 +43,9 @@ func (p *Plan) checksum() string {
 	}
 	for _, change := range p.Access {
 		fmt.Fprintf(hash, "%q %s\n", change.Names(), change.Shift)
+	}
+	for _, change := range p.Order.Transient {
+		fmt.Fprintf(hash, "briefly %q %s\n", change.Names(), change.Shift)
 	}
 	return hex.EncodeToString(hash.Sum(nil))
 }

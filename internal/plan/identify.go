@@ -17,7 +17,7 @@ func (s TokenSpec) identify(b *builder, family generations) (live *acl.Token, ok
 	generation := cmp.Or(given.Marker.Generation, family.newestNumber())
 	named := family.numbered(generation)
 
-	live = b.Live.Token(given.ID)
+	live = b.tokenHere(given.ID)
 	if live == nil && len(named) == 1 {
 		live = named[0]
 	}
@@ -54,7 +54,7 @@ func (s TokenSpec) checkIdentitiesAgree(b *builder, live *acl.Token, named []*ac
 	case given.Secret != "" && !b.confirmSecret(live, given.Secret):
 		b.refuse(s.at("secret_id"), "%s has another secret, and Consul cannot change that; "+
 			"make a new token, or raise generation in consul_acl_sync", acl.Title(live))
-	case accessorCounts && b.Live.Token(given.ID) != live:
+	case accessorCounts && b.tokenHere(given.ID) != live:
 		b.refuse(s.at("accessor_id"), "%s has the accessor %s, and Consul cannot change that; "+
 			"give that one, or leave accessor_id out", acl.Title(live), live.ID)
 	case given.Name != "" && live.Name == given.Name && live.Generation() != generation:

@@ -85,11 +85,25 @@ func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) string {
 	if len(b.Problems) >= maxSpellingHints {
 		return advice
 	}
+	return cmp.Or(spelling.Hint(link.Name, namesOf(b.After, kind)), advice)
+}
+
+func namesOf(estate *acl.Estate, kind acl.Kind) []string {
 	var names []string
-	for _, o := range acl.All[acl.Object](b.After) {
+	for o := range estate.Objects() {
 		if o.Kind() == kind {
 			names = append(names, o.Base().Name)
 		}
 	}
-	return cmp.Or(spelling.Hint(link.Name, names), advice)
+	return acl.Sorted(names)
+}
+
+// warnOfSimilarName is for an object that links: add is about to create, although it was probably meant to exist.
+func (b *builder) warnOfSimilarName(h Header, created acl.Object, existing []string) {
+	if created.Base().Name == "" || len(b.Problems) >= maxSpellingHints {
+		return
+	}
+	if hint := spelling.Hint(created.Base().Name, existing); hint != "" {
+		b.warn(h.at("name"), "%s does not exist, so links: add creates it%s", acl.Title(created), hint)
+	}
 }

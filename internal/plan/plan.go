@@ -7,16 +7,17 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/order"
 	"keyward/internal/secretfile"
 )
 
 // Plan is the way from a live estate to the requested one. It must not be applied if its Problems have errors.
 type Plan struct {
 	Live, After *acl.Estate
-	// Changes has the creates and updates in the order of the kinds, and then the removals in reverse order.
+	// Changes are in the order in which they are written.
 	Changes []acl.Change
-	// Order says how to write those changes.
-	Order      Order
+	// Order groups the changes into stages. A preliminary plan, or a refused one, has none.
+	Order      order.Order
 	Deliveries []Delivery
 	// Subjects has an element for each of the request's Specs.
 	Subjects []Subject
@@ -30,6 +31,8 @@ type Plan struct {
 
 	// randomAccessor is the accessor of a new consul_acl token.
 	randomAccessor string
+	// setting is the one in which access has been evaluated.
+	setting acl.Setting
 }
 
 // Subject is what becomes of a Spec's object.
@@ -44,6 +47,8 @@ type Subject struct {
 type Delivery struct {
 	File  *secretfile.File
 	Token *acl.Token
+	// KeepMode is true if the file holds an earlier secret of the same token, so that its mode was chosen for that.
+	KeepMode bool
 }
 
 func (d Delivery) String() string {

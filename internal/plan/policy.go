@@ -15,11 +15,13 @@ type PolicySpec struct {
 	AllowIgnoredRules bool
 }
 
+func (s PolicySpec) description() string   { return s.Policy.Description }
 func (PolicySpec) kind() acl.Kind          { return acl.PolicyKind }
 func (PolicySpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind} }
 
 func (s PolicySpec) validate(v *validator) {
 	v.namedObject(s.Header, s.Policy.Meta, acl.PolicyNames)
+	v.datacenters(s.at("valid_datacenters"), s.Policy.Datacenters...)
 	if strings.EqualFold(s.Policy.Name, acl.LockName) {
 		v.Errorf(s.at("name"), "Keyward needs this name for its lock; choose another")
 	}

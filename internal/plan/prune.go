@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
+	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -22,7 +24,7 @@ func (b *builder) isPrunedOwners(o acl.Object) bool {
 // planUnlisted deals with the live objects that a sync does not list.
 func (b *builder) planUnlisted() {
 	unwanted := map[acl.Kind][]acl.Object{}
-	for _, o := range acl.All[acl.Object](b.Live) {
+	for _, o := range acl.Here[acl.Object](b.Live) {
 		token, isToken := o.(*acl.Token)
 		switch {
 		case b.listed[o], isToken && token.AuthMethod != "":
@@ -63,8 +65,8 @@ func (b *builder) prune(unwanted []acl.Object) (removed int) {
 	}
 	users := usersOf(b.After)
 	for _, o := range unwanted {
-		if user := users[o]; user != nil {
-			b.warn(nil, "%s is no longer listed, but is kept because %s still uses it", acl.Title(o), acl.Title(user))
+		if users[o] != nil {
+			b.warn(nil, "%s is no longer listed, but is kept because %s", acl.Title(o), describeUsers(users[o]))
 			continue
 		}
 		b.record(acl.Change{Before: o})
@@ -73,15 +75,43 @@ func (b *builder) prune(unwanted []acl.Object) (removed int) {
 	return removed
 }
 
-// usersOf maps each object that something links to, to one of the objects that link to it.
-func usersOf(estate *acl.Estate) map[acl.Object]acl.Object {
-	users := map[acl.Object]acl.Object{}
+// usersOf maps each object that something links to, to the objects that link to it.
+func usersOf(estate *acl.Estate) map[acl.Object][]acl.Object {
+	users := map[acl.Object][]acl.Object{}
 	for _, user := range acl.All[acl.Object](estate) {
 		for _, used := range estate.Uses(user) {
-			users[used] = user
+			users[used] = append(users[used], user)
 		}
 	}
 	return users
+}
+
+// describeUsers gives the accessors of the tokens of logins, because those have no names to find them by.
+func describeUsers(users []acl.Object) string {
+	var logins, others []acl.Object
+	for _, user := range users {
+		if token, ok := user.(*acl.Token); ok && token.AuthMethod != "" {
+			logins = append(logins, user)
+		} else {
+			others = append(others, user)
+		}
+	}
+	var reasons []string
+	if len(others) > 0 {
+		reasons = append(reasons, acl.Title(others[0])+" still uses it")
+	}
+	if len(logins) > 0 {
+		reasons = append(reasons, fmt.Sprintf("the tokens of logins still use it (accessors %s); wait until they expire, "+
+			"or revoke each with consul_token, giving its accessor_id and state: absent", Abridge(logins, accessorAndPlace)))
+	}
+	return strings.Join(reasons, ", and ")
+}
+
+func accessorAndPlace(token acl.Object) string {
+	if datacenter := token.Base().Elsewhere; datacenter != "" {
+		return token.Base().ID + " in " + datacenter
+	}
+	return token.Base().ID
 }
 
 // limitRemovals refuses a plan that removes more than the task has said that it may.

@@ -22,7 +22,7 @@ type Request struct {
 	// OutsideLinks lets an offline plan link to objects that it cannot see.
 	OutsideLinks bool
 	// Preliminary is true if the plan will be made again before it is applied.
-	// Its access changes, which can take long to work out, are then left out.
+	// Its access changes and its order, which can take long to work out, are then left out.
 	Preliminary bool
 }
 
@@ -55,6 +55,8 @@ const (
 type Spec interface {
 	Base() Header
 	kind() acl.Kind
+	// description is the one that the spec gives, if any.
+	description() string
 	// kindsToLoad lists the kinds that must be loaded to plan the spec, its own included.
 	kindsToLoad() []acl.Kind
 	validate(v *validator)

@@ -9,6 +9,7 @@ type RoleSpec struct {
 	Links acl.LinkMode
 }
 
+func (s RoleSpec) description() string   { return s.Role.Description }
 func (RoleSpec) kind() acl.Kind          { return acl.RoleKind }
 func (RoleSpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }
 
@@ -22,6 +23,9 @@ func (s RoleSpec) plan(b *builder) Subject {
 		if live == nil && s.Links == acl.RemoveLinks {
 			b.warn(s.at("name"), "role %q does not exist, so there is no link to remove; check its spelling", s.Role.Name)
 			return Subject{}
+		}
+		if live == nil && s.Links == acl.AddLinks {
+			b.warnOfSimilarName(s.Header, &s.Role, namesOf(b.Live, acl.RoleKind))
 		}
 		given := s.Role
 		given.Grants = b.resolveLinks(s.Header, given.Grants, s.Links)

@@ -26,7 +26,7 @@ func TestRotation(t *testing.T) {
 	}{
 		"the same generation":          {oneGeneration, "name: t, generation: 1", outcome{}},
 		"a new one, beside the old":    {oneGeneration, "name: t, generation: 2", outcome{changes: "create " + second}},
-		"a new one, in place of it":    {oneGeneration, "name: t, generation: 2, retire_before: 2", outcome{changes: "create " + second + ", remove " + first}},
+		"a new one, in place of it":    {oneGeneration, "name: t, generation: 2, retire_before: 2", outcome{changes: "create " + second + ", remove " + first, warning: "both makes"}},
 		"omitted means the newest":     {twoGenerations, "name: t, secret_id: " + secretB, outcome{}},
 		"all of them get the links":    {twoGenerations, "name: t, policies: [p]", outcome{changes: "update " + first + ", update " + second}},
 		"the old one is retired":       {twoGenerations, "name: t, generation: 2, retire_before: 2", outcome{changes: "remove " + first}},

@@ -28,6 +28,8 @@ type Server struct {
 	Setting   *acl.Setting
 	// TemplateRules holds the rules of templates by Template.Call, with nil where the server would not show them.
 	TemplateRules map[string]*acl.Rules
+	// Services are those in the catalog. It is empty, but not nil, if the caller sees none.
+	Services []string
 }
 
 // Missing says what must be added to a Snapshot before planning can go on.
@@ -38,15 +40,17 @@ type Missing struct {
 	Secrets []string
 	// Objects must be read in full.
 	Objects []acl.Object
+	// OtherDatacenters must be asked for their local objects.
+	OtherDatacenters bool
 
 	// The others are the fields of Server.
-	Release, Templates, Setting bool
-	Features                    []acl.Feature
-	TemplateRules               []acl.Template
+	Release, Templates, Setting, Services bool
+	Features                              []acl.Feature
+	TemplateRules                         []acl.Template
 }
 
 // IsEmpty reports whether nothing is missing.
 func (m Missing) IsEmpty() bool {
 	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
-	return listed == 0 && !m.Release && !m.Templates && !m.Setting
+	return listed == 0 && !m.OtherDatacenters && !m.Release && !m.Templates && !m.Setting && !m.Services
 }

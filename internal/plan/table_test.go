@@ -42,9 +42,10 @@ func snapshotOf(estate *acl.Estate) plan.Snapshot {
 		Estate: estate,
 		Files:  map[string]*secretfile.File{},
 		Server: plan.Server{
-			Release: &server,
-			Lacks:   map[string]string{acl.LocalChange.Name: "", acl.EnterpriseEdition.Name: "", "type: jwt": ""},
-			Setting: &acl.Setting{Datacenter: "dc1", Release: server},
+			Services: []string{},
+			Release:  &server,
+			Lacks:    map[string]string{acl.LocalChange.Name: "", acl.EnterpriseEdition.Name: "", "type: jwt": ""},
+			Setting:  &acl.Setting{Datacenter: "dc1", Release: server},
 		},
 	}
 }

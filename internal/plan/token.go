@@ -3,11 +3,13 @@ package plan
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // TokenSpec is what a task says about a token. Any of its name, accessor and secret identifies it.
@@ -20,6 +22,7 @@ type TokenSpec struct {
 	RetireBefore int
 }
 
+func (s TokenSpec) description() string   { return s.Token.Description }
 func (TokenSpec) kind() acl.Kind          { return acl.TokenKind }
 func (TokenSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
 
@@ -40,6 +43,8 @@ func (s TokenSpec) validate(v *validator) {
 	v.noMarker(s.at("description"), token.Description)
 	v.secret(s.at("secret_id"), token.Secret)
 	v.identities(s.Header, token.Grants)
+	v.noSecretIn(s.at("name"), token.Name, token.Secret)
+	v.noSecretIn(s.at("description"), token.Description, token.Secret)
 	switch accessor := token.ID; {
 	case token.Name == acl.Anonymous:
 		v.Errorf(s.at("name"), "anonymous is the built-in token; leave accessor_id out, or choose another name")
@@ -108,10 +113,7 @@ func (s TokenSpec) planAbsent(b *builder, live *acl.Token, family generations) S
 	for _, other := range family.otherThan(live) {
 		b.settle(s.Header, other, nil)
 	}
-	if live == nil {
-		return Subject{}
-	}
-	return b.deliver(s.Header, b.settle(s.Header, live, nil), family)
+	return b.deliver(s.Header, b.settle(s.Header, orNil(live), nil), family, s.Token.Secret)
 }
 
 func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) Subject {
@@ -121,26 +123,18 @@ func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) 
 	}
 	s.Token.Grants = b.resolveLinks(s.Header, s.Token.Grants, s.Links)
 
-	// The other generations are retired, or else they get the same links as the current one.
-	for _, other := range family.otherThan(live) {
-		if other.Generation() < s.RetireBefore {
-			b.settle(s.Header, other, nil)
-		} else {
-			b.settle(s.Header, other, draft(b, s.Header, other, &s.Token, s.Links))
-		}
-	}
-
 	var want *acl.Token
 	if live == nil {
 		want = s.draftNew(b, family)
 	} else {
 		want = s.draftUpdate(b, live)
 	}
+	s.planOtherGenerations(b, family.otherThan(live), want)
 	isScoped := func(identity acl.ServiceIdentity) bool { return len(identity.Datacenters) > 0 }
 	if want.Local && slices.ContainsFunc(want.Services, isScoped) {
 		b.refuse(s.at("service_identities"), "a local token is valid in one datacenter only; leave datacenters out")
 	}
-	return b.deliver(s.Header, b.settle(s.Header, orNil(live), want), family)
+	return b.deliver(s.Header, b.settle(s.Header, orNil(live), want), family, s.Token.Secret)
 }
 
 // draftNew returns a new token. A new generation starts from what the newest one has.
@@ -154,6 +148,10 @@ func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 	}
 	acl.Initialize(want, &s.Token, s.Given, s.Links)
 	want.ID = cmp.Or(s.Token.ID, b.plannedID())
+	want.Marker.Generation = cmp.Or(s.Token.Marker.Generation, family.newestNumber())
+	if s.Links == acl.AddLinks && len(family) == 0 {
+		b.warnOfSimilarName(s.Header, want, slices.Sorted(maps.Keys(b.tokens.byName)))
+	}
 	if want.NeedsPlaceholder() && (want.Local || want.Lifetime != 0) {
 		b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
 	}
@@ -168,6 +166,10 @@ func (s TokenSpec) draftUpdate(b *builder, live *acl.Token) *acl.Token {
 	secretIsWanted := b.request.Sync != nil && b.request.Sync.ReturnSecrets
 	if live.MaybeLegacy || secretIsWanted && live.Secret == "" {
 		b.requireFullRead(live)
+	}
+	if secretIsWanted && live.Secret == "" && !live.Partial {
+		b.warn(diag.Path{"return_secrets"}, `the secret of %s is null, because Consul hides it from a caller `+
+			`without acl = "write"; use another mgmt_token`, acl.Title(live))
 	}
 	if live.Legacy != nil {
 		s.upgrade(b, live, want)

@@ -23,7 +23,7 @@ func newTokenIndex(estate *acl.Estate) *tokenIndex {
 		byDescription: map[string][]*acl.Token{},
 		bySecret:      map[string]*acl.Token{},
 	}
-	for _, token := range acl.All[*acl.Token](estate) {
+	for _, token := range acl.Here[*acl.Token](estate) {
 		if token.Secret == "" {
 			index.hidesSecrets = true
 		} else {
@@ -50,12 +50,13 @@ func (g generations) newest() *acl.Token {
 	return g[len(g)-1]
 }
 
-// newestNumber is 0 if there is no token.
+// newestNumber counts a generation that has expired, if an older one records it. It is 0 if there is no token.
 func (g generations) newestNumber() int {
-	if len(g) == 0 {
-		return 0
+	number := 0
+	for _, token := range g {
+		number = max(number, token.Generation(), token.Marker.ReplacedBy)
 	}
-	return g.newest().Generation()
+	return number
 }
 
 // numbered returns the tokens of one generation. There are several if somebody has cloned one.
@@ -101,4 +102,12 @@ func accessors(tokens []*acl.Token) string {
 		ids[i] = token.ID
 	}
 	return strings.Join(ids, ", ")
+}
+
+// tokenHere returns the token with an accessor, unless that is local to another datacenter.
+func (b *builder) tokenHere(accessor string) *acl.Token {
+	if token := b.Live.Token(accessor); token != nil && token.Elsewhere == "" {
+		return token
+	}
+	return nil
 }

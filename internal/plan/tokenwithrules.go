@@ -22,12 +22,14 @@ type TokenWithRulesSpec struct {
 	NewAccessor string
 }
 
+func (s TokenWithRulesSpec) description() string   { return s.Name }
 func (TokenWithRulesSpec) kind() acl.Kind          { return acl.TokenKind }
 func (TokenWithRulesSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
 
 func (s TokenWithRulesSpec) validate(v *validator) {
 	v.noMarker(s.at("name"), s.Name)
 	v.secret(s.at("token"), s.Secret)
+	v.noSecretIn(s.at("name"), s.Name, s.Secret)
 	if s.Management && !s.Absent && !s.Rules.Set().Empty() {
 		v.Warnf(s.at("rules"),
 			"do not bind a management token, which may do everything; use token_type: client to enforce them")
@@ -65,7 +67,7 @@ func (s TokenWithRulesSpec) plan(b *builder) Subject {
 	case len(b.Changes) > 0 && subject.Operation == "":
 		subject.Operation = acl.Update
 	}
-	return b.deliver(s.Header, subject, nil)
+	return b.deliver(s.Header, subject, nil, s.Secret)
 }
 
 // identify returns what TokenSpec.identify does.
@@ -74,10 +76,28 @@ func (s TokenWithRulesSpec) identify(b *builder) (live *acl.Token, ok bool) {
 	if s.Name != "" {
 		named = slices.Concat(b.tokens.byDescription[s.Name], b.tokens.byName[s.Name])
 	}
+	if s.Name != "" && len(named) == 0 {
+		named = s.findByOwnPolicy(b)
+	}
 	if s.Secret != "" {
 		return s.identifyBySecret(b, named)
 	}
 	return s.identifyByName(b, named)
+}
+
+// findByOwnPolicy returns the tokens whose description somebody has edited, and whose policy still has the spec's name.
+func (s TokenWithRulesSpec) findByOwnPolicy(b *builder) []*acl.Token {
+	var tokens []*acl.Token
+	for _, policy := range acl.All[*acl.Policy](b.Live) {
+		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
+		token := b.tokenHere(accessor)
+		if isOwnPolicy && token != nil && token.Name == "" && policy.Description == ownPolicyDescription(s.Name, token.Local) {
+			b.warn(s.at("name"), "the description of token %s has been changed to %q, but its policy shows that "+
+				"it is the token of this name", token.ID, token.Description)
+			tokens = append(tokens, token)
+		}
+	}
+	return tokens
 }
 
 func (s TokenWithRulesSpec) identifyBySecret(b *builder, named []*acl.Token) (*acl.Token, bool) {
@@ -150,9 +170,17 @@ func ownPolicyDescription(name string, local bool) string {
 	return "Rules of the consul_acl token: " + name
 }
 
+// withoutSecret keeps a name that holds the token's secret out of the description of its policy.
+func withoutSecret(name, secret string) string {
+	if acl.Reveals(name, secret) {
+		return acl.Hidden
+	}
+	return name
+}
+
 // removeOrphans removes the policies that interrupted runs have left for a token of this name.
 func (s TokenWithRulesSpec) removeOrphans(b *builder) {
-	description := ownPolicyDescription(s.Name, false)
+	description := ownPolicyDescription(withoutSecret(s.Name, s.Secret), false)
 	for _, policy := range acl.All[*acl.Policy](b.Live) {
 		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
 		if !isOwnPolicy || policy.Description != description || policy.Marker.Owner != "" {
@@ -173,8 +201,8 @@ func (s TokenWithRulesSpec) planAbsent(b *builder, live *acl.Token) Subject {
 	if policy == nil {
 		return subject
 	}
-	if user := usersOf(b.After)[policy]; user != nil {
-		b.warn(s.At, "%s is kept because %s uses it too", acl.Title(policy), acl.Title(user))
+	if users := usersOf(b.After)[policy]; users != nil {
+		b.warn(s.At, "%s is kept because %s uses it too", acl.Title(policy), acl.Title(users[0]))
 	} else {
 		b.settle(s.Header, policy, nil)
 	}
@@ -205,6 +233,7 @@ func (s TokenWithRulesSpec) planPresent(b *builder, live *acl.Token) Subject {
 		want.Name = ""
 		want.Description = s.Name
 		want.Marker = acl.Marker{}
+		want.MarkerIsDisplaced = false
 	}
 	want.Legacy = nil
 	want.Placeholder = false
@@ -219,7 +248,7 @@ func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Obje
 	spec := PolicySpec{AllowIgnoredRules: s.AllowIgnoredRules}
 	spec.Given = acl.FieldSet{acl.PolicyNameField, acl.DescriptionField, acl.DatacentersField, acl.RulesField}
 	spec.Policy.Name = acl.OwnPolicyName(token.ID)
-	spec.Policy.Description = ownPolicyDescription(token.Description, token.Local)
+	spec.Policy.Description = ownPolicyDescription(withoutSecret(token.Description, token.Secret), token.Local)
 	spec.Policy.Rules = s.Rules
 	if s.Management {
 		spec.Policy.Rules = &acl.Rules{} // a deny here would beat global-management

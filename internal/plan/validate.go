@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"regexp"
 	"strings"
 
 	"keyward/internal/acl"
@@ -51,9 +52,35 @@ func (v *validator) noMarker(at diag.Path, description string) {
 func (v *validator) identities(h Header, grants acl.Grants) {
 	for i, service := range grants.Services {
 		v.name(h.at("service_identities", i, "service_name"), service.Name, acl.IdentityNames)
+		v.datacenters(h.at("service_identities", i, "datacenters"), service.Datacenters...)
 	}
 	for i, node := range grants.Nodes {
 		v.name(h.at("node_identities", i, "node_name"), node.Name, acl.IdentityNames)
+		v.datacenters(h.at("node_identities", i, "datacenter"), node.Datacenter)
+	}
+	for i, template := range grants.Templates {
+		v.datacenters(h.at("templated_policies", i, "datacenters"), template.Datacenters...)
+	}
+}
+
+// datacenterName is what an agent accepts as the name of its datacenter, once it has put that in lower case.
+var datacenterName = regexp.MustCompile(`^[a-z0-9_-]*$`)
+
+// datacenters warns of the names that the server would store, although they can never match.
+func (v *validator) datacenters(at diag.Path, names ...string) {
+	for _, name := range names {
+		if !datacenterName.MatchString(name) {
+			v.Warnf(at, "no datacenter can have the name %q, so nothing applies there, not even a deny; "+
+				"write each name on its own, and in lower case", name)
+		}
+	}
+}
+
+// noSecretIn warns of a name or description that holds the token's own secret.
+func (v *validator) noSecretIn(at diag.Path, text, secret string) {
+	if acl.Reveals(text, secret) {
+		v.Warnf(at, `holds the token's secret, which Consul then shows to anybody with acl = "read"; `+
+			"choose another, and replace the token")
 	}
 }
 

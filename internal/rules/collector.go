@@ -124,6 +124,8 @@ var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 func (c *collector) checkName(w written) {
 	switch {
 	case !w.Resource.IsNamed():
+	case StrayCharacter(w.Name) != "":
+		c.warnf(w.at, "%s: %s", w.Target, StrayCharacter(w.Name))
 	case strings.Contains(w.Name, "{{"):
 		c.warnf(w.at, "%s: names are literal, and this looks like a template that was never rendered", w.Target)
 	case w.Resource == Key && strings.HasPrefix(w.Name, "/"):

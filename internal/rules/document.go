@@ -32,21 +32,34 @@ func Verbatim(text string) Document { return Document{Set: Stored(text), Text: t
 // that a byte-order mark is dropped, old Mac line ends are converted and levels are put in lower case.
 // Text that would mean something else to the server than it does to us is rendered anew.
 func Parse(text string, options Options) (Document, diag.List) {
-	if len(text) > MaxBytes {
-		return Document{}, diag.List{tooLarge(diag.Place{Line: 1, Column: 1})}
-	}
 	text = loneReturns.Replace(strings.TrimPrefix(text, "\ufeff"))
-	items, problem := parseText(text, true)
+	items, problem := parseUsersText(text)
 	if problem != nil {
 		return Document{}, diag.List{*problem}
 	}
 	r := reader{collector: collector{Options: options}}
 	r.body(items, Scope{})
+	r.checkComments(text)
 	doc, problems := r.document()
 	if !options.BareIsPrefix && !r.mustRender {
 		doc.Text = applyEdits(text, r.edits)
 	}
 	return doc, problems
+}
+
+// CheckSyntax fails if a text is neither HCL nor Consul's JSON. The error is a diag.Problem.
+func CheckSyntax(text string) error {
+	if _, problem := parseUsersText(text); problem != nil {
+		return *problem
+	}
+	return nil
+}
+
+func parseUsersText(text string) ([]item, *diag.Problem) {
+	if len(text) > MaxBytes {
+		return nil, new(tooLarge(diag.Place{Line: 1, Column: 1}))
+	}
+	return parseText(text, true)
 }
 
 // loneReturns makes a line end of each carriage return that stands alone. An editor shows

@@ -48,6 +48,9 @@ func (r *reader) body(items []item, scope Scope) {
 		}
 		if level := r.optionalLevel(it, string(resource)); level != "" {
 			r.add(written{Rule: Rule{Target: Target{Scope: scope, Resource: resource}, Policy: level}, at: it.at})
+		} else if it.isString() && it.text == "" && !r.stored {
+			r.warnf(it.at, "%s has no level (an unset variable?), so it grants and denies nothing; "+
+				"write read, write or deny, or leave it out", it.word)
 		}
 	}
 }

@@ -10,12 +10,16 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 )
 
 const (
-	mode = 0o600
+	// privateMode is that of a new file. widestMode has all that its owner may choose to allow afterwards.
+	privateMode = 0o600
+	widestMode  = 0o640
 	// maxBytes is far more than any secret; a larger file is something else.
 	maxBytes = 4096
 )
@@ -27,8 +31,9 @@ type File struct {
 	Resolved string
 	// Content is "" if there is no file yet.
 	Content string
-	// Private is true if the file exists with mode 0600.
+	// Private is true if the file exists, others have no access to it, and its group can at most read it.
 	Private bool
+	mode    fs.FileMode
 }
 
 // Unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
@@ -52,7 +57,8 @@ func Read(path string) (*File, error) {
 		return nil, err
 	}
 	f.Content = strings.TrimSpace(string(content))
-	f.Private = info.Mode().Perm() == mode
+	f.mode = info.Mode().Perm()
+	f.Private = f.mode&^widestMode == 0
 	return f, nil
 }
 
@@ -74,13 +80,18 @@ func (f *File) CheckWritable() error {
 }
 
 // Write replaces the file in one step, so that a reader never sees part of a secret.
-func (f *File) Write(secret string) error {
+// With keepMode, a private file keeps its mode, such as 0400 or 0640.
+func (f *File) Write(secret string, keepMode bool) error {
 	temp, err := os.CreateTemp(filepath.Dir(f.Path), ".keyward-*")
 	if err != nil {
 		return fmt.Errorf("secret_file: %w", err)
 	}
 	defer os.Remove(temp.Name())
-	f.keepOwner(temp)
+	mode := fs.FileMode(privateMode)
+	// If the group could not be kept, the old mode would open the secret to another one.
+	if keptOwner := f.keepOwner(temp); keptOwner && keepMode && f.Private {
+		mode = f.mode
+	}
 	_, err = io.WriteString(temp, secret)
 	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
 	if err == nil {
@@ -93,11 +104,18 @@ func (f *File) Write(secret string) error {
 }
 
 // keepOwner lets the service that could read the old secret read the new one.
-func (f *File) keepOwner(temp *os.File) {
+func (f *File) keepOwner(temp *os.File) (kept bool) {
 	var old unix.Stat_t
-	if unix.Lstat(f.Path, &old) == nil {
-		_ = temp.Chown(int(old.Uid), int(old.Gid)) // only root may, and only root needs to
+	// Only root may give a file away, and only root needs to.
+	return unix.Lstat(f.Path, &old) == nil && temp.Chown(int(old.Uid), int(old.Gid)) == nil
+}
+
+// LooksLikeOneSecret reports whether the content could be a token's secret, and is not a configuration or the like.
+func (f *File) LooksLikeOneSecret() bool {
+	isForeign := func(r rune) bool {
+		return !unicode.IsPrint(r) || r == utf8.RuneError || strings.ContainsRune(` "'={}:`, r)
 	}
+	return !strings.ContainsFunc(f.Content, isForeign)
 }
 
 // Remove deletes the file, if it is there.
@@ -106,4 +124,9 @@ func (f *File) Remove() error {
 		return fmt.Errorf("secret_file: %w", err)
 	}
 	return nil
+}
+
+// NotASecretFile explains why a file whose content does not look like one secret is not overwritten.
+func (f *File) NotASecretFile() string {
+	return f.Path + " holds something other than a secret, which would be lost; name a file for the secret alone"
 }

@@ -22,7 +22,8 @@ func (r Result) Get(path string) gjson.Result {
 }
 
 var (
-	quotedText  = regexp.MustCompile(`"[^"]*"`)
+	// literal is text in quotes, or the value that a query compares with.
+	literal     = regexp.MustCompile(`"[^"]*"|==[\w-]+`)
 	pathSegment = regexp.MustCompile(`[^.|,\[\]{}()#=!<>:%]+`)
 	notAField   = regexp.MustCompile(`^(\d+|@.*|true|false)$`)
 	plainPath   = regexp.MustCompile(`^[\w.#]+$`)
@@ -33,7 +34,7 @@ var (
 // are known to have. A plain path that leads nowhere must be known as a whole, so the fields are in the right place.
 func checkResultPath(result gjson.Result, path string) error {
 	known := knownResults()
-	for _, name := range pathSegment.FindAllString(quotedText.ReplaceAllString(path, ""), -1) {
+	for _, name := range pathSegment.FindAllString(literal.ReplaceAllString(path, ""), -1) {
 		if !notAField.MatchString(name) && !known.names[name] && !strings.Contains(result.Raw, `"`+name+`":`) {
 			return fmt.Errorf("the path %s names %q, which no result has", path, name)
 		}

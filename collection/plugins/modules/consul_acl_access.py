@@ -162,7 +162,7 @@ options:
     type: path
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).

@@ -72,7 +72,7 @@ options:
     type: str
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
@@ -91,8 +91,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success
+  description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
+  returned: success, or a failure after a write
   type: list
 result:
   description: The management token as Consul shows it. Its secret is in C(SecretID) and C(ID), unless it went to C(secret_file).

@@ -98,7 +98,7 @@ options:
     type: str
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for another run to finish writing.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
@@ -121,8 +121,8 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success
+  description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
+  returned: success, or a failure after a write
   type: list
 binding_rule:
   description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none.
@@ -132,6 +132,10 @@ operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
+transient_access:
+  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty unless no safe order of the writes was found.
+  returned: success
+  type: list
 """
 
 import json

@@ -1,0 +1,79 @@
+package access
+
+import (
+	"slices"
+)
+
+// Transition is one token's way from the start of an apply to its end.
+type Transition struct{ Before, After *Moment }
+
+// Interim is how a moment in the middle of an apply compares with both its ends.
+type Interim struct {
+	// Gains has the access that the token has, or may have, only in the middle.
+	Gains []Shift
+	// Loses is true if the token lacks an access that it has at both ends.
+	Loses bool
+	// Work is a measure of how long the comparison took.
+	Work int
+}
+
+// Compare compares a moment with both ends, by the rules that can be read.
+func (t Transition) Compare(middle *Moment) Interim {
+	var interim Interim
+	compareIn := func(datacenter string) []Shift {
+		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		interim.Work += len(Resources) + len(was.entries) + len(now.entries) + len(is.entries)
+		move := func(q Question) (Direction, string) {
+			before, during, after := was.decide(q), now.decide(q), is.decide(q)
+			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
+				interim.Loses = true
+			}
+			return briefGain(before, during, after)
+		}
+		return shiftsOf(move, was, now, is)
+	}
+	interim.Gains = acrossDatacenters(compareIn, t.Before, middle, t.After)
+	return interim
+}
+
+// briefGain is Gains if only the middle decision allows, and Unsure if that may be so.
+func briefGain(before, during, after Decision) (direction Direction, reason string) {
+	if grantsNoMore(during, before) || grantsNoMore(during, after) {
+		return "", ""
+	}
+	if doubts := slices.Concat(during.doubts, before.doubts, after.doubts); len(doubts) > 0 {
+		return Unsure, doubts[0].reason
+	}
+	return Gains, ""
+}
+
+// grantsNoMore reports whether d allows only if other does, however their doubts turn out.
+func grantsNoMore(d, other Decision) bool {
+	if d.Verdict() == Denied || other.Verdict() == Allowed {
+		return true
+	}
+	return sameDoubts(d.doubts, other.doubts) && (other.Granted || !d.Granted)
+}
+
+// Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
+// from both ends. Those rules may merge with any other, so Compare does not have the last word there.
+func (t Transition) Unreadable(middle *Moment) []Shift {
+	compareIn := func(datacenter string) []Shift {
+		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		doubts := slices.Concat(now.doubts[""], was.doubts[""], is.doubts[""])
+		if len(doubts) == 0 || now.Token == nil || len(compare(was, now)) == 0 || len(compare(now, is)) == 0 {
+			return nil
+		}
+		return []Shift{{Direction: Unsure, Reason: doubts[0].reason}}
+	}
+	return acrossDatacenters(compareIn, t.Before, middle, t.After)
+}
+
+// Breaks reports whether the token may have an access in the middle that it is denied throughout a region at both ends.
+func (t Transition) Breaks(middle *Moment, q Question) bool {
+	mayHave := func(m *Moment) bool {
+		_, found := firstOf(m.Access().Cases(q), Allowed, Unknown)
+		return found
+	}
+	return mayHave(middle) && !mayHave(t.Before) && !mayHave(t.After)
+}

@@ -1,0 +1,130 @@
+package order
+
+import (
+	"cmp"
+	"strings"
+
+	"keyward/internal/acl"
+)
+
+// Compare gives the usual order, which the search keeps wherever it is safe.
+func Compare(a, b acl.Change) int {
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), acl.Compare(a.Object(), b.Object()))
+}
+
+// rank puts creates and updates in the order of the kinds, and then removals in reverse order.
+func rank(change acl.Change) int {
+	if change.After == nil {
+		return 2*len(acl.Kinds) - int(change.Before.Kind())
+	}
+	return int(change.After.Kind())
+}
+
+// step is one change, with its relations to the others.
+type step struct {
+	acl.Change
+	index int
+	// neutral is true if the write itself changes no token's access.
+	neutral bool
+	// needs holds the steps that must come earlier, whatever is safe.
+	needs []*step
+	// subjects holds those whose access depends on this step and on another.
+	subjects []*subject
+}
+
+// graph holds the steps of a plan.
+type graph struct {
+	Input
+	steps    []*step
+	byObject map[objectKey]*step
+}
+
+type objectKey struct {
+	kind acl.Kind
+	id   string
+}
+
+func keyOf(kind acl.Kind, id string) objectKey { return objectKey{kind, strings.ToLower(id)} }
+
+func newGraph(in Input) *graph {
+	g := &graph{Input: in, byObject: make(map[objectKey]*step, len(in.Changes))}
+	newTokens := map[string]*step{}
+	for i, change := range in.Changes {
+		s := &step{Change: change, index: i, neutral: isNeutral(change)}
+		o := change.Object()
+		g.steps = append(g.steps, s)
+		g.byObject[keyOf(o.Kind(), o.Base().ID)] = s
+		if o.Kind() == acl.TokenKind && change.Before == nil && o.Base().Name != "" {
+			newTokens[o.Base().Name] = s
+		}
+	}
+	for _, s := range g.steps {
+		g.addLinkDependencies(s)
+		g.addRuleDependencies(s)
+		// A generation is retired only once the one that replaces it exists.
+		if successor := newTokens[s.Object().Base().Name]; successor != nil && s.removes(acl.TokenKind) {
+			s.needs = append(s.needs, successor)
+		}
+	}
+	return g
+}
+
+func (s *step) removes(kind acl.Kind) bool { return s.After == nil && s.Before.Kind() == kind }
+
+func (g *graph) stepOf(kind acl.Kind, id string) *step { return g.byObject[keyOf(kind, id)] }
+
+// isNeutral is true for a new policy or role, because nothing links to it until a later write does.
+// It is also true for what only affects future logins.
+func isNeutral(change acl.Change) bool {
+	switch change.Object().Kind() {
+	case acl.BindingRuleKind:
+		return true
+	case acl.AuthMethodKind:
+		return change.After != nil // a removal takes the tokens of its logins with it
+	case acl.PolicyKind, acl.RoleKind:
+		if change.Before == nil {
+			return true
+		}
+	case acl.TokenKind:
+	}
+	return !change.CanChangeAccess()
+}
+
+// addLinkDependencies follows from the fact that the server refuses a link to an object that does not exist.
+func (g *graph) addLinkDependencies(s *step) {
+	grants := acl.GrantsOf(s.After)
+	add := func(kind acl.Kind, links []acl.Link) {
+		for _, link := range links {
+			switch target := g.stepOf(kind, link.ID); {
+			case target == nil:
+			case target.Before == nil:
+				s.needs = append(s.needs, target)
+			case target.After == nil:
+				target.needs = append(target.needs, s)
+			}
+		}
+	}
+	add(acl.PolicyKind, grants.Policies)
+	add(acl.RoleKind, grants.Roles)
+}
+
+// addRuleDependencies writes a binding rule after what it refers to exists, and before what it referred to is removed.
+func (g *graph) addRuleDependencies(s *step) {
+	if s.Object().Kind() != acl.BindingRuleKind {
+		return
+	}
+	if s.After != nil {
+		for _, used := range g.After.Uses(s.After) {
+			if target := g.stepOf(used.Kind(), used.Base().ID); target != nil && target.neutral {
+				s.needs = append(s.needs, target)
+			}
+		}
+	}
+	if s.Before != nil {
+		for _, used := range g.Live.Uses(s.Before) {
+			if target := g.stepOf(used.Kind(), used.Base().ID); target != nil && target.After == nil {
+				target.needs = append(target.needs, s)
+			}
+		}
+	}
+}

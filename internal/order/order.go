@@ -1,0 +1,120 @@
+// Package order decides in which order the changes of a plan are written. It is pure.
+//
+// Consul has no ACL transactions, so every state between two writes is one that clients see, and
+// one that stays if the run is cut short. An order is safe if in none of those states a token has
+// an access that it has neither before nor after. Only a token whose access depends on two or more
+// of the changes has such states at all, so most plans need no search.
+package order
+
+import (
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+)
+
+// Input is a plan that has yet to be ordered.
+type Input struct {
+	Live, After *acl.Estate
+	// Changes must be sorted by Compare.
+	Changes []acl.Change
+	Setting acl.Setting
+	// Expect has the assertions. No order may break a "cannot" or an "only" that a token meets at both ends.
+	Expect []access.Expectation
+	// LocksOut reports whether the caller could no longer write with an access. It is nil if that does not matter.
+	LocksOut func(*access.Access) bool
+}
+
+// Stage is a group of changes that may be written at the same time, because every interleaving of them is as safe.
+type Stage []acl.Change
+
+// Order is the sequence in which a plan is written.
+type Order struct {
+	Stages []Stage
+	// AfterUnlock has the one change that locks the caller out, if there is one. It is
+	// written after the lock is released, which the caller could not do afterwards.
+	AfterUnlock Stage
+
+	// Transient has the access that tokens have only between two writes, because no safe order was found.
+	Transient []access.Change
+	// Broken has the assertions that every order that was found would break. The order must then not be used.
+	Broken []access.Expectation
+	// StrandsCaller is true if in every order that was found, the caller is locked out before the last write.
+	StrandsCaller bool
+}
+
+// Of returns the safest order that its search finds. What the touched tokens
+// and the RoleHolders depend on must have been read.
+func Of(in Input) Order {
+	g := newGraph(in)
+	subjects := g.findSubjects()
+
+	// No token can tell when a neutral step is taken, and none of them depends on a step that is not neutral.
+	var sequence []*step
+	for _, s := range g.steps {
+		if s.neutral {
+			sequence = append(sequence, s)
+		}
+	}
+	var result Order
+	var last *step
+	for _, group := range g.independentGroups(subjects) {
+		ordered := group.order()
+		sequence = append(sequence, ordered...)
+		if group.locksOutCaller() {
+			last = ordered[len(ordered)-1]
+		}
+		result.StrandsCaller = result.StrandsCaller || group.strandsCaller(ordered)
+	}
+	result.Transient, result.Broken = consequences(subjects, sequence)
+
+	if last != nil {
+		result.AfterUnlock = Stage{last.Change}
+		sequence = slices.DeleteFunc(sequence, func(s *step) bool { return s == last })
+	}
+	result.Stages = stagesOf(sequence)
+	return result
+}
+
+// RoleHolders returns made-up tokens that hold each changed role, one for the live estate and one for the planned one.
+// Between two writes, a token can hold a version of a role that no token holds at either end.
+func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
+	before, after = &acl.Token{}, &acl.Token{}
+	for _, change := range changes {
+		if len(changes) > 1 && change.Operation() == acl.Update && change.After.Kind() == acl.RoleKind && !isNeutral(change) {
+			before.Roles = append(before.Roles, acl.LinkTo(change.Before))
+			after.Roles = append(after.Roles, acl.LinkTo(change.After))
+		}
+	}
+	return before, after
+}
+
+// consequences replays a sequence for each subject.
+func consequences(subjects []*subject, sequence []*step) ([]access.Change, []access.Expectation) {
+	position := positions(sequence)
+	var transient access.Collector
+	var broken []access.Expectation
+	for _, subject := range subjects {
+		for _, state := range subject.statesAlong(position) {
+			verdict := subject.judge(state)
+			for _, shift := range slices.Concat(verdict.Gains, subject.unreadable(state)) {
+				transient.Add(shift, subject.tokens...)
+			}
+			for _, expectation := range verdict.broken {
+				isSame := func(other access.Expectation) bool { return slices.Equal(other.At, expectation.At) }
+				if !slices.ContainsFunc(broken, isSame) {
+					broken = append(broken, expectation)
+				}
+			}
+		}
+	}
+	return transient.Changes(), broken
+}
+
+func positions(sequence []*step) map[*step]int {
+	position := make(map[*step]int, len(sequence))
+	for i, s := range sequence {
+		position[s] = i
+	}
+	return position
+}

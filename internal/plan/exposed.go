@@ -1,0 +1,38 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// PossiblyExposed asks for the tokens whose name or description may be their secret, on a server whose lists
+// hide secrets. Work that shows other people's tokens reads those first, so that it can keep the secret out.
+func PossiblyExposed(live *acl.Estate) Missing {
+	var missing Missing
+	for _, token := range acl.All[*acl.Token](live) {
+		if !token.Partial || token.Secret != "" || token.AuthMethod != "" {
+			continue
+		}
+		ownPolicy := acl.OwnPolicyName(token.ID)
+		hasOwnPolicy := slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == ownPolicy })
+		if hasOwnPolicy && !live.Loaded[acl.PolicyKind] {
+			return Missing{Kinds: []acl.Kind{acl.PolicyKind}}
+		}
+		policy := live.Named(acl.PolicyKind, ownPolicy)
+		policySaysSo := policy != nil && strings.HasSuffix(policy.Base().Description, acl.Hidden)
+		if policySaysSo || token.MaybeLegacy && token.Description != "" || hasOwnUUID(token) {
+			missing.Objects = append(missing.Objects, token)
+		}
+	}
+	return missing
+}
+
+// hasOwnUUID reports whether a token's name or description has a UUID that its marker does not rule out as its secret.
+func hasOwnUUID(token *acl.Token) bool {
+	return slices.ContainsFunc(diag.UUID.FindAllString(token.Name+" "+token.Description, -1), func(uuid string) bool {
+		return token.Marker.Check == "" || token.IsKnownToHave(uuid)
+	})
+}

@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/order"
+)
+
+// howToSplit works because a new policy or role grants nothing until a token links to it, and a token's links change in one write.
+const howToSplit = "To avoid that, split the change. Give the policies and roles that change new names, so that each " +
+	"token switches over in one write, and remove the old ones afterwards. Rotate tokens in a run of their own"
+
+// orderChanges gives the plan the safest order that can be found, and reports what is not safe about it.
+func (b *builder) orderChanges(setting acl.Setting, locksOut func(*access.Access) bool) {
+	b.Order = order.Of(order.Input{
+		Live:     b.Live,
+		After:    b.After,
+		Changes:  b.Changes,
+		Setting:  setting,
+		Expect:   b.request.Expect,
+		LocksOut: locksOut,
+	})
+	b.Changes = nil
+	for _, stage := range append(b.Order.Stages, b.Order.AfterUnlock) {
+		b.Changes = append(b.Changes, stage...)
+	}
+
+	if b.Order.StrandsCaller {
+		b.refuse(nil, "in every order that was found, the task's own mgmt_token loses acl:write before the last write; "+
+			"run it with another token")
+	}
+	for _, expectation := range b.Order.Broken {
+		b.refuse(expectation.At, "holds before and after the change, but no order of the writes was found "+
+			"that keeps it in between. %s", howToSplit)
+	}
+	if transient := b.Order.Transient; len(transient) > 0 {
+		b.warn(nil, "no safe order of the writes was found. Between two writes, and for good if the task fails there, %s. "+
+			"The result transient_access has the whole list. %s", transient[0], howToSplit)
+	}
+}
+
+// AccessAfter returns who has gained or lost what if only some of the plan's changes were made.
+// What the unconfirmed ones would change on top of that has an unknown direction.
+func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []access.Change {
+	written := p.Live.Clone()
+	for _, change := range done {
+		written.Apply(change)
+	}
+	changes := access.Diff(p.Live, written, p.setting)
+	// The writes of one stage never affect the same token, so they can be taken together.
+	perhaps := written.Clone()
+	for _, change := range unconfirmed {
+		perhaps.Apply(change)
+	}
+	for _, change := range access.Diff(written, perhaps, p.setting) {
+		change.Direction = access.Unsure
+		change.Reason = "it is not known whether the server stored a write"
+		changes = append(changes, change)
+	}
+	return changes
+}

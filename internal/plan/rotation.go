@@ -1,0 +1,81 @@
+package plan
+
+import (
+	"slices"
+	"strconv"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/rules"
+)
+
+// retirement is a generation that a plan removes, with the place of its spec.
+type retirement struct {
+	token *acl.Token
+	at    diag.Path
+}
+
+// planOtherGenerations retires those that are too old. The others get the same links as the current one.
+func (s TokenSpec) planOtherGenerations(b *builder, others generations, current *acl.Token) {
+	for _, other := range others {
+		if other.Generation() < s.RetireBefore {
+			s.retire(b, other, current)
+			continue
+		}
+		want := draft(b, s.Header, other, &s.Token, s.Links)
+		// Once the new generation has expired, nothing else would show that this one is not the newest.
+		expiresFirst := current.Lifetime != 0 && (other.Lifetime == 0 || other.Lifetime > current.Lifetime)
+		if !current.IsStored() && expiresFirst {
+			want.Marker.ReplacedBy = max(want.Marker.ReplacedBy, current.Generation())
+		}
+		b.settle(s.Header, other, want)
+	}
+}
+
+func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
+	at := s.at("retire_before")
+	b.settle(s.Header, old, nil)
+	b.retired = append(b.retired, retirement{old, at})
+	if !current.IsStored() {
+		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+
+			"the new secret; to avoid that, retire it in a later run", current.Generation(), acl.Title(old))
+	}
+}
+
+// checkRetirements warns of the services that a retired token may have registered. Consul does not say which token did.
+func (b *builder) checkRetirements() {
+	if len(b.retired) == 0 || b.snapshot.Offline || !b.explainsAccess() || b.Problems.HasErrors() {
+		return
+	}
+	if b.snapshot.Server.Services == nil {
+		b.missing.Services = true
+		return
+	}
+	for _, retired := range b.retired {
+		if services := b.servicesWritableBy(retired.token); len(services) > 0 {
+			b.warn(retired.at, "%s may have registered the services %s. An agent keeps using the token that registered "+
+				"a service, and once that is gone, a check that starts to fail stays passing in the catalog; "+
+				"register them again with the new secret", acl.Title(retired.token), Abridge(services, strconv.Quote))
+		}
+	}
+}
+
+// servicesWritableBy also goes by the names in the token's rules where the caller cannot see the catalog.
+func (b *builder) servicesWritableBy(token *acl.Token) []string {
+	own := access.Of(b.Live, b.setting, token)
+	caller := access.Of(b.Live, b.setting, b.Live.Caller())
+	names := slices.Clone(b.snapshot.Server.Services)
+	merged, _ := own.Rules()
+	for _, rule := range merged.Rules {
+		isHidden := caller.Decide(rules.Service, rule.Name, rules.Read).Verdict() != access.Allowed ||
+			caller.Decide(rules.Node, "", rules.Read).Verdict() != access.Allowed
+		if rule.Resource == rules.Service && !rule.Prefix && isHidden {
+			names = append(names, rule.Name)
+		}
+	}
+	return slices.DeleteFunc(acl.Sorted(names), func(name string) bool {
+		// The servers register the service consul themselves.
+		return name == "consul" || own.Decide(rules.Service, name, rules.Write).Verdict() == access.Denied
+	})
+}
