@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net"
+	"os"
 	"os/exec"
 	"sync"
 	"testing"
@@ -51,6 +52,12 @@ func (d *daemon) Kill() {
 	_ = d.cmd.Process.Kill() // it may have ended
 	<-d.ended
 }
+
+// Signal sends a signal to the server, for instance to freeze it.
+func (d *daemon) Signal(signal os.Signal) error { return d.cmd.Process.Signal(signal) }
+
+// Log returns what the server has printed so far.
+func (d *daemon) Log() string { return d.log.String() }
 
 // await reports whether the server got ready before it ended.
 func (d *daemon) await(tb testing.TB, ready func() bool) (running bool) {
