@@ -77,7 +77,8 @@ func (c *connection) options(tokenAliases ...string) []option.Option {
 			Name: "timeout", Value: option.Into(&c.Timeout, option.Convert(option.Int, c.readTimeout)),
 			Default: 60, Min: 1, Max: 86400,
 			Doc: "How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. " +
-				"If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.",
+				"If it is omitted, the task waits for any number of other runs, " +
+				"as long as none of them takes longer than the default.",
 		},
 	}
 	for i := range options {

@@ -17,7 +17,8 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 	m.Returns = []ansible.Return{
 		{
 			Name: kind.Key(), Type: option.DictName, When: "success",
-			Doc:     "The " + kind.String() + " as Consul shows it, or as it would after a real run. It is null if there is none.",
+			Doc: "The " + kind.String() + " as Consul shows it, or as it would after a real run. " +
+				"It is null if there is none.",
 			Secrets: []string{"token.SecretID"},
 		},
 		operationReturn,

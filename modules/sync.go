@@ -20,7 +20,7 @@ func syncModule() *ansible.Module {
 		Doc: []string{
 			"Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.",
 			"It checks all its input, plans against the live objects, checks the guards and `expect` against " +
-				"the planned state, and only then writes in dependency order.",
+				"the planned state, and only then writes, in an order in which no token gains access in between.",
 			"Ownership is a marker in each description, so there is no state file. " +
 				"Built-in objects and the tokens of logins are never pruned.",
 		},

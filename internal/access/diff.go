@@ -134,7 +134,8 @@ func compare(was, is *Access) []Shift {
 	return []Shift{{Direction: Unsure, Reason: generalDoubts[0].reason}}
 }
 
-// mover says which way the answer to a question moves, and why if that is Unsure. Its direction is empty if it does not.
+// mover says which way the answer to a question moves, and why if that is Unsure.
+// The direction is empty if the answer stays the same.
 type mover func(Question) (direction Direction, reason string)
 
 // shiftsOf asks about every region that the rules of some accesses tell apart.

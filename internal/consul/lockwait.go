@@ -46,7 +46,8 @@ func (c *Client) WaitForLock(ctx context.Context) error {
 	return err
 }
 
-// watchLock returns nothing once the lock is free. If stopAt accepts the lock's policy before that, it returns the policy.
+// watchLock returns nothing once the lock is free.
+// If stopAt accepts the lock's policy before that, it returns the policy.
 func (c *Client) watchLock(ctx context.Context, stopAt func(policy gjson.Result) bool) (gjson.Result, error) {
 	w := c.waiter()
 	var slept time.Duration
@@ -79,7 +80,8 @@ const maxPoliciesToList = 500
 // because the agent logs an error for each read of a policy that does not exist.
 func (c *Client) readLock(ctx context.Context) (gjson.Result, error) {
 	if c.policyCount > maxPoliciesToList {
-		policy, err := c.do(ctx, request{path: pathOf(acl.PolicyKind) + "/name/" + acl.LockName, global: true, verify: isObject})
+		path := pathOf(acl.PolicyKind) + "/name/" + acl.LockName
+		policy, err := c.do(ctx, request{path: path, global: true, verify: isObject})
 		if isMissing(err) {
 			return gjson.Result{}, nil
 		}
@@ -137,7 +139,8 @@ func (c *Client) describeTimeout(w *waiter) error {
 	switch {
 	case w.unrenewed > 2*w.renewalInterval(), heldThroughout && !w.renewalSeen:
 		return fmt.Errorf("the lock (the policy %q) is not being renewed, so its holder has probably died. Taking it over "+
-			"takes %g seconds, which timeout: %g seconds did not leave; raise timeout", acl.LockName, w.period.Seconds(), seconds)
+			"takes %g seconds, which timeout: %g seconds did not leave; raise timeout",
+			acl.LockName, w.period.Seconds(), seconds)
 	case heldThroughout:
 		return fmt.Errorf("another run has been writing (it holds the policy %q) "+
 			"for longer than timeout: %g seconds; raise timeout", acl.LockName, seconds)

@@ -30,6 +30,11 @@ var (
 	tooDeep  = fmt.Sprintf("nested deeper than the limit of %d; flatten it", MaxDepth)
 )
 
+// IsOverLimit reports whether a document was refused for its size or depth, and not for its syntax.
+func IsOverLimit(problem diag.Problem) bool {
+	return problem.Message == tooDeep || strings.HasSuffix(problem.Message, tooLarge)
+}
+
 // PlaceOf returns the line and column of a byte offset in a text.
 func PlaceOf(text []byte, offset int) diag.Place {
 	before := text[:max(0, min(offset, len(text)))]

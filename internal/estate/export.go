@@ -152,7 +152,8 @@ func (e *exporter) leaveOutSecrets(fields map[string]any, o acl.Object) {
 	}
 	if holdsSecret(o.Base().Description) {
 		delete(fields, "description")
-		e.problems.Warnf(nil, "the description of the %s with the ID %s holds a secret, so it is left out", o.Kind(), o.Base().ID)
+		e.problems.Warnf(nil, "the description of the %s with the ID %s holds a secret, so it is left out",
+			o.Kind(), o.Base().ID)
 	}
 	if isToken && holdsSecret(token.Name) {
 		delete(fields, "name")

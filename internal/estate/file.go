@@ -22,7 +22,12 @@ const (
 	formatYAML = "YAML"
 )
 
-var formatOfExtension = map[string]string{".hcl": formatHCL, ".json": formatJSON, ".yaml": formatYAML, ".yml": formatYAML}
+var formatOfExtension = map[string]string{
+	".hcl":  formatHCL,
+	".json": formatJSON,
+	".yaml": formatYAML,
+	".yml":  formatYAML,
+}
 
 // ParseFile is the one way in which commands and modules read a file of rules or an estate file.
 // Rules in HCL or in Consul's JSON form stay text, so that their problems keep their position.
@@ -103,7 +108,9 @@ func likelierFailure(named string, asHCL, asYAML error) error {
 	switch {
 	case named == formatHCL, errors.Is(asYAML, errOnlyText):
 		return asHCL
-	case named == formatYAML, yaml.At.Line > hcl.At.Line, yaml.At.Line == hcl.At.Line && yaml.At.Column > hcl.At.Column:
+	case named == formatYAML, document.IsOverLimit(yaml):
+		return asYAML
+	case yaml.At.Line > hcl.At.Line, yaml.At.Line == hcl.At.Line && yaml.At.Column > hcl.At.Column:
 		return asYAML
 	}
 	return asHCL

@@ -21,7 +21,7 @@ func SecretFileOption(path *string) option.Option {
 	return option.Option{
 		Name: "secret_file", Value: option.Into(path, option.Path), IfEmpty: "name a file, or leave it out",
 		Doc: "A file on the host that runs the task, to which the secret is written instead of being returned. " +
-			"The file gets the mode 0600, and it keeps its owner.",
+			"A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.",
 	}
 }
 

@@ -59,7 +59,8 @@ func (g *graph) findSubjects() []*subject {
 	byClass := map[string]*subject{}
 	for _, token := range g.tokens() {
 		s := g.newSubject(token)
-		if len(s.steps) < 2 && !(s.isCaller && len(s.steps) == 1) {
+		// One step leaves no state in between, but it may still lock the caller out.
+		if len(s.steps) == 0 || len(s.steps) == 1 && !s.isCaller {
 			continue
 		}
 		var guardIndexes []int
@@ -87,7 +88,8 @@ func (g *graph) findSubjects() []*subject {
 
 // tokens returns those of both estates, in their planned form where they have one.
 func (g *graph) tokens() []*acl.Token {
-	removed := slices.DeleteFunc(acl.All[*acl.Token](g.Live), func(t *acl.Token) bool { return g.After.Token(t.ID) != nil })
+	stays := func(t *acl.Token) bool { return g.After.Token(t.ID) != nil }
+	removed := slices.DeleteFunc(acl.All[*acl.Token](g.Live), stays)
 	return append(acl.All[*acl.Token](g.After), removed...)
 }
 
@@ -139,7 +141,7 @@ func (s *subject) stateOf(isTaken func(*step) bool) state {
 	return state(bytes)
 }
 
-// statesAlong returns the states between the subject's two ends, for steps that are taken in the order of their positions.
+// statesAlong returns the states between the subject's two ends, if the steps go in the order of their positions.
 func (s *subject) statesAlong(position map[*step]int) []state {
 	ordered := slices.SortedFunc(slices.Values(s.steps), func(a, b *step) int { return position[a] - position[b] })
 	var states []state

@@ -48,9 +48,11 @@ func (b *builder) evaluatesAccess() bool {
 	return hasQuestions && !b.snapshot.Offline && !b.Problems.HasErrors()
 }
 
-// explainsAccess reports whether the plan is to say who gains or loses what. A given checksum covers that.
+// explainsAccess reports whether the plan is to say who gains or loses what. A preliminary plan does
+// so only if that can lead to a refusal, which then needs no lock.
 func (b *builder) explainsAccess() bool {
-	return !b.request.Preliminary || b.request.Sync != nil && b.request.Sync.Checksum != ""
+	hasChecksum := b.request.Sync != nil && b.request.Sync.Checksum != ""
+	return !b.request.Preliminary || hasChecksum || len(b.request.Expect) > 0
 }
 
 // checkAccess runs the guards that need the evaluator, and works out who gains or loses what.

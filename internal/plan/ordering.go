@@ -6,7 +6,8 @@ import (
 	"keyward/internal/order"
 )
 
-// howToSplit works because a new policy or role grants nothing until a token links to it, and a token's links change in one write.
+// howToSplit works because a new policy or role grants nothing until a token links to it,
+// and a token's links change in one write.
 const howToSplit = "To avoid that, split the change. Give the policies and roles that change new names, so that each " +
 	"token switches over in one write, and remove the old ones afterwards. Rotate tokens in a run of their own"
 

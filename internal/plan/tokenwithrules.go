@@ -91,7 +91,10 @@ func (s TokenWithRulesSpec) findByOwnPolicy(b *builder) []*acl.Token {
 	for _, policy := range acl.All[*acl.Policy](b.Live) {
 		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
 		token := b.tokenHere(accessor)
-		if isOwnPolicy && token != nil && token.Name == "" && policy.Description == ownPolicyDescription(s.Name, token.Local) {
+		if !isOwnPolicy || token == nil || token.Name != "" {
+			continue
+		}
+		if policy.Description == ownPolicyDescription(s.Name, token.Local) {
 			b.warn(s.at("name"), "the description of token %s has been changed to %q, but its policy shows that "+
 				"it is the token of this name", token.ID, token.Description)
 			tokens = append(tokens, token)

@@ -64,15 +64,16 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	} {
 		for form, text := range forms {
 			t.Run(name+", "+form, func(t *testing.T) {
-				files := map[string]string{"rules.hcl": tt.save(text)} // whatever it holds
-				rendered, _, renderStatus := keyward(t, files, "render", "rules.hcl")
-				findings, _, status := keyward(t, files, "lint", "rules.hcl")
+				file := "rules." + strings.ToLower(strings.Fields(form)[0])
+				files := map[string]string{file: tt.save(text)}
+				rendered, _, renderStatus := keyward(t, files, "render", file)
+				findings, _, status := keyward(t, files, "lint", file)
 				h.Equal(t, "render's status", renderStatus, status)
 				if tt.cause == "" {
 					h.Equal(t, "output", findings+rendered, canonical)
 					h.Equal(t, "status", status, 0)
 				} else {
-					h.Contains(t, findings, "rules.hcl:", tt.cause, "save it as UTF-8")
+					h.Contains(t, findings, file+":", tt.cause, "save it as UTF-8")
 					h.Equal(t, "status", status, 1)
 				}
 			})

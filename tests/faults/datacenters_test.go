@@ -104,3 +104,22 @@ func TestWhatOnlyThePrimaryCanDo(t *testing.T) {
 	config, _ := h.Kubernetes(t)
 	c.Task("consul_auth_method", "{name: m, type: kubernetes, token_locality: global, config: %s}", config).Refuses("for the primary datacenter only")
 }
+
+func TestAPlanSeesTheLocalTokensOfOtherDatacenters(t *testing.T) {
+	t.Parallel()
+	primary, secondary := twoDatacenters(t, false, true)
+	c, far := h.Behind(primary), h.Behind(secondary)
+	const all, fence = `{name: all, rules: [{key_prefix: "", policy: read}]}`, "{name: fence, rules: [{key_prefix: secret/, policy: deny}]}"
+	c.Task("consul_acl_sync", "{owner: o, policies: [%s, %s]}", all, fence).Converges()
+	local := far.Task("consul_token", "{name: far, local: true, policies: [all, fence]}").Converges().Text("token.SecretID")
+
+	prune := c.Task("consul_acl_sync", "{owner: o, prune: true, policies: [%s]}", all)
+	prune.Holds().Warns(`policy "fence" is no longer listed, but is kept because token "far"`, "dc2")
+	far.Verdicts(local, "cannot read key secret/x")
+	h.Contains(t, c.Task("consul_policy", "{name: fence, rules: []}").Check().Lines("access_changes.#.text"), "far", "dc2", `GAINS read on keys under "secret/"`)
+
+	secondary.Kill()
+	blind := prune.Check().Changed().Warns("the local tokens of dc2 could not be listed")
+	h.Contains(t, blind.Raw, "Of the tokens that could be seen")
+	h.Lacks(t, blind.Raw, "No token gains or loses access")
+}

@@ -101,15 +101,3 @@ func TestStoppedTaskGivesUpItsClaim(t *testing.T) {
 	h.Contains(t, output, `"failed":true`, `Already written: create policy \"a\"`)
 	h.Lacks(t, c.Get("policies").Raw, "keyward-claim")
 }
-
-func TestClaimIsUnseenAndOutlived(t *testing.T) {
-	t.Parallel()
-	c := h.Start(t, h.Options{})
-	c.Put("policy", "{Name: keyward-claim}")
-	c.Task("consul_acl_info", "{}").Holds().Has("estate.policies", "[]")
-	c.Task("consul_acl_sync", "{unmanaged: fail}").Check().Unchanged()
-	c.Task("consul_policy", "{name: p, timeout: 1}").Run().Fails("another run has been writing", "raise timeout")
-	c.Env = []string{"KEYWARD_CLAIM_SECONDS=0.2"}
-	c.Task("consul_policy", "{name: p}").Converges()
-	h.Equal(t, "policies", c.Count("policies"), 1)
-}

@@ -59,6 +59,18 @@ func at(hit func(n int) bool, fault h.Meddler) h.Meddler {
 	}
 }
 
+// atWrite applies a fault to the write with a number. The first write of a task takes the lock.
+func atWrite(number int, fault h.Meddler) h.Meddler {
+	meddle := at(func(n int) bool { return n == number }, fault)
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if (h.Request{Method: r.Method}).IsWrite() {
+			meddle(w, r, server)
+		} else {
+			server.ServeHTTP(w, r)
+		}
+	}
+}
+
 // job is a task under a fresh name, with the number of objects that it adds.
 type job struct {
 	module, args string

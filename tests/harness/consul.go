@@ -23,6 +23,8 @@ type Consul struct {
 	StandIn *StandIn
 	// Env holds further variables for the binary.
 	Env []string
+	// Folder is where the binary runs, if that matters.
+	Folder string
 
 	mutex    sync.Mutex
 	requests []Request

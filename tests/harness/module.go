@@ -74,6 +74,7 @@ func (t Task) Command(check bool) *exec.Cmd {
 	cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"_ansible_diff":true,"_ansible_check_mode":%t%s%s`, check, map[bool]string{true: ","}[len(t.Args) > 0], args[1:]))
 	if t.consul != nil {
 		cmd.Env = append(cmd.Env, t.consul.Env...)
+		cmd.Dir = t.consul.Folder
 	}
 	return cmd
 }

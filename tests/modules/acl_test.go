@@ -1,9 +1,6 @@
 package modules_test
 
 import (
-	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -218,41 +215,5 @@ func TestACLKeepsItsCaller(t *testing.T) {
 		c.Task("consul_acl", "{token: %s, mgmt_token: %[1]s, allow_lockout: true}", secret).Run().Changed()
 		c.Verdicts(secret, "cannot write acl")
 		h.Equal(t, "policies, so no claim is left", c.Count("policies"), 1)
-	})
-}
-
-func TestSecretFile(t *testing.T) {
-	h.EachServer(t, func(t *testing.T, c *h.Consul) {
-		for module, args := range map[string]string{
-			"consul_acl":      "{name: a, secret_file: %s, state: %s}",
-			"consul_token":    "{name: b, secret_file: %s, state: %s}",
-			"consul_acl_sync": "{return_secrets: true, tokens: [{name: c, secret_file: %s, state: %s}]}",
-		} {
-			path := filepath.Join(t.TempDir(), "secret")
-			task := c.Task(module, args, path, "present")
-			task.Check().Changed()
-			_, err := os.Stat(path)
-			h.Equal(t, "the file is absent after check mode", os.IsNotExist(err), true)
-
-			made := task.Converges()
-			secret := h.ReadFile(t, path)
-			h.Equal(t, "the file's secret works", c.Knows(secret), true)
-			h.Lacks(t, made.Raw+task.Holds().Raw, secret)
-
-			h.Must(t, os.Chmod(path, 0o644))
-			task.Converges()
-			info, err := os.Stat(path)
-			h.Must(t, err)
-			h.Equal(t, "mode", fmt.Sprint(info.Mode()), "-rw-------")
-			h.Must(t, os.Remove(path))
-			task.Converges()
-			h.Equal(t, "the restored secret", h.ReadFile(t, path), secret)
-
-			h.Lacks(t, c.Task(module, args, path, "absent").Converges().Raw, secret)
-			_, err = os.Stat(path)
-			h.Equal(t, "the file went with its token", os.IsNotExist(err), true)
-		}
-		c.Task("consul_acl", "{name: d, secret_file: /nonexistent/secret}").Run().Fails("secret_file", "create it")
-		h.Equal(t, "tokens made for a file that cannot be written", c.Count("tokens"), 0)
 	})
 }

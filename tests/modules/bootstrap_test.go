@@ -62,6 +62,7 @@ func TestBootstrapToFile(t *testing.T) {
 		made := bootstrap(c, "{secret_file: %s}", path).Converges()
 		c.Verdicts(h.ReadFile(t, path), "can write acl")
 		h.Lacks(t, made.Raw, h.ReadFile(t, path))
+		bootstrap(c, "{secret_file: %s.lost}", path).Run().Unchanged().Warns("is not written, because the cluster was bootstrapped earlier")
 	})
 }
 
@@ -87,6 +88,9 @@ func TestAgentDefaultToken(t *testing.T) {
 			h.Lacks(t, c.Task("consul_agent_token", "{type: default, secret_id: %s}", secret).Converges().Raw, secret)
 			c.Verdicts("", "can read key "+name)
 		}
+		accessor := c.Get("token/self").Get("AccessorID").Str
+		c.Task("consul_agent_token", "{type: default, secret_id: %s}", accessor).Refuses("is a token's accessor, not its secret")
+		c.Verdicts("", "can read key b")
 		c.Task("consul_agent_token", "{type: default, secret_id: null}").Run().Fails("secret_id: is required")
 		c.Task("consul_agent_token", "{type: default, secret_id: x, mgmt_token: wrong-secret}").Refuses("mgmt_token is not known")
 		c.Task("consul_agent_token", "{type: agent, secret_id: %s, mgmt_token: %s}", uuid.NewString(), c.TokenWith("weak", "")).Run().
@@ -110,6 +114,7 @@ func TestAgentTokensThatCannotBeReadBack(t *testing.T) {
 		other := filepath.Dir(h.WriteFile(t, filepath.Join(t.TempDir(), "node-id"), uuid.NewString()))
 		c.Task("consul_agent_token", "{type: agent, secret_id: x, data_dir: %s}", other).Refuses("belongs to another agent")
 
+		c.Task("consul_agent_token", "{type: agent, secret_id: %s, data_dir: %s}", c.Root, t.TempDir()).Run().Changed().Warns("is not its data_dir")
 		secret := c.TokenWith("later", "")
 		for kind, since := range map[string]string{"config_file_service_registration": "1.15.0", "dns": "1.17.0"} {
 			task := c.Task("consul_agent_token", "{type: %s, secret_id: %s}", kind, secret)

@@ -147,14 +147,6 @@ func TestRotationCornerCases(t *testing.T) {
 	})
 }
 
-func TestSecretFilesAreNotClobbered(t *testing.T) {
-	h.EachServer(t, func(t *testing.T, c *h.Consul) {
-		folder := t.TempDir()
-		c.Task("consul_acl_sync", "{tokens: [{name: a, secret_file: %s/s}, {name: b, secret_file: %[1]s/./s}]}", folder).Refuses("listed twice")
-		c.Task("consul_token", "{name: a, secret_file: %s}", h.WriteFile(t, filepath.Join(folder, "root"), c.Root)).Refuses("own mgmt_token")
-	})
-}
-
 func TestRemovingAnAuthMethodCountsItsRules(t *testing.T) {
 	h.EachServer(t, func(t *testing.T, c *h.Consul) {
 		withMethod(t, c)

@@ -158,7 +158,7 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_file:
-    description: A file on the host that runs the task, to which the secret is written instead of being returned. The file gets the mode 0600, and it keeps its owner.
+    description: A file on the host that runs the task, to which the secret is written instead of being returned. A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.
     type: path
   state:
     choices:

@@ -15,7 +15,7 @@ attributes:
 author: Keyward contributors
 description:
   - Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.
-  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned state, and only then writes in dependency order.
+  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned state, and only then writes, in an order in which no token gains access in between.
   - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins are never pruned.
 module: consul_acl_sync
 notes:
@@ -541,7 +541,7 @@ options:
             type: str
         type: list
       secret_file:
-        description: A file on the host that runs the task, to which the secret is written instead of being returned. The file gets the mode 0600, and it keeps its owner.
+        description: A file on the host that runs the task, to which the secret is written instead of being returned. A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.
         type: path
       secret_id:
         description: The token's secret. It identifies the token, and it cannot change. Omit it to have one made.
