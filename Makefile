@@ -23,11 +23,11 @@ build/keyward: $(GO_SOURCE)
 dist: dist/$(TARBALL) ## Build the tarball, with a binary for each platform
 
 dist/$(TARBALL): $(SHIPPED)
-	@scripts/setup ansible
+	@scripts/setup ansible xz
 	scripts/dist dist $(PLATFORMS)
 
 demo: ## Preview, apply and repeat a task against a throwaway Consul
-	@scripts/setup consul ansible
+	@scripts/setup consul ansible xz
 	@scripts/demo
 
 test: lint build dist ## Run the linters and every test

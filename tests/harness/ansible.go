@@ -77,6 +77,15 @@ func Installed(tb testing.TB, parts ...string) string {
 	return filepath.Join(append([]string{installed, "ansible_collections", "keyward", "consul"}, parts...)...)
 }
 
+// ShippedBinary unpacks the installed collection's binary for a platform, and returns its path.
+func ShippedBinary(tb testing.TB, platform string) string {
+	tb.Helper()
+	packed := Installed(tb, "binaries", "keyward-"+platform+".xz")
+	path := WriteFile(tb, filepath.Join(tb.TempDir(), "keyward.xz"), ReadFile(tb, packed))
+	Output(tb, Command(tb, Tool(tb, "xz", "bin", "xz"), "--decompress", path))
+	return strings.TrimSuffix(path, ".xz")
+}
+
 // Main runs a package's tests with a folder for the installed collection.
 func Main(m *testing.M) {
 	var err error

@@ -140,8 +140,8 @@ func TestTarball(t *testing.T) {
 		names += header.Name + "\n"
 	}
 	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64", "freebsd-amd64"} {
-		h.Contains(t, names, "binaries/keyward-"+platform+"\n")
-		for line := range strings.Lines(h.Output(t, h.Command(t, "go", "version", "-m", h.Installed(t, "binaries", "keyward-"+platform)))) {
+		h.Contains(t, names, "binaries/keyward-"+platform+".xz\n")
+		for line := range strings.Lines(h.Output(t, h.Command(t, "go", "version", "-m", h.ShippedBinary(t, platform)))) {
 			if fields := strings.Fields(line); len(fields) == 4 { // a module with its sum, which a replaced one lacks
 				h.Contains(t, strings.ToLower(names), strings.ToLower("licenses/"+fields[1]+"@"+fields[2]+"/licen"))
 			}

@@ -84,7 +84,7 @@ func TestOtherPlatforms(t *testing.T) {
 		fakeProgram(t, a, "uname", "echo Linux aarch64")
 		a.Play(task)
 		cached, _ := filepath.Glob(filepath.Join(a.Home, ".ansible", "keyward", "keyward-*"))
-		h.Equal(t, "the host got the arm64 binary", len(cached) == 1 && h.ReadFile(t, cached[0]) == h.ReadFile(t, h.Installed(t, "binaries", "keyward-linux-arm64")), true)
+		h.Equal(t, "the host got the arm64 binary", len(cached) == 1 && h.ReadFile(t, cached[0]) == h.ReadFile(t, h.ShippedBinary(t, "linux-arm64")), true)
 	})
 }
 

@@ -192,7 +192,7 @@ func TestRootNeverRunsTheLoginUsersCopy(t *testing.T) {
 func TestARM64UnderQEMU(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
-	binary := h.WriteFile(t, t.TempDir()+"/keyward", h.ReadFile(t, h.Installed(t, "binaries", "keyward-linux-arm64")))
+	binary := h.ShippedBinary(t, "linux-arm64")
 	h.Output(t, h.Command(t, "chmod", "+x", binary))
 	task, secret := c.Task("consul_acl", "{name: a, rules: [{key: a, policy: read}]}"), uuid.NewString()
 	task.Args["token"] = secret

@@ -118,9 +118,7 @@ class ActionModule(ActionBase):
         if platform is None:
             raise AnsibleActionFail(f"could not run a shell command on the host: {output.strip()}")
         binary = self._binaries.get(platform)
-        output = self._transport.run(
-            lambda input_file: self._cache.install(binary, input_file), binary.path.read_bytes()
-        )
+        output = self._transport.run(lambda input_file: self._cache.install(binary, input_file), binary.read())
         self._cache.keep_to_folder(output)
         output = self._transport.run(script, data)
         if announced(output, "ready") is None:

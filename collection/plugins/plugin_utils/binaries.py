@@ -6,6 +6,7 @@ from __future__ import annotations
 import fcntl
 import hashlib
 import json
+import lzma
 import os
 import shutil
 import subprocess
@@ -36,6 +37,10 @@ class Binary:
         self.crc32 = crc32
         self.name = f"keyward-{sha256[:32]}"
 
+    def read(self) -> bytes:
+        content = self.path.read_bytes()
+        return lzma.decompress(content) if self.path.suffix == ".xz" else content
+
 
 class Binaries:
     def __init__(self) -> None:
@@ -65,7 +70,8 @@ class Binaries:
             manifest = json.loads((self._folder / "manifest.json").read_bytes())
         except FileNotFoundError:
             return {}
-        return {name: Binary(self._folder / f"keyward-{name}", **sums) for name, sums in manifest.items()}
+        suffix = "" if self._source else ".xz"
+        return {name: Binary(self._folder / f"keyward-{name}{suffix}", **sums) for name, sums in manifest.items()}
 
     def _build(self, platform: str, source: Path) -> None:
         """Build once, however many forks ask at the same time."""
