@@ -7,11 +7,13 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/connection"
 	"keyward/internal/engine"
 	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/release"
+	"keyward/internal/report"
 	"keyward/internal/rules"
 )
 
@@ -63,10 +65,10 @@ var accessReturns = []ansible.Return{
 }
 
 type accessArgs struct {
-	connection        connection
+	connection        connection.Args
 	query             engine.Query
 	estate            *inlineEstate
-	src               string
+	src               []string
 	allowUnknownRules bool
 }
 
@@ -77,7 +79,7 @@ type inlineEstate struct {
 }
 
 func (e *inlineEstate) options() []option.Option {
-	return append(e.lists.Options(), ownershipOptions(&e.unused)...)
+	return append(e.lists.Options(), estate.SyncOptions(&e.unused)...)
 }
 
 func (a *accessArgs) Options() []option.Option {
@@ -96,7 +98,7 @@ func (a *accessArgs) Options() []option.Option {
 		srcOption(&a.src),
 		estate.UnknownRulesOption(&a.allowUnknownRules),
 	}
-	return slices.Concat(options, clusterOptions(&a.connection.Stated), a.connection.options("token"))
+	return slices.Concat(options, connection.ClusterOptions(&a.connection.Stated), a.connection.Declare("token"))
 }
 
 func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -125,8 +127,8 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 }
 
 func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (engine.Answer, error) {
-	if a.estate == nil && a.src == "" {
-		return a.connection.engine(task).Ask(ctx, a.query)
+	if a.estate == nil && a.src == nil {
+		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
 	var lists estate.Lists
 	if a.estate != nil {
@@ -179,7 +181,7 @@ func listRules(shown *access.Access) (effective []rules.Entry, unknown []fields)
 }
 
 func tokenWithReason(token *acl.Token, reason string) fields {
-	entry := nameOf(token)
+	entry := report.NameOf(token)
 	entry["reason"] = reason
 	entry["accessor_id"] = token.ID
 	if acl.IsPlanned(token.ID) {

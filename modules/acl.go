@@ -3,6 +3,7 @@ package modules
 import (
 	"cmp"
 	"context"
+	"slices"
 
 	"github.com/google/uuid"
 
@@ -42,7 +43,9 @@ func aclModule() *ansible.Module {
 			},
 			operationReturn,
 			accessReturn,
+			omittedReturn,
 			transientReturn,
+			refusedReturn,
 		},
 		Examples: `
 - name: Give a token its rules
@@ -93,9 +96,8 @@ func (a *aclArgs) Options() []option.Option {
 		},
 		estate.SecretFileOption(&a.spec.SecretFile),
 		estate.UnknownRulesOption(&a.spec.AllowIgnoredRules),
-		a.lockoutOption(),
 	}
-	return append(options, a.connection.options()...)
+	return slices.Concat(options, a.convergeArgs.options(), a.connection.Declare())
 }
 
 func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -119,7 +121,7 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 		}
 	}
 	result.Fields["accessor_id"] = orNull(accessor)
-	if spec.SecretFile == "" {
+	if !spec.SecretFile.IsSet() {
 		result.Fields["token"] = orNull(secret)
 	}
 	if !spec.Absent {

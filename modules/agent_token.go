@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"keyward/internal/ansible"
+	"keyward/internal/connection"
 	"keyward/internal/consul"
 	"keyward/internal/engine"
 	"keyward/internal/option"
@@ -38,7 +39,7 @@ func agentTokenModule() *ansible.Module {
 }
 
 type agentTokenArgs struct {
-	connection connection
+	connection connection.Args
 	token      consul.AgentToken
 }
 
@@ -62,11 +63,11 @@ func (a *agentTokenArgs) Options() []option.Option {
 				"The task compares the secret with the tokens that the agent has persisted there.",
 		},
 	}
-	return append(options, a.connection.options("token")...)
+	return append(options, a.connection.Declare("token")...)
 }
 
 func (a *agentTokenArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	handover, err := engine.SetAgentToken(ctx, a.connection.dial(task), &task.Report, a.token, task.Check)
+	handover, err := engine.SetAgentToken(ctx, a.connection.Dial(&task.Report), &task.Report, a.token, task.Check)
 	if task.Problems.HasErrors() {
 		return ansible.Result{}, err
 	}

@@ -5,9 +5,11 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/connection"
 	"keyward/internal/engine"
 	"keyward/internal/estate"
 	"keyward/internal/option"
+	"keyward/internal/report"
 )
 
 func bootstrapModule() *ansible.Module {
@@ -20,7 +22,7 @@ func bootstrapModule() *ansible.Module {
 				"the task fails unless that secret works as a management token.",
 			"Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. " +
 				"It then warns, and predicts a bootstrap.",
-			"The agent must be in the primary datacenter.",
+			"The agent must be in the primary datacenter. The task makes no use of `login`.",
 		},
 		Returns: []ansible.Return{
 			{
@@ -28,6 +30,11 @@ func bootstrapModule() *ansible.Module {
 				Doc: "The management token as Consul shows it. " +
 					"Its secret is in `SecretID` and `ID`, unless it went to `secret_file`.",
 				Secrets: []string{"result.SecretID", "result.ID"},
+			},
+			{
+				Name: "reset_index", Type: option.IntName, When: "Consul refused a second bootstrap",
+				Doc: "The number that the file `acl-bootstrap-reset` in the leader's data folder must hold " +
+					"before Consul bootstraps again.",
 			},
 			accessReturn,
 		},
@@ -42,7 +49,7 @@ func bootstrapModule() *ansible.Module {
 }
 
 type bootstrapArgs struct {
-	connection connection
+	connection connection.Args
 	request    engine.BootstrapRequest
 }
 
@@ -60,19 +67,23 @@ func (a *bootstrapArgs) Options() []option.Option {
 			Doc: "Both values mean that the cluster is to be bootstrapped.",
 		},
 	}
-	return append(options, a.connection.options("token")...)
+	return append(options, a.connection.Declare("token")...)
 }
 
 func (a *bootstrapArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	a.request.Check = task.Check
-	outcome, err := engine.Bootstrap(ctx, a.connection.dial(task), &task.Report, a.request)
-	if err != nil && !outcome.Changed {
-		return ansible.Result{}, err
+	outcome, err := engine.Bootstrap(ctx, a.connection.Dial(&task.Report), &task.Report, a.request)
+	result := ansible.Result{Changed: outcome.Changed, Fields: fields{}}
+	if outcome.ResetIndex != 0 {
+		result.Fields["reset_index"] = outcome.ResetIndex
 	}
-	result := ansible.Result{Changed: outcome.Changed, Fields: fields{"access_changes": accessChanges(outcome.Access)}}
+	if err != nil && !outcome.Changed {
+		return result, err
+	}
+	result.Fields["access_changes"] = report.AccessChanges(outcome.Access)
 	if outcome.Token != nil {
 		result.Fields["result"] = bootstrapTokenJSON(outcome.Token, !outcome.SecretIsInFile)
-		result.Diffs = []ansible.Diff{{After: acl.Describe(outcome.Token, nil), Prepared: describeAccess("", outcome.Access)}}
+		result.Diffs = []ansible.Diff{{After: acl.Describe(outcome.Token, nil), Prepared: report.AccessText(outcome.Access)}}
 	}
 	return result, err
 }

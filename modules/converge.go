@@ -4,29 +4,37 @@ import (
 	"context"
 
 	"keyward/internal/ansible"
-	"keyward/internal/engine"
+	"keyward/internal/connection"
+	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/report"
 )
 
 // convergeArgs are the arguments of every module that changes objects.
 type convergeArgs struct {
-	connection   connection
+	connection   connection.Args
 	allowLockout bool
+	accessLimit  *int
 }
 
-func (a *convergeArgs) lockoutOption() option.Option {
-	return option.Option{
-		Name: "allow_lockout", Value: option.Into(&a.allowLockout, option.Bool), Default: false,
-		Doc: "Whether to go ahead with a change that takes `acl:write` from the task's own `mgmt_token`.",
-	}
+func (a *convergeArgs) options() []option.Option {
+	return []option.Option{estate.LockoutOption(&a.allowLockout), estate.AccessLimitOption(&a.accessLimit)}
 }
+
+// manyAccessChanges is the length from which the list slows Ansible down.
+const manyAccessChanges = 1000
 
 // converge is the one path from a module to a change on the server.
-func (a *convergeArgs) converge(ctx context.Context, task *ansible.Task, request plan.Request) (engine.Outcome, error) {
+func (a *convergeArgs) converge(ctx context.Context, task *ansible.Task, request plan.Request) (report.Plan, error) {
 	request.Check = task.Check
 	request.AllowLockout = a.allowLockout
-	return a.connection.engine(task).Converge(ctx, request)
+	outcome, err := a.connection.Engine(&task.Report).Converge(ctx, request)
+	if a.accessLimit == nil && len(outcome.Access) > manyAccessChanges {
+		task.Problems.Warnf(nil, "access_changes has %d elements; to make the result smaller, set access_changes_limit",
+			len(outcome.Access))
+	}
+	return report.Plan{Outcome: outcome, AccessLimit: a.accessLimit}, err
 }
 
 // convergeOne runs a task about one object. It returns the results that all such modules have, and the object.
@@ -35,33 +43,19 @@ func (a *convergeArgs) convergeOne(
 ) (ansible.Result, plan.Subject, error) {
 	outcome, err := a.converge(ctx, task, plan.Request{Specs: []plan.Spec{spec}})
 	result := ansible.Result{Changed: outcome.Changed}
-	if err != nil {
+	if err != nil && !outcome.Refused {
 		if outcome.Changed {
-			result.Fields = fields{"access_changes": accessChanges(outcome.Access)}
+			result.Fields = outcome.WriteFields()
 		}
 		return result, plan.Subject{}, err
 	}
 	subject := outcome.Subject(0)
-	result.Fields = fields{
-		"access_changes":   accessChanges(outcome.Access),
-		"transient_access": accessChanges(outcome.Plan.Order.Transient),
-	}
-	if subject.Operation != "" {
+	result.Fields = outcome.AccessFields()
+	if subject.Operation != "" && !outcome.Refused {
 		result.Fields["operation"] = subject.Operation
 	}
-	if task.Diff && outcome.Changed {
-		result.Diffs = []ansible.Diff{combinedDiff(outcome)}
+	if task.Diff && !outcome.Plan.IsEmpty() {
+		result.Diffs = []ansible.Diff{ansible.Diff(outcome.CombinedDiff())}
 	}
-	return result, subject, nil
-}
-
-// combinedDiff shows all of a task's changes as one diff.
-func combinedDiff(outcome engine.Outcome) ansible.Diff {
-	diff := ansible.Diff{Prepared: consequences(outcome.Plan)}
-	for _, change := range outcome.Done {
-		before, after := outcome.Plan.Describe(change)
-		diff.Before += before
-		diff.After += after
-	}
-	return diff
+	return result, subject, err
 }

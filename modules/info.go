@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/connection"
 	"keyward/internal/estate"
 	"keyward/internal/option"
 )
@@ -40,7 +41,7 @@ func infoModule() *ansible.Module {
 }
 
 type infoArgs struct {
-	connection connection
+	connection connection.Args
 	lists      []string
 	export     estate.ExportOptions
 }
@@ -62,7 +63,7 @@ func (a *infoArgs) Options() []option.Option {
 			Doc: "Whether to include the secrets of tokens and the credentials of auth methods.",
 		},
 	}
-	return append(options, a.connection.options("token")...)
+	return append(options, a.connection.Declare("token")...)
 }
 
 func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -73,7 +74,7 @@ func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 			a.export.Kinds = append(a.export.Kinds, kind)
 		}
 	}
-	elements, err := a.connection.engine(task).Export(ctx, a.export)
+	elements, err := a.connection.Engine(&task.Report).Export(ctx, a.export)
 	if err != nil {
 		return ansible.Result{}, err
 	}

@@ -2,6 +2,7 @@ package modules
 
 import (
 	"context"
+	"slices"
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
@@ -23,7 +24,9 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 		},
 		operationReturn,
 		accessReturn,
+		omittedReturn,
 		transientReturn,
+		refusedReturn,
 	}
 	m.NewArgs = func() ansible.Args { return &objectArgs{object: newObject()} }
 	return &m
@@ -40,8 +43,7 @@ func (a *objectArgs) Options() []option.Option {
 	if a.object.Kind() == acl.PolicyKind {
 		options = append(options, estate.UnknownRulesOption(&a.allowUnknownRules))
 	}
-	options = append(options, a.lockoutOption())
-	return append(options, a.connection.options("token")...)
+	return slices.Concat(options, a.convergeArgs.options(), a.connection.Declare("token"))
 }
 
 func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -51,7 +53,7 @@ func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	if err != nil {
 		return result, err
 	}
-	withSecret := spec.Base().SecretFile == ""
+	withSecret := !spec.Base().SecretFile.IsSet()
 	result.Fields[a.object.Kind().Key()] = objectJSON(subject.After, withSecret)
 	return result, nil
 }

@@ -1,14 +1,9 @@
 package modules
 
 import (
-	"fmt"
-	"strings"
-
-	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/option"
-	"keyward/internal/plan"
 )
 
 // This file has the results that several modules share.
@@ -22,13 +17,21 @@ var (
 		Doc: "What was done, which is `create`, `update` or `remove`.",
 	}
 	accessReturn = ansible.Return{
-		Name: "access_changes", Type: option.ListName, When: "success, or a failure after a write",
+		Name: "access_changes", Type: option.ListName, When: "success, a refusal, or a failure after a write",
 		Doc: "Who gains or loses which access. After a failure, it covers what was really written. " +
 			"Each element has `text`, `tokens`, `direction`, `access`, `resource`, " +
 			"`name` and `prefix`. Where they apply, it also has `except`, `datacenters` and `reason`.",
 	}
+	omittedReturn = ansible.Return{
+		Name: "access_changes_omitted", Type: option.IntName, When: "access_changes_limit is given",
+		Doc: "How many elements the limit has cut from `access_changes`.",
+	}
+	refusedReturn = ansible.Return{
+		Name: "refused", Type: option.BoolName, When: "a refusal",
+		Doc: "It is true if a guard stopped the plan before any write. The other results then say what it would have done.",
+	}
 	transientReturn = ansible.Return{
-		Name: "transient_access", Type: option.ListName, When: "success",
+		Name: "transient_access", Type: option.ListName, When: "success, or a refusal",
 		Doc: "The access that a token has only between two writes, in the same form as `access_changes`. " +
 			"It is empty unless no safe order of the writes was found.",
 	}
@@ -54,71 +57,9 @@ func objectJSON(o acl.Object, withSecret bool) fields {
 	return object
 }
 
-// nameOf returns the fields by which a list in a result refers to an object.
-func nameOf(o acl.Object) fields {
-	entry := fields{"name": o.Label()}
-	if generation := o.Base().Marker.Generation; generation > 1 {
-		entry["generation"] = generation
-	}
-	return entry
-}
-
 func orNull(text string) any {
 	if text == "" {
 		return nil
 	}
 	return text
-}
-
-// consequences is the end of a diff. It names the secret files, and says who gains and loses what.
-func consequences(p *plan.Plan) string {
-	var text strings.Builder
-	for _, delivery := range p.Deliveries {
-		fmt.Fprintln(&text, delivery)
-	}
-	text.WriteString(describeAccess("", p.Access))
-	text.WriteString(describeAccess("between two writes, ", p.Order.Transient))
-	return text.String()
-}
-
-func describeAccess(prefix string, changes []access.Change) string {
-	var text strings.Builder
-	for _, change := range changes {
-		fmt.Fprintln(&text, prefix+change.String())
-	}
-	return text.String()
-}
-
-func accessChanges(changes []access.Change) []fields {
-	list := make([]fields, len(changes))
-	for i, change := range changes {
-		list[i] = accessChange(change)
-	}
-	return list
-}
-
-func accessChange(change access.Change) fields {
-	entry := fields{
-		"text":      change.String(),
-		"tokens":    change.Names(),
-		"direction": change.Direction,
-		"access":    change.Levels,
-		"resource":  change.Resource,
-		"name":      change.Name,
-		"prefix":    change.Prefix,
-	}
-	var except []fields
-	for _, region := range change.Except {
-		except = append(except, fields{"name": region.Name, "prefix": region.Prefix})
-	}
-	if len(except) > 0 {
-		entry["except"] = except
-	}
-	if len(change.Datacenters) > 0 {
-		entry["datacenters"] = change.Datacenters
-	}
-	if change.Reason != "" {
-		entry["reason"] = change.Reason
-	}
-	return entry
 }

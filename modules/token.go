@@ -20,6 +20,12 @@ func tokenModule() *ansible.Module {
     roles: [web]
   register: web
 
+- name: Rotate it, and put the new secret where the service reads it
+  keyward.consul.consul_token:
+    name: web
+    generation: 2
+    secret_file: {path: ~/web.token, mode: "0400"}
+
 - name: Let requests without a token use DNS
   keyward.consul.consul_token:
     accessor_id: anonymous

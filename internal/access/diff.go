@@ -38,9 +38,7 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 		links := [2]string{Signature(before.Token(token.ID)), Signature(after.Token(token.ID))}
 		own, known := byLinks[links]
 		if !known {
-			was, is := At(before, setting, token.ID), At(after, setting, token.ID)
-			compareIn := func(datacenter string) []Shift { return compare(was.in(datacenter), is.in(datacenter)) }
-			for _, shift := range acrossDatacenters(compareIn, was, is) {
+			for _, shift := range Between(before, after, setting, before.Token(token.ID), after.Token(token.ID)) {
 				own = append(own, changes.changeFor(shift))
 			}
 			byLinks[links] = own
@@ -50,6 +48,26 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 		}
 	}
 	return changes.values()
+}
+
+// Between compares a token of one estate with a token of another. Either may be nil.
+func Between(before, after *acl.Estate, setting acl.Setting, was, is *acl.Token) []Shift {
+	return transition{momentOf(before, setting, was), momentOf(after, setting, is)}.shifts()
+}
+
+// transition is a token before and after a change.
+type transition struct{ was, is *Moment }
+
+// shifts leaves out the answers that move in the same way in one of the transitions that are already reported.
+func (t transition) shifts(reported ...transition) []Shift {
+	compareIn := func(datacenter string) []Shift {
+		var others [][2]*Access
+		for _, other := range reported {
+			others = append(others, [2]*Access{other.was.in(datacenter), other.is.in(datacenter)})
+		}
+		return compare(t.was.in(datacenter), t.is.in(datacenter), others)
+	}
+	return acrossDatacenters(compareIn, t.was, t.is)
 }
 
 // Collector makes one Change of all the tokens that have the same shift.
@@ -117,8 +135,19 @@ func Signature(token *acl.Token) string {
 	return fmt.Sprint(token.Local, token.Elsewhere, token.Grants, sources)
 }
 
-func compare(was, is *Access) []Shift {
-	move := func(q Question) (Direction, string) { return movement(was.decide(q), is.decide(q)) }
+// compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
+func compare(was, is *Access, reported [][2]*Access) []Shift {
+	move := func(q Question) (Direction, string) {
+		direction, reason := movement(was.decide(q), is.decide(q))
+		isReported := func(other [2]*Access) bool {
+			same, _ := movement(other[0].decide(q), other[1].decide(q))
+			return same == direction
+		}
+		if direction == "" || slices.ContainsFunc(reported, isReported) {
+			return "", ""
+		}
+		return direction, reason
+	}
 	shifts := shiftsOf(move, was, is)
 	generalDoubts := slices.Concat(is.doubts[""], was.doubts[""])
 	if len(generalDoubts) == 0 {

@@ -24,6 +24,22 @@ type Expectation struct {
 	Only []string
 }
 
+// String completes "expected that".
+func (e Expectation) String() string {
+	if e.Only != nil {
+		return e.about("only [" + strings.Join(e.Only, ", ") + "]")
+	}
+	return e.about(e.Token)
+}
+
+func (e Expectation) about(subject string) string {
+	verb := "can"
+	if e.Cannot {
+		verb = "cannot"
+	}
+	return fmt.Sprintf("%s %s %s", diag.OneLine(subject), verb, e.Question)
+}
+
 // Directory finds tokens by what people call them.
 type Directory struct {
 	estate              *acl.Estate
@@ -119,26 +135,25 @@ func (c *checker) checkOnly(e Expectation) {
 	}
 	for _, holder := range WhoCan(c.estate, c.setting, e.Question) {
 		if !slices.Contains(permitted, holder.Token) {
-			c.fail(e, "only ["+strings.Join(e.Only, ", ")+"] can", holder.Token, holder.Decision)
+			c.fail(e, e.String(), holder.Token, holder.Decision)
 		}
 	}
 }
 
 func (c *checker) checkToken(e Expectation) {
-	verb, wrongVerdict := "can", Denied
+	wrongVerdict := Denied
 	if e.Cannot {
-		verb, wrongVerdict = "cannot", Allowed
+		wrongVerdict = Allowed
 	}
 	for _, token := range c.find(e, e.Token) {
 		cases := Of(c.estate, c.setting, token).Cases(e.Question)
 		if d, found := firstOf(cases, wrongVerdict, Unknown); found {
-			c.fail(e, token.Label()+" "+verb, token, d)
+			c.fail(e, e.about(token.Label()), token, d)
 		}
 	}
 }
 
 func (c *checker) fail(e Expectation, expected string, token *acl.Token, d Decision) {
 	example := Question{e.Resource, Region{Name: d.Name}, e.Level}
-	c.problems.Errorf(e.At, "expected that %s %s, but for %s, %s is %s",
-		expected, e.Question, acl.Title(token), example, d.Reason())
+	c.problems.Errorf(e.At, "expected that %s, but for %s, %s is %s", expected, acl.Title(token), example, d.Reason())
 }

@@ -61,7 +61,7 @@ func (t Transition) Unreadable(middle *Moment) []Shift {
 	compareIn := func(datacenter string) []Shift {
 		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
 		doubts := slices.Concat(now.doubts[""], was.doubts[""], is.doubts[""])
-		if len(doubts) == 0 || now.Token == nil || len(compare(was, now)) == 0 || len(compare(now, is)) == 0 {
+		if len(doubts) == 0 || now.Token == nil || len(compare(was, now, nil)) == 0 || len(compare(now, is, nil)) == 0 {
 			return nil
 		}
 		return []Shift{{Direction: Unsure, Reason: doubts[0].reason}}

@@ -17,7 +17,11 @@ type Moment struct {
 
 // At returns the moment of the token with an accessor.
 func At(estate *acl.Estate, setting acl.Setting, accessor string) *Moment {
-	return &Moment{estate: estate, setting: setting, token: estate.Token(accessor), byDatacenter: map[string]*Access{}}
+	return momentOf(estate, setting, estate.Token(accessor))
+}
+
+func momentOf(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Moment {
+	return &Moment{estate: estate, setting: setting, token: token, byDatacenter: map[string]*Access{}}
 }
 
 // Access returns the token's access in the task's datacenter.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -94,14 +95,16 @@ func (c Change) Names() []string {
 	return names
 }
 
+// MaxNamed is how many of its tokens the text of a Change names.
+const MaxNamed = 5
+
 func (c Change) String() string {
-	const maxShown = 5
 	names := c.Names()
 	if len(names) == 1 {
-		return fmt.Sprintf("token %s %s", names[0], c.Shift)
+		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], c.Shift))
 	}
-	if len(names) > maxShown {
-		names = append(names[:maxShown], "...")
+	if len(names) > MaxNamed {
+		names = append(names[:MaxNamed], "...")
 	}
-	return fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift)
+	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift))
 }

@@ -25,8 +25,6 @@ type Field struct {
 	AlwaysSent bool
 	// CreateOnly marks a field that an update leaves as it is.
 	CreateOnly bool
-	// EstateOnly marks a field that is an option in an estate, but not in the kind's own module.
-	EstateOnly bool
 	// Unlisted marks a field that only identifies the object. It is not compared, shown or exported.
 	Unlisted bool
 	// Cosmetic marks a field that has no bearing on anybody's access.
@@ -96,10 +94,10 @@ type FieldSet []*Field
 func (s FieldSet) Has(field *Field) bool { return slices.Contains(s, field) }
 
 // Options returns the options of an object's kind. Decoding them fills in the object, and adds to given.
-func Options(o Object, given *FieldSet, inEstate bool) []option.Option {
+func Options(o Object, given *FieldSet) []option.Option {
 	var options []option.Option
 	for _, field := range fieldsOf(o) {
-		if !field.isOption() || field.EstateOnly && !inEstate {
+		if !field.isOption() {
 			continue
 		}
 		bound := field.Option

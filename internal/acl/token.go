@@ -80,7 +80,6 @@ var tokenInfo = kindInfo{
 					"the same links. If it is omitted, the newest generation is meant.",
 			},
 			CreateOnly: true,
-			EstateOnly: true,
 			Value:      stored(generationValue, func(t *Token) *int { return &t.Marker.Generation }),
 		},
 		{

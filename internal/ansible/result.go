@@ -1,6 +1,11 @@
 package ansible
 
-import "strings"
+import (
+	"errors"
+	"strings"
+
+	"keyward/internal/diag"
+)
 
 // Result is what a module reports.
 type Result struct {
@@ -22,15 +27,21 @@ func Failure(err error) map[string]any {
 	return map[string]any{"changed": false, "failed": true, "msg": err.Error()}
 }
 
-// output builds the JSON object for Ansible, and masks the secrets in everything but the documented fields.
-func (t *Task) output(module *Module, result Result, warnings []string, err error) map[string]any {
-	output, maskedPaths := maskFields(result.Fields, module.Returns, t.Secrets.LongMasker())
+// Output builds the JSON object for Ansible, and masks the secrets in everything but the documented fields.
+// Any error in the task's Report fails the task.
+func (t *Task) Output(returns []Return, result Result, err error) (output map[string]any, failed bool) {
+	if err == nil || errors.Is(err, diag.ErrReported) {
+		err = t.Problems.Err()
+	}
+	warnings := t.Problems.Texts(diag.Warning)
+	output, maskedPaths := maskFields(result.Fields, returns, t.Secrets.LongMasker())
 	if len(maskedPaths) > 0 {
 		warnings = append(warnings, "the result is not exact, because a secret is masked in "+strings.Join(maskedPaths, ", ")+
 			"; take it out of that name, description or rule, and replace its token")
 	}
 	output["changed"] = result.Changed
-	mask := t.Secrets.Masker()
+	maskSecrets := t.Secrets.Masker()
+	mask := func(text string) string { return diag.Printable(maskSecrets(text)) } // Ansible prints these as they are
 	if err != nil {
 		output["failed"] = true
 		output["msg"] = mask(err.Error())
@@ -44,7 +55,7 @@ func (t *Task) output(module *Module, result Result, warnings []string, err erro
 	if t.Diff && len(result.Diffs) > 0 {
 		output["diff"] = renderDiffs(result.Diffs, mask)
 	}
-	return output
+	return output, err != nil
 }
 
 func renderDiffs(diffs []Diff, mask func(string) string) any {

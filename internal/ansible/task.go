@@ -7,6 +7,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"keyward/internal/diag"
@@ -26,10 +28,8 @@ type Task struct {
 	Environment map[string]string
 
 	given map[string]any
-	// files holds the content of the controller's files by option, as zlib in base64.
-	files map[string]any
-	// locators find positions in the files that have been read, by option.
-	locators map[string]document.Locator
+	// files has a mapping for each path in src, from the name of a file to its content, as zlib in base64.
+	files []any
 }
 
 // ReadTask reads a task's arguments, as Ansible writes them for a binary module.
@@ -45,10 +45,10 @@ func ReadTask(input io.Reader) (*Task, error) {
 			delete(given, name)
 		}
 	}
-	task := &Task{given: given, Environment: map[string]string{}, locators: map[string]document.Locator{}}
+	task := &Task{given: given, Environment: map[string]string{}}
 	task.Check = task.flag(internal, "_ansible_check_mode")
 	task.Diff = task.flag(internal, "_ansible_diff")
-	task.files, _ = internal["_keyward_files"].(map[string]any)
+	task.files, _ = internal["_keyward_files"].([]any)
 	environment, _ := internal["_keyward_environment"].(map[string]any)
 	for name, value := range environment {
 		task.Environment[name] = fmt.Sprint(value)
@@ -83,27 +83,20 @@ func (t *Task) flag(internal map[string]any, name string) bool {
 	return value
 }
 
-// ControllerFile returns the text of the file that an option names. The action plugin sends
-// its content along, and without the plugin it is read where the module runs. From now on,
-// problems under that option are reported with their position in the file.
-func (t *Task) ControllerFile(optionName, path string) ([]byte, error) {
-	data, err := t.readFile(optionName, path)
-	if err != nil {
-		return nil, err
+// ControllerFiles returns the files that the action plugin has sent for one of the paths in src, sorted by name.
+func (t *Task) ControllerFiles(index int) (files []document.File, sent bool) {
+	if index >= len(t.files) {
+		return nil, false
 	}
-	text, err := document.Text(data)
-	if err != nil {
-		return nil, err
+	byName, _ := t.files[index].(map[string]any)
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		packed, _ := byName[name].(string)
+		files = append(files, document.File{Name: name, Read: func() ([]byte, error) { return unpack(packed) }})
 	}
-	t.locators[optionName] = document.NewLocator(text)
-	return text, nil
+	return files, true
 }
 
-func (t *Task) readFile(optionName, path string) ([]byte, error) {
-	packed, sent := t.files[optionName].(string)
-	if !sent {
-		return document.ReadFile(path)
-	}
+func unpack(packed string) ([]byte, error) {
 	reader, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
 	if err != nil {
 		return nil, err
@@ -111,30 +104,10 @@ func (t *Task) readFile(optionName, path string) ([]byte, error) {
 	return document.Read(reader)
 }
 
-func (t *Task) locatedProblems() diag.List {
-	located := make(diag.List, len(t.Problems))
-	for i, problem := range t.Problems {
-		for optionName, locator := range t.locators {
-			at := problem.At
-			if len(at.Path) > 1 && at.Path[0] == optionName {
-				at.Path = at.Path[1:]
-				problem.At.Line, problem.At.Column = locator.Find(at)
-			}
-		}
-		located[i] = problem
-	}
-	return located
-}
-
 // Run decodes the arguments, runs the module, and returns the JSON object for Ansible.
-// Any error in the task's Report fails the task.
 func (t *Task) Run(ctx context.Context, module *Module) (output map[string]any, failed bool) {
 	result, err := t.run(ctx, module)
-	problems := t.locatedProblems()
-	if err == nil || errors.Is(err, diag.ErrReported) {
-		err = problems.Err()
-	}
-	return t.output(module, result, problems.Texts(diag.Warning), err), err != nil
+	return t.Output(module.Returns, result, err)
 }
 
 // run turns a panic into a failure, so that its text is masked like any other.

@@ -12,31 +12,13 @@ import (
 	"keyward/internal/spelling"
 )
 
-const usage = `Keyward keeps Consul ACLs as code.
-
-  keyward lint [FLAG]... FILE...   Check files of rules (HCL, JSON or YAML), or estate files.
-  keyward render [FLAG]... FILE    Print a file's rules as canonical HCL.
-  keyward MODULE ARGS-FILE         Run an Ansible module. The file - is standard input.
-  keyward --version
-
-The flags of lint and render are these, with their defaults in brackets:
-  --format text|json               How to print problems (text).
-  --unknown-rules fail|warn        What to do about words that Consul would ignore (fail).
-  --bare-is-prefix                 Read a bare name as a prefix, as consul_acl does.
-  --outside-links fail|warn        What to do about an estate's links to objects that are not in it (fail).
-  --default-policy deny|allow      The default policy for an estate's assertions (deny).
-  --datacenter NAME                The datacenter for an estate's assertions.
-  --enable-key-list-policy         The servers have this setting, so read is not enough to list keys.
-  --consul-version RELEASE         The servers' release, such as 1.16.4 or 1.20 (unknown).
-
-The exit status is 1 if a file has an error or a module fails, and 2 for wrong usage.
-`
-
 // The exit statuses.
 const (
 	exitOK     = 0
 	exitFailed = 1
 	exitUsage  = 2
+	// exitChanges is for --exit-code.
+	exitChanges = 3
 )
 
 // Program is the binary, with all that it gets from outside.
@@ -55,19 +37,21 @@ func (p Program) Run(commandLine []string) int {
 		return p.runModule(module, args[0])
 	}
 	if len(args) == 0 {
-		fmt.Fprint(p.Stderr, usage)
+		fmt.Fprint(p.Stderr, overview())
 		return exitUsage
 	}
 	command, args := args[0], args[1:]
+	if known := findCommand(command); known != nil {
+		return p.runCommand(known, args)
+	}
 	switch command {
 	case "--help", "-h", "help":
-		fmt.Fprint(p.Stdout, usage)
-		return exitOK
+		return p.help(strings.Join(args, " "))
 	case "--version", "version":
 		fmt.Fprintln(p.Stdout, "keyward", p.Version)
 		return exitOK
-	case "lint", "render":
-		return p.runLint(command, args)
+	case "--complete":
+		return p.complete(strings.Join(args, " "))
 	case "--cached":
 		return p.runCached(path, args)
 	}
@@ -82,7 +66,16 @@ func (p Program) Run(commandLine []string) int {
 	case module != nil:
 		return p.misuse("%s takes one file of arguments, or - for standard input", command)
 	}
-	return p.misuse("unknown command %q%s", command, spelling.Hint(command, append(p.moduleNames(), "lint", "render")))
+	return p.misuse("unknown command %q%s", command, spelling.Hint(command, append(p.moduleNames(), commandNames()...)))
+}
+
+func (p Program) help(topic string) int {
+	if command := findCommand(topic); command != nil {
+		fmt.Fprint(p.Stdout, command.help())
+	} else {
+		fmt.Fprint(p.Stdout, overview())
+	}
+	return exitOK
 }
 
 func (p Program) misuse(format string, args ...any) int {

@@ -2,67 +2,90 @@ package cli
 
 import (
 	"errors"
+	"flag"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
-	"github.com/alexflint/go-arg"
-
-	"keyward/internal/release"
+	"keyward/internal/diag"
+	"keyward/internal/option"
+	"keyward/internal/spelling"
 )
 
-// parseFlags fills in a struct from its arg tags. Flags may come before, between or after
-// the other arguments, and may start with one dash or two. It returns arg.ErrHelp for --help.
-func parseFlags(args []string, flags any) error {
-	parser, err := arg.NewParser(arg.Config{IgnoreEnv: true}, flags)
-	if err != nil {
-		return err
-	}
-	return parser.Parse(withEmptyValuesApart(args))
-}
+// FlagName returns the flag that stands for an option.
+func FlagName(optionName string) string { return "--" + strings.ReplaceAll(optionName, "_", "-") }
 
-// withEmptyValuesApart splits --flag= into the flag and an empty value. An unset shell variable
-// gives that form, and the parser would take the next argument, such as a file, for the value.
-func withEmptyValuesApart(args []string) []string {
-	var split []string
-	for _, argument := range args {
-		if flag, value, found := strings.Cut(argument, "="); found && value == "" && strings.HasPrefix(flag, "-") {
-			split = append(split, flag, "")
-		} else {
-			split = append(split, argument)
+// parseFlags decodes flags into their options, as a task's values would be, and returns the other words.
+// Flags may come before, between or after those, and may start with one dash or two.
+func parseFlags(words []string, options []option.Option) (operands []string, err error) {
+	given := map[string]any{}
+	flags := flagSet(options, given)
+	for len(words) > 0 {
+		if err := flags.Parse(words); err != nil {
+			return nil, explainFlagError(err, options)
+		}
+		rest := flags.Args()
+		afterDashes := len(rest) < len(words) && words[len(words)-len(rest)-1] == "--"
+		if afterDashes || len(rest) == 0 {
+			operands = append(operands, rest...)
+			break
+		}
+		operands, words = append(operands, rest[0]), rest[1:]
+	}
+
+	var report diag.Report
+	option.Decode(&report, nil, options, given)
+	for _, problem := range report.Problems {
+		if problem.Severity == diag.Error {
+			return nil, fmt.Errorf("%s: %s", FlagName(fmt.Sprint(problem.At.Path[0])), problem.Message)
 		}
 	}
-	return split
+	return operands, nil
 }
 
-// The types of the flags that take one of two words. The zero value is the default.
-type (
-	formatFlag        struct{ json bool }
-	severityFlag      struct{ warn bool }
-	defaultPolicyFlag struct{ allow bool }
-)
-
-func (f *formatFlag) UnmarshalText(word []byte) error   { return choose(&f.json, word, "text", "json") }
-func (f *severityFlag) UnmarshalText(word []byte) error { return choose(&f.warn, word, "fail", "warn") }
-
-func (f *defaultPolicyFlag) UnmarshalText(word []byte) error {
-	return choose(&f.allow, word, "deny", "allow")
-}
-
-func choose(choseOther *bool, word []byte, usual, other string) error {
-	if string(word) != usual && string(word) != other {
-		return fmt.Errorf("use %s or %s", usual, other)
+// flagSet stores each flag's text in given. The flag of a list may be repeated.
+func flagSet(options []option.Option, given map[string]any) *flag.FlagSet {
+	flags := flag.NewFlagSet("keyward", flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	for _, o := range options {
+		store := func(text string) error {
+			if list, _ := given[o.Name].([]any); o.Value.Type == option.ListName {
+				given[o.Name] = append(list, text)
+			} else {
+				given[o.Name] = text
+			}
+			return nil
+		}
+		name := strings.TrimPrefix(FlagName(o.Name), "--")
+		if o.Value.Type == option.BoolName {
+			flags.BoolFunc(name, "", store)
+		} else {
+			flags.Func(name, "", store)
+		}
 	}
-	*choseOther = string(word) == other
-	return nil
+	return flags
 }
 
-type releaseFlag struct{ named release.Range }
-
-func (f *releaseFlag) UnmarshalText(text []byte) error {
-	named, ok := release.Parse(string(text))
-	if !ok {
-		return errors.New("name a release, such as 1.16.4 or 1.20")
+func explainFlagError(err error, options []option.Option) error {
+	if name, isUnknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); isUnknown {
+		return fmt.Errorf("unknown flag --%s%s", diag.OneLine(name), spelling.Hint("--"+name, flagNames(options)))
 	}
-	f.named = named
-	return nil
+	if name, isBare := strings.CutPrefix(err.Error(), "flag needs an argument: -"); isBare {
+		return errors.New("--" + name + " needs a value")
+	}
+	return err
+}
+
+func flagNames(options []option.Option) []string {
+	names := make([]string, len(options))
+	for i, o := range options {
+		names[i] = FlagName(o.Name)
+	}
+	return names
+}
+
+// pick returns those of some options that have one of the names.
+func pick(options []option.Option, names ...string) []option.Option {
+	return slices.DeleteFunc(options, func(o option.Option) bool { return !slices.Contains(names, o.Name) })
 }

@@ -1,119 +1,127 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
-	"github.com/alexflint/go-arg"
-
-	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/lint"
-	"keyward/internal/release"
+	"keyward/internal/option"
+	"keyward/internal/report"
 )
 
-// lintFlags are those of both lint and render.
-type lintFlags struct {
-	Files         []string          `arg:"positional"`
-	Format        formatFlag        `arg:"--format"`
-	UnknownRules  severityFlag      `arg:"--unknown-rules"`
-	OutsideLinks  severityFlag      `arg:"--outside-links"`
-	BareIsPrefix  bool              `arg:"--bare-is-prefix"`
-	DefaultPolicy defaultPolicyFlag `arg:"--default-policy"`
-	KeyListPolicy bool              `arg:"--enable-key-list-policy"`
-	Datacenter    string            `arg:"--datacenter"`
-	ConsulVersion releaseFlag       `arg:"--consul-version"`
-	// Help takes the spellings -help and --h, which the parser does not know by itself.
-	Help bool `arg:"-h,--help"`
-}
-
-func (f lintFlags) options() lint.Options {
-	return lint.Options{
-		AllowUnknownRules: f.UnknownRules.warn,
-		OutsideLinks:      f.OutsideLinks.warn,
-		BareIsPrefix:      f.BareIsPrefix,
-		Setting: acl.Setting{
-			Datacenter:    f.Datacenter,
-			Release:       f.ConsulVersion.named,
-			DefaultAllow:  release.Known(f.DefaultPolicy.allow),
-			KeyListPolicy: release.Known(f.KeyListPolicy),
+func lintCommand() *Command {
+	return &Command{
+		Name:     "lint",
+		Operands: "PATH...",
+		Summary:  "Check rules and estates without a server",
+		Doc: []string{
+			"A file holds an estate, or rules in HCL, JSON or YAML. Each file is judged on its own, and a folder is one estate.",
 		},
+		Examples: []string{"keyward lint policies/*.hcl", "keyward lint --consul-version 1.16.4 acl"},
+		newArgs:  func() commandArgs { return &lintArgs{} },
 	}
 }
 
-func (p Program) runLint(command string, args []string) int {
-	var flags lintFlags
-	switch err := parseFlags(args, &flags); {
-	case errors.Is(err, arg.ErrHelp) || flags.Help:
-		fmt.Fprint(p.Stdout, usage)
-		return exitOK
-	case err != nil:
-		return p.misuse("%v", err)
-	case len(flags.Files) == 0:
-		return p.misuse("%s needs a file", command)
-	case command == "lint":
-		return p.lint(flags)
-	case len(flags.Files) > 1:
-		return p.misuse("render takes one file, not %s", strings.Join(flags.Files, ", "))
+func renderCommand() *Command {
+	return &Command{
+		Name:     "render",
+		Operands: "PATH",
+		Summary:  "Print rules as canonical HCL",
+		Doc:      []string{"It reads what `lint` does. For an estate, it prints the rules of each policy."},
+		Examples: []string{"keyward render policies/web.yml"},
+		newArgs:  func() commandArgs { return &renderArgs{} },
 	}
-	return p.render(flags.Files[0], flags)
 }
 
-func (p Program) lint(flags lintFlags) int {
-	failed := false
-	listed := []map[string]any{}
-	for _, file := range flags.Files {
-		_, problems := lint.File(file, flags.options())
-		failed = failed || problems.HasErrors()
-		if flags.Format.json {
-			listed = append(listed, problemsAsJSON(file, problems)...)
-		} else {
-			printProblems(p.Stdout, file, problems)
-		}
-	}
-	if flags.Format.json {
-		return p.printJSON(listed, failed)
-	}
-	return exitStatus(failed)
+type lintArgs struct {
+	offline              offlineFlags
+	asJSON, bareIsPrefix bool
 }
 
-func (p Program) render(file string, flags lintFlags) int {
-	hcl, problems := lint.File(file, flags.options())
-	failed := problems.HasErrors()
+func (a *lintArgs) options() []option.Option {
+	return append([]option.Option{
+		{
+			Name: "format", Value: option.Into(&a.asJSON, option.Is("json")),
+			Choices: []string{"text", "json"}, Default: "text",
+			Doc: "How to print problems.",
+		},
+		{
+			Name: "bare_is_prefix", Value: option.Into(&a.bareIsPrefix, option.Bool),
+			Doc: "Read a bare name as a prefix, as `consul_acl` does.",
+		},
+	}, a.offline.options()...)
+}
+
+func (a *lintArgs) check(path string) (hcl string, problems []diag.Located) {
+	return lint.Path(path, lint.Options{
+		AllowUnknownRules: a.offline.allowUnknownRules,
+		OutsideLinks:      a.offline.outsideLinks,
+		BareIsPrefix:      a.bareIsPrefix,
+		Setting:           a.offline.setting(),
+	})
+}
+
+func (a *lintArgs) run(p Program, paths []string) int {
+	if len(paths) == 0 {
+		return p.misuse("lint needs a file or a folder")
+	}
+	var all []diag.Located
+	for _, path := range paths {
+		_, problems := a.check(path)
+		all = append(all, problems...)
+	}
+	if a.asJSON {
+		return p.printJSON(problemsAsJSON(all), hasErrors(all))
+	}
+	printProblems(p.Stdout, all)
+	return exitStatus(hasErrors(all))
+}
+
+type renderArgs struct{ lintArgs }
+
+func (a *renderArgs) run(p Program, paths []string) int {
+	switch {
+	case len(paths) == 0:
+		return p.misuse("render needs a file or a folder")
+	case len(paths) > 1:
+		return p.misuse("render takes one file or folder, not %s", strings.Join(paths, ", "))
+	}
+	hcl, problems := a.check(paths[0])
+	failed := hasErrors(problems)
 	if failed {
 		hcl = ""
 	}
-	if flags.Format.json {
-		return p.printJSON(map[string]any{"hcl": hcl, "problems": problemsAsJSON(file, problems)}, failed)
+	if a.asJSON {
+		return p.printJSON(map[string]any{"hcl": hcl, "problems": problemsAsJSON(problems)}, failed)
 	}
 	fmt.Fprint(p.Stdout, hcl)
-	printProblems(p.Stderr, file, problems)
+	printProblems(p.Stderr, problems)
 	return exitStatus(failed)
 }
 
-// printProblems uses the form that editors know from compilers.
-func printProblems(w io.Writer, file string, problems diag.List) {
+func printProblems(w io.Writer, problems []diag.Located) {
 	for _, problem := range problems {
-		message := problem.Message
-		if problem.Severity == diag.Warning {
-			message = "warning: " + message
-		}
-		fmt.Fprintf(w, "%s:%d:%d: %s\n", file, problem.At.Line, problem.At.Column, message)
+		fmt.Fprintln(w, report.ProblemLine(problem))
 	}
 }
 
-func problemsAsJSON(file string, problems diag.List) []map[string]any {
+func problemsAsJSON(problems []diag.Located) []map[string]any {
 	list := make([]map[string]any, len(problems))
 	for i, problem := range problems {
 		list[i] = map[string]any{
-			"file":     file,
-			"line":     problem.At.Line,
-			"column":   problem.At.Column,
+			"file":     problem.File,
+			"line":     problem.Line,
+			"column":   problem.Column,
 			"severity": problem.Severity.String(),
 			"message":  problem.Message,
 		}
 	}
 	return list
+}
+
+func hasErrors(problems []diag.Located) bool {
+	return slices.ContainsFunc(problems, func(p diag.Located) bool { return p.Severity == diag.Error })
 }

@@ -45,10 +45,14 @@ func (p Program) runModule(module *ansible.Module, argsFile string) int {
 			return p.failTask(fmt.Errorf("environment %q: %w", name, err))
 		}
 	}
-	// A task that is told to stop still releases the lock, and says what it wrote.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilSignal()
 	defer stop()
 	return p.printJSON(task.Run(ctx, module))
+}
+
+// untilSignal lets work that is told to stop still release the lock, log out, and say what it wrote.
+func untilSignal() (context.Context, context.CancelFunc) {
+	return signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }
 
 func (p Program) readTask(argsFile string) (*ansible.Task, error) {

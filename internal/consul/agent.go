@@ -164,6 +164,14 @@ func (c *Client) currentAgentToken(ctx context.Context, token AgentToken, exists
 
 // persistedAgentToken reads the agent's own record, provided that the agent keeps it up to date.
 func (c *Client) persistedAgentToken(ctx context.Context, token AgentToken, h *Handover) (string, error) {
+	// An agent's own token may not read its configuration, and the attempt would put a refusal into its log.
+	if c.callerIsNode && c.secret == token.Secret {
+		h.Compared = true
+		if err := c.checkDataDir(token.DataDir, ""); err != nil {
+			return "", err
+		}
+		return readPersisted(token)
+	}
 	agent, err := c.agent(ctx)
 	if err != nil {
 		return "", err
@@ -227,7 +235,7 @@ func (c *Client) sendAgentToken(ctx context.Context, slot agentSlot, token Agent
 	switch {
 	case statusOf(err) == http.StatusNotFound && slot.needs.Since != "":
 		return fmt.Errorf("type: %s needs Consul %s or later, and this agent is older", token.Type, slot.needs.Since)
-	case statusOf(err) == http.StatusForbidden && !isMissing(err):
+	case statusOf(err) == http.StatusForbidden && says(err, "Permission denied"):
 		return fmt.Errorf(`the agent refused the %s (Permission denied); setting its tokens takes agent = "write"`,
 			c.credential)
 	}

@@ -6,9 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"regexp"
+	"strconv"
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
@@ -21,6 +24,8 @@ type Bootstrapping struct {
 	Token *acl.Token
 	// Guessed is true if check mode could not learn the cluster's state.
 	Guessed bool
+	// ResetIndex is what Consul asks for before it bootstraps again. It is 0 unless Consul has refused a bootstrap.
+	ResetIndex uint64
 }
 
 // rivalWait is how long a run that lost the race to bootstrap waits for the winner to set the secret.
@@ -36,6 +41,9 @@ func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Boot
 	if err := c.locate(ctx); err != nil {
 		return Bootstrapping{}, err
 	}
+	if err := c.checkScopes(ctx); err != nil {
+		return Bootstrapping{}, err
+	}
 	if works, err := c.isManagementSecret(ctx, secret); works || err != nil {
 		return Bootstrapping{}, err
 	}
@@ -43,7 +51,7 @@ func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Boot
 	switch {
 	case err != nil:
 		return Bootstrapping{}, err
-	case state == callerKnown:
+	case state == callerKnown && (secret == "" || check || c.secondary):
 		return Bootstrapping{}, c.awaitRival(ctx, secret)
 	case c.secondary:
 		return Bootstrapping{}, fmt.Errorf("the agent at %s is in a secondary datacenter, and only the primary "+
@@ -52,8 +60,7 @@ func (c *Client) Bootstrap(ctx context.Context, secret string, check bool) (Boot
 		return predictBootstrap(state, secret)
 	}
 	// A bootstrapped cluster gets the request too, since only that shows whether it has a reset file.
-	token, err := c.sendBootstrap(ctx, secret)
-	return Bootstrapping{Token: token}, err
+	return c.sendBootstrap(ctx, secret)
 }
 
 func predictBootstrap(state bootstrapState, secret string) (Bootstrapping, error) {
@@ -67,8 +74,28 @@ func predictBootstrap(state bootstrapState, secret string) (Bootstrapping, error
 	return Bootstrapping{Token: token, Guessed: state == undisclosed}, nil
 }
 
-// sendBootstrap returns the new management token, or nil if the cluster was bootstrapped already.
-func (c *Client) sendBootstrap(ctx context.Context, secret string) (*acl.Token, error) {
+// ResetAdvice says how a cluster whose management token is lost can be bootstrapped again.
+func (b Bootstrapping) ResetAdvice() string {
+	if b.ResetIndex == 0 {
+		return ""
+	}
+	return fmt.Sprintf(". If that is lost, write the reset index %d into the file acl-bootstrap-reset "+
+		"in the leader's data_dir, and run the task again", b.ResetIndex)
+}
+
+var resetIndex = regexp.MustCompile(`reset index: (\d+)`)
+
+func refusedBootstrap(refusal error) Bootstrapping {
+	var refused Bootstrapping
+	status, _ := errors.AsType[api.StatusError](refusal)
+	if match := resetIndex.FindStringSubmatch(status.Body); match != nil {
+		refused.ResetIndex, _ = strconv.ParseUint(match[1], 10, 64) // it has only digits
+	}
+	return refused
+}
+
+// sendBootstrap gives no token if the cluster was bootstrapped already.
+func (c *Client) sendBootstrap(ctx context.Context, secret string) (Bootstrapping, error) {
 	// If we choose the secret ourselves, it survives a lost answer.
 	sent := cmp.Or(secret, uuid.NewString())
 	c.secrets.Hide(sent)
@@ -82,23 +109,29 @@ func (c *Client) sendBootstrap(ctx context.Context, secret string) (*acl.Token, 
 		findCreated: func(ctx context.Context) (gjson.Result, error) { return c.selfJSON(ctx, sent) },
 	})
 	alreadyDone, answerLost := says(err, "no longer allowed"), errors.Is(err, acl.ErrUnconfirmed)
+	refused := refusedBootstrap(err)
 	switch {
 	case alreadyDone && answerLost:
-		return nil, errors.New("the answer to the bootstrap was lost, and the cluster is bootstrapped now; " +
-			"if nobody has its secret, reset the ACL system with an acl-bootstrap-reset file and run the task again")
+		return refused, errors.New("the answer to the bootstrap was lost, and the cluster is bootstrapped now, " +
+			"with a secret that this task does not have" + refused.ResetAdvice())
 	case alreadyDone:
-		return nil, c.awaitRival(ctx, secret)
+		err := c.awaitRival(ctx, secret)
+		if errors.Is(err, errWrongSecret) {
+			err = fmt.Errorf("%w%s", err, refused.ResetAdvice())
+		}
+		return refused, err
 	case answerLost:
-		return nil, fmt.Errorf("%w. The cluster may be bootstrapped all the same; a rerun with bootstrap_secret tells", err)
+		return refused, fmt.Errorf("%w. The cluster may be bootstrapped all the same; "+
+			"a rerun with bootstrap_secret tells", err)
 	case err != nil:
-		return nil, err
+		return refused, err
 	}
 	token := decodeToken(answer)
 	c.secrets.Hide(token.Secret)
 	if secret != "" && token.Secret != secret {
-		return c.replace(ctx, token, secret)
+		token, err = c.replace(ctx, token, secret)
 	}
-	return token, nil
+	return Bootstrapping{Token: token}, err
 }
 
 func (c *Client) selfJSON(ctx context.Context, secret string) (gjson.Result, error) {

@@ -32,6 +32,9 @@ type Client struct {
 	// secret is the caller's credential, and credential is what the user calls it.
 	secret, credential               string
 	datacenter, namespace, partition string
+	// login is nil unless the caller's token comes from one. loginAccessor is set while that token exists.
+	login         *Login
+	loginAccessor string
 
 	// primary is the primary datacenter when the task speaks to a secondary. Global
 	// objects are read there, since replication lags.
@@ -43,6 +46,8 @@ type Client struct {
 	// whyNothingLocal says what a secondary needs before it can hold local objects. It is empty if it can.
 	whyNothingLocal string
 	callerID        string
+	// callerIsNode is true if the caller has node identities and nothing else.
+	callerIsNode bool
 	// localCaller is true if the caller is known only in a secondary.
 	localCaller bool
 
@@ -63,6 +68,7 @@ type Client struct {
 	rateLimited atomic.Bool
 	oneWriter   *semaphore.Weighted
 
+	requests atomic.Int64
 	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
 	sendsPolicyHeader atomic.Bool
 	// secrets is told each secret before it is sent, so that no message can show it.
@@ -81,6 +87,9 @@ type Options struct {
 	CAPath, ClientCert, ClientKey, ServerName string
 	Datacenter, Namespace, Partition          string
 	Token                                     string
+	// Login, if it is set, takes the place of Token.
+	Login   *Login
+	Headers map[string]string
 	// Timeout is how long one request may wait for an answer or a leader.
 	Timeout time.Duration
 	// TimeoutIsGiven makes Timeout bound the whole wait for the lock, and not only the wait for one holder.
@@ -94,8 +103,21 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 	if err := acl.CheckSecretText(o.Token); err != nil {
 		return nil, diag.Problem{At: diag.Place{Path: diag.Path{"mgmt_token"}}, Message: err.Error()}
 	}
+	headers, err := readHeaders(o.Headers, secrets)
+	if err != nil {
+		return nil, err
+	}
 	env := takeEnvironment()
-	secret, credential, err := env.credential(o.Token)
+	var secret, credential string
+	var login *Login
+	switch {
+	case o.Login == nil:
+		secret, credential, err = env.credential(o.Token)
+	case o.Token != "":
+		err = errors.New("login: gives the task its token, and so does mgmt_token; keep one")
+	default:
+		login, err = o.Login.resolve(secrets)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +126,7 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	config, err := env.config(o, address, secrets)
+	config, err := env.config(o, address, headers, secrets)
 	if err != nil {
 		return nil, err
 	}
@@ -121,6 +143,7 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 		dialled:        time.Now(),
 		secret:         secret,
 		credential:     credential,
+		login:          login,
 		datacenter:     o.Datacenter,
 		namespace:      cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]),
 		partition:      cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
@@ -136,12 +159,19 @@ func (c *Client) Open(ctx context.Context) error {
 	if err := c.locate(ctx); err != nil {
 		return err
 	}
+	if err := c.logIn(ctx); err != nil {
+		return err
+	}
+	if err := c.checkScopes(ctx); err != nil {
+		return err
+	}
 	caller, err := c.self(ctx, c.secret)
 	switch {
 	case err != nil:
 		return err
 	case caller != nil:
 		c.callerID = caller.ID
+		c.callerIsNode = len(caller.Nodes) > 0 && caller.Count() == len(caller.Nodes)
 		c.localCaller = caller.Local && c.primary != ""
 	case c.secret == "":
 		c.callerID = acl.AnonymousID
@@ -157,7 +187,10 @@ func (c *Client) Open(ctx context.Context) error {
 // locate is the part of Open that needs no credential.
 func (c *Client) locate(ctx context.Context) error {
 	status, err := c.do(ctx, request{path: "/v1/acl/replication", unscoped: true})
+	refusal, _ := errors.AsType[api.StatusError](err)
 	switch {
+	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction.MatchString(refusal.Body):
+		return errors.New(c.explainGateway(refusal)) // whatever its words, since Consul shows this route to anybody
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()
 	case err != nil:
@@ -167,9 +200,10 @@ func (c *Client) locate(ctx context.Context) error {
 	c.secondary = c.primary != ""
 	c.replicatesTokens = !c.secondary || status.Get("ReplicationType").Str == "tokens"
 	c.whyNothingLocal, err = c.checkReplication(ctx, status)
-	if err != nil {
-		return err
-	}
+	return err
+}
+
+func (c *Client) checkScopes(ctx context.Context) error {
 	if err := c.checkScope(ctx, "namespace", c.namespace, api.HTTPNamespaceEnvName, release.Namespaces); err != nil {
 		return err
 	}

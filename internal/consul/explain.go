@@ -74,6 +74,11 @@ func (c *Client) explainStatus(status api.StatusError) string {
 			"set acl { enabled = true } in its configuration and restart it", c.address)
 	case lacksReplicationToken(status):
 		return "reading or changing local tokens, auth methods and binding rules " + needsReplicationToken
+	case isGatewayRefusal(status):
+		return c.explainGateway(status)
+	case forbidden && agentRestriction.MatchString(body):
+		return fmt.Sprintf("the agent at %s turned the request away because of its http_config (%s); use another agent",
+			c.address, body)
 	case forbidden && says(status, "ACL not found"):
 		return c.unknownCaller().Error()
 	case forbidden && c.secret == "":

@@ -21,6 +21,10 @@ type request struct {
 	body         any
 	// call takes the place of path, for a read that the library's raw access cannot make.
 	call func(*api.QueryOptions) (any, error)
+	// post does the same for a POST.
+	post func(*api.WriteOptions) (any, error)
+	// once is true for a write that must not be repeated if the server may have acted on it.
+	once bool
 	// secret, when set, is sent instead of the caller's.
 	secret *string
 	// global sends a read to the primary datacenter. Consul forwards writes itself.
@@ -75,6 +79,9 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 		repeat := transient || r.mayPass(err, failure.unconfirmed)
 		if r.stopAtRateLimit && isRateLimit(err) && !failure.unconfirmed {
 			return gjson.Result{}, errRateLimited
+		}
+		if r.once && unanswered && !says(err, "no cluster leader", "no known consul servers") {
+			repeat = false
 		}
 		if unanswered && !r.isRead() {
 			failure.unconfirmed = true
@@ -144,12 +151,23 @@ func queryOptions(o *api.WriteOptions, consistent bool) *api.QueryOptions {
 	return options.WithContext(o.Context())
 }
 
+// Requests counts the requests that have been sent. A nil client has sent none.
+func (c *Client) Requests() int64 {
+	if c == nil {
+		return 0
+	}
+	return c.requests.Load()
+}
+
 func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
+	c.requests.Add(1)
 	var raw json.RawMessage
 	var err error
 	switch options := c.writeOptions(ctx, r); {
 	case r.method == http.MethodDelete:
 		_, err = c.api.Raw().Delete(r.path, queryOptions(options, false))
+	case r.post != nil:
+		raw, err = asJSON(r.post(options))
 	case r.noAnswer:
 		_, err = c.api.Raw().Write(r.path, r.body, nil, options)
 	case r.method == http.MethodPut:

@@ -17,7 +17,7 @@ import (
 // idleConnections is more than the engine's concurrency, so that a large apply never has to reconnect.
 const idleConnections = 32
 
-func (e environment) config(o Options, a address, secrets *diag.Secrets) (*api.Config, error) {
+func (e environment) config(o Options, a address, headers http.Header, secrets *diag.Secrets) (*api.Config, error) {
 	transport, err := e.transport(o, a)
 	if err != nil {
 		return nil, err
@@ -29,6 +29,9 @@ func (e environment) config(o Options, a address, secrets *diag.Secrets) (*api.C
 		Scheme:     a.scheme,
 		PathPrefix: a.prefix,
 		HttpClient: &http.Client{Transport: transport, CheckRedirect: refuseRedirect},
+	}
+	if len(headers) > 0 {
+		config.HttpClient.Transport = withHeaders{transport, headers}
 	}
 	if auth := e[api.HTTPAuthEnvName]; auth != "" {
 		user, password, _ := strings.Cut(auth, ":")

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// Path leads to a value through keys (string) and indexes (int).
+// Path leads to a value through keys (string), indexes (int) and files (*File).
 type Path []any
 
 // To returns the path of something inside p.
@@ -16,14 +16,27 @@ func (p Path) To(steps ...any) Path { return append(slices.Clip(p), steps...) }
 
 func (p Path) String() string {
 	var text strings.Builder
+	separator := "" // what comes before the next key
 	for _, step := range p {
-		if index, ok := step.(int); ok {
-			fmt.Fprintf(&text, "[%d]", index)
-		} else {
-			fmt.Fprintf(&text, ".%v", step)
+		switch step := step.(type) {
+		case int:
+			fmt.Fprintf(&text, "[%d]", step)
+			separator = "."
+		case *File:
+			if step.Implied {
+				continue
+			}
+			if text.Len() > 0 {
+				text.WriteString(": ")
+			}
+			text.WriteString(step.Name)
+			separator = ": "
+		default:
+			fmt.Fprintf(&text, "%s%v", separator, step)
+			separator = "."
 		}
 	}
-	return strings.TrimPrefix(text.String(), ".")
+	return text.String()
 }
 
 // Place says where something is. The zero Place is the input as a whole.
@@ -58,11 +71,11 @@ type Problem struct {
 
 func (p Problem) Error() string {
 	var parts []string
-	if len(p.At.Path) > 0 {
-		parts = append(parts, p.At.Path.String())
+	if path := p.At.Path.String(); path != "" {
+		parts = append(parts, path)
 	}
-	if p.At.Line > 0 {
-		parts = append(parts, fmt.Sprintf("line %d, column %d", p.At.Line, p.At.Column))
+	if line, column := p.At.position(); line > 0 {
+		parts = append(parts, fmt.Sprintf("line %d, column %d", line, column))
 	}
 	return strings.Join(append(parts, p.Message), ": ")
 }
@@ -89,12 +102,15 @@ func (l *List) Warnf(at Path, format string, args ...any) {
 }
 
 // AddError appends a Go error. If that is a Problem, it keeps its place.
-func (l *List) AddError(err error) {
+func (l *List) AddError(err error) { l.AddErrorAt(nil, err) }
+
+// AddErrorAt appends a Go error under a path.
+func (l *List) AddErrorAt(at Path, err error) {
 	if problem, ok := errors.AsType[Problem](err); ok {
-		l.Add(problem)
+		l.Add(List{problem}.Under(at)...)
 		return
 	}
-	l.Errorf(nil, "%v", err)
+	l.Errorf(at, "%v", err)
 }
 
 // Under returns the problems with a parent path in front of each of their paths.
@@ -109,6 +125,11 @@ func (l List) Under(parent Path) List {
 // HasErrors reports whether any problem is more than a warning.
 func (l List) HasErrors() bool {
 	return slices.ContainsFunc(l, func(p Problem) bool { return p.Severity == Error })
+}
+
+// Errors returns the problems without the warnings.
+func (l List) Errors() List {
+	return slices.DeleteFunc(slices.Clone(l), func(p Problem) bool { return p.Severity == Warning })
 }
 
 // maxShown keeps a message readable when one mistake is repeated throughout a large file.

@@ -65,6 +65,15 @@ func ReadFile(path string) ([]byte, error) {
 	return Read(file)
 }
 
+// ReadText is ReadFile followed by Text.
+func ReadText(path string) ([]byte, error) {
+	data, err := ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	return Text(data)
+}
+
 var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 // Text turns a file's bytes into UTF-8 with Unix line ends. A byte-order mark selects UTF-16, and is dropped.

@@ -24,6 +24,7 @@ func SetAgentToken(
 	if err := report.Err(); err != nil {
 		return consul.Handover{}, err
 	}
+	defer Engine{Store: client, Report: report}.close(ctx)
 	handover, err := client.SetAgentToken(ctx, token, check)
 	report.Problems.Add(handover.Warnings...)
 	return handover, err

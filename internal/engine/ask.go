@@ -60,6 +60,7 @@ func (e Engine) Survey(ctx context.Context, choose func(*acl.Estate) []*acl.Toke
 	if err := e.open(ctx); err != nil {
 		return nil, acl.Setting{}, err
 	}
+	defer e.close(ctx)
 	var setting acl.Setting
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {

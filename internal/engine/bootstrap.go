@@ -17,7 +17,7 @@ import (
 type BootstrapRequest struct {
 	// Secret is the one that the management token is to have. If it is empty, the content of SecretFile is used, if any.
 	Secret     string
-	SecretFile string
+	SecretFile secretfile.Target
 	Check      bool
 }
 
@@ -30,6 +30,8 @@ type BootstrapOutcome struct {
 	// SecretIsInFile is true if the caller need not be given the token's secret.
 	SecretIsInFile bool
 	Access         []access.Change
+	// ResetIndex is 0 unless Consul has refused a second bootstrap.
+	ResetIndex uint64
 }
 
 // Bootstrap makes the first management token, unless the cluster has one. It needs
@@ -38,7 +40,7 @@ func Bootstrap(
 	ctx context.Context, client *consul.Client, report *diag.Report, request BootstrapRequest,
 ) (BootstrapOutcome, error) {
 	var file *secretfile.File
-	if request.SecretFile != "" {
+	if request.SecretFile.IsSet() {
 		file = Engine{Report: report}.readSecretFile(plan.Header{SecretFile: request.SecretFile}, request.Check)
 	}
 	secret := bootstrapSecret(report, request.Secret, file)
@@ -51,10 +53,10 @@ func Bootstrap(
 		report.Problems.Warnf(nil,
 			"this Consul does not tell whether it is bootstrapped, so check mode assumes that it is not")
 	}
+	outcome := BootstrapOutcome{Token: done.Token, SecretIsInFile: file != nil, ResetIndex: done.ResetIndex}
 	if done.Token == nil && err != nil {
-		return BootstrapOutcome{}, err
+		return outcome, err
 	}
-	outcome := BootstrapOutcome{Token: done.Token, SecretIsInFile: file != nil}
 	if done.Token != nil {
 		secret = done.Token.Secret
 		outcome.Changed = true
@@ -66,9 +68,9 @@ func Bootstrap(
 
 	if done.Token == nil && secret == "" {
 		report.Problems.Warnf(diag.Path{"secret_file"}, "is not written, because the cluster was bootstrapped earlier and "+
-			"Consul gives out that secret only once; if you have it, give it as bootstrap_secret")
+			"Consul gives out that secret only once; if you have it, give it as bootstrap_secret%s", done.ResetAdvice())
 	}
-	fileIsStale := secret != "" && (file.Content != secret || !file.Private)
+	fileIsStale := secret != "" && (file.Content != secret || !file.Fits)
 	outcome.Changed = outcome.Changed || fileIsStale
 	if !outcome.Changed || request.Check {
 		return outcome, err

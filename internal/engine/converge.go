@@ -18,6 +18,8 @@ type Outcome struct {
 	Changed bool
 	// Access says who gains or loses what through those changes, even if they are only a part of the plan.
 	Access []access.Change
+	// Refused is true if a guard stopped the plan before any write. Done and Access then say what it would have done.
+	Refused bool
 	// stored maps each planned object that has been written to the server's answer.
 	stored map[acl.Object]acl.Object
 }
@@ -41,6 +43,7 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, er
 	if err := e.open(ctx); err != nil {
 		return Outcome{}, err
 	}
+	defer e.close(ctx)
 	outcome, err := run.converge(ctx)
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)
@@ -60,10 +63,10 @@ type run struct {
 func (r run) converge(ctx context.Context) (Outcome, error) {
 	p, err := r.planWithoutLock(ctx)
 	switch {
-	case err != nil || p.Problems.HasErrors():
+	case err != nil:
 		return Outcome{Plan: p}, err
-	case r.request.Check:
-		return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Changed: !p.IsEmpty()}, nil
+	case r.request.Check || p.Problems.HasErrors():
+		return unapplied(p), nil
 	case len(p.Changes) == 0:
 		return apply(ctx, r.store, p, func() {}) // secret files need no lock
 	}
@@ -74,6 +77,14 @@ func (r run) converge(ctx context.Context) (Outcome, error) {
 	}
 	defer unlock()
 	return r.convergeUnderLock(ctx, unlock)
+}
+
+// unapplied is the outcome of a plan that has errors, or that is made in check mode.
+func unapplied(p *plan.Plan) Outcome {
+	if p.Problems.HasErrors() && !p.Vetoed {
+		return Outcome{Plan: p}
+	}
+	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Vetoed, Changed: !p.Vetoed && !p.IsEmpty()}
 }
 
 // planWithoutLock finds out whether there is anything to write. In check mode, its plan is the final one.
@@ -101,8 +112,11 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 func (r run) convergeUnderLock(ctx context.Context, unlock func()) (Outcome, error) {
 	r.request.Preliminary = false
 	p, err := r.plan(ctx, r.request)
-	if err != nil || p.Problems.HasErrors() {
+	if err != nil {
 		return Outcome{Plan: p}, err
+	}
+	if p.Problems.HasErrors() {
+		return unapplied(p), nil
 	}
 	created, err := r.createPlaceholders(ctx, p)
 	switch {

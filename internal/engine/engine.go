@@ -23,6 +23,8 @@ type Engine struct {
 type Store interface {
 	// Open checks the server and the caller's credential. It comes before any other call.
 	Open(ctx context.Context) error
+	// Close gives up the credential, if Open obtained it. It is called even if Open failed.
+	Close(ctx context.Context) error
 	EstateReader
 	ServerReader
 	Writer
@@ -74,5 +76,16 @@ func (e Engine) open(ctx context.Context) error {
 	if err := e.Report.Err(); err != nil {
 		return err
 	}
-	return e.Store.Open(ctx)
+	err := e.Store.Open(ctx)
+	if err != nil {
+		e.close(ctx)
+	}
+	return err
+}
+
+// close follows every open that has succeeded.
+func (e Engine) close(ctx context.Context) {
+	if err := e.Store.Close(ctx); err != nil {
+		e.Report.Problems.Warnf(nil, "%v", err)
+	}
 }

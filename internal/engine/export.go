@@ -13,6 +13,7 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) ([]est
 	if err := e.open(ctx); err != nil {
 		return nil, err
 	}
+	defer e.close(ctx)
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, options.Kinds)

@@ -5,12 +5,31 @@ import (
 	"keyward/internal/secretfile"
 )
 
-// readSecretFiles returns the state of the files that a request names, by path.
-func (e Engine) readSecretFiles(request plan.Request) map[string]*secretfile.File {
-	files := map[string]*secretfile.File{}
+// readSecretFiles returns the state of the files that a request names.
+func (e Engine) readSecretFiles(request plan.Request) map[secretfile.Target]*secretfile.File {
+	if request.ForReview {
+		return unreadFiles(request, request)
+	}
+	files := map[secretfile.Target]*secretfile.File{}
 	for _, spec := range request.Specs {
-		if header := spec.Base(); header.SecretFile != "" {
+		if header := spec.Base(); header.SecretFile.IsSet() {
 			files[header.SecretFile] = e.readSecretFile(header, request.Check)
+		}
+	}
+	return files
+}
+
+// unreadFiles stands in for a request's files. Those that an earlier request names too are taken to be in order.
+func unreadFiles(request, earlier plan.Request) map[secretfile.Target]*secretfile.File {
+	files := map[secretfile.Target]*secretfile.File{}
+	for _, spec := range request.Specs {
+		if target := spec.Base().SecretFile; target.IsSet() {
+			files[target] = secretfile.Unread(target)
+		}
+	}
+	for _, spec := range earlier.Specs {
+		if file := files[spec.Base().SecretFile]; file != nil {
+			file.Assumed = true
 		}
 	}
 	return files
@@ -28,6 +47,12 @@ func (e Engine) readSecretFile(header plan.Header, check bool) *secretfile.File 
 	e.Report.Secrets.Hide(file.Content)
 	if header.Absent {
 		return file
+	}
+	switch err := file.CheckOwner(); {
+	case err != nil && check: // an earlier task may create the user
+		e.Report.Problems.Warnf(at, "%v", err)
+	case err != nil:
+		e.Report.Problems.Errorf(at, "%v", err)
 	}
 	switch err := file.CheckWritable(); {
 	case err != nil && check: // an earlier task may create the folder

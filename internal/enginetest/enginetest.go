@@ -29,7 +29,7 @@ func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	tb.Helper()
 	var report diag.Report
 	request := plan.Request{Sync: &sync}
-	estate.Reader{Report: &report}.AddFile(&request, nil, parse(tb, "{"+lists+"}"))
+	estate.Reader{Report: &report}.AddContent(&request, nil, parse(tb, "{"+lists+"}"))
 	mustBeValid(tb, &report)
 	return request
 }

@@ -25,6 +25,8 @@ type Reader struct {
 	Report *diag.Report
 	// AllowUnknownRules is the option unknown_rules: warn.
 	AllowUnknownRules bool
+	// MayBeEmpty lets an empty file or folder stand for an empty estate.
+	MayBeEmpty bool
 	// inEstate is true where an omitted list means an empty one.
 	inEstate bool
 }
@@ -56,8 +58,8 @@ type PolicyArgs struct {
 func (*PolicyArgs) Kind() acl.Kind { return acl.PolicyKind }
 
 // Options binds the arguments.
-func (a *PolicyArgs) Options(inEstate bool) []option.Option {
-	return append(acl.Options(&a.spec.Policy, &a.spec.Given, inEstate),
+func (a *PolicyArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Policy, &a.spec.Given),
 		rules.Option(&a.rules, "The policy's rules, in which a bare name is exact."),
 		option.Option{
 			Name: "verbatim", Value: option.Into(&a.verbatim, option.Bool), Default: false,
@@ -97,8 +99,8 @@ type RoleArgs struct{ spec plan.RoleSpec }
 func (*RoleArgs) Kind() acl.Kind { return acl.RoleKind }
 
 // Options binds the arguments.
-func (a *RoleArgs) Options(inEstate bool) []option.Option {
-	return append(acl.Options(&a.spec.Role, &a.spec.Given, inEstate),
+func (a *RoleArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Role, &a.spec.Given),
 		linksOption(&a.spec.Links),
 		StateOption(&a.spec.Absent),
 	)
@@ -117,20 +119,17 @@ type TokenArgs struct{ spec plan.TokenSpec }
 // Kind is acl.TokenKind.
 func (*TokenArgs) Kind() acl.Kind { return acl.TokenKind }
 
-// Options binds the arguments. Only an estate can rotate a token.
-func (a *TokenArgs) Options(inEstate bool) []option.Option {
-	options := append(acl.Options(&a.spec.Token, &a.spec.Given, inEstate),
+// Options binds the arguments.
+func (a *TokenArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Token, &a.spec.Given),
+		option.Option{
+			Name: "retire_before", Value: option.Into(&a.spec.RetireBefore, option.Int), Min: 1,
+			Doc: "The generations below this one are deleted.",
+		},
 		linksOption(&a.spec.Links),
 		SecretFileOption(&a.spec.SecretFile),
 		StateOption(&a.spec.Absent),
 	)
-	if !inEstate {
-		return options
-	}
-	return append(options, option.Option{
-		Name: "retire_before", Value: option.Into(&a.spec.RetireBefore, option.Int), Min: 1,
-		Doc: "The generations below this one are deleted.",
-	})
 }
 
 // Spec returns the declared token.
@@ -147,8 +146,8 @@ type AuthMethodArgs struct{ spec plan.AuthMethodSpec }
 func (*AuthMethodArgs) Kind() acl.Kind { return acl.AuthMethodKind }
 
 // Options binds the arguments.
-func (a *AuthMethodArgs) Options(inEstate bool) []option.Option {
-	return append(acl.Options(&a.spec.Method, &a.spec.Given, inEstate), StateOption(&a.spec.Absent))
+func (a *AuthMethodArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Method, &a.spec.Given), StateOption(&a.spec.Absent))
 }
 
 // Spec returns the declared auth method.
@@ -166,7 +165,7 @@ func (*BindingRuleArgs) Kind() acl.Kind { return acl.BindingRuleKind }
 
 // Options binds the arguments. An estate accepts a rule without a name, because it must be able to hold any export.
 func (a *BindingRuleArgs) Options(inEstate bool) []option.Option {
-	options := append(acl.Options(&a.spec.Rule, &a.spec.Given, inEstate), StateOption(&a.spec.Absent))
+	options := append(acl.Options(&a.spec.Rule, &a.spec.Given), StateOption(&a.spec.Absent))
 	if inEstate {
 		name := &options[0]
 		name.Required = false

@@ -29,12 +29,12 @@ var formatOfExtension = map[string]string{
 	".yml":  formatYAML,
 }
 
-// ParseFile is the one way in which commands and modules read a file of rules or an estate file.
+// parseText is the one way in which commands and modules read a file of rules or an estate file.
 // Rules in HCL or in Consul's JSON form stay text, so that their problems keep their position.
 //
 // The parser that the file's extension names is asked first. If only the other one reads the
 // file, that works too, with a warning under the given path.
-func ParseFile(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
+func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
 	hasSecrets := hideSecrets(report, text)
 	if json.Valid(text) { // YAML and Consul both read JSON, so its file can have any name
 		return parseJSON(text)

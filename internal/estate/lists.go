@@ -73,8 +73,8 @@ func (r Reader) AddLists(request *plan.Request, lists Lists) {
 	request.Expect = append(request.Expect, lists.expect...)
 }
 
-// AddFile adds the parsed content of an estate file to a request. Its problems are reported under a path.
-func (r Reader) AddFile(request *plan.Request, at diag.Path, content any) {
+// AddContent adds the parsed content of an estate file to a request. Its problems are reported under a path.
+func (r Reader) AddContent(request *plan.Request, at diag.Path, content any) {
 	mapping, ok := content.(map[string]any)
 	if !ok {
 		r.Report.Problems.Errorf(at,

@@ -16,15 +16,6 @@ func StateOption(absent *bool) option.Option {
 	}
 }
 
-// SecretFileOption declares the option "secret_file".
-func SecretFileOption(path *string) option.Option {
-	return option.Option{
-		Name: "secret_file", Value: option.Into(path, option.Path), IfEmpty: "name a file, or leave it out",
-		Doc: "A file on the host that runs the task, to which the secret is written instead of being returned. " +
-			"A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.",
-	}
-}
-
 // UnknownRulesOption declares the option "unknown_rules".
 func UnknownRulesOption(allow *bool) option.Option {
 	return option.Option{

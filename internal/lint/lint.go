@@ -1,9 +1,9 @@
-// Package lint checks a file of rules, or an estate file, as a task would, but without a server.
+// Package lint checks a file of rules, or an estate, as a task would, but without a server.
 package lint
 
 import (
 	"cmp"
-	"slices"
+	"errors"
 	"strings"
 
 	"keyward/internal/acl"
@@ -25,18 +25,16 @@ type Options struct {
 	Setting acl.Setting
 }
 
-// File checks a file, and renders its rules as canonical HCL. The problems are in the order of the
-// file. Each has its line and column in the file, and a message that starts with its path.
-func File(path string, options Options) (hcl string, problems diag.List) {
+// Path checks a file, or a folder as one estate, and renders its rules as canonical HCL.
+func Path(path string, options Options) (hcl string, problems []diag.Located) {
 	l := linter{Options: options, report: &diag.Report{}}
 	l.reader = estate.Reader{Report: l.report, AllowUnknownRules: options.AllowUnknownRules}
-	text, err := readText(path)
-	if err != nil {
-		l.report.Problems.AddError(err)
-	} else {
-		hcl = l.check(path, text)
+	hcl = l.check(l.reader.FilesAt(nil, path), document.IsFolder(path))
+	problems = l.report.Located()
+	for i := range problems {
+		problems[i].File = cmp.Or(problems[i].File, path)
 	}
-	return hcl, l.locatedProblems(text)
+	return hcl, problems
 }
 
 type linter struct {
@@ -45,26 +43,33 @@ type linter struct {
 	reader estate.Reader
 }
 
-func (l linter) check(path string, text []byte) (hcl string) {
-	if isEncrypted(text) {
-		l.report.Problems.Warnf(nil,
-			"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
-		return ""
+func (l linter) check(files []document.File, inFolder bool) (hcl string) {
+	request := plan.Request{OutsideLinks: l.OutsideLinks}
+	isPartial := false
+	for _, file := range files {
+		step := &diag.File{Name: file.Name}
+		at := diag.Path{step}
+		switch content, err := l.reader.Parse(nil, step, file); {
+		case errors.Is(err, estate.ErrEncrypted):
+			l.report.Problems.Warnf(at,
+				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
+			isPartial = true
+		case err != nil:
+			l.report.Problems.AddErrorAt(at, err)
+		case inFolder || estate.IsEstate(content):
+			l.reader.AddContent(&request, at, content)
+		default:
+			return l.checkRules(at, content)
+		}
 	}
-	content, err := estate.ParseFile(l.report, nil, path, text)
-	switch {
-	case err != nil:
-		l.report.Problems.AddError(err)
-		return ""
-	case estate.IsEstate(content):
-		return l.checkEstate(content)
+	if isPartial { // links and assertions may be about what is in an encrypted file
+		request.OutsideLinks = true
+		request.Expect = nil
 	}
-	return l.checkRules(content)
+	return l.checkEstate(request)
 }
 
-func (l linter) checkEstate(content any) (hcl string) {
-	request := plan.Request{OutsideLinks: l.OutsideLinks}
-	l.reader.AddFile(&request, nil, content)
+func (l linter) checkEstate(request plan.Request) (hcl string) {
 	simulated, err := engine.Simulate(l.report, l.Setting.Release, request)
 	if err != nil {
 		return ""
@@ -81,10 +86,10 @@ func (l linter) checkEstate(content any) (hcl string) {
 }
 
 // checkRules also accepts rules that are under the key "rules", as they are in a task.
-func (l linter) checkRules(content any) (hcl string) {
-	var at diag.Path
+func (l linter) checkRules(file diag.Path, content any) (hcl string) {
+	at := file
 	if mapping, ok := content.(map[string]any); ok && len(mapping) == 1 && mapping["rules"] != nil {
-		at = diag.Path{"rules"}
+		at = file.To("rules")
 		content = mapping["rules"]
 	}
 	doc := l.reader.Rules(at, content, l.BareIsPrefix)
@@ -93,7 +98,7 @@ func (l linter) checkRules(content any) (hcl string) {
 	}
 	hcl = doc.Set.Render()
 	if hcl == "" && len(l.report.Problems) == 0 {
-		l.report.Problems.Warnf(nil, "the file has no rules, so it grants and denies nothing")
+		l.report.Problems.Warnf(file, "the file has no rules, so it grants and denies nothing")
 	}
 	return hcl
 }
@@ -111,24 +116,4 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)
 	}
-}
-
-func (l linter) locatedProblems(text []byte) diag.List {
-	locator := document.NewLocator(text)
-	mask := l.report.Secrets.Masker()
-	var located diag.List
-	for _, problem := range l.report.Problems {
-		line, column := problem.At.Line, problem.At.Column
-		if len(problem.At.Path) > 0 {
-			line, column = locator.Find(problem.At)
-			problem.Message = problem.At.Path.String() + ": " + problem.Message
-		}
-		problem.At = diag.Place{Line: max(1, line), Column: max(1, column)}
-		problem.Message = mask(problem.Message)
-		located.Add(problem)
-	}
-	slices.SortStableFunc(located, func(a, b diag.Problem) int {
-		return cmp.Or(a.At.Line-b.At.Line, a.At.Column-b.At.Column)
-	})
-	return located
 }

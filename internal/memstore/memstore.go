@@ -77,6 +77,9 @@ func (s *Store) estate() *acl.Estate {
 // Open has nothing to check.
 func (*Store) Open(context.Context) error { return nil }
 
+// Close has nothing to give up.
+func (*Store) Close(context.Context) error { return nil }
+
 // Load lists the kinds that the estate does not have yet.
 func (s *Store) Load(_ context.Context, estate *acl.Estate, kinds ...acl.Kind) error {
 	s.mutex.Lock()

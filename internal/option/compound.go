@@ -1,14 +1,35 @@
 package option
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 
+	"keyward/internal/diag"
 	"keyward/internal/document"
 )
 
 // Mapping reads a mapping that may have any keys.
 var Mapping = Type[map[string]any]{Shape{Type: DictName}, parseMapping}
+
+// MappingOf reads a mapping that may have any keys, and whose values have one type.
+func MappingOf[V any](element Type[V]) Type[map[string]V] {
+	return Convert(Mapping, func(in Input, raws map[string]any) (map[string]V, bool) {
+		values := make(map[string]V, len(raws))
+		allValid := true
+		for _, key := range slices.Sorted(maps.Keys(raws)) {
+			at := in.At.To(key)
+			if !diag.MayShow(key) {
+				at = in.At.To(diag.HiddenKey(key))
+			}
+			value, valid := element.Parse(Input{Report: in.Report, At: at, Option: in.Option, Raw: raws[key]})
+			values[key] = value
+			allValid = allValid && valid
+		}
+		return values, allValid
+	})
+}
 
 // Raw accepts any value, for code that reads it later. The suboptions are only documented.
 func Raw(documented []Option) Type[any] {
@@ -35,6 +56,38 @@ func ListOf[V any](element Type[V]) Type[[]V] {
 		return list, allValid || element.Type == DictName
 	}
 	return Type[[]V]{Shape{Type: ListName, Elements: element.Type, Options: element.Options}, parse}
+}
+
+// OneOrMore reads a list that is not empty, or a single element. Unlike ListOf, it does not split a text at commas.
+func OneOrMore[V any](element Type[V]) Type[[]V] {
+	parse := func(in Input) ([]V, bool) {
+		raws, isList := in.Raw.([]any)
+		if !isList {
+			value, ok := element.Parse(in)
+			return []V{value}, ok
+		}
+		if len(raws) == 0 {
+			in.Errorf("is an empty list (an unset variable?); %s", in.Option.IfEmpty)
+			return nil, false
+		}
+		return ListOf(element).Parse(in)
+	}
+	return Type[[]V]{Shape{Type: RawName}, parse}
+}
+
+// Either reads a mapping with one type, and anything else with another.
+func Either[V any](plain, mapping Type[V]) Type[V] {
+	parse := func(in Input) (value V, ok bool) {
+		in.Raw, ok = in.Unpack("{")
+		if !ok {
+			return value, false
+		}
+		if _, isMapping := in.Raw.(map[string]any); isMapping {
+			return mapping.Parse(in)
+		}
+		return plain.Parse(in)
+	}
+	return Type[V]{Shape{Type: RawName, Options: mapping.Options}, parse}
 }
 
 // Parsed is a struct that has been read from a mapping.

@@ -45,65 +45,67 @@ const UnknownDefault = `the servers' default policy could not be learned ` +
 // evaluatesAccess reports whether the plan has come far enough to need the evaluator.
 func (b *builder) evaluatesAccess() bool {
 	hasQuestions := len(b.Changes) > 0 || len(b.request.Expect) > 0
-	return hasQuestions && !b.snapshot.Offline && !b.Problems.HasErrors()
+	canAnswer := !b.snapshot.Offline || b.snapshot.Server.Setting != nil
+	return hasQuestions && canAnswer && !b.Problems.HasErrors()
 }
 
 // explainsAccess reports whether the plan is to say who gains or loses what. A preliminary plan does
-// so only if that can lead to a refusal, which then needs no lock.
+// so only if it is vetoed or that can lead to a veto, which then needs no lock.
 func (b *builder) explainsAccess() bool {
-	hasChecksum := b.request.Sync != nil && b.request.Sync.Checksum != ""
-	return !b.request.Preliminary || hasChecksum || len(b.request.Expect) > 0
+	sync := b.request.Sync
+	isGuarded := len(b.request.Expect) > 0 || sync != nil && (sync.Checksum != "" || sync.Gains == Fail)
+	return !b.request.Preliminary || isGuarded || len(b.vetoes) > 0
 }
 
-// checkAccess runs the guards that need the evaluator, and works out who gains or loses what.
-func (b *builder) checkAccess() {
-	b.refusedEarly = b.Problems.HasErrors()
-	if !b.evaluatesAccess() {
+// prepare sets the setting in which the tokens of some views can be evaluated, or else says what is missing.
+func (b *builder) prepare(views ...View) bool {
+	if b.snapshot.Offline {
+		b.setting = *b.snapshot.Server.Setting
+		return true
+	}
+	b.setting, b.missing = SettingFor(b.snapshot.Server, b.Live, views...)
+	return b.missing.IsEmpty()
+}
+
+func (b *builder) checkExpectations() {
+	expect := b.request.Expect
+	if len(expect) > 0 && b.evaluatesAccess() && b.prepare(View{b.After, access.Subjects(b.After, expect)}) {
+		b.vetoes.Add(access.Check(b.After, b.setting, expect)...)
+	}
+}
+
+// explainAccess works out who gains or loses what, and with that the order of the writes.
+func (b *builder) explainAccess() {
+	if !b.evaluatesAccess() || !b.explainsAccess() {
 		return
 	}
-	var touchedBefore, touchedAfter []*acl.Token
-	if b.explainsAccess() && len(b.Changes) > 0 {
-		touchedBefore, touchedAfter = access.Touched(b.Live, b.After, *b.snapshot.Server.Setting)
+	setting := *b.snapshot.Server.Setting
+	var was, is []*acl.Token
+	if len(b.Changes) > 0 {
+		was, is = access.Touched(b.Live, b.After, setting)
 	}
-	views := append(b.guardedViews(), View{b.Live, touchedBefore}, View{b.After, touchedAfter})
-	touchesTokens := len(touchedBefore) > 0 || len(touchedAfter) > 0
+	touchesTokens := len(was) > 0 || len(is) > 0
 	if touchesTokens {
 		before, after := order.RoleHolders(b.Changes)
-		views = append(views, View{b.Live, []*acl.Token{before}}, View{b.After, []*acl.Token{after}})
+		was, is = append(was, before), append(is, after)
 	}
-	setting, missing := SettingFor(b.snapshot.Server, b.Live, views...)
-	if !missing.IsEmpty() {
-		b.missing = missing
+	var logins access.Logins
+	if b.request.Sync != nil && len(b.Changes) > 0 {
+		logins = access.TouchedLogins(b.Live, b.After, setting)
+	}
+	loginsBefore, loginsAfter := logins.Tokens()
+	if !b.prepare(View{b.Live, append(was, loginsBefore...)}, View{b.After, append(is, loginsAfter...)}) {
 		return
 	}
 
-	b.setting = setting
-	var locksOut func(*access.Access) bool
-	if len(b.Changes) > 0 {
-		locksOut = b.guardCaller(setting)
-	}
 	if touchesTokens {
-		b.Access = access.Diff(b.Live, b.After, setting)
+		b.Access = access.Diff(b.Live, b.After, b.setting)
 	}
-	if setting.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
+	b.Logins = logins.Diff(b.setting)
+	if b.setting.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
 		b.warn(nil, "%s", UnknownDefault)
 	}
-	b.Problems.Add(access.Check(b.After, setting, b.request.Expect)...)
-	if b.explainsAccess() && len(b.Changes) > 0 && !b.Problems.HasErrors() {
-		b.orderChanges(setting, locksOut)
+	if len(b.Changes) > 0 {
+		b.orderChanges()
 	}
-}
-
-// guardedViews names the tokens that the guards evaluate.
-func (b *builder) guardedViews() []View {
-	var views []View
-	for _, estate := range []*acl.Estate{b.Live, b.After} {
-		if caller := estate.Caller(); caller != nil && len(b.Changes) > 0 {
-			views = append(views, View{estate, []*acl.Token{caller}})
-		}
-	}
-	if len(b.request.Expect) > 0 {
-		views = append(views, View{b.After, access.Subjects(b.After, b.request.Expect)})
-	}
-	return views
 }

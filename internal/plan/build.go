@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/order"
@@ -21,7 +22,10 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.checkOtherDatacenters,
 		b.requireServerFacts,
 		b.checkServer,
-		b.checkAccess,
+		b.checkCaller,
+		b.checkExpectations,
+		b.explainAccess,
+		b.checkGains,
 		b.checkRetirements,
 		b.checkChecksum,
 	}
@@ -31,6 +35,8 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 			return nil, b.missing
 		}
 	}
+	b.Vetoed = len(b.vetoes) > 0 && !b.Problems.HasErrors()
+	b.Problems.Add(b.vetoes...)
 	return b.Plan, Missing{}
 }
 
@@ -46,8 +52,8 @@ type builder struct {
 	bindingRules map[string][]*acl.BindingRule
 	// listed holds the objects that some spec is about, in both their live and their planned form.
 	listed map[acl.Object]bool
-	// declared holds what the specs identify their objects by, in order to find repeats.
-	declared map[declaration]bool
+	// declared holds what the specs identify their objects by, with the file of each, in order to find repeats.
+	declared map[declaration]*diag.File
 
 	// needs and writes are what the server is checked for.
 	needs  []need
@@ -57,8 +63,10 @@ type builder struct {
 	plannedIDs   int
 	// retired holds the generations that the plan retires.
 	retired []retirement
-	// refusedEarly is true if the plan was refused before its access could be evaluated.
-	refusedEarly bool
+	// vetoes are the errors that leave the plan worth finishing and showing.
+	vetoes diag.List
+	// locksOut is the test by which the order of the writes keeps the caller's acl:write. It is nil if there is none.
+	locksOut func(*access.Access) bool
 }
 
 func (b *builder) requireOwnKinds() {
@@ -119,7 +127,7 @@ func (b *builder) start() {
 	specs := len(b.request.Specs)
 	b.Plan = &Plan{Live: live.Clone(), After: live.Clone(), Subjects: make([]Subject, specs)}
 	b.listed = make(map[acl.Object]bool, 2*specs)
-	b.declared = make(map[declaration]bool, specs)
+	b.declared = make(map[declaration]*diag.File, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
 	b.restoreMarkers()
 	b.tokens = newTokenIndex(b.Live)
@@ -130,8 +138,14 @@ func (b *builder) start() {
 	}
 }
 
+// refuse reports that there can be no plan for the request.
 func (b *builder) refuse(at diag.Path, format string, args ...any) {
 	b.Problems.Errorf(at, format, args...)
+}
+
+// veto reports that the plan must not be applied.
+func (b *builder) veto(at diag.Path, format string, args ...any) {
+	b.vetoes.Errorf(at, format, args...)
 }
 
 func (b *builder) warn(at diag.Path, format string, args ...any) {

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,12 +18,17 @@ type declaration struct{ title, identity string }
 // declare notes what a spec identifies its object by. If another spec has done so, it refuses and returns false.
 func (b *builder) declare(at diag.Path, title, identity string) bool {
 	key := declaration{title, identity}
-	if b.declared[key] {
+	file, _ := at.File()
+	switch earlier, isRepeat := b.declared[key]; {
+	case !isRepeat:
+		b.declared[key] = file
+		return true
+	case earlier != nil && earlier != file:
+		b.refuse(at, "%s is listed twice, here and in %s; keep one", title, earlier.Name)
+	default:
 		b.refuse(at, "%s is listed twice; keep one", title)
-		return false
 	}
-	b.declared[key] = true
-	return true
+	return false
 }
 
 // planByName plans a spec of a kind with unique names. It deals with repeats and with removal,
@@ -62,8 +68,14 @@ func draft[T any, P objectPointer[T]](b *builder, h Header, live, given P, mode 
 
 // plannedID returns a new temporary ID on each call.
 func (b *builder) plannedID() string {
-	b.plannedIDs++
-	return acl.PlannedID(strconv.Itoa(b.plannedIDs))
+	for {
+		b.plannedIDs++
+		id := acl.PlannedID(strconv.Itoa(b.plannedIDs))
+		// A simulated cluster has such IDs too.
+		if !slices.ContainsFunc(acl.Kinds, func(kind acl.Kind) bool { return b.Live.Get(kind, id) != nil }) {
+			return id
+		}
+	}
 }
 
 // orNil turns a nil pointer into a nil Object.

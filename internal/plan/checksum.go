@@ -5,17 +5,18 @@ import (
 	"encoding/hex"
 	"fmt"
 	"slices"
+	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/order"
 )
 
-// checkChecksum gives a sync's plan its checksum, and refuses the plan if another one was reviewed.
+// checkChecksum gives a sync's plan its checksum, and vetoes the plan if another one was reviewed.
 func (b *builder) checkChecksum() {
 	sync := b.request.Sync
 	lacksAccessChanges := !b.explainsAccess() && len(b.Changes) > 0
-	if sync == nil || lacksAccessChanges || b.refusedEarly {
+	if sync == nil || lacksAccessChanges || b.Problems.HasErrors() {
 		return
 	}
 	b.Checksum = b.checksum()
@@ -25,29 +26,49 @@ func (b *builder) checkChecksum() {
 	case b.IsEmpty():
 		b.warn(at, "is that of an earlier plan; nothing is left to change")
 	default:
-		b.refuse(at, "is stale: the estate or the server has changed since that plan; "+
+		b.veto(at, "is stale: the estate or the server has changed since that plan; "+
 			"review the new one with --check --diff")
 	}
 }
 
-// checksum covers what a reviewer saw, which is each change, the files, and who gains or loses what.
-func (p *Plan) checksum() string {
-	hash := sha256.New()
-	// The order of the writes follows from the rest, so it does not count.
-	for _, change := range slices.SortedStableFunc(slices.Values(p.Changes), order.Compare) {
-		before, after := p.Describe(change)
-		fmt.Fprintf(hash, "%q %q %q\n", identityOf(change), before, after)
+// checksum covers what a reviewer saw, which is each change, the secret files, and who gains or loses what.
+// It leaves out what differs between a review and the run itself. That is the state of those files,
+// and the tokens of logins, which come and go. What logins gain is covered all the same.
+func (b *builder) checksum() string {
+	var facts []string
+	note := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
+	for _, change := range b.Changes {
+		before, after := b.Describe(change)
+		note("%q %q %q", identityOf(change), before, after)
 	}
-	for _, delivery := range p.Deliveries {
-		fmt.Fprintln(hash, delivery)
+	for i, spec := range b.request.Specs {
+		if h := spec.Base(); h.SecretFile.IsSet() {
+			note("file %q %q", h.SecretFile, titleOf(b.Subjects[i].After))
+		}
 	}
-	for _, change := range p.Access {
-		fmt.Fprintf(hash, "%q %s\n", change.Names(), change.Shift)
+	for when, changes := range map[string][]access.Change{"finally": b.Access, "briefly": b.Order.Transient} {
+		for _, change := range changes {
+			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), isOfLogin)
+			if len(change.Tokens) > 0 {
+				note("%s %q %q", when, change.Names(), change.Shift)
+			}
+		}
 	}
-	for _, change := range p.Order.Transient {
-		fmt.Fprintf(hash, "briefly %q %s\n", change.Names(), change.Shift)
+	for _, change := range b.Logins {
+		note("%q", change)
 	}
-	return hex.EncodeToString(hash.Sum(nil))
+	slices.Sort(facts) // the order of the writes follows from the rest
+	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
+	return hex.EncodeToString(sum[:])
+}
+
+func isOfLogin(token *acl.Token) bool { return token.AuthMethod != "" }
+
+func titleOf(o acl.Object) string {
+	if o == nil {
+		return ""
+	}
+	return acl.Title(o)
 }
 
 // identityOf tells apart two changes that look the same in a diff.

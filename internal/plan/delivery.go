@@ -12,7 +12,7 @@ import (
 // deliver plans what happens to a token's secret file, and returns the subject with that taken into account.
 // givenSecret is the one that the spec names, if any.
 func (b *builder) deliver(h Header, subject Subject, family generations, givenSecret string) Subject {
-	if h.SecretFile == "" {
+	if !h.SecretFile.IsSet() {
 		return subject
 	}
 	file, at := b.snapshot.Files[h.SecretFile], h.at("secret_file")
@@ -27,7 +27,7 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 	isGiven := givenSecret != "" && file.Content == givenSecret
 	// Anything else is not even sent to the server as a secret.
 	couldBeOwn := acl.CheckSecret(file.Content) == nil
-	holdsCurrent := couldBeOwn && isInFile(before)
+	holdsCurrent := couldBeOwn && isInFile(before) || file.Assumed && before != nil
 	holdsOwn := holdsCurrent || isGiven || couldBeOwn && slices.ContainsFunc(family, isInFile)
 
 	switch {
@@ -36,12 +36,12 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 			b.Deliveries = append(b.Deliveries, Delivery{File: file})
 			subject.Operation = cmp.Or(subject.Operation, acl.Remove)
 		}
-	case holdsCurrent && file.Private:
+	case holdsCurrent && (file.Fits || file.Assumed):
 		// The file is as it should be.
 	case !holdsOwn && !b.checkReplaceable(at, file):
 	case before != nil && before.Secret == "" && before.Partial:
 		b.requireFullRead(before)
-	case before != nil && before.Secret == "":
+	case before != nil && before.Secret == "" && !b.request.Check:
 		b.refuse(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
 	default:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after, KeepMode: holdsOwn})

@@ -53,7 +53,7 @@ func (s TokenSpec) checkIdentitiesAgree(b *builder, live *acl.Token, named []*ac
 	switch {
 	case given.Secret != "" && !b.confirmSecret(live, given.Secret):
 		b.refuse(s.at("secret_id"), "%s has another secret, and Consul cannot change that; "+
-			"make a new token, or raise generation in consul_acl_sync", acl.Title(live))
+			"make a new token, or raise generation", acl.Title(live))
 	case accessorCounts && b.tokenHere(given.ID) != live:
 		b.refuse(s.at("accessor_id"), "%s has the accessor %s, and Consul cannot change that; "+
 			"give that one, or leave accessor_id out", acl.Title(live), live.ID)

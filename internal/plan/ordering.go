@@ -12,26 +12,30 @@ const howToSplit = "To avoid that, split the change. Give the policies and roles
 	"token switches over in one write, and remove the old ones afterwards. Rotate tokens in a run of their own"
 
 // orderChanges gives the plan the safest order that can be found, and reports what is not safe about it.
-func (b *builder) orderChanges(setting acl.Setting, locksOut func(*access.Access) bool) {
-	b.Order = order.Of(order.Input{
+func (b *builder) orderChanges() {
+	input := order.Input{
 		Live:     b.Live,
 		After:    b.After,
 		Changes:  b.Changes,
-		Setting:  setting,
+		Setting:  b.setting,
 		Expect:   b.request.Expect,
-		LocksOut: locksOut,
-	})
+		LocksOut: b.locksOut,
+	}
+	if len(b.vetoes) > 0 { // the order is then only for show, and further vetoes would hide the cause
+		input.Expect, input.LocksOut = nil, nil
+	}
+	b.Order = order.Of(input)
 	b.Changes = nil
 	for _, stage := range append(b.Order.Stages, b.Order.AfterUnlock) {
 		b.Changes = append(b.Changes, stage...)
 	}
 
 	if b.Order.StrandsCaller {
-		b.refuse(nil, "in every order that was found, the task's own mgmt_token loses acl:write before the last write; "+
+		b.veto(nil, "in every order that was found, the task's own mgmt_token loses acl:write before the last write; "+
 			"run it with another token")
 	}
 	for _, expectation := range b.Order.Broken {
-		b.refuse(expectation.At, "holds before and after the change, but no order of the writes was found "+
+		b.veto(expectation.At, "holds before and after the change, but no order of the writes was found "+
 			"that keeps it in between. %s", howToSplit)
 	}
 	if transient := b.Order.Transient; len(transient) > 0 {

@@ -12,10 +12,10 @@ func (b *builder) takeOwnership(h Header, change acl.Change) {
 	if live := change.Before; live != nil {
 		switch owner := live.Base().Marker.Owner; {
 		case owner != "" && owner != sync.Owner:
-			b.refuse(h.At, "%s belongs to the owner %q; use another name, or remove it from that owner's estate first",
+			b.veto(h.At, "%s belongs to the owner %q; use another name, or remove it from that owner's estate first",
 				acl.Title(live), owner)
 		case owner == "" && !sync.Adopt && !acl.BuiltIn(live):
-			b.refuse(h.At, "%s exists and has no owner; set adopt: true to take it over", acl.Title(live))
+			b.veto(h.At, "%s exists and has no owner; set adopt: true to take it over", acl.Title(live))
 		}
 	}
 	if change.After != nil {
@@ -32,6 +32,6 @@ func (b *builder) checkOthersObject(h Header, live acl.Object) {
 	case b.request.Sync == nil:
 		b.warn(h.At, "%s belongs to the owner %q, whose next consul_acl_sync may undo this change", acl.Title(live), owner)
 	case b.request.Sync.Owner == "":
-		b.refuse(h.At, "%s belongs to the owner %q; set owner to change it", acl.Title(live), owner)
+		b.veto(h.At, "%s belongs to the owner %q; set owner to change it", acl.Title(live), owner)
 	}
 }

@@ -58,10 +58,10 @@ func TestASingleTaskKeepsTheOwnerAndWarns(t *testing.T) {
 }
 
 func TestUnmanagedObjects(t *testing.T) {
-	for mode, want := range map[plan.UnmanagedMode]outcome{
-		"ignore":             {},
-		plan.WarnOfUnmanaged: {warning: `no owner has policy "nobodys";`},
-		plan.FailOnUnmanaged: {refusal: `no owner has policy "nobodys";`},
+	for mode, want := range map[plan.Reaction]outcome{
+		"ignore":  {},
+		plan.Warn: {warning: `no owner has policy "nobodys";`},
+		plan.Fail: {refusal: `no owner has policy "nobodys";`},
 	} {
 		request := enginetest.Sync(t, plan.Sync{Owner: "us", Unmanaged: mode}, "")
 		p := want.check(t, snapshotOf(threeOwners.build(t)), request)

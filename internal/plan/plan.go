@@ -16,7 +16,7 @@ type Plan struct {
 	Live, After *acl.Estate
 	// Changes are in the order in which they are written.
 	Changes []acl.Change
-	// Order groups the changes into stages. A preliminary plan, or a refused one, has none.
+	// Order groups the changes into stages. A preliminary plan, or an impossible one, has none.
 	Order      order.Order
 	Deliveries []Delivery
 	// Subjects has an element for each of the request's Specs.
@@ -26,6 +26,10 @@ type Plan struct {
 	Problems  diag.List
 	// Access says who gains or loses what.
 	Access []access.Change
+	// Logins says the same of future logins. Only the plan of a sync has it.
+	Logins []access.LoginChange
+	// Vetoed is true if the plan is complete, and its only errors come from guards that do not let it be applied.
+	Vetoed bool
 	// Checksum identifies the plan of a sync.
 	Checksum string
 
@@ -53,9 +57,9 @@ type Delivery struct {
 
 func (d Delivery) String() string {
 	if d.Token == nil {
-		return fmt.Sprintf("the secret file %s is removed", d.File.Path)
+		return diag.OneLine(fmt.Sprintf("the secret file %s is removed", d.File.AsWritten))
 	}
-	return fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Path)
+	return diag.OneLine(fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Target))
 }
 
 // IsEmpty reports whether the plan changes neither an object nor a file.

@@ -18,7 +18,7 @@ func (b *builder) willPrune(o acl.Object) bool {
 // isPrunedOwners reports whether the request prunes, and the object has its owner.
 func (b *builder) isPrunedOwners(o acl.Object) bool {
 	sync := b.request.Sync
-	return sync != nil && sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
+	return sync != nil && (sync.PruneAll || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner)
 }
 
 // planUnlisted deals with the live objects that a sync does not list.
@@ -55,7 +55,9 @@ func (b *builder) disownAnonymous(live *acl.Token) {
 	}
 	disowned := *live
 	disowned.Marker.Owner = ""
-	b.record(acl.Change{Before: live, After: &disowned})
+	if live.Marker.Owner != "" {
+		b.record(acl.Change{Before: live, After: &disowned})
+	}
 }
 
 // prune removes those of the objects that nothing links to, and counts them.
@@ -128,14 +130,14 @@ func (b *builder) limitRemovals(prunedKinds []acl.Kind) {
 		limit = *sync.MaxDeletes
 	}
 	if len(removed) > limit {
-		b.refuse(diag.Path{"max_deletes"},
+		b.veto(diag.Path{"max_deletes"},
 			"the plan removes %d objects, and the limit is %d: %s; if that is meant, set max_deletes: %[1]d",
 			len(removed), limit, Abridge(removed, acl.Title))
 		return
 	}
 	for _, kind := range prunedKinds {
 		if sync.MaxDeletes == nil && !b.ownerKeepsAny(kind) {
-			b.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
+			b.veto(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
 				"or another estate with the same owner?); if that is meant, set max_deletes: %d",
 				kind.ListKey(), sync.Owner, len(removed))
 		}
@@ -162,9 +164,9 @@ func (b *builder) reportUnmanaged() {
 	}
 	const format = "no owner has %s; list and adopt them, or delete them"
 	switch at, titles := (diag.Path{"unmanaged"}), Abridge(b.Unmanaged, acl.Title); b.request.Sync.Unmanaged {
-	case WarnOfUnmanaged:
+	case Warn:
 		b.warn(at, format, titles)
-	case FailOnUnmanaged:
-		b.refuse(at, format, titles)
+	case Fail:
+		b.veto(at, format, titles)
 	}
 }

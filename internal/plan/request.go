@@ -8,6 +8,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/option"
+	"keyward/internal/secretfile"
 )
 
 // Request is what a task wants.
@@ -19,6 +20,9 @@ type Request struct {
 	// Check is true if the plan is not going to be applied.
 	Check        bool
 	AllowLockout bool
+	// ForReview is true for a plan that somebody else will apply, with another token and on another host.
+	// The state of the secret files is then assumed.
+	ForReview bool
 	// OutsideLinks lets an offline plan link to objects that it cannot see.
 	OutsideLinks bool
 	// Preliminary is true if the plan will be made again before it is applied.
@@ -30,9 +34,14 @@ type Request struct {
 type Sync struct {
 	Owner        string
 	Prune, Adopt bool
+	// PruneAll prunes whoever the owner is. It is for a cluster that is known to hold one estate and nothing else.
+	PruneAll bool
 	// MaxDeletes is nil for DefaultMaxDeletes.
 	MaxDeletes *int
-	Unmanaged  UnmanagedMode
+	// Unmanaged is about objects that are not listed and have no owner.
+	Unmanaged Reaction
+	// Gains is about access that an existing token or a login gains.
+	Gains Reaction
 	// Checksum, if it is set, must be that of the plan.
 	Checksum string
 	// ReturnSecrets asks for the secret of every listed token.
@@ -42,14 +51,17 @@ type Sync struct {
 // DefaultMaxDeletes is how many objects a sync may remove unless it says otherwise.
 const DefaultMaxDeletes = 10
 
-// UnmanagedMode says what to do about objects that are not listed and have no owner. By default they are ignored.
-type UnmanagedMode string
+// Reaction says what a sync does about something that it finds. By default it does nothing.
+type Reaction string
 
-// The modes that report such objects.
+// The reactions that report what was found.
 const (
-	WarnOfUnmanaged UnmanagedMode = "warn"
-	FailOnUnmanaged UnmanagedMode = "fail"
+	Warn Reaction = "warn"
+	Fail Reaction = "fail"
 )
+
+// Reports is true for Warn and Fail.
+func (r Reaction) Reports() bool { return r == Warn || r == Fail }
 
 // Spec is what a task says about one object.
 type Spec interface {
@@ -69,8 +81,8 @@ type Header struct {
 	// Given lists the fields that the task gives. The others keep their live values.
 	Given  acl.FieldSet
 	Absent bool
-	// SecretFile is the path of the file for a token's secret, if there is one.
-	SecretFile string
+	// SecretFile is the file for a token's secret, if there is one.
+	SecretFile secretfile.Target
 }
 
 // Base gives access to the common part of any Spec.

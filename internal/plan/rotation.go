@@ -45,7 +45,7 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 
 // checkRetirements warns of the services that a retired token may have registered. Consul does not say which token did.
 func (b *builder) checkRetirements() {
-	if len(b.retired) == 0 || b.snapshot.Offline || !b.explainsAccess() || b.Problems.HasErrors() {
+	if len(b.retired) == 0 || b.snapshot.Offline || !b.explainsAccess() || b.Problems.HasErrors() || len(b.vetoes) > 0 {
 		return
 	}
 	if b.snapshot.Server.Services == nil {

@@ -62,16 +62,16 @@ func TestSecretFileDuringRotation(t *testing.T) {
 		want  string
 	}{
 		"no file yet":                 {secretfile.File{}, "present", written},
-		"the old secret":              {secretfile.File{Content: secretA, Private: true}, "present", written},
-		"the new secret":              {secretfile.File{Content: secretB, Private: true}, "present", ""},
+		"the old secret":              {secretfile.File{Content: secretA, Fits: true}, "present", written},
+		"the new secret":              {secretfile.File{Content: secretB, Fits: true}, "present", ""},
 		"the same, open to others":    {secretfile.File{Content: secretB}, "present", written},
 		"a removal, with its secret":  {secretfile.File{Content: secretA}, "absent", "the secret file f is removed"},
 		"a removal, with another one": {secretfile.File{Content: "something else"}, "absent", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			snapshot := snapshotOf(twoGenerations.build(t))
-			tt.file.Path = "f"
-			snapshot.Files["f"] = &tt.file
+			tt.file.Target = secretfile.Target{Path: "f", AsWritten: "f"}
+			snapshot.Files[tt.file.Target] = &tt.file
 			p, _ := plan.Build(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))
 			if got := plan.Abridge(p.Deliveries, plan.Delivery.String); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)

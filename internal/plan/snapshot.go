@@ -11,8 +11,8 @@ type Snapshot struct {
 	Estate *acl.Estate
 	// SearchedSecrets holds the secrets whose tokens have been looked for. Those that were found are in the estate.
 	SearchedSecrets map[string]bool
-	// Files holds the state of the request's secret files, by path.
-	Files  map[string]*secretfile.File
+	// Files holds the state of the request's secret files.
+	Files  map[secretfile.Target]*secretfile.File
 	Server Server
 	// Offline is true if there is no server. The estate is then complete, and only the server's release is known.
 	Offline bool

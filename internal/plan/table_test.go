@@ -40,7 +40,7 @@ func snapshotOf(estate *acl.Estate) plan.Snapshot {
 	server := release.Range{Oldest: "1.16.4", Newest: "1.16.4"}
 	return plan.Snapshot{
 		Estate: estate,
-		Files:  map[string]*secretfile.File{},
+		Files:  map[secretfile.Target]*secretfile.File{},
 		Server: plan.Server{
 			Services: []string{},
 			Release:  &server,

@@ -1,4 +1,4 @@
-// Package secretfile keeps a token's secret in a file that only its owner can read.
+// Package secretfile keeps a token's secret in a file that only its owner, and perhaps its group, can read.
 package secretfile
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"unicode"
 	"unicode/utf8"
 
@@ -26,23 +27,27 @@ const (
 
 // File is the state of a secret's file before a task.
 type File struct {
-	Path string
+	Target
 	// Resolved is the same for every way of writing the path.
 	Resolved string
 	// Content is "" if there is no file yet.
 	Content string
-	// Private is true if the file exists, others have no access to it, and its group can at most read it.
-	Private bool
+	// Fits is true if the file exists, is private, and has the owner, group and mode that the target gives.
+	Fits bool
+	// Assumed is true if the file is on another host, and is taken to be as the last run left it.
+	Assumed bool
+	// private is true if the file exists, others have no access to it, and its group can at most read it.
+	private bool
 	mode    fs.FileMode
 }
 
 // Unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
-func Unread(path string) *File { return &File{Path: path, Resolved: resolve(path)} }
+func Unread(target Target) *File { return &File{Target: target, Resolved: resolve(target.Path)} }
 
 // Read returns the state of a file, which need not exist.
-func Read(path string) (*File, error) {
-	f := Unread(path)
-	info, err := os.Lstat(path)
+func Read(target Target) (*File, error) {
+	f := Unread(target)
+	info, err := os.Lstat(f.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return f, nil
@@ -50,15 +55,20 @@ func Read(path string) (*File, error) {
 		return nil, err
 	case !info.Mode().IsRegular() || info.Size() > maxBytes:
 		return nil, fmt.Errorf("%s is a folder, a link or a large file, and would be replaced; "+
-			"name a file for the secret alone", path)
+			"name a file for the secret alone", f.Path)
 	}
-	content, err := os.ReadFile(path)
+	content, err := os.ReadFile(f.Path)
 	if err != nil {
 		return nil, err
 	}
 	f.Content = strings.TrimSpace(string(content))
 	f.mode = info.Mode().Perm()
-	f.Private = f.mode&^widestMode == 0
+	f.private = f.mode&^widestMode == 0
+
+	wanted, err := f.ownership() // CheckOwner reports the error
+	status := info.Sys().(*syscall.Stat_t)
+	hasOwner := err == nil && wanted.accepts(ownership{int(status.Uid), int(status.Gid)})
+	f.Fits = f.private && hasOwner && (f.Mode == 0 || f.Mode == f.mode)
 	return f, nil
 }
 
@@ -80,7 +90,7 @@ func (f *File) CheckWritable() error {
 }
 
 // Write replaces the file in one step, so that a reader never sees part of a secret.
-// With keepMode, a private file keeps its mode, such as 0400 or 0640.
+// With keepMode, a private file keeps its mode, such as 0400 or 0640, unless the target gives one.
 func (f *File) Write(secret string, keepMode bool) error {
 	temp, err := os.CreateTemp(filepath.Dir(f.Path), ".keyward-*")
 	if err != nil {
@@ -89,11 +99,13 @@ func (f *File) Write(secret string, keepMode bool) error {
 	defer os.Remove(temp.Name())
 	mode := fs.FileMode(privateMode)
 	// If the group could not be kept, the old mode would open the secret to another one.
-	if keptOwner := f.keepOwner(temp); keptOwner && keepMode && f.Private {
+	if keptOwner := f.keepOwner(temp); keptOwner && keepMode && f.private {
 		mode = f.mode
 	}
+	wanted, ownerErr := f.ownership()
 	_, err = io.WriteString(temp, secret)
-	err = errors.Join(err, temp.Chmod(mode), temp.Sync(), temp.Close())
+	err = errors.Join(err, ownerErr, temp.Chown(wanted.uid, wanted.gid), temp.Chmod(cmp.Or(f.Mode, mode)))
+	err = errors.Join(err, temp.Sync(), temp.Close())
 	if err == nil {
 		err = os.Rename(temp.Name(), f.Path)
 	}

@@ -174,7 +174,7 @@ func TestUsage(t *testing.T) {
 		status int
 	}{
 		"--version": {"keyward " + version + "\n", 0}, "--help": {"keyward lint", 0}, "lint --help": {"--format", 0},
-		"": {"keyward lint", 2}, "lnt": {`did you mean "lint"`, 2}, "lint": {"needs a file", 2}, "lint --format xml a": {"use text or json", 2},
+		"": {"keyward lint", 2}, "lnt": {`did you mean "lint"`, 2}, "lint": {"needs a file", 2}, "lint --format xml a": {`--format: "xml" is not allowed`, 2},
 		"render a b": {"one file", 2}, "consul_acl missing": {`"failed":true`, 1},
 	} {
 		stdout, stderr, status := keyward(t, nil, strings.Fields(args)...)

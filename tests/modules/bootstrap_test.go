@@ -51,7 +51,7 @@ func TestBootstrapInCheckModeOnABootstrappedCluster(t *testing.T) {
 		}
 		bootstrap(c, "{}").Check().Unchanged().Has("warnings", "")
 		wrong := bootstrap(c, "{bootstrap_secret: %s, timeout: 1}", uuid.NewString())
-		h.Equal(t, "check mode's refusal", wrong.Check().Fails("does not know the given secret").Text("msg"), wrong.Run().Text("msg"))
+		wrong.Run().Fails(wrong.Check().Fails("does not know the given secret").Text("msg"), "reset index")
 	})
 }
 

@@ -264,7 +264,7 @@ func TestReadOnlyCaller(t *testing.T) {
 		c.Task("consul_token", "{name: a}").Converges()
 		c.Task("consul_token", "{name: a, mgmt_token: %s}", reader).Holds()
 		task := c.Task("consul_token", "{name: a, description: new, mgmt_token: %s}", reader)
-		task.Check().Fails("Permission denied")
+		task.Check().Changed().Warns("could not apply this plan")
 		task.Run().Fails("Permission denied", `acl = "write"`)
 		c.Task("consul_acl_info", "{return_secrets: true, mgmt_token: %s}", reader).Refuses("hides the secret")
 	})

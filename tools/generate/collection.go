@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/ansible"
+	"keyward/internal/document"
 	"keyward/internal/option"
 )
 
@@ -32,7 +33,7 @@ action_groups:
 %s`, notice, &groups, &routes)
 }
 
-// pluginSchema gives the action plugin the two things that it must know of each module.
+// pluginSchema gives the action plugin what it must know of each module.
 func pluginSchema(all []*ansible.Module) string {
 	var secrets, results strings.Builder
 	for _, module := range all {
@@ -54,7 +55,10 @@ SECRET_OPTIONS = {
 
 RESULTS = {
 %s}
-`, notice, &secrets, &results)
+
+# The files that count in a folder that src names.
+EXTENSIONS = ("%s")
+`, notice, &secrets, &results, strings.Join(document.Extensions, `", "`))
 }
 
 func pythonEntry(key string, list []string) string {

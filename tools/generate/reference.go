@@ -41,12 +41,12 @@ func optionTable(options []option.Option) string {
 	return "| Option | Type | Meaning |\n|---|---|---|\n" + optionRows("", options)
 }
 
-// optionRows leaves out the suboptions of a raw option, which have a page of their own.
+// optionRows leaves out the suboptions of rules, which have a page of their own.
 func optionRows(parent string, options []option.Option) string {
 	var rows strings.Builder
 	for _, o := range options {
 		fmt.Fprintf(&rows, "| `%s%s` | %s | %s |\n", parent, o.Name, o.Value.Type, meaning(o))
-		if !o.Brief && o.Value.Type != option.RawName {
+		if !o.Brief && o.Name != "rules" {
 			rows.WriteString(optionRows(parent+o.Name+".", o.Value.Options))
 		}
 	}
@@ -64,8 +64,8 @@ func meaning(o option.Option) string {
 	if o.Default != nil {
 		text += fmt.Sprintf(" The default is `%v`.", o.Default)
 	}
-	if o.Value.Type == option.RawName {
-		text += fmt.Sprintf(" See [%s](../%[1]s.md).", o.Name)
+	if o.Name == "rules" {
+		text += " See [rules](../rules.md)."
 	}
 	if o.Aliases != nil {
 		text += " You can also write it as " + codeList(o.Aliases) + "."

@@ -3,14 +3,12 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import os
-import zlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible.errors import AnsibleActionFail, AnsibleError
+from ansible.errors import AnsibleActionFail
 from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
@@ -19,9 +17,9 @@ from ..plugin_utils.cache import Cache
 from ..plugin_utils.masking import mask_given_secrets
 from ..plugin_utils.output import announced, read_result
 from ..plugin_utils.schema import RESULTS
+from ..plugin_utils.sources import pack_sources
 from ..plugin_utils.transport import Script, Transport, private_method
 
-MAX_SRC_BYTES = 64 << 20
 KEPT_ENVIRONMENT = "keyward_environment"
 COMMON_RESULTS = ("changed", "failed", "msg", "warnings", "diff")
 
@@ -79,26 +77,9 @@ class ActionModule(ActionBase):
             # Ansible would put these on a command line, where every user can read them.
             "_keyward_environment": environment,
         }
-        if arguments.get("src") and isinstance(arguments["src"], str):
-            arguments["_keyward_files"] = {"src": self._pack(arguments["src"])}
+        if arguments.get("src"):
+            arguments["_keyward_files"] = pack_sources(self._loader, self._task.get_search_path(), arguments["src"])
         return json.dumps(arguments, default=plain).encode()
-
-    def _pack(self, name: str) -> str:
-        try:
-            path = self._loader.path_dwim_relative_stack(self._task.get_search_path(), "files", name)
-        except AnsibleError:
-            places = "beside the playbook or role or in its files folder"
-            raise AnsibleActionFail(f"src: found no {name} on the controller, {places}") from None
-        if not os.path.isfile(path) or os.path.getsize(path) > MAX_SRC_BYTES:
-            raise AnsibleActionFail(
-                f"src: {path} is not a file, or is over the limit of 64 MiB; name a file, and split a large one"
-            )
-        decrypted = self._loader.get_real_file(path)
-        try:
-            with open(decrypted, "rb") as file:
-                return base64.b64encode(zlib.compress(file.read(), 1)).decode()
-        finally:
-            self._loader.cleanup_tmp_file(decrypted)
 
     def _run_binary(self, module: str, arguments: bytes) -> str:
         here = self._transport.is_here

@@ -22,6 +22,9 @@ module: consul_acl
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
+  access_changes_limit:
+    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The guards and the checksum still cover them all. If it is omitted, the list is whole.
+    type: int
   adopt:
     default: false
     description: Whether to take over a token that has C(name) as its description, although this module did not make it.
@@ -42,9 +45,26 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   mgmt_token:
     description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
     type: str
@@ -158,8 +178,22 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_file:
-    description: A file on the host that runs the task, to which the secret is written instead of being returned. A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.
-    type: path
+    description: A file on the host that runs the task, to which the secret is written instead of being returned. It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
+    suboptions:
+      group:
+        description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps its group.
+        type: str
+      mode:
+        description: One of C("0400"), C("0440"), C("0600") and C("0640"). If it is omitted, the file gets 0600, unless it already holds a secret of this token and has one of those modes.
+        type: raw
+      owner:
+        description: The name of a local user, or the number of any. If it is omitted, a file that exists keeps its owner.
+        type: str
+      path:
+        description: The file. Its folder must exist.
+        required: true
+        type: path
+    type: raw
   state:
     choices:
       - present
@@ -215,8 +249,12 @@ EXAMPLES = r"""
 RETURN = r"""
 access_changes:
   description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: list
+access_changes_omitted:
+  description: How many elements the limit has cut from C(access_changes).
+  returned: access_changes_limit is given
+  type: int
 accessor_id:
   description: The token's accessor. It is null if there is no token yet.
   returned: success
@@ -225,6 +263,10 @@ operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
+refused:
+  description: It is true if a guard stopped the plan before any write. The other results then say what it would have done.
+  returned: a refusal
+  type: bool
 rules:
   description: 'The rules as they were written, in the form C({key: {foo: {policy: read}}, keyring: write}).'
   returned: state is present
@@ -235,7 +277,7 @@ token:
   type: str
 transient_access:
   description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty unless no safe order of the writes was found.
-  returned: success
+  returned: success, or a refusal
   type: list
 """
 

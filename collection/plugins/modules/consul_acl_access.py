@@ -31,7 +31,7 @@ options:
     description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers. If the release is not known, an answer on which releases differ is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers, and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
     type: str
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -131,9 +131,26 @@ options:
         description: The name, description or accessor of a token.
         type: str
     type: list
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   mgmt_token:
     aliases:
       - token
@@ -158,8 +175,8 @@ options:
     description: The name, description or accessor of a token whose merged rules are to be returned.
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
-    type: path
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
+    type: raw
   timeout:
     default: 60
     description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.

@@ -17,7 +17,7 @@ description:
   - Makes the first management token, unless the cluster has one.
   - With C(bootstrap_secret), or with a C(secret_file) from an earlier run, the task fails unless that secret works as a management token.
   - Before Consul 1.15, check mode cannot tell an empty cluster from a wrong secret. It then warns, and predicts a bootstrap.
-  - The agent must be in the primary datacenter.
+  - The agent must be in the primary datacenter. The task makes no use of C(login).
 module: consul_acl_bootstrap
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
@@ -37,9 +37,26 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   mgmt_token:
     aliases:
       - token
@@ -61,8 +78,22 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   secret_file:
-    description: A file on the host that runs the task, to which the secret is written instead of being returned. A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.
-    type: path
+    description: A file on the host that runs the task, to which the secret is written instead of being returned. It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
+    suboptions:
+      group:
+        description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps its group.
+        type: str
+      mode:
+        description: One of C("0400"), C("0440"), C("0600") and C("0640"). If it is omitted, the file gets 0600, unless it already holds a secret of this token and has one of those modes.
+        type: raw
+      owner:
+        description: The name of a local user, or the number of any. If it is omitted, a file that exists keeps its owner.
+        type: str
+      path:
+        description: The file. Its folder must exist.
+        required: true
+        type: path
+    type: raw
   state:
     choices:
       - present
@@ -92,8 +123,12 @@ EXAMPLES = r"""
 RETURN = r"""
 access_changes:
   description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: list
+reset_index:
+  description: The number that the file C(acl-bootstrap-reset) in the leader's data folder must hold before Consul bootstraps again.
+  returned: Consul refused a second bootstrap
+  type: int
 result:
   description: The management token as Consul shows it. Its secret is in C(SecretID) and C(ID), unless it went to C(secret_file).
   returned: the task bootstrapped the cluster, even if it failed afterwards

@@ -37,6 +37,9 @@ options:
   filter:
     description: A go-bexpr expression that selects elements by their fields, their C(kind) and their C(owner). It may use C(and), C(or) and C(not).
     type: str
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
@@ -50,6 +53,20 @@ options:
     description: The lists to fill. If it is omitted, all five are filled.
     elements: str
     type: list
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   mgmt_token:
     aliases:
       - token

@@ -21,6 +21,9 @@ module: consul_acl_sync
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
+  access_changes_limit:
+    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The guards and the checksum still cover them all. If it is omitted, the list is whole.
+    type: int
   adopt:
     default: false
     description: Whether to take over listed objects that exist and have no owner. Another owner's objects are never taken.
@@ -121,7 +124,7 @@ options:
     description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers. If the release is not known, an answer on which releases differ is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers, and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
     type: str
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -218,9 +221,34 @@ options:
         description: The name, description or accessor of a token.
         type: str
     type: list
+  gains:
+    choices:
+      - allow
+      - warn
+      - fail
+    default: allow
+    description: What to do about a plan in which an existing token or a login gains access, or may. C(warn) and C(fail) name each gain. What a new token gets does not count.
+    type: str
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   max_deletes:
     description: A plan that removes more objects than this is refused before any write. If it is omitted, the limit is 10, and a plan that prunes all of the owner's objects of one kind is refused too.
     type: int
@@ -239,7 +267,7 @@ options:
     description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
   plan_checksum:
-    description: The C(checksum) from a run in check mode. Any other plan is refused.
+    description: The C(checksum) from a run in check mode, or from C(keyward plan). Any other plan is refused.
     type: str
   policies:
     description: Each element takes the options of C(consul_policy), except that an omitted list is an empty one.
@@ -461,8 +489,8 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
-    type: path
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
+    type: raw
   timeout:
     default: 60
     description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
@@ -541,8 +569,22 @@ options:
             type: str
         type: list
       secret_file:
-        description: A file on the host that runs the task, to which the secret is written instead of being returned. A new file gets the mode 0600. One that holds this token's secret keeps its owner, and a mode such as 0640.
-        type: path
+        description: A file on the host that runs the task, to which the secret is written instead of being returned. It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
+        suboptions:
+          group:
+            description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps its group.
+            type: str
+          mode:
+            description: One of C("0400"), C("0440"), C("0600") and C("0640"). If it is omitted, the file gets 0600, unless it already holds a secret of this token and has one of those modes.
+            type: raw
+          owner:
+            description: The name of a local user, or the number of any. If it is omitted, a file that exists keeps its owner.
+            type: str
+          path:
+            description: The file. Its folder must exist.
+            required: true
+            type: path
+        type: raw
       secret_id:
         description: The token's secret. It identifies the token, and it cannot change. Omit it to have one made.
         type: str
@@ -625,31 +667,43 @@ EXAMPLES = r"""
 RETURN = r"""
 access_changes:
   description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: list
+access_changes_omitted:
+  description: How many elements the limit has cut from C(access_changes).
+  returned: access_changes_limit is given
+  type: int
 changes:
   description: What was written, in order. Each element has C(kind), C(name) and C(operation). A rotated token also has C(generation).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: list
 checksum:
   description: A text that identifies the plan. Pass it to C(plan_checksum) to apply exactly that plan.
-  returned: success
+  returned: success, or a refusal
   type: str
+login_changes:
+  description: What the tokens of future logins gain or lose. Each element is like one of C(access_changes), but has C(auth_method) and C(conditions) in place of C(tokens).
+  returned: success, or a refusal
+  type: list
+refused:
+  description: It is true if a guard stopped the plan before any write. The other results then say what it would have done.
+  returned: a refusal
+  type: bool
 secrets:
   description: The current secret of each listed token that has no C(secret_file). The key is the token's name, or else its accessor.
   returned: return_secrets is true
   type: dict
 summary:
   description: How many objects there are to C(create), C(update) and C(remove).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: dict
 transient_access:
   description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty unless no safe order of the writes was found.
-  returned: success
+  returned: success, or a refusal
   type: list
 unmanaged:
   description: The objects that are not listed and have no owner. Each has C(kind), C(name) and C(id).
-  returned: success
+  returned: success, or a refusal
   type: list
 """
 

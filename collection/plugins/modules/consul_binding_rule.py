@@ -21,6 +21,9 @@ module: consul_binding_rule
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
 options:
+  access_changes_limit:
+    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The guards and the checksum still cover them all. If it is omitted, the list is whole.
+    type: int
   allow_lockout:
     default: false
     description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
@@ -59,9 +62,26 @@ options:
   description:
     description: A description in free text.
     type: str
+  headers:
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  login:
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    suboptions:
+      auth_method:
+        description: The auth method to log in to.
+        required: true
+        type: str
+      bearer_token:
+        description: The proof of identity that the auth method takes, such as a JWT.
+        type: str
+      bearer_token_file:
+        description: The file that holds the bearer token.
+        type: path
+    type: dict
   mgmt_token:
     aliases:
       - token
@@ -122,8 +142,12 @@ EXAMPLES = r"""
 RETURN = r"""
 access_changes:
   description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
-  returned: success, or a failure after a write
+  returned: success, a refusal, or a failure after a write
   type: list
+access_changes_omitted:
+  description: How many elements the limit has cut from C(access_changes).
+  returned: access_changes_limit is given
+  type: int
 binding_rule:
   description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none.
   returned: success
@@ -132,9 +156,13 @@ operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed
   type: str
+refused:
+  description: It is true if a guard stopped the plan before any write. The other results then say what it would have done.
+  returned: a refusal
+  type: bool
 transient_access:
   description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty unless no safe order of the writes was found.
-  returned: success
+  returned: success, or a refusal
   type: list
 """
 

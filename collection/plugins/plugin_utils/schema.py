@@ -8,19 +8,27 @@ SECRET_OPTIONS = {
     "consul_acl": [
         "token",
         "mgmt_token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_policy": [
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_role": [
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_token": [
         "secret_id",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_auth_method": [
         "config.serviceaccountjwt",
@@ -29,20 +37,28 @@ SECRET_OPTIONS = {
         "config.pemkey",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_binding_rule": [
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_acl_bootstrap": [
         "bootstrap_secret",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_agent_token": [
         "secret_id",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_acl_access": [
         "estate.tokens.secret_id",
@@ -52,6 +68,8 @@ SECRET_OPTIONS = {
         "estate.auth_methods.config.pemkey",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_acl_sync": [
         "tokens.secret_id",
@@ -61,10 +79,14 @@ SECRET_OPTIONS = {
         "auth_methods.config.pemkey",
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
     "consul_acl_info": [
         "mgmt_token",
         "token",
+        "login.bearer_token",
+        "headers",
     ],
 }
 
@@ -75,40 +97,53 @@ RESULTS = {
         "rules",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_policy": [
         "policy",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_role": [
         "role",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_token": [
         "token",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_auth_method": [
         "auth_method",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_binding_rule": [
         "binding_rule",
         "operation",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "refused",
     ],
     "consul_acl_bootstrap": [
         "result",
+        "reset_index",
         "access_changes",
     ],
     "consul_agent_token": [
@@ -124,7 +159,10 @@ RESULTS = {
         "changes",
         "summary",
         "access_changes",
+        "access_changes_omitted",
         "transient_access",
+        "login_changes",
+        "refused",
         "unmanaged",
         "checksum",
         "secrets",
@@ -133,3 +171,6 @@ RESULTS = {
         "estate",
     ],
 }
+
+# The files that count in a folder that src names.
+EXTENSIONS = (".json", ".yaml", ".yml")

@@ -1,32 +1,42 @@
-package modules
+// Package connection has the options that say how to reach a cluster. Modules, plugins and commands share them.
+package connection
 
 import (
 	"time"
 
 	"keyward/internal/acl"
-	"keyward/internal/ansible"
 	"keyward/internal/consul"
+	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/option"
 )
 
-// connection is the part of every module's arguments that says how to reach the agent.
-type connection struct{ consul.Options }
+// Args are the part of a task's arguments that says how to reach the agent.
+type Args struct{ consul.Options }
 
 // readTimeout also notes whether the task gave the option.
-func (c *connection) readTimeout(in option.Input, seconds int) (time.Duration, bool) {
+func (c *Args) readTimeout(in option.Input, seconds int) (time.Duration, bool) {
 	c.TimeoutIsGiven = !in.IsDefault
 	return time.Duration(seconds) * time.Second, true
 }
 
-// options have no Default where a CONSUL_ variable comes before the default.
-func (c *connection) options(tokenAliases ...string) []option.Option {
+// Declare binds the options. They have no Default where a CONSUL_ variable comes before the default.
+func (c *Args) Declare(tokenAliases ...string) []option.Option {
 	options := []option.Option{
 		{
 			Name: "mgmt_token", Aliases: tokenAliases, Value: option.Into(&c.Token, option.Text),
 			Secret: true, IfEmpty: acl.EmptyTokenAdvice,
 			Doc: "The secret of the token that the task acts with. " +
 				"It falls back on `CONSUL_HTTP_TOKEN_FILE`, and then on `CONSUL_HTTP_TOKEN`.",
+		},
+		{
+			Name: "login", Value: option.Into(&c.Login, option.Optional(option.PlainStruct(loginOptions))),
+			Doc: "A login to an auth method, whose token the task acts with in place of `mgmt_token`. " +
+				"The task always logs out again.",
+		},
+		{
+			Name: "headers", Value: option.Into(&c.Headers, option.MappingOf(option.Text)), Secret: true,
+			Doc: "HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.",
 		},
 		{
 			Name: "host", Value: option.Into(&c.Host, option.Text), IfEmpty: "name the agent, or leave it out",
@@ -87,15 +97,35 @@ func (c *connection) options(tokenAliases ...string) []option.Option {
 	return options
 }
 
-// dial sends nothing. If it fails, it reports an error and returns nil, which the engine then never uses.
-func (c *connection) dial(task *ansible.Task) *consul.Client {
-	client, err := consul.Dial(c.Options, &task.Secrets)
+func loginOptions(login *consul.Login) []option.Option {
+	return []option.Option{
+		{
+			Name: "auth_method", Value: option.Into(&login.AuthMethod, option.Text), Required: true,
+			IfEmpty: "name an auth method",
+			Doc:     "The auth method to log in to.",
+		},
+		{
+			Name: "bearer_token", Value: option.Into(&login.BearerToken, option.Text), Secret: true,
+			IfEmpty: "give the JWT, or bearer_token_file",
+			Doc:     "The proof of identity that the auth method takes, such as a JWT.",
+		},
+		{
+			Name: "bearer_token_file", Value: option.Into(&login.BearerTokenFile, option.Path), IfEmpty: "name a file",
+			Doc: "The file that holds the bearer token.",
+		},
+	}
+}
+
+// Dial sends nothing. If it fails, it reports an error and returns nil, which the engine then never uses.
+func (c *Args) Dial(report *diag.Report) *consul.Client {
+	client, err := consul.Dial(c.Options, &report.Secrets)
 	if err != nil {
-		task.Problems.AddError(err)
+		report.Problems.AddError(err)
 	}
 	return client
 }
 
-func (c *connection) engine(task *ansible.Task) engine.Engine {
-	return engine.Engine{Store: c.dial(task), Report: &task.Report}
+// Engine returns an engine on the cluster.
+func (c *Args) Engine(report *diag.Report) engine.Engine {
+	return engine.Engine{Store: c.Dial(report), Report: report}
 }

@@ -1,4 +1,4 @@
-package modules
+package connection
 
 import (
 	"keyward/internal/acl"
@@ -6,25 +6,33 @@ import (
 	"keyward/internal/release"
 )
 
-// clusterOptions let a task state what Keyward would otherwise learn from the servers.
-func clusterOptions(stated *acl.Stated) []option.Option {
+// ClusterOptions let a task state what Keyward would otherwise learn from the servers.
+func ClusterOptions(stated *acl.Stated) []option.Option {
+	return clusterOptions(stated, "If it is omitted, Keyward asks the servers, and without a server it assumes ")
+}
+
+// OfflineClusterOptions are ClusterOptions for a command that has no server.
+func OfflineClusterOptions(stated *acl.Stated) []option.Option {
+	return clusterOptions(stated, "If it is omitted, Keyward assumes ")
+}
+
+func clusterOptions(stated *acl.Stated, ifOmitted string) []option.Option {
 	return []option.Option{
 		{
 			Name: "default_policy", Value: option.Into(&stated.DefaultAllow, option.Optional(option.Is("allow"))),
 			Choices: []string{"allow", "deny"},
-			Doc: "The servers' default policy. If it is omitted, Keyward asks the servers, " +
-				"and without a server it assumes `deny`.",
+			Doc:     "The servers' default policy. " + ifOmitted + "`deny`.",
 		},
 		{
 			Name: "enable_key_list_policy", Value: option.Into(&stated.KeyListPolicy, option.Optional(option.Bool)),
 			Doc: "Whether the servers have this setting, without which `read` is enough to list keys. " +
-				"If it is omitted, Keyward asks the servers, and without a server it assumes `false`.",
+				ifOmitted + "`false`.",
 		},
 		{
 			Name: "consul_version", Value: option.Into(&stated.Release, option.Convert(option.Text, parseRelease)),
 			IfEmpty: "name a release, or leave it out",
-			Doc: "The servers' release, such as `\"1.16.4\"` or `\"1.20\"`. If it is omitted, Keyward asks the servers. " +
-				"If the release is not known, an answer on which releases differ is unknown.",
+			Doc: "The servers' release, such as `\"1.16.4\"` or `\"1.20\"`. " + ifOmitted +
+				"that it can be any, so an answer on which releases differ is unknown.",
 		},
 	}
 }

@@ -1,0 +1,191 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// This file works out which token a login would get from the binding rules.
+
+// door is an auth method in one estate, which is all that its logins depend on.
+type door struct {
+	estate *acl.Estate
+	// method is nil if there is none, or if it is in another datacenter.
+	method *acl.AuthMethod
+	rules  []*acl.BindingRule
+}
+
+// doorKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
+type doorKey struct{ elsewhere, name string }
+
+func doorsOf(estate *acl.Estate) map[doorKey]door {
+	doors := map[doorKey]door{}
+	for _, rule := range acl.All[*acl.BindingRule](estate) {
+		key := doorKey{rule.Elsewhere, strings.ToLower(rule.AuthMethod)}
+		d := doors[key]
+		d.estate = estate
+		d.rules = append(d.rules, rule)
+		if rule.Elsewhere == "" {
+			d.method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
+		}
+		doors[key] = d
+	}
+	return doors
+}
+
+// trait is one thing that can be true of a login. It matches a selector, and perhaps
+// its attributes also turn a pattern, which is a bind name such as ${value.team}, into a certain name.
+type trait struct{ selector, pattern, name string }
+
+// login is a kind of login, which has these traits and no others. Every login matches the empty selector.
+type login []trait
+
+func (l login) matches(selector string) bool {
+	return selector == "" || slices.ContainsFunc(l, func(t trait) bool { return t.selector == selector })
+}
+
+// resolve returns the name that a pattern has for the login. Where that is open, the pattern stands for itself.
+func (l login) resolve(pattern string) string {
+	for _, t := range l {
+		if t.pattern != "" && t.pattern == pattern {
+			return t.name
+		}
+	}
+	return pattern
+}
+
+// conditions describes the traits to a reader.
+func (l login) conditions() []string {
+	var selectors, names []string
+	for _, t := range l {
+		if t.selector != "" {
+			selectors = append(selectors, t.selector)
+		}
+		if t.pattern != "" {
+			names = append(names, fmt.Sprintf("%s is %q", t.pattern, t.name))
+		}
+	}
+	return slices.Concat(acl.Sorted(selectors), acl.Sorted(names))
+}
+
+// tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
+func (d door) tokenFor(l login, datacenter string) *acl.Token {
+	token := &acl.Token{Local: d.method == nil || d.method.TokenLocality != "global"}
+	for _, rule := range d.rules {
+		if l.matches(selectorOf(rule)) {
+			token.Elsewhere = rule.Elsewhere
+			d.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.Elsewhere, datacenter))
+		}
+	}
+	if token.Count() == 0 {
+		return nil
+	}
+	return token
+}
+
+func (d door) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
+	linkTo := func(kind acl.Kind) []acl.Link {
+		if found := d.estate.Named(kind, name); found != nil {
+			return []acl.Link{{ID: found.Base().ID, Name: found.Base().Name}}
+		}
+		return nil
+	}
+	switch rule.BindType {
+	case "role":
+		grants.Roles = append(grants.Roles, linkTo(acl.RoleKind)...)
+	case "policy":
+		grants.Policies = append(grants.Policies, linkTo(acl.PolicyKind)...)
+	case "service":
+		grants.Services = append(grants.Services, acl.ServiceIdentity{Name: name})
+	case "node":
+		grants.Nodes = append(grants.Nodes, acl.NodeIdentity{Name: name, Datacenter: datacenter})
+	case acl.BindsTemplate:
+		template := acl.Template{Name: rule.BindName, Variables: maps.Clone(rule.BindVars)}
+		if template.Variables["name"] != "" {
+			template.Variables["name"] = name
+		}
+		grants.Templates = append(grants.Templates, template)
+	}
+}
+
+func selectorOf(rule *acl.BindingRule) string { return strings.TrimSpace(rule.Selector) }
+
+// patternOf returns the name that a rule binds, which may contain attributes.
+func patternOf(rule *acl.BindingRule) string {
+	if rule.BindType == acl.BindsTemplate {
+		return rule.BindVars["name"]
+	}
+	return rule.BindName
+}
+
+var attribute = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// traits lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
+func (d door) traits(identities []string) []trait {
+	var traits []trait
+	for _, rule := range d.rules {
+		selector, pattern := selectorOf(rule), patternOf(rule)
+		traits = append(traits, trait{selector: selector})
+		if !attribute.MatchString(pattern) {
+			continue
+		}
+		names := identities
+		switch rule.BindType {
+		case "role":
+			names = namesOf(acl.All[*acl.Role](d.estate))
+		case "policy":
+			names = namesOf(acl.All[*acl.Policy](d.estate))
+		}
+		for _, name := range spelledBy(pattern, names) {
+			traits = append(traits, trait{selector, pattern, name})
+		}
+	}
+	return traits
+}
+
+func namesOf[T acl.Object](objects []T) []string {
+	names := make([]string, len(objects))
+	for i, o := range objects {
+		names[i] = o.Base().Name
+	}
+	return names
+}
+
+// spelledBy returns the names that some attributes would turn a pattern into.
+func spelledBy(pattern string, names []string) []string {
+	literals := attribute.Split(pattern, -1)
+	for i := range literals {
+		literals[i] = regexp.QuoteMeta(literals[i])
+	}
+	expression := regexp.MustCompile("(?is)^" + strings.Join(literals, ".*") + "$")
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
+}
+
+// restrictedIdentities returns the services and nodes that a token's policies name and keep it from writing.
+// An identity of such a name is the only kind that is not like all the others.
+func restrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
+	if token == nil {
+		return nil
+	}
+	var names []string
+	for _, o := range estate.Reach(token) {
+		policy, isPolicy := o.(*acl.Policy)
+		if !isPolicy || policy.Rules == nil {
+			continue
+		}
+		for _, rule := range policy.Rules.Set().Rules {
+			isIdentity := rule.Resource == rules.Service || rule.Resource == rules.Node
+			if isIdentity && !rule.Prefix && rule.Policy != rules.Write {
+				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, "-sidecar-proxy"))
+			}
+		}
+	}
+	return names
+}

@@ -1,0 +1,36 @@
+package cli
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/connection"
+	"keyward/internal/estate"
+	"keyward/internal/option"
+)
+
+// offlineFlags are those of every command that judges an estate without a server.
+type offlineFlags struct {
+	allowUnknownRules, outsideLinks bool
+	datacenter                      string
+	stated                          acl.Stated
+}
+
+func (f *offlineFlags) options() []option.Option {
+	return slices.Concat([]option.Option{
+		estate.UnknownRulesOption(&f.allowUnknownRules),
+		{
+			Name: "outside_links", Value: option.Into(&f.outsideLinks, option.Is("warn")),
+			Choices: []string{"fail", "warn"}, Default: "fail",
+			Doc: "What to do about an estate's links to objects that are not in it.",
+		},
+		{
+			Name: "datacenter", Value: option.Into(&f.datacenter, option.Text),
+			Doc: "The datacenter that an estate's assertions and local tokens are about.",
+		},
+	}, connection.OfflineClusterOptions(&f.stated))
+}
+
+func (f *offlineFlags) setting() acl.Setting {
+	return f.stated.Apply(acl.Setting{Datacenter: f.datacenter})
+}

@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"keyward/internal/connection"
+	"keyward/internal/consul"
+	"keyward/internal/document"
+	"keyward/internal/option"
+)
+
+// serverFlags are those of every command that speaks to a cluster. No flag takes a secret itself.
+type serverFlags struct {
+	connection connection.Args
+	login      consul.Login
+	headers    []string
+}
+
+func (f *serverFlags) options() []option.Option {
+	return slices.Concat([]option.Option{
+		{
+			Name: "auth_method", Value: option.Into(&f.login.AuthMethod, option.Text), IfEmpty: "name an auth method",
+			Doc: "An auth method to log in to, in place of `CONSUL_HTTP_TOKEN`. The command always logs out again.",
+		},
+		{
+			Name: "bearer_token_file", Value: option.Into(&f.login.BearerTokenFile, option.Path), IfEmpty: "name a file",
+			Doc: "The file that holds the proof of identity for that login, such as a JWT.",
+		},
+		{
+			Name: "header", Value: option.Into(&f.headers, option.ListOf(option.Text)), IfEmpty: "write NAME: VALUE",
+			Doc: "An HTTP header for a gateway in front of the agent, as `NAME: VALUE`. " +
+				"`@FILE` reads a header from each line of a file, which keeps a secret off the command line.",
+		},
+	},
+		pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
+		connection.ClusterOptions(&f.connection.Stated),
+	)
+}
+
+// finish puts the flags that have no option of the same name into the connection.
+func (f *serverFlags) finish() error {
+	if (f.login.AuthMethod == "") != (f.login.BearerTokenFile == "") {
+		return errors.New("a login takes both --auth-method and --bearer-token-file")
+	}
+	if f.login.AuthMethod != "" {
+		f.connection.Login = &f.login
+	}
+	f.connection.Headers = map[string]string{}
+	for _, lines := range f.headers {
+		if file, isFile := strings.CutPrefix(lines, "@"); isFile {
+			content, err := document.ReadText(file)
+			if err != nil {
+				return fmt.Errorf("--header: %w", err)
+			}
+			lines = string(content)
+		}
+		if err := f.addHeaders(lines); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *serverFlags) addHeaders(lines string) error {
+	for line := range strings.Lines(lines) {
+		name, value, found := strings.Cut(strings.TrimSpace(line), ":")
+		switch {
+		case found:
+			f.connection.Headers[name] = value
+		case name != "":
+			return errors.New("--header: a header has no colon; write NAME: VALUE")
+		}
+	}
+	return nil
+}

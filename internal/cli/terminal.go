@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/mattn/go-isatty"
+)
+
+// isTerminal reports whether a stream is a terminal that understands escape codes.
+func isTerminal(stream io.Writer) bool {
+	file, isFile := stream.(*os.File)
+	return isFile && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
+}
+
+func (p Program) usesColour() bool { return isTerminal(p.Stdout) && os.Getenv("NO_COLOR") == "" }
+
+const (
+	progressInterval = time.Second
+	clearLine        = "\r\x1b[K"
+)
+
+// showProgress keeps one line on a terminal up to date while work goes on, and clears it when stop is called.
+func (p Program) showProgress(status func() string) (stop func()) {
+	if !isTerminal(p.Stderr) {
+		return func() {}
+	}
+	start := time.Now()
+	done := make(chan struct{})
+	var running sync.WaitGroup
+	running.Go(func() {
+		for {
+			select {
+			case <-done:
+				fmt.Fprint(p.Stderr, clearLine)
+				return
+			case <-time.After(progressInterval):
+				fmt.Fprintf(p.Stderr, "%s%s (%v)", clearLine, status(), time.Since(start).Round(time.Second))
+			}
+		}
+	})
+	return func() {
+		close(done)
+		running.Wait()
+	}
+}

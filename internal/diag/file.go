@@ -1,0 +1,64 @@
+package diag
+
+import (
+	"cmp"
+	"slices"
+)
+
+// File is the step of a Path that leads into a file.
+type File struct {
+	Name string
+	// Implied is true if there is no other file, so that a message need not name it.
+	Implied bool
+	// Locate returns the line and column of a place in the file. It is nil until the file has been read.
+	Locate func(Place) (line, column int)
+}
+
+// File returns the file that a path leads into, and the path inside it. Without a file, that is the whole path.
+func (p Path) File() (*File, Path) {
+	for i, step := range p {
+		if file, ok := step.(*File); ok {
+			return file, p[i+1:]
+		}
+	}
+	return nil, p
+}
+
+// position returns the line and column in the place's file, or else in its own text. They are 0 if it has none.
+func (p Place) position() (line, column int) {
+	file, inside := p.Path.File()
+	if file == nil || file.Locate == nil || len(inside) == 0 {
+		return p.Line, p.Column
+	}
+	p.Path = inside
+	return file.Locate(p)
+}
+
+// Located is a problem as a command shows it.
+type Located struct {
+	// File is empty for a problem that is in no file.
+	File         string
+	Line, Column int
+	Severity     Severity
+	// Message starts with the path inside the file.
+	Message string
+}
+
+// Located returns the problems in the order of their files, with the secrets masked.
+func (r *Report) Located() []Located {
+	mask := r.Secrets.Masker()
+	list := make([]Located, len(r.Problems))
+	for i, problem := range r.Problems {
+		file, inside := problem.At.Path.File()
+		message := Problem{At: Place{Path: inside}, Message: problem.Message}.Error()
+		line, column := problem.At.position()
+		list[i] = Located{Line: max(1, line), Column: max(1, column), Severity: problem.Severity, Message: mask(message)}
+		if file != nil {
+			list[i].File = file.Name
+		}
+	}
+	slices.SortStableFunc(list, func(a, b Located) int {
+		return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line, a.Column-b.Column)
+	})
+	return list
+}

@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/rules"
+)
+
+// checkGains reports each way in which an existing token or a login may get more access, if the sync asks for that.
+func (b *builder) checkGains() {
+	sync := b.request.Sync
+	if sync == nil || !sync.Gains.Reports() || !b.evaluatesAccess() {
+		return
+	}
+	gains := b.gains()
+	if len(gains) == 0 {
+		return
+	}
+	at := diag.Path{"gains"}
+	report := b.warn
+	if sync.Gains == Fail {
+		report = b.veto
+		b.veto(at, "the plan widens access, as follows; once that has been reviewed, run it with gains: warn")
+	}
+	for _, gain := range gains {
+		report(at, "%s", gain)
+	}
+}
+
+// gains describes the changes that are not known to be losses.
+func (b *builder) gains() []string {
+	var texts []string
+	add := func(prefix string, changes []access.Change) {
+		for _, change := range changes {
+			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.isNew)
+			if change.Direction != access.Loses && len(change.Tokens) > 0 {
+				texts = append(texts, prefix+change.String())
+			}
+		}
+	}
+	add("", b.GainsFirst(b.Access))
+	add("between two writes, ", b.Order.Transient)
+	for _, change := range b.successionChanges() {
+		if change.Direction != access.Loses {
+			texts = append(texts, "compared with the generation that it replaces, "+change.String())
+		}
+	}
+	for _, change := range b.Logins {
+		if change.Direction != access.Loses {
+			texts = append(texts, change.String())
+		}
+	}
+	return texts
+}
+
+// successionChanges compares each new generation with the one before it, if that is retired at once.
+// A generation that stays gets the same links, and so shows the gain itself.
+func (b *builder) successionChanges() []access.Change {
+	var changes []access.Change
+	for _, subject := range b.Subjects {
+		successor, isToken := subject.After.(*acl.Token)
+		if !isToken || subject.Before != nil || successor.Name == "" {
+			continue
+		}
+		if last := b.tokens.byName[successor.Name].newest(); last != nil && b.After.Token(last.ID) == nil {
+			for _, shift := range access.Between(b.Live, b.After, b.setting, last, successor) {
+				changes = append(changes, access.Change{Shift: shift, Tokens: []*acl.Token{successor}})
+			}
+		}
+	}
+	return changes
+}
+
+func (p *Plan) isNew(token *acl.Token) bool {
+	live := p.Live.Token(token.ID)
+	return live == nil || live.Placeholder
+}
+
+// GainsFirst returns changes of access in the order in which they matter to a reviewer.
+func (p *Plan) GainsFirst(changes []access.Change) []access.Change {
+	const (
+		mayGainACLs = iota
+		existingTokenGains
+		newTokenGains
+		loses
+	)
+	rank := func(change access.Change) int {
+		switch {
+		case change.Direction == access.Loses:
+			return loses
+		case change.Resource == rules.ACL || change.Resource == "":
+			return mayGainACLs
+		case slices.ContainsFunc(change.Tokens, func(token *acl.Token) bool { return !p.isNew(token) }):
+			return existingTokenGains
+		}
+		return newTokenGains
+	}
+	var ranked [loses + 1][]access.Change
+	for _, change := range changes {
+		ranked[rank(change)] = append(ranked[rank(change)], change)
+	}
+	return slices.Concat(ranked[:]...)
+}

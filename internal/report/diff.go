@@ -1,0 +1,51 @@
+package report
+
+import (
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+)
+
+// Diff is one part of what Ansible's --diff shows. Prepared comes after the comparison of Before and After.
+type Diff struct {
+	Title         string
+	Before, After string
+	Prepared      string
+}
+
+// SyncDiffs shows the plan to a reviewer, as a summary, then each object, and then who gains or loses what.
+func (p Plan) SyncDiffs() []Diff {
+	diffs := []Diff{{Prepared: p.headline() + "\n"}}
+	for _, change := range p.Done {
+		before, after := p.Plan.Describe(change)
+		diffs = append(diffs, Diff{Title: acl.Title(change.Object()), Before: before, After: after})
+	}
+	return append(diffs, Diff{Prepared: joinLines(append(p.consequences(), p.reassurance()...))})
+}
+
+// CombinedDiff shows all of a task's changes as one diff.
+func (p Plan) CombinedDiff() Diff {
+	diff := Diff{Prepared: joinLines(p.consequences())}
+	for _, change := range p.Done {
+		before, after := p.Plan.Describe(change)
+		diff.Before += before
+		diff.After += after
+	}
+	return diff
+}
+
+// consequences is the end of a diff. It names the secret files, and says who gains and loses what.
+func (p Plan) consequences() []string {
+	shown, _ := p.shownAccess()
+	return slices.Concat(
+		linesOf(p.Plan.Deliveries),
+		accessLines("", shown),
+		p.omission(),
+		linesOf(p.Plan.Logins),
+		accessLines(betweenWrites, p.Plan.Order.Transient),
+	)
+}
+
+// AccessText describes changes of access that come from no plan.
+func AccessText(changes []access.Change) string { return joinLines(accessLines("", changes)) }

@@ -1,0 +1,148 @@
+// Package report shows what came of a plan: as the fields of a result, as a diff, as text and as Markdown.
+package report
+
+import (
+	"maps"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/engine"
+)
+
+// Fields are a result, or a part of one.
+type Fields = map[string]any
+
+// Plan is the outcome of a plan, together with how much of it is to be shown.
+type Plan struct {
+	engine.Outcome
+	// AccessLimit is the greatest number of access changes to show. It is nil for all of them.
+	AccessLimit *int
+}
+
+// IsWhole reports whether there is a plan that is complete, even if it was refused.
+func (p Plan) IsWhole() bool { return p.Plan != nil && (p.Refused || !p.Plan.Problems.HasErrors()) }
+
+// shownAccess returns the access changes within the limit, and counts the others.
+func (p Plan) shownAccess() (shown []access.Change, omitted int) {
+	if p.AccessLimit == nil || len(p.Access) == 0 {
+		return p.Access, 0
+	}
+	shown = p.Plan.GainsFirst(p.Access)[:min(*p.AccessLimit, len(p.Access))]
+	return shown, len(p.Access) - len(shown)
+}
+
+// WriteFields are the results that say who gains or loses what, and that are true after a failed write too.
+func (p Plan) WriteFields() Fields {
+	shown, omitted := p.shownAccess()
+	fields := Fields{"access_changes": AccessChanges(shown)}
+	if p.AccessLimit != nil {
+		fields["access_changes_omitted"] = omitted
+	}
+	return fields
+}
+
+// AccessFields adds to WriteFields what only a whole plan has.
+func (p Plan) AccessFields() Fields {
+	fields := p.WriteFields()
+	fields["transient_access"] = AccessChanges(p.Plan.Order.Transient)
+	if p.Refused {
+		fields["refused"] = true
+	}
+	return fields
+}
+
+// ChangeFields list and count the changes.
+func (p Plan) ChangeFields() Fields {
+	changes := make([]Fields, len(p.Done))
+	for i, change := range p.Done {
+		changes[i] = NameOf(change.Object())
+		changes[i]["kind"] = change.Object().Kind().Key()
+		changes[i]["operation"] = change.Operation()
+	}
+	return Fields{"changes": changes, "summary": p.summary()}
+}
+
+// SyncFields are the results of a sync that has a whole plan, without its secrets.
+func (p Plan) SyncFields() Fields {
+	fields := p.ChangeFields()
+	maps.Copy(fields, p.AccessFields())
+	fields["login_changes"] = loginChanges(p.Plan.Logins)
+	fields["unmanaged"] = listUnmanaged(p.Plan.Unmanaged)
+	if p.Plan.Checksum != "" {
+		fields["checksum"] = p.Plan.Checksum
+	}
+	return fields
+}
+
+func (p Plan) summary() map[acl.Operation]int {
+	summary := map[acl.Operation]int{acl.Create: 0, acl.Update: 0, acl.Remove: 0}
+	for _, change := range p.Done {
+		summary[change.Operation()]++
+	}
+	return summary
+}
+
+// NameOf returns the fields by which a list in a result refers to an object.
+func NameOf(o acl.Object) Fields {
+	entry := Fields{"name": o.Label()}
+	if generation := o.Base().Marker.Generation; generation > 1 {
+		entry["generation"] = generation
+	}
+	return entry
+}
+
+func listUnmanaged(objects []acl.Object) []Fields {
+	list := make([]Fields, len(objects))
+	for i, o := range objects {
+		list[i] = NameOf(o)
+		list[i]["kind"] = o.Kind().Key()
+		list[i]["id"] = o.Base().ID
+	}
+	return list
+}
+
+// AccessChanges returns the elements of the result access_changes.
+func AccessChanges(changes []access.Change) []Fields {
+	list := make([]Fields, len(changes))
+	for i, change := range changes {
+		list[i] = shiftFields(change.Shift)
+		list[i]["text"] = change.String()
+		list[i]["tokens"] = change.Names()
+	}
+	return list
+}
+
+func loginChanges(changes []access.LoginChange) []Fields {
+	list := make([]Fields, len(changes))
+	for i, change := range changes {
+		list[i] = shiftFields(change.Shift)
+		list[i]["text"] = change.String()
+		list[i]["auth_method"] = change.AuthMethod
+		list[i]["conditions"] = append([]string{}, change.Conditions...)
+	}
+	return list
+}
+
+func shiftFields(shift access.Shift) Fields {
+	entry := Fields{
+		"direction": shift.Direction,
+		"access":    shift.Levels,
+		"resource":  shift.Resource,
+		"name":      shift.Name,
+		"prefix":    shift.Prefix,
+	}
+	var except []Fields
+	for _, region := range shift.Except {
+		except = append(except, Fields{"name": region.Name, "prefix": region.Prefix})
+	}
+	if len(except) > 0 {
+		entry["except"] = except
+	}
+	if len(shift.Datacenters) > 0 {
+		entry["datacenters"] = shift.Datacenters
+	}
+	if shift.Reason != "" {
+		entry["reason"] = shift.Reason
+	}
+	return entry
+}
