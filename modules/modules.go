@@ -24,6 +24,11 @@ func All() []*ansible.Module {
 	}
 }
 
+// Plugins returns the lookups, filters and tests, in the order of the documentation.
+func Plugins() []*ansible.Module {
+	return []*ansible.Module{tokenLookup(), toHCLFilter(), fromHCLFilter(), allowingTest()}
+}
+
 // The action groups. consul_acl is not in the group consul, whose default for token is meant as the caller's secret.
 var (
 	inBothGroups = []string{"consul", "all"}

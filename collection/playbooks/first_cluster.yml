@@ -1,6 +1,7 @@
 # Takes an empty cluster to working ACLs. Run it on a server's own host:
-#   ansible-playbook keyward.consul.first_cluster --become -e target=HOST -e management_secret=UUID
-# Keep that UUID in a vault, and set the variables below with -e where they differ.
+#   ansible-playbook keyward.consul.first_cluster --become -e target=HOST -e @secret.yml
+# That file, which belongs in a vault, sets management_secret to a UUID. Without that variable, the
+# controller's CONSUL_HTTP_TOKEN is used. Set the variables below with -e where they differ.
 # The agent needs acl.enable_token_persistence = true. --check works once the cluster is bootstrapped.
 ---
 - name: Set up the ACLs of a new cluster
@@ -11,21 +12,36 @@
     data_dir: /opt/consul
     service: web
     service_secret_file: "/etc/consul.d/{{ service }}.token"
+    first_secret: "{{ management_secret | default(lookup('ansible.builtin.env', 'CONSUL_HTTP_TOKEN')) }}"
   module_defaults:
     group/keyward.consul.all:
-      mgmt_token: "{{ management_secret }}"
+      mgmt_token: "{{ first_secret }}"
   tasks:
-    - name: Bootstrap
-      keyward.consul.consul_acl_bootstrap:
-        bootstrap_secret: "{{ management_secret }}"
+    - name: Ask for the management secret
+      ansible.builtin.fail:
+        msg: Set management_secret to a UUID, in a file that you give with -e @FILE, or set CONSUL_HTTP_TOKEN.
+      when: first_secret | length == 0
 
-    - name: Make the agent's token
-      keyward.consul.consul_acl:
-        name: "Agent {{ node_name }}"
-        rules:
-          - {node: "{{ node_name }}", match: exact, policy: write}
-          - {service_prefix: "", policy: read}
-      register: agent
+    - name: Do the work that has secrets in its results
+      no_log: true
+      block:
+        - name: Bootstrap
+          keyward.consul.consul_acl_bootstrap:
+            bootstrap_secret: "{{ first_secret }}"
+
+        - name: Make the agent's token
+          keyward.consul.consul_acl:
+            name: "Agent {{ node_name }}"
+            rules:
+              - {node: "{{ node_name }}", match: exact, policy: write}
+              - {service_prefix: "", policy: read}
+          register: agent
+
+      rescue:
+        - name: Say what failed, which no_log has hidden
+          ansible.builtin.fail:
+            msg: "{{ ansible_failed_result.msg }}"
+          no_log: false
 
     - name: Hand it to the agent
       keyward.consul.consul_agent_token:

@@ -172,14 +172,14 @@ func (a *Access) Decide(resource rules.Resource, name string, level rules.Level)
 	if level == rules.Read {
 		decisive = Allowed
 	}
-	d, _ := firstOf(cases, decisive, Unknown)
+	d, _ := FirstOf(cases, decisive, Unknown)
 	d.Name = name
 	return d
 }
 
-// firstOf looks for each verdict in turn, and returns the first decision that has it.
+// FirstOf looks for each verdict in turn, and returns the first decision that has it.
 // If no decision has any of them, it returns the first decision and false.
-func firstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
+func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 	for _, verdict := range verdicts {
 		if i := slices.IndexFunc(cases, func(d Decision) bool { return d.Verdict() == verdict }); i >= 0 {
 			return cases[i], true
@@ -248,8 +248,8 @@ func WhoCan(estate *acl.Estate, setting acl.Setting, q Question) []Holder {
 	var holders []Holder
 	for _, token := range acl.Here[*acl.Token](estate) {
 		cases := Of(estate, setting, token).Cases(q)
-		if d, found := firstOf(cases, Allowed, Unknown); found {
-			_, hasException := firstOf(cases, Denied, Unknown)
+		if d, found := FirstOf(cases, Allowed, Unknown); found {
+			_, hasException := FirstOf(cases, Denied, Unknown)
 			holders = append(holders, Holder{Token: token, Decision: d, Everywhere: !hasException})
 		}
 	}

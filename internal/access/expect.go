@@ -147,7 +147,7 @@ func (c *checker) checkToken(e Expectation) {
 	}
 	for _, token := range c.find(e, e.Token) {
 		cases := Of(c.estate, c.setting, token).Cases(e.Question)
-		if d, found := firstOf(cases, wrongVerdict, Unknown); found {
+		if d, found := FirstOf(cases, wrongVerdict, Unknown); found {
 			c.fail(e, e.about(token.Label()), token, d)
 		}
 	}

@@ -22,6 +22,14 @@ func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
 	return g.Access
 }
 
+// OfRules returns the access of a token that has one policy, with these rules.
+func OfRules(text *acl.Rules, setting acl.Setting) *Access {
+	policy := &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID("rules"), Name: "given"}, Rules: text}
+	estate := acl.NewEstate()
+	estate.Put(policy)
+	return Of(estate, setting, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
+}
+
 // gatherer walks from a token to all its rules.
 type gatherer struct {
 	*Access

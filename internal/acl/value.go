@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/diag"
 	"keyward/internal/option"
 )
 
@@ -40,11 +41,11 @@ type display struct {
 
 func (d display) under(name string) []string {
 	if d.below == nil {
-		return []string{name + ": " + d.inline}
+		return []string{name + ": " + diag.OneLine(d.inline)}
 	}
 	lines := []string{name + ":"}
 	for _, line := range d.below {
-		lines = append(lines, "  "+line)
+		lines = append(lines, "  "+diag.OneLine(line))
 	}
 	return lines
 }

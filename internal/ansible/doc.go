@@ -21,22 +21,27 @@ const secretsNote = "From ansible-core 2.22 on, Ansible masks the secrets that t
 
 // Documentation returns the YAML of a module's DOCUMENTATION, for ansible-doc.
 func (m *Module) Documentation(author string) (string, error) {
+	documentation := m.commonDocumentation(author)
+	documentation["module"] = m.Name
+	documentation["notes"] = []string{markup(secretsNote)}
+	documentation["attributes"] = map[string]any{
+		"check_mode": supported("Check mode predicts the real run, and writes nothing."),
+		"diff_mode":  supported("The diff shows what changes, without secrets."),
+	}
+	return toYAML(documentation)
+}
+
+func (m *Module) commonDocumentation(author string) map[string]any {
 	description := make([]string, len(m.Doc))
 	for i, paragraph := range m.Doc {
 		description[i] = markup(paragraph)
 	}
-	return toYAML(map[string]any{
-		"module":            m.Name,
+	return map[string]any{
 		"short_description": m.Summary,
 		"description":       description,
 		"author":            author,
 		"options":           optionDocs(m.Options()),
-		"notes":             []string{markup(secretsNote)},
-		"attributes": map[string]any{
-			"check_mode": supported("Check mode predicts the real run, and writes nothing."),
-			"diff_mode":  supported("The diff shows what changes, without secrets."),
-		},
-	})
+	}
 }
 
 func supported(description string) map[string]string {

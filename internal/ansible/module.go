@@ -8,8 +8,13 @@ import (
 	"keyward/internal/option"
 )
 
-// Module is one Ansible module.
+// Module is one Ansible module, or one plugin that speaks the same protocol.
 type Module struct {
+	// Plugin is empty for a module.
+	Plugin PluginType
+	// Positional is the option that a plugin also takes without its name.
+	Positional string
+
 	Name     string
 	Summary  string
 	Doc      []string

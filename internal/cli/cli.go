@@ -23,10 +23,10 @@ const (
 
 // Program is the binary, with all that it gets from outside.
 type Program struct {
-	Version        string
-	Modules        []*ansible.Module
-	Stdin          io.Reader
-	Stdout, Stderr io.Writer
+	Version          string
+	Modules, Plugins []*ansible.Module
+	Stdin            io.Reader
+	Stdout, Stderr   io.Writer
 }
 
 // Run takes the process's arguments, which start with the path of its own file, and returns the exit status.

@@ -18,6 +18,11 @@ const ansiblePrefix = "AnsiballZ_"
 // findModule returns the module that a name stands for, or nil. The name may be
 // fully qualified, or it may be that of the file that Ansible makes of a module.
 func (p Program) findModule(name string) *ansible.Module {
+	for _, plugin := range p.Plugins {
+		if plugin.Command() == name {
+			return plugin
+		}
+	}
 	parts := strings.Split(strings.TrimPrefix(name, ansiblePrefix), ".")
 	for _, module := range p.Modules {
 		if slices.Contains(parts, module.Name) {

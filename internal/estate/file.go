@@ -66,7 +66,9 @@ func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any
 func parseJSON(text []byte) (any, error) {
 	content, err := document.Parse(text)
 	isObject := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
-	if isObject && !IsEstate(content) && (err == nil || !secretValue.Match(text)) {
+	mapping, isMapping := content.(map[string]any)
+	mayBeEstate := IsEstate(content) || isMapping && len(mapping) == 0
+	if isObject && !mayBeEstate && (err == nil || !secretValue.Match(text)) {
 		return string(text), nil
 	}
 	return content, err

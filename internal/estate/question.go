@@ -11,7 +11,7 @@ import (
 
 // WhoCanOption declares the option "who_can".
 func WhoCanOption(question **access.Question) option.Option {
-	questionType := option.Convert(option.Struct((*whoCanArgs).options), readWhoCan)
+	questionType := option.Convert(option.Struct((*QuestionArgs).Options), readWhoCan)
 	return option.Option{
 		Name: "who_can", Value: option.Into(question, option.Optional(questionType)),
 		Doc: "Finds the tokens that have an access. For a prefix, access to one name under it is enough.",
@@ -28,19 +28,26 @@ func ExpectOption(expectations *[]access.Expectation) option.Option {
 	}
 }
 
-type whoCanArgs struct {
+// QuestionArgs ask about one access.
+type QuestionArgs struct {
 	level    rules.Level
 	subjects subjects
 }
 
-func (a *whoCanArgs) options() []option.Option {
+// Options binds the arguments.
+func (a *QuestionArgs) Options() []option.Option {
 	level := levelOption("access", &a.level, "The access to ask about.")
 	level.Required = true
 	return append([]option.Option{level}, a.subjects.options()...)
 }
 
-func readWhoCan(in option.Input, parsed option.Parsed[whoCanArgs]) (access.Question, bool) {
-	return parsed.Value.subjects.question(in, parsed.Source, "access", parsed.Value.level), true
+func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Question, bool) {
+	return parsed.Value.Question(in, parsed.Source), true
+}
+
+// Question returns what the arguments ask, and reports what is wrong with that.
+func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Question {
+	return a.subjects.question(in, source, "access", a.level)
 }
 
 type expectArgs struct {

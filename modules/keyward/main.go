@@ -17,6 +17,7 @@ func main() {
 	program := cli.Program{
 		Version: modules.Version,
 		Modules: modules.All(),
+		Plugins: modules.Plugins(),
 		Stdin:   os.Stdin,
 		Stdout:  os.Stdout,
 		Stderr:  os.Stderr,

@@ -88,7 +88,8 @@ func StartAgent(tb testing.TB, o Options) *Agent {
 			args = []string{binary, "agent", "-server", "-data-dir", a.DataDir, "-bootstrap-expect", fmt.Sprint(max(1, o.Peers))}
 		}
 		if o.ClientOf != nil {
-			args = []string{binary, "agent", "-data-dir", tb.TempDir(), "-retry-join", fmt.Sprint("127.0.0.1:", o.ClientOf.SerfPort)}
+			a.DataDir = tb.TempDir()
+			args = []string{binary, "agent", "-data-dir", a.DataDir, "-retry-join", fmt.Sprint("127.0.0.1:", o.ClientOf.SerfPort)}
 		}
 		a.daemon = startDaemon(tb, Command(tb, append(args, "-hcl", a.config(o), "-hcl", o.HCL+"\n")...))
 		if a.await(tb, func() bool { return a.ready(o) }) {
@@ -274,3 +275,6 @@ func (a *Agent) Lists(secret, prefix, key string) bool {
 	}
 	return status == http.StatusOK && slices.ContainsFunc(keys.Array(), func(listed gjson.Result) bool { return listed.Str == key })
 }
+
+// Node is the agent's node name.
+func (a *Agent) Node() string { return fmt.Sprint("node-", a.HTTPPort) }

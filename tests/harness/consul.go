@@ -35,6 +35,8 @@ type Consul struct {
 type Request struct {
 	Method string
 	URL    *url.URL
+	// Secret is that of the token that it was sent with.
+	Secret string
 }
 
 // IsWrite reports whether the request could change anything.
@@ -61,7 +63,7 @@ func Behind(agent *Agent) *Consul {
 	forward.ErrorHandler = func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) }
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		c.mutex.Lock()
-		c.requests = append(c.requests, Request{r.Method, new(*r.URL)})
+		c.requests = append(c.requests, Request{r.Method, new(*r.URL), r.Header.Get("X-Consul-Token")})
 		meddler := c.meddler
 		c.mutex.Unlock()
 		var server http.Handler = forward

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	h "keyward/tests/harness"
@@ -89,6 +90,30 @@ func TestSecretFileKeepsAPrivateMode(t *testing.T) {
 		generation(3).Converges()
 		h.Equal(t, "the mode that replaces an open one", modeOf(t, path), "0600")
 	}
+}
+
+func TestSecretFileWithOwnerAndMode(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	file := filepath.Join(t.TempDir(), "token")
+	task := func(terms string) h.Task {
+		return c.Task("consul_token", "{name: a, secret_file: {path: %s, %s}}", file, terms)
+	}
+	state := func() string { return strings.TrimSpace(h.Output(t, h.Command(t, "stat", "-c", "%u %g %a", file))) }
+
+	task("owner: no-such-user").Check().Changed().Warns(`no local user "no-such-user"`)
+	c.Silently("an unknown owner", func() { task("owner: no-such-user").Run().Fails("secret_file", "create it first") })
+	for _, mode := range []string{`"0644"`, `"0660"`, "640", `"u=r"`, `"0040"`, "true"} {
+		task("mode: "+mode).Refuses("secret_file.mode", `"0640", in quotes`)
+	}
+	task(`owner: 1234, group: "4321", mode: 0640`).Converges().Has("token.SecretID", "")
+	h.Equal(t, "the new file", state(), "1234 4321 640")
+	secret := h.ReadFile(t, file)
+	task(`mode: "400"`).Converges()
+	h.Equal(t, "the file with another mode", state(), "1234 4321 400")
+	task("owner: 99").Converges()
+	h.Equal(t, "the file with another owner", state(), "99 4321 400")
+	h.Equal(t, "the secret", h.ReadFile(t, file), secret)
 }
 
 func TestEveryHostRemovesItsSecretFile(t *testing.T) {

@@ -1,8 +1,6 @@
 package playbooks_test
 
 import (
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -10,41 +8,6 @@ import (
 	"keyward/modules"
 	h "keyward/tests/harness"
 )
-
-var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
-
-func playTasks(t *testing.T, a *h.Ansible, tasks string, flags ...string) h.Run {
-	t.Helper()
-	h.WriteFile(t, filepath.Join(a.Home, "tasks.yml"), tasks)
-	return a.Play([]string{"import_tasks: tasks.yml"}, flags...)
-}
-
-// docs/contributing.md says what each kind of block means.
-func TestExamplesInTheDocs(t *testing.T) {
-	t.Parallel()
-	for _, page := range []string{"README.md", "docs/rules.md", "docs/access.md", "docs/estate.md"} {
-		t.Run(page, func(t *testing.T) {
-			t.Parallel()
-			a, c := h.NewAnsible(t), h.Start(t, h.Options{})
-			if a.Use(c); page == "docs/estate.md" { // the cluster to adopt
-				c.TokenWith("web", `service "web" { policy = "write" }`)
-			}
-			blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
-			for i, block := range blocks {
-				first, rest, _ := strings.Cut(block[2], "\n")
-				switch {
-				case block[1] == "yaml" && strings.HasPrefix(first, "# "):
-					h.WriteFile(t, filepath.Join(a.Home, first[2:]), block[2])
-				case block[1] == "yaml":
-					runExample(t, a, block[2], blocks[i+1][1], blocks[i+1][2])
-				case block[1] == "console":
-					output, _ := a.Command(h.Binary(t), strings.Fields(first)[2:]...).CombinedOutput()
-					h.Equal(t, first, string(output), rest)
-				}
-			}
-		})
-	}
-}
 
 func TestFirstTaskOfTheReadme(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
@@ -65,29 +28,12 @@ func TestFirstTaskOfTheReadme(t *testing.T) {
 	})
 }
 
-func runExample(t *testing.T, a *h.Ansible, tasks, nextKind, next string) {
-	t.Helper()
-	switch nextKind {
-	case "text":
-		var messages string
-		for _, result := range playTasks(t, a, tasks).Results {
-			messages += result.Text("msg") + "\n" + result.Lines("results.#.msg") + "\n"
-		}
-		h.Contains(t, messages, next)
-	case "diff":
-		h.Contains(t, playTasks(t, a, tasks, "--check", "--diff").OK().Output, next)
-		fallthrough
-	default:
-		playTasks(t, a, tasks).OK()
-	}
-}
-
 func TestExamplesOfTheModules(t *testing.T) {
 	t.Parallel()
 	a, c := h.NewAnsible(t), h.Start(t, h.Options{StandIn: true})
 	a.Use(c)
 	var tasks string
-	for _, module := range modules.All() {
+	for _, module := range slices.Concat(modules.All(), modules.Plugins()) {
 		tasks += module.Examples
 	}
 	variables := map[string]string{"management_secret": c.Root, "issuer_public_key": h.NewKey(t, nil, "issuer").Public}

@@ -89,6 +89,12 @@ func TestFromGit(t *testing.T) {
 		runTheTask(t, a, "keyward.consul.consul_acl", "--forks", "8")
 		built, _ := filepath.Glob(filepath.Join(a.Home, ".ansible", "keyward-builds", "*", "keyward-*"))
 		h.Equal(t, "binaries built", len(built), 1)
+
+		h.Must(t, os.RemoveAll(filepath.Join(a.Home, ".ansible", "keyward")))
+		h.Must(t, os.RemoveAll(filepath.Join(a.Home, ".ansible", "keyward-builds")))
+		useFilters(t, a)
+		installCommand(t, a)
+		h.Contains(t, h.Output(t, a.Command("ansible-doc", "--type", "role", "keyward.consul.agent_tokens")), "agent_tokens_generation")
 	})
 }
 

@@ -136,8 +136,15 @@ func TestLifecycleOfBootstrapAndAgentToken(t *testing.T) {
 func TestShippedPlaybook(t *testing.T) {
 	eachPairing(t, newCluster, func(t *testing.T, a *h.Ansible, c *h.Consul) {
 		file := filepath.Join(t.TempDir(), "web.token")
-		args := []string{"keyward.consul.first_cluster", "-e", fmt.Sprintf("management_secret=%s data_dir=%s service_secret_file=%s", c.Root, c.DataDir, file)}
-		h.Equal(t, "changes", a.Run("ansible-playbook", args...).Changes(), 6)
+		args := []string{"keyward.consul.first_cluster", "-e", fmt.Sprintf("data_dir=%s service_secret_file=%s", c.DataDir, file)}
+		a.Env = append(a.Env, "ANSIBLE_CALLBACKS_ENABLED=ansible.builtin.junit", "JUNIT_OUTPUT_DIR="+a.Home, "CONSUL_HTTP_TOKEN="+c.Root)
+		first := a.Run("ansible-playbook", append(args, "-vvv")...)
+		h.Equal(t, "changes", first.Changes(), 6)
+		reports, _ := filepath.Glob(filepath.Join(a.Home, "*.xml"))
+		h.Lacks(t, first.Output+h.ReadFile(t, reports[0]), c.Root, agentSecret(t, c), h.ReadFile(t, file))
+
+		a.Env = append(a.Env, "CONSUL_HTTP_TOKEN=")
+		args = append(args, "-e", "@"+h.WriteFile(t, filepath.Join(a.Home, "secret.yml"), "management_secret: "+c.Root))
 		c.Silently("the second run", func() { h.Equal(t, "the second run's changes", a.Run("ansible-playbook", args...).Changes(), 0) })
 		c.Silently("check mode", func() {
 			h.Equal(t, "predicted changes for another node", a.Run("ansible-playbook", append(args, "--check", "-e", "node_name=other")...).Changes(), 2)

@@ -34,7 +34,7 @@ action_groups:
 }
 
 // pluginSchema gives the action plugin what it must know of each module.
-func pluginSchema(all []*ansible.Module) string {
+func pluginSchema(all, plugins []*ansible.Module) string {
 	var secrets, results strings.Builder
 	for _, module := range all {
 		var names []string
@@ -42,7 +42,9 @@ func pluginSchema(all []*ansible.Module) string {
 			names = append(names, result.Name)
 		}
 		results.WriteString(pythonEntry(module.Name, names))
-		secrets.WriteString(pythonEntry(module.Name, option.SecretPaths(module.Options())))
+	}
+	for _, module := range slices.Concat(all, plugins) {
+		secrets.WriteString(pythonEntry(module.Command(), option.SecretPaths(module.Options())))
 	}
 	return fmt.Sprintf(`# GNU General Public License v3.0+ (see LICENSE)
 # %s
@@ -62,12 +64,18 @@ EXTENSIONS = ("%s")
 }
 
 func pythonEntry(key string, list []string) string {
+	if len(list) == 0 {
+		return fmt.Sprintf("    %q: [],\n", key)
+	}
 	text := fmt.Sprintf("    %q: [\n", key)
 	for _, element := range list {
 		text += fmt.Sprintf("        %q,\n", element)
 	}
 	return text + "    ],\n"
 }
+
+// sidecarHeader starts a plugin's documentation, in which each text is one line.
+const sidecarHeader = "# " + notice + "\n# yamllint disable rule:line-length\n---\n"
 
 const preloader = `# GNU General Public License v3.0+ (see LICENSE)
 # ` + notice + `
@@ -86,7 +94,7 @@ var launcher string
 // stub returns a module's Python file, which has its documentation and starts async jobs.
 // It has no function main, so that ansible-lint does not judge users' tasks by the launcher's options.
 func stub(module *ansible.Module) (string, error) {
-	documentation, err := module.Documentation("Keyward contributors")
+	documentation, err := module.Documentation(author)
 	if err != nil {
 		return "", err
 	}

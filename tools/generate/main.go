@@ -14,7 +14,10 @@ import (
 	"keyward/modules"
 )
 
-const notice = "Generated from the option schema by make generate; do not edit."
+const (
+	notice = "Generated from the option schema by make generate; do not edit."
+	author = "Keyward contributors"
+)
 
 func main() {
 	check := flag.Bool("check", false, "fail on a stale file, and write nothing")
@@ -33,11 +36,12 @@ func main() {
 
 // generate returns the content of each file, by path.
 func generate() (map[string]string, error) {
-	all := modules.All()
+	all, plugins := modules.All(), modules.Plugins()
 	files := map[string]string{
 		"collection/meta/runtime.yml":               runtime(all),
-		"collection/plugins/plugin_utils/schema.py": pluginSchema(all),
-		"docs/reference/README.md":                  index(all),
+		"collection/plugins/plugin_utils/schema.py": pluginSchema(all, plugins),
+		"docs/reference/README.md":                  index(all, plugins),
+		"docs/reference/commands.md":                commandsPage(),
 	}
 	for _, module := range all {
 		text, err := stub(module)
@@ -47,6 +51,14 @@ func generate() (map[string]string, error) {
 		files["collection/plugins/modules/"+module.Name+".py"] = text
 		files["collection/plugins/action/"+module.Name+".py"] = preloader
 		files["docs/reference/"+module.Name+".md"] = page(module)
+	}
+	for _, plugin := range plugins {
+		text, err := plugin.PluginDocumentation(author)
+		if err != nil {
+			return nil, err
+		}
+		files[fmt.Sprintf("collection/plugins/%s/%s.yml", plugin.Plugin, plugin.Name)] = sidecarHeader + text
+		files["docs/reference/"+plugin.Name+".md"] = pluginPage(plugin)
 	}
 	return files, nil
 }

@@ -9,12 +9,18 @@ import (
 	"keyward/internal/option"
 )
 
-func index(all []*ansible.Module) string {
+func index(all, plugins []*ansible.Module) string {
 	var page strings.Builder
-	fmt.Fprintf(&page, "<!-- %s -->\n# Module reference\n\n| Module | Purpose |\n|---|---|\n", notice)
+	fmt.Fprintf(&page, "<!-- %s -->\n# Reference\n\n| Module | Purpose |\n|---|---|\n", notice)
 	for _, module := range all {
 		fmt.Fprintf(&page, "| [`%s`](%[1]s.md) | %s |\n", module.Name, module.Summary)
 	}
+	page.WriteString("\n| Plugin | Type | Purpose |\n|---|---|---|\n")
+	for _, plugin := range plugins {
+		fmt.Fprintf(&page, "| [`%s`](%[1]s.md) | %s | %s |\n", plugin.Name, plugin.Plugin, plugin.Summary)
+	}
+	page.WriteString("\n[The `keyward` command](commands.md) has a page of its own, " +
+		"and [the role `agent_tokens`](../agents.md) has a guide.\n")
 	page.WriteString("\n## Connection options\n\n" +
 		"Every module has these options. Their paths are on the host that runs the task. In `consul_acl`, `token` is\n" +
 		"the secret of the managed token, and not an alias of `mgmt_token`.\n\n")
@@ -33,6 +39,18 @@ func page(module *ansible.Module) string {
 	page.WriteString("| Result | Type | When | Meaning |\n|---|---|---|---|\n")
 	for _, r := range module.Returns {
 		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", r.Name, r.Type, r.When, r.Doc)
+	}
+	return page.String()
+}
+
+func pluginPage(plugin *ansible.Module) string {
+	own := slices.DeleteFunc(plugin.Options(), func(o option.Option) bool { return o.Shared })
+	var page strings.Builder
+	fmt.Fprintf(&page, "<!-- %s -->\n# The %s %s\n\n%s.\n\n", notice, plugin.Plugin, plugin.Name, plugin.Summary)
+	fmt.Fprintf(&page, "%s\n\n```yaml%s```\n\n", strings.Join(plugin.Doc, " "), plugin.Examples)
+	page.WriteString(optionTable(own))
+	if len(own) < len(plugin.Options()) {
+		page.WriteString("\nIt also takes the [connection options](README.md#connection-options).\n")
 	}
 	return page.String()
 }

@@ -3,34 +3,20 @@
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ansible.errors import AnsibleActionFail
-from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils.binaries import Binaries
-from ..plugin_utils.cache import Cache
+from ..plugin_utils.controller import Controller
 from ..plugin_utils.masking import mask_given_secrets
-from ..plugin_utils.output import announced, read_result
+from ..plugin_utils.runner import Host, Runner, encode
 from ..plugin_utils.schema import RESULTS
 from ..plugin_utils.sources import pack_sources
-from ..plugin_utils.transport import Script, Transport, private_method
+from ..plugin_utils.transport import Transport, private_method
 
 KEPT_ENVIRONMENT = "keyward_environment"
 COMMON_RESULTS = ("changed", "failed", "msg", "warnings", "diff")
-
-
-def plain(value: object) -> object:
-    """Convert the values that Ansible has its own types for, such as vaulted text, into ones that JSON can hold."""
-    if isinstance(value, Mapping):
-        return dict(value)
-    if isinstance(value, Iterable) and not isinstance(value, bytes) and not hasattr(value, "startswith"):
-        return list(value)
-    return to_text(value)
 
 
 class ActionModule(ActionBase):
@@ -45,14 +31,18 @@ class ActionModule(ActionBase):
         super().run(tmp, task_vars)
 
         arguments = self._arguments(environment)
-        self._transport = Transport(self, self._connection, self._play_context.executable, self._loader.get_basedir())
-        self._binaries = Binaries()
-        self._cache = Cache(self._binaries, self._cache_dir(task_vars))
+        self._host = self._choose_host()
+        self._runner = Runner(self._host, self._cache_dir(task_vars))
         if self._task.async_val:
             return self._start_job(module, arguments, environment, task_vars)
-        result = read_result(self._run_binary(module, arguments))
+        result = self._runner.run(module, arguments)
         # A host must not be able to set facts, or any other key that Ansible acts on.
         return {name: value for name, value in result.items() if name in COMMON_RESULTS or name in RESULTS[module]}
+
+    def _choose_host(self) -> Host:
+        if self._connection.transport == "local" and not self._connection.become:
+            return Controller(self._loader.get_basedir())
+        return Transport(self, self._connection, self._play_context.executable)
 
     def _environment(self) -> dict[str, str]:
         """Return the environment keyword, which Ansible has templated, as a Python module would see it."""
@@ -79,34 +69,7 @@ class ActionModule(ActionBase):
         }
         if arguments.get("src"):
             arguments["_keyward_files"] = pack_sources(self._loader, self._task.get_search_path(), arguments["src"])
-        return json.dumps(arguments, default=plain).encode()
-
-    def _run_binary(self, module: str, arguments: bytes) -> str:
-        here = self._transport.is_here
-        command = self._cache.direct_command(module, self._loader.get_basedir()) if here else None
-        if command:
-            output = self._transport.run_here(command, arguments)
-            if announced(output, "ready") is not None:
-                return output
-        return self._with_binary(lambda input_file: self._cache.run(module, input_file, replace_shell=here), arguments)
-
-    def _with_binary(self, script: Script, data: bytes) -> str:
-        """Run a script that needs the cached binary, and install that if it does not start."""
-        output = self._transport.run(script, data)
-        if announced(output, "ready") is not None:
-            return output
-        platform = announced(output, "platform")
-        if platform is None:
-            raise AnsibleActionFail(f"could not run a shell command on the host: {output.strip()}")
-        binary = self._binaries.get(platform)
-        output = self._transport.run(lambda input_file: self._cache.install(binary, input_file), binary.read())
-        self._cache.keep_to_folder(output)
-        output = self._transport.run(script, data)
-        if announced(output, "ready") is None:
-            raise AnsibleActionFail(
-                f"the keyward binary does not start on this host; add delegate_to: localhost. It said: {output.strip()}"
-            )
-        return output
+        return encode(arguments)
 
     def _start_job(
         self, module: str, arguments: bytes, environment: dict[str, str], task_vars: dict[str, Any]
@@ -114,7 +77,8 @@ class ActionModule(ActionBase):
         """Ansible's async wrapper runs Python modules only, so the module's stub starts the binary."""
         execute_module = private_method(self, "_execute_module", "async")
         name = f"arguments-{os.urandom(8).hex()}"
-        self._cache.keep_to_folder(self._with_binary(lambda input_file: self._cache.stage(name, input_file), arguments))
+        cache = self._runner.cache
+        cache.keep_to_folder(self._runner.with_binary(lambda input_file: cache.stage(name, input_file), arguments))
         # Ansible puts the task's environment on the command line of the job, and of each poll after this
         # method has returned. A retry gets a new plugin, so the whole environment is kept on the task.
         setattr(self._task, KEPT_ENVIRONMENT, environment)
@@ -124,11 +88,11 @@ class ActionModule(ActionBase):
         try:
             result = execute_module(
                 module_name=f"keyward.consul.{module}",
-                module_args={"script": self._cache.run_staged(module, name)},
+                module_args={"script": cache.run_staged(module, name)},
                 task_vars=task_vars,
                 wrap_async=True,
             )
             return result
         finally:
             if "ansible_job_id" not in result:
-                self._transport.run(lambda input_file: self._cache.unstage(name, input_file), b"")
+                self._host.run(lambda input_file: cache.unstage(name, input_file), b"")

@@ -26,6 +26,11 @@ UNAMES = {
 USE_TARBALL = "install the release tarball, keyward-consul-VERSION.tar.gz, which has its binaries"
 
 
+def own_uname() -> str:
+    host = os.uname()
+    return f"{host.sysname} {host.machine}"
+
+
 def platform_of(uname: str) -> str | None:
     return next((name for name, unames in UNAMES.items() if uname in unames), None)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ansible.errors import AnsibleActionFail
 
-from .binaries import UNAMES, Binaries, Binary, platform_of
+from .binaries import UNAMES, Binaries, Binary, own_uname, platform_of
 from .output import announced
 
 # A login shell such as csh or fish would misread these, even in quotes. printf %b turns the escapes back.
@@ -48,8 +48,8 @@ class Cache:
     def unstage(self, name: str, input_file: str | None) -> str:
         return self._command("unstage", input_file, file=name)
 
-    def keep_to_folder(self, output: str) -> None:
-        """From now on, use only the folder that install or stage has named in its output."""
+    def keep_to_folder(self, output: str) -> str:
+        """From now on, use only the folder that install or stage has named in its output, and return it."""
         folder = announced(output, "folder")
         if not folder:
             place = self._chosen_folder or self._parent_folder or "~/.ansible, /var/tmp or /tmp"
@@ -59,6 +59,7 @@ class Cache:
                 f"{' '.join(output.split())}".strip()
             )
         self._chosen_folder = folder
+        return folder
 
     def direct_command(self, module: str, start_folder: str) -> list[str] | None:
         """Return what run would start, if the controller's own user has the binary in their home already.
@@ -66,8 +67,7 @@ class Cache:
         This saves the shell, which takes half of a local task's time. It does not enter
         the folder, so it checks every step of the path instead.
         """
-        host = os.uname()
-        binary = self._binaries.known.get(platform_of(f"{host.sysname} {host.machine}") or "")
+        binary = self._binaries.known.get(platform_of(own_uname()) or "")
         if not binary or self._parent_folder:
             return None
         home = os.environ.get("HOME", "")

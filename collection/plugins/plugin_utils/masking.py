@@ -18,13 +18,16 @@ HAS_REGISTRY = importlib.util.find_spec(REGISTRY) is not None
 
 def mask_given_secrets(module: str, arguments: Mapping[str, object], environment: Mapping[str, str]) -> None:
     """Mask what the task was given. A secret that it makes stays visible, since its user may have no other copy."""
-    if not HAS_REGISTRY:
-        return
     secrets = [environment[name] for name in SECRET_VARIABLES if name in environment]
     for path in SECRET_OPTIONS[module]:
         secrets.extend(texts_at(arguments, path.split(".")))
-    # The anonymous token's secret is this word, which messages need.
-    importlib.import_module(REGISTRY).register_secrets(secret for secret in secrets if secret != "anonymous")
+    mask_secrets(secrets)
+
+
+def mask_secrets(secrets: Sequence[str]) -> None:
+    if HAS_REGISTRY:
+        # The anonymous token's secret is this word, which messages need.
+        importlib.import_module(REGISTRY).register_secrets(secret for secret in secrets if secret != "anonymous")
 
 
 def texts_at(value: object, path: Sequence[str]) -> Iterator[str]:

@@ -7,6 +7,12 @@ import json
 import re
 from typing import Any
 
+from ansible.module_utils.common.text.converters import to_text
+
+
+def join_output(stdout: bytes | str, stderr: bytes | str) -> str:
+    return f"{to_text(stdout, errors='replace')}\n{to_text(stderr, errors='replace')}"
+
 
 def announced(output: str, word: str) -> str | None:
     """Return the rest of the line that starts with keyward-WORD, or None if there is none."""

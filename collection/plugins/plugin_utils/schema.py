@@ -88,6 +88,15 @@ SECRET_OPTIONS = {
         "login.bearer_token",
         "headers",
     ],
+    "lookup:token": [
+        "mgmt_token",
+        "token",
+        "login.bearer_token",
+        "headers",
+    ],
+    "filter:to_hcl": [],
+    "filter:from_hcl": [],
+    "test:allowing": [],
 }
 
 RESULTS = {

@@ -9,24 +9,17 @@ so a release of Ansible that moves one cannot keep the plugin from loading.
 from __future__ import annotations
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from shlex import quote
-from typing import Any, Optional
+from typing import Any
 
 from ansible.errors import AnsibleActionFail
-from ansible.module_utils.common.text.converters import to_text
 from ansible.plugins.action import ActionBase
 
-from .output import announced
-
-# A script is made for the name of the file that holds its data, or for None, which means standard input.
-Script = Callable[[Optional[str]], str]
-
-# How long a binary that is told to stop may take to release its lock.
-STOP_SECONDS = 5
+from .controller import Script
+from .output import announced, join_output
 
 
 def private_method(action: ActionBase, name: str, feature: str) -> Callable[..., Any]:
@@ -40,7 +33,7 @@ def private_method(action: ActionBase, name: str, feature: str) -> Callable[...,
 
 
 class Transport:
-    def __init__(self, action: ActionBase, connection: Any, executable: str | None, local_folder: str) -> None:
+    def __init__(self, action: ActionBase, connection: Any, executable: str | None) -> None:
         if getattr(getattr(connection, "_shell", None), "_IS_WINDOWS", False):
             raise AnsibleActionFail(
                 "Keyward does not run on Windows; add delegate_to: localhost and name the agent in host"
@@ -48,38 +41,15 @@ class Transport:
         self._action = action
         self._connection = connection
         self._executable = executable or "/bin/sh"
-        self._local_folder = local_folder
         self._remote_folder: str | None = None
         self._is_mitogen = any(base.__module__.startswith("ansible_mitogen.") for base in type(connection).__mro__)
-        # True if the task runs on the controller, as the controller's own user.
-        self.is_here: bool = connection.transport == "local" and not connection.become
 
     def run(self, script: Script, data: bytes) -> str:
         """Run a script as the task's user, and return all that it prints."""
-        if self.is_here:
-            return self.run_here(["/bin/sh", "-c", script(None)], data)
         if self._needs_file() and self._can_send_file():
             return self._run_with_file(script, data)
         with self._without_terminal():
             return self._run_as_task_user(script(None), data)
-
-    def run_here(self, command: list[str], data: bytes) -> str:
-        try:
-            process = subprocess.Popen(
-                command, cwd=self._local_folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-            )
-        except OSError as error:
-            return str(error)
-        try:
-            return join_output(*process.communicate(data))
-        except BaseException:
-            # The task's timeout ends up here. On SIGTERM the binary stops writing and releases its lock.
-            process.terminate()
-            try:
-                process.wait(STOP_SECONDS)
-            except subprocess.TimeoutExpired:
-                process.kill()
-            raise
 
     def _needs_file(self) -> bool:
         """Without pipelining, become may need a terminal, which leaves no standard input."""
@@ -151,7 +121,3 @@ class Transport:
             command = f"{self._executable} -c {quote(command)}"
         _status, stdout, stderr = self._connection.exec_command(command, in_data=data, sudoable=False)
         return join_output(stdout, stderr)
-
-
-def join_output(stdout: bytes | str, stderr: bytes | str) -> str:
-    return f"{to_text(stdout, errors='replace')}\n{to_text(stderr, errors='replace')}"

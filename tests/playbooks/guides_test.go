@@ -1,0 +1,115 @@
+package playbooks_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/google/uuid"
+
+	h "keyward/tests/harness"
+)
+
+var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
+
+// guide is a page of the manual, with what it takes the reader to have already.
+type guide struct {
+	server  h.Options
+	prepare func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
+}
+
+var guides = map[string]guide{
+	"README.md":      {},
+	"docs/rules.md":  {},
+	"docs/access.md": {},
+	"docs/estate.md": {prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
+		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
+		return nil
+	}},
+	"docs/review.md": {server: h.Options{StandIn: true}, prepare: func(t *testing.T, a *h.Ansible, _ *h.Consul) map[string]any {
+		issuer := h.NewKey(t, nil, "issuer")
+		h.WriteFile(t, filepath.Join(a.Home, "ci.jwt"), issuer.JWT(map[string]any{"aud": "consul", "repository": "acls"}))
+		return map[string]any{"issuer_public_key": issuer.Public}
+	}},
+	"docs/secrets.md": {prepare: func(*testing.T, *h.Ansible, *h.Consul) map[string]any {
+		return map[string]any{"service_user": "nobody"}
+	}},
+	"docs/agents.md": {server: persistent, prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
+		return map[string]any{"agent_tokens_data_dir": c.DataDir, "agent_tokens_node_name": c.Node()}
+	}},
+	"docs/recovery.md": {server: h.Options{OnDisk: true}, prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
+		return map[string]any{"data_dir": c.DataDir, "new_secret": uuid.NewString()}
+	}},
+}
+
+// docs/contributing.md says what each kind of block means.
+func TestGuides(t *testing.T) {
+	t.Parallel()
+	for page, guide := range guides {
+		t.Run(page, func(t *testing.T) {
+			t.Parallel()
+			a, c := h.NewAnsible(t), h.Start(t, guide.server)
+			a.Use(c)
+			if guide.prepare != nil {
+				h.WriteFile(t, filepath.Join(a.Home, "group_vars", "all.json"), h.JSON(guide.prepare(t, a, c)))
+			}
+			blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
+			for i, block := range blocks {
+				first, _, _ := strings.Cut(block[2], "\n")
+				switch {
+				case block[1] == "yaml" && strings.HasPrefix(first, "# "):
+					h.WriteFile(t, filepath.Join(a.Home, first[2:]), block[2])
+				case block[1] == "yaml":
+					runExample(t, a, block[2], blocks[i+1][1], blocks[i+1][2])
+				case block[1] == "console":
+					runConsole(t, a, block[2])
+				}
+			}
+		})
+	}
+}
+
+// playTasks takes a list of tasks, or a whole playbook.
+func playTasks(t *testing.T, a *h.Ansible, tasks string, flags ...string) h.Run {
+	t.Helper()
+	if strings.Contains(tasks, "\n  hosts: ") {
+		return a.Playbook(tasks, flags...)
+	}
+	h.WriteFile(t, filepath.Join(a.Home, "tasks.yml"), tasks)
+	return a.Play([]string{"import_tasks: tasks.yml"}, flags...)
+}
+
+func runExample(t *testing.T, a *h.Ansible, tasks, nextKind, next string) {
+	t.Helper()
+	switch nextKind {
+	case "text":
+		var messages string
+		for _, result := range playTasks(t, a, tasks).Results {
+			messages += result.Text("msg") + "\n" + result.Lines("results.#.msg") + "\n"
+		}
+		h.Contains(t, messages, strings.TrimSuffix(next, "\n"))
+	case "diff":
+		h.Contains(t, playTasks(t, a, tasks, "--check", "--diff").OK().Output, strings.TrimSuffix(next, "\n"))
+		fallthrough
+	default:
+		playTasks(t, a, tasks).OK()
+	}
+}
+
+func runConsole(t *testing.T, a *h.Ansible, block string) {
+	t.Helper()
+	path := fmt.Sprintf("PATH=%s:%s:%s", filepath.Dir(h.Binary(t)), h.Tool(t, "consul", "bin"), os.Getenv("PATH"))
+	for _, step := range strings.Split("\n"+block, "\n$ ")[1:] {
+		command, want, _ := strings.Cut(step, "\n")
+		shell := a.Command("/bin/sh", "-c", command)
+		shell.Env = append(shell.Env, path)
+		output, _ := shell.CombinedOutput() // the output shows a failure
+		pattern := strings.ReplaceAll(regexp.QuoteMeta(strings.TrimSpace(want)), `\.\.\.`, ".*")
+		if !regexp.MustCompile("(?s)^" + pattern + "$").MatchString(strings.TrimSpace(string(output))) {
+			t.Errorf("%s printed:\n%s\nand not:\n%s", command, output, want)
+		}
+	}
+}
