@@ -97,7 +97,7 @@ func (a *aclArgs) Options() []option.Option {
 		estate.SecretFileOption(&a.spec.SecretFile),
 		estate.UnknownRulesOption(&a.spec.AllowIgnoredRules),
 	}
-	return slices.Concat(options, a.convergeArgs.options(), a.connection.Declare())
+	return slices.Concat(options, a.sharedOptions(), a.connection.Declare())
 }
 
 func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {

@@ -18,7 +18,7 @@ type convergeArgs struct {
 	accessLimit  *int
 }
 
-func (a *convergeArgs) options() []option.Option {
+func (a *convergeArgs) sharedOptions() []option.Option {
 	return []option.Option{estate.LockoutOption(&a.allowLockout), estate.AccessLimitOption(&a.accessLimit)}
 }
 

@@ -43,7 +43,7 @@ func (a *objectArgs) Options() []option.Option {
 	if a.object.Kind() == acl.PolicyKind {
 		options = append(options, estate.UnknownRulesOption(&a.allowUnknownRules))
 	}
-	return slices.Concat(options, a.convergeArgs.options(), a.connection.Declare("token"))
+	return slices.Concat(options, a.sharedOptions(), a.connection.Declare("token"))
 }
 
 func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {

@@ -102,7 +102,7 @@ func (a *syncArgs) Options() []option.Option {
 			},
 			estate.UnknownRulesOption(&a.allowUnknownRules),
 		},
-		a.convergeArgs.options(),
+		a.sharedOptions(),
 		connection.ClusterOptions(&a.connection.Stated),
 		a.connection.Declare("token"),
 	)

@@ -40,7 +40,7 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 	return p, report.Err()
 }
 
-// otherDatacenters stands for those that no rule names, so that a change in some datacenters does not seem to be in all.
+// otherDatacenters stands for those that no rule names, so that a change in some does not seem to be in all.
 const otherDatacenters = "other datacenters"
 
 // Compare plans a request against the cluster that an older one makes, as a sync that prunes would. It needs no server.

@@ -85,13 +85,15 @@ func (q SecretQuery) find(directory access.Directory, reference string) (*acl.To
 		return nil, fmt.Errorf("%d tokens share the description %q; give a name or an accessor", len(tokens), reference)
 	}
 	generation := cmp.Or(q.Generation, newest.Generation())
-	tokens = slices.DeleteFunc(slices.Clone(tokens), func(token *acl.Token) bool { return token.Generation() != generation })
+	isOther := func(token *acl.Token) bool { return token.Generation() != generation }
+	tokens = slices.DeleteFunc(slices.Clone(tokens), isOther)
 	switch {
 	case len(tokens) == 0:
 		return nil, unavailable{fmt.Errorf("the token %q has no generation %d; its newest is %d",
 			reference, generation, newest.Generation())}
 	case len(tokens) > 1:
-		return nil, fmt.Errorf("%d tokens have the name %q (a clone?); delete one, or give an accessor", len(tokens), reference)
+		return nil, fmt.Errorf("%d tokens have the name %q (a clone?); delete one, or give an accessor",
+			len(tokens), reference)
 	case q.Generation == 0 && newest.Name == reference && newest.Marker.ReplacedBy > generation:
 		return nil, unavailable{fmt.Errorf("generation %d of the token %q has expired; run the task that keeps it",
 			newest.Marker.ReplacedBy, reference)}

@@ -14,7 +14,7 @@ import (
 
 // This file reads the files and folders that together make an estate.
 
-// ErrNoFiles is the error for an empty folder. It is no empty estate, because a checkout that went wrong leaves one too.
+// ErrNoFiles is the error for an empty folder. It is no empty estate, because a failed checkout leaves one too.
 var ErrNoFiles = fmt.Errorf("the folder has no file whose name ends in %s; for an empty estate, add one that holds {}",
 	strings.Join(document.Extensions, " or "))
 

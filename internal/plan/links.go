@@ -71,7 +71,7 @@ const maxSpellingHints = 20
 func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) string {
 	advice := "; create it first"
 	if b.snapshot.Offline {
-		advice = "; list it here, or if it lives elsewhere, lint with --outside-links warn"
+		advice = "; list it here, or if it lives elsewhere, give --outside-links warn"
 	}
 	if b.After.Get(kind, link.Name) != nil {
 		return " by that name; for an ID, write {id: ...}"

@@ -36,8 +36,8 @@ func agentSecret(t *testing.T, agent *h.Consul) string {
 	return gjson.Get(h.ReadFile(t, filepath.Join(agent.DataDir, "acl-tokens.json")), "agent").Str
 }
 
-// registersAgain takes each node out of the catalog, and waits for its agent to put it back with the token that it has.
-func registersAgain(t *testing.T, server *h.Consul, agents []*h.Consul) {
+// awaitRegistration waits until each agent has put its node into the catalog, which it does when it gets a token.
+func awaitRegistration(t *testing.T, server *h.Consul, agents []*h.Consul) {
 	t.Helper()
 	for _, agent := range agents {
 		// Only an agent sends tagged addresses. The leader registers a node that has joined without them.
@@ -45,10 +45,7 @@ func registersAgain(t *testing.T, server *h.Consul, agents []*h.Consul) {
 			_, node := server.Try(server.Root, "GET", "/v1/catalog/node/"+agent.Node(), nil)
 			return node.Get("Node.TaggedAddresses.lan").Exists()
 		}
-		status, _ := server.Try(server.Root, "PUT", "/v1/catalog/deregister", map[string]any{"Node": agent.Node()})
-		h.Equal(t, "the status of the deregistration", status, 200)
 		for deadline := time.Now().Add(90 * time.Second); !isRegistered(); time.Sleep(200 * time.Millisecond) {
-			agent.Try(server.Root, "PUT", "/v1/agent/reload", nil) // this starts a full sync
 			if time.Now().After(deadline) {
 				t.Fatalf("%s did not register:\n%s", agent.Node(), agent.Log())
 			}
@@ -78,7 +75,7 @@ func TestAgentTokensRole(t *testing.T) {
 		run := a.Playbook(agentsPlay, "-vvv").OK()
 		first := secrets()
 		h.Lacks(t, run.Output, append(first, server.Root)...)
-		registersAgain(t, server, agents)
+		awaitRegistration(t, server, agents)
 		server.Verdicts(first[1], "can write node "+agents[1].Node(), "cannot write node "+agents[2].Node())
 		var logged []int // until it has a token, an agent is refused whatever we do
 		for _, agent := range agents {
@@ -90,8 +87,12 @@ func TestAgentTokensRole(t *testing.T) {
 		if a.Release == h.MainAnsible {
 			server.Silently("check mode", func() { a.Playbook(agentsPlay, append(rotate, "--check")...).OK() })
 		}
+		for _, agent := range agents {
+			status, _ := server.Try(server.Root, "PUT", "/v1/catalog/deregister", map[string]any{"Node": agent.Node()})
+			h.Equal(t, "the status of the deregistration", status, 200)
+		}
 		a.Playbook(agentsPlay, rotate...).OK()
-		registersAgain(t, server, agents)
+		awaitRegistration(t, server, agents)
 		server.Silently("the run after the rotation", func() { h.Equal(t, "its changes", a.Playbook(agentsPlay, rotate...).Changes(), 0) })
 		for i, secret := range secrets() {
 			h.Equal(t, "the new secret works", server.Knows(secret), true)
