@@ -5,7 +5,7 @@ export PATH := $(TOOLS)/bin:$(PATH)
 VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 TARBALL := keyward-consul-$(VERSION).tar.gz
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 freebsd-amd64
-GO_SOURCE := go.mod go.sum $(shell find internal modules -name '*.go' ! -name '*_test.go')
+GO_SOURCE := go.mod go.sum $(shell find internal modules -type f ! -name '*_test.go' ! -path '*/testdata/*')
 SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find collection docs tools tests/molecule -type f ! -name '*.pyc')
 FUZZTIME ?= 30s
 
@@ -26,12 +26,12 @@ dist/$(TARBALL): $(SHIPPED)
 	@scripts/setup ansible xz
 	scripts/dist dist $(PLATFORMS)
 
-demo: ## Preview, apply and repeat a task against a throwaway Consul
+demo: ## Preview, apply, repeat and audit a task against a throwaway Consul
 	@scripts/setup consul ansible xz
 	@scripts/demo
 
 test: lint build dist ## Run the linters and every test
-	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
+	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote chromium clients
 	go test -count=1 -parallel 4 -timeout 40m ./...
 
 quick: build ## Run the faster tests, which need no Ansible

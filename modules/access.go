@@ -11,8 +11,6 @@ import (
 	"keyward/internal/engine"
 	"keyward/internal/estate"
 	"keyward/internal/option"
-	"keyward/internal/plan"
-	"keyward/internal/release"
 	"keyward/internal/report"
 	"keyward/internal/rules"
 )
@@ -51,6 +49,11 @@ var accessReturns = []ansible.Return{
 			"an `example` name, and `everywhere`, which is true if the token has the access on every name under the prefix.",
 	},
 	{
+		Name: "indirect", Type: option.ListName, When: "who_can is given",
+		Doc: "The other ways to the access. Each has `way`, which is `administrator`, `login` or `tokenless`, " +
+			"and `name`, `reason` and `certain`. A token also has `accessor_id`, and a login `auth_method` and `conditions`.",
+	},
+	{
 		Name: "unknown", Type: option.ListName, When: "who_can or show is given",
 		Doc: "The tokens whose access cannot be evaluated completely, in the same form as `allowed`.",
 	},
@@ -67,19 +70,8 @@ var accessReturns = []ansible.Return{
 type accessArgs struct {
 	connection        connection.Args
 	query             engine.Query
-	estate            *inlineEstate
-	src               []string
+	offline           offlineEstate
 	allowUnknownRules bool
-}
-
-// inlineEstate accepts the whole input of a sync, so that one variable can serve both modules.
-type inlineEstate struct {
-	lists  estate.Lists
-	unused plan.Sync
-}
-
-func (e *inlineEstate) options() []option.Option {
-	return append(e.lists.Options(), estate.SyncOptions(&e.unused)...)
 }
 
 func (a *accessArgs) Options() []option.Option {
@@ -90,15 +82,15 @@ func (a *accessArgs) Options() []option.Option {
 			Doc: "The name, description or accessor of a token whose merged rules are to be returned.",
 		},
 		estate.ExpectOption(&a.query.Expect),
-		{
-			Name: "estate", Brief: true,
-			Value: option.Into(&a.estate, option.Optional(option.PlainStruct((*inlineEstate).options))),
-			Doc:   "The input of `consul_acl_sync`, which is evaluated in place of a server's objects.",
-		},
-		srcOption(&a.src),
-		estate.UnknownRulesOption(&a.allowUnknownRules),
+		estate.StrictOption(&a.query.Strict),
 	}
-	return slices.Concat(options, connection.ClusterOptions(&a.connection.Stated), a.connection.Declare("token"))
+	return slices.Concat(
+		options,
+		a.offline.options(),
+		[]option.Option{estate.UnknownRulesOption(&a.allowUnknownRules)},
+		connection.ClusterOptions(&a.connection.Stated),
+		a.connection.Declare("token"),
+	)
 }
 
 func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -106,10 +98,11 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	if err != nil {
 		return ansible.Result{}, err
 	}
-	result := fields{"default_policy": defaultPolicies[answer.Setting.DefaultAllow]}
+	result := fields{"default_policy": report.DefaultPolicy(answer.Setting)}
 	unknown := []fields{}
 	if a.query.WhoCan != nil {
 		result["allowed"], unknown = listHolders(answer.Holders, a.query.WhoCan.Prefix)
+		result["indirect"] = listIndirect(answer.Indirect)
 	}
 	if a.query.Show != "" {
 		effective, doubts := listRules(answer.Shown)
@@ -127,25 +120,20 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 }
 
 func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (engine.Answer, error) {
-	if a.estate == nil && a.src == nil {
+	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
-	var lists estate.Lists
-	if a.estate != nil {
-		lists = a.estate.lists
-	}
-	request := readEstate(task, lists, a.src, a.allowUnknownRules)
+	request := a.offline.read(task, a.allowUnknownRules)
 	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
 	simulated, err := engine.Simulate(&task.Report, setting.Release, request)
 	if err != nil {
 		return engine.Answer{}, err
 	}
 	query := a.query
+	query.Strict = query.Strict || request.Strict
 	query.Expect = append(query.Expect, request.Expect...)
 	return engine.Evaluate(&task.Report, simulated, setting, query), nil
 }
-
-var defaultPolicies = map[release.Answer]string{release.Yes: "allow", release.No: "deny", release.Unknown: "unknown"}
 
 func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []fields) {
 	allowed, unknown = []fields{}, []fields{}
@@ -162,6 +150,23 @@ func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []fie
 		}
 	}
 	return allowed, unknown
+}
+
+func listIndirect(ways []access.Indirect) []fields {
+	list := make([]fields, len(ways))
+	for i, way := range ways {
+		list[i] = fields{"name": way.Name(), "reason": way.Reason}
+		if way.Token != nil {
+			list[i] = tokenWithReason(way.Token, way.Reason)
+		}
+		if way.Way == access.ByLogin {
+			list[i]["auth_method"] = way.AuthMethod
+			list[i]["conditions"] = append([]string{}, way.Conditions...)
+		}
+		list[i]["way"] = way.Way
+		list[i]["certain"] = way.Certain
+	}
+	return list
 }
 
 // listRules returns nothing if the token was not found.

@@ -45,6 +45,7 @@ func aclModule() *ansible.Module {
 			accessReturn,
 			omittedReturn,
 			transientReturn,
+			loginReturn,
 			refusedReturn,
 		},
 		Examples: `

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/connection"
+	"keyward/internal/diag"
 	"keyward/internal/estate"
 	"keyward/internal/option"
 )
@@ -18,7 +19,8 @@ func infoModule() *ansible.Module {
 		Doc: []string{
 			"Returns a cluster's ACL objects, which we call its estate, in the form that `consul_acl_sync` takes.",
 			"It changes nothing.",
-			"It leaves out built-in policies, the tokens of logins, and the task's own `mgmt_token`.",
+			"It leaves out built-in policies, the tokens of logins, and the task's own `mgmt_token`. " +
+				"With `details`, a further result lists every token.",
 			"A legacy token comes with a policy `legacy-ACCESSOR` that has the meaning of its rules. " +
 				"Syncing the two upgrades the token in place.",
 		},
@@ -28,12 +30,25 @@ func infoModule() *ansible.Module {
 				Doc:     "The objects, in the lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`.",
 				Secrets: []string{"estate.tokens.secret_id", "estate.auth_methods.config"},
 			},
+			{
+				Name: "tokens", Type: option.ListName, When: "details is true",
+				Doc: "Every token that passes the filters, with its links and without its secret. Each also has `accessor_id`, " +
+					"`name`, `description`, `owner`, `auth_method`, `local`, `created`, `expires`, " +
+					"and `caller`, which is true for the task's own.",
+			},
 		},
 		Examples: `
 - name: Find the tokens of no owner that have the role web
   keyward.consul.consul_acl_info:
     kinds: [tokens]
     filter: owner == "" and "web" in roles
+
+- name: Find the tokens of logins that are more than a month old
+  keyward.consul.consul_acl_info:
+    kinds: []
+    details: true
+    older_than: 30d
+    filter: auth_method != ""
 `,
 		Groups:  inBothGroups,
 		NewArgs: func() ansible.Args { return &infoArgs{} },
@@ -59,6 +74,15 @@ func (a *infoArgs) Options() []option.Option {
 				"It may use `and`, `or` and `not`.",
 		},
 		{
+			Name: "details", Value: option.Into(&a.export.WithDetails, option.Bool), Default: false,
+			Doc: "Whether to return `tokens` too, which also has those of logins and the task's own. `filter` applies to it.",
+		},
+		{
+			Name: "older_than", Value: option.Into(&a.export.OlderThan, estate.AgeType),
+			Doc: "Limits the result `tokens` to those that were created longer ago than this, such as `30d`. " +
+				"It needs `details`.",
+		},
+		{
 			Name: "return_secrets", Value: option.Into(&a.export.WithSecrets, option.Bool), Default: false,
 			Doc: "Whether to include the secrets of tokens and the credentials of auth methods.",
 		},
@@ -74,13 +98,20 @@ func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 			a.export.Kinds = append(a.export.Kinds, kind)
 		}
 	}
-	elements, err := a.connection.Engine(&task.Report).Export(ctx, a.export)
+	if a.export.OlderThan > 0 && !a.export.WithDetails {
+		task.Problems.Errorf(diag.Path{"older_than"}, "filters only the result tokens; add details: true")
+	}
+	exported, err := a.connection.Engine(&task.Report).Export(ctx, a.export)
 	if err != nil {
 		return ansible.Result{}, err
 	}
-	for _, element := range elements {
+	for _, element := range exported.Elements {
 		key := element.Kind.ListKey()
 		lists[key] = append(lists[key], element.Fields)
 	}
-	return ansible.Result{Fields: fields{"estate": lists}}, nil
+	result := fields{"estate": lists}
+	if a.export.WithDetails {
+		result["tokens"] = exported.Details
+	}
+	return ansible.Result{Fields: result}, nil
 }

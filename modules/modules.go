@@ -21,6 +21,7 @@ func All() []*ansible.Module {
 		accessModule(),
 		syncModule(),
 		infoModule(),
+		auditModule(),
 	}
 }
 

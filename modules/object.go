@@ -26,6 +26,7 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 		accessReturn,
 		omittedReturn,
 		transientReturn,
+		loginReturn,
 		refusedReturn,
 	}
 	m.NewArgs = func() ansible.Args { return &objectArgs{object: newObject()} }

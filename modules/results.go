@@ -26,6 +26,11 @@ var (
 		Name: "access_changes_omitted", Type: option.IntName, When: "access_changes_limit is given",
 		Doc: "How many elements the limit has cut from `access_changes`.",
 	}
+	loginReturn = ansible.Return{
+		Name: "login_changes", Type: option.ListName, When: "success, or a refusal",
+		Doc: "What the tokens of future logins gain or lose. Each element is like one of `access_changes`, " +
+			"but has `auth_method` and `conditions` in place of `tokens`.",
+	}
 	refusedReturn = ansible.Return{
 		Name: "refused", Type: option.BoolName, When: "a refusal",
 		Doc: "It is true if a guard stopped the plan before any write. The other results then say what it would have done.",

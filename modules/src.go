@@ -1,6 +1,9 @@
 package modules
 
 import (
+	"cmp"
+	"slices"
+
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/document"
@@ -36,5 +39,42 @@ func readEstate(task *ansible.Task, lists estate.Lists, src []string, allowUnkno
 		files = append(files, found...)
 	}
 	reader.AddFiles(&request, at, files)
+	return request
+}
+
+// offlineEstate is an estate that a task gives in place of a server.
+type offlineEstate struct {
+	inline *inlineEstate
+	src    []string
+}
+
+// inlineEstate accepts the whole input of a sync, so that one variable can serve both modules.
+type inlineEstate struct {
+	lists  estate.Lists
+	strict bool
+	unused plan.Sync
+}
+
+func (e *inlineEstate) options() []option.Option {
+	return slices.Concat(e.lists.Options(), estate.SyncOptions(&e.unused), []option.Option{estate.StrictOption(&e.strict)})
+}
+
+func (e *offlineEstate) options() []option.Option {
+	return []option.Option{
+		{
+			Name: "estate", Brief: true,
+			Value: option.Into(&e.inline, option.Optional(option.PlainStruct((*inlineEstate).options))),
+			Doc:   "The input of `consul_acl_sync`, which is evaluated in place of a server's objects.",
+		},
+		srcOption(&e.src),
+	}
+}
+
+func (e *offlineEstate) isGiven() bool { return e.inline != nil || e.src != nil }
+
+func (e *offlineEstate) read(task *ansible.Task, allowUnknownRules bool) plan.Request {
+	inline := cmp.Or(e.inline, &inlineEstate{})
+	request := readEstate(task, inline.lists, e.src, allowUnknownRules)
+	request.Strict = inline.strict
 	return request
 }

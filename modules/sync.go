@@ -59,11 +59,7 @@ var syncReturns = []ansible.Return{
 	accessReturn,
 	omittedReturn,
 	transientReturn,
-	{
-		Name: "login_changes", Type: option.ListName, When: "success, or a refusal",
-		Doc: "What the tokens of future logins gain or lose. Each element is like one of `access_changes`, " +
-			"but has `auth_method` and `conditions` in place of `tokens`.",
-	},
+	loginReturn,
 	refusedReturn,
 	{
 		Name: "unmanaged", Type: option.ListName, When: "success, or a refusal",
@@ -83,10 +79,10 @@ var syncReturns = []ansible.Return{
 
 type syncArgs struct {
 	convergeArgs
-	lists             estate.Lists
-	src               []string
-	sync              plan.Sync
-	allowUnknownRules bool
+	lists                     estate.Lists
+	src                       []string
+	sync                      plan.Sync
+	allowUnknownRules, strict bool
 }
 
 func (a *syncArgs) Options() []option.Option {
@@ -101,6 +97,7 @@ func (a *syncArgs) Options() []option.Option {
 				Doc: "Whether to return the secrets of the listed tokens.",
 			},
 			estate.UnknownRulesOption(&a.allowUnknownRules),
+			estate.StrictOption(&a.strict),
 		},
 		a.sharedOptions(),
 		connection.ClusterOptions(&a.connection.Stated),
@@ -111,6 +108,7 @@ func (a *syncArgs) Options() []option.Option {
 func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	request := readEstate(task, a.lists, a.src, a.allowUnknownRules)
 	request.Sync = &a.sync
+	request.Strict = a.strict
 	outcome, err := a.converge(ctx, task, request)
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil && !outcome.Refused {

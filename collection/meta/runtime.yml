@@ -14,6 +14,7 @@ action_groups:
     - consul_acl_access
     - consul_acl_sync
     - consul_acl_info
+    - consul_acl_audit
   consul:
     - consul_policy
     - consul_role
@@ -25,6 +26,7 @@ action_groups:
     - consul_acl_access
     - consul_acl_sync
     - consul_acl_info
+    - consul_acl_audit
 plugin_routing:
   modules:
     consul_acl:
@@ -48,4 +50,6 @@ plugin_routing:
     consul_acl_sync:
       action_plugin: keyward.consul.run
     consul_acl_info:
+      action_plugin: keyward.consul.run
+    consul_acl_audit:
       action_plugin: keyward.consul.run

@@ -16,6 +16,8 @@ type Access struct {
 	Token                       *acl.Token
 	defaultAllow, keyListPolicy release.Answer
 	entries                     map[target]*entry
+	// sources are those that count in the datacenter.
+	sources []*Source
 	// doubts holds, by resource, why its rules may not be all that counts.
 	// Those under "" concern every resource.
 	doubts map[rules.Resource][]doubt
@@ -44,7 +46,7 @@ type target struct {
 type entry struct {
 	rule rules.Rule
 	// from and intentionsFrom are the sources of the levels that won.
-	from, intentionsFrom string
+	from, intentionsFrom *Source
 	doubt                *doubt
 }
 
@@ -56,22 +58,28 @@ type doubt struct{ reason, evidence string }
 func (a *Access) Rules() (merged rules.Set, unknown []string) {
 	var list []rules.Rule
 	for _, e := range a.entries {
-		if e.doubt != nil {
-			unknown = append(unknown, e.doubt.reason)
-		}
 		if e.rule.Policy != "" {
 			list = append(list, e.rule)
 		}
 	}
+	return rules.NewSet(list...), a.reasonsForDoubt()
+}
+
+func (a *Access) reasonsForDoubt() (reasons []string) {
+	for _, e := range a.entries {
+		if e.doubt != nil {
+			reasons = append(reasons, e.doubt.reason)
+		}
+	}
 	for _, doubts := range a.doubts {
 		for _, d := range doubts {
-			unknown = append(unknown, d.reason)
+			reasons = append(reasons, d.reason)
 		}
 	}
 	if a.onOlderReleases != nil {
-		unknown = append(unknown, a.whyReleasesDiffer)
+		reasons = append(reasons, a.whyReleasesDiffer)
 	}
-	return rules.NewSet(list...), acl.Sorted(unknown)
+	return acl.Sorted(reasons)
 }
 
 // Reach returns a token with all that its access depends on, the namespace's defaults included.

@@ -1,6 +1,8 @@
 package access
 
 import (
+	"sync"
+
 	"keyward/internal/acl"
 	"keyward/internal/rules"
 )
@@ -8,6 +10,8 @@ import (
 // fixedTemplates have had the same rules in every release. For the others, a
 // server's own preview comes before our table.
 var fixedTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
+
+const sidecarSuffix = "-sidecar-proxy"
 
 func all(resource rules.Resource, level rules.Level) rules.Rule {
 	return rules.Rule{Target: rules.Target{Resource: resource, Prefix: resource.IsNamed()}, Policy: level}
@@ -23,7 +27,7 @@ func builtIn(template, name string) *acl.Rules {
 	var list []rules.Rule
 	switch template {
 	case "builtin/service":
-		list = []rules.Rule{writeOn(rules.Service, name), writeOn(rules.Service, name+"-sidecar-proxy"), nodes, services}
+		list = []rules.Rule{writeOn(rules.Service, name), writeOn(rules.Service, name+sidecarSuffix), nodes, services}
 	case "builtin/node":
 		list = []rules.Rule{writeOn(rules.Node, name), services}
 	case "builtin/dns":
@@ -54,6 +58,9 @@ func everything(level rules.Level) rules.Set {
 	}
 	return rules.NewSet(list...)
 }
+
+// managementRules are those of global-management, whatever text the server shows for it.
+var managementRules = sync.OnceValue(func() *acl.Rules { return acl.NewRules("", everything(rules.Write)) })
 
 // EmptyCluster returns what a new cluster holds, for questions asked without a server.
 func EmptyCluster() *acl.Estate {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/acl"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -60,15 +59,24 @@ func (d Decision) Reason() string {
 		return "denied: no rule gives it, and no default policy does"
 	case d.by == nil:
 		return verdict + " by the default policy"
-	case d.resource == Intention:
-		return fmt.Sprintf("%s by %s in %s", verdict, d.by.rule, cmp.Or(d.by.intentionsFrom, d.by.from))
 	}
-	withoutIntentions := rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}
-	reason := fmt.Sprintf("%s by %s in %s", verdict, withoutIntentions, d.by.from)
+	rule, source := d.Rule()
+	reason := fmt.Sprintf("%s by %s in %s", verdict, rule, source)
 	if d.listsByRead {
 		reason += ", since read is enough to list without enable_key_list_policy"
 	}
 	return reason
+}
+
+// Rule returns the deciding rule and its source. That is nil where the default policy decides.
+func (d Decision) Rule() (rules.Rule, *Source) {
+	switch {
+	case d.by == nil:
+		return rules.Rule{}, nil
+	case d.resource == Intention:
+		return d.by.rule, cmp.Or(d.by.intentionsFrom, d.by.from)
+	}
+	return rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from
 }
 
 // governing is the resource whose rules decide about another.
@@ -232,26 +240,4 @@ func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
 	}
 	slices.SortFunc(list, Region.compare)
 	return slices.Compact(list)
-}
-
-// Holder is a token that may have the access asked about.
-type Holder struct {
-	Token *acl.Token
-	// Decision is Allowed or Unknown, for a name in the region.
-	Decision Decision
-	// Everywhere is true if the token has the access on every name in the region.
-	Everywhere bool
-}
-
-// WhoCan returns the tokens that have, or may have, access to any name in a region.
-func WhoCan(estate *acl.Estate, setting acl.Setting, q Question) []Holder {
-	var holders []Holder
-	for _, token := range acl.Here[*acl.Token](estate) {
-		cases := Of(estate, setting, token).Cases(q)
-		if d, found := FirstOf(cases, Allowed, Unknown); found {
-			_, hasException := FirstOf(cases, Denied, Unknown)
-			holders = append(holders, Holder{Token: token, Decision: d, Everywhere: !hasException})
-		}
-	}
-	return holders
 }

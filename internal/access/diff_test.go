@@ -183,7 +183,7 @@ func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 		}
 		e := access.Expectation{Question: q, Token: "t1", Cannot: rapid.Bool().Draw(t, "cannot")}
 		a := access.Of(estate, setting, estate.Token("t1"))
-		misses := access.Check(estate, setting, []access.Expectation{e})
+		misses := access.NewPopulation(estate, setting).Check([]access.Expectation{e}, false).Errors()
 		broken := slices.ContainsFunc(probes, func(name string) bool {
 			return within(q.Region, name) && a.Decide(q.Resource, name, q.Level).Granted == e.Cannot
 		})

@@ -1,9 +1,7 @@
 package access
 
 import (
-	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -20,14 +18,19 @@ type Expectation struct {
 	// Token must have the access, or must not have it if Cannot is true.
 	Token  string
 	Cannot bool
+	// Role, if it is set, takes the place of Token. It stands for a token that has this role and nothing else.
+	Role string
 	// Only, if it is not nil, takes the place of Token. No token except these may have the access.
 	Only []string
 }
 
 // String completes "expected that".
 func (e Expectation) String() string {
-	if e.Only != nil {
+	switch {
+	case e.Only != nil:
 		return e.about("only [" + strings.Join(e.Only, ", ") + "]")
+	case e.Role != "":
+		return e.about("role " + e.Role)
 	}
 	return e.about(e.Token)
 }
@@ -40,78 +43,71 @@ func (e Expectation) about(subject string) string {
 	return fmt.Sprintf("%s %s %s", diag.OneLine(subject), verb, e.Question)
 }
 
-// Directory finds tokens by what people call them.
-type Directory struct {
-	estate              *acl.Estate
-	names, descriptions map[string][]*acl.Token
-}
+// IsAboutEverybody reports whether the expectation depends on every token and every login.
+func (e Expectation) IsAboutEverybody() bool { return e.Only != nil }
 
-// NewDirectory indexes an estate's tokens.
-func NewDirectory(estate *acl.Estate) Directory {
-	d := Directory{estate, map[string][]*acl.Token{}, map[string][]*acl.Token{}}
-	for _, token := range acl.Here[*acl.Token](estate) {
-		d.names[token.Name] = append(d.names[token.Name], token)
-		d.descriptions[token.Description] = append(d.descriptions[token.Description], token)
-	}
-	return d
-}
-
-// Find returns the tokens that have a reference as their accessor, or else as their name, or else as their description.
-func (d Directory) Find(reference string) ([]*acl.Token, error) {
-	if reference == acl.Anonymous {
-		reference = acl.AnonymousID
-	}
-	switch token := d.estate.Token(reference); {
-	case token != nil:
-		return []*acl.Token{token}, nil
-	case d.names[reference] != nil:
-		return d.names[reference], nil
-	case d.descriptions[reference] != nil:
-		return d.descriptions[reference], nil
-	case acl.IsUUID(reference):
-		// It is not repeated, since it may be a secret given by mistake.
-		return nil, errors.New("no token has that accessor; give a token's name, description or accessor, never its secret")
-	}
-	known := slices.Concat(slices.Sorted(maps.Keys(d.names)), slices.Sorted(maps.Keys(d.descriptions)))
-	hint := spelling.Hint(reference, known)
-	return nil, fmt.Errorf("no token has the name, description or accessor %q%s", reference, hint)
+// NeedEntrances reports whether any of some expectations depends on the setting's Entrances.
+func NeedEntrances(expectations []Expectation) bool {
+	return slices.ContainsFunc(expectations, func(e Expectation) bool {
+		return e.IsAboutEverybody() || slices.Contains([]string{Tokenless, acl.Anonymous, acl.AnonymousID}, e.Token)
+	})
 }
 
 // Subjects returns the tokens that expectations are about.
-func Subjects(estate *acl.Estate, expectations []Expectation) []*acl.Token {
+func Subjects(estate *acl.Estate, entrances acl.Entrances, expectations []Expectation) []*acl.Token {
+	if len(expectations) == 0 {
+		return nil
+	}
 	var tokens []*acl.Token
-	directory := NewDirectory(estate)
+	if slices.ContainsFunc(expectations, Expectation.IsAboutEverybody) {
+		tokens = Everybody(estate)
+	}
+	if token := estate.Token(entrances.DefaultToken); token != nil {
+		tokens = append(tokens, token)
+	}
+	directory := NewDirectory(estate, entrances)
 	for _, e := range expectations {
-		if e.Only != nil {
-			return acl.Here[*acl.Token](estate)
+		if role := estate.Named(acl.RoleKind, e.Role); role != nil {
+			tokens = append(tokens, RoleHolder(role))
+		} else if e.Token != "" {
+			found, _ := directory.Find(e.Token) // Check reports it
+			tokens = append(tokens, found...)
 		}
-		found, _ := directory.Find(e.Token) // Check reports it
-		tokens = append(tokens, found...)
 	}
 	return tokens
 }
 
 // Check returns an error, with a counter-example, for each expectation that does not hold.
-// An expectation whose answer is unknown does not hold.
-func Check(estate *acl.Estate, setting acl.Setting, expectations []Expectation) diag.List {
+// An expectation whose answer is unknown does not hold. One that holds, but
+// that can be got round by an indirect way, draws a warning, or an error if strict is true.
+func (p *Population) Check(expectations []Expectation, strict bool) diag.List {
 	if len(expectations) == 0 {
 		return nil
 	}
-	c := checker{estate: estate, setting: setting, directory: NewDirectory(estate)}
+	c := checker{Population: p, directory: NewDirectory(p.estate, p.setting.Entrances), strict: strict}
 	for _, e := range expectations {
-		if e.Only != nil {
-			c.checkOnly(e)
-		} else {
-			c.checkToken(e)
+		known := len(c.problems)
+		var ways []Indirect
+		switch {
+		case e.Only != nil:
+			ways = c.checkOnly(e)
+		case e.Role != "":
+			ways = c.checkRole(e)
+		default:
+			ways = c.checkToken(e)
+		}
+		if len(c.problems) == known {
+			c.reportWays(e, ways)
 		}
 	}
 	return c.problems
 }
 
+// checker's methods report what breaks an expectation, and return the indirect ways round it.
 type checker struct {
-	estate    *acl.Estate
-	setting   acl.Setting
+	*Population
 	directory Directory
+	strict    bool
 	problems  diag.List
 }
 
@@ -123,37 +119,104 @@ func (c *checker) find(e Expectation, reference string) []*acl.Token {
 	return tokens
 }
 
-func (c *checker) checkOnly(e Expectation) {
-	var permitted []*acl.Token
+func (c *checker) checkOnly(e Expectation) []Indirect {
+	permitted := map[*acl.Token]bool{}
+	// Where requests without a token act as anonymous, the verdict on that token is the one on them.
+	entrances := c.setting.Entrances
+	permittedWays := map[string]bool{Tokenless: entrances.DefaultToken == "" && entrances.WhyUnknown == ""}
 	for _, reference := range e.Only {
 		tokens := c.find(e, reference)
-		if len(tokens) > 1 && tokens[0].Name != reference {
+		switch method := c.directory.AuthMethod(reference); {
+		case method != "":
+			permittedWays[LoginPrefix+method] = true
+		case c.directory.IsTokenless(reference):
+			permittedWays[Tokenless] = true
+		case len(tokens) > 1 && tokens[0].Name != reference:
 			c.problems.Errorf(e.At, "%d tokens share the description %q; list their accessors instead",
 				len(tokens), reference)
 		}
-		permitted = append(permitted, tokens...)
-	}
-	for _, holder := range WhoCan(c.estate, c.setting, e.Question) {
-		if !slices.Contains(permitted, holder.Token) {
-			c.fail(e, e.String(), holder.Token, holder.Decision)
+		for _, token := range tokens {
+			permitted[token] = true
 		}
 	}
+	for _, holder := range c.WhoCan(e.Question) {
+		if !permitted[holder.Token] {
+			c.fail(e, e.String(), acl.Title(holder.Token), holder.Decision)
+		}
+	}
+	return slices.DeleteFunc(c.IndirectWays(e.Question), func(way Indirect) bool {
+		return permitted[way.Token] || way.Token == nil && permittedWays[way.Name()]
+	})
 }
 
-func (c *checker) checkToken(e Expectation) {
+func (c *checker) checkRole(e Expectation) []Indirect {
+	role := c.estate.Named(acl.RoleKind, e.Role)
+	if role == nil {
+		hint := spelling.Hint(e.Role, namesOf(acl.All[*acl.Role](c.estate)))
+		c.problems.Errorf(e.At, "no role has the name %q%s", e.Role, hint)
+		return nil
+	}
+	return c.checkOne(e, e.String(), acl.Title(role), RoleHolder(role))
+}
+
+func (c *checker) checkToken(e Expectation) (ways []Indirect) {
+	if c.directory.AuthMethod(e.Token) != "" {
+		c.problems.Errorf(e.At, "%s stands for many different tokens; list it under only, or assert about a role", e.Token)
+		return nil
+	}
+	known := len(c.problems)
+	tokens := c.find(e, e.Token)
+	isTokenless := c.directory.IsTokenless(e.Token)
+	if isTokenless && len(tokens) == 0 && len(c.problems) == known && !e.Cannot {
+		c.problems.Errorf(e.At, "expected that %s, but the agent's default token does not exist, so it refuses them", e)
+	}
+	for _, token := range tokens {
+		expected := e.about(token.Label())
+		if isTokenless {
+			expected = e.String()
+		}
+		ways = append(ways, c.checkOne(e, expected, acl.Title(token), token)...)
+		entrances := c.setting.Entrances
+		if e.Cannot && token.ID == acl.AnonymousID && (entrances.DefaultToken != "" || entrances.WhyUnknown != "") {
+			ways = append(ways, c.withoutToken(e.Question)...)
+		}
+	}
+	return ways
+}
+
+func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Token) []Indirect {
 	wrongVerdict := Denied
 	if e.Cannot {
 		wrongVerdict = Allowed
 	}
-	for _, token := range c.find(e, e.Token) {
-		cases := Of(c.estate, c.setting, token).Cases(e.Question)
-		if d, found := FirstOf(cases, wrongVerdict, Unknown); found {
-			c.fail(e, e.about(token.Label()), token, d)
-		}
+	a := Of(c.estate, c.setting, token)
+	if d, found := FirstOf(a.Cases(e.Question), wrongVerdict, Unknown); found {
+		c.fail(e, expected, title, d)
 	}
+	if d, found := a.MayHave(Administration); found && e.Cannot {
+		return []Indirect{Indirect{Way: AsAdministrator, Token: token}.becauseOfAdministration(d)}
+	}
+	return nil
 }
 
-func (c *checker) fail(e Expectation, expected string, token *acl.Token, d Decision) {
+func (c *checker) fail(e Expectation, expected, title string, d Decision) {
 	example := Question{e.Resource, Region{Name: d.Name}, e.Level}
-	c.problems.Errorf(e.At, "expected that %s, but for %s, %s is %s", expected, acl.Title(token), example, d.Reason())
+	c.problems.Errorf(e.At, "expected that %s, but for %s, %s is %s", expected, title, example, d.Reason())
+}
+
+func (c *checker) reportWays(e Expectation, ways []Indirect) {
+	if c.strict {
+		for _, way := range ways {
+			c.problems.Errorf(e.At, "expected that %s, but %s", e, way)
+		}
+		return
+	}
+	if len(ways) == 0 {
+		return
+	}
+	others := ""
+	if len(ways) > 1 {
+		others = fmt.Sprintf(", and would name all %d ways", len(ways))
+	}
+	c.problems.Warnf(e.At, "holds, but %s; strict: true would fail it%s", ways[0], others)
 }

@@ -44,7 +44,7 @@ type gatherer struct {
 
 // held is something that a token has, with the role that it has it through.
 type held[T any] struct {
-	via   string
+	via   route
 	grant T
 }
 
@@ -60,36 +60,37 @@ func gather(estate *acl.Estate, setting acl.Setting, token *acl.Token, scopedWin
 		return g
 	}
 	if token.HasLegacyAccess() {
-		g.add("its legacy rules", token.Legacy, nil)
+		g.add(&Source{Kind: LegacySource, Rules: token.Legacy}, nil)
 	}
-	g.grants("", token.Grants)
+	g.grants(route{}, token.Grants)
 	g.namespaceDefaults()
 	g.mergeServices(scopedWins)
 	g.mergeTemplates()
 	return g
 }
 
-func (g *gatherer) grants(via string, grants acl.Grants) {
+func (g *gatherer) grants(via route, grants acl.Grants) {
 	for _, link := range grants.Policies {
 		if link.ID == acl.ManagementID {
-			g.add(fmt.Sprintf("%spolicy %q", via, link), acl.NewRules("", everything(rules.Write)), nil)
+			g.add(via.to(PolicySource, link.String(), managementRules()), nil)
 		} else if policy, ok := g.follow(via, acl.PolicyKind, link).(*acl.Policy); ok {
-			g.add(via+acl.Title(policy), policy.Rules, policy.Datacenters)
+			source := via.to(PolicySource, policy.Name, policy.Rules)
+			source.Policy = policy
+			g.add(source, policy.Datacenters)
 		}
 	}
 	for _, service := range grants.Services {
 		g.services = append(g.services, held[acl.ServiceIdentity]{via, service})
 	}
 	for _, node := range grants.Nodes {
-		source := fmt.Sprintf("%snode identity %q", via, node.Name)
-		g.add(source, builtIn("builtin/node", node.Name), []string{node.Datacenter})
+		g.add(via.to(NodeSource, node.Name, builtIn("builtin/node", node.Name)), []string{node.Datacenter})
 	}
 	for _, template := range grants.Templates {
 		g.templates = append(g.templates, held[acl.Template]{via, template})
 	}
 	for _, link := range grants.Roles {
 		if role, ok := g.follow(via, acl.RoleKind, link).(*acl.Role); ok {
-			g.grants(via+acl.Title(role)+", ", role.Grants)
+			g.grants(route{IsDefault: via.IsDefault, Role: role}, role.Grants)
 		}
 	}
 }
@@ -97,7 +98,7 @@ func (g *gatherer) grants(via string, grants acl.Grants) {
 // namespaceDefaults counts the defaults that live in the task's namespace. How the rules
 // of another namespace's policy apply here is not public, so what they mention is unknown.
 func (g *gatherer) namespaceDefaults() {
-	const via = "the namespace's default "
+	via := route{IsDefault: true}
 	defaults := g.setting.Namespace
 	if defaults.Unknown {
 		g.doubt("", "the namespace's default policies and roles could not be read", "")
@@ -137,7 +138,7 @@ func (g *gatherer) mergeServices(scopedWins bool) {
 				datacenters = acl.Sorted(scopes[name])
 			}
 		}
-		g.add(fmt.Sprintf("%sservice identity %q", h.via, name), builtIn("builtin/service", name), datacenters)
+		g.add(h.via.to(ServiceSource, name, builtIn("builtin/service", name)), datacenters)
 	}
 }
 
@@ -154,11 +155,11 @@ func (g *gatherer) mergeTemplates() {
 		if text == nil {
 			text = builtIn(template.Name, template.Variables["name"])
 		}
-		g.add(h.via+"templated policy "+template.Call(), text, template.Datacenters)
+		g.add(h.via.to(TemplateSource, template.Call(), text), template.Datacenters)
 	}
 }
 
-func (g *gatherer) follow(via string, kind acl.Kind, link acl.Link) acl.Object {
+func (g *gatherer) follow(via route, kind acl.Kind, link acl.Link) acl.Object {
 	found := g.estate.Get(kind, link.ID)
 	if found == nil && !g.estate.WasRemoved(kind, link.ID) {
 		g.doubt("", fmt.Sprintf("%s%s %q was not found", via, kind, link), "")
@@ -174,26 +175,30 @@ func (g *gatherer) doubt(resource rules.Resource, reason, evidence string) {
 }
 
 // add merges the rules of one source, which applies in the given datacenters, or in all if there are none.
-func (g *gatherer) add(source string, text *acl.Rules, datacenters []string) {
+func (g *gatherer) add(source *Source, datacenters []string) {
+	text := source.Rules
 	g.datacenters = append(g.datacenters, datacenters...)
 	limited, here := len(datacenters) > 0, g.setting.Datacenter
 	switch {
 	case limited && here != "" && !slices.Contains(datacenters, here):
 		return
 	case text == nil:
-		g.doubt("", "the rules of "+source+" are not known", "")
+		g.doubt("", "the rules of "+source.String()+" are not known", "")
 		return
 	case text.Set().Unreadable != "":
-		g.doubt("", "the rules of "+source+" cannot be parsed", text.Text)
+		g.doubt("", "the rules of "+source.String()+" cannot be parsed", text.Text)
 		return
 	}
+	g.sources = append(g.sources, source)
 	for _, rule := range text.Set().Rules {
 		switch {
 		case g.predates(rule.Resource):
 		case rule.Scope != rules.Scope{}:
-			g.doubt(rule.Resource, source+" has rules in a namespace or partition block", fmt.Sprint(rule.Scope, rule))
+			reason := source.String() + " has rules in a namespace or partition block"
+			g.doubt(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
 		case limited && here == "":
-			g.doubt(rule.Resource, source+" holds only in some datacenters; set datacenter", fmt.Sprint(datacenters, rule))
+			reason := source.String() + " holds only in some datacenters; set datacenter"
+			g.doubt(rule.Resource, reason, fmt.Sprint(datacenters, rule))
 		default:
 			g.merge(source, rule)
 		}
@@ -208,7 +213,7 @@ func (g *gatherer) predates(resource rules.Resource) bool {
 		resource == rules.Peering && server.Has(release.PeeringRules) == release.No
 }
 
-func (g *gatherer) merge(source string, rule rules.Rule) {
+func (g *gatherer) merge(source *Source, rule rules.Rule) {
 	key := target{rule.Resource, Region{rule.Name, rule.Prefix}}
 	e := g.entries[key]
 	if e == nil {

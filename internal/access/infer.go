@@ -40,7 +40,7 @@ func inferDefault(estate *acl.Estate, setting acl.Setting, observation acl.Obser
 	if token == nil {
 		return release.Unknown
 	}
-	anyName := Question{observation.Resource, Region{Prefix: IsNamed(observation.Resource)}, rules.Read}
+	anyName := AnyName(observation.Resource, rules.Read)
 	explains := func(defaultAllow release.Answer) bool {
 		setting.DefaultAllow = defaultAllow
 		return slices.ContainsFunc(Of(estate, setting, token).Cases(anyName), func(d Decision) bool {

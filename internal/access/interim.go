@@ -72,7 +72,7 @@ func (t Transition) Unreadable(middle *Moment) []Shift {
 // Breaks reports whether the token may have an access in the middle that it is denied throughout a region at both ends.
 func (t Transition) Breaks(middle *Moment, q Question) bool {
 	mayHave := func(m *Moment) bool {
-		_, found := FirstOf(m.Access().Cases(q), Allowed, Unknown)
+		_, found := m.Access().MayHave(q)
 		return found
 	}
 	return mayHave(middle) && !mayHave(t.Before) && !mayHave(t.After)

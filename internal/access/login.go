@@ -75,6 +75,18 @@ func (l login) conditions() []string {
 	return slices.Concat(acl.Sorted(selectors), acl.Sorted(names))
 }
 
+// describeLogins says which logins some conditions stand for.
+func describeLogins(authMethod string, conditions []string) string {
+	who := fmt.Sprintf("logins to %q", authMethod)
+	switch len(conditions) {
+	case 0:
+		return who
+	case 1:
+		return who + " where " + conditions[0]
+	}
+	return who + " where (" + strings.Join(conditions, ") and (") + ")"
+}
+
 // tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
 func (d door) tokenFor(l login, datacenter string) *acl.Token {
 	token := &acl.Token{Local: d.method == nil || d.method.TokenLocality != "global"}
@@ -131,21 +143,27 @@ var attribute = regexp.MustCompile(`\$\{[^}]*\}`)
 func (d door) traits(identities []string) []trait {
 	var traits []trait
 	for _, rule := range d.rules {
-		selector, pattern := selectorOf(rule), patternOf(rule)
-		traits = append(traits, trait{selector: selector})
-		if !attribute.MatchString(pattern) {
-			continue
-		}
-		names := identities
-		switch rule.BindType {
-		case "role":
-			names = namesOf(acl.All[*acl.Role](d.estate))
-		case "policy":
-			names = namesOf(acl.All[*acl.Policy](d.estate))
-		}
-		for _, name := range spelledBy(pattern, names) {
-			traits = append(traits, trait{selector, pattern, name})
-		}
+		traits = append(traits, d.traitsOf(rule, identities)...)
+	}
+	return traits
+}
+
+// traitsOf gives a rule's selector, and then each name that its pattern can spell.
+func (d door) traitsOf(rule *acl.BindingRule, identities []string) []trait {
+	selector, pattern := selectorOf(rule), patternOf(rule)
+	traits := []trait{{selector: selector}}
+	if !attribute.MatchString(pattern) {
+		return traits
+	}
+	names := identities
+	switch rule.BindType {
+	case "role":
+		names = namesOf(acl.All[*acl.Role](d.estate))
+	case "policy":
+		names = namesOf(acl.All[*acl.Policy](d.estate))
+	}
+	for _, name := range spelledBy(pattern, names) {
+		traits = append(traits, trait{selector, pattern, name})
 	}
 	return traits
 }
@@ -183,7 +201,7 @@ func restrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 		for _, rule := range policy.Rules.Set().Rules {
 			isIdentity := rule.Resource == rules.Service || rule.Resource == rules.Node
 			if isIdentity && !rule.Prefix && rule.Policy != rules.Write {
-				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, "-sidecar-proxy"))
+				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, sidecarSuffix))
 			}
 		}
 	}

@@ -2,7 +2,6 @@ package access
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -19,16 +18,11 @@ type LoginChange struct {
 	Conditions []string
 }
 
+var pluralVerbs = strings.NewReplacer(verbs[Gains], "GAIN", verbs[Loses], "LOSE")
+
 func (c LoginChange) String() string {
-	who := fmt.Sprintf("each login to %q", c.AuthMethod)
-	switch len(c.Conditions) {
-	case 0:
-	case 1:
-		who += " where " + c.Conditions[0]
-	default:
-		who += " where (" + strings.Join(c.Conditions, ") and (") + ")"
-	}
-	return diag.OneLine(who + " " + c.Shift.String())
+	verb, rest, _ := strings.Cut(c.Shift.String(), " ")
+	return diag.OneLine(describeLogins(c.AuthMethod, c.Conditions) + " " + pluralVerbs.Replace(verb) + " " + rest)
 }
 
 // maxLogins bounds the kinds of login that are compared for one auth method.

@@ -71,3 +71,8 @@ type Question struct {
 }
 
 func (q Question) String() string { return string(q.Level) + " " + q.describe(q.Resource) }
+
+// AnyName asks about every name of a resource.
+func AnyName(resource rules.Resource, level rules.Level) Question {
+	return Question{resource, Region{Prefix: IsNamed(resource)}, level}
+}

@@ -22,6 +22,20 @@ type Setting struct {
 	Namespace    NamespaceDefaults
 	// Templates holds the rules that the server gives for a Template.Call.
 	Templates map[string]*Rules
+	Entrances Entrances
+}
+
+// Entrances are the ways into a datacenter that its own ACL objects do not show.
+// The zero value says that there are none, so a request without a token acts as anonymous.
+type Entrances struct {
+	// DefaultToken is the accessor of the token that the agent gives to requests without one, if it has such a token.
+	DefaultToken string
+	// DefaultIsInvalid is true if that token does not exist, so that the agent refuses those requests.
+	DefaultIsInvalid bool
+	// WhyUnknown is set if it could not be learned how the agent treats them.
+	WhyUnknown string
+	// GlobalLogins names the auth methods of the primary whose tokens are valid here, if this is a secondary.
+	GlobalLogins []string
 }
 
 // Observation is how Consul answered a harmless call with some token.
@@ -63,4 +77,14 @@ func (s Stated) Apply(setting Setting) Setting {
 		setting.Release = *s.Release
 	}
 	return setting
+}
+
+// Inspection is what an audit learns about a cluster besides its Setting.
+type Inspection struct {
+	// Nodes are those in the catalog that the caller may read. It is nil if there was no catalog to ask.
+	Nodes []string
+	// ScriptChecks and RemoteExec say whether the agent runs commands that come through its API.
+	ScriptChecks, RemoteExec release.Answer
+	// Community is true if the servers are known to be Community Edition.
+	Community bool
 }

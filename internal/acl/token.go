@@ -220,6 +220,12 @@ func (t *Token) takeNameFromMarker() {
 // Generation counts from 1.
 func (t *Token) Generation() int { return max(1, t.Marker.Generation) }
 
+// Created is zero for a token that is not stored, and for a legacy one.
+func (t *Token) Created() time.Time { return gjson.Get(t.Raw, "CreateTime").Time() }
+
+// Expires is zero for a token that does not expire.
+func (t *Token) Expires() time.Time { return gjson.Get(t.Raw, "ExpirationTime").Time() }
+
 // IsManagement reports whether the token links to global-management.
 func (t *Token) IsManagement() bool {
 	return slices.ContainsFunc(t.Policies, func(l Link) bool { return l.ID == ManagementID })

@@ -32,7 +32,9 @@ type commandArgs interface {
 
 // Commands returns every command, in the order of the help.
 func Commands() []*Command {
-	return []*Command{lintCommand(), renderCommand(), diffCommand(), planCommand(), completionCommand()}
+	return []*Command{
+		lintCommand(), renderCommand(), diffCommand(), planCommand(), auditCommand(), completionCommand(),
+	}
 }
 
 // Options returns the command's flags, for its documentation.

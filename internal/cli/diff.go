@@ -62,6 +62,7 @@ func (a *diffArgs) run(p Program, operands []string) int {
 		newer = readEstate(reader, append([]string{operands[1]}, a.also...)...)
 	}
 	older.OutsideLinks, newer.OutsideLinks = a.offline.outsideLinks, a.offline.outsideLinks
+	newer.Strict = a.offline.strict
 
 	outcome, err := engine.Compare(&task.Report, a.offline.setting(), older, newer, a.gains)
 	stop()

@@ -59,6 +59,7 @@ func (a *lintArgs) check(path string) (hcl string, problems []diag.Located) {
 	return lint.Path(path, lint.Options{
 		AllowUnknownRules: a.offline.allowUnknownRules,
 		OutsideLinks:      a.offline.outsideLinks,
+		Strict:            a.offline.strict,
 		BareIsPrefix:      a.bareIsPrefix,
 		Setting:           a.offline.setting(),
 	})

@@ -11,14 +11,15 @@ import (
 
 // offlineFlags are those of every command that judges an estate without a server.
 type offlineFlags struct {
-	allowUnknownRules, outsideLinks bool
-	datacenter                      string
-	stated                          acl.Stated
+	allowUnknownRules, outsideLinks, strict bool
+	datacenter                              string
+	stated                                  acl.Stated
 }
 
 func (f *offlineFlags) options() []option.Option {
 	return slices.Concat([]option.Option{
 		estate.UnknownRulesOption(&f.allowUnknownRules),
+		estate.StrictOption(&f.strict),
 		{
 			Name: "outside_links", Value: option.Into(&f.outsideLinks, option.Is("warn")),
 			Choices: []string{"fail", "warn"}, Default: "fail",

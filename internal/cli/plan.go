@@ -31,10 +31,10 @@ func planCommand() *Command {
 }
 
 type planArgs struct {
-	review                          reviewFlags
-	server                          serverFlags
-	sync                            plan.Sync
-	allowUnknownRules, allowLockout bool
+	review                                  reviewFlags
+	server                                  serverFlags
+	sync                                    plan.Sync
+	allowUnknownRules, allowLockout, strict bool
 }
 
 func (a *planArgs) options() []option.Option {
@@ -42,6 +42,7 @@ func (a *planArgs) options() []option.Option {
 		estate.ChecksumOption(&a.sync.Checksum),
 		estate.UnknownRulesOption(&a.allowUnknownRules),
 		estate.LockoutOption(&a.allowLockout),
+		estate.StrictOption(&a.strict),
 	}, a.server.options())
 }
 
@@ -61,6 +62,7 @@ func (a *planArgs) run(p Program, operands []string) int {
 	request := readEstate(estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}, operands...)
 	request.Sync = &a.sync
 	request.AllowLockout = a.allowLockout
+	request.Strict = a.strict
 	request.Check = true
 	request.ForReview = true
 	outcome, err := engine.Engine{Store: client, Report: &task.Report}.Converge(ctx, request)

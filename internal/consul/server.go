@@ -166,6 +166,9 @@ func (c *Client) Lacks(ctx context.Context, feature acl.Feature) (string, error)
 }
 
 func (c *Client) agentLacks(ctx context.Context, feature acl.Feature) (string, error) {
+	if feature.Needs.Since == "" { // a needless question could leave a refusal in the agent's log
+		return "", nil
+	}
 	own, err := c.agentRelease(ctx)
 	if err != nil {
 		return "", err

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
@@ -51,7 +52,27 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, er
 	if err != nil {
 		return outcome, err
 	}
+	e.warnOfDefaultToken(ctx, outcome)
 	return outcome, e.Report.Err()
+}
+
+// warnOfDefaultToken says so if a token's gain is one for everybody who can reach the agent.
+// It asks only if an existing token gains, because an agent with no default token logs the question as an error.
+func (e Engine) warnOfDefaultToken(ctx context.Context, outcome Outcome) {
+	gains := func(isMeant func(*acl.Token) bool) bool {
+		return slices.ContainsFunc(outcome.Access, func(change access.Change) bool {
+			return change.Direction != access.Loses && slices.ContainsFunc(change.Tokens, isMeant)
+		})
+	}
+	if !gains((*acl.Token).IsStored) {
+		return
+	}
+	entrances, _ := e.Store.Entrances(ctx) // the plan is true without it
+	token := outcome.Plan.After.Token(entrances.DefaultToken)
+	if gains(func(other *acl.Token) bool { return other == token }) {
+		e.Report.Problems.Warnf(nil, "%s is the agent's default token, so requests without a token gain what it gains",
+			acl.Title(token))
+	}
 }
 
 // run is one call of Converge. A refusal is no error to its methods, because it is among the plan's problems.

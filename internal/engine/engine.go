@@ -51,6 +51,10 @@ type ServerReader interface {
 	Templates(ctx context.Context) (acl.TemplateCatalog, error)
 	// Setting learns what decides access besides the estate and the rules of templates.
 	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
+	// Entrances learns the ways in that the datacenter's ACL objects do not show.
+	Entrances(ctx context.Context) (acl.Entrances, error)
+	// Inspect learns what only an audit needs.
+	Inspect(ctx context.Context) (acl.Inspection, error)
 	// TemplateRules returns the rules of a template, or nil if the server does not show them.
 	TemplateRules(ctx context.Context, template acl.Template) (*acl.Rules, error)
 	// Services returns the names in the catalog, as far as the caller may read them.

@@ -2,21 +2,34 @@ package engine
 
 import (
 	"context"
+	"slices"
+	"time"
 
 	"keyward/internal/acl"
 	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
+// Exported is the result of an export.
+type Exported struct {
+	Elements []estate.Element
+	// Details is nil unless the options ask for it.
+	Details []map[string]any
+}
+
 // Export returns the live objects in the form of an estate file.
-func (e Engine) Export(ctx context.Context, options estate.ExportOptions) ([]estate.Element, error) {
+func (e Engine) Export(ctx context.Context, options estate.ExportOptions) (Exported, error) {
 	if err := e.open(ctx); err != nil {
-		return nil, err
+		return Exported{}, err
 	}
 	defer e.close(ctx)
+	kinds := options.Kinds
+	if options.WithDetails && !slices.Contains(kinds, acl.TokenKind) {
+		kinds = append(slices.Clip(kinds), acl.TokenKind)
+	}
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
-		missing := unloaded(snapshot.Estate, options.Kinds)
+		missing := unloaded(snapshot.Estate, kinds)
 		missing.Objects = estate.Unread(snapshot.Estate, options)
 		if missing.IsEmpty() {
 			return plan.PossiblyExposed(snapshot.Estate)
@@ -24,13 +37,18 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) ([]est
 		return missing
 	})
 	if err != nil {
-		return nil, err
+		return Exported{}, err
 	}
 	whyNotEnterprise, err := e.Store.Lacks(ctx, acl.EnterpriseEdition)
 	if err != nil {
-		return nil, err
+		return Exported{}, err
 	}
 	elements, problems := estate.Export(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
-	return elements, e.Report.Err()
+	exported := Exported{Elements: elements}
+	if options.WithDetails && !problems.HasErrors() {
+		exported.Details, problems = estate.Details(r.Estate, options, time.Now())
+		e.Report.Problems.Add(problems...)
+	}
+	return exported, e.Report.Err()
 }

@@ -108,6 +108,13 @@ func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) err
 		}
 		r.Server.Setting = &setting
 	}
+	if missing.Entrances {
+		entrances, err := r.store.Entrances(ctx)
+		if err != nil {
+			return err
+		}
+		r.Server.Entrances = &entrances
+	}
 	if missing.Services {
 		services, err := r.store.Services(ctx)
 		if err != nil {

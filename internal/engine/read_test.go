@@ -56,7 +56,7 @@ func TestAnExportRebuildsTheCluster(t *testing.T) {
 	equal(t, "the error", err, nil)
 
 	lists := map[string][]map[string]any{}
-	for _, element := range elements {
+	for _, element := range elements.Elements {
 		lists[element.Kind.ListKey()] = append(lists[element.Kind.ListKey()], element.Fields)
 	}
 	text, err := json.Marshal(lists)

@@ -36,7 +36,7 @@ func (e Engine) Secrets(ctx context.Context, query SecretQuery) ([]string, error
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, []acl.Kind{acl.TokenKind})
-		directory := access.NewDirectory(snapshot.Estate)
+		directory := access.NewDirectory(snapshot.Estate, acl.Entrances{})
 		for _, reference := range query.References {
 			if token, _ := query.find(directory, reference); token != nil && token.Secret == "" && token.Partial {
 				missing.Objects = append(missing.Objects, token)
@@ -49,7 +49,7 @@ func (e Engine) Secrets(ctx context.Context, query SecretQuery) ([]string, error
 	}
 
 	secrets := make([]string, len(query.References))
-	directory := access.NewDirectory(r.Estate)
+	directory := access.NewDirectory(r.Estate, acl.Entrances{})
 	for i, reference := range query.References {
 		secrets[i], err = query.secretOf(directory, reference)
 		if _, mayPass := errors.AsType[unavailable](err); mayPass && query.Check {
@@ -75,7 +75,7 @@ func (q SecretQuery) secretOf(directory access.Directory, reference string) (str
 }
 
 func (q SecretQuery) find(directory access.Directory, reference string) (*acl.Token, error) {
-	tokens, err := directory.Find(reference)
+	tokens, err := directory.FindOwn(reference)
 	if err != nil {
 		return nil, unavailable{err}
 	}

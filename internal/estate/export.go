@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"keyward/internal/acl"
@@ -17,6 +18,9 @@ type ExportOptions struct {
 	WithSecrets bool
 	// Filter is nil to keep every element.
 	Filter *Filter
+	// WithDetails also asks for the Details of the tokens. OlderThan, unless it is zero, filters those by age.
+	WithDetails bool
+	OlderThan   time.Duration
 }
 
 // Element is a live object as an estate would list it.

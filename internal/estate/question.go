@@ -28,6 +28,15 @@ func ExpectOption(expectations *[]access.Expectation) option.Option {
 	}
 }
 
+// StrictOption declares the option "strict".
+func StrictOption(strict *bool) option.Option {
+	return option.Option{
+		Name: "strict", Value: option.Into(strict, option.Bool), Default: false,
+		Doc: "Whether a `cannot` or an `only` fails if the access can be had indirectly, which is as an administrator, " +
+			"by a login, or without a token. Otherwise that draws a warning.",
+	}
+}
+
 // QuestionArgs ask about one access.
 type QuestionArgs struct {
 	level    rules.Level
@@ -51,7 +60,7 @@ func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Qu
 }
 
 type expectArgs struct {
-	token       string
+	token, role string
 	only        []string
 	can, cannot rules.Level
 	subjects    subjects
@@ -61,11 +70,16 @@ func (a *expectArgs) options() []option.Option {
 	return append([]option.Option{
 		{
 			Name: "token", Value: option.Into(&a.token, option.Text), IfEmpty: "name a token",
-			Doc: "The name, description or accessor of a token.",
+			Doc: "The name, description or accessor of a token, or `tokenless` for requests without one.",
+		},
+		{
+			Name: "role", Value: option.Into(&a.role, option.Text), IfEmpty: "name a role",
+			Doc: "Makes the assertion about a token that has this role and nothing else. It takes the place of `token`.",
 		},
 		{
 			Name: "only", Value: option.Into(&a.only, option.ListOf(option.Text)), IfEmpty: "name a token",
-			Doc: "Asserts that no token except these has the access in `can`. It takes the place of `token`.",
+			Doc: "Asserts that no token except these has the access in `can`. It takes the place of `token`. " +
+				"`login:NAME` stands for all logins to an auth method.",
 		},
 		levelOption("can", &a.can, "The access that the token must have."),
 		levelOption("cannot", &a.cannot, "The access that the token must not have."),
@@ -74,18 +88,20 @@ func (a *expectArgs) options() []option.Option {
 
 func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.Expectation, bool) {
 	args := parsed.Value
-	hasToken, hasOnly := args.token != "", args.only != nil
+	hasToken, hasRole, hasOnly := args.token != "", args.role != "", args.only != nil
 	hasCan, hasCannot := args.can != "", args.cannot != ""
 	switch {
 	case parsed.Invalid:
-	case hasToken == hasOnly:
-		in.Errorf("needs token or only, and not both")
+	case hasRole && (hasToken || hasOnly):
+		in.Errorf("has role, which takes the place of token and only; keep one")
+	case !hasRole && hasToken == hasOnly:
+		in.Errorf("needs token or only, and not both; for a role, write role")
 	case hasCan == hasCannot:
 		in.Errorf("needs can or cannot, and not both")
 	case hasOnly && hasCannot:
 		in.Problems.Errorf(in.At.To("only"), "goes with can; for a token that cannot, use token")
 	}
-	expectation := access.Expectation{At: in.At, Token: args.token, Only: args.only, Cannot: hasCannot}
+	expectation := access.Expectation{At: in.At, Token: args.token, Role: args.role, Only: args.only, Cannot: hasCannot}
 	if hasCannot {
 		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot)
 	} else {

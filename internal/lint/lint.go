@@ -16,7 +16,7 @@ import (
 
 // Options say how to read a file. They mean what the modules' options of the same names do.
 type Options struct {
-	AllowUnknownRules bool
+	AllowUnknownRules, Strict bool
 	// BareIsPrefix reads rules as consul_acl does.
 	BareIsPrefix bool
 	// OutsideLinks lets an estate link to objects that are not in it.
@@ -74,7 +74,7 @@ func (l linter) checkEstate(request plan.Request) (hcl string) {
 	if err != nil {
 		return ""
 	}
-	engine.Evaluate(l.report, simulated, l.Setting, engine.Query{Expect: request.Expect})
+	engine.Evaluate(l.report, simulated, l.Setting, engine.Query{Expect: request.Expect, Strict: l.Strict})
 
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](simulated) {

@@ -186,3 +186,9 @@ func (*Store) LoadOtherDatacenters(_ context.Context, estate *acl.Estate) error 
 
 // Services finds none.
 func (*Store) Services(context.Context) ([]string, error) { return nil, nil }
+
+// Entrances finds none.
+func (*Store) Entrances(context.Context) (acl.Entrances, error) { return acl.Entrances{}, nil }
+
+// Inspect finds no catalog.
+func (*Store) Inspect(context.Context) (acl.Inspection, error) { return acl.Inspection{}, nil }

@@ -50,6 +50,11 @@ func Decode(report *diag.Report, at diag.Path, options []Option, given map[strin
 	return source
 }
 
+// DecodeValue is Decode for the value of one option that stands alone, and not in a mapping.
+func DecodeValue(report *diag.Report, at diag.Path, option Option, raw any) {
+	option.Value.read(Input{Report: report, At: at, Option: &option, Raw: raw})
+}
+
 func read(report *diag.Report, parent diag.Path, name string, option *Option, raw any) (ok bool) {
 	isDefault := raw == nil
 	if isDefault {

@@ -17,13 +17,20 @@ func newGuards(in Input) guards {
 	if len(in.Expect) == 0 {
 		return g
 	}
-	directories := []access.Directory{access.NewDirectory(in.Live), access.NewDirectory(in.After)}
+	directories := []access.Directory{
+		access.NewDirectory(in.Live, in.Setting.Entrances),
+		access.NewDirectory(in.After, in.Setting.Entrances),
+	}
 	for _, e := range in.Expect {
 		references := e.Only
-		if e.Only == nil {
+		if e.Only == nil && e.Role == "" {
 			references = []string{e.Token}
 		}
-		g.named = append(g.named, accessorsOf(references, directories))
+		named := accessorsOf(references, directories)
+		if e.Role != "" {
+			named[access.RoleHolderID(e.Role)] = true
+		}
+		g.named = append(g.named, named)
 	}
 	return g
 }
@@ -45,10 +52,36 @@ func accessorsOf(references []string, directories []access.Directory) map[string
 func (g guards) of(token *acl.Token) (own []access.Expectation, indexes []int) {
 	for i, e := range g.expectations {
 		isNamed := g.named[i][token.ID]
-		if token.Elsewhere == "" && (e.Cannot && isNamed || e.Only != nil && !isNamed) {
+		isExcluded := e.Only != nil && !isNamed && !access.IsRoleHolder(token)
+		if token.Elsewhere == "" && (e.Cannot && isNamed || isExcluded) {
 			own = append(own, e)
 			indexes = append(indexes, i)
 		}
 	}
 	return own, indexes
+}
+
+// GuardedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.
+func GuardedRoleHolders(live, after *acl.Estate, expectations []access.Expectation) (holders []*acl.Token) {
+	for _, e := range expectations {
+		role := after.Named(acl.RoleKind, e.Role)
+		if e.Cannot && role != nil && live.Get(acl.RoleKind, role.Base().ID) != nil {
+			holders = append(holders, access.RoleHolder(role))
+		}
+	}
+	return holders
+}
+
+// withGuardedRoles adds those tokens to both estates, so that the order protects them as it does real ones.
+func (in Input) withGuardedRoles() Input {
+	holders := GuardedRoleHolders(in.Live, in.After, in.Expect)
+	if len(holders) == 0 {
+		return in
+	}
+	in.Live, in.After = in.Live.Clone(), in.After.Clone()
+	for _, holder := range holders {
+		in.Live.Put(holder)
+		in.After.Put(holder)
+	}
+	return in
 }

@@ -46,7 +46,7 @@ type Order struct {
 // Of returns the safest order that its search finds. What the touched tokens
 // and the RoleHolders depend on must have been read.
 func Of(in Input) Order {
-	g := newGraph(in)
+	g := newGraph(in.withGuardedRoles())
 	subjects := g.findSubjects()
 
 	// No token can tell when a neutral step is taken, and none of them depends on a step that is not neutral.

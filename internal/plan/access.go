@@ -1,8 +1,11 @@
 package plan
 
 import (
+	"slices"
+
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/order"
 	"keyward/internal/release"
 )
@@ -21,6 +24,7 @@ func SettingFor(server Server, live *acl.Estate, views ...View) (acl.Setting, Mi
 	}
 	setting := *server.Setting
 	setting.Templates = server.TemplateRules
+	setting.Entrances = server.KnownEntrances()
 
 	var missing Missing
 	for _, view := range append(views, View{live, access.Observed(live, setting)}) {
@@ -69,8 +73,22 @@ func (b *builder) prepare(views ...View) bool {
 
 func (b *builder) checkExpectations() {
 	expect := b.request.Expect
-	if len(expect) > 0 && b.evaluatesAccess() && b.prepare(View{b.After, access.Subjects(b.After, expect)}) {
-		b.vetoes.Add(access.Check(b.After, b.setting, expect)...)
+	if len(expect) == 0 || !b.evaluatesAccess() {
+		return
+	}
+	if access.NeedEntrances(expect) && b.snapshot.Server.Entrances == nil && !b.snapshot.Offline {
+		b.missing.Entrances = true
+		return
+	}
+	if !b.prepare(View{b.After, access.Subjects(b.After, b.snapshot.Server.KnownEntrances(), expect)}) {
+		return
+	}
+	for _, problem := range access.NewPopulation(b.After, b.setting).Check(expect, b.request.Strict) {
+		if problem.Severity == diag.Error {
+			b.vetoes.Add(problem)
+		} else {
+			b.Problems.Add(problem)
+		}
 	}
 }
 
@@ -85,12 +103,14 @@ func (b *builder) explainAccess() {
 		was, is = access.Touched(b.Live, b.After, setting)
 	}
 	touchesTokens := len(was) > 0 || len(is) > 0
-	if touchesTokens {
+	guardedRoles := order.GuardedRoleHolders(b.Live, b.After, b.request.Expect)
+	if touchesTokens || len(guardedRoles) > 0 {
 		before, after := order.RoleHolders(b.Changes)
-		was, is = append(was, before), append(is, after)
+		was = append(slices.Concat(was, guardedRoles), before)
+		is = append(is, after)
 	}
 	var logins access.Logins
-	if b.request.Sync != nil && len(b.Changes) > 0 {
+	if len(b.Changes) > 0 {
 		logins = access.TouchedLogins(b.Live, b.After, setting)
 	}
 	loginsBefore, loginsAfter := logins.Tokens()

@@ -80,10 +80,17 @@ func (b *builder) requireOwnKinds() {
 }
 
 func (b *builder) requireAccessKinds() {
-	if b.evaluatesAccess() {
-		b.requireKinds(acl.AccessKinds)
+	if !b.evaluatesAccess() {
+		return
+	}
+	b.requireKinds(acl.AccessKinds)
+	if slices.ContainsFunc(b.Changes, canAffectLogins) {
+		b.requireKinds([]acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind})
 	}
 }
+
+// canAffectLogins is true even for a new policy or role, because a binding rule may be waiting for its name.
+func canAffectLogins(change acl.Change) bool { return change.Object().Kind() != acl.TokenKind }
 
 func (b *builder) requireKinds(kinds []acl.Kind) {
 	for _, kind := range kinds {

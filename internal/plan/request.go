@@ -17,6 +17,8 @@ type Request struct {
 	// Sync is nil for a task about single objects.
 	Sync   *Sync
 	Expect []access.Expectation
+	// Strict makes an indirect way of access fail an expectation.
+	Strict bool
 	// Check is true if the plan is not going to be applied.
 	Check        bool
 	AllowLockout bool

@@ -26,10 +26,19 @@ type Server struct {
 	// Templates is empty, but not nil, if the server lists none.
 	Templates acl.TemplateCatalog
 	Setting   *acl.Setting
+	Entrances *acl.Entrances
 	// TemplateRules holds the rules of templates by Template.Call, with nil where the server would not show them.
 	TemplateRules map[string]*acl.Rules
 	// Services are those in the catalog. It is empty, but not nil, if the caller sees none.
 	Services []string
+}
+
+// KnownEntrances returns none if they have not been asked for.
+func (s Server) KnownEntrances() acl.Entrances {
+	if s.Entrances == nil {
+		return acl.Entrances{}
+	}
+	return *s.Entrances
 }
 
 // Missing says what must be added to a Snapshot before planning can go on.
@@ -44,13 +53,14 @@ type Missing struct {
 	OtherDatacenters bool
 
 	// The others are the fields of Server.
-	Release, Templates, Setting, Services bool
-	Features                              []acl.Feature
-	TemplateRules                         []acl.Template
+	Release, Templates, Setting, Entrances, Services bool
+	Features                                         []acl.Feature
+	TemplateRules                                    []acl.Template
 }
 
 // IsEmpty reports whether nothing is missing.
 func (m Missing) IsEmpty() bool {
 	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
-	return listed == 0 && !m.OtherDatacenters && !m.Release && !m.Templates && !m.Setting && !m.Services
+	needsFacts := m.Release || m.Templates || m.Setting || m.Entrances || m.Services
+	return listed == 0 && !m.OtherDatacenters && !needsFacts
 }

@@ -1,4 +1,4 @@
-// Package report shows what came of a plan: as the fields of a result, as a diff, as text and as Markdown.
+// Package report shows a plan or an audit: as the fields of a result, as a diff, or as text, Markdown or HTML.
 package report
 
 import (
@@ -45,6 +45,7 @@ func (p Plan) WriteFields() Fields {
 func (p Plan) AccessFields() Fields {
 	fields := p.WriteFields()
 	fields["transient_access"] = AccessChanges(p.Plan.Order.Transient)
+	fields["login_changes"] = loginChanges(p.Plan.Logins)
 	if p.Refused {
 		fields["refused"] = true
 	}
@@ -66,7 +67,6 @@ func (p Plan) ChangeFields() Fields {
 func (p Plan) SyncFields() Fields {
 	fields := p.ChangeFields()
 	maps.Copy(fields, p.AccessFields())
-	fields["login_changes"] = loginChanges(p.Plan.Logins)
 	fields["unmanaged"] = listUnmanaged(p.Plan.Unmanaged)
 	if p.Plan.Checksum != "" {
 		fields["checksum"] = p.Plan.Checksum

@@ -59,13 +59,16 @@ func (p Plan) Markdown(problems []diag.Located, mask func(string) string) string
 			room = 0
 		}
 	}
-	sections := []*section{errors, gains, losses, warnings, changes}
+	return comment("Keyward", title, notes, "the gains", errors, gains, losses, warnings, changes)
+}
+
+// comment joins sections that have been made to fit. first says what was kept if not everything was.
+func comment(heading, title string, notes []string, first string, sections ...*section) string {
 	if slices.ContainsFunc(sections, func(s *section) bool { return s.omitted > 0 || s.clipped }) {
-		notes = append(notes, "**This report is shortened** to fit a comment, with the gains first. "+
+		notes = append(notes, "**This report is shortened** to fit a comment, with "+first+" first. "+
 			"`--format text` and `--format json` give all of it.")
 	}
-
-	parts := append([]string{"### Keyward\n\n**" + title + "**"}, notes...)
+	parts := append([]string{"### " + heading + "\n\n**" + title + "**"}, notes...)
 	for _, s := range sections {
 		parts = append(parts, s.render()...)
 	}

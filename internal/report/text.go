@@ -14,9 +14,9 @@ const (
 	reset  = "\x1b[0m"
 )
 
-// Text shows the plan on a terminal, where the end is read first. So the access and the summary come last.
-func (p Plan) Text(mask func(string) string, coloured bool) string {
-	paint := func(colour string, lines ...string) []string {
+// painter returns a function that masks lines, and gives them a colour if there are to be colours.
+func painter(mask func(string) string, coloured bool) func(colour string, lines ...string) []string {
+	return func(colour string, lines ...string) []string {
 		painted := make([]string, len(lines))
 		for i, line := range lines {
 			painted[i] = mask(line)
@@ -26,6 +26,11 @@ func (p Plan) Text(mask func(string) string, coloured bool) string {
 		}
 		return painted
 	}
+}
+
+// Text shows the plan on a terminal, where the end is read first. So the access and the summary come last.
+func (p Plan) Text(mask func(string) string, coloured bool) string {
+	paint := painter(mask, coloured)
 	var lines []string
 	if !p.Plan.IsEmpty() {
 		for _, line := range p.changeLines() {

@@ -21,7 +21,9 @@ type written struct {
 type collector struct {
 	Options
 	// stored is true for text from the server, which is taken as the server takes it.
-	stored   bool
+	stored bool
+	// isAudit is true for stored text that is searched for slips.
+	isAudit  bool
 	written  []written
 	first    map[Target]int
 	unknown  []fragment
@@ -78,6 +80,9 @@ func (c *collector) level(at diag.Place, text, subject string, allowList bool) L
 		c.errorf(at, "%q is not a level for %s%s", text, subject, spelling.HintOrList(text, known))
 	case c.stored:
 		return Level(text)
+	case c.isAudit && string(level) != text:
+		c.warnf(at, "%q is not in lower case, so Consul lets it lose against any other rule for that name; write %q",
+			text, level)
 	}
 	return level
 }
@@ -104,6 +109,8 @@ func (c *collector) add(w written) {
 	if !c.stored {
 		c.checkScope(w)
 		c.checkName(w)
+	}
+	if !c.stored && !c.isAudit {
 		c.checkRepeat(w)
 	}
 	c.written = append(c.written, w)
@@ -137,8 +144,12 @@ func (c *collector) checkName(w written) {
 	case strings.ContainsAny(w.Name, " \t|{") && expression.MatchString(w.Name):
 		c.warnf(w.at, "%s: names are literal, not expressions; write two rules, one for each name", w.Target)
 	case !w.explicit && looksLikePrefix(w.Target):
-		c.warnf(w.at, "%s matches only that exact name; a prefix was probably meant: write %s%s (or say match: exact)",
-			w.Target, w.Resource, prefixSuffix)
+		otherwise := " (or say match: exact)"
+		if c.isAudit {
+			otherwise = ""
+		}
+		c.warnf(w.at, "%s matches only that exact name; a prefix was probably meant: write %s%s%s",
+			w.Target, w.Resource, prefixSuffix, otherwise)
 	}
 }
 

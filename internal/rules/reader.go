@@ -125,7 +125,7 @@ func (r *reader) block(label item, target Target) {
 	if target.Resource.hasIntentions() {
 		known = append(known, "intentions")
 	}
-	if !r.stored {
+	if !r.stored && !r.isAudit {
 		known = append(known, "match")
 	}
 	attributes := map[string]item{}
@@ -205,9 +205,12 @@ func (r *reader) unknownWord(it item, known []string) {
 		return
 	}
 	hint := hintFor(strings.ToLower(it.word), known)
-	if r.AllowUnknown {
+	switch {
+	case r.isAudit:
+		r.warnf(it.at, "Consul ignores the unknown word %q%s", it.word, hint)
+	case r.AllowUnknown:
 		r.warnf(it.at, "unknown word %q, which Consul may ignore%s", it.word, hint)
-	} else {
+	default:
 		r.errorf(it.at, "unknown word %q, which Consul would silently ignore%s (unknown_rules: warn lets it through)",
 			it.word, hint)
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -55,6 +57,24 @@ func faster(work string, ours, theirs, goal float64) {
 
 func within(work string, ours, base, goal float64) {
 	fmt.Printf("%-52s %7.3f s against %7.3f s: %5.2f times the time (goal %g, %s)\n", work, ours, base, ours/base, goal, verdict(ours/base <= goal))
+}
+
+func under(work string, megabytes, goal float64) {
+	fmt.Printf("%-52s %7.1f MB (goal %g, %s)\n", work, megabytes, goal, verdict(megabytes < goal))
+}
+
+// peakMemory is run by a small process, since a child's peak starts at its parent's size.
+const peakMemory = `import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 10**6)`
+
+func peakMegabytes(b *testing.B, cmd *exec.Cmd) float64 {
+	b.Helper()
+	cmd.Path = h.Tool(b, "rivals", "rivals", "bin", "python3")
+	cmd.Args = append([]string{cmd.Path, "-c", peakMemory}, cmd.Args...)
+	megabytes, err := strconv.ParseFloat(strings.TrimSpace(h.Output(b, cmd)), 64)
+	h.Must(b, err)
+	return megabytes
 }
 
 // server keeps its data on disk, as a real one does, and has no proxy before it.

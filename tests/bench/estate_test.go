@@ -31,10 +31,17 @@ func estateFile(b *testing.B, n int) string {
 	return h.WriteFile(b, filepath.Join(b.TempDir(), "estate.yml"), "policies:\n"+policies.String()+"tokens:\n"+tokens.String())
 }
 
-func binary(b *testing.B, agent *h.Agent, module, args string, wrapper ...string) *exec.Cmd {
+func command(b *testing.B, agent *h.Agent, args ...string) *exec.Cmd {
 	b.Helper()
-	cmd := h.Command(b, append(wrapper, h.Binary(b), module, "-")...)
-	cmd.Env, cmd.Stdin = append(cmd.Env, variables(agent)...), strings.NewReader(h.JSON(h.YAML(b, args)))
+	cmd := h.Command(b, append([]string{h.Binary(b)}, args...)...)
+	cmd.Env = append(cmd.Env, variables(agent)...)
+	return cmd
+}
+
+func binary(b *testing.B, agent *h.Agent, module, args string) *exec.Cmd {
+	b.Helper()
+	cmd := command(b, agent, module, "-")
+	cmd.Stdin = strings.NewReader(h.JSON(h.YAML(b, args)))
 	return cmd
 }
 
@@ -143,21 +150,13 @@ func BenchmarkAgainstBareHTTP(b *testing.B) {
 	within("first apply of 1,000 and 1,000, against bare HTTP", m[0][0], m[1][0], 1.5)
 }
 
-// peakMemory is run by a small process, since a child's peak starts at its parent's size.
-const peakMemory = `import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 // 10**6)`
-
 func BenchmarkScale(b *testing.B) {
 	var sides []side
 	for _, n := range []int{10_000, 1000} {
 		agent, args := server(b), syncArgs(estateFile(b, n))
 		h.Output(b, binary(b, agent, "consul_acl_sync", args))
 		if n == 10_000 {
-			peak := strings.TrimSpace(h.Output(b, binary(b, agent, "consul_acl_sync", args, h.Tool(b, "rivals", "rivals", "bin", "python3"), "-c", peakMemory)))
-			megabytes, err := strconv.Atoi(peak)
-			h.Must(b, err)
-			fmt.Printf("%-52s %7d MB (goal 300, %s)\n", "10,000 and 10,000 unchanged, peak memory", megabytes, verdict(megabytes < 300))
+			under("10,000 and 10,000 unchanged, peak memory", peakMegabytes(b, binary(b, agent, "consul_acl_sync", args)), 300)
 		}
 		sides = append(sides, func() []time.Duration {
 			return []time.Duration{

@@ -37,7 +37,7 @@ func TestGainsOfLogins(t *testing.T) {
 				{name: guests, auth_method: sso, selector: value.kind == guest, bind_type: role, bind_name: %q}]}`, gains, secretRules, key, bound)
 	}
 	const deny = "[{key: secret, policy: deny}]"
-	sync("fail", issuer.Public, deny, "limited").Refuses(`each login to "sso" where value.team == ops GAINS read on all keys`)
+	sync("fail", issuer.Public, deny, "limited").Refuses(`logins to "sso" where value.team == ops GAIN read on all keys`)
 	sync("allow", issuer.Public, deny, "limited").Converges().Has("login_changes.0.conditions", `["value.team == ops"]`)
 	logIn := func() string {
 		jwt := issuer.JWT(map[string]any{"team": "ops", "kind": "guest"})
@@ -45,8 +45,8 @@ func TestGainsOfLogins(t *testing.T) {
 		return token.Get("SecretID").Str
 	}
 
-	sync("fail", issuer.Public, "[]", "limited").Refuses(`where (value.kind == guest) and (value.team == ops) GAINS read on key "secret"`)
-	sync("fail", issuer.Public, deny, "${value.team}").Refuses(`${value.team} is "all") GAINS read on all keys`)
+	sync("fail", issuer.Public, "[]", "limited").Refuses(`where (value.kind == guest) and (value.team == ops) GAIN read on key "secret"`)
+	sync("fail", issuer.Public, deny, "${value.team}").Refuses(`${value.team} is "all") GAIN read on all keys`)
 	sync("fail", h.NewKey(t, nil, "other").Public, deny, "limited").Refuses("MAY GAIN OR LOSE", "its config changes")
 	c.Verdicts(logIn(), "can read key a", "cannot read key secret")
 	sync("allow", issuer.Public, "[]", "limited").Converges()

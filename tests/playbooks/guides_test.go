@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,14 +18,17 @@ var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 
 // guide is a page of the manual, with what it takes the reader to have already.
 type guide struct {
-	server  h.Options
+	server h.Options
+	// admins are the subjects of the high findings that the page means to leave behind, besides the management token.
+	admins  []string
 	prepare func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
 }
 
 var guides = map[string]guide{
 	"README.md":      {},
 	"docs/rules.md":  {},
-	"docs/access.md": {},
+	"docs/access.md": {admins: []string{"deployer"}},
+	"docs/audit.md":  {admins: []string{"nomad"}},
 	"docs/estate.md": {prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
 		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
 		return nil
@@ -68,7 +72,20 @@ func TestGuides(t *testing.T) {
 					runConsole(t, a, block[2])
 				}
 			}
+			checkAudit(t, c, guide.admins)
 		})
+	}
+}
+
+// checkAudit holds the manual's examples to the audit's own standard.
+func checkAudit(t *testing.T, c *h.Consul, admins []string) {
+	t.Helper()
+	for _, finding := range c.Task("consul_acl_audit", "{}").Run().OK().Get(`findings.#(severity=="high")#`).Array() {
+		subject := finding.Get("subject").Str
+		isManagementToken := strings.HasSuffix(subject, "Management Token") || subject == "Master Token" || strings.HasPrefix(subject, "Bootstrap Token")
+		if finding.Get("id").Str != "admin" || !isManagementToken && !slices.Contains(admins, subject) {
+			t.Errorf("the examples leave a high finding: %s", finding.Raw)
+		}
 	}
 }
 

@@ -56,7 +56,7 @@ func TestAWholePullRequest(t *testing.T) {
 	git("worktree add --quiet base HEAD~")
 	c.Silently("the diff", func() {
 		h.Contains(t, runner("diff --also org.yml --format markdown --exit-code base/acl acl", 3), "1 to create, 2 to update, 1 to remove",
-			`token web GAINS write on keys under "web/"`, `each login to "ci" GAINS read on key "ci"`, `remove token "old"`)
+			`token web GAINS write on keys under "web/"`, `logins to "ci" GAIN read on key "ci"`, `remove token "old"`)
 	})
 
 	// Before Consul 1.12, such a token cannot learn the servers' settings.

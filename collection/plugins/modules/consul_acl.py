@@ -259,6 +259,10 @@ accessor_id:
   description: The token's accessor. It is null if there is no token yet.
   returned: success
   type: str
+login_changes:
+  description: What the tokens of future logins gain or lose. Each element is like one of C(access_changes), but has C(auth_method) and C(conditions) in place of C(tokens).
+  returned: success, or a refusal
+  type: list
 operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed

@@ -97,7 +97,7 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token). C(login:NAME) stands for all logins to an auth method.
         elements: str
         type: list
       query:
@@ -115,6 +115,9 @@ options:
           - peering
         description: A resource that has no names.
         type: str
+      role:
+        description: Makes the assertion about a token that has this role and nothing else. It takes the place of C(token).
+        type: str
       service:
         description: The name of one service.
         type: str
@@ -128,7 +131,7 @@ options:
         description: Every session whose name starts with this.
         type: str
       token:
-        description: The name, description or accessor of a token.
+        description: The name, description or accessor of a token, or C(tokenless) for requests without one.
         type: str
     type: list
   headers:
@@ -177,6 +180,10 @@ options:
   src:
     description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
+  strict:
+    default: false
+    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an administrator, by a login, or without a token. Otherwise that draws a warning.
+    type: bool
   timeout:
     default: 60
     description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
@@ -291,6 +298,10 @@ default_policy:
 effective:
   description: The token's merged rules, as a list of typed rules.
   returned: show is given
+  type: list
+indirect:
+  description: The other ways to the access. Each has C(way), which is C(administrator), C(login) or C(tokenless), and C(name), C(reason) and C(certain). A token also has C(accessor_id), and a login C(auth_method) and C(conditions).
+  returned: who_can is given
   type: list
 unknown:
   description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).

@@ -16,7 +16,7 @@ author: Keyward contributors
 description:
   - Returns a cluster's ACL objects, which we call its estate, in the form that C(consul_acl_sync) takes.
   - It changes nothing.
-  - It leaves out built-in policies, the tokens of logins, and the task's own C(mgmt_token).
+  - It leaves out built-in policies, the tokens of logins, and the task's own C(mgmt_token). With C(details), a further result lists every token.
   - A legacy token comes with a policy C(legacy-ACCESSOR) that has the meaning of its rules. Syncing the two upgrades the token in place.
 module: consul_acl_info
 notes:
@@ -34,6 +34,10 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  details:
+    default: false
+    description: Whether to return C(tokens) too, which also has those of logins and the task's own. C(filter) applies to it.
+    type: bool
   filter:
     description: A go-bexpr expression that selects elements by their fields, their C(kind) and their C(owner). It may use C(and), C(or) and C(not).
     type: str
@@ -75,6 +79,9 @@ options:
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
+  older_than:
+    description: Limits the result C(tokens) to those that were created longer ago than this, such as C(30d). It needs C(details).
+    type: str
   partition:
     description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
@@ -109,6 +116,13 @@ EXAMPLES = r"""
   keyward.consul.consul_acl_info:
     kinds: [tokens]
     filter: owner == "" and "web" in roles
+
+- name: Find the tokens of logins that are more than a month old
+  keyward.consul.consul_acl_info:
+    kinds: []
+    details: true
+    older_than: 30d
+    filter: auth_method != ""
 """
 
 RETURN = r"""
@@ -116,6 +130,10 @@ estate:
   description: The objects, in the lists C(policies), C(roles), C(tokens), C(auth_methods) and C(binding_rules).
   returned: success
   type: dict
+tokens:
+  description: Every token that passes the filters, with its links and without its secret. Each also has C(accessor_id), C(name), C(description), C(owner), C(auth_method), C(local), C(created), C(expires), and C(caller), which is true for the task's own.
+  returned: details is true
+  type: list
 """
 
 import json

@@ -187,7 +187,7 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token). C(login:NAME) stands for all logins to an auth method.
         elements: str
         type: list
       query:
@@ -205,6 +205,9 @@ options:
           - peering
         description: A resource that has no names.
         type: str
+      role:
+        description: Makes the assertion about a token that has this role and nothing else. It takes the place of C(token).
+        type: str
       service:
         description: The name of one service.
         type: str
@@ -218,7 +221,7 @@ options:
         description: Every session whose name starts with this.
         type: str
       token:
-        description: The name, description or accessor of a token.
+        description: The name, description or accessor of a token, or C(tokenless) for requests without one.
         type: str
     type: list
   gains:
@@ -491,6 +494,10 @@ options:
   src:
     description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
+  strict:
+    default: false
+    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an administrator, by a login, or without a token. Otherwise that draws a warning.
+    type: bool
   timeout:
     default: 60
     description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.

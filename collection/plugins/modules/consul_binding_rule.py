@@ -152,6 +152,10 @@ binding_rule:
   description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none.
   returned: success
   type: dict
+login_changes:
+  description: What the tokens of future logins gain or lose. Each element is like one of C(access_changes), but has C(auth_method) and C(conditions) in place of C(tokens).
+  returned: success, or a refusal
+  type: list
 operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed

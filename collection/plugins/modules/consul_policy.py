@@ -238,6 +238,10 @@ access_changes_omitted:
   description: How many elements the limit has cut from C(access_changes).
   returned: access_changes_limit is given
   type: int
+login_changes:
+  description: What the tokens of future logins gain or lose. Each element is like one of C(access_changes), but has C(auth_method) and C(conditions) in place of C(tokens).
+  returned: success, or a refusal
+  type: list
 operation:
   description: What was done, which is C(create), C(update) or C(remove).
   returned: changed

@@ -107,6 +107,7 @@ def run_build(command: list[str], source: Path) -> None:
 def fingerprint(source: Path) -> str:
     """Return a text that changes whenever a source file does, without reading them all on every task."""
     files = [source / "go.mod", *(source / "internal").rglob("*.go"), *(source / "modules").rglob("*.go")]
+    files += (source / "internal" / "report" / "page").iterdir()  # they are embedded
     digest = hashlib.sha256()
     for path in sorted(files):
         try:

@@ -88,6 +88,17 @@ SECRET_OPTIONS = {
         "login.bearer_token",
         "headers",
     ],
+    "consul_acl_audit": [
+        "estate.tokens.secret_id",
+        "estate.auth_methods.config.serviceaccountjwt",
+        "estate.auth_methods.config.oidcclientsecret",
+        "estate.auth_methods.config.oidcclientassertion",
+        "estate.auth_methods.config.pemkey",
+        "mgmt_token",
+        "token",
+        "login.bearer_token",
+        "headers",
+    ],
     "lookup:token": [
         "mgmt_token",
         "token",
@@ -108,6 +119,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_policy": [
@@ -116,6 +128,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_role": [
@@ -124,6 +137,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_token": [
@@ -132,6 +146,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_auth_method": [
@@ -140,6 +155,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_binding_rule": [
@@ -148,6 +164,7 @@ RESULTS = {
         "access_changes",
         "access_changes_omitted",
         "transient_access",
+        "login_changes",
         "refused",
     ],
     "consul_acl_bootstrap": [
@@ -160,6 +177,7 @@ RESULTS = {
     ],
     "consul_acl_access": [
         "allowed",
+        "indirect",
         "unknown",
         "effective",
         "default_policy",
@@ -178,6 +196,14 @@ RESULTS = {
     ],
     "consul_acl_info": [
         "estate",
+        "tokens",
+    ],
+    "consul_acl_audit": [
+        "findings",
+        "summary",
+        "waived",
+        "unused_waivers",
+        "skipped",
     ],
 }
 

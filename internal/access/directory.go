@@ -1,0 +1,140 @@
+package access
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/spelling"
+)
+
+const (
+	// Tokenless refers to the token that requests without one act as.
+	Tokenless = "tokenless"
+	// LoginPrefix and the name of an auth method refer to the tokens of its logins.
+	LoginPrefix = "login:"
+)
+
+// Directory finds tokens by what people call them.
+type Directory struct {
+	estate                      *acl.Estate
+	entrances                   acl.Entrances
+	names, descriptions, logins map[string][]*acl.Token
+}
+
+// NewDirectory indexes an estate's tokens.
+func NewDirectory(estate *acl.Estate, entrances acl.Entrances) Directory {
+	d := Directory{estate, entrances, map[string][]*acl.Token{}, map[string][]*acl.Token{}, map[string][]*acl.Token{}}
+	for _, token := range acl.Here[*acl.Token](estate) {
+		d.names[token.Name] = append(d.names[token.Name], token)
+		d.descriptions[token.Description] = append(d.descriptions[token.Description], token)
+		method := strings.ToLower(token.AuthMethod)
+		d.logins[method] = append(d.logins[method], token)
+	}
+	return d
+}
+
+// FindOwn returns the tokens that have a reference as their accessor, or else their name, or else their description.
+func (d Directory) FindOwn(reference string) ([]*acl.Token, error) {
+	if tokens := d.own(reference); tokens != nil {
+		return tokens, nil
+	}
+	return nil, d.notFound(reference)
+}
+
+// Find is FindOwn, except that a reference that no token has may be Tokenless, or start with LoginPrefix.
+// Those two can stand for no token at all.
+func (d Directory) Find(reference string) ([]*acl.Token, error) {
+	if tokens := d.own(reference); tokens != nil {
+		return tokens, nil
+	}
+	if method := d.AuthMethod(reference); method != "" {
+		return d.logins[strings.ToLower(method)], nil
+	}
+	if reference == Tokenless {
+		token, err := TokenlessToken(d.estate, d.entrances)
+		if token == nil {
+			return nil, err
+		}
+		return []*acl.Token{token}, nil
+	}
+	others := []string{Tokenless}
+	for _, method := range acl.Here[*acl.AuthMethod](d.estate) {
+		others = append(others, LoginPrefix+method.Name)
+	}
+	return nil, d.notFound(reference, others...)
+}
+
+func (d Directory) notFound(reference string, others ...string) error {
+	if acl.IsUUID(reference) {
+		// It is not repeated, since it may be a secret given by mistake.
+		return errors.New("no token has that accessor; give a token's name, description or accessor, never its secret")
+	}
+	known := slices.Concat(slices.Sorted(maps.Keys(d.names)), slices.Sorted(maps.Keys(d.descriptions)), others)
+	return fmt.Errorf("no token has the name, description or accessor %q%s", reference, spelling.Hint(reference, known))
+}
+
+func (d Directory) own(reference string) []*acl.Token {
+	if reference == acl.Anonymous {
+		reference = acl.AnonymousID
+	}
+	if token := d.estate.Token(reference); token != nil {
+		return []*acl.Token{token}
+	}
+	if d.names[reference] != nil {
+		return d.names[reference]
+	}
+	return d.descriptions[reference]
+}
+
+// IsTokenless reports whether a reference means the requests without a token.
+func (d Directory) IsTokenless(reference string) bool {
+	return reference == Tokenless && d.own(reference) == nil
+}
+
+// AuthMethod returns the auth method whose logins a reference means, or "".
+func (d Directory) AuthMethod(reference string) string {
+	name, isLogin := strings.CutPrefix(reference, LoginPrefix)
+	if !isLogin || d.own(reference) != nil {
+		return ""
+	}
+	if method := d.estate.Named(acl.AuthMethodKind, name); method != nil {
+		return method.Base().Name
+	}
+	if slices.Contains(d.entrances.GlobalLogins, name) {
+		return name
+	}
+	return ""
+}
+
+// TokenlessToken returns the token that requests without one act as. It is nil if the agent refuses them all.
+func TokenlessToken(estate *acl.Estate, entrances acl.Entrances) (*acl.Token, error) {
+	accessor := entrances.DefaultToken
+	switch {
+	case entrances.WhyUnknown != "":
+		return nil, errors.New(entrances.WhyUnknown)
+	case entrances.DefaultIsInvalid, estate.WasRemoved(acl.TokenKind, accessor):
+		return nil, nil
+	case accessor == "":
+		accessor = acl.AnonymousID
+	}
+	if token := estate.Token(accessor); token != nil {
+		return token, nil
+	}
+	return nil, errors.New("the token that requests without one act as is in another namespace, partition or datacenter")
+}
+
+// RoleHolder makes up a token that has one role and nothing else.
+func RoleHolder(role acl.Object) *acl.Token {
+	meta := acl.Meta{ID: RoleHolderID(role.Base().Name), Description: "that has only " + acl.Title(role)}
+	return &acl.Token{Meta: meta, Grants: acl.Grants{Roles: []acl.Link{acl.LinkTo(role)}}}
+}
+
+// RoleHolderID is the accessor of that token.
+func RoleHolderID(role string) string { return acl.PlannedID("holder of " + strings.ToLower(role)) }
+
+// IsRoleHolder reports whether a token is such a one.
+func IsRoleHolder(token *acl.Token) bool { return strings.HasPrefix(token.ID, RoleHolderID("")) }

@@ -1,0 +1,141 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Administration is the access that makes a token an administrator, which can give itself any other.
+var Administration = Question{Resource: rules.ACL, Level: rules.Write}
+
+// Way is a way to an access other than a token's own rules.
+type Way string
+
+// The ways.
+const (
+	AsAdministrator Way = "administrator"
+	ByLogin         Way = "login"
+	WithoutToken    Way = Tokenless
+)
+
+// Indirect is one such way.
+type Indirect struct {
+	Way Way
+	// Token is the administrator.
+	Token *acl.Token
+	// AuthMethod and Conditions say which logins have the access.
+	AuthMethod string
+	Conditions []string
+	// Reason completes a sentence that starts with who has the access.
+	Reason string
+	// Certain is false if the access is only possible.
+	Certain bool
+}
+
+// Name is how the list of an "only" would refer to it.
+func (i Indirect) Name() string {
+	switch i.Way {
+	case AsAdministrator:
+		return i.Token.Label()
+	case ByLogin:
+		return LoginPrefix + i.AuthMethod
+	case WithoutToken:
+	}
+	return Tokenless
+}
+
+func (i Indirect) String() string {
+	who := "requests without a token"
+	switch i.Way {
+	case AsAdministrator:
+		who = acl.Title(i.Token)
+	case ByLogin:
+		who = describeLogins(i.AuthMethod, i.Conditions)
+	case WithoutToken:
+	}
+	return "for " + who + ", " + i.Reason
+}
+
+// because returns the way with its reason, which is a decision about a question.
+func (i Indirect) because(q Question, d Decision) Indirect {
+	i.Certain = d.Verdict() == Allowed
+	i.Reason = fmt.Sprintf("%s is %s", Question{q.Resource, Region{Name: d.Name}, q.Level}, d.Reason())
+	return i
+}
+
+func (i Indirect) becauseOfAdministration(d Decision) Indirect {
+	i = i.because(Administration, d)
+	i.Reason += ", and an administrator can get any access"
+	return i
+}
+
+// through looks for the access itself, and then for the means to get it.
+func (i Indirect) through(q Question, mayHave func(Question) (Decision, bool)) (Indirect, bool) {
+	if d, found := mayHave(q); found {
+		return i.because(q, d), true
+	}
+	d, found := mayHave(Administration)
+	return i.becauseOfAdministration(d), found
+}
+
+// IndirectWays returns the ways to an access that WhoCan does not show.
+func (p *Population) IndirectWays(q Question) []Indirect {
+	return slices.Concat(p.asAdministrator(q), p.byLogin(q), p.withoutToken(q))
+}
+
+// asAdministrator leaves out the administrators whose own rules give them all of the access.
+func (p *Population) asAdministrator(q Question) (ways []Indirect) {
+	for _, holder := range p.administrators() {
+		_, hasException := FirstOf(Of(p.estate, p.setting, holder.Token).Cases(q), Denied)
+		if hasException {
+			ways = append(ways, Indirect{Way: AsAdministrator, Token: holder.Token}.becauseOfAdministration(holder.Decision))
+		}
+	}
+	return ways
+}
+
+func (p *Population) byLogin(q Question) (ways []Indirect) {
+	for _, d := range p.doors() {
+		// A rule that gives the access whatever name it binds is listed once, and not for each name.
+		listed := map[*acl.BindingRule][]string{}
+		for _, login := range d.logins(p.setting.Datacenter, q.identitiesFor) {
+			if conditions, isListed := listed[login.Rule]; isListed && len(conditions) < len(login.Conditions) {
+				continue
+			}
+			way := Indirect{Way: ByLogin, AuthMethod: login.Rule.AuthMethod, Conditions: login.Conditions}
+			way, found := way.through(q, func(q Question) (Decision, bool) { return login.MayHave(p.estate, p.setting, q) })
+			if found {
+				ways = append(ways, way)
+				listed[login.Rule] = login.Conditions
+			}
+		}
+	}
+	for _, method := range p.setting.Entrances.GlobalLogins {
+		reason := "the access is unknown: that auth method is the primary datacenter's, and its tokens are valid here; " +
+			"ask the primary"
+		ways = append(ways, Indirect{Way: ByLogin, AuthMethod: method, Reason: reason})
+	}
+	return ways
+}
+
+func (p *Population) withoutToken(q Question) []Indirect {
+	way := Indirect{Way: WithoutToken}
+	token, err := TokenlessToken(p.estate, p.setting.Entrances)
+	if err != nil {
+		way.Reason = "the access is unknown: " + err.Error()
+		return []Indirect{way}
+	}
+	way, found := way.through(q, Of(p.estate, p.setting, token).MayHave)
+	if !found {
+		return nil
+	}
+	if token.ID == acl.AnonymousID {
+		way.Reason = "which act as anonymous, " + way.Reason
+	} else {
+		way.Reason = fmt.Sprintf("which act as the agent's default %s, %s", acl.Title(token), way.Reason)
+	}
+	return []Indirect{way}
+}

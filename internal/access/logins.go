@@ -1,0 +1,99 @@
+package access
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Login is a kind of login, which gets something from one binding rule and meets no condition that it need not.
+//
+// One policy rule decides each question, and one binding rule brings it. So whatever any login may do,
+// one of these may do too.
+type Login struct {
+	Rule *acl.BindingRule
+	// Conditions say which logins it is about. Without any, it is about all of them.
+	Conditions []string
+	// Token is what such a login gets, and Own is the part of that which Rule gives.
+	Token, Own *acl.Token
+}
+
+func (l Login) String() string { return describeLogins(l.Rule.AuthMethod, l.Conditions) }
+
+// LoginsOf returns the kinds of login to a datacenter's auth methods. A bind name with attributes
+// stands for each role or policy that it can spell, and for one identity that has the bind name itself.
+func LoginsOf(estate *acl.Estate, datacenter string) []Login {
+	var logins []Login
+	for _, d := range localDoors(estate) {
+		logins = append(logins, d.logins(datacenter, func(string) []string { return nil })...)
+	}
+	return logins
+}
+
+// Bindable returns the roles and policies that the binding rules of any datacenter can hand out.
+func Bindable(estate *acl.Estate) map[acl.Object]bool {
+	bindable := map[acl.Object]bool{}
+	for _, d := range doorsOf(estate) {
+		for _, login := range d.logins("", func(string) []string { return nil }) {
+			for _, o := range estate.Uses(login.Own) {
+				bindable[o] = true
+			}
+		}
+	}
+	return bindable
+}
+
+func localDoors(estate *acl.Estate) []door {
+	doors := doorsOf(estate)
+	maps.DeleteFunc(doors, func(key doorKey, _ door) bool { return key.elsewhere != "" })
+	return slices.SortedFunc(maps.Values(doors), func(a, b door) int {
+		return strings.Compare(a.rules[0].AuthMethod, b.rules[0].AuthMethod)
+	})
+}
+
+// logins takes a function that gives the names worth trying for an identity with some bind name.
+func (d door) logins(datacenter string, identitiesFor func(pattern string) []string) []Login {
+	var logins []Login
+	for _, rule := range d.rules {
+		alone := door{estate: d.estate, method: d.method, rules: []*acl.BindingRule{rule}}
+		for _, t := range d.traitsOf(rule, identitiesFor(patternOf(rule))) {
+			l := login{t}
+			if own := alone.tokenFor(l, datacenter); own != nil {
+				logins = append(logins, Login{rule, l.conditions(), d.tokenFor(l, datacenter), own})
+			}
+		}
+	}
+	return logins
+}
+
+// identitiesFor returns the names of the identities whose own rules would answer a question, as far as a pattern
+// may spell them. Where the rest of a name is open, it keeps the pattern's attributes, so that no other rule names it.
+func (q Question) identitiesFor(pattern string) []string {
+	if resource := governing(q.Resource); resource != rules.Service && resource != rules.Node {
+		return nil
+	}
+	if !q.Prefix {
+		return acl.Sorted([]string{q.Name, strings.TrimSuffix(q.Name, sidecarSuffix)})
+	}
+	var names []string
+	if start := attribute.FindStringIndex(pattern); start != nil && !strings.HasPrefix(pattern, q.Name) {
+		names = append(names, q.Name+pattern[start[0]:])
+	}
+	for end := 1; end < len(q.Name); end++ {
+		if strings.HasPrefix(sidecarSuffix, q.Name[end:]) {
+			names = append(names, q.Name[:end])
+		}
+	}
+	return names
+}
+
+// MayHave returns a decision by which the login has, or may have, an access because of its binding rule.
+func (l Login) MayHave(estate *acl.Estate, setting acl.Setting, q Question) (Decision, bool) {
+	if _, found := Of(estate, setting, l.Own).MayHave(q); !found {
+		return Decision{}, false
+	}
+	return Of(estate, setting, l.Token).MayHave(q)
+}

@@ -1,0 +1,114 @@
+package access
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Population answers questions about all the tokens of a datacenter. It evaluates each token only once.
+type Population struct {
+	estate  *acl.Estate
+	setting acl.Setting
+	tokens  func() []*acl.Token
+	// classOf has the class of each of those tokens, which they share if they have the same links.
+	classOf        func() []*class
+	administrators func() []Holder
+	doors          func() []door
+}
+
+// class is the access of the tokens that have the same links.
+type class struct {
+	*Access
+	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
+	granting []target
+	isOpen   bool
+}
+
+// NewPopulation works out nothing until it is asked. By then, Unread must name nothing for Everybody.
+func NewPopulation(estate *acl.Estate, setting acl.Setting) *Population {
+	p := &Population{estate: estate, setting: setting}
+	p.tokens = sync.OnceValue(func() []*acl.Token { return acl.Here[*acl.Token](estate) })
+	p.classOf = sync.OnceValue(p.classify)
+	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
+	p.doors = sync.OnceValue(func() []door { return localDoors(estate) })
+	return p
+}
+
+// Everybody returns the tokens that a Population evaluates, with those that logins would get.
+func Everybody(estate *acl.Estate) []*acl.Token {
+	tokens := acl.Here[*acl.Token](estate)
+	for _, login := range LoginsOf(estate, "") {
+		tokens = append(tokens, login.Token)
+	}
+	return tokens
+}
+
+func (p *Population) classify() []*class {
+	var classes []*class
+	bySignature := map[string]*class{}
+	for _, token := range p.tokens() {
+		signature := Signature(token)
+		if bySignature[signature] == nil {
+			bySignature[signature] = newClass(Of(p.estate, p.setting, token))
+		}
+		classes = append(classes, bySignature[signature])
+	}
+	return classes
+}
+
+func newClass(a *Access) *class {
+	c := &class{Access: a, isOpen: a.defaultAllow != release.No || a.Doubt() != ""}
+	for t, e := range a.entries {
+		if e.rule.Policy != rules.Deny || e.rule.Intentions != "" {
+			c.granting = append(c.granting, t)
+		}
+	}
+	return c
+}
+
+// mayHave is a quick test that rules out most classes.
+func (c *class) mayHave(q Question) bool {
+	if c.isOpen || q.Resource == Intention {
+		return true
+	}
+	return slices.ContainsFunc(c.granting, func(t target) bool {
+		if t.resource != q.Resource {
+			return t.resource == rules.Operator && (q.Resource == rules.Mesh || q.Resource == rules.Peering)
+		}
+		return t.Prefix && strings.HasPrefix(q.Name, t.Name) || strings.HasPrefix(t.Name, q.Name)
+	})
+}
+
+// Holder is a token that may have the access asked about.
+type Holder struct {
+	Token *acl.Token
+	// Decision is Allowed or Unknown, for a name in the region.
+	Decision Decision
+	// Everywhere is true if the token has the access on every name in the region.
+	Everywhere bool
+}
+
+// WhoCan returns the tokens that have, or may have, access to any name in a region.
+func (p *Population) WhoCan(q Question) []Holder {
+	var holders []Holder
+	tokens := p.tokens()
+	for i, c := range p.classOf() {
+		if !c.mayHave(q) {
+			continue
+		}
+		cases := c.Cases(q)
+		if d, found := FirstOf(cases, Allowed, Unknown); found {
+			_, hasException := FirstOf(cases, Denied, Unknown)
+			holders = append(holders, Holder{Token: tokens[i], Decision: d, Everywhere: !hasException})
+		}
+	}
+	return holders
+}
+
+// MayHave returns a decision by which the token has, or may have, access to some name in a region.
+func (a *Access) MayHave(q Question) (Decision, bool) { return FirstOf(a.Cases(q), Allowed, Unknown) }

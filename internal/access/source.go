@@ -1,0 +1,123 @@
+package access
+
+import (
+	"fmt"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// SourceKind is a kind of thing that gives a token rules.
+type SourceKind string
+
+// The kinds of source.
+const (
+	PolicySource   SourceKind = "policy"
+	ServiceSource  SourceKind = "service identity"
+	NodeSource     SourceKind = "node identity"
+	TemplateSource SourceKind = "templated policy"
+	LegacySource   SourceKind = "legacy rules"
+)
+
+// route is the way from a token to a source. The zero route is a direct link.
+type route struct {
+	// IsDefault is true for what the token's namespace gives it.
+	IsDefault bool
+	Role      *acl.Role
+}
+
+func (r route) String() string {
+	text := ""
+	if r.IsDefault {
+		text = "the namespace's default "
+	}
+	if r.Role != nil {
+		text += acl.Title(r.Role) + ", "
+	}
+	return text
+}
+
+// Via describes the route, and is empty for a direct link.
+func (r route) Via() string { return strings.TrimRight(r.String(), ", ") }
+
+func (r route) to(kind SourceKind, name string, text *acl.Rules) *Source {
+	return &Source{route: r, Kind: kind, Name: name, Rules: text}
+}
+
+// Source is where some of a token's rules come from.
+type Source struct {
+	route
+	Kind SourceKind
+	Name string
+	// Policy is set for a policy, unless that is global-management.
+	Policy *acl.Policy
+	Rules  *acl.Rules
+}
+
+// Title names the source without the way to it.
+func (s *Source) Title() string {
+	switch s.Kind {
+	case LegacySource:
+		return "its legacy rules"
+	case TemplateSource:
+		return fmt.Sprintf("%s %s", s.Kind, s.Name)
+	case PolicySource, ServiceSource, NodeSource:
+	}
+	return fmt.Sprintf("%s %q", s.Kind, s.Name)
+}
+
+func (s *Source) String() string { return s.route.String() + s.Title() }
+
+// Sources returns those that count in the datacenter.
+func (a *Access) Sources() []*Source { return a.sources }
+
+// Doubt returns a reason why some answer about the token may be unknown whatever the servers' settings are, or "".
+func (a *Access) Doubt() string {
+	if reasons := a.reasonsForDoubt(); len(reasons) > 0 {
+		return reasons[0]
+	}
+	return ""
+}
+
+// IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
+func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
+
+// Merged is what all of a token's rules for one target come to.
+type Merged struct {
+	rules.Rule
+	// From and IntentionsFrom are the sources of the levels that won.
+	From, IntentionsFrom *Source
+}
+
+func (e *entry) merged() (Merged, bool) {
+	if e == nil {
+		return Merged{}, false
+	}
+	return Merged{e.rule, e.from, e.intentionsFrom}, true
+}
+
+// MergedAt returns the merged rule for exactly one target.
+func (a *Access) MergedAt(t rules.Target) (Merged, bool) {
+	return a.entries[target{t.Resource, Region{t.Name, t.Prefix}}].merged()
+}
+
+// MergedAbove returns the merged rule that would decide a target's names if there were none for the target itself.
+func (a *Access) MergedAbove(t rules.Target) (Merged, bool) {
+	longest := len(t.Name)
+	if t.Prefix {
+		longest--
+	}
+	if !t.Resource.IsNamed() || longest < 0 {
+		return Merged{}, false
+	}
+	return a.find(t.Resource, Region{t.Name[:longest], true}).merged()
+}
+
+// ExampleOf returns a name that the rule for a target decides.
+func (a *Access) ExampleOf(t rules.Target) string {
+	if !t.Prefix {
+		return t.Name
+	}
+	return a.example(t.Resource, Region{t.Name, true})
+}

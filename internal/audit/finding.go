@@ -1,0 +1,203 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// ID names a check. docs/audit.md explains each.
+type ID string
+
+// The checks.
+const (
+	Admin         ID = "admin"
+	LoginAdmin    ID = "login-admin"
+	LoginOpen     ID = "login-open"
+	OpenAccess    ID = "open-access"
+	Powerful      ID = "powerful"
+	IgnoredRule   ID = "ignored-rule"
+	PiercedDeny   ID = "pierced-deny"
+	SharedMerge   ID = "shared-merge"
+	LoosePrefix   ID = "loose-prefix"
+	RedundantRule ID = "redundant-rule"
+	UnusedPolicy  ID = "unused-policy"
+	UnusedRole    ID = "unused-role"
+	EmptyToken    ID = "empty-token"
+	StaleToken    ID = "stale-token"
+)
+
+// IDs lists the checks in the order of a report.
+var IDs = []ID{
+	OpenAccess, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful, LoosePrefix,
+	RedundantRule, UnusedPolicy, UnusedRole, EmptyToken, StaleToken,
+}
+
+// Severity is how much a finding matters.
+type Severity string
+
+// The severities.
+const (
+	High   Severity = "high"
+	Medium Severity = "medium"
+	Low    Severity = "low"
+)
+
+// Severities lists them, the gravest first.
+var Severities = []Severity{High, Medium, Low}
+
+// Reaches reports whether s is at least as grave as a threshold. Nothing reaches the empty one.
+func (s Severity) Reaches(threshold Severity) bool { return s.rank() <= threshold.rank() }
+
+func (s Severity) rank() int { return slices.Index(Severities, s) }
+
+// Subject is what a finding is about.
+type Subject struct {
+	// Kind is the key of a kind of object, or "cluster".
+	Kind string
+	// Name is what a waiver calls it.
+	Name string
+}
+
+var (
+	cluster   = Subject{"cluster", "cluster"}
+	tokenless = Subject{"cluster", access.Tokenless}
+)
+
+// subjectOf makes one subject of all the tokens of an auth method's logins.
+func subjectOf(o acl.Object) Subject {
+	name := o.Label()
+	if token, isToken := o.(*acl.Token); isToken && token.AuthMethod != "" {
+		name = access.LoginPrefix + token.AuthMethod
+	}
+	if rule, isRule := o.(*acl.BindingRule); isRule {
+		name = rule.AuthMethod + "/" + cmp.Or(rule.Name, rule.Description, rule.BindName)
+	}
+	return Subject{o.Kind().Key(), name}
+}
+
+// Evidence is the rule behind a finding. Any field may be empty.
+type Evidence struct {
+	Rule, Source string
+	// Example is a name to which the finding applies.
+	Example string
+}
+
+func evidenceOf(d access.Decision) Evidence {
+	rule, source := d.Rule()
+	return Evidence{rule.String(), source.String(), d.Name}
+}
+
+func evidenceIn(source *access.Source, rule rules.Rule, example string) Evidence {
+	return Evidence{rule.String(), source.Title(), example}
+}
+
+// Finding is one thing that is wrong, or worth a look.
+type Finding struct {
+	ID       ID
+	Severity Severity
+	Subject  Subject
+	// Members has the subjects of a finding that stands for many. Its own Subject then only counts them.
+	Members      []string
+	Message, Fix string
+	Evidence     Evidence
+	// Tokens are those that it concerns.
+	Tokens []*acl.Token
+	// cause is equal for findings that differ only in their subject. If it is empty, the evidence is the cause.
+	cause string
+}
+
+type causeKey struct {
+	id                   ID
+	kind, message, cause string
+	evidence             Evidence
+}
+
+func (f *Finding) causeKey() causeKey {
+	key := causeKey{id: f.ID, kind: f.Subject.Kind, message: f.Message, cause: f.cause}
+	if f.cause == "" {
+		key.evidence = Evidence{Rule: f.Evidence.Rule, Source: f.Evidence.Source}
+	}
+	return key
+}
+
+// collector keeps one finding for each subject and cause.
+type collector struct {
+	findings []*Finding
+	byKey    map[subjectKey]*Finding
+}
+
+type subjectKey struct {
+	causeKey
+	name string
+}
+
+func (c *collector) add(f Finding, tokens ...*acl.Token) {
+	key := subjectKey{f.causeKey(), f.Subject.Name}
+	if c.byKey[key] == nil {
+		c.byKey[key] = &f
+		c.findings = append(c.findings, &f)
+	}
+	c.byKey[key].Tokens = append(c.byKey[key].Tokens, tokens...)
+}
+
+// addForEach makes each token the subject of a finding.
+func (c *collector) addForEach(f Finding, tokens []*acl.Token) {
+	for _, token := range tokens {
+		f.Subject = subjectOf(token)
+		c.add(f, token)
+	}
+}
+
+// maxAlike is how many findings of one cause are listed apart.
+const maxAlike = 5
+
+// grouped makes one finding of many that have one cause, and puts the gravest findings first.
+func grouped(findings []*Finding) []Finding {
+	slices.SortStableFunc(findings, func(a, b *Finding) int {
+		return cmp.Or(a.Severity.rank()-b.Severity.rank(), slices.Index(IDs, a.ID)-slices.Index(IDs, b.ID),
+			cmp.Compare(a.Subject.Name, b.Subject.Name))
+	})
+	byCause := map[causeKey][]*Finding{}
+	for _, f := range findings {
+		byCause[f.causeKey()] = append(byCause[f.causeKey()], f)
+	}
+	var list []Finding
+	for _, f := range findings {
+		switch alike := byCause[f.causeKey()]; {
+		case len(alike) <= maxAlike:
+			list = append(list, tidied(*f))
+		case alike[0] == f:
+			list = append(list, tidied(groupOf(alike)))
+		}
+	}
+	return list
+}
+
+func groupOf(alike []*Finding) Finding {
+	group := *alike[0]
+	group.Tokens = nil
+	for _, f := range alike {
+		group.Members = append(group.Members, f.Subject.Name)
+		group.Tokens = append(group.Tokens, f.Tokens...)
+	}
+	group.Subject.Name = fmt.Sprintf("%d %s", len(alike), pluralOf(group.Subject.Kind))
+	return group
+}
+
+func pluralOf(key string) string {
+	if key == acl.PolicyKind.Key() {
+		return acl.PolicyKind.ListKey()
+	}
+	return spoken(key) + "s"
+}
+
+func tidied(f Finding) Finding {
+	slices.SortFunc(f.Tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
+	f.Tokens = slices.Compact(f.Tokens)
+	return f
+}

@@ -1,0 +1,123 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// This file has the checks of rules that cover more than their authors may think.
+
+func deniesPrefix(rule rules.Rule) bool { return rule.Prefix && rule.Policy == rules.Deny }
+
+// checkPiercedDenies finds the names that one source denies by a prefix, and that another's narrower rule allows.
+func (a *auditor) checkPiercedDenies(h holder) {
+	for _, fence := range h.Sources() {
+		if len(h.Sources()) == 1 || !slices.ContainsFunc(fence.Rules.Set().Rules, deniesPrefix) {
+			continue
+		}
+		alone := a.alone(fence.Rules)
+		for _, other := range h.Sources() {
+			for _, rule := range other.Rules.Set().Rules {
+				merged, _ := h.MergedAt(rule.Target)
+				if other == fence || merged.From != other || merged.Policy == rules.Deny {
+					continue
+				}
+				_, hasOwnRule := alone.MergedAt(rule.Target)
+				if deny, found := alone.MergedAbove(rule.Target); found && !hasOwnRule && deny.Policy == rules.Deny {
+					a.reportPiercing(h, fence, other, deny.Rule, rule)
+				}
+			}
+		}
+	}
+}
+
+func (a *auditor) reportPiercing(h holder, fence, other *access.Source, deny, rule rules.Rule) {
+	severity := Medium
+	if deny.Name == "" {
+		severity = Low // a deny of everything is usually meant as the base for other policies
+	}
+	a.addForSource(Finding{
+		ID: PiercedDeny, Severity: severity, Evidence: evidenceIn(other, rule, h.ExampleOf(rule.Target)),
+		Message: fmt.Sprintf("The deny of %s does not hold for a token that also has %s, because a narrower rule wins.",
+			deny.Target, other.Title()),
+		Fix: fmt.Sprintf("Deny %s beside it. If the exception is meant, put it into the same policy as the deny.",
+			rule.Target),
+	}, h, fence)
+}
+
+// alone returns the access that some rules give with no others.
+func (a *auditor) alone(text *acl.Rules) *access.Access {
+	if a.byRules[text] == nil {
+		a.byRules[text] = access.OfRules(text, a.Setting)
+	}
+	return a.byRules[text]
+}
+
+// namedKey is a key rule with its policy.
+type namedKey struct {
+	rules.Rule
+	policy *acl.Policy
+}
+
+func (a *auditor) checkLoosePrefixes() {
+	var keys []namedKey
+	for _, policy := range acl.All[*acl.Policy](a.Estate) {
+		if acl.BuiltIn(policy) {
+			continue
+		}
+		for _, rule := range policy.Rules.Set().Rules {
+			if rule.Resource == rules.Key && rule.Scope == (rules.Scope{}) {
+				keys = append(keys, namedKey{rule, policy})
+			}
+		}
+	}
+	slices.SortStableFunc(keys, func(a, b namedKey) int { return cmp.Compare(a.Name, b.Name) })
+	for _, key := range keys {
+		// A prefix that ends in "/", or in a separator such as "-", was cut off there on purpose.
+		last, _ := utf8.DecodeLastRuneInString(key.Name)
+		if key.Prefix && (unicode.IsLetter(last) || unicode.IsDigit(last)) {
+			a.checkSiblings(key, keys)
+		}
+	}
+}
+
+func (a *auditor) checkSiblings(loose namedKey, keys []namedKey) {
+	start, _ := slices.BinarySearchFunc(keys, loose.Name+"\x00", func(key namedKey, name string) int {
+		return cmp.Compare(key.Name, name)
+	})
+	for _, other := range keys[start:] {
+		rest, isCovered := strings.CutPrefix(other.Name, loose.Name)
+		if !isCovered {
+			return
+		}
+		slash := strings.Index(rest, "/")
+		if slash <= 0 {
+			continue
+		}
+		folder := loose.Name + rest[:slash+1]
+		deciding, _ := a.alone(loose.policy.Rules).Decide(rules.Key, folder, rules.Read).Rule()
+		if deciding.Target != loose.Target {
+			continue // its own policy has a rule for that folder
+		}
+		severity := Medium
+		if loose.Policy == rules.Deny {
+			severity = Low
+		}
+		a.add(Finding{
+			ID: LoosePrefix, Severity: severity, Subject: subjectOf(loose.policy),
+			Evidence: Evidence{loose.String(), acl.Title(loose.policy), folder},
+			Message: fmt.Sprintf("The prefix does not end in a slash, so it also covers the folder %q, which %s names.",
+				folder, acl.Title(other.policy)),
+			Fix: fmt.Sprintf("Write key_prefix %q.", loose.Name+"/"),
+		})
+		return
+	}
+}

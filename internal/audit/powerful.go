@@ -1,0 +1,191 @@
+package audit
+
+import (
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// power is a permission that reaches further than it looks.
+type power struct {
+	access.Question
+	severity Severity
+	// onlyPrefixes is true where a rule for one name is what its holder needs to do its job.
+	onlyPrefixes bool
+	reach, fix   string
+}
+
+const (
+	nameEach  = "Name each one that its holders need, in place of the prefix."
+	keepApart = "Remove the rule, or move it to a policy that only operators hold."
+)
+
+func oneKey(name string, level rules.Level) access.Question {
+	return access.Question{Resource: rules.Key, Region: access.Region{Name: name}, Level: level}
+}
+
+// powers has the stronger level of a resource first. Only the first that a rule gives is reported.
+var powers = []power{
+	{
+		Question: access.AnyName(rules.Agent, rules.Write), severity: Medium, fix: keepApart,
+		reach: "Agent write can replace an agent's tokens, its default token included, and make it leave or join.",
+	},
+	{
+		Question: access.AnyName(rules.Agent, rules.Read), severity: Low, onlyPrefixes: true, fix: nameEach,
+		reach: "Agent read can follow an agent's log, which has the URLs and key names of other clients.",
+	},
+	{
+		Question: access.AnyName(rules.Operator, rules.Write), severity: Medium, fix: keepApart,
+		reach: "Operator write can read and set the configuration of the mesh's CA, which may hold its private key, " +
+			"and remove Raft peers.",
+	},
+	{
+		Question: access.AnyName(rules.Mesh, rules.Write), severity: Medium, fix: keepApart,
+		reach: "Mesh write can set the defaults of every proxy, and the entries of gateways and exports.",
+	},
+	{
+		Question: access.AnyName(rules.Keyring, rules.Write), severity: Medium, fix: keepApart,
+		reach: "Keyring write can read, add, switch and remove the gossip keys.",
+	},
+	{
+		Question: access.AnyName(rules.Keyring, rules.Read), severity: Medium, fix: keepApart,
+		reach: "Keyring read returns the gossip key itself.",
+	},
+	{
+		Question: access.AnyName(rules.Service, rules.Write), severity: Medium, onlyPrefixes: true, fix: nameEach,
+		reach: "Service write gets a service's mesh certificate and key, so this can pose as every service that it covers.",
+	},
+	{
+		Question: access.AnyName(access.Intention, rules.Write), severity: Medium, onlyPrefixes: true, fix: nameEach,
+		reach: "Intentions write can admit any source to every service that this covers.",
+	},
+	{
+		Question: access.AnyName(rules.Node, rules.Write), severity: Medium, onlyPrefixes: true, fix: nameEach,
+		reach: "Node write can redirect or remove the services on a node, with no service rule.",
+	},
+	{
+		Question: access.AnyName(rules.Session, rules.Write), severity: Low, onlyPrefixes: true, fix: nameEach,
+		reach: "Session write can end other clients' sessions on a node, which frees their locks and can delete their keys.",
+	},
+	{
+		Question: access.AnyName(rules.Event, rules.Write), severity: Low, onlyPrefixes: true, fix: nameEach,
+		reach: "Event write can fire events with any payload, which watches hand to their handlers.",
+	},
+	{
+		Question: access.AnyName(rules.Query, rules.Write), severity: Low, onlyPrefixes: true, fix: nameEach,
+		reach: "Query write can store a token in a prepared query, which lends its reads to anybody who runs that.",
+	},
+	{
+		Question: oneKey("vault/core/lock", rules.Write), severity: Medium,
+		reach: "This can overwrite or delete what Vault stores in Consul by default, its leader lock included.",
+		fix:   `Narrow the rule, or deny key_prefix "vault/" beside it. If this is Vault's own policy, waive it.`,
+	},
+}
+
+var reviewerJWT = power{
+	Question: access.AnyName(rules.ACL, rules.Read), severity: Medium, fix: keepApart,
+	reach: "ACL read shows the configuration of auth methods, which has the reviewer JWT for Kubernetes in clear.",
+}
+
+// powersHere adds those that depend on the cluster.
+func (a *auditor) powersHere() []power {
+	isKubernetes := func(method *acl.AuthMethod) bool { return method.Type == "kubernetes" }
+	if slices.ContainsFunc(acl.Here[*acl.AuthMethod](a.Estate), isKubernetes) {
+		return append(slices.Clip(powers), reviewerJWT)
+	}
+	return powers
+}
+
+func (a *auditor) checkPowers(h holder) {
+	type grant struct {
+		resource rules.Resource
+		target   rules.Target
+	}
+	reported := map[grant]bool{}
+	for _, p := range a.powers {
+		if !mentions(h, p.Resource) {
+			continue
+		}
+		for _, d := range h.Cases(p.Question) {
+			rule, source := d.Rule()
+			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
+			isWide := rule.Prefix || !p.onlyPrefixes
+			if !isOwnRule || !isWide || d.Verdict() != access.Allowed || reported[grant{p.Resource, rule.Target}] {
+				continue
+			}
+			reported[grant{p.Resource, rule.Target}] = true
+			f := Finding{ID: Powerful, Severity: p.severity, Message: p.reach, Fix: p.fix}
+			if p.onlyPrefixes && rule.Name != "" {
+				f.Severity = Low
+			}
+			f.Evidence = evidenceIn(source, rule, d.Name)
+			a.addForSource(f, h, source)
+		}
+	}
+	a.checkCommands(h)
+}
+
+// mentions is a quick test for whether a holder has any rule for a resource.
+func mentions(h holder, resource rules.Resource) bool {
+	if resource == access.Intention {
+		resource = rules.Service
+	}
+	return slices.ContainsFunc(h.Sources(), func(s *access.Source) bool { return s.Rules.Set().Mentions(resource) })
+}
+
+// addForSource makes the object in which a source is written the subject of a finding.
+func (a *auditor) addForSource(f Finding, h holder, source *access.Source) {
+	switch {
+	case source.Kind == access.PolicySource:
+		f.Subject = Subject{acl.PolicyKind.Key(), source.Name}
+	case source.Role != nil:
+		f.Subject = subjectOf(source.Role)
+	case h.login != nil:
+		f.Subject = subjectOf(h.login.Rule)
+	default:
+		a.addForEach(f, h.tokens)
+		return
+	}
+	a.add(f, h.tokens...)
+}
+
+// checkCommands finds who can run commands on the agent's host. The cause is the agent's setting.
+func (a *auditor) checkCommands(h holder) {
+	if a.Inspection.ScriptChecks == release.Yes {
+		for _, resource := range []rules.Resource{rules.Service, rules.Node} {
+			if d, found := allowedByRule(h.Access, access.AnyName(resource, rules.Write)); found {
+				a.add(Finding{
+					ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: "script checks",
+					Message: "The agent has enable_script_checks, so a token that may write a service, " +
+						"or the agent's node, can run commands on its host.",
+					Fix: "Replace enable_script_checks with enable_local_script_checks.",
+				}, h.tokens...)
+			}
+		}
+	}
+	if a.Inspection.RemoteExec == release.Yes {
+		_, firesEvent := allowedByRule(h.Access, access.Question{
+			Resource: rules.Event, Region: access.Region{Name: "_rexec"}, Level: rules.Write,
+		})
+		if d, found := allowedByRule(h.Access, oneKey("_rexec/x/job", rules.Write)); found && firesEvent {
+			a.add(Finding{
+				ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: "remote exec",
+				Message: "The agent allows remote exec, so write on the keys and the event _rexec can run commands on its host.",
+				Fix:     "Set disable_remote_exec = true.",
+			}, h.tokens...)
+		}
+	}
+}
+
+func (a *auditor) notePowersUnseen() {
+	const what = "whether the agent runs script checks or remote commands "
+	switch {
+	case a.Offline:
+		a.skip(what+"can be seen only on a cluster", Powerful)
+	case a.Inspection.ScriptChecks == release.Unknown, a.Inspection.RemoteExec == release.Unknown:
+		a.skip(what+`can be seen only with agent = "read"`, Powerful)
+	}
+}

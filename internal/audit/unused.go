@@ -1,0 +1,158 @@
+package audit
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// This file has the checks of objects that nobody seems to need.
+
+func (a *auditor) checkUnused() {
+	if !a.seesAllUsers() {
+		return
+	}
+	if a.Setting.Namespace.Unknown {
+		a.skip("the namespace's default policies and roles could not be read", UnusedPolicy, UnusedRole)
+		return
+	}
+	isUsed := map[acl.Object]bool{}
+	defaults := &acl.Token{Grants: a.Setting.Namespace.Grants}
+	for _, user := range append(slices.Collect(a.Estate.Objects()), defaults) {
+		for _, used := range a.Estate.Uses(user) {
+			isUsed[used] = true
+		}
+	}
+	where := ""
+	if a.Offline {
+		where = " in this estate"
+	}
+	check := func(id ID, o acl.Object) {
+		if !isUsed[o] && !a.bindable[o] && !acl.BuiltIn(o) {
+			a.add(Finding{
+				ID: id, Severity: Low, Subject: subjectOf(o),
+				Message: fmt.Sprintf("Nothing%s links to the %s, and no binding rule can hand it out.", where, o.Kind()),
+				Fix:     "Remove it.",
+			})
+		}
+	}
+	for _, policy := range acl.All[*acl.Policy](a.Estate) {
+		check(UnusedPolicy, policy)
+	}
+	for _, role := range acl.All[*acl.Role](a.Estate) {
+		check(UnusedRole, role)
+	}
+}
+
+// removeToken is careful because an agent keeps using the token that registered a service.
+const removeToken = "Remove the token. If it has registered a service, register that again with another token first."
+
+func (a *auditor) checkEmpty(h holder) {
+	if h.Doubt() != "" || !h.IsSameEverywhere() {
+		return
+	}
+	merged, _ := h.Rules()
+	grants := func(rule rules.Rule) bool {
+		return rule.Policy != rules.Deny || rule.Intentions != "" && rule.Intentions != rules.Deny
+	}
+	// Unless the default is deny, a token that only denies has a purpose.
+	restricts := len(merged.Rules) > 0 && a.Setting.DefaultAllow != release.No
+	if slices.ContainsFunc(merged.Rules, grants) || restricts {
+		return
+	}
+	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }
+	a.addForEach(Finding{
+		ID: EmptyToken, Severity: Low,
+		Message: "The token grants nothing. Consul drops a link silently when its policy or role is deleted.",
+		Fix:     "Give it back what it has lost, or remove it.",
+	}, slices.DeleteFunc(slices.Clone(h.tokens), isAnonymous))
+}
+
+func (a *auditor) checkStaleTokens() {
+	if a.Offline {
+		a.skip("the ages of tokens, and the nodes, can be seen only on a cluster", StaleToken)
+		return
+	}
+	tokens := slices.DeleteFunc(acl.Here[*acl.Token](a.Estate), func(t *acl.Token) bool { return acl.BuiltIn(t) })
+	a.checkAges(tokens)
+	a.checkNodes(tokens)
+}
+
+func (a *auditor) checkAges(tokens []*acl.Token) {
+	undated := 0
+	for _, token := range tokens {
+		switch created := token.Created(); {
+		case created.IsZero():
+			undated++
+		case a.Now.Sub(created) > a.MaxAge:
+			a.add(Finding{
+				ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: "age",
+				Message: fmt.Sprintf("The token is more than %s old. Consul does not record whether it is still used.",
+					describeAge(a.MaxAge)),
+				Fix: "Rotate it, or remove it. If it has registered a service, register that again with another token first.",
+			}, token)
+		}
+	}
+	if undated > 0 {
+		a.skip(fmt.Sprintf("the age of %d legacy tokens is not recorded", undated), StaleToken)
+	}
+}
+
+func describeAge(age time.Duration) string {
+	const day = 24 * time.Hour
+	if age >= 2*day && age%day == 0 {
+		return fmt.Sprintf("%d days", age/day)
+	}
+	return age.String()
+}
+
+// checkNodes trusts the catalog only for the nodes that the caller may read, since it leaves the others out silently.
+func (a *auditor) checkNodes(tokens []*acl.Token) {
+	inCatalog := map[string]bool{}
+	for _, node := range a.Inspection.Nodes {
+		inCatalog[strings.ToLower(node)] = true
+	}
+	caller := access.Of(a.Estate, a.Setting, a.Estate.Caller())
+	unseen := false
+	for _, token := range tokens {
+		for _, node := range a.nodesOf(token) {
+			switch {
+			case inCatalog[strings.ToLower(node)]:
+			case a.Inspection.Nodes == nil || caller.Decide(rules.Node, node, rules.Read).Verdict() != access.Allowed:
+				unseen = true
+			default:
+				a.add(Finding{
+					ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: "node",
+					Evidence: Evidence{Source: fmt.Sprintf("node identity %q", node), Example: node},
+					Message:  "The token is for a node that is not in the catalog. It has left, or it has yet to join.",
+					Fix:      removeToken,
+				}, token)
+			}
+		}
+	}
+	if unseen {
+		a.skip(`whether a token's node has left can be seen only with node_prefix "" = "read"`, StaleToken)
+	}
+}
+
+// nodesOf returns the nodes of this datacenter whose identity a token has itself.
+func (a *auditor) nodesOf(token *acl.Token) (nodes []string) {
+	here := a.Setting.Datacenter
+	for _, identity := range token.Nodes {
+		if identity.Datacenter == here {
+			nodes = append(nodes, identity.Name)
+		}
+	}
+	for _, template := range token.Templates {
+		if template.Name == "builtin/node" && slices.Contains(template.Datacenters, here) {
+			nodes = append(nodes, template.Variables["name"])
+		}
+	}
+	return nodes
+}

@@ -1,0 +1,102 @@
+package modules
+
+import (
+	"context"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/ansible"
+	"keyward/internal/audit"
+	"keyward/internal/connection"
+	"keyward/internal/engine"
+	"keyward/internal/estate"
+	"keyward/internal/option"
+	"keyward/internal/report"
+)
+
+func auditModule() *ansible.Module {
+	return &ansible.Module{
+		Name:    "consul_acl_audit",
+		Summary: "Find what is too open, ignored or unused in Consul's ACLs",
+		Doc: []string{
+			"Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. " +
+				"It changes nothing.",
+			"`acl = \"read\"` is enough. A check that needs more is listed under `skipped`.",
+			"With `estate` or `src`, the module examines the objects that are listed there, and it needs no server.",
+		},
+		Returns: auditReturns,
+		Examples: `
+- name: Audit the cluster
+  keyward.consul.consul_acl_audit:
+    max_age: 180d
+    waive:
+      - {id: unused-policy, subject: "*", reason: Other teams link to them}
+`,
+		Groups:  inBothGroups,
+		NewArgs: func() ansible.Args { return &auditArgs{} },
+	}
+}
+
+const afterAnAudit = "success, or a failure because of fail_on"
+
+var auditReturns = []ansible.Return{
+	{
+		Name: "findings", Type: option.ListName, When: afterAnAudit,
+		Doc: "What was found and is not waived, the gravest first. Each element has `id`, `severity`, `subject`, `kind`, " +
+			"`message`, `fix`, `token_count`, and `evidence` with `rule`, `source` and `example`. " +
+			"`tokens` names the first 100 tokens that it concerns. One that stands for many also has `subjects`.",
+	},
+	{
+		Name: "summary", Type: option.DictName, When: afterAnAudit,
+		Doc: "How many findings are `high`, `medium` and `low`.",
+	},
+	{
+		Name: "waived", Type: option.ListName, When: afterAnAudit,
+		Doc: "The findings that a waiver accepts, each with its `reason`.",
+	},
+	{
+		Name: "unused_waivers", Type: option.ListName, When: afterAnAudit,
+		Doc: "The waivers that match no finding.",
+	},
+	{
+		Name: "skipped", Type: option.ListName, When: afterAnAudit,
+		Doc: "The checks that could not be made in full. Each element has `ids` and `reason`.",
+	},
+}
+
+type auditArgs struct {
+	connection connection.Args
+	options    audit.Options
+	offline    offlineEstate
+}
+
+func (a *auditArgs) Options() []option.Option {
+	return slices.Concat(
+		estate.AuditOptions(&a.options),
+		[]option.Option{estate.WaiveOption(&a.options.Waivers)},
+		a.offline.options(),
+		connection.ClusterOptions(&a.connection.Stated),
+		a.connection.Declare("token"),
+	)
+}
+
+func (a *auditArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	done, err := a.audit(ctx, task)
+	if err != nil {
+		return ansible.Result{}, err
+	}
+	if len(done.Skipped) > 0 {
+		task.Problems.Warnf(nil, "some checks could not be made in full, as the result skipped shows; %s",
+			done.Skipped[0].Reason)
+	}
+	return ansible.Result{Fields: report.Audit{Audit: done}.Fields()}, nil
+}
+
+func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*engine.Audit, error) {
+	if !a.offline.isGiven() {
+		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
+	}
+	request := a.offline.read(task, true) // an unknown word is a finding
+	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
+	return engine.AuditOffline(&task.Report, setting, request, a.options)
+}
