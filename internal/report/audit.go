@@ -92,8 +92,16 @@ func (a Audit) verdict() string {
 	return verdict
 }
 
+// titleOf counts the tokens of a subject that stands for several.
+func titleOf(f audit.Finding) string {
+	if f.Members == nil && f.Subject.Kind == acl.TokenKind.Key() && len(f.Tokens) > 1 {
+		return fmt.Sprintf("%d tokens %q", len(f.Tokens), f.Subject.Name)
+	}
+	return f.Title()
+}
+
 func headingOf(f audit.Finding) string {
-	return diag.OneLine(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(f.Severity)), f.ID, f.Title()))
+	return diag.OneLine(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(f.Severity)), f.ID, titleOf(f)))
 }
 
 // detailsOf returns the lines under a finding's heading.
@@ -102,7 +110,7 @@ func detailsOf(f audit.Finding) []string {
 	if evidence := describeEvidence(f.Evidence); evidence != "" {
 		lines = append(lines, "Evidence: "+evidence)
 	}
-	if concerned := describeConcerned(f, access.MaxNamed); concerned != "" {
+	if concerned := describeConcerned(f); concerned != "" {
 		lines = append(lines, concerned)
 	}
 	lines = append(lines, "Fix: "+f.Fix)
@@ -124,7 +132,8 @@ func describeEvidence(e audit.Evidence) string {
 }
 
 // describeConcerned names the subjects or the tokens that the heading does not.
-func describeConcerned(f audit.Finding, most int) string {
+func describeConcerned(f audit.Finding) string {
+	const most = access.MaxNamed
 	list := func(label string, names []string, total int) string {
 		text := label + strings.Join(names, ", ")
 		if total > len(names) {
@@ -135,9 +144,7 @@ func describeConcerned(f audit.Finding, most int) string {
 	switch {
 	case f.Members != nil:
 		return list("They are: ", f.Members[:min(most, len(f.Members))], len(f.Members))
-	case f.Subject.Kind == "token" && len(f.Tokens) > 1:
-		return fmt.Sprintf("This is about %d tokens.", len(f.Tokens))
-	case f.Subject.Kind != "token" && len(f.Tokens) > 0:
+	case f.Subject.Kind != acl.TokenKind.Key() && len(f.Tokens) > 0:
 		return list("Tokens: ", slices.Compact(tokenNames(f, most)), len(f.Tokens))
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,13 +35,14 @@ type page struct {
 }
 
 type pageFinding struct {
-	ID        audit.ID       `json:"id"`
-	Severity  audit.Severity `json:"severity"`
-	Subject   string         `json:"subject"`
-	Message   string         `json:"message"`
-	Evidence  string         `json:"evidence"`
-	Concerned string         `json:"concerned"`
-	Fix       string         `json:"fix"`
+	ID       audit.ID       `json:"id"`
+	Severity audit.Severity `json:"severity"`
+	Subject  string         `json:"subject"`
+	Message  string         `json:"message"`
+	Evidence string         `json:"evidence"`
+	// Names are those of the subjects or tokens that Subject does not name.
+	Names []string `json:"names"`
+	Fix   string   `json:"fix"`
 	// Waiver is the reason, if it is waived.
 	Waiver string `json:"waiver"`
 	// Row is that of a token that it concerns, or -1.
@@ -52,14 +54,20 @@ func (a Audit) HTML(w io.Writer, version string, mask func(string) string) error
 	text := func(s string) string { return diag.OneLine(mask(s)) }
 	p := page{Facts: a.facts(version), Findings: []pageFinding{}, Skipped: [][2]string{}, matrix: newMatrix(a.Input, text)}
 	add := func(f audit.Finding, waiver string) {
-		const maxListed = 20
+		names := slices.Clone(f.Members)
+		if names == nil && f.Subject.Kind != acl.TokenKind.Key() && len(f.Tokens) > 0 {
+			names = slices.Compact(tokenNames(f, len(f.Tokens)))
+		}
+		for i := range names {
+			names[i] = text(names[i])
+		}
 		row := -1
 		if len(f.Tokens) > 0 && f.Tokens[0].Elsewhere == "" {
 			row = p.rowOf[f.Tokens[0]]
 		}
 		p.Findings = append(p.Findings, pageFinding{
-			ID: f.ID, Severity: f.Severity, Subject: text(f.Title()), Message: text(f.Message), Fix: text(f.Fix),
-			Evidence: text(describeEvidence(f.Evidence)), Concerned: text(describeConcerned(f, maxListed)),
+			ID: f.ID, Severity: f.Severity, Subject: text(titleOf(f)), Message: text(f.Message), Fix: text(f.Fix),
+			Evidence: text(describeEvidence(f.Evidence)), Names: names,
 			Waiver: text(waiver), Row: row,
 		})
 	}

@@ -38,9 +38,10 @@ type row struct {
 
 type profile struct {
 	// Cells has an element for each resource, such as "write all" or "read some".
-	Cells []string `json:"cells"`
-	Paths []path   `json:"paths"`
-	Doubt string   `json:"doubt,omitempty"`
+	Cells           []string `json:"cells"`
+	Paths           []path   `json:"paths"`
+	Doubt           string   `json:"doubt,omitempty"`
+	IsAdministrator bool     `json:"isAdministrator,omitempty"`
 }
 
 // path leads from a token to a source.
@@ -56,8 +57,6 @@ type source struct {
 	// Rules has the resource, the level and the text of each.
 	Rules [][3]string `json:"rules"`
 }
-
-const administratorCell = "write all"
 
 func newMatrix(in audit.Input, text func(string) string) *matrix {
 	m := &matrix{
@@ -80,7 +79,7 @@ func newMatrix(in audit.Input, text func(string) string) *matrix {
 
 // rank puts the administrators first.
 func (m *matrix) rank(r row) int {
-	if m.Profiles[r.Profile].Cells[slices.Index(m.Resources, rules.ACL)] == administratorCell {
+	if m.Profiles[r.Profile].IsAdministrator {
 		return 0
 	}
 	return 1
@@ -145,6 +144,7 @@ func (m *matrix) rowFor(token *acl.Token, profile int) row {
 func (m *matrix) addProfile(token *acl.Token) int {
 	a := access.Of(m.in.Estate, m.in.Setting, token)
 	p := profile{Doubt: m.text(a.Doubt()), Paths: []path{}}
+	p.IsAdministrator = a.Decide(rules.ACL, "", rules.Write).Verdict() == access.Allowed
 	for _, resource := range m.Resources {
 		p.Cells = append(p.Cells, cellOf(a, resource))
 	}

@@ -75,18 +75,25 @@ function showTiles() {
   });
   const goTo = (id) => () => byId(id).scrollIntoView();
   tiles.push(tile("plain", data.skipped.length, "not checked", goTo("skipped-section")));
-  tiles.push(tile("plain", data.rows.length, "rows of access", goTo("access-section")));
+  tiles.push(tile("plain", data.rows.length, "tokens and logins", goTo("access-section")));
   byId("tiles").replaceChildren(...tiles);
+}
+
+/** Folds a long list away. @param {string[]} names */
+function renderNames(names) {
+  const [first, rest] = [names.slice(0, 8).join(", "), names.slice(8)];
+  if (rest.length === 0) return first;
+  return element("details", "", element("summary", "", `${first} and ${format(rest.length)} more`), rest.join(", "));
 }
 
 function renderFinding(finding) {
   const group = groupOf(finding);
   const heading = [element("span", "severity", group), element("span", "", finding.subject), element("span", "id", finding.id)];
   const card = element("article", "finding " + group, element("h3", "", ...heading), element("p", "", finding.message));
-  const addLine = (label, content) => card.append(element("p", "", element("b", "", label), content));
+  const addLine = (label, content) => card.append(element("div", "labelled", element("b", "", label), content));
   if (finding.evidence) addLine("Evidence", element("code", "", finding.evidence));
-  if (finding.concerned) card.append(element("p", "", finding.concerned));
-  if (finding.waiver) addLine("Accepted because", finding.waiver);
+  if (finding.names) addLine("Concerns", renderNames(finding.names));
+  if (finding.waiver) addLine("Reason", finding.waiver);
   else addLine("Fix", finding.fix);
   if (finding.row >= 0) {
     const row = data.rows[finding.row];
@@ -98,7 +105,7 @@ function renderFinding(finding) {
 function showFindings() {
   const matches = searchOf("finding-search");
   const isWanted = (f) =>
-    (!chosenGroup || groupOf(f) === chosenGroup) && [f.id, f.subject, f.message, f.evidence, f.concerned].some(matches);
+    (!chosenGroup || groupOf(f) === chosenGroup) && [f.id, f.subject, f.message, f.evidence, ...(f.names ?? [])].some(matches);
   const ifEmpty = data.findings.length > 0 ? "No finding matches." : "The checks that were made found nothing.";
   showList("findings", data.findings.filter(isWanted), renderFinding, ifEmpty, 20);
 }
@@ -109,6 +116,7 @@ function showFindings() {
 function renderRow(row) {
   const name = element("th", "", button("link", () => openPanel(row), row.name), element("small", "", row.note ?? ""));
   name.scope = "row";
+  if (data.profiles[row.profile].isAdministrator) name.append(element("small", "high", "can get any access"));
   const cells = data.profiles[row.profile].cells.map((cell, column) => {
     if (!cell) return element("td", "");
     const resource = data.resources[column];
