@@ -2,12 +2,15 @@ package modules
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/calls"
 	"keyward/internal/connection"
+	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/estate"
 	"keyward/internal/option"
@@ -29,6 +32,10 @@ func accessModule() *ansible.Module {
 - name: Find who may write a key
   keyward.consul.consul_acl_access:
     who_can: {access: write, key: app/web/config}
+
+- name: Find out why an answer is empty
+  keyward.consul.consul_acl_access:
+    explain: {token: web, call: GET /v1/health/service/db}
 
 - name: Assert what matters
   keyward.consul.consul_acl_access:
@@ -62,6 +69,25 @@ var accessReturns = []ansible.Return{
 		Doc: "The token's merged rules, as a list of typed rules.",
 	},
 	{
+		Name: "outcome", Type: option.StrName, When: "explain is given",
+		Doc: "What becomes of the call. It is `allowed`, `denied`, `unknown`, " +
+			"or `filtered` for a success with rows left out.",
+	},
+	{Name: "reason", Type: option.StrName, When: "explain is given", Doc: "Why the call has that outcome."},
+	{
+		Name: "needs", Type: option.ListName, When: "explain is given",
+		Doc: "What the call needs. Each element has `access`, `resource`, `name`, `prefix`, the token's `verdict` and its " +
+			"`reason`, and `shortfall`, which is the outcome without it.",
+	},
+	{
+		Name: "fix", Type: option.ListName, When: "explain is given",
+		Doc: "The least typed rules that, added to the token, would let the call work in full.",
+	},
+	{
+		Name: "overrides", Type: option.ListName, When: "explain is given",
+		Doc: "A sentence for each deny that the fix would override, or that would have to be removed.",
+	},
+	{
 		Name: "default_policy", Type: option.StrName, When: "success",
 		Doc: "The default policy that the answers assume. It is `allow` or `deny`, or `unknown` if it could not be learned.",
 	},
@@ -70,8 +96,36 @@ var accessReturns = []ansible.Return{
 type accessArgs struct {
 	connection        connection.Args
 	query             engine.Query
+	explain           *explainArgs
 	offline           offlineEstate
 	allowUnknownRules bool
+}
+
+type explainArgs struct {
+	token string
+	call  *calls.Call
+	more  estate.CallArgs
+}
+
+func (a *explainArgs) options() []option.Option {
+	return append([]option.Option{
+		{
+			Name: "token", Value: option.Into(&a.token, option.Text), Required: true, IfEmpty: "name a token",
+			Doc: "The name, description or accessor of the token, or `tokenless`.",
+		},
+		{
+			Name: "call", Value: option.Into(&a.call, estate.CallType), Required: true,
+			Doc: "The method and the path, such as `GET /v1/health/service/db`.",
+		},
+	}, a.more.Options()...)
+}
+
+func (a *explainArgs) query() *engine.CallQuery {
+	if a == nil || a.call == nil {
+		return nil
+	}
+	at := diag.Path{"explain", "token"}
+	return &engine.CallQuery{Token: a.token, Call: a.more.With(*a.call), Node: a.more.Node, At: at}
 }
 
 func (a *accessArgs) Options() []option.Option {
@@ -80,6 +134,10 @@ func (a *accessArgs) Options() []option.Option {
 		{
 			Name: "show", Value: option.Into(&a.query.Show, option.Text), IfEmpty: "name a token",
 			Doc: "The name, description or accessor of a token whose merged rules are to be returned.",
+		},
+		{
+			Name: "explain", Value: option.Into(&a.explain, option.Optional(option.PlainStruct((*explainArgs).options))),
+			Doc: "Says what becomes of an HTTP call that is made with some token, and why. The task does not make the call.",
 		},
 		estate.ExpectOption(&a.query.Expect),
 		estate.StrictOption(&a.query.Strict),
@@ -94,6 +152,8 @@ func (a *accessArgs) Options() []option.Option {
 }
 
 func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
+	a.query.Explain = a.explain.query()
+	a.query.ShowAt = diag.Path{"show"}
 	answer, err := a.ask(ctx, task)
 	if err != nil {
 		return ansible.Result{}, err
@@ -111,6 +171,9 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	}
 	if a.query.WhoCan != nil || a.query.Show != "" {
 		result["unknown"] = unknown
+	}
+	if answer.Explained != nil {
+		maps.Copy(result, report.ExplanationFields(*answer.Explained))
 	}
 	if len(unknown) > 0 {
 		task.Problems.Warnf(nil, "the answer is incomplete, as the result unknown shows; for token %s: %s",

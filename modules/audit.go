@@ -21,7 +21,7 @@ func auditModule() *ansible.Module {
 		Doc: []string{
 			"Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. " +
 				"It changes nothing.",
-			"`acl = \"read\"` is enough. A check that needs more is listed under `skipped`.",
+			"`acl = \"read\"` is enough. A check that needs more is listed under `skipped_checks`.",
 			"With `estate` or `src`, the module examines the objects that are listed there, and it needs no server.",
 		},
 		Returns: auditReturns,
@@ -59,7 +59,7 @@ var auditReturns = []ansible.Return{
 		Doc: "The waivers that match no finding.",
 	},
 	{
-		Name: "skipped", Type: option.ListName, When: afterAnAudit,
+		Name: "skipped_checks", Type: option.ListName, When: afterAnAudit,
 		Doc: "The checks that could not be made in full. Each element has `ids` and `reason`.",
 	},
 }
@@ -86,7 +86,7 @@ func (a *auditArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result
 		return ansible.Result{}, err
 	}
 	if len(done.Skipped) > 0 {
-		task.Problems.Warnf(nil, "some checks could not be made in full, as the result skipped shows; %s",
+		task.Problems.Warnf(nil, "some checks could not be made in full, as the result skipped_checks shows; %s",
 			done.Skipped[0].Reason)
 	}
 	return ansible.Result{Fields: report.Audit{Audit: done}.Fields()}, nil

@@ -61,7 +61,7 @@ func (d Directory) Find(reference string) ([]*acl.Token, error) {
 		}
 		return []*acl.Token{token}, nil
 	}
-	others := []string{Tokenless}
+	others := []string{acl.Anonymous, Tokenless}
 	for _, method := range acl.Here[*acl.AuthMethod](d.estate) {
 		others = append(others, LoginPrefix+method.Name)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/calls"
 	"keyward/internal/diag"
 	"keyward/internal/spelling"
 )
@@ -22,6 +23,37 @@ type Expectation struct {
 	Role string
 	// Only, if it is not nil, takes the place of Token. No token except these may have the access.
 	Only []string
+	// Call, if it is not nil, takes the place of Question.
+	Call *ExpectedCall
+}
+
+// ExpectedCall is a call that must work in full, or else give nothing at all.
+type ExpectedCall struct {
+	calls.Call
+	// Node is the name of the agent that is called, or empty for the agent that is asked.
+	Node    string
+	mapping calls.Mapping
+}
+
+// MapCalls returns expectations whose calls have been looked up in the table. That must come before Check.
+func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
+	mapped := slices.Clone(expectations)
+	for i, e := range mapped {
+		if e.Call != nil {
+			mapping := calls.Map(e.Call.Call, calls.Cluster{Node: e.Call.Node, Get: lookup})
+			mapped[i].Call = &ExpectedCall{e.Call.Call, e.Call.Node, mapping}
+		}
+	}
+	return mapped
+}
+
+// mayBeOpen reports whether a token may have some of the access that a "cannot" or an "only" is about.
+func (e Expectation) mayBeOpen(a *Access, setting acl.Setting) bool {
+	if e.Call != nil {
+		return !a.Explain(setting, e.Call.mapping).GivesNothing()
+	}
+	_, found := a.MayHave(e.Question)
+	return found
 }
 
 // String completes "expected that".
@@ -39,6 +71,9 @@ func (e Expectation) about(subject string) string {
 	verb := "can"
 	if e.Cannot {
 		verb = "cannot"
+	}
+	if e.Call != nil {
+		return diag.OneLine(fmt.Sprintf("%s %s call %s", subject, verb, e.Call))
 	}
 	return fmt.Sprintf("%s %s %s", diag.OneLine(subject), verb, e.Question)
 }
@@ -178,10 +213,26 @@ func (c *checker) checkToken(e Expectation) (ways []Indirect) {
 		ways = append(ways, c.checkOne(e, expected, acl.Title(token), token)...)
 		entrances := c.setting.Entrances
 		if e.Cannot && token.ID == acl.AnonymousID && (entrances.DefaultToken != "" || entrances.WhyUnknown != "") {
-			ways = append(ways, c.withoutToken(e.Question)...)
+			ways = append(ways, c.withoutTokenFor(e)...)
 		}
 	}
 	return ways
+}
+
+// withoutTokenFor finds, for a call, a need that makes it open to requests without a token.
+func (c *checker) withoutTokenFor(e Expectation) []Indirect {
+	if e.Call == nil {
+		return c.withoutToken(e.Question)
+	}
+	token, err := TokenlessToken(c.estate, c.setting.Entrances)
+	if a := Of(c.estate, c.setting, token); err == nil && e.mayBeOpen(a, c.setting) {
+		for _, check := range a.Explain(c.setting, e.Call.mapping).Checks {
+			if !check.Nowhere {
+				return c.withoutToken(check.Question)
+			}
+		}
+	}
+	return c.withoutToken(Administration)
 }
 
 func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Token) []Indirect {
@@ -190,13 +241,26 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 		wrongVerdict = Allowed
 	}
 	a := Of(c.estate, c.setting, token)
-	if d, found := FirstOf(a.Cases(e.Question), wrongVerdict, Unknown); found {
+	if e.Call != nil {
+		c.checkCall(e, expected, title, a)
+	} else if d, found := FirstOf(a.Cases(e.Question), wrongVerdict, Unknown); found {
 		c.fail(e, expected, title, d)
 	}
 	if d, found := a.MayHave(Administration); found && e.Cannot {
 		return []Indirect{Indirect{Way: AsAdministrator, Token: token}.becauseOfAdministration(d)}
 	}
 	return nil
+}
+
+func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
+	explanation := a.Explain(c.setting, e.Call.mapping)
+	switch outcome := explanation.Outcome; {
+	case e.Cannot && explanation.GivesNothing(), !e.Cannot && outcome == CallAllowed:
+	case e.Cannot && outcome == CallFiltered:
+		c.problems.Errorf(e.At, "expected that %s, but for %s, it is only filtered, so some rows can come", expected, title)
+	default:
+		c.problems.Errorf(e.At, "expected that %s, but for %s, it is %s: %s", expected, title, outcome, explanation.Reason())
+	}
 }
 
 func (c *checker) fail(e Expectation, expected, title string, d Decision) {

@@ -69,11 +69,8 @@ func (t Transition) Unreadable(middle *Moment) []Shift {
 	return acrossDatacenters(compareIn, t.Before, middle, t.After)
 }
 
-// Breaks reports whether the token may have an access in the middle that it is denied throughout a region at both ends.
-func (t Transition) Breaks(middle *Moment, q Question) bool {
-	mayHave := func(m *Moment) bool {
-		_, found := m.Access().MayHave(q)
-		return found
-	}
-	return mayHave(middle) && !mayHave(t.Before) && !mayHave(t.After)
+// Breaks reports whether a "cannot" or an "only" that the token meets at both ends may not hold in the middle.
+func (t Transition) Breaks(middle *Moment, e Expectation) bool {
+	mayBeOpen := func(m *Moment) bool { return e.mayBeOpen(m.Access(), m.setting) }
+	return mayBeOpen(middle) && !mayBeOpen(t.Before) && !mayBeOpen(t.After)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Intention is the resource that the intentions attribute of service rules governs.
-const Intention rules.Resource = "intention"
+const Intention = rules.Intention
 
 // Resources lists what can be asked about.
 var Resources = []rules.Resource{

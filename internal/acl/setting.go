@@ -23,6 +23,8 @@ type Setting struct {
 	// Templates holds the rules that the server gives for a Template.Call.
 	Templates map[string]*Rules
 	Entrances Entrances
+	// HasNoLogins is true for a secondary that is not set up to hold local objects, and so cannot list its auth methods.
+	HasNoLogins bool
 }
 
 // Entrances are the ways into a datacenter that its own ACL objects do not show.

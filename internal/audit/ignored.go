@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -46,16 +47,8 @@ func (a *auditor) checkText(policy *acl.Policy) {
 		if slip.Line > 0 {
 			what = fmt.Sprintf("line %d: %s", slip.Line, what)
 		}
-		a.ignored(policy, slip.Text, sentence(what), sentence(fix))
+		a.ignored(policy, slip.Text, diag.Sentence(what), diag.Sentence(fix))
 	}
-}
-
-func sentence(text string) string {
-	text = strings.ToUpper(text[:1]) + text[1:]
-	if strings.HasSuffix(text, "?") {
-		return text
-	}
-	return text + "."
 }
 
 // checkEdition finds the rules that these servers do not know.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
@@ -97,12 +96,11 @@ func (a *auditArgs) audit(p Program, problems *diag.Report, operands []string) (
 	}
 	if len(operands) > 0 {
 		defer p.showProgress(func() string { return "Auditing the estate" })()
-		setting := a.server.connection.Stated.Apply(acl.Setting{Datacenter: a.server.connection.Datacenter})
-		return engine.AuditOffline(problems, setting, readEstate(reader, operands...), a.terms)
+		return engine.AuditOffline(problems, a.server.offlineSetting(), readEstate(reader, operands...), a.terms)
 	}
 	ctx, stopListening := untilSignal()
 	defer stopListening()
-	client := a.server.connection.Dial(problems)
+	client := a.server.dial(problems)
 	defer p.showProgress(func() string { return fmt.Sprintf("Auditing, %d requests so far", client.Requests()) })()
 	return engine.Engine{Store: client, Report: problems}.Audit(ctx, a.terms)
 }

@@ -33,7 +33,8 @@ type commandArgs interface {
 // Commands returns every command, in the order of the help.
 func Commands() []*Command {
 	return []*Command{
-		lintCommand(), renderCommand(), diffCommand(), planCommand(), auditCommand(), completionCommand(),
+		lintCommand(), renderCommand(), diffCommand(), planCommand(), auditCommand(), whyCommand(), learnCommand(),
+		completionCommand(),
 	}
 }
 

@@ -56,7 +56,7 @@ func (a *planArgs) run(p Program, operands []string) int {
 	ctx, stopListening := untilSignal()
 	defer stopListening()
 	task := &ansible.Task{}
-	client := a.server.connection.Dial(&task.Report)
+	client := a.server.dial(&task.Report)
 	stop := p.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })
 
 	request := readEstate(estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}, operands...)

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl"
 	"keyward/internal/connection"
 	"keyward/internal/consul"
+	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/option"
 )
@@ -17,6 +19,7 @@ type serverFlags struct {
 	connection connection.Args
 	login      consul.Login
 	headers    []string
+	client     *consul.Client
 }
 
 func (f *serverFlags) options() []option.Option {
@@ -75,4 +78,17 @@ func (f *serverFlags) addHeaders(lines string) error {
 		}
 	}
 	return nil
+}
+
+// dial returns the command's one client. It reports an error and returns nil if there can be none.
+func (f *serverFlags) dial(report *diag.Report) *consul.Client {
+	if f.client == nil {
+		f.client = f.connection.Dial(report)
+	}
+	return f.client
+}
+
+// offlineSetting is what the flags say of a cluster that is not asked.
+func (f *serverFlags) offlineSetting() acl.Setting {
+	return f.connection.Stated.Apply(acl.Setting{Datacenter: f.connection.Datacenter})
 }

@@ -24,6 +24,7 @@ import (
 // Client is one task's connection to an agent.
 type Client struct {
 	api     *api.Client
+	config  *api.Config
 	address address
 	timeout time.Duration
 	// timeoutIsGiven is false if timeout is only the default.
@@ -136,6 +137,7 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 	}
 	return &Client{
 		api:            client,
+		config:         config,
 		address:        address,
 		timeout:        o.Timeout,
 		timeoutIsGiven: o.TimeoutIsGiven,

@@ -30,10 +30,13 @@ func (c *Client) tokenless(ctx context.Context) (acl.Entrances, error) {
 		c.secrets.Hide(self.Get("SecretID").Str)
 		return acl.Entrances{DefaultToken: self.Get("AccessorID").Str}, nil
 	}
+	if !isRefusal(err) {
+		return acl.Entrances{}, err
+	}
 	// That refusal is the same with no default token as with one that does not exist. Other calls tell the two apart.
 	_, err = c.do(ctx, request{call: c.listProbedKeys, secret: none, unscoped: true})
 	switch {
-	case ctx.Err() != nil:
+	case err != nil && !isRefusal(err):
 		return acl.Entrances{}, err
 	case says(err, "ACL not found"):
 		return acl.Entrances{DefaultIsInvalid: true}, nil

@@ -26,6 +26,7 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 	setting := acl.Setting{
 		Datacenter: cmp.Or(c.datacenter, agent.datacenter), Datacenters: agent.datacenters,
 		DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown,
+		HasNoLogins: c.whyNothingLocal != "",
 	}
 	setting.Release, err = c.Release(ctx)
 	if err != nil {

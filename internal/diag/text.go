@@ -33,3 +33,12 @@ func Printable(text string) string {
 }
 
 func isUnsafe(r rune) bool { return r != '\t' && !unicode.IsGraphic(r) }
+
+// Sentence gives a message a capital and a full stop.
+func Sentence(message string) string {
+	message = strings.ToUpper(message[:1]) + message[1:]
+	if strings.HasSuffix(message, "?") {
+		return message
+	}
+	return message + "."
+}

@@ -94,6 +94,11 @@ func Text(data []byte) ([]byte, error) {
 	return text, nil
 }
 
+// Decoded is for a stream that may be too long to hold. A byte-order mark selects UTF-16, and is dropped.
+func Decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
 // Parse reads text as JSON if it is valid JSON, and as YAML otherwise.
 func Parse(text []byte) (any, error) {
 	if json.Valid(text) {

@@ -45,6 +45,7 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, er
 		return Outcome{}, err
 	}
 	defer e.close(ctx)
+	run.request.Expect = access.MapCalls(request.Expect, e.lookup(ctx))
 	outcome, err := run.converge(ctx)
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)

@@ -8,6 +8,8 @@ package engine
 import (
 	"context"
 
+	"github.com/tidwall/gjson"
+
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/release"
@@ -55,6 +57,8 @@ type ServerReader interface {
 	Entrances(ctx context.Context) (acl.Entrances, error)
 	// Inspect learns what only an audit needs.
 	Inspect(ctx context.Context) (acl.Inspection, error)
+	// Lookup reads a path for the table of calls. The result does not exist if the agent does not give it.
+	Lookup(ctx context.Context, path string) gjson.Result
 	// TemplateRules returns the rules of a template, or nil if the server does not show them.
 	TemplateRules(ctx context.Context, template acl.Template) (*acl.Rules, error)
 	// Services returns the names in the catalog, as far as the caller may read them.

@@ -56,6 +56,7 @@ func Compare(
 	warnOfDroppedExpectations(report, older.Expect, newer.Expect)
 
 	setting.Datacenters = []string{otherDatacenters}
+	newer.Expect = access.MapCalls(newer.Expect, nil)
 	newer.Check = true
 	newer.Sync = &plan.Sync{PruneAll: true, MaxDeletes: new(math.MaxInt), Gains: gains}
 	p, err := planOffline(report, newer, plan.Snapshot{

@@ -1,10 +1,12 @@
 package estate
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/calls"
 	"keyward/internal/option"
 	"keyward/internal/rules"
 )
@@ -60,14 +62,16 @@ func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Qu
 }
 
 type expectArgs struct {
-	token, role string
-	only        []string
-	can, cannot rules.Level
-	subjects    subjects
+	token, role         string
+	only                []string
+	can, cannot         rules.Level
+	subjects            subjects
+	canCall, cannotCall *calls.Call
+	call                CallArgs
 }
 
 func (a *expectArgs) options() []option.Option {
-	return append([]option.Option{
+	return slices.Concat([]option.Option{
 		{
 			Name: "token", Value: option.Into(&a.token, option.Text), IfEmpty: "name a token",
 			Doc: "The name, description or accessor of a token, or `tokenless` for requests without one.",
@@ -83,28 +87,45 @@ func (a *expectArgs) options() []option.Option {
 		},
 		levelOption("can", &a.can, "The access that the token must have."),
 		levelOption("cannot", &a.cannot, "The access that the token must not have."),
-	}, a.subjects.options()...)
+		{
+			Name: "can_call", Value: option.Into(&a.canCall, CallType),
+			Doc: "A call, such as `GET /v1/health/service/db`, that must work in full. It takes the place of `can`.",
+		},
+		{
+			Name: "cannot_call", Value: option.Into(&a.cannotCall, CallType),
+			Doc: "A call that must be refused, or give no row. It takes the place of `cannot`.",
+		},
+	}, a.call.Options(), a.subjects.options())
 }
 
 func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.Expectation, bool) {
 	args := parsed.Value
 	hasToken, hasRole, hasOnly := args.token != "", args.role != "", args.only != nil
 	hasCan, hasCannot := args.can != "", args.cannot != ""
+	call := cmp.Or(args.canCall, args.cannotCall)
 	switch {
 	case parsed.Invalid:
 	case hasRole && (hasToken || hasOnly):
 		in.Errorf("has role, which takes the place of token and only; keep one")
 	case !hasRole && hasToken == hasOnly:
 		in.Errorf("needs token or only, and not both; for a role, write role")
+	case call != nil:
+		if args.canCall != nil && args.cannotCall != nil || hasCan || hasCannot || hasOnly || len(args.subjects) > 0 {
+			in.Errorf("has a call, which goes only with token or role, and with data; write a further assertion for the rest")
+		}
 	case hasCan == hasCannot:
-		in.Errorf("needs can or cannot, and not both")
+		in.Errorf("needs can or cannot, and not both; for a call, write can_call or cannot_call")
 	case hasOnly && hasCannot:
 		in.Problems.Errorf(in.At.To("only"), "goes with can; for a token that cannot, use token")
 	}
 	expectation := access.Expectation{At: in.At, Token: args.token, Role: args.role, Only: args.only, Cannot: hasCannot}
-	if hasCannot {
+	switch {
+	case call != nil:
+		expectation.Call = &access.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
+		expectation.Cannot = args.cannotCall != nil
+	case hasCannot:
 		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot)
-	} else {
+	default:
 		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can)
 	}
 	return expectation, true

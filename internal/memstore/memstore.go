@@ -10,7 +10,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/tidwall/gjson"
 	"keyward/internal/access"
+
 	"keyward/internal/acl"
 	"keyward/internal/release"
 )
@@ -192,3 +194,6 @@ func (*Store) Entrances(context.Context) (acl.Entrances, error) { return acl.Ent
 
 // Inspect finds no catalog.
 func (*Store) Inspect(context.Context) (acl.Inspection, error) { return acl.Inspection{}, nil }
+
+// Lookup finds nothing.
+func (*Store) Lookup(context.Context, string) gjson.Result { return gjson.Result{} }

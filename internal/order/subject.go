@@ -191,7 +191,8 @@ func (j *judgements) judge(at state) verdict {
 	v := verdict{Interim: j.ends().Compare(middle)}
 	v.locksOut = j.first.isCaller && j.first.graph.LocksOut(middle.Access())
 	for _, guard := range j.first.guards {
-		if len(v.Gains) > 0 && j.ends().Breaks(middle, guard.Question) {
+		// A call can need one access from each end, and so be open with no gain of a single one.
+		if (len(v.Gains) > 0 || guard.Call != nil) && j.ends().Breaks(middle, guard) {
 			v.broken = append(v.broken, guard)
 		}
 	}

@@ -21,6 +21,7 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.requireAccessKinds,
 		b.checkOtherDatacenters,
 		b.requireServerFacts,
+		b.requireLoginKinds,
 		b.checkServer,
 		b.checkCaller,
 		b.checkExpectations,
@@ -80,12 +81,14 @@ func (b *builder) requireOwnKinds() {
 }
 
 func (b *builder) requireAccessKinds() {
-	if !b.evaluatesAccess() {
-		return
+	if b.evaluatesAccess() {
+		b.requireKinds(acl.AccessKinds)
 	}
-	b.requireKinds(acl.AccessKinds)
-	if slices.ContainsFunc(b.Changes, canAffectLogins) {
-		b.requireKinds([]acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind})
+}
+
+func (b *builder) requireLoginKinds() {
+	if b.evaluatesAccess() && !b.snapshot.Server.Setting.HasNoLogins && slices.ContainsFunc(b.Changes, canAffectLogins) {
+		b.requireKinds(acl.Kinds)
 	}
 }
 

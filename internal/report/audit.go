@@ -42,7 +42,10 @@ func (a Audit) Fields() Fields {
 	for _, severity := range audit.Severities {
 		summary[string(severity)] = a.Count(severity)
 	}
-	return Fields{"findings": findings, "summary": summary, "waived": waived, "unused_waivers": unused, "skipped": skipped}
+	return Fields{
+		"findings": findings, "summary": summary, "waived": waived, "unused_waivers": unused,
+		"skipped_checks": skipped, // Ansible would take "skipped" to be about the task
+	}
 }
 
 func findingFields(f audit.Finding) Fields {

@@ -29,6 +29,9 @@ const (
 	Session   Resource = "session"
 )
 
+// Intention has no rules of its own. The attribute intentions of service rules governs it.
+const Intention Resource = "intention"
+
 var (
 	// Named lists the resources whose rules are blocks with a name.
 	Named = []Resource{Agent, Event, Identity, Key, Node, Query, Service, Session}
@@ -93,6 +96,11 @@ type Target struct {
 	Resource Resource
 	Name     string
 	Prefix   bool
+}
+
+// Covers reports whether t is a prefix that has all of another target's names.
+func (t Target) Covers(other Target) bool {
+	return t.Prefix && t.Scope == other.Scope && t.Resource == other.Resource && strings.HasPrefix(other.Name, t.Name)
 }
 
 // Word is the target's keyword in HCL, such as key_prefix.

@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -14,6 +16,22 @@ const Gateway = "terminating_gateway_service"
 
 // Entry is one element of a typed list, such as {key_prefix: app/, policy: write}.
 type Entry map[string]string
+
+// YAML writes the entry on one line, with the word that names the resource first.
+func (e Entry) YAML() string {
+	attributes := []string{"policy", "intentions", "match"}
+	words := slices.SortedFunc(maps.Keys(e), func(a, b string) int {
+		return cmp.Or(slices.Index(attributes, a)-slices.Index(attributes, b), strings.Compare(a, b))
+	})
+	for i, word := range words {
+		if _, _, isNamed := splitWord(word); isNamed || slices.Contains(ScopeWords, word) {
+			words[i] += ": " + strconv.Quote(e[word]) // YAML has all of Go's escapes
+		} else {
+			words[i] += ": " + e[word]
+		}
+	}
+	return "{" + strings.Join(words, ", ") + "}"
+}
 
 // FromEntries reads a typed list. A nil entry, one that its caller has already
 // refused, is passed over.

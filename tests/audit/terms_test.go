@@ -16,12 +16,12 @@ func TestWhatAReadOnlyTokenCannotSeeIsSkipped(t *testing.T) {
 			c.Put("token", "{Description: agent, NodeIdentities: [{NodeName: unseen, Datacenter: dc1}]}")
 		}
 		r := c.Task("consul_acl_audit", "{mgmt_token: %s}", reader).Holds().Warns("could not be made in full")
-		h.Contains(t, r.Text("skipped"), `agent = \"read\"`)
-		h.Equal(t, "the nodes are skipped", strings.Contains(r.Text("skipped"), "node has left"), c.Since("1.8.1"))
+		h.Contains(t, r.Text("skipped_checks"), `agent = \"read\"`)
+		h.Equal(t, "the nodes are skipped", strings.Contains(r.Text("skipped_checks"), "node has left"), c.Since("1.8.1"))
 		r.Has("findings.#.id", `["admin"]`)
 		h.Lacks(t, r.Raw, c.Root)
 		if c.StandIn == nil { // that does not show the agent's settings
-			c.Task("consul_acl_audit", "{}").Holds().Has("skipped", "[]")
+			c.Task("consul_acl_audit", "{}").Holds().Has("skipped_checks", "[]")
 		}
 	})
 }
@@ -95,7 +95,7 @@ func TestAnEstateWithNoServer(t *testing.T) {
 	folder := t.TempDir()
 	file := h.WriteFile(t, filepath.Join(folder, "estate.yml"), slipshod)
 	module := h.Offline(t, "consul_acl_audit", "{src: %s}", file).Run().OK().Has("findings.#.id", `["admin","ignored-rule"]`)
-	h.Contains(t, module.Text("skipped"), "elsewhere", "only on a cluster")
+	h.Contains(t, module.Text("skipped_checks"), "elsewhere", "only on a cluster")
 
 	run := func(status int, args ...string) string {
 		cmd := h.Command(t, append([]string{h.Binary(t), "audit", file}, args...)...)

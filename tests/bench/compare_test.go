@@ -3,6 +3,7 @@ package bench_test
 
 import (
 	"fmt"
+	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -13,7 +14,12 @@ import (
 	h "keyward/tests/harness"
 )
 
-func TestMain(m *testing.M) { h.Main(m) }
+func TestMain(m *testing.M) {
+	if listen := os.Getenv(bareProxyVariable); listen != "" {
+		serveBareProxy(listen, os.Getenv("CONSUL_HTTP_ADDR"))
+	}
+	h.Main(m)
+}
 
 // rounds is how often each side runs. The sides take turns, so both meet the same machine.
 const rounds = 5

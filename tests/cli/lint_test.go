@@ -21,6 +21,7 @@ func keyward(t *testing.T, files map[string]string, args ...string) (stdout, std
 	var out, errs bytes.Buffer
 	cmd := h.Command(t, append([]string{h.Binary(t)}, args...)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = t.TempDir(), &out, &errs
+	cmd.Env = append(cmd.Env, "CONSUL_HTTP_ADDR=none://") // no command reaches for a server
 	for name, content := range files {
 		h.WriteFile(t, filepath.Join(cmd.Dir, name), content)
 	}

@@ -112,8 +112,8 @@ func TestScopesTravelOnEveryACLRequest(t *testing.T) {
 		binding_rules: [{name: b, auth_method: m, bind_type: role, bind_name: r}]}`, config).Run().Changed().Has("access_changes.0.direction", "unknown")
 	c.Task("consul_acl_sync", "{namespace: shop, partition: dev, owner: o, prune: true, max_deletes: 5}").Run().Has("summary.remove", "5")
 	for _, r := range c.Requests() {
-		// Replication is a matter of the whole datacenter.
-		if query := r.URL.Query(); strings.HasPrefix(r.URL.Path, "/v1/acl/") && r.URL.Path != "/v1/acl/replication" {
+		// Replication is a matter of the whole datacenter, and a request with no token one of the agent.
+		if query := r.URL.Query(); strings.HasPrefix(r.URL.Path, "/v1/acl/") && r.URL.Path != "/v1/acl/replication" && r.Secret != "" {
 			h.Equal(t, fmt.Sprint(r), query.Get("ns")+" "+query.Get("partition"), "shop dev")
 		}
 	}

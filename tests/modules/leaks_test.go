@@ -84,6 +84,7 @@ func TestASecretInAnyOtherOptionIsNeverShown(t *testing.T) {
 		"consul_binding_rule":  "{name: NAME, auth_method: m, bind_type: service, bind_name: web, mgmt_token: SECRET}",
 		"consul_acl_bootstrap": "{bootstrap_secret: SECRET, mgmt_token: SECRET}",
 		"consul_agent_token":   "{type: agent, secret_id: SECRET}",
+		"consul_acl_audit":     "{mgmt_token: SECRET}",
 		"consul_acl_info":      "{mgmt_token: SECRET}",
 		"consul_acl_access":    "{who_can: {access: read, key: a}, expect: [{token: anonymous, cannot: read, key: a}], mgmt_token: SECRET}",
 		"consul_acl_sync": `{policies: [{name: NAME}], roles: [{name: NAME}], tokens: [{name: NAME, service_identities: [web]}], mgmt_token: SECRET,

@@ -94,10 +94,12 @@ func TestAgentTokensRole(t *testing.T) {
 		a.Playbook(agentsPlay, rotate...).OK()
 		awaitRegistration(t, server, agents)
 		server.Silently("the run after the rotation", func() { h.Equal(t, "its changes", a.Playbook(agentsPlay, rotate...).Changes(), 0) })
+		for i := range agents {
+			h.Equal(t, "refusals in the agent's log", strings.Join(refusal.FindAllString(agents[i].Log()[logged[i]:], -1), "\n"), "")
+		}
 		for i, secret := range secrets() {
 			h.Equal(t, "the new secret works", server.Knows(secret), true)
 			h.Equal(t, "the old secret works", server.Knows(first[i]), false)
-			h.Equal(t, "refusals in the agent's log", strings.Join(refusal.FindAllString(agents[i].Log()[logged[i]:], -1), "\n"), "")
 		}
 		h.Lacks(t, server.Get("tokens").Raw+server.Get("policies").Raw, "handover")
 		for _, agent := range agents {

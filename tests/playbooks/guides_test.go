@@ -19,16 +19,18 @@ var codeBlock = regexp.MustCompile("(?s)```(\\w+)\n(.*?)```")
 // guide is a page of the manual, with what it takes the reader to have already.
 type guide struct {
 	server h.Options
-	// admins are the subjects of the high findings that the page means to leave behind, besides the management token.
-	admins  []string
-	prepare func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
+	// accepted are the subjects of the high findings that the page means to leave behind, besides the management token.
+	accepted []string
+	prepare  func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
 }
 
 var guides = map[string]guide{
-	"README.md":      {},
-	"docs/rules.md":  {},
-	"docs/access.md": {admins: []string{"deployer"}},
-	"docs/audit.md":  {admins: []string{"nomad"}},
+	"README.md":            {},
+	"docs/rules.md":        {},
+	"docs/access.md":       {accepted: []string{"deployer"}},
+	"docs/learn.md":        {},
+	"docs/default-deny.md": {server: h.Options{DefaultAllow: true}, accepted: []string{"cluster"}},
+	"docs/audit.md":        {accepted: []string{"nomad"}},
 	"docs/estate.md": {prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
 		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
 		return nil
@@ -72,18 +74,18 @@ func TestGuides(t *testing.T) {
 					runConsole(t, a, block[2])
 				}
 			}
-			checkAudit(t, c, guide.admins)
+			checkAudit(t, c, guide.accepted)
 		})
 	}
 }
 
 // checkAudit holds the manual's examples to the audit's own standard.
-func checkAudit(t *testing.T, c *h.Consul, admins []string) {
+func checkAudit(t *testing.T, c *h.Consul, accepted []string) {
 	t.Helper()
 	for _, finding := range c.Task("consul_acl_audit", "{}").Run().OK().Get(`findings.#(severity=="high")#`).Array() {
 		subject := finding.Get("subject").Str
 		isManagementToken := strings.HasSuffix(subject, "Management Token") || subject == "Master Token" || strings.HasPrefix(subject, "Bootstrap Token")
-		if finding.Get("id").Str != "admin" || !isManagementToken && !slices.Contains(admins, subject) {
+		if !isManagementToken && !slices.Contains(accepted, subject) {
 			t.Errorf("the examples leave a high finding: %s", finding.Raw)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/modules"
 	h "keyward/tests/harness"
 )
 
@@ -116,7 +117,7 @@ func TestAdHoc(t *testing.T) {
 func TestAnsibleDoc(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
 		names := gjson.Get(h.Output(t, a.Command("ansible-doc", "--json", "--list", "keyward.consul")), "@keys").Array()
-		h.Equal(t, "modules", len(names), 11)
+		h.Equal(t, "modules", len(names), len(modules.All()))
 		var args []string
 		for _, name := range names {
 			args = append(args, name.Str)

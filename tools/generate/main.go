@@ -41,6 +41,7 @@ func generate() (map[string]string, error) {
 		"collection/meta/runtime.yml":               runtime(all),
 		"collection/plugins/plugin_utils/schema.py": pluginSchema(all, plugins),
 		"docs/reference/README.md":                  index(all, plugins),
+		"docs/reference/calls.md":                   callsPage(),
 		"docs/reference/commands.md":                commandsPage(),
 	}
 	for _, module := range all {

@@ -55,6 +55,9 @@ options:
       agent:
         description: The name of one agent.
         type: str
+      agent_node:
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        type: str
       agent_prefix:
         description: Every agent whose name starts with this.
         type: str
@@ -65,6 +68,9 @@ options:
           - write
         description: The access that the token must have.
         type: str
+      can_call:
+        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of C(can).
+        type: str
       cannot:
         choices:
           - read
@@ -72,6 +78,12 @@ options:
           - write
         description: The access that the token must not have.
         type: str
+      cannot_call:
+        description: A call that must be refused, or give no row. It takes the place of C(cannot).
+        type: str
+      data:
+        description: The body of the call, as JSON text or as data.
+        type: raw
       event:
         description: The name of one event.
         type: str
@@ -134,6 +146,24 @@ options:
         description: The name, description or accessor of a token, or C(tokenless) for requests without one.
         type: str
     type: list
+  explain:
+    description: Says what becomes of an HTTP call that is made with some token, and why. The task does not make the call.
+    suboptions:
+      agent_node:
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        type: str
+      call:
+        description: The method and the path, such as C(GET /v1/health/service/db).
+        required: true
+        type: str
+      data:
+        description: The body of the call, as JSON text or as data.
+        type: raw
+      token:
+        description: The name, description or accessor of the token, or C(tokenless).
+        required: true
+        type: str
+    type: dict
   headers:
     description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
     type: dict
@@ -278,6 +308,10 @@ EXAMPLES = r"""
   keyward.consul.consul_acl_access:
     who_can: {access: write, key: app/web/config}
 
+- name: Find out why an answer is empty
+  keyward.consul.consul_acl_access:
+    explain: {token: web, call: GET /v1/health/service/db}
+
 - name: Assert what matters
   keyward.consul.consul_acl_access:
     expect:
@@ -299,10 +333,30 @@ effective:
   description: The token's merged rules, as a list of typed rules.
   returned: show is given
   type: list
+fix:
+  description: The least typed rules that, added to the token, would let the call work in full.
+  returned: explain is given
+  type: list
 indirect:
   description: The other ways to the access. Each has C(way), which is C(administrator), C(login) or C(tokenless), and C(name), C(reason) and C(certain). A token also has C(accessor_id), and a login C(auth_method) and C(conditions).
   returned: who_can is given
   type: list
+needs:
+  description: What the call needs. Each element has C(access), C(resource), C(name), C(prefix), the token's C(verdict) and its C(reason), and C(shortfall), which is the outcome without it.
+  returned: explain is given
+  type: list
+outcome:
+  description: What becomes of the call. It is C(allowed), C(denied), C(unknown), or C(filtered) for a success with rows left out.
+  returned: explain is given
+  type: str
+overrides:
+  description: A sentence for each deny that the fix would override, or that would have to be removed.
+  returned: explain is given
+  type: list
+reason:
+  description: Why the call has that outcome.
+  returned: explain is given
+  type: str
 unknown:
   description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).
   returned: who_can or show is given

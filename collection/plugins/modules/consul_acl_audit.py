@@ -15,7 +15,7 @@ attributes:
 author: Keyward contributors
 description:
   - Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. It changes nothing.
-  - C(acl = "read") is enough. A check that needs more is listed under C(skipped).
+  - C(acl = "read") is enough. A check that needs more is listed under C(skipped_checks).
   - With C(estate) or C(src), the module examines the objects that are listed there, and it needs no server.
 module: consul_acl_audit
 notes:
@@ -160,7 +160,7 @@ findings:
   description: What was found and is not waived, the gravest first. Each element has C(id), C(severity), C(subject), C(kind), C(message), C(fix), C(token_count), and C(evidence) with C(rule), C(source) and C(example). C(tokens) names the first 100 tokens that it concerns. One that stands for many also has C(subjects).
   returned: success, or a failure because of fail_on
   type: list
-skipped:
+skipped_checks:
   description: The checks that could not be made in full. Each element has C(ids) and C(reason).
   returned: success, or a failure because of fail_on
   type: list

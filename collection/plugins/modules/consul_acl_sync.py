@@ -145,6 +145,9 @@ options:
       agent:
         description: The name of one agent.
         type: str
+      agent_node:
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        type: str
       agent_prefix:
         description: Every agent whose name starts with this.
         type: str
@@ -155,6 +158,9 @@ options:
           - write
         description: The access that the token must have.
         type: str
+      can_call:
+        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of C(can).
+        type: str
       cannot:
         choices:
           - read
@@ -162,6 +168,12 @@ options:
           - write
         description: The access that the token must not have.
         type: str
+      cannot_call:
+        description: A call that must be refused, or give no row. It takes the place of C(cannot).
+        type: str
+      data:
+        description: The body of the call, as JSON text or as data.
+        type: raw
       event:
         description: The name of one event.
         type: str

@@ -180,6 +180,11 @@ RESULTS = {
         "indirect",
         "unknown",
         "effective",
+        "outcome",
+        "reason",
+        "needs",
+        "fix",
+        "overrides",
         "default_policy",
     ],
     "consul_acl_sync": [
@@ -203,7 +208,7 @@ RESULTS = {
         "summary",
         "waived",
         "unused_waivers",
-        "skipped",
+        "skipped_checks",
     ],
 }
 

@@ -1,0 +1,57 @@
+package learn
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"testing"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/calls"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+func TestLearnedRulesMeetEveryNeed(t *testing.T) {
+	setting := acl.Setting{KeyListPolicy: release.Yes}
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 14))
+		pick := func(from ...string) string { return from[random.IntN(len(from))] }
+		collected := needs{}
+		var all []calls.Need
+		for range []int{3, 30, 3000}[min(2, seed%20/9)] {
+			need := calls.Need{Resource: rules.Resource(pick("key", "key", "service", "intention")), Level: rules.Level(pick("read", "write"))}
+			need.Name = pick("a", "a/", "a/b/", "c") + pick("", "x", fmt.Sprint(random.IntN(5000)))
+			need.Prefix = random.IntN(len(all)+10) == 0
+			if need.Resource == rules.Key && need.Prefix && random.IntN(2) == 0 {
+				need.Level = rules.List
+			}
+			collected.add(need, "call")
+			all = append(all, need)
+		}
+		var list []rules.Rule
+		for _, rule := range collected.derive() {
+			list = append(list, rule.Rule)
+		}
+		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), setting)
+		if e := token.Explain(setting, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
+			t.Fatalf("seed %d: %s", seed, e.Reason())
+		}
+		if token.Decide(rules.Key, "b", rules.Read).Granted {
+			t.Fatalf("seed %d: the rules reach a name that no call came near: %v", seed, list)
+		}
+	}
+}
+
+func TestManyDistinctNamesAreBounded(t *testing.T) {
+	for _, format := range []string{"%d", "a/%d", "a/%d/b", "user%d/state", "%d/%[1]d/%[1]d"} {
+		collected := needs{}
+		for i := range 20_000 {
+			collected.add(calls.Need{Resource: rules.Key, Name: fmt.Sprintf(format, i), Level: rules.Write}, "call")
+		}
+		kept := collected[kind{rules.Key, rules.Write}]
+		if size := len(kept.exact) + len(kept.prefixes) + len(kept.children); size > 3*maxNames || kept.prefixes[""] != nil {
+			t.Errorf("%s leaves %d entries, or write on every key", format, size)
+		}
+	}
+}

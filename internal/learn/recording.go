@@ -1,0 +1,124 @@
+package learn
+
+import (
+	"maps"
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/calls"
+	"keyward/internal/rules"
+)
+
+// Against is a token to compare a recording with, under default deny.
+type Against struct {
+	Access  *access.Access
+	Setting acl.Setting
+}
+
+// recording is what the calls made with one token have needed.
+type recording struct {
+	count   int
+	needed  needs
+	unknown map[string]int
+
+	// These are kept only if there is a token to compare with.
+	missed    needs
+	refused   map[string]int
+	overrides map[string]bool
+	used      map[rules.Target]bool
+}
+
+func newRecording() *recording {
+	return &recording{
+		needed: needs{}, unknown: map[string]int{},
+		missed: needs{}, refused: map[string]int{}, overrides: map[string]bool{}, used: map[rules.Target]bool{},
+	}
+}
+
+// maxUnknown bounds the kinds of unknown call that are listed.
+const maxUnknown = 100
+
+func (r *recording) noteUnknown(label, reason string) {
+	line := label + ": " + reason
+	if r.unknown[line] == 0 && len(r.unknown) >= maxUnknown {
+		line = "Further calls: they are of too many kinds to list"
+	}
+	r.unknown[line]++
+}
+
+func (r *recording) add(mapping calls.Mapping, setting acl.Setting) {
+	r.count++
+	if mapping.WhyUnknown != "" {
+		r.noteUnknown(mapping.Label, mapping.WhyUnknown)
+	}
+	for _, need := range access.NeedsIn(setting, mapping.Needs) {
+		r.needed.add(need, mapping.Label)
+	}
+}
+
+func (r *recording) compare(mapping calls.Mapping, against *Against) {
+	e := against.Access.Explain(against.Setting, mapping)
+	for _, target := range e.Deciders() {
+		r.used[target] = true
+	}
+	switch e.Outcome {
+	case access.CallAllowed:
+		return
+	case access.CallUnknown:
+		if mapping.WhyUnknown == "" {
+			r.noteUnknown(mapping.Label, "the token's access to it is unknown; keyward why says why")
+		}
+	case access.CallDenied, access.CallFiltered:
+		r.refused[mapping.Label+" is "+string(e.Outcome)]++
+	}
+	for _, check := range e.Checks {
+		if check.Decision.Verdict() == access.Denied {
+			r.missed.add(check.Need, mapping.Label)
+		}
+	}
+	for _, override := range e.Overrides {
+		r.overrides[override.Deny.String()+" in "+override.Source.String()] = true
+	}
+}
+
+// Client is what has been learned about the calls made with one token.
+type Client struct {
+	// Name says which token that is.
+	Name  string
+	Count int
+	Rules []Rule
+	// Unknown lists the calls whose needs are not known, each with the reason.
+	Unknown []string
+	// Comparison is nil unless there was a token to compare with.
+	Comparison *Comparison
+}
+
+// Comparison says how a token would fare with a client's calls under default deny.
+type Comparison struct {
+	Token string
+	// Refused lists the calls that would be denied or filtered, and Missing has the rules that they lack.
+	Refused []string
+	Missing []Rule
+	// Denies are those of the token's that stand in the way.
+	Denies []string
+	// Unused has the token's rules that allowed no call.
+	Unused []rules.Rule
+}
+
+func (r *recording) result(name string, against *Against) Client {
+	client := Client{Name: name, Count: r.count, Rules: r.needed.derive(), Unknown: counted(r.unknown)}
+	if against == nil {
+		return client
+	}
+	merged, _ := against.Access.Rules()
+	isNeeded := func(rule rules.Rule) bool { return r.used[rule.Target] || rule.Policy == rules.Deny }
+	client.Comparison = &Comparison{
+		Token:   acl.Title(against.Access.Token),
+		Refused: counted(r.refused),
+		Missing: r.missed.derive(),
+		Denies:  slices.Sorted(maps.Keys(r.overrides)),
+		Unused:  slices.DeleteFunc(merged.Rules, isNeeded),
+	}
+	return client
+}

@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"keyward/internal/calls"
+)
+
+func callsPage() string {
+	var page strings.Builder
+	fmt.Fprintf(&page, "<!-- %s -->\n# The calls that Keyward knows\n\n", notice)
+	page.WriteString("`keyward why` says what each of these calls needs. Any other call is reported as unknown.\n" +
+		"A confirmed route is tried on a real server with exactly the predicted rules, and without each of them.\n" +
+		"The others were only read from Consul's source. So were the config entries for `api-gateway`, `http-route`,\n" +
+		"`tcp-route`, `inline-certificate` and `exported-services`.\n\n" +
+		"| Methods | Path | Since Consul | Basis |\n|---|---|---|---|\n")
+	for _, route := range calls.Table() {
+		basis := "Confirmed"
+		if route.OnlyRead {
+			basis = "Only read"
+		}
+		fmt.Fprintf(&page, "| %s | `%s` | %s | %s |\n", route.Methods, route.Path, route.Since, basis)
+	}
+	return page.String()
+}
