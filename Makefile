@@ -6,7 +6,7 @@ VERSION := $(shell sed -n 's/^version: //p' galaxy.yml)
 TARBALL := keyward-consul-$(VERSION).tar.gz
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 freebsd-amd64
 GO_SOURCE := go.mod go.sum $(shell find internal modules -type f ! -name '*_test.go' ! -path '*/testdata/*')
-SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find collection docs tools tests/molecule -type f ! -name '*.pyc')
+SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find changelogs collection docs tools tests/molecule -type f ! -name '*.pyc')
 FUZZTIME ?= 30s
 
 .PHONY: help build dist demo test quick lint generate record freeze fuzz bench clean

@@ -28,6 +28,7 @@ func accessModule() *ansible.Module {
 			"With `estate` or `src`, the module evaluates the objects that are listed there, and it needs no server.",
 		},
 		Returns: accessReturns,
+		SeeAlso: []string{"consul_acl_audit", "consul_acl_sync"},
 		Examples: `
 - name: Find who may write a key
   keyward.consul.consul_acl_access:
@@ -52,44 +53,81 @@ func accessModule() *ansible.Module {
 var accessReturns = []ansible.Return{
 	{
 		Name: "allowed", Type: option.ListName, When: "who_can is given",
-		Doc: "The tokens that have the access. Each has `name`, `accessor_id` and `reason`. For a prefix, each also has " +
-			"an `example` name, and `everywhere`, which is true if the token has the access on every name under the prefix.",
+		Doc: "The tokens that have the access.",
+		Sample: `[{name: web, accessor_id: ` + sampleID + `,
+			reason: 'allowed by key "a" { policy = "write" } in policy "web"'}]`,
+		Fields: []ansible.Field{
+			{Name: "name", Type: option.StrName, Doc: "The token's name, or else its description."},
+			{Name: "accessor_id", Type: option.StrName, Doc: "Its accessor. It is null without a server."},
+			{Name: "reason", Type: option.StrName, Doc: "The deciding rule, and where it comes from."},
+			{Name: "example", Type: option.StrName, Doc: "For a prefix, a name to which that applies."},
+			{Name: "everywhere", Type: option.BoolName, Doc: "For a prefix, whether the token has the access on all of it."},
+		},
 	},
 	{
 		Name: "indirect", Type: option.ListName, When: "who_can is given",
-		Doc: "The other ways to the access. Each has `way`, which is `administrator`, `login` or `tokenless`, " +
-			"and `name`, `reason` and `certain`. A token also has `accessor_id`, and a login `auth_method` and `conditions`.",
+		Doc: "The other ways to the access.",
+		Sample: `[{way: login, name: "login:ci", auth_method: ci, conditions: [], certain: true,
+			reason: 'write key "a" is allowed by key "a" { policy = "write" } in role "web", policy "web"'}]`,
+		Fields: append([]ansible.Field{
+			{Name: "way", Type: option.StrName, Doc: "It is `administrator`, `login` or `tokenless`."},
+			{Name: "name", Type: option.StrName, Doc: "What the list of an `only` would call it."},
+			{Name: "reason", Type: option.StrName, Doc: "The deciding rule, and where it comes from."},
+			{Name: "certain", Type: option.BoolName, Doc: "It is false if the access is unknown."},
+			{Name: "accessor_id", Type: option.StrName, Doc: "An administrator's accessor."},
+		}, loginFields...),
 	},
 	{
 		Name: "unknown", Type: option.ListName, When: "who_can or show is given",
-		Doc: "The tokens whose access cannot be evaluated completely, in the same form as `allowed`.",
+		Doc:    "The tokens whose access cannot be evaluated completely, in the same form as `allowed`.",
+		Sample: "[]",
 	},
 	{
 		Name: "effective", Type: option.ListName, When: "show is given",
-		Doc: "The token's merged rules, as a list of typed rules.",
+		Doc:    "The token's merged rules, as a list of typed rules.",
+		Sample: `[{key_prefix: app/, policy: read}]`,
 	},
 	{
 		Name: "outcome", Type: option.StrName, When: "explain is given",
 		Doc: "What becomes of the call. It is `allowed`, `denied`, `unknown`, " +
 			"or `filtered` for a success with rows left out.",
+		Sample: "filtered",
 	},
-	{Name: "reason", Type: option.StrName, When: "explain is given", Doc: "Why the call has that outcome."},
+	{
+		Name: "reason", Type: option.StrName, When: "explain is given",
+		Doc:    "Why the call has that outcome.",
+		Sample: "it needs to read all nodes, which is denied by the default policy",
+	},
 	{
 		Name: "needs", Type: option.ListName, When: "explain is given",
-		Doc: "What the call needs. Each element has `access`, `resource`, `name`, `prefix`, the token's `verdict` and its " +
-			"`reason`, and `shortfall`, which is the outcome without it.",
+		Doc: "What the call needs.",
+		Sample: `[{access: read, resource: node, name: "", prefix: true, shortfall: filtered, verdict: denied,
+			reason: denied by the default policy}]`,
+		Fields: []ansible.Field{
+			{Name: "access", Type: option.StrName, Doc: "The level."},
+			{Name: "resource", Type: option.StrName, Doc: "The resource."},
+			{Name: "name", Type: option.StrName, Doc: "The name, or the prefix."},
+			{Name: "prefix", Type: option.BoolName, Doc: "Whether it is needed on every name under `name`."},
+			{Name: "shortfall", Type: option.StrName, Doc: "The outcome without it, which is `denied` or `filtered`."},
+			{Name: "verdict", Type: option.StrName, Doc: "For this token, it is `allowed`, `denied` or `unknown`."},
+			{Name: "reason", Type: option.StrName, Doc: "The deciding rule, and where it comes from."},
+		},
 	},
 	{
 		Name: "fix", Type: option.ListName, When: "explain is given",
-		Doc: "The least typed rules that, added to the token, would let the call work in full.",
+		Doc:    "The least typed rules that, added to the token, would let the call work in full.",
+		Sample: `[{node_prefix: "", policy: read}]`,
 	},
 	{
 		Name: "overrides", Type: option.ListName, When: "explain is given",
-		Doc: "A sentence for each deny that the fix would override, or that would have to be removed.",
+		Doc:    "A sentence for each deny that the fix would override, or that would have to be removed.",
+		Sample: "[]",
 	},
 	{
 		Name: "default_policy", Type: option.StrName, When: "success",
-		Doc: "The default policy that the answers assume. It is `allow` or `deny`, or `unknown` if it could not be learned.",
+		Doc: "The default policy that the answers assume. " +
+			"It is `allow` or `deny`, or `unknown` if it could not be learned.",
+		Sample: "deny",
 	},
 }
 

@@ -31,15 +31,18 @@ func aclModule() *ansible.Module {
 			{
 				Name: "token", Type: option.StrName, When: "success, without secret_file",
 				Doc:     "The token's secret. It is null if there is no token, or if check mode has yet to make one.",
+				Sample:  sampleID,
 				Secrets: []string{"token"},
 			},
 			{
 				Name: "accessor_id", Type: option.StrName, When: "success",
-				Doc: "The token's accessor. It is null if there is no token yet.",
+				Doc:    "The token's accessor. It is null if there is no token yet.",
+				Sample: sampleID,
 			},
 			{
 				Name: "rules", Type: option.DictName, When: "state is present",
-				Doc: "The rules as they were written, in the form `{key: {foo: {policy: read}}, keyring: write}`.",
+				Doc:    "The rules as they were written, in the shape of Consul's JSON.",
+				Sample: `{key: {foo: {policy: read}}, keyring: write}`,
 			},
 			operationReturn,
 			accessReturn,
@@ -48,6 +51,7 @@ func aclModule() *ansible.Module {
 			loginReturn,
 			refusedReturn,
 		},
+		SeeAlso: []string{"consul_token", "consul_policy", "consul_acl_sync", "consul_acl_access"},
 		Examples: `
 - name: Give a token its rules
   keyward.consul.consul_acl:

@@ -24,9 +24,11 @@ func agentTokenModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "compared", Type: option.BoolName, When: "success",
-				Doc: "Whether the agent's present token could be read. If it could not, the task wrote regardless.",
+				Doc:    "Whether the agent's present token could be read. If it could not, the task wrote regardless.",
+				Sample: "true",
 			},
 		},
+		SeeAlso: []string{"consul_token", "consul_acl_bootstrap"},
 		Examples: `
 - name: Give the agent its default token
   keyward.consul.consul_agent_token:

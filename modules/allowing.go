@@ -26,6 +26,7 @@ func allowingTest() *ansible.Module {
 			"An answer that is unknown is an error.",
 		},
 		Returns: []ansible.Return{{Name: ansible.ValueField, Type: option.BoolName, Doc: "Whether the access is allowed."}},
+		SeeAlso: []string{"consul_acl_access"},
 		Examples: `
 - name: Check a team's rules before they go anywhere
   ansible.builtin.assert:

@@ -25,6 +25,7 @@ func auditModule() *ansible.Module {
 			"With `estate` or `src`, the module examines the objects that are listed there, and it needs no server.",
 		},
 		Returns: auditReturns,
+		SeeAlso: []string{"consul_acl_access", "consul_acl_info"},
 		Examples: `
 - name: Audit the cluster
   keyward.consul.consul_acl_audit:
@@ -42,25 +43,51 @@ const afterAnAudit = "success, or a failure because of fail_on"
 var auditReturns = []ansible.Return{
 	{
 		Name: "findings", Type: option.ListName, When: afterAnAudit,
-		Doc: "What was found and is not waived, the gravest first. Each element has `id`, `severity`, `subject`, `kind`, " +
-			"`message`, `fix`, `token_count`, and `evidence` with `rule`, `source` and `example`. " +
-			"`tokens` names the first 100 tokens that it concerns. One that stands for many also has `subjects`.",
+		Doc: "What was found and is not waived, the gravest first.",
+		Sample: `[{id: unused-policy, severity: low, kind: policy, subject: old, tokens: [], token_count: 0, fix: Remove it.,
+			message: "Nothing links to the policy, and no binding rule can hand it out.",
+			evidence: {rule: "", source: "", example: ""}}]`,
+		Fields: []ansible.Field{
+			{Name: "id", Type: option.StrName, Doc: "The check that found it."},
+			{Name: "severity", Type: option.StrName, Doc: "It is `high`, `medium` or `low`."},
+			{Name: "kind", Type: option.StrName, Doc: "The kind of its subject, or `cluster`."},
+			{Name: "subject", Type: option.StrName, Doc: "What it is about, as a waiver would name it."},
+			{Name: "subjects", Type: option.ListName, Doc: "For a finding that stands for many, their subjects."},
+			{Name: "message", Type: option.StrName, Doc: "What is wrong."},
+			{Name: "evidence", Type: option.DictName, Doc: "The `rule`, its `source`, and an `example` name."},
+			{Name: "fix", Type: option.StrName, Doc: "What to do."},
+			{Name: "tokens", Type: option.ListName, Doc: "The first 100 tokens that it concerns."},
+			{Name: "token_count", Type: option.IntName, Doc: "How many tokens it concerns."},
+		},
 	},
 	{
 		Name: "summary", Type: option.DictName, When: afterAnAudit,
-		Doc: "How many findings are `high`, `medium` and `low`.",
+		Doc:    "How many findings there are.",
+		Sample: `{high: 0, medium: 0, low: 1}`,
+		Fields: []ansible.Field{
+			{Name: "high", Type: option.IntName, Doc: "The number of high findings."},
+			{Name: "medium", Type: option.IntName, Doc: "The number of medium findings."},
+			{Name: "low", Type: option.IntName, Doc: "The number of low findings."},
+		},
 	},
 	{
 		Name: "waived", Type: option.ListName, When: afterAnAudit,
-		Doc: "The findings that a waiver accepts, each with its `reason`.",
+		Doc:    "The findings that a waiver accepts, each with its `reason`.",
+		Sample: "[]",
 	},
 	{
 		Name: "unused_waivers", Type: option.ListName, When: afterAnAudit,
-		Doc: "The waivers that match no finding.",
+		Doc:    "The waivers that match no finding.",
+		Sample: `[{id: admin, subject: retired, reason: It was ours}]`,
 	},
 	{
 		Name: "skipped_checks", Type: option.ListName, When: afterAnAudit,
-		Doc: "The checks that could not be made in full. Each element has `ids` and `reason`.",
+		Doc:    "The checks that could not be made in full.",
+		Sample: `[{ids: [stale-token], reason: the age of 2 legacy tokens is not recorded}]`,
+		Fields: []ansible.Field{
+			{Name: "ids", Type: option.ListName, Doc: "The checks."},
+			{Name: "reason", Type: option.StrName, Doc: "What could not be seen."},
+		},
 	},
 }
 

@@ -13,6 +13,7 @@ func authMethodModule() *ansible.Module {
 			"Creates, updates or removes one auth method.",
 			"Removing it also removes its binding rules and the tokens of its logins.",
 		},
+		SeeAlso: []string{"consul_binding_rule", "consul_acl_sync"},
 		Examples: `
 - name: Accept JWTs that our issuer has signed
   keyward.consul.consul_auth_method:

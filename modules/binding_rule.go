@@ -13,6 +13,7 @@ func bindingRuleModule() *ansible.Module {
 			"Creates, updates or removes one binding rule.",
 			"Its selector and its bind name are checked before anything is written.",
 		},
+		SeeAlso: []string{"consul_auth_method", "consul_role", "consul_acl_sync"},
 		Examples: `
 - name: Give the web team's logins the identity of their service
   keyward.consul.consul_binding_rule:

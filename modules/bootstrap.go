@@ -27,17 +27,24 @@ func bootstrapModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "result", Type: option.DictName, When: "the task bootstrapped the cluster, even if it failed afterwards",
-				Doc: "The management token as Consul shows it. " +
-					"Its secret is in `SecretID` and `ID`, unless it went to `secret_file`.",
+				Doc:    "The management token as Consul shows it.",
+				Sample: `{AccessorID: ` + sampleID + `, SecretID: ` + sampleID + `}`,
+				Fields: []ansible.Field{
+					{Name: "AccessorID", Type: option.StrName, Doc: "Its accessor."},
+					{Name: "SecretID", Type: option.StrName, Doc: "Its secret, unless that went to `secret_file`."},
+					{Name: "ID", Type: option.StrName, Doc: "The same secret."},
+				},
 				Secrets: []string{"result.SecretID", "result.ID"},
 			},
 			{
 				Name: "reset_index", Type: option.IntName, When: "Consul refused a second bootstrap",
 				Doc: "The number that the file `acl-bootstrap-reset` in the leader's data folder must hold " +
 					"before Consul bootstraps again.",
+				Sample: "13",
 			},
 			accessReturn,
 		},
+		SeeAlso: []string{"consul_agent_token", "consul_acl_sync"},
 		Examples: `
 - name: Bootstrap with a secret from the vault
   keyward.consul.consul_acl_bootstrap:

@@ -18,6 +18,7 @@ func toHCLFilter() *ansible.Module {
 		Summary: "Write Consul rules as canonical HCL",
 		Doc:     []string{"Checks rules as a task would, and returns them as HCL. It needs no server."},
 		Returns: []ansible.Return{{Name: ansible.ValueField, Type: option.StrName, Doc: "The rules as HCL."}},
+		SeeAlso: []string{"consul_policy"},
 		Examples: `
 - name: Keep a policy as a file for the consul command
   ansible.builtin.copy:
@@ -39,6 +40,7 @@ func fromHCLFilter() *ansible.Module {
 			"A rule about one name has `match: exact`, so the list means the same in `consul_acl` as in `consul_policy`.",
 		},
 		Returns: []ansible.Return{{Name: ansible.ValueField, Type: option.ListName, Doc: "The typed rules."}},
+		SeeAlso: []string{"consul_policy"},
 		Examples: `
 - name: Add a deny to rules that were written as HCL
   keyward.consul.consul_policy:

@@ -24,19 +24,8 @@ func infoModule() *ansible.Module {
 			"A legacy token comes with a policy `legacy-ACCESSOR` that has the meaning of its rules. " +
 				"Syncing the two upgrades the token in place.",
 		},
-		Returns: []ansible.Return{
-			{
-				Name: "estate", Type: option.DictName, When: "success",
-				Doc:     "The objects, in the lists `policies`, `roles`, `tokens`, `auth_methods` and `binding_rules`.",
-				Secrets: []string{"estate.tokens.secret_id", "estate.auth_methods.config"},
-			},
-			{
-				Name: "tokens", Type: option.ListName, When: "details is true",
-				Doc: "Every token that passes the filters, with its links and without its secret. Each also has `accessor_id`, " +
-					"`name`, `description`, `owner`, `auth_method`, `local`, `created`, `expires`, " +
-					"and `caller`, which is true for the task's own.",
-			},
-		},
+		Returns: infoReturns,
+		SeeAlso: []string{"consul_acl_sync", "consul_acl_audit"},
 		Examples: `
 - name: Find the tokens of no owner that have the role web
   keyward.consul.consul_acl_info:
@@ -53,6 +42,40 @@ func infoModule() *ansible.Module {
 		Groups:  inBothGroups,
 		NewArgs: func() ansible.Args { return &infoArgs{} },
 	}
+}
+
+var infoReturns = []ansible.Return{
+	{
+		Name: "estate", Type: option.DictName, When: "success",
+		Doc: "The objects, as `consul_acl_sync` takes them.",
+		Sample: `{policies: [{name: web, rules: [{service: web, policy: write}]}], roles: [],
+				tokens: [{name: web, policies: [web]}], auth_methods: [], binding_rules: []}`,
+		Fields: []ansible.Field{
+			{Name: "policies", Type: option.ListName, Doc: "The policies."},
+			{Name: "roles", Type: option.ListName, Doc: "The roles."},
+			{Name: "tokens", Type: option.ListName, Doc: "The tokens."},
+			{Name: "auth_methods", Type: option.ListName, Doc: "The auth methods."},
+			{Name: "binding_rules", Type: option.ListName, Doc: "The binding rules."},
+		},
+		Secrets: []string{"estate.tokens.secret_id", "estate.auth_methods.config"},
+	},
+	{
+		Name: "tokens", Type: option.ListName, When: "details is true",
+		Doc: "Every token that passes the filters, with its links and without its secret.",
+		Sample: `[{accessor_id: ` + sampleID + `, name: "", description: token created via login, owner: "",
+				auth_method: ci, local: true, created: "2026-01-31T12:00:00Z", expires: null, caller: false, roles: [web]}]`,
+		Fields: []ansible.Field{
+			{Name: "accessor_id", Type: option.StrName, Doc: "Its accessor."},
+			{Name: "name", Type: option.StrName, Doc: "Its name, which may be empty."},
+			{Name: "description", Type: option.StrName, Doc: "Its description."},
+			{Name: "owner", Type: option.StrName, Doc: "The owner of the sync that manages it, if any."},
+			{Name: "auth_method", Type: option.StrName, Doc: "The auth method whose login made it, if any."},
+			{Name: "local", Type: option.BoolName, Doc: "Whether it is valid in one datacenter only."},
+			{Name: "created", Type: option.StrName, Doc: "When it was made. It is null for a legacy token."},
+			{Name: "expires", Type: option.StrName, Doc: "When it expires. It is null if it does not."},
+			{Name: "caller", Type: option.BoolName, Doc: "Whether it is the task's own token."},
+		},
+	},
 }
 
 type infoArgs struct {

@@ -26,6 +26,7 @@ func tokenLookup() *ansible.Module {
 		Returns: []ansible.Return{{
 			Name: ansible.ValueField, Type: option.ListName, Doc: "The secrets.", Secrets: []string{ansible.ValueField},
 		}},
+		SeeAlso: []string{"consul_token", "consul_acl"},
 		Examples: `
 - name: Make a token
   keyward.consul.consul_token:

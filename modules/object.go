@@ -20,6 +20,7 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 			Name: kind.Key(), Type: option.DictName, When: "success",
 			Doc: "The " + kind.String() + " as Consul shows it, or as it would after a real run. " +
 				"It is null if there is none.",
+			Sample:  objectSamples[kind],
 			Secrets: []string{"token.SecretID"},
 		},
 		operationReturn,

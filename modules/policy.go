@@ -13,6 +13,7 @@ func policyModule() *ansible.Module {
 			"Creates, updates or removes one policy.",
 			"Rules are compared by meaning, and words that Consul would ignore are refused.",
 		},
+		SeeAlso: []string{"consul_role", "consul_token", "consul_acl_sync"},
 		Examples: `
 - name: Write a policy with typed rules
   keyward.consul.consul_policy:

@@ -1,6 +1,8 @@
 package modules
 
 import (
+	"slices"
+
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/option"
@@ -14,31 +16,39 @@ type fields = map[string]any
 var (
 	operationReturn = ansible.Return{
 		Name: "operation", Type: option.StrName, When: "changed",
-		Doc: "What was done, which is `create`, `update` or `remove`.",
+		Doc:    "What was done, which is `create`, `update` or `remove`.",
+		Sample: "create",
 	}
 	accessReturn = ansible.Return{
 		Name: "access_changes", Type: option.ListName, When: "success, a refusal, or a failure after a write",
-		Doc: "Who gains or loses which access. After a failure, it covers what was really written. " +
-			"Each element has `text`, `tokens`, `direction`, `access`, `resource`, " +
-			"`name` and `prefix`. Where they apply, it also has `except`, `datacenters` and `reason`.",
+		Doc: "Who gains or loses which access. After a failure, it covers what was really written.",
+		Sample: `[{text: 'token web GAINS read on key "a"', tokens: [web], direction: gains, access: [read],
+			resource: key, name: a, prefix: false}]`,
+		Fields: append(slices.Clip(shiftFields), tokensField),
 	}
 	omittedReturn = ansible.Return{
 		Name: "access_changes_omitted", Type: option.IntName, When: "access_changes_limit is given",
-		Doc: "How many elements the limit has cut from `access_changes`.",
+		Doc:    "How many elements the limit has cut from `access_changes`.",
+		Sample: "0",
 	}
 	loginReturn = ansible.Return{
 		Name: "login_changes", Type: option.ListName, When: "success, or a refusal",
-		Doc: "What the tokens of future logins gain or lose. Each element is like one of `access_changes`, " +
-			"but has `auth_method` and `conditions` in place of `tokens`.",
+		Doc: "What the tokens of future logins gain or lose.",
+		Sample: `[{text: 'logins to "ci" GAIN read on acl', auth_method: ci, conditions: [], direction: gains,
+			access: [read], resource: acl, name: "", prefix: false}]`,
+		Fields: slices.Concat(shiftFields, loginFields),
 	}
 	refusedReturn = ansible.Return{
 		Name: "refused", Type: option.BoolName, When: "a refusal",
-		Doc: "It is true if a guard stopped the plan before any write. The other results then say what it would have done.",
+		Doc: "It is true if a guard stopped the plan before any write. " +
+			"The other results then say what it would have done.",
+		Sample: "true",
 	}
 	transientReturn = ansible.Return{
 		Name: "transient_access", Type: option.ListName, When: "success, or a refusal",
 		Doc: "The access that a token has only between two writes, in the same form as `access_changes`. " +
 			"It is empty unless no safe order of the writes was found.",
+		Sample: "[]",
 	}
 )
 
@@ -67,4 +77,42 @@ func orNull(text string) any {
 		return nil
 	}
 	return text
+}
+
+// sampleID stands for every ID and secret in the samples.
+const sampleID = "00000000-0000-4000-8000-000000000000"
+
+var (
+	shiftFields = []ansible.Field{
+		{Name: "text", Type: option.StrName, Doc: "The change in one line."},
+		{Name: "direction", Type: option.StrName, Doc: "It is `gains`, `loses` or `unknown`."},
+		{Name: "access", Type: option.ListName, Doc: "The levels that change."},
+		{Name: "resource", Type: option.StrName, Doc: "The resource. It is empty if nothing can be said."},
+		{Name: "name", Type: option.StrName, Doc: "The name, or the prefix."},
+		{Name: "prefix", Type: option.BoolName, Doc: "Whether the change is for every name under `name`."},
+		{Name: "except", Type: option.ListName, Doc: "The names that are left out, if any, each with `name` and `prefix`."},
+		{Name: "datacenters", Type: option.ListName, Doc: "The datacenters, unless it is for all of them."},
+		{Name: "reason", Type: option.StrName, Doc: "Why the direction is unknown, if it is."},
+	}
+	tokensField = ansible.Field{Name: "tokens", Type: option.ListName, Doc: "The names of the tokens."}
+	loginFields = []ansible.Field{
+		{Name: "auth_method", Type: option.StrName, Doc: "The auth method of the logins."},
+		{Name: "conditions", Type: option.ListName, Doc: "What must be true of a login. Without any, all are meant."},
+	}
+	objectFields = []ansible.Field{
+		{Name: "kind", Type: option.StrName, Doc: "The kind of object, such as `policy`."},
+		{Name: "name", Type: option.StrName, Doc: "Its name."},
+		{Name: "generation", Type: option.IntName, Doc: "The generation, for a token that has been rotated."},
+	}
+)
+
+// objectSamples show each kind as Consul does.
+var objectSamples = map[acl.Kind]string{
+	acl.PolicyKind: `{ID: ` + sampleID + `, Name: web, Description: "", Rules: 'operator = "read"'}`,
+	acl.RoleKind:   `{ID: ` + sampleID + `, Name: web, Policies: [{ID: ` + sampleID + `, Name: web}]}`,
+	acl.TokenKind: `{AccessorID: ` + sampleID + `, SecretID: ` + sampleID + `, Local: false,
+		Description: "[keyward name=web]", ServiceIdentities: [{ServiceName: web}]}`,
+	acl.AuthMethodKind: `{Name: ci, Type: jwt, Config: {BoundAudiences: [consul]}}`,
+	acl.BindingRuleKind: `{ID: ` + sampleID + `, AuthMethod: ci, Selector: value.team == web,
+		BindType: role, BindName: web}`,
 }

@@ -12,6 +12,7 @@ func roleModule() *ansible.Module {
 		Doc: []string{
 			"Creates, updates or removes one role.",
 		},
+		SeeAlso: []string{"consul_policy", "consul_token", "consul_binding_rule", "consul_acl_sync"},
 		Examples: `
 - name: Make a role of a policy and a service identity
   keyward.consul.consul_role:

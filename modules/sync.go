@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
@@ -26,6 +27,7 @@ func syncModule() *ansible.Module {
 				"Built-in objects and the tokens of logins are never pruned.",
 		},
 		Returns: syncReturns,
+		SeeAlso: []string{"consul_acl_info", "consul_acl_access", "consul_acl_audit"},
 		Examples: `
 - name: Keep the platform team's ACLs
   keyward.consul.consul_acl_sync:
@@ -49,12 +51,20 @@ func syncModule() *ansible.Module {
 var syncReturns = []ansible.Return{
 	{
 		Name: "changes", Type: option.ListName, When: "success, a refusal, or a failure after a write",
-		Doc: "What was written, in order. Each element has `kind`, `name` and `operation`. " +
-			"A rotated token also has `generation`.",
+		Doc:    "What was written, in order.",
+		Sample: `[{kind: policy, name: shop, operation: create}]`,
+		Fields: append(slices.Clip(objectFields),
+			ansible.Field{Name: "operation", Type: option.StrName, Doc: "It is `create`, `update` or `remove`."}),
 	},
 	{
 		Name: "summary", Type: option.DictName, When: "success, a refusal, or a failure after a write",
-		Doc: "How many objects there are to `create`, `update` and `remove`.",
+		Doc:    "How many changes there are.",
+		Sample: `{create: 1, update: 0, remove: 0}`,
+		Fields: []ansible.Field{
+			{Name: "create", Type: option.IntName, Doc: "The number of new objects."},
+			{Name: "update", Type: option.IntName, Doc: "The number of changed objects."},
+			{Name: "remove", Type: option.IntName, Doc: "The number of removed objects."},
+		},
 	},
 	accessReturn,
 	omittedReturn,
@@ -63,16 +73,20 @@ var syncReturns = []ansible.Return{
 	refusedReturn,
 	{
 		Name: "unmanaged", Type: option.ListName, When: "success, or a refusal",
-		Doc: "The objects that are not listed and have no owner. Each has `kind`, `name` and `id`.",
+		Doc:    "The objects that are not listed and have no owner.",
+		Sample: `[{kind: policy, name: old, id: ` + sampleID + `}]`,
+		Fields: append(slices.Clip(objectFields), ansible.Field{Name: "id", Type: option.StrName, Doc: "Its ID."}),
 	},
 	{
 		Name: "checksum", Type: option.StrName, When: "success, or a refusal",
-		Doc: "A text that identifies the plan. Pass it to `plan_checksum` to apply exactly that plan.",
+		Doc:    "A text that identifies the plan. Pass it to `plan_checksum` to apply exactly that plan.",
+		Sample: strings.Repeat("5f", 32),
 	},
 	{
 		Name: "secrets", Type: option.DictName, When: "return_secrets is true",
 		Doc: "The current secret of each listed token that has no `secret_file`. " +
 			"The key is the token's name, or else its accessor.",
+		Sample:  `{shop: ` + sampleID + `}`,
 		Secrets: []string{"secrets"},
 	},
 }

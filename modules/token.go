@@ -13,6 +13,7 @@ func tokenModule() *ansible.Module {
 			"Creates, updates or removes one token.",
 			"Any of `name`, `accessor_id` and `secret_id` identifies the token, and its secret is returned in `token.SecretID`.",
 		},
+		SeeAlso: []string{"consul_acl", "consul_policy", "consul_role", "consul_agent_token", "consul_acl_sync"},
 		Examples: `
 - name: Make a token for a service
   keyward.consul.consul_token:

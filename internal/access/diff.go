@@ -31,23 +31,48 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	tokens := slices.Concat(is, removed)
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
+	// Tokens that are alike have the same shifts, so those are worked out only once.
 	var changes Collector
-	// Tokens with the same links have the same shifts, so those are worked out only once.
-	byLinks := map[[2]string][]*Change{}
+	var classes [][]*acl.Token
+	classesOf := map[*Change][]int{}
+	n := narrower{before: before, after: after, setting: setting, focuses: map[string]*focus{}}
+	byLinks, byRules := map[[2]string]int{}, map[string]int{}
 	for _, token := range tokens {
-		links := [2]string{Signature(before.Token(token.ID)), Signature(after.Token(token.ID))}
-		own, known := byLinks[links]
-		if !known {
-			for _, shift := range Between(before, after, setting, before.Token(token.ID), after.Token(token.ID)) {
-				own = append(own, changes.changeFor(shift))
+		was, is := before.Token(token.ID), after.Token(token.ID)
+		links := [2]string{Signature(was), Signature(is)}
+		if _, known := byLinks[links]; !known {
+			pair := n.narrow(was, is)
+			if _, known := byRules[pair.key]; !known {
+				byRules[pair.key] = len(classes)
+				for _, shift := range Between(pair.before, pair.after, setting, pair.was, pair.is) {
+					change := changes.changeFor(shift)
+					classesOf[change] = append(classesOf[change], len(classes))
+				}
+				classes = append(classes, nil)
 			}
-			byLinks[links] = own
+			byLinks[links] = byRules[pair.key]
 		}
-		for _, change := range own {
-			change.Tokens = append(change.Tokens, token)
-		}
+		classes[byLinks[links]] = append(classes[byLinks[links]], token)
 	}
+	shareTokens(classesOf, classes)
 	return changes.values()
+}
+
+// shareTokens gives each change the tokens of its classes. Changes that have the same classes share one list.
+func shareTokens(classesOf map[*Change][]int, classes [][]*acl.Token) {
+	lists := map[string][]*acl.Token{}
+	for change, indexes := range classesOf {
+		key := fmt.Sprint(indexes)
+		if lists[key] == nil {
+			var tokens []*acl.Token
+			for _, i := range indexes {
+				tokens = append(tokens, classes[i]...)
+			}
+			slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
+			lists[key] = slices.Clip(tokens)
+		}
+		change.Tokens = lists[key]
+	}
 }
 
 // Between compares a token of one estate with a token of another. Either may be nil.

@@ -36,7 +36,7 @@ type Shift struct {
 	listsByRead bool
 }
 
-// Change is a Shift together with all the tokens that it applies to.
+// Change is a Shift together with all the tokens that it applies to. Changes may share that list.
 type Change struct {
 	Shift
 	Tokens []*acl.Token
@@ -99,12 +99,12 @@ func (c Change) Names() []string {
 const MaxNamed = 5
 
 func (c Change) String() string {
-	names := c.Names()
+	names := Change{Tokens: c.Tokens[:min(MaxNamed, len(c.Tokens))]}.Names()
 	if len(names) == 1 {
 		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], c.Shift))
 	}
-	if len(names) > MaxNamed {
-		names = append(names[:MaxNamed], "...")
+	if len(c.Tokens) > MaxNamed {
+		names = append(names, "...")
 	}
 	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift))
 }

@@ -38,6 +38,16 @@ func (g *Grants) Count() int {
 	return len(g.Policies) + len(g.Roles) + len(g.Services) + len(g.Nodes) + len(g.Templates)
 }
 
+// SameIdentities reports whether two grants have the same identities and templates, in the same order.
+func (g Grants) SameIdentities(other Grants) bool {
+	sameService := func(a, b ServiceIdentity) bool {
+		return a.Name == b.Name && slices.Equal(a.Datacenters, b.Datacenters)
+	}
+	sameTemplate := func(a, b Template) bool { return a.String() == b.String() }
+	return slices.EqualFunc(g.Services, other.Services, sameService) && slices.Equal(g.Nodes, other.Nodes) &&
+		slices.EqualFunc(g.Templates, other.Templates, sameTemplate)
+}
+
 func (g *Grants) linked(e *Estate) []Object {
 	var objects []Object
 	for _, link := range g.Policies {

@@ -9,58 +9,127 @@ import (
 	"keyward/internal/option"
 )
 
+// Collection is what the documentation of each module says of the whole.
+type Collection struct {
+	// Name is the full one, such as keyward.consul.
+	Name, Author string
+	// Added returns the version that brought a part, such as "consul_acl", "consul_acl option rules.key"
+	// or "consul_acl result token". It returns "" for what the first release had.
+	Added func(part string) string
+}
+
 var codeSpan = regexp.MustCompile("`([^`]+)`")
 
 // markup turns the Markdown of our doc texts into Ansible's own markup.
 func markup(text string) string { return codeSpan.ReplaceAllString(text, "C($1)") }
 
-// secretsNote says what Ansible itself shows of a task's secrets.
-const secretsNote = "From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. " +
-	"On older releases, set `no_log: true` to keep them out of `-v` and of callbacks such as junit. " +
-	"A secret that the task makes is always visible in its result."
+const (
+	secretsNote = "From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. " +
+		"On older releases, set `no_log: true` to keep them out of `-v` and of callbacks such as junit. " +
+		"A secret that the task makes is always visible in its result."
+	asyncNote = "The host needs no Python, except with `async`. " +
+		"Ansible keeps the result of such a job on the host's disk, so have a secret written to `secret_file`."
+)
 
 // Documentation returns the YAML of a module's DOCUMENTATION, for ansible-doc.
-func (m *Module) Documentation(author string) (string, error) {
-	documentation := m.commonDocumentation(author)
+func (m *Module) Documentation(c Collection) (string, error) {
+	var groups []string
+	for _, group := range m.Groups {
+		groups = append(groups, c.Name+"."+group)
+	}
+	groupsNote := "`module_defaults` can give it the connection options through `group/" +
+		strings.Join(groups, "` or `group/") + "`."
+	actionGroup := supported("The module takes defaults from its action groups.")
+	actionGroup["membership"] = groups
+
+	documentation := m.commonDocumentation(c)
 	documentation["module"] = m.Name
-	documentation["notes"] = []string{markup(secretsNote)}
+	documentation["notes"] = []string{markup(secretsNote), markup(asyncNote), markup(groupsNote)}
 	documentation["attributes"] = map[string]any{
-		"check_mode": supported("Check mode predicts the real run, and writes nothing."),
-		"diff_mode":  supported("The diff shows what changes, without secrets."),
+		"check_mode":   supported("Check mode predicts the real run, and writes nothing."),
+		"diff_mode":    supported("The diff shows what changes, without secrets."),
+		"async":        supported("The task can run in the background."),
+		"action_group": actionGroup,
 	}
 	return toYAML(documentation)
 }
 
-func (m *Module) commonDocumentation(author string) map[string]any {
+func (m *Module) commonDocumentation(c Collection) map[string]any {
 	description := make([]string, len(m.Doc))
 	for i, paragraph := range m.Doc {
 		description[i] = markup(paragraph)
 	}
-	return map[string]any{
+	var seeAlso []map[string]string
+	for _, name := range m.SeeAlso {
+		seeAlso = append(seeAlso, map[string]string{"module": c.Name + "." + name})
+	}
+	added := c.Added(m.Command())
+	documentation := map[string]any{
 		"short_description": m.Summary,
 		"description":       description,
-		"author":            author,
-		"options":           optionDocs(m.Options()),
+		"author":            c.Author,
+		"seealso":           seeAlso,
+		"options":           c.optionDocs(m.Command()+" option ", added, m.Options()),
+	}
+	noteAdded(documentation, added, "")
+	return documentation
+}
+
+// noteAdded leaves the version out where it is that of the enclosing part.
+func noteAdded(doc map[string]any, added, withParent string) {
+	if added != withParent {
+		doc["version_added"] = added
 	}
 }
 
-func supported(description string) map[string]string {
-	return map[string]string{"description": description, "support": "full"}
+func supported(description string) map[string]any {
+	return map[string]any{"description": description, "support": "full"}
 }
 
 // ReturnDocumentation returns the YAML of a module's RETURN, for ansible-doc.
-func (m *Module) ReturnDocumentation() (string, error) {
+func (m *Module) ReturnDocumentation(c Collection) (string, error) {
 	results := map[string]any{}
 	for _, r := range m.Returns {
-		results[r.Name] = map[string]any{"description": markup(r.Doc), "type": r.Type, "returned": r.When}
+		doc, err := r.documentation()
+		if err != nil {
+			return "", err
+		}
+		doc["returned"] = r.When
+		noteAdded(doc, c.Added(m.Command()+" result "+r.Name), c.Added(m.Command()))
+		results[r.Name] = doc
 	}
 	return toYAML(results)
 }
 
-func optionDocs(options []option.Option) map[string]any {
+func (r Return) documentation() (map[string]any, error) {
+	doc := map[string]any{"description": markup(r.Doc), "type": r.Type}
+	if r.Sample != "" {
+		var sample any
+		if err := yaml.Unmarshal([]byte(r.Sample), &sample); err != nil {
+			return nil, err
+		}
+		doc["sample"] = sample
+	}
+	if r.Fields == nil {
+		return doc, nil
+	}
+	fields := map[string]any{}
+	for _, field := range r.Fields {
+		fields[field.Name] = map[string]any{"description": markup(field.Doc), "type": field.Type}
+	}
+	doc["contains"] = fields
+	if r.Type == option.ListName {
+		doc["elements"] = option.DictName
+	}
+	return doc, nil
+}
+
+func (c Collection) optionDocs(parent, parentAdded string, options []option.Option) map[string]any {
 	docs := map[string]any{}
 	for _, o := range options {
 		doc := map[string]any{"description": markup(o.Doc), "type": o.Value.Type}
+		added := c.Added(parent + o.Name)
+		noteAdded(doc, added, parentAdded)
 		if o.Required {
 			doc["required"] = true
 		}
@@ -77,7 +146,7 @@ func optionDocs(options []option.Option) map[string]any {
 			doc["elements"] = o.Value.Elements
 		}
 		if o.Value.Options != nil && !o.Brief {
-			doc["suboptions"] = optionDocs(o.Value.Options)
+			doc["suboptions"] = c.optionDocs(parent+o.Name+".", added, o.Value.Options)
 		}
 		docs[o.Name] = doc
 	}

@@ -20,6 +20,8 @@ type Module struct {
 	Doc      []string
 	Returns  []Return
 	Examples string
+	// SeeAlso names related modules.
+	SeeAlso []string
 	// Groups are the action groups that the module belongs to.
 	Groups []string
 	// NewArgs returns empty arguments, which a task's options are then decoded into.
@@ -44,7 +46,18 @@ type Return struct {
 	Type option.TypeName
 	When string
 	Doc  string
+	// Sample is a value in YAML.
+	Sample string
+	// Fields are those of a mapping, or of each mapping in a list.
+	Fields []Field
 	// Secrets are the paths at which the field holds a secret, such as "token.SecretID". A path
 	// passes through lists without an index. Anywhere else in a result, a secret is masked.
 	Secrets []string
+}
+
+// Field documents one field inside a result.
+type Field struct {
+	Name string
+	Type option.TypeName
+	Doc  string
 }

@@ -25,16 +25,19 @@ func (m *Module) Command() string {
 }
 
 // PluginDocumentation returns the YAML file that ansible-doc finds beside a plugin.
-func (m *Module) PluginDocumentation(author string) (string, error) {
-	documentation := m.commonDocumentation(author)
+func (m *Module) PluginDocumentation(c Collection) (string, error) {
+	documentation := m.commonDocumentation(c)
 	documentation["name"] = m.Name
 	if m.Positional != "" {
 		documentation["positional"] = m.Positional
 	}
-	value := m.Returns[0]
+	value, err := m.Returns[0].documentation()
+	if err != nil {
+		return "", err
+	}
 	return toYAML(map[string]any{
 		"DOCUMENTATION": documentation,
 		"EXAMPLES":      m.Examples[len("\n"):],
-		"RETURN":        map[string]any{value.Name: map[string]any{"description": markup(value.Doc), "type": value.Type}},
+		"RETURN":        map[string]any{ValueField: value},
 	})
 }

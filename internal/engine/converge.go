@@ -113,6 +113,9 @@ func unapplied(p *plan.Plan) Outcome {
 func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 	request := r.request
 	request.Preliminary = !request.Check
+	if p, err := r.planUnchanged(ctx, request); p != nil || err != nil {
+		return p, err
+	}
 	p, err := r.plan(ctx, request)
 	if err != nil || request.Check || !p.Live.Locked {
 		return p, err

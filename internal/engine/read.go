@@ -68,6 +68,36 @@ func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, er
 	return p, err
 }
 
+// planUnchanged returns the plan of a request if its one object shows that there is nothing to do, and else nil.
+func (r *reader) planUnchanged(ctx context.Context, request plan.Request) (*plan.Plan, error) {
+	key, ok := plan.DirectKey(request)
+	if !ok {
+		return nil, nil
+	}
+	found, err := r.store.Find(ctx, key)
+	if found == nil {
+		return nil, err
+	}
+	r.Estate, r.SearchedSecrets = plan.Around(found), map[string]bool{}
+	if r.Estate == nil {
+		return nil, nil
+	}
+	var p *plan.Plan
+	err = r.complete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
+		if p, missing = plan.Build(snapshot, request); !missing.MayBeUnchanged() {
+			return plan.Missing{}
+		}
+		return missing
+	})
+	if err != nil && !errors.Is(err, acl.ErrStale) {
+		return nil, err
+	}
+	if p == nil || !p.IsEmpty() || len(p.Problems) > 0 {
+		return nil, nil
+	}
+	return p, nil
+}
+
 func (r *reader) fetchObjects(ctx context.Context, missing plan.Missing) error {
 	if err := r.store.Load(ctx, r.Estate, missing.Kinds...); err != nil {
 		return err

@@ -28,6 +28,8 @@ type Element struct {
 	Kind   acl.Kind
 	Owner  string
 	Fields map[string]any
+	// object is nil for the policy that takes over a legacy token's rules.
+	object acl.Object
 }
 
 // exportable returns the objects that a user could declare, in order. The anonymous
@@ -41,36 +43,30 @@ func exportable(live *acl.Estate) []acl.Object {
 	})
 }
 
-// Unread returns the objects that must be read in full before an export. A token's list entry usually shows enough.
+// Unread returns the objects that must be read in full before an export. A token's list entry usually
+// shows enough, and nothing is read that the list entry already shows the filter to leave out.
 func Unread(live *acl.Estate, options ExportOptions) []acl.Object {
-	return slices.DeleteFunc(exportable(live), func(o acl.Object) bool {
-		token, isToken := o.(*acl.Token)
-		listShowsEnough := isToken && !token.MaybeLegacy && (token.Secret != "" || !options.WithSecrets)
-		return listShowsEnough || !o.Base().Partial
-	})
+	var unread []acl.Object
+	for _, element := range newExporter(live, false, &diag.Secrets{}, false).run() {
+		token, isToken := element.object.(*acl.Token)
+		switch {
+		case element.object == nil || !element.object.Base().Partial:
+		case isToken && token.MaybeLegacy: // it may bring a policy with it
+			unread = append(unread, token)
+		case isToken && (token.Secret != "" || !options.WithSecrets):
+		case slices.Contains(options.Kinds, element.Kind) && options.Filter.mayMatch(element):
+			unread = append(unread, element.object)
+		}
+	}
+	return unread
 }
 
 // Export returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
 // community is true if the server is known to be Community Edition.
 func Export(live *acl.Estate, community bool, secrets *diag.Secrets, options ExportOptions) ([]Element, diag.List) {
-	e := &exporter{
-		live:         live,
-		community:    community,
-		withSecrets:  options.WithSecrets,
-		mask:         secrets.LongMasker(),
-		tokensByName: map[string][]*acl.Token{},
-		rulesByName:  map[ruleName]int{},
-	}
-	objects := exportable(live)
-	for _, o := range objects {
-		e.index(o)
-	}
-	for _, o := range objects {
-		e.add(o)
-	}
-
+	e := newExporter(live, community, secrets, options.WithSecrets)
 	var kept []Element
-	for _, element := range e.elements {
+	for _, element := range e.run() {
 		if !slices.Contains(options.Kinds, element.Kind) {
 			continue
 		}
@@ -81,6 +77,7 @@ func Export(live *acl.Estate, community bool, secrets *diag.Secrets, options Exp
 		}
 		if matches {
 			kept = append(kept, element)
+			e.checkSecret(element)
 		}
 	}
 	return kept, e.problems
@@ -96,6 +93,28 @@ type exporter struct {
 	rulesByName map[ruleName]int
 	elements    []Element
 	problems    diag.List
+}
+
+func newExporter(live *acl.Estate, community bool, secrets *diag.Secrets, withSecrets bool) *exporter {
+	return &exporter{
+		live:         live,
+		community:    community,
+		withSecrets:  withSecrets,
+		mask:         secrets.LongMasker(),
+		tokensByName: map[string][]*acl.Token{},
+		rulesByName:  map[ruleName]int{},
+	}
+}
+
+func (e *exporter) run() []Element {
+	objects := exportable(e.live)
+	for _, o := range objects {
+		e.index(o)
+	}
+	for _, o := range objects {
+		e.add(o)
+	}
+	return e.elements
 }
 
 type ruleName struct{ method, name string }
@@ -116,7 +135,9 @@ func (e *exporter) add(o acl.Object) {
 	fields := acl.Export(o)
 	switch o.Kind() {
 	case acl.PolicyKind:
-		e.addRules(fields, o.(*acl.Policy).Rules)
+		if stored := o.(*acl.Policy).Rules; stored != nil { // they are not read if the filter leaves the policy out
+			e.addRules(fields, stored)
+		}
 	case acl.RoleKind:
 	case acl.TokenKind:
 		token := o.(*acl.Token)
@@ -142,7 +163,7 @@ func (e *exporter) add(o acl.Object) {
 		}
 	}
 	e.leaveOutSecrets(fields, o)
-	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields})
+	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields, object: o})
 }
 
 // leaveOutSecrets drops a description, or a token's name, that holds a secret. A sync leaves what is omitted as it is.
@@ -228,13 +249,15 @@ func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
 }
 
 func (e *exporter) addSecret(fields map[string]any, token *acl.Token) {
-	switch {
-	case !e.withSecrets:
-	case token.Secret == "":
+	if e.withSecrets && token.Secret != "" && token.ID != acl.AnonymousID {
+		fields["secret_id"] = token.Secret
+	}
+}
+
+func (e *exporter) checkSecret(element Element) {
+	if token, isToken := element.object.(*acl.Token); isToken && e.withSecrets && token.Secret == "" {
 		e.problems.Errorf(diag.Path{"return_secrets"},
 			`Consul hides the secret of %s from a caller without acl = "write"; use another mgmt_token`, acl.Title(token))
-	case token.ID != acl.AnonymousID:
-		fields["secret_id"] = token.Secret
 	}
 }
 

@@ -18,6 +18,8 @@ import (
 type Filter struct {
 	evaluator *bexpr.Evaluator
 	blank     map[string]any
+	// tested are the fields that the expression looks at.
+	tested []string
 }
 
 // FilterType reads a filter from an option.
@@ -33,7 +35,9 @@ func parseFilter(in option.Input, expression string) (*Filter, bool) {
 	known := slices.Sorted(maps.Keys(filter.blank))
 	tested, _ := acl.TestedFields(expression) // it has just been parsed
 	for _, path := range tested {
-		if name, _, _ := strings.Cut(path, "."); !slices.Contains(known, name) {
+		name, _, _ := strings.Cut(path, ".")
+		filter.tested = append(filter.tested, name)
+		if !slices.Contains(known, name) {
 			in.Errorf("no element has the field %q%s", name, spelling.HintOrList(name, known))
 		}
 	}
@@ -67,17 +71,40 @@ func blankValue(name option.TypeName) any {
 	return ""
 }
 
+// unlisted are the fields that an element may have only once its object has been read in full.
+var unlisted = []string{
+	"rules", "verbatim", "accessor_id", "secret_id", "config", "display_name", "max_token_ttl", "token_locality",
+}
+
+// mayMatch takes the element of an object that has only been listed.
+func (f *Filter) mayMatch(element Element) bool {
+	if f == nil || slices.ContainsFunc(f.tested, func(field string) bool { return slices.Contains(unlisted, field) }) {
+		return true
+	}
+	matches, err := f.matches(element)
+	return matches || err != nil
+}
+
 // matches is true for every element if the filter is nil.
 func (f *Filter) matches(element Element) (bool, error) {
 	if f == nil {
 		return true, nil
 	}
 	// The expression sees the element as a playbook would, which is as JSON.
-	text, err := json.Marshal(element.Fields)
+	looked := map[string]any{}
+	for _, name := range f.tested {
+		if value, isSet := element.Fields[name]; isSet {
+			looked[name] = value
+		}
+	}
+	text, err := json.Marshal(looked)
 	if err != nil {
 		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
 	}
-	fields := maps.Clone(f.blank)
+	fields := map[string]any{}
+	for _, name := range f.tested {
+		fields[name] = f.blank[name]
+	}
 	if err := json.Unmarshal(text, &fields); err != nil {
 		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
 	}

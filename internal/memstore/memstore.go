@@ -197,3 +197,6 @@ func (*Store) Inspect(context.Context) (acl.Inspection, error) { return acl.Insp
 
 // Lookup finds nothing.
 func (*Store) Lookup(context.Context, string) gjson.Result { return gjson.Result{} }
+
+// Find leaves every search to the lists.
+func (*Store) Find(context.Context, acl.Key) (acl.Object, error) { return nil, nil }

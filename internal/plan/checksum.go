@@ -47,10 +47,14 @@ func (b *builder) checksum() string {
 		}
 	}
 	for when, changes := range map[string][]access.Change{"finally": b.Access, "briefly": b.Order.Transient} {
+		var tokens []*acl.Token
+		digest := ""
 		for _, change := range changes {
-			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), isOfLogin)
-			if len(change.Tokens) > 0 {
-				note("%s %q %q", when, change.Names(), change.Shift)
+			if !slices.Equal(change.Tokens, tokens) { // many changes in a row are often about the same tokens
+				tokens, digest = change.Tokens, digestOf(change.Tokens)
+			}
+			if digest != "" {
+				note("%s %s %q", when, digest, change.Shift)
 			}
 		}
 	}
@@ -60,6 +64,15 @@ func (b *builder) checksum() string {
 	slices.Sort(facts) // the order of the writes follows from the rest
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
 	return hex.EncodeToString(sum[:])
+}
+
+// digestOf stands for the names of some tokens. It is empty if they are all those of logins.
+func digestOf(tokens []*acl.Token) string {
+	tokens = slices.DeleteFunc(slices.Clone(tokens), isOfLogin)
+	if len(tokens) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", access.Change{Tokens: tokens}.Names())))
 }
 
 func isOfLogin(token *acl.Token) bool { return token.AuthMethod != "" }

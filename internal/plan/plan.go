@@ -26,7 +26,7 @@ type Plan struct {
 	Problems  diag.List
 	// Access says who gains or loses what.
 	Access []access.Change
-	// Logins says the same of future logins. Only the plan of a sync has it.
+	// Logins says the same of future logins.
 	Logins []access.LoginChange
 	// Vetoed is true if the plan is complete, and its only errors come from guards that do not let it be applied.
 	Vetoed bool

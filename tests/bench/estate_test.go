@@ -65,7 +65,7 @@ resource "consul_acl_token" "t" {
 }`
 
 // tofu prepares a folder whose provider comes from a local mirror, and returns a command in it.
-func tofu(b *testing.B) func(*h.Agent) *exec.Cmd {
+func tofu(b *testing.B) func(agent *h.Agent, args ...string) *exec.Cmd {
 	b.Helper()
 	folder := b.TempDir()
 	mirror := h.Tool(b, "rivals", "rivals", "plugins")
@@ -80,15 +80,16 @@ func tofu(b *testing.B) func(*h.Agent) *exec.Cmd {
 		return cmd
 	}
 	h.Output(b, command("init", "-plugin-dir", mirror))
-	return func(agent *h.Agent) *exec.Cmd {
-		cmd := command("apply", "-auto-approve", "-no-color", fmt.Sprint("-state=", agent.Root))
+	return func(agent *h.Agent, args ...string) *exec.Cmd {
+		cmd := command(append(args, "-no-color", fmt.Sprint("-state=", agent.Root))...)
 		cmd.Env = append(cmd.Env, variables(agent)...)
 		return cmd
 	}
 }
 
 func BenchmarkAgainstOpenTofu(b *testing.B) {
-	a, apply := h.NewAnsible(b), tofu(b)
+	a, rival := h.NewAnsible(b), tofu(b)
+	apply := func(agent *h.Agent) *exec.Cmd { return rival(agent, "apply", "-auto-approve") }
 	play := h.WriteFile(b, filepath.Join(a.Home, "sync.yml"), "- hosts: all\n  tasks: ["+h.Step("consul_acl_sync", syncArgs(estateFile(b, 200)))+"]")
 	a.Play([]string{h.Step("consul_acl_access", "{estate: {}}")}).OK() // as tofu init does, it puts the binary in place
 	twice := func(command func(*h.Agent) *exec.Cmd, first, second string) side {
@@ -105,6 +106,18 @@ func BenchmarkAgainstOpenTofu(b *testing.B) {
 	}, "changed=1 ", "changed=0 "), twice(apply, "400 added", "0 added, 0 changed"))
 	faster("200 policies and 200 tokens, first run", m[0][0], m[1][0], 5)
 	faster("200 policies and 200 tokens, unchanged", m[0][1], m[1][1], 2)
+}
+
+func BenchmarkPlan(b *testing.B) {
+	ours, theirs, rival, file := server(b), server(b), tofu(b), estateFile(b, 200)
+	h.Output(b, binary(b, ours, "consul_acl_sync", syncArgs(file)))
+	h.Output(b, rival(theirs, "apply", "-auto-approve"))
+	m := medians(
+		func() []time.Duration {
+			return []time.Duration{timed(b, command(b, ours, "plan", "--owner", "bench", "--prune", file), "No changes.")}
+		},
+		func() []time.Duration { return []time.Duration{timed(b, rival(theirs, "plan"), "No changes.")} })
+	faster("plan of 200 and 200 unchanged, against tofu plan", m[0][0], m[1][0], 25)
 }
 
 func bareWrites(agent *h.Agent, n int) time.Duration {

@@ -80,7 +80,7 @@ func Installed(tb testing.TB, parts ...string) string {
 // ShippedBinary unpacks the installed collection's binary for a platform, and returns its path.
 func ShippedBinary(tb testing.TB, platform string) string {
 	tb.Helper()
-	packed := Installed(tb, "binaries", "keyward-"+platform+".xz")
+	packed := Installed(tb, "plugins", "plugin_utils", "bin", "keyward-"+platform+".xz")
 	path := WriteFile(tb, filepath.Join(tb.TempDir(), "keyward.xz"), ReadFile(tb, packed))
 	Output(tb, Command(tb, Tool(tb, "xz", "bin", "xz"), "--decompress", path))
 	return strings.TrimSuffix(path, ".xz")

@@ -117,12 +117,13 @@ func TestAdHoc(t *testing.T) {
 func TestAnsibleDoc(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
 		names := gjson.Get(h.Output(t, a.Command("ansible-doc", "--json", "--list", "keyward.consul")), "@keys").Array()
-		h.Equal(t, "modules", len(names), len(modules.All()))
+		h.Equal(t, "modules", len(names), len(modules.All())+1) // and run
 		var args []string
 		for _, name := range names {
 			args = append(args, name.Str)
 		}
-		h.Contains(t, h.Output(t, a.Command("ansible-doc", args...)), "terminating_gateway_service", "mgmt_token", "plan_checksum", "access_changes", "no_log: true")
+		h.Contains(t, h.Output(t, a.Command("ansible-doc", args...)), "terminating_gateway_service", "mgmt_token", "plan_checksum", "access_changes", "no_log: true",
+			"SEE ALSO", "group/keyward.consul.all", "1.1.0", "sample:")
 	})
 }
 
@@ -132,7 +133,7 @@ func TestTarball(t *testing.T) {
 	defer file.Close()
 	info, err := file.Stat()
 	h.Must(t, err)
-	h.Equal(t, fmt.Sprintf("%d bytes are under 20 MB", info.Size()), info.Size() < 20_000_000, true)
+	h.Equal(t, fmt.Sprintf("%d bytes are under 18 MB, which leaves room below Galaxy's 20", info.Size()), info.Size() < 18_000_000, true)
 
 	unpacked, err := gzip.NewReader(file)
 	h.Must(t, err)
@@ -147,7 +148,7 @@ func TestTarball(t *testing.T) {
 		names += header.Name + "\n"
 	}
 	for _, platform := range []string{"linux-amd64", "linux-arm64", "darwin-amd64", "darwin-arm64", "freebsd-amd64"} {
-		h.Contains(t, names, "binaries/keyward-"+platform+".xz\n")
+		h.Contains(t, names, "plugins/plugin_utils/bin/keyward-"+platform+".xz\n")
 		for line := range strings.Lines(h.Output(t, h.Command(t, "go", "version", "-m", h.ShippedBinary(t, platform)))) {
 			if fields := strings.Fields(line); len(fields) == 4 { // a module with its sum, which a replaced one lacks
 				h.Contains(t, strings.ToLower(names), strings.ToLower("licenses/"+fields[1]+"@"+fields[2]+"/licen"))

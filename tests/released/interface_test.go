@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/modules"
 	h "keyward/tests/harness"
 )
 
@@ -17,7 +18,9 @@ func TestOptionsAliasesAndResults(t *testing.T) {
 		a := h.NewAnsible(t)
 		args := []string{"--json"}
 		for name := range gjson.Parse(h.Output(t, a.Command("ansible-doc", "--json", "--list", "keyward.consul"))).Map() {
-			args = append(args, name)
+			if name != "keyward.consul.run" { // it is no part of the interface
+				args = append(args, name)
+			}
 		}
 		var facts []string
 		for name, page := range gjson.Parse(h.Output(t, a.Command("ansible-doc", args...))).Map() {
@@ -26,6 +29,11 @@ func TestOptionsAliasesAndResults(t *testing.T) {
 			for result, doc := range page.Get("return").Map() {
 				facts = append(facts, fmt.Sprintf("%s result %s has the type %s", module, result, doc.Get("type")))
 			}
+		}
+		for _, plugin := range modules.Plugins() {
+			name := "keyward.consul." + plugin.Name
+			page := gjson.Parse(h.Output(t, a.Command("ansible-doc", "--json", "--type", string(plugin.Plugin), name))).Map()[name]
+			facts = append(facts, optionFacts(plugin.Command()+" option ", page.Get("doc.options"))...)
 		}
 		runtime := h.YAML(t, h.ReadFile(t, h.Installed(t, "meta", "runtime.yml")))
 		for group, members := range gjson.Get(h.JSON(runtime), "action_groups").Map() {

@@ -1,7 +1,7 @@
 package main
 
 import (
-	_ "embed"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -74,8 +74,18 @@ func pythonEntry(key string, list []string) string {
 	return text + "    ],\n"
 }
 
-// sidecarHeader starts a plugin's documentation, in which each text is one line.
-const sidecarHeader = "# " + notice + "\n# yamllint disable rule:line-length\n---\n"
+// sidecar returns the documentation that ansible-doc finds beside a plugin.
+func sidecar(plugin *ansible.Module, collection ansible.Collection) (string, error) {
+	text, err := wrapped(plugin.PluginDocumentation(collection))
+	return "# " + notice + "\n---\n" + text, err
+}
+
+func wrapped(text string, err error) (string, error) {
+	if err != nil {
+		return "", err
+	}
+	return wrapYAML(text)
+}
 
 const preloader = `# GNU General Public License v3.0+ (see LICENSE)
 # ` + notice + `
@@ -88,19 +98,11 @@ from .run import ActionModule
 __all__ = ["ActionModule"]
 `
 
-//go:embed launch.py
-var launcher string
-
-// stub returns a module's Python file, which has its documentation and starts async jobs.
-// It has no function main, so that ansible-lint does not judge users' tasks by the launcher's options.
-func stub(module *ansible.Module) (string, error) {
-	documentation, err := module.Documentation(author)
-	if err != nil {
-		return "", err
-	}
-	returns, err := module.ReturnDocumentation()
-	return fmt.Sprintf(`#!/usr/bin/python
-# GNU General Public License v3.0+ (see LICENSE)
+// stub returns a module's Python file, which has only its documentation. The action plugin does its work.
+func stub(module *ansible.Module, collection ansible.Collection) (string, error) {
+	documentation, documentationErr := wrapped(module.Documentation(collection))
+	returns, returnsErr := wrapped(module.ReturnDocumentation(collection))
+	return fmt.Sprintf(`# GNU General Public License v3.0+ (see LICENSE)
 # %s
 
 from __future__ import annotations
@@ -112,6 +114,5 @@ EXAMPLES = r"""%s"""
 
 RETURN = r"""
 %s"""
-
-%s`, notice, documentation, module.Examples, returns, launcher), err
+`, notice, documentation, module.Examples, returns), errors.Join(documentationErr, returnsErr)
 }

@@ -11,12 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 
+	"keyward/internal/ansible"
 	"keyward/modules"
 )
 
 const (
 	notice = "Generated from the option schema by make generate; do not edit."
-	author = "Keyward contributors"
+	// Ansible wants an author's GitHub account, and this is its word for having none.
+	author = "Keyward contributors (!UNKNOWN)"
 )
 
 func main() {
@@ -37,7 +39,17 @@ func main() {
 // generate returns the content of each file, by path.
 func generate() (map[string]string, error) {
 	all, plugins := modules.All(), modules.Plugins()
+	added, err := versionsAdded()
+	if err != nil {
+		return nil, err
+	}
+	collection := ansible.Collection{Name: "keyward.consul", Author: author, Added: added}
+	changes, err := changelogPage()
+	if err != nil {
+		return nil, err
+	}
 	files := map[string]string{
+		"CHANGELOG.md":                              changes,
 		"collection/meta/runtime.yml":               runtime(all),
 		"collection/plugins/plugin_utils/schema.py": pluginSchema(all, plugins),
 		"docs/reference/README.md":                  index(all, plugins),
@@ -45,7 +57,7 @@ func generate() (map[string]string, error) {
 		"docs/reference/commands.md":                commandsPage(),
 	}
 	for _, module := range all {
-		text, err := stub(module)
+		text, err := stub(module, collection)
 		if err != nil {
 			return nil, err
 		}
@@ -54,11 +66,11 @@ func generate() (map[string]string, error) {
 		files["docs/reference/"+module.Name+".md"] = page(module)
 	}
 	for _, plugin := range plugins {
-		text, err := plugin.PluginDocumentation(author)
+		text, err := sidecar(plugin, collection)
 		if err != nil {
 			return nil, err
 		}
-		files[fmt.Sprintf("collection/plugins/%s/%s.yml", plugin.Plugin, plugin.Name)] = sidecarHeader + text
+		files[fmt.Sprintf("collection/plugins/%s/%s.yml", plugin.Plugin, plugin.Name)] = text
 		files["docs/reference/"+plugin.Name+".md"] = pluginPage(plugin)
 	}
 	return files, nil

@@ -40,6 +40,9 @@ func page(module *ansible.Module) string {
 	page.WriteString("| Result | Type | When | Meaning |\n|---|---|---|---|\n")
 	for _, r := range module.Returns {
 		fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", r.Name, r.Type, r.When, r.Doc)
+		for _, field := range r.Fields {
+			fmt.Fprintf(&page, "| `%s.%s` | %s | | %s |\n", r.Name, field.Name, field.Type, field.Doc)
+		}
 	}
 	return page.String()
 }

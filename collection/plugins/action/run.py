@@ -6,6 +6,7 @@ from __future__ import annotations
 import os
 from typing import Any
 
+from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
 
 from ..plugin_utils.controller import Controller
@@ -26,6 +27,8 @@ class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         task_vars = task_vars or {}
         module = (self._task.resolved_action or self._task.action).rpartition(".")[2]
+        if module not in RESULTS:
+            raise AnsibleActionFail("keyward.consul.run only serves the other modules; name one of those")
         environment = self._environment()
         mask_given_secrets(module, self._task.args, environment)
         super().run(tmp, task_vars)
@@ -74,7 +77,7 @@ class ActionModule(ActionBase):
     def _start_job(
         self, module: str, arguments: bytes, environment: dict[str, str], task_vars: dict[str, Any]
     ) -> dict[str, Any]:
-        """Ansible's async wrapper runs Python modules only, so the module's stub starts the binary."""
+        """Ansible's async wrapper runs Python modules only, so the module run starts the binary."""
         execute_module = private_method(self, "_execute_module", "async")
         name = f"arguments-{os.urandom(8).hex()}"
         cache = self._runner.cache
@@ -87,7 +90,7 @@ class ActionModule(ActionBase):
         result: dict[str, Any] = {}
         try:
             result = execute_module(
-                module_name=f"keyward.consul.{module}",
+                module_name="keyward.consul.run",
                 module_args={"script": cache.run_staged(module, name)},
                 task_vars=task_vars,
                 wrap_async=True,

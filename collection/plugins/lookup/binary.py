@@ -3,22 +3,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any
-
-from ansible.plugins.lookup import LookupBase
-
-from ..plugin_utils.binaries import own_uname
-from ..plugin_utils.controller import Controller
-from ..plugin_utils.runner import Runner
-
 DOCUMENTATION = """
 name: binary
 short_description: Find the keyward command for the controller
 description:
   - Unpacks the collection's binary for the controller's platform into Keyward's cache, and returns its path.
   - In an install from git, it builds the binary first.
-author: Keyward contributors
+author: Keyward contributors (!UNKNOWN)
+version_added: 1.1.0
 """
 
 EXAMPLES = """
@@ -33,7 +25,17 @@ RETURN = """
 _value:
   description: The path of the binary.
   type: list
+  elements: str
 """
+
+from collections.abc import Mapping
+from typing import Any
+
+from ansible.plugins.lookup import LookupBase
+
+from ..plugin_utils.binaries import own_uname
+from ..plugin_utils.controller import Controller
+from ..plugin_utils.runner import Runner
 
 
 class LookupModule(LookupBase):

@@ -1,13 +1,15 @@
 # Generated from the option schema by make generate; do not edit.
-# yamllint disable rule:line-length
 ---
 DOCUMENTATION:
-  author: Keyward contributors
+  author: Keyward contributors (!UNKNOWN)
   description:
     - Returns the current secret of each token that it is given. It only reads, and it runs on the controller.
-    - A token that does not exist is an error. With C(--check), the lookup warns and returns the placeholder C(00000000-0000-0000-0000-000000000000) instead, because an earlier task may be the one that makes the token.
-    - Consul shows secrets only to a caller with C(acl = "write"). With C(--check), a caller without that gets the placeholder too.
-    - A lookup sees neither C(module_defaults) nor a task's C(environment). Give the connection options as keywords, or set the C(CONSUL_) variables on the controller.
+    - A token that does not exist is an error. With C(--check), the lookup warns and returns the placeholder
+        C(00000000-0000-0000-0000-000000000000) instead, because an earlier task may be the one that makes the token.
+    - Consul shows secrets only to a caller with C(acl = "write"). With C(--check), a caller without that gets the
+        placeholder too.
+    - A lookup sees neither C(module_defaults) nor a task's C(environment). Give the connection options as keywords,
+        or set the C(CONSUL_) variables on the controller.
   name: token
   options:
     _terms:
@@ -16,7 +18,8 @@ DOCUMENTATION:
       required: true
       type: list
     ca_path:
-      description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+      description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
+        C(CONSUL_CAPATH).
       type: path
     client_cert:
       description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
@@ -31,13 +34,16 @@ DOCUMENTATION:
       description: The generation of a rotated token. If it is omitted, the newest is meant.
       type: int
     headers:
-      description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+      description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as
+        secrets.
       type: dict
     host:
-      description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
+        C(CONSUL_HTTP_ADDR), and then on C(localhost).
       type: str
     login:
-      description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+      description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task
+        always logs out again.
       suboptions:
         auth_method:
           description: The auth method to log in to.
@@ -53,7 +59,8 @@ DOCUMENTATION:
     mgmt_token:
       aliases:
         - token
-      description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
+      description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and
+        then on C(CONSUL_HTTP_TOKEN).
       type: str
     namespace:
       description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
@@ -68,19 +75,27 @@ DOCUMENTATION:
       choices:
         - http
         - https
-      description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+      description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on
+        C(http).
       type: str
     timeout:
       default: 60
-      description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
+      description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing.
+        If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the
+        default.
       type: int
     tls_server_name:
       description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
       type: str
     validate_certs:
-      description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
+      description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
+        C(true).
       type: bool
+  seealso:
+    - module: keyward.consul.consul_token
+    - module: keyward.consul.consul_acl
   short_description: Read the secret of a Consul token
+  version_added: 1.1.0
 EXAMPLES: |
   - name: Make a token
     keyward.consul.consul_token:

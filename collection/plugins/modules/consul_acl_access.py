@@ -1,4 +1,3 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
 # Generated from the option schema by make generate; do not edit.
 
@@ -6,23 +5,39 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
+  action_group:
+    description: The module takes defaults from its action groups.
+    membership:
+      - keyward.consul.consul
+      - keyward.consul.all
+    support: full
+  async:
+    description: The task can run in the background.
+    support: full
   check_mode:
     description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
     description: The diff shows what changes, without secrets.
     support: full
-author: Keyward contributors
+author: Keyward contributors (!UNKNOWN)
 description:
   - Works out each token's effective access, and names the rule that decides. It changes nothing.
   - Access that cannot be evaluated is reported as unknown, and it fails an assertion.
   - With C(estate) or C(src), the module evaluates the objects that are listed there, and it needs no server.
 module: consul_acl_access
 notes:
-  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older
+      releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task
+      makes is always visible in its result.'
+  - The host needs no Python, except with C(async). Ansible keeps the result of such a job on the host's disk, so have
+      a secret written to C(secret_file).
+  - C(module_defaults) can give it the connection options through C(group/keyward.consul.consul) or
+      C(group/keyward.consul.all).
 options:
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
+      C(CONSUL_CAPATH).
     type: path
   client_cert:
     description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
@@ -31,8 +46,10 @@ options:
     description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers, and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
+      and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
     type: str
+    version_added: 1.1.0
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
@@ -40,24 +57,30 @@ options:
     choices:
       - allow
       - deny
-    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it assumes C(deny).
+    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
+      assumes C(deny).
     type: str
   enable_key_list_policy:
-    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward asks the servers, and without a server it assumes C(false).
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
+      omitted, Keyward asks the servers, and without a server it assumes C(false).
     type: bool
+    version_added: 1.1.0
   estate:
     description: The input of C(consul_acl_sync), which is evaluated in place of a server's objects.
     type: dict
   expect:
-    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task fails if one does not hold, or if its answer is unknown.
+    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task
+      fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
         description: The name of one agent.
         type: str
       agent_node:
-        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted,
+          Keyward asks the agent.
         type: str
+        version_added: 1.1.0
       agent_prefix:
         description: Every agent whose name starts with this.
         type: str
@@ -69,8 +92,10 @@ options:
         description: The access that the token must have.
         type: str
       can_call:
-        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of C(can).
+        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of
+          C(can).
         type: str
+        version_added: 1.1.0
       cannot:
         choices:
           - read
@@ -81,9 +106,11 @@ options:
       cannot_call:
         description: A call that must be refused, or give no row. It takes the place of C(cannot).
         type: str
+        version_added: 1.1.0
       data:
         description: The body of the call, as JSON text or as data.
         type: raw
+        version_added: 1.1.0
       event:
         description: The name of one event.
         type: str
@@ -109,7 +136,8 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token). C(login:NAME) stands for all logins to an auth method.
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
+          C(login:NAME) stands for all logins to an auth method.
         elements: str
         type: list
       query:
@@ -128,8 +156,10 @@ options:
         description: A resource that has no names.
         type: str
       role:
-        description: Makes the assertion about a token that has this role and nothing else. It takes the place of C(token).
+        description: Makes the assertion about a token that has this role and nothing else. It takes the place of
+          C(token).
         type: str
+        version_added: 1.1.0
       service:
         description: The name of one service.
         type: str
@@ -147,10 +177,12 @@ options:
         type: str
     type: list
   explain:
-    description: Says what becomes of an HTTP call that is made with some token, and why. The task does not make the call.
+    description: Says what becomes of an HTTP call that is made with some token, and why. The task does not make the
+      call.
     suboptions:
       agent_node:
-        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted,
+          Keyward asks the agent.
         type: str
       call:
         description: The method and the path, such as C(GET /v1/health/service/db).
@@ -164,14 +196,19 @@ options:
         required: true
         type: str
     type: dict
+    version_added: 1.1.0
   headers:
-    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as
+      secrets.
     type: dict
+    version_added: 1.1.0
   host:
-    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
+      C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+      logs out again.
     suboptions:
       auth_method:
         description: The auth method to log in to.
@@ -184,10 +221,12 @@ options:
         description: The file that holds the bearer token.
         type: path
     type: dict
+    version_added: 1.1.0
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
+      on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
@@ -208,15 +247,21 @@ options:
     description: The name, description or accessor of a token whose merged rules are to be returned.
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in
+      the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
+      ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
   strict:
     default: false
-    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an administrator, by a login, or without a token. Otherwise that draws a warning.
+    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an
+      administrator, by a login, or without a token. Otherwise that draws a warning.
     type: bool
+    version_added: 1.1.0
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If
+      it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the
+      default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
@@ -229,7 +274,8 @@ options:
     description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
+      C(true).
     type: bool
   who_can:
     description: Finds the tokens that have an access. For a prefix, access to one name under it is enough.
@@ -300,6 +346,9 @@ options:
         description: Every session whose name starts with this.
         type: str
     type: dict
+seealso:
+  - module: keyward.consul.consul_acl_audit
+  - module: keyward.consul.consul_acl_sync
 short_description: Ask who can do what in Consul, and assert it
 """
 
@@ -322,70 +371,144 @@ EXAMPLES = r"""
 
 RETURN = r"""
 allowed:
-  description: The tokens that have the access. Each has C(name), C(accessor_id) and C(reason). For a prefix, each also has an C(example) name, and C(everywhere), which is true if the token has the access on every name under the prefix.
+  contains:
+    accessor_id:
+      description: Its accessor. It is null without a server.
+      type: str
+    everywhere:
+      description: For a prefix, whether the token has the access on all of it.
+      type: bool
+    example:
+      description: For a prefix, a name to which that applies.
+      type: str
+    name:
+      description: The token's name, or else its description.
+      type: str
+    reason:
+      description: The deciding rule, and where it comes from.
+      type: str
+  description: The tokens that have the access.
+  elements: dict
   returned: who_can is given
+  sample:
+    - accessor_id: 00000000-0000-4000-8000-000000000000
+      name: web
+      reason: allowed by key "a" { policy = "write" } in policy "web"
   type: list
 default_policy:
-  description: The default policy that the answers assume. It is C(allow) or C(deny), or C(unknown) if it could not be learned.
+  description: The default policy that the answers assume. It is C(allow) or C(deny), or C(unknown) if it could not be
+    learned.
   returned: success
+  sample: deny
   type: str
 effective:
   description: The token's merged rules, as a list of typed rules.
   returned: show is given
+  sample:
+    - key_prefix: app/
+      policy: read
   type: list
 fix:
   description: The least typed rules that, added to the token, would let the call work in full.
   returned: explain is given
+  sample:
+    - node_prefix: ""
+      policy: read
   type: list
+  version_added: 1.1.0
 indirect:
-  description: The other ways to the access. Each has C(way), which is C(administrator), C(login) or C(tokenless), and C(name), C(reason) and C(certain). A token also has C(accessor_id), and a login C(auth_method) and C(conditions).
+  contains:
+    accessor_id:
+      description: An administrator's accessor.
+      type: str
+    auth_method:
+      description: The auth method of the logins.
+      type: str
+    certain:
+      description: It is false if the access is unknown.
+      type: bool
+    conditions:
+      description: What must be true of a login. Without any, all are meant.
+      type: list
+    name:
+      description: What the list of an C(only) would call it.
+      type: str
+    reason:
+      description: The deciding rule, and where it comes from.
+      type: str
+    way:
+      description: It is C(administrator), C(login) or C(tokenless).
+      type: str
+  description: The other ways to the access.
+  elements: dict
   returned: who_can is given
+  sample:
+    - auth_method: ci
+      certain: true
+      conditions: []
+      name: login:ci
+      reason: write key "a" is allowed by key "a" { policy = "write" } in role "web", policy "web"
+      way: login
   type: list
+  version_added: 1.1.0
 needs:
-  description: What the call needs. Each element has C(access), C(resource), C(name), C(prefix), the token's C(verdict) and its C(reason), and C(shortfall), which is the outcome without it.
+  contains:
+    access:
+      description: The level.
+      type: str
+    name:
+      description: The name, or the prefix.
+      type: str
+    prefix:
+      description: Whether it is needed on every name under C(name).
+      type: bool
+    reason:
+      description: The deciding rule, and where it comes from.
+      type: str
+    resource:
+      description: The resource.
+      type: str
+    shortfall:
+      description: The outcome without it, which is C(denied) or C(filtered).
+      type: str
+    verdict:
+      description: For this token, it is C(allowed), C(denied) or C(unknown).
+      type: str
+  description: What the call needs.
+  elements: dict
   returned: explain is given
+  sample:
+    - access: read
+      name: ""
+      prefix: true
+      reason: denied by the default policy
+      resource: node
+      shortfall: filtered
+      verdict: denied
   type: list
+  version_added: 1.1.0
 outcome:
-  description: What becomes of the call. It is C(allowed), C(denied), C(unknown), or C(filtered) for a success with rows left out.
+  description: What becomes of the call. It is C(allowed), C(denied), C(unknown), or C(filtered) for a success with
+    rows left out.
   returned: explain is given
+  sample: filtered
   type: str
+  version_added: 1.1.0
 overrides:
   description: A sentence for each deny that the fix would override, or that would have to be removed.
   returned: explain is given
+  sample: []
   type: list
+  version_added: 1.1.0
 reason:
   description: Why the call has that outcome.
   returned: explain is given
+  sample: it needs to read all nodes, which is denied by the default policy
   type: str
+  version_added: 1.1.0
 unknown:
   description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).
   returned: who_can or show is given
+  sample: []
   type: list
 """
-
-import json
-
-from ansible.module_utils.basic import AnsibleModule
-
-
-# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
-def launch() -> None:
-    """Run the script that the action plugin has prepared, which holds no secret, and pass on the binary's result."""
-    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
-    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
-    try:
-        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
-    except ValueError:
-        # A result that was cut off may hold a secret, so it is not shown.
-        message = f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}"
-        result = {"failed": True, "msg": message.strip()}
-    for warning in result.pop("warnings", []):
-        module.warn(warning)
-    result["invocation"] = {}
-    if result.pop("failed", False):
-        module.fail_json(**result)
-    module.exit_json(**result)
-
-
-if __name__ == "__main__":
-    launch()

@@ -1,4 +1,3 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
 # Generated from the option schema by make generate; do not edit.
 
@@ -6,23 +5,40 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
+  action_group:
+    description: The module takes defaults from its action groups.
+    membership:
+      - keyward.consul.consul
+      - keyward.consul.all
+    support: full
+  async:
+    description: The task can run in the background.
+    support: full
   check_mode:
     description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
     description: The diff shows what changes, without secrets.
     support: full
-author: Keyward contributors
+author: Keyward contributors (!UNKNOWN)
 description:
-  - Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. It changes nothing.
+  - Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. It
+      changes nothing.
   - C(acl = "read") is enough. A check that needs more is listed under C(skipped_checks).
   - With C(estate) or C(src), the module examines the objects that are listed there, and it needs no server.
 module: consul_acl_audit
 notes:
-  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older
+      releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task
+      makes is always visible in its result.'
+  - The host needs no Python, except with C(async). Ansible keeps the result of such a job on the host's disk, so have
+      a secret written to C(secret_file).
+  - C(module_defaults) can give it the connection options through C(group/keyward.consul.consul) or
+      C(group/keyward.consul.all).
 options:
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
+      C(CONSUL_CAPATH).
     type: path
   client_cert:
     description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
@@ -31,7 +47,8 @@ options:
     description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers, and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
+      and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
     type: str
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -40,10 +57,12 @@ options:
     choices:
       - allow
       - deny
-    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it assumes C(deny).
+    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
+      assumes C(deny).
     type: str
   enable_key_list_policy:
-    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward asks the servers, and without a server it assumes C(false).
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
+      omitted, Keyward asks the servers, and without a server it assumes C(false).
     type: bool
   estate:
     description: The input of C(consul_acl_sync), which is evaluated in place of a server's objects.
@@ -56,13 +75,16 @@ options:
     description: Fail if a finding that is not waived has this severity or a higher one. If it is omitted, none fails.
     type: str
   headers:
-    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as
+      secrets.
     type: dict
   host:
-    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
+      C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+      logs out again.
     suboptions:
       auth_method:
         description: The auth method to log in to.
@@ -82,7 +104,8 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
+      on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
@@ -100,17 +123,22 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in
+      the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
+      ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If
+      it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the
+      default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
+      C(true).
     type: bool
   waive:
     description: The findings that have been accepted. A waiver that matches none draws a warning.
@@ -144,7 +172,11 @@ options:
         required: true
         type: str
     type: list
+seealso:
+  - module: keyward.consul.consul_acl_access
+  - module: keyward.consul.consul_acl_info
 short_description: Find what is too open, ignored or unused in Consul's ACLs
+version_added: 1.1.0
 """
 
 EXAMPLES = r"""
@@ -157,50 +189,99 @@ EXAMPLES = r"""
 
 RETURN = r"""
 findings:
-  description: What was found and is not waived, the gravest first. Each element has C(id), C(severity), C(subject), C(kind), C(message), C(fix), C(token_count), and C(evidence) with C(rule), C(source) and C(example). C(tokens) names the first 100 tokens that it concerns. One that stands for many also has C(subjects).
+  contains:
+    evidence:
+      description: The C(rule), its C(source), and an C(example) name.
+      type: dict
+    fix:
+      description: What to do.
+      type: str
+    id:
+      description: The check that found it.
+      type: str
+    kind:
+      description: The kind of its subject, or C(cluster).
+      type: str
+    message:
+      description: What is wrong.
+      type: str
+    severity:
+      description: It is C(high), C(medium) or C(low).
+      type: str
+    subject:
+      description: What it is about, as a waiver would name it.
+      type: str
+    subjects:
+      description: For a finding that stands for many, their subjects.
+      type: list
+    token_count:
+      description: How many tokens it concerns.
+      type: int
+    tokens:
+      description: The first 100 tokens that it concerns.
+      type: list
+  description: What was found and is not waived, the gravest first.
+  elements: dict
   returned: success, or a failure because of fail_on
+  sample:
+    - evidence:
+        example: ""
+        rule: ""
+        source: ""
+      fix: Remove it.
+      id: unused-policy
+      kind: policy
+      message: Nothing links to the policy, and no binding rule can hand it out.
+      severity: low
+      subject: old
+      token_count: 0
+      tokens: []
   type: list
 skipped_checks:
-  description: The checks that could not be made in full. Each element has C(ids) and C(reason).
+  contains:
+    ids:
+      description: The checks.
+      type: list
+    reason:
+      description: What could not be seen.
+      type: str
+  description: The checks that could not be made in full.
+  elements: dict
   returned: success, or a failure because of fail_on
+  sample:
+    - ids:
+        - stale-token
+      reason: the age of 2 legacy tokens is not recorded
   type: list
 summary:
-  description: How many findings are C(high), C(medium) and C(low).
+  contains:
+    high:
+      description: The number of high findings.
+      type: int
+    low:
+      description: The number of low findings.
+      type: int
+    medium:
+      description: The number of medium findings.
+      type: int
+  description: How many findings there are.
   returned: success, or a failure because of fail_on
+  sample:
+    high: 0
+    low: 1
+    medium: 0
   type: dict
 unused_waivers:
   description: The waivers that match no finding.
   returned: success, or a failure because of fail_on
+  sample:
+    - id: admin
+      reason: It was ours
+      subject: retired
   type: list
 waived:
   description: The findings that a waiver accepts, each with its C(reason).
   returned: success, or a failure because of fail_on
+  sample: []
   type: list
 """
-
-import json
-
-from ansible.module_utils.basic import AnsibleModule
-
-
-# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
-def launch() -> None:
-    """Run the script that the action plugin has prepared, which holds no secret, and pass on the binary's result."""
-    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
-    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
-    try:
-        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
-    except ValueError:
-        # A result that was cut off may hold a secret, so it is not shown.
-        message = f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}"
-        result = {"failed": True, "msg": message.strip()}
-    for warning in result.pop("warnings", []):
-        module.warn(warning)
-    result["invocation"] = {}
-    if result.pop("failed", False):
-        module.fail_json(**result)
-    module.exit_json(**result)
-
-
-if __name__ == "__main__":
-    launch()

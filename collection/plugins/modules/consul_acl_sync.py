@@ -1,4 +1,3 @@
-#!/usr/bin/python
 # GNU General Public License v3.0+ (see LICENSE)
 # Generated from the option schema by make generate; do not edit.
 
@@ -6,27 +5,47 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 attributes:
+  action_group:
+    description: The module takes defaults from its action groups.
+    membership:
+      - keyward.consul.consul
+      - keyward.consul.all
+    support: full
+  async:
+    description: The task can run in the background.
+    support: full
   check_mode:
     description: Check mode predicts the real run, and writes nothing.
     support: full
   diff_mode:
     description: The diff shows what changes, without secrets.
     support: full
-author: Keyward contributors
+author: Keyward contributors (!UNKNOWN)
 description:
   - Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.
-  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned state, and only then writes, in an order in which no token gains access in between.
-  - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins are never pruned.
+  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned
+      state, and only then writes, in an order in which no token gains access in between.
+  - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins
+      are never pruned.
 module: consul_acl_sync
 notes:
-  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task makes is always visible in its result.'
+  - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older
+      releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task
+      makes is always visible in its result.'
+  - The host needs no Python, except with C(async). Ansible keeps the result of such a job on the host's disk, so have
+      a secret written to C(secret_file).
+  - C(module_defaults) can give it the connection options through C(group/keyward.consul.consul) or
+      C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The guards and the checksum still cover them all. If it is omitted, the list is whole.
+    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+      guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
+    version_added: 1.1.0
   adopt:
     default: false
-    description: Whether to take over listed objects that exist and have no owner. Another owner's objects are never taken.
+    description: Whether to take over listed objects that exist and have no owner. Another owner's objects are never
+      taken.
     type: bool
   allow_lockout:
     default: false
@@ -37,7 +56,8 @@ options:
     elements: dict
     suboptions:
       config:
-        description: The settings for the type, with keys in snake_case or as Consul spells them. They replace all the live settings, except that an omitted credential is kept. Results and diffs hide credentials.
+        description: The settings for the type, with keys in snake_case or as Consul spells them. They replace all the
+          live settings, except that an omitted credential is kept. Results and diffs hide credentials.
         type: dict
       description:
         description: A description in free text.
@@ -83,7 +103,8 @@ options:
         required: true
         type: str
       bind_name:
-        description: The name of what a login gets, which may contain attributes such as C(${value.service}). It is required for a new rule.
+        description: The name of what a login gets, which may contain attributes such as C(${value.service}). It is
+          required for a new rule.
         type: str
       bind_type:
         choices:
@@ -101,7 +122,8 @@ options:
         description: A description in free text.
         type: str
       name:
-        description: The name of the rule within its auth method. Consul has no such field, so the stored description starts with the name and a colon. A rule without a name is identified by all its fields.
+        description: The name of the rule within its auth method. Consul has no such field, so the stored description
+          starts with the name and a colon. A rule without a name is identified by all its fields.
         type: str
       selector:
         description: An expression over the attributes of a login. An empty selector matches every login.
@@ -115,7 +137,8 @@ options:
         type: str
     type: list
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
+      C(CONSUL_CAPATH).
     type: path
   client_cert:
     description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
@@ -124,8 +147,10 @@ options:
     description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
-    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers, and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
+    description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
+      and without a server it assumes that it can be any, so an answer on which releases differ is unknown.
     type: str
+    version_added: 1.1.0
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
@@ -133,21 +158,27 @@ options:
     choices:
       - allow
       - deny
-    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it assumes C(deny).
+    description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
+      assumes C(deny).
     type: str
   enable_key_list_policy:
-    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward asks the servers, and without a server it assumes C(false).
+    description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
+      omitted, Keyward asks the servers, and without a server it assumes C(false).
     type: bool
+    version_added: 1.1.0
   expect:
-    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task fails if one does not hold, or if its answer is unknown.
+    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task
+      fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
         description: The name of one agent.
         type: str
       agent_node:
-        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted, Keyward asks the agent.
+        description: The node name of the agent that is called, which some calls need a rule for. If it is omitted,
+          Keyward asks the agent.
         type: str
+        version_added: 1.1.0
       agent_prefix:
         description: Every agent whose name starts with this.
         type: str
@@ -159,8 +190,10 @@ options:
         description: The access that the token must have.
         type: str
       can_call:
-        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of C(can).
+        description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of
+          C(can).
         type: str
+        version_added: 1.1.0
       cannot:
         choices:
           - read
@@ -171,9 +204,11 @@ options:
       cannot_call:
         description: A call that must be refused, or give no row. It takes the place of C(cannot).
         type: str
+        version_added: 1.1.0
       data:
         description: The body of the call, as JSON text or as data.
         type: raw
+        version_added: 1.1.0
       event:
         description: The name of one event.
         type: str
@@ -199,7 +234,8 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token). C(login:NAME) stands for all logins to an auth method.
+        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
+          C(login:NAME) stands for all logins to an auth method.
         elements: str
         type: list
       query:
@@ -218,8 +254,10 @@ options:
         description: A resource that has no names.
         type: str
       role:
-        description: Makes the assertion about a token that has this role and nothing else. It takes the place of C(token).
+        description: Makes the assertion about a token that has this role and nothing else. It takes the place of
+          C(token).
         type: str
+        version_added: 1.1.0
       service:
         description: The name of one service.
         type: str
@@ -242,16 +280,22 @@ options:
       - warn
       - fail
     default: allow
-    description: What to do about a plan in which an existing token or a login gains access, or may. C(warn) and C(fail) name each gain. What a new token gets does not count.
+    description: What to do about a plan in which an existing token or a login gains access, or may. C(warn) and
+      C(fail) name each gain. What a new token gets does not count.
     type: str
+    version_added: 1.1.0
   headers:
-    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.
+    description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as
+      secrets.
     type: dict
+    version_added: 1.1.0
   host:
-    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on C(CONSUL_HTTP_ADDR), and then on C(localhost).
+    description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
+      C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always logs out again.
+    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+      logs out again.
     suboptions:
       auth_method:
         description: The auth method to log in to.
@@ -264,19 +308,23 @@ options:
         description: The file that holds the bearer token.
         type: path
     type: dict
+    version_added: 1.1.0
   max_deletes:
-    description: A plan that removes more objects than this is refused before any write. If it is omitted, the limit is 10, and a plan that prunes all of the owner's objects of one kind is refused too.
+    description: A plan that removes more objects than this is refused before any write. If it is omitted, the limit
+      is 10, and a plan that prunes all of the owner's objects of one kind is refused too.
     type: int
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
+      on C(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
   owner:
-    description: A name that is written as a marker on every object that the task manages. Without it, the task edits objects that have no owner, and marks none.
+    description: A name that is written as a marker on every object that the task manages. Without it, the task edits
+      objects that have no owner, and marks none.
     type: str
   partition:
     description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
@@ -296,7 +344,8 @@ options:
         required: true
         type: str
       rules:
-        description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON form as a mapping.
+        description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in
+          Consul's JSON form, or that JSON form as a mapping.
         suboptions:
           acl:
             description: The level for acl, which is a rule of its own.
@@ -399,7 +448,8 @@ options:
         type: list
       verbatim:
         default: false
-        description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for stored text that Keyward would otherwise refuse or correct.
+        description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for
+          stored text that Keyward would otherwise refuse or correct.
         type: bool
     type: list
   port:
@@ -426,7 +476,8 @@ options:
           - add
           - remove
         default: exact
-        description: Whether the given links and identities replace the live ones, are added to them, or are removed from them.
+        description: Whether the given links and identities replace the live ones, are added to them, or are removed
+          from them.
         type: str
       name:
         description: The name of the role. Consul ignores its case.
@@ -504,15 +555,21 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.
+    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in
+      the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
+      ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
   strict:
     default: false
-    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an administrator, by a login, or without a token. Otherwise that draws a warning.
+    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an
+      administrator, by a login, or without a token. Otherwise that draws a warning.
     type: bool
+    version_added: 1.1.0
   timeout:
     default: 60
-    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the default.
+    description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If
+      it is omitted, the task waits for any number of other runs, as long as none of them takes longer than the
+      default.
     type: int
   tls_server_name:
     description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
@@ -528,10 +585,12 @@ options:
         description: A description in free text.
         type: str
       expiration_ttl:
-        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most C(24h). Once the token has expired, the next run makes a new one.
+        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at
+          most C(24h). Once the token has expired, the next run makes a new one.
         type: str
       generation:
-        description: Raise this to create a new token of the same name beside the old ones, which keep getting the same links. If it is omitted, the newest generation is meant.
+        description: Raise this to create a new token of the same name beside the old ones, which keep getting the
+          same links. If it is omitted, the newest generation is meant.
         type: int
       links:
         choices:
@@ -539,13 +598,15 @@ options:
           - add
           - remove
         default: exact
-        description: Whether the given links and identities replace the live ones, are added to them, or are removed from them.
+        description: Whether the given links and identities replace the live ones, are added to them, or are removed
+          from them.
         type: str
       local:
         description: Whether the token is valid in one datacenter only. It cannot change.
         type: bool
       name:
-        description: A name that identifies the token. It is kept in a marker at the end of the description. The name C(anonymous) means the built-in token.
+        description: A name that identifies the token. It is kept in a marker at the end of the description. The name
+          C(anonymous) means the built-in token.
         type: str
       node_identities:
         description: The node identities. They need Consul 1.8.1 or later.
@@ -588,21 +649,29 @@ options:
             type: str
         type: list
       secret_file:
-        description: A file on the host that runs the task, to which the secret is written instead of being returned. It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
+        description: A file on the host that runs the task, to which the secret is written instead of being returned.
+          It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
         suboptions:
           group:
-            description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps its group.
+            description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps
+              its group.
             type: str
+            version_added: 1.1.0
           mode:
-            description: One of C("0400"), C("0440"), C("0600") and C("0640"). If it is omitted, the file gets 0600, unless it already holds a secret of this token and has one of those modes.
+            description: One of C("0400"), C("0440"), C("0600") and C("0640"). If it is omitted, the file gets 0600,
+              unless it already holds a secret of this token and has one of those modes.
             type: raw
+            version_added: 1.1.0
           owner:
-            description: The name of a local user, or the number of any. If it is omitted, a file that exists keeps its owner.
+            description: The name of a local user, or the number of any. If it is omitted, a file that exists keeps
+              its owner.
             type: str
+            version_added: 1.1.0
           path:
             description: The file. Its folder must exist.
             required: true
             type: path
+            version_added: 1.1.0
         type: raw
       secret_id:
         description: The token's secret. It identifies the token, and it cannot change. Omit it to have one made.
@@ -662,8 +731,13 @@ options:
     description: What to do about objects that are not listed and have no owner.
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on C(true).
+    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
+      C(true).
     type: bool
+seealso:
+  - module: keyward.consul.consul_acl_info
+  - module: keyward.consul.consul_acl_access
+  - module: keyward.consul.consul_acl_audit
 short_description: Bring a whole Consul ACL estate to a declared state
 """
 
@@ -685,70 +759,193 @@ EXAMPLES = r"""
 
 RETURN = r"""
 access_changes:
-  description: Who gains or loses which access. After a failure, it covers what was really written. Each element has C(text), C(tokens), C(direction), C(access), C(resource), C(name) and C(prefix). Where they apply, it also has C(except), C(datacenters) and C(reason).
+  contains:
+    access:
+      description: The levels that change.
+      type: list
+    datacenters:
+      description: The datacenters, unless it is for all of them.
+      type: list
+    direction:
+      description: It is C(gains), C(loses) or C(unknown).
+      type: str
+    except:
+      description: The names that are left out, if any, each with C(name) and C(prefix).
+      type: list
+    name:
+      description: The name, or the prefix.
+      type: str
+    prefix:
+      description: Whether the change is for every name under C(name).
+      type: bool
+    reason:
+      description: Why the direction is unknown, if it is.
+      type: str
+    resource:
+      description: The resource. It is empty if nothing can be said.
+      type: str
+    text:
+      description: The change in one line.
+      type: str
+    tokens:
+      description: The names of the tokens.
+      type: list
+  description: Who gains or loses which access. After a failure, it covers what was really written.
+  elements: dict
   returned: success, a refusal, or a failure after a write
+  sample:
+    - access:
+        - read
+      direction: gains
+      name: a
+      prefix: false
+      resource: key
+      text: token web GAINS read on key "a"
+      tokens:
+        - web
   type: list
 access_changes_omitted:
   description: How many elements the limit has cut from C(access_changes).
   returned: access_changes_limit is given
+  sample: 0
   type: int
+  version_added: 1.1.0
 changes:
-  description: What was written, in order. Each element has C(kind), C(name) and C(operation). A rotated token also has C(generation).
+  contains:
+    generation:
+      description: The generation, for a token that has been rotated.
+      type: int
+    kind:
+      description: The kind of object, such as C(policy).
+      type: str
+    name:
+      description: Its name.
+      type: str
+    operation:
+      description: It is C(create), C(update) or C(remove).
+      type: str
+  description: What was written, in order.
+  elements: dict
   returned: success, a refusal, or a failure after a write
+  sample:
+    - kind: policy
+      name: shop
+      operation: create
   type: list
 checksum:
   description: A text that identifies the plan. Pass it to C(plan_checksum) to apply exactly that plan.
   returned: success, or a refusal
+  sample: 5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f
   type: str
 login_changes:
-  description: What the tokens of future logins gain or lose. Each element is like one of C(access_changes), but has C(auth_method) and C(conditions) in place of C(tokens).
+  contains:
+    access:
+      description: The levels that change.
+      type: list
+    auth_method:
+      description: The auth method of the logins.
+      type: str
+    conditions:
+      description: What must be true of a login. Without any, all are meant.
+      type: list
+    datacenters:
+      description: The datacenters, unless it is for all of them.
+      type: list
+    direction:
+      description: It is C(gains), C(loses) or C(unknown).
+      type: str
+    except:
+      description: The names that are left out, if any, each with C(name) and C(prefix).
+      type: list
+    name:
+      description: The name, or the prefix.
+      type: str
+    prefix:
+      description: Whether the change is for every name under C(name).
+      type: bool
+    reason:
+      description: Why the direction is unknown, if it is.
+      type: str
+    resource:
+      description: The resource. It is empty if nothing can be said.
+      type: str
+    text:
+      description: The change in one line.
+      type: str
+  description: What the tokens of future logins gain or lose.
+  elements: dict
   returned: success, or a refusal
+  sample:
+    - access:
+        - read
+      auth_method: ci
+      conditions: []
+      direction: gains
+      name: ""
+      prefix: false
+      resource: acl
+      text: logins to "ci" GAIN read on acl
   type: list
+  version_added: 1.1.0
 refused:
-  description: It is true if a guard stopped the plan before any write. The other results then say what it would have done.
+  description: It is true if a guard stopped the plan before any write. The other results then say what it would have
+    done.
   returned: a refusal
+  sample: true
   type: bool
+  version_added: 1.1.0
 secrets:
-  description: The current secret of each listed token that has no C(secret_file). The key is the token's name, or else its accessor.
+  description: The current secret of each listed token that has no C(secret_file). The key is the token's name, or
+    else its accessor.
   returned: return_secrets is true
+  sample:
+    shop: 00000000-0000-4000-8000-000000000000
   type: dict
 summary:
-  description: How many objects there are to C(create), C(update) and C(remove).
+  contains:
+    create:
+      description: The number of new objects.
+      type: int
+    remove:
+      description: The number of removed objects.
+      type: int
+    update:
+      description: The number of changed objects.
+      type: int
+  description: How many changes there are.
   returned: success, a refusal, or a failure after a write
+  sample:
+    create: 1
+    remove: 0
+    update: 0
   type: dict
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
+    unless no safe order of the writes was found.
   returned: success, or a refusal
+  sample: []
   type: list
+  version_added: 1.1.0
 unmanaged:
-  description: The objects that are not listed and have no owner. Each has C(kind), C(name) and C(id).
+  contains:
+    generation:
+      description: The generation, for a token that has been rotated.
+      type: int
+    id:
+      description: Its ID.
+      type: str
+    kind:
+      description: The kind of object, such as C(policy).
+      type: str
+    name:
+      description: Its name.
+      type: str
+  description: The objects that are not listed and have no owner.
+  elements: dict
   returned: success, or a refusal
+  sample:
+    - id: 00000000-0000-4000-8000-000000000000
+      kind: policy
+      name: old
   type: list
 """
-
-import json
-
-from ansible.module_utils.basic import AnsibleModule
-
-
-# Only an async task runs this file. It imports nothing from the collection, which a job under Mitogen could not load.
-def launch() -> None:
-    """Run the script that the action plugin has prepared, which holds no secret, and pass on the binary's result."""
-    module = AnsibleModule(argument_spec={"script": {"required": True}}, supports_check_mode=True)
-    _status, stdout, stderr = module.run_command(["/bin/sh", "-c", module.params["script"]], expand_user_and_vars=False)
-    try:
-        result = json.loads(stdout.rpartition("keyward-ready\n")[2])
-    except ValueError:
-        # A result that was cut off may hold a secret, so it is not shown.
-        message = f"the keyward binary ended without a result (killed?); a rerun finishes the job. {stderr[:500]}"
-        result = {"failed": True, "msg": message.strip()}
-    for warning in result.pop("warnings", []):
-        module.warn(warning)
-    result["invocation"] = {}
-    if result.pop("failed", False):
-        module.fail_json(**result)
-    module.exit_json(**result)
-
-
-if __name__ == "__main__":
-    launch()

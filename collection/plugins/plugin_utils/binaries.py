@@ -49,11 +49,11 @@ class Binary:
 
 class Binaries:
     def __init__(self) -> None:
-        # In a git install, plugins is a link to collection/plugins.
-        root = Path(__file__).resolve().parents[2]
-        self._folder = root / "binaries"
+        self._folder = Path(__file__).with_name("bin")
         self._source: Path | None = None
         if not self._folder.is_dir():
+            # In a git install, plugins is a link to collection/plugins.
+            root = Path(__file__).resolve().parents[2]
             self._source = root if (root / "go.mod").is_file() else root.parent
             home = constants.config.get_config_value("ANSIBLE_HOME")
             self._folder = Path(home, "keyward-builds", fingerprint(self._source))

@@ -1,16 +1,17 @@
 # Generated from the option schema by make generate; do not edit.
-# yamllint disable rule:line-length
 ---
 DOCUMENTATION:
-  author: Keyward contributors
+  author: Keyward contributors (!UNKNOWN)
   description:
     - Is true if a token with just these rules has the access. It needs no server.
-    - For a prefix, it is true only if every name under it is allowed. It warns if some are and some are not, because C(is not) would then seem to say that none is.
+    - For a prefix, it is true only if every name under it is allowed. It warns if some are and some are not, because
+        C(is not) would then seem to say that none is.
     - An answer that is unknown is an error.
   name: allowing
   options:
     _input:
-      description: The rules. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON form as a mapping.
+      description: The rules. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON form as
+        a mapping.
       required: true
       type: raw
     access:
@@ -29,10 +30,12 @@ DOCUMENTATION:
       type: str
     bare_is_prefix:
       default: false
-      description: Whether a bare name is a prefix, as it is in C(consul_acl). Otherwise it is exact, as in C(consul_policy).
+      description: Whether a bare name is a prefix, as it is in C(consul_acl). Otherwise it is exact, as in
+        C(consul_policy).
       type: bool
     consul_version:
-      description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward assumes that it can be any, so an answer on which releases differ is unknown.
+      description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward assumes that it
+        can be any, so an answer on which releases differ is unknown.
       type: str
     default_policy:
       choices:
@@ -41,7 +44,8 @@ DOCUMENTATION:
       description: The servers' default policy. If it is omitted, Keyward assumes C(deny).
       type: str
     enable_key_list_policy:
-      description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is omitted, Keyward assumes C(false).
+      description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
+        omitted, Keyward assumes C(false).
       type: bool
     event:
       description: The name of one event.
@@ -99,10 +103,14 @@ DOCUMENTATION:
         - fail
         - warn
       default: fail
-      description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
+      description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them
+        unchanged.
       type: str
   positional: access
+  seealso:
+    - module: keyward.consul.consul_acl_access
   short_description: Test whether Consul rules allow an access
+  version_added: 1.1.0
 EXAMPLES: |
   - name: Check a team's rules before they go anywhere
     ansible.builtin.assert:

@@ -3,21 +3,18 @@
 ---
 - name: Use a token that can only manage this agent
   block:
-    - name: Write the policy for the handover
-      keyward.consul.consul_policy:
-        name: "{{ agent_tokens_handover_name }}"
-        valid_datacenters: ["{{ agent_tokens_datacenter }}"]
-        rules:
-          - {agent: "{{ agent_tokens_node_name }}", policy: write}
-      delegate_to: "{{ agent_tokens_delegate }}"
-      become: false
-      when: agent_tokens_comparison is changed and not ansible_check_mode
-
     - name: Make the token for the handover
-      keyward.consul.consul_token:
-        name: "{{ agent_tokens_handover_name }}"
-        policies: ["{{ agent_tokens_handover_name }}"]
-        expiration_ttl: 1h  # in case the play is killed
+      keyward.consul.consul_acl_sync:
+        policies:
+          - name: "{{ agent_tokens_handover_name }}"
+            valid_datacenters: ["{{ agent_tokens_datacenter }}"]
+            rules:
+              - {agent: "{{ agent_tokens_node_name }}", policy: write}
+        tokens:
+          - name: "{{ agent_tokens_handover_name }}"
+            policies: ["{{ agent_tokens_handover_name }}"]
+            expiration_ttl: 1h  # in case the play is killed
+        return_secrets: true
       delegate_to: "{{ agent_tokens_delegate }}"
       become: false
       register: agent_tokens_handover
@@ -28,7 +25,7 @@
         type: agent
         secret_id: "{{ agent_tokens_own.token.SecretID }}"
         data_dir: "{{ agent_tokens_data_dir }}"
-        mgmt_token: "{{ agent_tokens_handover.token.SecretID }}"
+        mgmt_token: "{{ agent_tokens_handover.secrets[agent_tokens_handover_name] }}"
         login: null
       environment:
         CONSUL_HTTP_TOKEN: ""

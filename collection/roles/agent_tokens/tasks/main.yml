@@ -3,6 +3,7 @@
   module_defaults:
     keyward.consul.consul_token: "{{ agent_tokens_on_delegate }}"
     keyward.consul.consul_policy: "{{ agent_tokens_on_delegate }}"
+    keyward.consul.consul_acl_sync: "{{ agent_tokens_on_delegate }}"
     keyward.consul.consul_agent_token: "{{ agent_tokens_agent }}"
   no_log: true
   block:

@@ -1,0 +1,118 @@
+---
+ancestor: null
+releases:
+  1.0.0:
+    release_date: "2026-12-25"
+    changes:
+      release_summary: This is the first release.
+  1.1.0:
+    release_date: "2026-12-26"
+    changes:
+      release_summary: >-
+        Keyward now covers the whole life of a rule. It learns the rules of an application, shows a change to its reviewer,
+        applies it with no unsafe moment, delivers secrets, explains a refusal and audits a cluster.
+        Playbooks that were written for 1.0.0 keep working, and what it stored needs no migration.
+      major_changes:
+        - >-
+          ``keyward learn`` records a client and writes its rules, and ``keyward why`` explains a call or a log.
+          ``consul_acl_access`` takes ``explain``, and assertions take ``can_call`` and ``cannot_call``.
+        - >-
+          ``keyward audit`` and ``consul_acl_audit`` find what is too open, ignored or unused, and the command writes an HTML report.
+        - >-
+          ``keyward diff`` and ``keyward plan`` show a change as text, JSON or Markdown.
+          The playbook ``install_command`` installs the command, and ``keyward completion`` completes it.
+        - >-
+          Writes are ordered so that no token gains access between two of them. Where there is no such order, the task warns and
+          returns ``transient_access``, and it is refused if that would break an assertion.
+        - >-
+          There is a lookup ``token``, the filters ``to_hcl`` and ``from_hcl``, a test ``allowing``, and a role ``agent_tokens``.
+        - Keyward runs on ansible-core 2.22, and under Mitogen. From 2.22 on, Ansible masks the secrets that a task is given.
+      breaking_changes:
+        - >-
+          A token that may read keys may also list them, unless the servers have ``enable_key_list_policy``.
+          An assertion with ``cannot: list`` that passed for such a token now fails.
+        - >-
+          From Consul 1.16 on, a service identity that a token holds both for all datacenters and for some counts only in those.
+          If the release is unknown, or is between 1.9 and 1.15, the answer is unknown. ``consul_version`` settles it.
+        - >-
+          The default policy is that of the servers in the task's datacenter, and not that of the agent. If it cannot be learned,
+          access that no rule decides is unknown, and the result ``default_policy`` is ``unknown``.
+        - The default policies and roles of an Enterprise namespace count.
+      minor_changes:
+        - >-
+          ``who_can`` lists administrators, logins and requests without a token as ``indirect``. Assertions warn of those ways,
+          and fail on them with ``strict``. They can be about a role, and about ``tokenless``.
+        - An estate can be a folder, and ``src`` can be a list of files and folders.
+        - Check mode works with a token that has only ``acl = "read"``, and warns that this token could not apply the plan.
+        - Check mode refuses the templates, selectors, bind names and auth method settings that the server would refuse.
+        - >-
+          ``consul_acl_sync`` takes ``gains``, and every module that changes objects returns ``login_changes``. A plan that a guard
+          refuses is still returned, a failed task returns ``access_changes`` for what it wrote, and ``access_changes_limit``
+          shortens a long result.
+        - A checksum from release 1.0.0 is stale, so review that plan again. A checksum no longer depends on the state of secret files.
+        - >-
+          ``secret_file`` takes an owner, a group and a mode, and ``consul_token`` takes ``generation`` and ``retire_before``.
+          Retiring a generation warns of the services that it may have registered.
+        - Every module takes ``login`` and ``headers``, and ``consul_acl_bootstrap`` returns Consul's ``reset_index``.
+        - The module ``consul_acl_info`` takes ``details`` and ``older_than``, and reads only the objects that its filter can match.
+        - >-
+          ``consul_acl_access`` and ``consul_acl_sync`` take ``consul_version``, ``default_policy`` and ``enable_key_list_policy``,
+          and ``keyward lint`` has flags for them.
+        - A plan sees the local tokens of the other datacenters before it changes or removes a policy or role.
+        - Keyward warns of slips that void a rule, such as a rule in a comment, a curly quote in a name, or a datacenter in upper case.
+        - >-
+          An unchanged task about a policy, a role, or a token with a given accessor or secret reads no list,
+          and a change to a large shared policy is planned far faster.
+        - The controller's Python needs its standard module ``lzma``, because the binaries are packed with xz.
+      security_fixes:
+        - A secret that is in a name, a description or a damaged estate file is kept out of all output.
+        - The playbook ``first_cluster`` keeps its secrets out of logs, and can take its secret from a file or from the environment.
+        - A lone carriage return in rule text ends a comment, so the comment no longer swallows the next rule.
+        - The commands ``lint`` and ``render`` no longer take some HCL files for YAML, which could drop a rule.
+        - A retry of an ``async`` task keeps its ``environment``, and so talks to the same cluster.
+        - A task no longer hangs, or echoes its arguments, when SSH forces a terminal.
+        - Control characters in names are escaped in diffs and messages.
+      bugfixes:
+        - >-
+          A templated policy is always sent with its variables. By Consul's source, one without them crashes the leader of a
+          secondary datacenter. If release 1.0.0 gave a role or token a template that takes no variables, such as ``builtin/dns``,
+          update that object once before you add a secondary datacenter. Changing its description is enough.
+        - Check mode returns the template variable ``name`` in lower case, as the server does.
+        - An object is still recognised if somebody adds text after its marker, and a delayed write no longer makes a second token.
+        - >-
+          ``secret_file`` keeps a mode such as 0640, never overwrites a file that holds something else, and is removed on every host.
+        - The expiry of a generation no longer brings an older secret back.
+        - The module ``consul_agent_token`` refuses an accessor in place of a secret, and warns of a wrong ``data_dir``.
+        - >-
+          A ``timeout`` that a task gives bounds its whole wait for the lock, waiting tasks send far fewer requests,
+          and the task keyword ``timeout`` releases the lock.
+        - A refusal by a gateway is no longer blamed on the Consul token.
+        - The variable ``keyward_cache_dir`` is templated with the variables of the host in ``delegate_to``.
+        - From Consul 1.15 on, ``consul_acl_bootstrap`` predicts the real run in check mode.
+        - A lifetime of more than 24 hours draws no warning from Consul 1.16 on.
+        - A selector that tests an unmapped claim draws a warning instead of a refusal, because the server accepts it.
+    modules:
+      - name: consul_acl_audit
+        description: Find what is too open, ignored or unused in Consul's ACLs.
+        namespace: ""
+    plugins:
+      lookup:
+        - name: token
+          description: Read the secret of a Consul token.
+          namespace: null
+      filter:
+        - name: to_hcl
+          description: Write rules as HCL.
+          namespace: null
+        - name: from_hcl
+          description: Read HCL into typed rules.
+          namespace: null
+      test:
+        - name: allowing
+          description: Test whether rules allow an access.
+          namespace: null
+    objects:
+      role:
+        - name: agent_tokens
+          description: Give each agent its own token, and rotate it.
+          namespace: null
