@@ -197,3 +197,28 @@ func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 		}
 	})
 }
+
+// Diff leaves out the rules that have no bearing on a change, and Between does not.
+func TestDiffIsThatOfTheWholeRules(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		before, after, setting := estates(t)
+		if rapid.Bool().Draw(t, "unknown setting") {
+			setting = acl.Setting{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
+		}
+		changes := access.Diff(before, after, setting)
+		for _, token := range acl.All[*acl.Token](after) {
+			var got, want []string
+			for _, change := range changes {
+				if slices.Contains(change.Tokens, token) {
+					got = append(got, change.Shift.String())
+				}
+			}
+			for _, shift := range access.Between(before, after, setting, before.Token(token.ID), token) {
+				want = append(want, shift.String())
+			}
+			if !slices.Equal(acl.Sorted(got), acl.Sorted(want)) {
+				t.Fatalf("token %s has the shifts %q, want %q", token.Name, got, want)
+			}
+		}
+	})
+}
