@@ -205,6 +205,15 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 		if rapid.Bool().Draw(t, "unknown setting") {
 			setting = acl.Setting{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
 		}
+		if policy, ok := after.Get(acl.PolicyKind, "p1").(*acl.Policy); ok && rapid.Bool().Draw(t, "odd text") {
+			odd := rapid.SampledFrom([]string{`namespace "x" { node "n" { policy = "read" } }`, `key "a" { policy = "DENY" }`, "{"}).Draw(t, "text")
+			changed := *policy
+			changed.Rules = &acl.Rules{Text: policy.Rules.Text + odd}
+			after.Put(&changed)
+		}
+		if rapid.Bool().Draw(t, "backwards") {
+			before, after = after, before
+		}
 		changes := access.Diff(before, after, setting)
 		for _, token := range acl.All[*acl.Token](after) {
 			var got, want []string

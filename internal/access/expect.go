@@ -255,6 +255,8 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
 	explanation := a.Explain(c.setting, e.Call.mapping)
 	switch outcome := explanation.Outcome; {
+	case !e.Cannot && outcome == CallAllowed && explanation.Assumes != "":
+		c.problems.Warnf(e.At, "holds if %s", explanation.Assumes)
 	case e.Cannot && explanation.GivesNothing(), !e.Cannot && outcome == CallAllowed:
 	case e.Cannot && outcome == CallFiltered:
 		c.problems.Errorf(e.At, "expected that %s, but for %s, it is only filtered, so some rows can come", expected, title)

@@ -96,10 +96,17 @@ func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation
 
 func (a *Access) checkNeed(need calls.Need) NeedCheck {
 	q := Question{need.Resource, Region{need.Name, need.Prefix}, need.Level}
+	if q.Resource == Intention && q.Name == "*" && q.Level == rules.Write { // it takes write on all of them
+		q.Region = Region{Prefix: true}
+	}
 	check := NeedCheck{Need: need, Question: q, cases: a.Cases(q)}
 	check.Decision, _ = FirstOf(check.cases, Denied, Unknown)
 	_, somewhere := FirstOf(check.cases, Allowed, Unknown)
 	check.Nowhere = !somewhere
+	if need.Perhaps != "" && check.Decision.Verdict() == Denied {
+		check.Decision.doubts = []doubt{{reason: need.Perhaps}}
+		check.Nowhere = false
+	}
 	return check
 }
 
@@ -165,7 +172,9 @@ func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override
 			fix = append(fix, rule)
 			deny, source := d.Rule()
 			isDeny := deny.Policy == rules.Deny || deny.Intentions == rules.Deny
-			override := Override{deny, source, deny.Target == rule.Target}
+			// A rule for intentions can stand beside a deny of the service itself.
+			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
+			override := Override{deny, source, deny.Target == rule.Target && isBeaten}
 			if isDeny && !slices.Contains(overrides, override) {
 				overrides = append(overrides, override)
 			}
@@ -194,11 +203,8 @@ func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
 	}
 	rule.Policy = q.Level
 	if q.Resource == Intention {
-		rule.Policy = rules.Read
-		if current.Policy == rules.Write {
-			rule.Policy = rules.Write
-		}
-		if q.Level == rules.Write || current.Intentions != "" {
+		rule.Policy = cmp.Or(current.Policy, rules.Read)
+		if q.Level == rules.Write || current.Intentions != "" || current.Policy == rules.Deny {
 			rule.Intentions = q.Level
 		}
 	}
@@ -212,7 +218,7 @@ func (a *Access) isCovered(rule rules.Rule, fix []rules.Rule) bool {
 	}
 	above, _ := a.MergedAbove(rule.Target)
 	return slices.ContainsFunc(fix, func(wide rules.Rule) bool {
-		return wide != rule && wide.Covers(rule.Target) && len(wide.Name) >= len(above.Name) &&
+		return wide != rule && wide.Policy != rules.Deny && wide.Covers(rule.Target) && len(wide.Name) >= len(above.Name) &&
 			rules.Stronger(wide.Policy, rule.Policy) == wide.Policy &&
 			cmp.Or(rule.Intentions, wide.Intentions) == wide.Intentions
 	})
@@ -228,4 +234,16 @@ func (e Explanation) Deciders() (targets []rules.Target) {
 		}
 	}
 	return targets
+}
+
+// Restricts reports whether the token would be able to do more without one of its merged rules.
+func (a *Access) Restricts(rule rules.Rule) bool {
+	above, found := a.MergedAbove(rule.Target)
+	if rule.Resource == rules.Mesh || rule.Resource == rules.Peering {
+		above, found = a.MergedAt(rules.Target{Resource: rules.Operator})
+	}
+	isDeny := rule.Policy == rules.Deny || rule.Intentions == rules.Deny
+	isLower := above.Policy != rules.Deny && rules.Stronger(above.Policy, rule.Policy) != rule.Policy ||
+		above.Intentions == rules.Write && rule.Intentions != rules.Write
+	return isDeny || found && isLower
 }

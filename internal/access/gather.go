@@ -192,7 +192,7 @@ func (g *gatherer) add(source *Source, datacenters []string) {
 	g.sources = append(g.sources, source)
 	for _, rule := range text.Set().Rules {
 		switch {
-		case g.predates(rule.Resource):
+		case g.predates(rule.Resource), g.setting.IgnoresScopes && rule.Scope != rules.Scope{}:
 		case rule.Scope != rules.Scope{}:
 			reason := source.String() + " has rules in a namespace or partition block"
 			g.doubt(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))

@@ -98,7 +98,9 @@ func policiesOf(objects []acl.Object) (policies map[string]*acl.Policy, identiti
 
 // changedTargets takes nil for a policy that a token has at only one end.
 func changedTargets(old, current *acl.Policy) (targets []rules.Rule) {
-	holdsInSamePlaces := old != nil && current != nil && slices.Equal(old.Datacenters, current.Datacenters)
+	// If only one version is narrowed, it must keep all that the other does.
+	isAlike := old != nil && current != nil && slices.Equal(old.Datacenters, current.Datacenters) &&
+		isPlain(old) == isPlain(current)
 	versions := map[rules.Rule]int{}
 	for _, policy := range []*acl.Policy{old, current} {
 		if policy != nil && policy.Rules != nil {
@@ -108,7 +110,7 @@ func changedTargets(old, current *acl.Policy) (targets []rules.Rule) {
 		}
 	}
 	for rule, count := range versions {
-		if count == 1 || !holdsInSamePlaces {
+		if count == 1 || !isAlike {
 			rule.Scope = rules.Scope{}
 			targets = append(targets, rules.Rule{Target: rule.Target})
 		}

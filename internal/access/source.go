@@ -99,6 +99,9 @@ func (e *entry) merged() (Merged, bool) {
 
 // MergedAt returns the merged rule for exactly one target.
 func (a *Access) MergedAt(t rules.Target) (Merged, bool) {
+	if t.Scope != (rules.Scope{}) {
+		return Merged{}, false
+	}
 	return a.entries[target{t.Resource, Region{t.Name, t.Prefix}}].merged()
 }
 

@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/go-bexpr/grammar"
@@ -23,6 +24,13 @@ func tested(node any) []string {
 		return append(tested(n.Left), tested(n.Right)...)
 	case *grammar.MatchExpression:
 		return []string{strings.Join(n.Selector.Path, ".")}
+	case *grammar.CollectionExpression:
+		bound := []string{n.NameBinding.Default, n.NameBinding.Index, n.NameBinding.Value}
+		inner := slices.DeleteFunc(tested(n.Inner), func(path string) bool {
+			name, _, _ := strings.Cut(path, ".")
+			return slices.Contains(bound, name)
+		})
+		return append(inner, strings.Join(n.Selector.Path, "."))
 	}
 	return nil
 }

@@ -23,6 +23,8 @@ type Setting struct {
 	// Templates holds the rules that the server gives for a Template.Call.
 	Templates map[string]*Rules
 	Entrances Entrances
+	// IgnoresScopes is true if the servers are known to pass over namespace and partition blocks.
+	IgnoresScopes bool
 	// HasNoLogins is true for a secondary that is not set up to hold local objects, and so cannot list its auth methods.
 	HasNoLogins bool
 }

@@ -22,12 +22,42 @@ func allowedByRule(a *access.Access, q access.Question) (access.Decision, bool) 
 	return access.Decision{}, false
 }
 
+// grant is a rule that gives an access, or that may.
+type grant struct {
+	rule     rules.Rule
+	evidence Evidence
+	// doubt is a further sentence for the message if the access is not certain.
+	doubt string
+}
+
+// grantOf also finds a rule whose effect is unknown, because a gate must not pass over an administrator.
+func grantOf(a *access.Access, q access.Question) (grant, bool) {
+	if d, found := allowedByRule(a, q); found {
+		rule, _ := d.Rule()
+		return grant{rule: rule, evidence: evidenceOf(d)}, true
+	}
+	d, isUnknown := access.FirstOf(a.Cases(q), access.Unknown)
+	if !isUnknown {
+		return grant{}, false
+	}
+	for _, source := range a.Sources() {
+		for _, rule := range source.Rules.Set().Rules {
+			level := rules.Level(strings.ToLower(string(rule.Policy)))
+			if rule.Resource == q.Resource && level != rules.Deny && rules.Stronger(level, q.Level) == level {
+				evidence := Evidence{Rule: rule.String(), Source: source.String()}
+				return grant{rule, evidence, " Whether that holds here is " + d.Reason() + "."}, true
+			}
+		}
+	}
+	return grant{}, false
+}
+
 func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
-	d, isAdmin := allowedByRule(h.Access, access.Administration)
+	g, isAdmin := grantOf(h.Access, access.Administration)
 	if isAdmin {
 		a.addForEach(Finding{
-			ID: Admin, Severity: High, Evidence: evidenceOf(d),
-			Message: `A token with acl = "write" can read every other token's secret, and give itself any access.`,
+			ID: Admin, Severity: High, Evidence: g.evidence,
+			Message: `A token with acl = "write" can read every other token's secret, and give itself any access.` + g.doubt,
 			Fix:     `Take that link away, or lower the rule to acl = "read". If this is a known administrator, waive it.`,
 		}, h.tokens)
 	}
@@ -36,10 +66,13 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 
 func (a *auditor) checkLogins() {
 	for _, login := range a.logins {
-		if d, found := login.MayHave(a.Estate, a.Setting, access.Administration); found && d.Verdict() == access.Allowed {
+		if _, found := grantOf(access.Of(a.Estate, a.Setting, login.Own), access.Administration); !found {
+			continue
+		}
+		if g, found := grantOf(access.Of(a.Estate, a.Setting, login.Token), access.Administration); found {
 			a.add(Finding{
-				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: evidenceOf(d),
-				Message: fmt.Sprintf(`All %s get acl = "write", and with it any access.`, login),
+				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence,
+				Message: fmt.Sprintf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
 				Fix:     loginAdminFix(login.Rule),
 			})
 		}
@@ -95,21 +128,22 @@ func (a *auditor) checkOpenAccess() {
 
 func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix string) {
 	own := access.Of(a.Estate, a.Setting, token)
+	reported := map[rules.Rule]bool{}
 	check := func(resource rules.Resource, level rules.Level) bool {
-		d, found := allowedByRule(own, access.AnyName(resource, level))
-		if !found {
+		g, found := grantOf(own, access.AnyName(resource, level))
+		if !found || level == rules.Read && reported[g.rule] {
 			return false
 		}
-		rule, _ := d.Rule()
+		reported[g.rule] = true
 		open := access.Question{Resource: resource, Level: level}
-		open.Name, open.Prefix = rule.Name, rule.Prefix
+		open.Name, open.Prefix = g.rule.Name, g.rule.Prefix
 		severity := High
-		if level == rules.Read && rule.Name != "" {
+		if level == rules.Read && g.rule.Name != "" {
 			severity = Medium // a folder may be public on purpose
 		}
 		a.add(Finding{
-			ID: OpenAccess, Severity: severity, Subject: subject, Evidence: evidenceOf(d),
-			Message: fmt.Sprintf("%s can %s, with no token.", who, open),
+			ID: OpenAccess, Severity: severity, Subject: subject, Evidence: g.evidence,
+			Message: fmt.Sprintf("%s can %s, with no token.%s", who, open, g.doubt),
 			Fix:     fix + ", and give the clients that need this a token of their own.",
 		}, token)
 		return true
@@ -119,10 +153,12 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 	}
 	for _, resource := range access.Resources {
 		followsOperator := (resource == rules.Mesh || resource == rules.Peering) && !hasOwnRule(own, resource)
-		if !followsOperator && !check(resource, rules.Write) && (resource == rules.Key || resource == rules.ACL) {
-			check(resource, rules.Read)
+		if !followsOperator {
+			check(resource, rules.Write)
 		}
 	}
+	check(rules.ACL, rules.Read)
+	check(rules.Key, rules.Read)
 }
 
 func hasOwnRule(a *access.Access, resource rules.Resource) bool {

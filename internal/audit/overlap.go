@@ -15,7 +15,16 @@ import (
 
 // This file has the checks of rules that cover more than their authors may think.
 
-func deniesPrefix(rule rules.Rule) bool { return rule.Prefix && rule.Policy == rules.Deny }
+func deniesPrefix(rule rules.Rule) bool {
+	return rule.Prefix && (rule.Policy == rules.Deny || rule.Intentions == rules.Deny)
+}
+
+// pierces reports whether a narrower rule allows something that a wider one denies.
+func pierces(narrow, wide rules.Rule) bool {
+	allows := narrow.Policy != rules.Deny
+	allowsIntentions := narrow.Intentions != rules.Deny && (allows || narrow.Intentions != "")
+	return wide.Policy == rules.Deny && allows || wide.Intentions == rules.Deny && allowsIntentions
+}
 
 // checkPiercedDenies finds the names that one source denies by a prefix, and that another's narrower rule allows.
 func (a *auditor) checkPiercedDenies(h holder) {
@@ -27,11 +36,11 @@ func (a *auditor) checkPiercedDenies(h holder) {
 		for _, other := range h.Sources() {
 			for _, rule := range other.Rules.Set().Rules {
 				merged, _ := h.MergedAt(rule.Target)
-				if other == fence || merged.From != other || merged.Policy == rules.Deny {
+				if other == fence || merged.From != other {
 					continue
 				}
 				_, hasOwnRule := alone.MergedAt(rule.Target)
-				if deny, found := alone.MergedAbove(rule.Target); found && !hasOwnRule && deny.Policy == rules.Deny {
+				if deny, found := alone.MergedAbove(rule.Target); found && !hasOwnRule && pierces(merged.Rule, deny.Rule) {
 					a.reportPiercing(h, fence, other, deny.Rule, rule)
 				}
 			}
@@ -41,15 +50,19 @@ func (a *auditor) checkPiercedDenies(h holder) {
 
 func (a *auditor) reportPiercing(h holder, fence, other *access.Source, deny, rule rules.Rule) {
 	severity := Medium
-	if deny.Name == "" {
+	denied := ""
+	if deny.Policy != rules.Deny {
+		denied = "the intentions of "
+	}
+	if deny.Name == "" && denied == "" {
 		severity = Low // a deny of everything is usually meant as the base for other policies
 	}
 	a.addForSource(Finding{
 		ID: PiercedDeny, Severity: severity, Evidence: evidenceIn(other, rule, h.ExampleOf(rule.Target)),
-		Message: fmt.Sprintf("The deny of %s does not hold for a token that also has %s, because a narrower rule wins.",
-			deny.Target, other.Title()),
-		Fix: fmt.Sprintf("Deny %s beside it. If the exception is meant, put it into the same policy as the deny.",
-			rule.Target),
+		Message: fmt.Sprintf("The deny of %s%s does not hold for a token that also has %s, because a narrower rule wins.",
+			denied, deny.Target, other.Title()),
+		Fix: fmt.Sprintf("Deny %s%s beside it. If the exception is meant, put it into the same policy as the deny.",
+			denied, rule.Target),
 	}, h, fence)
 }
 
@@ -107,16 +120,18 @@ func (a *auditor) checkSiblings(loose namedKey, keys []namedKey) {
 		if deciding.Target != loose.Target {
 			continue // its own policy has a rule for that folder
 		}
-		severity := Medium
-		if loose.Policy == rules.Deny {
+		severity, fix := Medium, fmt.Sprintf("Write key_prefix %q.", loose.Name+"/")
+		if a.alone(loose.policy.Rules).Restricts(loose.Rule) { // narrowing it would give access
 			severity = Low
+			fix = fmt.Sprintf("If both folders are meant, write this rule for %q and for %q. "+
+				"It then no longer holds back other names that start with %q.", loose.Name+"/", folder, loose.Name)
 		}
 		a.add(Finding{
 			ID: LoosePrefix, Severity: severity, Subject: subjectOf(loose.policy),
 			Evidence: Evidence{loose.String(), acl.Title(loose.policy), folder},
 			Message: fmt.Sprintf("The prefix does not end in a slash, so it also covers the folder %q, which %s names.",
 				folder, acl.Title(other.policy)),
-			Fix: fmt.Sprintf("Write key_prefix %q.", loose.Name+"/"),
+			Fix: fix,
 		})
 		return
 	}

@@ -100,11 +100,11 @@ func (a *auditor) powersHere() []power {
 }
 
 func (a *auditor) checkPowers(h holder) {
-	type grant struct {
+	type use struct {
 		resource rules.Resource
 		target   rules.Target
 	}
-	reported := map[grant]bool{}
+	reported := map[use]bool{}
 	for _, p := range a.powers {
 		if !mentions(h, p.Resource) {
 			continue
@@ -113,10 +113,10 @@ func (a *auditor) checkPowers(h holder) {
 			rule, source := d.Rule()
 			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
 			isWide := rule.Prefix || !p.onlyPrefixes
-			if !isOwnRule || !isWide || d.Verdict() != access.Allowed || reported[grant{p.Resource, rule.Target}] {
+			if !isOwnRule || !isWide || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
 				continue
 			}
-			reported[grant{p.Resource, rule.Target}] = true
+			reported[use{p.Resource, rule.Target}] = true
 			f := Finding{ID: Powerful, Severity: p.severity, Message: p.reach, Fix: p.fix}
 			if p.onlyPrefixes && rule.Name != "" {
 				f.Severity = Low

@@ -54,16 +54,15 @@ func (a *auditor) checkUnused() {
 const removeToken = "Remove the token. If it has registered a service, register that again with another token first."
 
 func (a *auditor) checkEmpty(h holder) {
-	if h.Doubt() != "" || !h.IsSameEverywhere() {
+	// Under default allow, a token with no rules may do nearly everything.
+	if h.Doubt() != "" || !h.IsSameEverywhere() || a.Setting.DefaultAllow != release.No {
 		return
 	}
 	merged, _ := h.Rules()
 	grants := func(rule rules.Rule) bool {
 		return rule.Policy != rules.Deny || rule.Intentions != "" && rule.Intentions != rules.Deny
 	}
-	// Unless the default is deny, a token that only denies has a purpose.
-	restricts := len(merged.Rules) > 0 && a.Setting.DefaultAllow != release.No
-	if slices.ContainsFunc(merged.Rules, grants) || restricts {
+	if slices.ContainsFunc(merged.Rules, grants) {
 		return
 	}
 	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }

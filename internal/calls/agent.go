@@ -72,8 +72,16 @@ func registerService(m *mapper) {
 	if sidecar := field(m.body, "Connect", "SidecarService"); sidecar.IsObject() {
 		m.write(rules.Service, cmp.Or(field(sidecar, "Name").Str, name+sidecarSuffix))
 	}
-	if replaced := m.agentService(cmp.Or(field(m.body, "ID").Str, name)); replaced.IsObject() {
-		m.write(rules.Service, replaced.Get("Service").Str)
+	id := cmp.Or(field(m.body, "ID").Str, name)
+	m.replacesService(m.agentService(id), id, name)
+}
+
+// replacesService adds what it takes to register over the service that has an ID now.
+func (m *mapper) replacesService(found gjson.Result, id, name string) {
+	if found.IsObject() {
+		m.write(rules.Service, found.Get("Service").Str)
+	} else if id != name {
+		m.Assumes = "no service that Keyward cannot read has that ID; replacing one would take write on its name too"
 	}
 }
 

@@ -60,6 +60,18 @@ func (c Call) String() string {
 	return c.Method + " " + c.Path + c.flagText()
 }
 
+// Identity is equal for two calls without a body that need the same. It is not for showing. A nil call has one too.
+func (c *Call) Identity() string {
+	if c == nil {
+		return ""
+	}
+	identity := c.Method + " " + c.Path + c.flagText()
+	for _, parameter := range []string{"source", "destination", "name", "dc", "ns", "partition", "peer"} {
+		identity += fmt.Sprintf(" %q", c.Query[parameter])
+	}
+	return identity
+}
+
 // label is the same for all the calls of one kind. Of an unknown call it shows only the start,
 // because the rest may be a secret.
 func (c Call) label(r *Route) string {
@@ -93,6 +105,8 @@ type Need struct {
 	Quiet bool
 	// Gate is true for a quiet need that every row has.
 	Gate bool
+	// Perhaps says why it is not certain that the call has this need, if it is not.
+	Perhaps string
 	// Or is another access that would do instead.
 	Or *Need
 }
@@ -104,6 +118,8 @@ type Mapping struct {
 	Needs []Need
 	// WhyUnknown is set if the needs are not known, or not all of them.
 	WhyUnknown string
+	// Assumes says what has been taken for granted, because a lookup cannot rule it out.
+	Assumes string
 	// OnlyRead is true if they come from Consul's source, and no test has had a server confirm them.
 	OnlyRead bool
 	// Datacenter is the one that the call names, if any.

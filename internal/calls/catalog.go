@@ -99,7 +99,10 @@ func everything(m *mapper) {
 func register(m *mapper) {
 	node := field(m.body, "Node").Str
 	live := m.catalogNode(node)
-	if changesNode(m.body, live.Get("Node")) {
+	if !live.IsObject() {
+		const perhaps = "the node is new, or may not be read, and only a new or changed node takes node write"
+		m.add(Need{Resource: rules.Node, Name: node, Level: rules.Write, Perhaps: perhaps})
+	} else if changesNode(m.body, live.Get("Node")) {
 		m.write(rules.Node, node)
 	}
 	service := field(m.body, "Service")
@@ -107,9 +110,7 @@ func register(m *mapper) {
 	if service.IsObject() {
 		m.write(rules.Service, field(service, "Service").Str)
 		m.proxyDestination(service)
-		if replaced := entry(live.Get("Services"), serviceID); replaced.IsObject() {
-			m.write(rules.Service, replaced.Get("Service").Str)
-		}
+		m.replacesService(entry(live.Get("Services"), serviceID), serviceID, field(service, "Service").Str)
 	}
 	for _, check := range append(field(m.body, "Checks").Array(), field(m.body, "Check")) {
 		switch id := field(check, "ServiceID").Str; {
@@ -124,11 +125,7 @@ func register(m *mapper) {
 	}
 }
 
-// changesNode is true for a node that is new, and for one that cannot be read.
 func changesNode(given, live gjson.Result) bool {
-	if !live.IsObject() {
-		return true
-	}
 	sameText := func(a, b gjson.Result) bool { return a.Str == b.Str }
 	isSame := sameText(field(given, "ID"), live.Get("ID")) && sameText(field(given, "Address"), live.Get("Address")) &&
 		maps.EqualFunc(field(given, "TaggedAddresses").Map(), live.Get("TaggedAddresses").Map(), sameText) &&

@@ -16,7 +16,7 @@ func keyRoutes() []Route {
 		route("DELETE", "kv/KEY", deleteKey),
 		route("PUT", "txn", transaction).withBody(),
 
-		route("PUT", "session/create", createSession).withBody(),
+		route("PUT", "session/create", createSession).withOptionalBody(),
 		route("PUT", "session/renew/ID", changeSession),
 		route("PUT", "session/destroy/ID", changeSession),
 		route("GET", "session/info/ID", showSession),

@@ -24,8 +24,8 @@ type mapper struct {
 func (m *mapper) run(r *Route) {
 	switch {
 	case !r.readsBody:
-	case m.Body == nil:
-		m.unknown("what the call needs depends on its body, which is not known")
+	case m.Body == nil, len(m.Body) == 0 && !r.bodyIsOptional:
+		m.unknown("what the call needs depends on its body, which is not known; give it as data")
 		return
 	case len(bytes.TrimSpace(m.Body)) > 0 && !json.Valid(m.Body):
 		m.unknown("the call's body is not JSON")

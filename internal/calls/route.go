@@ -18,8 +18,8 @@ type Route struct {
 	// OnlyRead marks an entry that comes from Consul's source, and that no test has had a server confirm.
 	OnlyRead bool
 
-	needs     func(*mapper)
-	readsBody bool
+	needs                     func(*mapper)
+	readsBody, bodyIsOptional bool
 	// hasSecret is true if the open part of the path is a token's secret.
 	hasSecret bool
 }
@@ -41,6 +41,11 @@ func (r Route) onlyRead() Route {
 func (r Route) withBody() Route {
 	r.readsBody = true
 	return r
+}
+
+func (r Route) withOptionalBody() Route {
+	r.bodyIsOptional = true
+	return r.withBody()
 }
 
 func (r Route) withSecret() Route {

@@ -202,6 +202,10 @@ func (a *learnArgs) finish(p Program, task *ansible.Task, recorder *learn.Record
 		if len(client.Unknown) > 0 {
 			task.Problems.Warnf(nil, "the rules for %s lack what unknown calls need, such as %s", client.Name, client.Unknown[0])
 		}
+		if len(client.Forbidden) > 0 && a.against == "" {
+			task.Problems.Warnf(nil, "the rules for %s allow calls that the agent refused, such as %s",
+				client.Name, client.Forbidden[0])
+		}
 		isSaved := a.out != "" && a.save(p, task, numbered(a.out, i), learned)
 		if !isSaved && (a.against == "" || a.out != "") {
 			parts = append(parts, learned.File(a.out))
@@ -229,7 +233,7 @@ func (a *learnArgs) save(p Program, task *ansible.Task, path string, learned rep
 		task.Problems.Errorf(nil, "%v; the rules are printed instead", err)
 		return false
 	}
-	summary := fmt.Sprintf("Wrote %d rules for %s to %s.", len(learned.Rules), learned.Name, path)
+	summary := fmt.Sprintf("Wrote %s for %s to %s.", report.Count(len(learned.Rules), "rule"), learned.Name, path)
 	fmt.Fprintln(p.Stderr, diag.OneLine(mask(summary)), report.BlindSpots)
 	return true
 }

@@ -33,6 +33,7 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*Audit, error
 	if err != nil {
 		return nil, err
 	}
+	setting.IgnoresScopes = inspection.Community
 	return runAudit(e.Report, audit.Input{Estate: estate, Setting: setting, Inspection: inspection}, options), nil
 }
 

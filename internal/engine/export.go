@@ -30,7 +30,7 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) (Expor
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, kinds)
-		missing.Objects = estate.Unread(snapshot.Estate, options)
+		missing.Objects = estate.Unread(snapshot.Estate, &e.Report.Secrets, options)
 		if missing.IsEmpty() {
 			return plan.PossiblyExposed(snapshot.Estate)
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tidwall/gjson"
 
@@ -99,6 +100,9 @@ func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, ma
 		explained.Who = "a token that Consul does not know"
 		explained.Explanation = access.Explanation{Mapping: mapping, Outcome: access.CallDenied}
 		explained.Note = "It has expired or been deleted, or the client sends an accessor in place of the secret."
+		if r.Call != nil && strings.HasPrefix(r.Call.Path, "/v1/acl/") {
+			explained.Note = "Either that token is gone, or an object was looked for and not found, which reads the same."
+		}
 		return explained
 	case a != nil:
 		explained.Who = acl.Title(a.Token)

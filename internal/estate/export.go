@@ -45,9 +45,9 @@ func exportable(live *acl.Estate) []acl.Object {
 
 // Unread returns the objects that must be read in full before an export. A token's list entry usually
 // shows enough, and nothing is read that the list entry already shows the filter to leave out.
-func Unread(live *acl.Estate, options ExportOptions) []acl.Object {
+func Unread(live *acl.Estate, secrets *diag.Secrets, options ExportOptions) []acl.Object {
 	var unread []acl.Object
-	for _, element := range newExporter(live, false, &diag.Secrets{}, false).run() {
+	for _, element := range newExporter(live, false, secrets, false).run() {
 		token, isToken := element.object.(*acl.Token)
 		switch {
 		case element.object == nil || !element.object.Base().Partial:

@@ -47,7 +47,7 @@ func parseFilter(in option.Input, expression string) (*Filter, bool) {
 // blankElement has every field that any kind has, so that one expression
 // can serve all kinds, and so that a misspelt field can be refused.
 func blankElement() map[string]any {
-	blank := map[string]any{"kind": "", "owner": ""}
+	blank := map[string]any{"kind": "", "owner": "", "caller": false, "created": "", "expires": ""}
 	for _, list := range new(Lists).kindOptions() {
 		for _, field := range list.Value.Options {
 			blank[field.Name] = blankValue(field.Value.Type)
@@ -93,7 +93,7 @@ func (f *Filter) matches(element Element) (bool, error) {
 	// The expression sees the element as a playbook would, which is as JSON.
 	looked := map[string]any{}
 	for _, name := range f.tested {
-		if value, isSet := element.Fields[name]; isSet {
+		if value := element.Fields[name]; value != nil {
 			looked[name] = value
 		}
 	}

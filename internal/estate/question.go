@@ -34,8 +34,9 @@ func ExpectOption(expectations *[]access.Expectation) option.Option {
 func StrictOption(strict *bool) option.Option {
 	return option.Option{
 		Name: "strict", Value: option.Into(strict, option.Bool), Default: false,
-		Doc: "Whether a `cannot` or an `only` fails if the access can be had indirectly, which is as an administrator, " +
-			"by a login, or without a token. Otherwise that draws a warning.",
+		Doc: "Whether an indirect way fails an assertion, and does not only draw a warning. For a `cannot`, that is " +
+			"the token being an administrator, or for `anonymous` the agent's default token. " +
+			"For an `only`, it is any administrator, login or request without a token.",
 	}
 }
 

@@ -99,6 +99,10 @@ func (d *draft) notes() (notes []string) {
 	if d.why != "" {
 		notes = append(notes, d.why)
 	}
+	const shortPrefix = 3
+	if d.Prefix && d.Policy == rules.Write && len(d.Name) < shortPrefix && !strings.HasSuffix(d.Name, "/") {
+		notes = append(notes, "Take care: this prefix is so short that it probably covers other clients' names too.")
+	}
 	if d.Resource == rules.ACL && d.Policy == rules.Write {
 		notes = append(notes, "This makes the token an administrator, which can get any access.")
 	}

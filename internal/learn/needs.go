@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"keyward/internal/calls"
 	"keyward/internal/rules"
@@ -15,10 +17,11 @@ import (
 const (
 	// manyKeys is how many keys or subfolders of one folder become a prefix.
 	manyKeys = 10
-	// maxNames bounds the names of one resource and level, and with that the memory of a recording.
+	// maxNames is how many new names of one resource and level may come before they are shortened.
+	// That bounds the memory of a recording.
 	maxNames = 1000
-	// keptNames is how many prefixes are left once there have been too many names.
-	keptNames = 100
+	// maxGroups is how many groups those names are then put into. A group with many members becomes a prefix.
+	maxGroups = 50
 )
 
 // Why a rule is wider than a name that was seen.
@@ -43,6 +46,8 @@ type names struct {
 	exact, prefixes map[string]*usage
 	// children holds, for each folder, its keys and subfolders that have been seen.
 	children map[string]map[string]bool
+	// kept is how many were left when they were last shortened.
+	kept int
 }
 
 // usage is what stands behind a rule.
@@ -61,6 +66,20 @@ func (u *usage) absorb(other *usage) {
 // varying finds a UUID, a long hexadecimal number or a timestamp.
 var varying = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:xdigit:]]{16,}|\d{10,}`)
 
+// fixedStart returns what comes before the varying part of a name. The letters a to f
+// can end a word as well as start a number, so after a letter it keeps them.
+func fixedStart(name string) (start string, found bool) {
+	part := varying.FindStringIndex(name)
+	if part == nil {
+		return "", false
+	}
+	start = name[:part[0]]
+	if last, _ := utf8.DecodeLastRuneInString(start); unicode.IsLetter(last) {
+		start = name[:len(name)-len(strings.TrimLeft(name[part[0]:], "abcdefABCDEF"))]
+	}
+	return start, true
+}
+
 func (n needs) add(need calls.Need, label string) {
 	// A service rule gives read on its intentions, and the wildcard intention stands for all.
 	if need.Resource == rules.Intention && need.Name == "*" {
@@ -74,7 +93,7 @@ func (n needs) add(need calls.Need, label string) {
 	}
 	key := kind{need.Resource, need.Level}
 	if n[key] == nil {
-		n[key] = &names{map[string]*usage{}, map[string]*usage{}, map[string]map[string]bool{}}
+		n[key] = &names{exact: map[string]*usage{}, prefixes: map[string]*usage{}, children: map[string]map[string]bool{}}
 	}
 	n[key].add(need, label)
 }
@@ -91,12 +110,12 @@ func (n *names) add(need calls.Need, label string) {
 	}
 	// The name of a node or of its agent may look random, but it stays.
 	isHostName := need.Resource == rules.Node || need.Resource == rules.Agent || need.Resource == rules.Session
-	switch part := varying.FindStringIndex(name); {
-	case part == nil || isHostName:
-	case part[0] == 0:
+	switch start, found := fixedStart(name); {
+	case !found || isHostName:
+	case start == "":
 		u.why = varies
 	default:
-		name, isPrefix, u.why = name[:part[0]], true, forVarying
+		name, isPrefix, u.why = start, true, forVarying
 	}
 
 	if isPrefix {
@@ -107,8 +126,9 @@ func (n *names) add(need calls.Need, label string) {
 	if need.Resource == rules.Key {
 		n.countInFolders(name)
 	}
-	if len(n.exact)+len(n.prefixes) > maxNames {
+	if len(n.exact)+len(n.prefixes) > n.kept+maxNames {
 		n.shorten()
+		n.kept = len(n.exact) + len(n.prefixes)
 	}
 }
 
@@ -159,23 +179,35 @@ func (n *names) countInFolders(key string) {
 	}
 }
 
-// shorten replaces the names with their longest starts of which there are few enough.
+// shorten groups the names by their longest starts of which there are few enough.
+// Only the large groups become prefixes.
 func (n *names) shorten() {
 	all := slices.Concat(slices.Collect(maps.Keys(n.exact)), slices.Collect(maps.Keys(n.prefixes)))
+	slices.Sort(all)
 	longest := len(slices.MaxFunc(all, func(a, b string) int { return cmp.Compare(len(a), len(b)) }))
-	for length := longest; length >= 0; length-- {
-		counts := map[string]int{}
+	for length := longest; length > 0; length-- {
+		groups := map[string][]string{}
 		for _, name := range all {
-			counts[strings.ToValidUTF8(name[:min(length, len(name))], "")]++
+			characters := []rune(name)
+			start := string(characters[:min(length, len(characters))])
+			groups[start] = append(groups[start], name)
 		}
-		if len(counts) > keptNames {
+		if len(groups) > maxGroups && length > 1 {
 			continue
 		}
-		for _, start := range slices.Backward(slices.Sorted(maps.Keys(counts))) {
-			if counts[start] > 1 {
-				n.widen(start, &usage{calls: map[string]int{}, why: forManyNames})
+		for _, group := range groups {
+			if len(group) >= manyKeys {
+				n.widen(commonStart(group[0], group[len(group)-1]), &usage{calls: map[string]int{}, why: forManyNames})
 			}
 		}
 		return
 	}
+}
+
+func commonStart(a, b string) string {
+	for !strings.HasPrefix(b, a) {
+		_, size := utf8.DecodeLastRuneInString(a)
+		a = a[:len(a)-size]
+	}
+	return a
 }

@@ -3,6 +3,7 @@ package learn
 import (
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"keyward/internal/access"
@@ -53,5 +54,27 @@ func TestManyDistinctNamesAreBounded(t *testing.T) {
 		if size := len(kept.exact) + len(kept.prefixes) + len(kept.children); size > 3*maxNames || kept.prefixes[""] != nil {
 			t.Errorf("%s leaves %d entries, or write on every key", format, size)
 		}
+	}
+}
+
+func TestPrefixesStayCloseToTheNames(t *testing.T) {
+	collected := needs{}
+	write := func(name string) {
+		collected.add(calls.Need{Resource: rules.Key, Name: name, Level: rules.Write}, "call")
+	}
+	for _, name := range []string{"vault-status", "version", "trace9f86d081884c7d659a2feaa0c55ad015", "vbad1703577600000"} {
+		write(name)
+	}
+	for i := range 5000 {
+		write(fmt.Sprint("item-", i))
+	}
+	var others []string
+	for _, rule := range collected.derive() {
+		if !strings.HasPrefix(rule.Name, "item-") {
+			others = append(others, rule.Target.String())
+		}
+	}
+	if got, want := fmt.Sprint(others), `[key_prefix "trace" key "vault-status" key_prefix "vbad" key "version"]`; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -62,7 +62,7 @@ type client struct {
 func NewRecorder(options Options) *Recorder {
 	r := &Recorder{Options: options, clients: map[string]*client{}}
 	r.proxy = &httputil.ReverseProxy{
-		Rewrite: r.rewrite, Transport: options.Transport, ErrorHandler: r.fail,
+		Rewrite: r.rewrite, Transport: options.Transport, ErrorHandler: r.fail, ModifyResponse: r.noteRefusal,
 		ErrorLog: log.New(io.Discard, "", 0), // it would report each stream that a client leaves
 	}
 	return r
@@ -111,7 +111,29 @@ func (r *Recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		c.compare(mapping, r.Against)
 	}
 	r.mutex.Unlock()
+	if len(mapping.Needs) > 0 {
+		request = request.WithContext(context.WithValue(request.Context(), recordedKey{}, recorded{c, mapping.Label}))
+	}
 	r.proxy.ServeHTTP(w, request)
+}
+
+// recorded travels with a request that has added to its client's needs.
+type recorded struct {
+	client *client
+	label  string
+}
+
+type recordedKey struct{}
+
+// noteRefusal leaves the response as it is.
+func (r *Recorder) noteRefusal(response *http.Response) error {
+	call, isRecorded := response.Request.Context().Value(recordedKey{}).(recorded)
+	if isRecorded && response.StatusCode == http.StatusForbidden {
+		r.mutex.Lock()
+		defer r.mutex.Unlock()
+		call.client.forbidden[call.label]++
+	}
+	return nil
 }
 
 // maxBody is many times what Consul accepts by default.

@@ -21,6 +21,8 @@ type recording struct {
 	count   int
 	needed  needs
 	unknown map[string]int
+	// forbidden counts the calls that the agent has really refused, by their label.
+	forbidden map[string]int
 
 	// These are kept only if there is a token to compare with.
 	missed    needs
@@ -31,7 +33,7 @@ type recording struct {
 
 func newRecording() *recording {
 	return &recording{
-		needed: needs{}, unknown: map[string]int{},
+		needed: needs{}, unknown: map[string]int{}, forbidden: map[string]int{},
 		missed: needs{}, refused: map[string]int{}, overrides: map[string]bool{}, used: map[rules.Target]bool{},
 	}
 }
@@ -72,9 +74,14 @@ func (r *recording) compare(mapping calls.Mapping, against *Against) {
 	case access.CallDenied, access.CallFiltered:
 		r.refused[mapping.Label+" is "+string(e.Outcome)]++
 	}
-	for _, check := range e.Checks {
-		if check.Decision.Verdict() == access.Denied {
-			r.missed.add(check.Need, mapping.Label)
+	for _, rule := range e.Fix {
+		need := calls.Need{Resource: rule.Resource, Name: rule.Name, Prefix: rule.Prefix, Level: rule.Policy}
+		if rule.Policy != rules.Deny {
+			r.missed.add(need, mapping.Label)
+		}
+		if rule.Intentions == rules.Write || rule.Policy == rules.Deny {
+			need.Resource, need.Level = rules.Intention, rule.Intentions
+			r.missed.add(need, mapping.Label)
 		}
 	}
 	for _, override := range e.Overrides {
@@ -90,6 +97,8 @@ type Client struct {
 	Rules []Rule
 	// Unknown lists the calls whose needs are not known, each with the reason.
 	Unknown []string
+	// Forbidden lists the calls that the agent refused during the recording. They count like the others.
+	Forbidden []string
 	// Comparison is nil unless there was a token to compare with.
 	Comparison *Comparison
 }
@@ -102,17 +111,18 @@ type Comparison struct {
 	Missing []Rule
 	// Denies are those of the token's that stand in the way.
 	Denies []string
-	// Unused has the token's rules that allowed no call.
+	// Unused has the token's rules that allowed no call, and that restrict nothing.
 	Unused []rules.Rule
 }
 
 func (r *recording) result(name string, against *Against) Client {
 	client := Client{Name: name, Count: r.count, Rules: r.needed.derive(), Unknown: counted(r.unknown)}
+	client.Forbidden = counted(r.forbidden)
 	if against == nil {
 		return client
 	}
 	merged, _ := against.Access.Rules()
-	isNeeded := func(rule rules.Rule) bool { return r.used[rule.Target] || rule.Policy == rules.Deny }
+	isNeeded := func(rule rules.Rule) bool { return r.used[rule.Target] || against.Access.Restricts(rule) }
 	client.Comparison = &Comparison{
 		Token:   acl.Title(against.Access.Token),
 		Refused: counted(r.refused),

@@ -27,7 +27,7 @@ func Read(log io.Reader) (refusals []Counted, omitted int, err error) {
 		if !found {
 			continue
 		}
-		key := fmt.Sprint(r.Accessor, r.What, r.Needs, r.Call, r.TokenIsMissing)
+		key := fmt.Sprint(r.Accessor, r.What, r.Needs, r.TokenIsMissing, r.Call.Identity())
 		_, isKnown := indexes[key]
 		if !isKnown && len(refusals) == MaxKinds {
 			omitted++

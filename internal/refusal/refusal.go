@@ -106,6 +106,8 @@ func accessorIn(text string) string {
 
 func (r *Refusal) addNeed(resource, level, name string, quiet bool) {
 	need := calls.Need{Resource: rules.Resource(resource), Name: name, Level: rules.Level(level), Quiet: quiet}
+	// The refusal of a recursive delete reads like that of one key.
+	need.Prefix = need.Resource == rules.Key && need.Level == rules.Write && (name == "" || strings.HasSuffix(name, "/"))
 	isKnown := need.Resource == rules.Intention || need.Resource.IsNamed() || slices.Contains(rules.Global, need.Resource)
 	if isKnown && slices.Contains([]rules.Level{rules.Read, rules.List, rules.Write}, need.Level) {
 		r.Needs = append(r.Needs, need)
@@ -155,6 +157,9 @@ func (r Refusal) Map(cluster calls.Cluster) calls.Mapping {
 	// A line names only the first need that was missed, so the table's answer comes first.
 	if mapping.WhyUnknown != "" && len(r.Needs) > 0 {
 		mapping.Needs, mapping.WhyUnknown = r.Needs, ""
+		if need := r.Needs[0]; need.Resource == rules.Key && need.Level == rules.Write && !need.Prefix {
+			mapping.Assumes = "the call was no recursive delete, whose refusal reads the same"
+		}
 	}
 	return mapping
 }

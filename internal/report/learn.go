@@ -44,9 +44,13 @@ func plain(learned []learn.Rule) []rules.Rule {
 }
 
 func (l Learned) header() string {
-	lines := []string{fmt.Sprintf("Learned from %d calls by %s.", l.Count, l.Name), BlindSpots}
+	lines := []string{fmt.Sprintf("Learned from %s by %s.", Count(l.Count, "call"), l.Name), BlindSpots}
 	if len(l.Unknown) > 0 {
 		lines = slices.Concat(lines, []string{"These calls have no rule here, because what they need is unknown:"}, l.Unknown)
+	}
+	if len(l.Forbidden) > 0 {
+		const heading = "The agent refused these calls, and the rules here would allow them. Check that this is meant:"
+		lines = slices.Concat(lines, []string{heading}, l.Forbidden)
 	}
 	return comments(lines)
 }
@@ -89,7 +93,8 @@ func (l Learned) Comparison() string {
 		}
 		return items
 	}
-	lines = append(lines, fmt.Sprintf("%d calls by %s, judged for %s under default deny.", l.Count, l.Name, c.Token))
+	lines = append(lines, fmt.Sprintf("%s by %s, judged for %s under default deny.",
+		Count(l.Count, "call"), l.Name, c.Token))
 	if len(c.Refused) == 0 {
 		lines = append(lines, "No call whose needs are known would be denied or filtered.")
 	}
@@ -110,7 +115,8 @@ func LearnedFields(clients []learn.Client) Fields {
 	for i, client := range clients {
 		list[i] = Fields{
 			"name": client.Name, "calls": client.Count, "rules": entriesOf(plain(client.Rules)),
-			"unknown_calls": append([]string{}, client.Unknown...),
+			"unknown_calls":    append([]string{}, client.Unknown...),
+			"refused_by_agent": append([]string{}, client.Forbidden...),
 		}
 		if c := client.Comparison; c != nil {
 			list[i]["refused"] = append([]string{}, c.Refused...)
@@ -120,4 +126,12 @@ func LearnedFields(clients []learn.Client) Fields {
 		}
 	}
 	return Fields{"clients": list}
+}
+
+// Count gives a number with its noun, whose plural must end in s.
+func Count(number int, noun string) string {
+	if number == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", number, noun)
 }

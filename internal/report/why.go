@@ -48,6 +48,9 @@ func reasonOf(e engine.Explained) string {
 	if len(e.Checks) == 0 && e.Outcome == access.CallDenied {
 		return e.Note
 	}
+	if e.Assumes != "" {
+		return e.Reason() + "; this assumes that " + e.Assumes
+	}
 	return e.Reason()
 }
 
@@ -91,6 +94,9 @@ func explanationLines(e engine.Explained) []string {
 	}
 	if e.WhyUnknown != "" || len(e.Checks) == 0 && e.Outcome == access.CallAllowed {
 		lines = append(lines, diag.Sentence(cmp.Or(e.WhyUnknown, "it needs no rule")))
+	}
+	if e.Assumes != "" {
+		lines = append(lines, "This assumes that "+e.Assumes+".")
 	}
 	if e.OnlyRead {
 		lines = append(lines, "What this call needs was read from Consul's source, and not confirmed on a server.")

@@ -82,6 +82,26 @@ var plants = map[string]func(s scene) planted{
 		return planted{"nomad", "high", []string{`role "scheduler", policy "nomad"`, `lower the rule to acl = "read"`},
 			func() bool { return s.makesAdmin(secret) }, func() { s.setRules("nomad", `acl = "read"`) }}
 	},
+	"admin/with a namespace block": func(s scene) planted {
+		secret := s.TokenWith("nomad", `acl = "write" namespace "x" { acl = "read" }`)
+		return planted{"nomad", "high", nil, func() bool { return s.makesAdmin(secret) }, func() { s.setRules("nomad", `acl = "read"`) }}
+	},
+	"open-access/upper case": func(s scene) planted {
+		s.policy("jobs", `key "job" { policy = "WRITE" }`)
+		s.token("anonymous", "jobs")
+		return planted{"anonymous", "high", []string{"is unknown"}, func() bool { return s.writes("", "job") }, func() { s.token("anonymous") }}
+	},
+	"pierced-deny/intentions": func(s scene) planted {
+		const deny = `service_prefix "" { policy = "read" intentions = "deny" } `
+		s.policy("fence", deny)
+		s.policy("db", `service "db" { policy = "read" intentions = "write" }`)
+		secret := s.token("runner", "fence", "db")
+		return planted{"fence", "medium", []string{`Deny the intentions of service "db"`},
+			func() bool {
+				return s.Judge(secret, []h.Question{{Access: "write", Resource: "intention", Segment: "db"}})[0]
+			},
+			func() { s.setRules("fence", deny+`service "db" { policy = "read" intentions = "deny" }`) }}
+	},
 	"login-admin": func(s scene) planted {
 		s.Put("role", "{Name: admins, Policies: [{Name: global-management}]}")
 		s.bind("value.kind == staff", "role", "${value.team}")

@@ -76,7 +76,7 @@ func TestWaitersAskLittleAndLogLittle(t *testing.T) {
 	before := len(c.Log())
 	c.Task("consul_policy", "{name: alone}").Run().Changed()
 	alone := len(c.Requests())
-	h.Lacks(t, c.Log()[before:], "keyward-claim", "/v1/acl/policy")
+	h.Lacks(t, c.Log()[before:], "keyward-claim", "method=PUT url=/v1/acl/policy")
 
 	const waiters = 60
 	var tasks []h.Task

@@ -126,7 +126,10 @@ func TestLearnedRulesAndTheirFiles(t *testing.T) {
 	proxied.must("PUT /v1/kv/runs/run-" + uuid.NewString() + "/log x")
 	proxied.must(`PUT /v1/kv/odd/%22key_prefix%20%22%22%20%7B$%7Bx%7D x`)
 	proxied.send("", "PUT /v1/kv/theirs?token="+other+" x")
-	h.Lacks(t, interrupt(), other)
+	proxied.send(other, "GET /v1/snapshot")
+	output := interrupt()
+	h.Lacks(t, output, other)
+	h.Contains(t, output, "allow calls that the agent refused, such as GET /v1/snapshot")
 
 	h.Equal(t, "the rules", h.Output(t, h.Command(t, h.Binary(t), "render", file)),
 		"key_prefix \"cache/\" {\n  policy = \"write\"\n}\n"+`key "odd/\"key_prefix \"\" {\u0024{x}"`+" {\n  policy = \"write\"\n}\nkey_prefix \"runs/run-\" {\n  policy = \"write\"\n}\n")
@@ -138,7 +141,7 @@ func TestLearnedRulesAndTheirFiles(t *testing.T) {
 func TestAgainstAToken(t *testing.T) {
 	t.Parallel()
 	c := start(t, h.Options{DefaultAllow: true})
-	c.TokenWith("web", `key_prefix "web/" { policy = "read" } service "db" { policy = "read" } operator = "read" key "secret" { policy = "deny" }`)
+	c.TokenWith("web", `key_prefix "web/" { policy = "read" } service "db" { policy = "read" } operator = "read" service_prefix "" { policy = "read" intentions = "deny" } key "secret" { policy = "deny" }`)
 	proxied, interrupt := c.through("--against", "web")
 	for _, call := range []string{"GET /v1/kv/web/a", "PUT /v1/kv/web/state x", "GET /v1/health/service/db", "GET /v1/kv/secret"} {
 		proxied.send("", call)

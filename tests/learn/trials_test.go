@@ -80,7 +80,7 @@ var keyTrials = []trial{
 }
 
 var catalogTrials = []trial{
-	try(`PUT /v1/catalog/register {"Node": "moving", "Address": "UNIQUE", "Service": {"Service": "job"}}`, 2),
+	try(`PUT /v1/catalog/register {"Node": "moving", "Address": "UNIQUE", "Service": {"Service": "job"}}`, 2, `PUT /v1/catalog/register {"Node": "moving", "Address": "a"}`),
 	try(`PUT /v1/catalog/register {"Node": "far", "Address": "127.0.0.8", "Service": {"ID": "job-1", "Service": "other"}}`, 2, inCatalog),
 	try(`PUT /v1/catalog/register {"Node": "far", "SkipNodeUpdate": true, "Check": {"CheckID": "c", "Name": "c", "ServiceID": "job-1"}}`, 1, inCatalog),
 	try(inCatalog, 2, inCatalog),

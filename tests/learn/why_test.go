@@ -72,7 +72,7 @@ func TestAFixIsEnoughAndNoMore(t *testing.T) {
 		subject := h.Pick(d, "a", "ab", "abb")
 		call := h.Pick(d, "PUT /v1/kv/"+subject, "DELETE /v1/kv/"+subject+"?recurse", "GET /v1/discovery-chain/"+subject,
 			`PUT /v1/config {"Kind": "service-defaults", "Name": "`+subject+`"}`, "GET /v1/connect/intentions/match?by=destination&name="+subject,
-			`POST /v1/connect/intentions {"SourceName": "`+name+`", "DestinationName": "`+subject+`", "Action": "deny"}`)
+			`POST /v1/connect/intentions {"SourceName": "`+name+`", "DestinationName": "`+h.Pick(d, subject, subject, "*")+`", "Action": "deny"}`)
 		explained := c.why(name, call)
 		h.Equal(t, fmt.Sprint(call, held), c.send(secret, call).status == http.StatusOK, explained.Get("outcome").Str == "allowed")
 		if explained.Get("outcome").Str == "allowed" || strings.Contains(explained.Get("overrides").Raw, "also remove") {
@@ -83,7 +83,7 @@ func TestAFixIsEnoughAndNoMore(t *testing.T) {
 		h.Equal(t, fmt.Sprint("the status of ", call, held, explained.Get("fix")), c.send(repaired, call).status, http.StatusOK)
 		before, after := c.Judge(secret, h.AllQuestions()), c.Judge(repaired, h.AllQuestions())
 		for i, q := range h.AllQuestions() {
-			if before[i] && !after[i] || before[i] != after[i] && !strings.HasPrefix(q.Segment, subject) && q.Segment != "*" {
+			if before[i] && !after[i] || before[i] != after[i] && !strings.HasPrefix(q.Segment, subject) && q.Segment != "*" && !strings.Contains(call, "*") {
 				t.Errorf("the fix %s for %s with %v changes %v", explained.Get("fix"), call, held, q)
 			}
 		}
@@ -114,4 +114,19 @@ func TestWhyReadsARealLog(t *testing.T) {
 		h.Contains(t, stdout, `{"policy":"write","service":"api"}`)
 		h.Equal(t, "the token is named", strings.Contains(stdout, `token \"web\"`), c.Since("1.12"))
 	}
+}
+
+func TestWhatACallerCannotSeeIsNoOK(t *testing.T) {
+	t.Parallel()
+	c := start(t, h.Options{})
+	c.must(`PUT /v1/catalog/register {"Node": "ext", "Address": "127.0.0.9"}`)
+	c.must(`PUT /v1/agent/service/register {"ID": "i1", "Name": "db"}`)
+	c.TokenWith("web", `service "web" { policy = "write" }`)
+	reader := c.TokenWith("reader", `acl = "read"`)
+	expect := func(assertion string) h.Task {
+		return c.Task("consul_acl_access", "{mgmt_token: %s, expect: [{token: web, %s}]}", reader, assertion)
+	}
+	expect("cannot_call: PUT /v1/catalog/register, data: {Node: ext, SkipNodeUpdate: true, Service: {Service: web}}").Refuses("unknown", "may not be read")
+	expect("can_call: PUT /v1/agent/service/register, data: {ID: i1, Name: web}").Holds().Warns("holds if no service that Keyward cannot read")
+	expect("can_call: POST /v1/query").Refuses("give it as data")
 }

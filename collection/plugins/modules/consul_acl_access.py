@@ -253,8 +253,9 @@ options:
     type: raw
   strict:
     default: false
-    description: Whether a C(cannot) or an C(only) fails if the access can be had indirectly, which is as an
-      administrator, by a login, or without a token. Otherwise that draws a warning.
+    description: Whether an indirect way fails an assertion, and does not only draw a warning. For a C(cannot), that
+      is the token being an administrator, or for C(anonymous) the agent's default token. For an C(only), it is any
+      administrator, login or request without a token.
     type: bool
     version_added: 1.1.0
   timeout:
