@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"keyward/internal/lazy"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -25,7 +26,7 @@ const markerSyntax = `\[keyward((?: [a-z_]+=[^\s\]]+)+)\]`
 
 var (
 	markerPattern   = regexp.MustCompile(`^` + markerSyntax + `$`)
-	displacedMarker = regexp.MustCompile(` ?` + markerSyntax)
+	displacedMarker = lazy.Regexp(` ?` + markerSyntax)
 )
 
 // SplitMarker splits a stored description into the user's text and our marker.
@@ -98,7 +99,7 @@ func WithDisplacedMarker(o Object) (restored Object, found bool) {
 	if _, own := SplitMarker(o.StoredDescription()); own != (Marker{}) {
 		return nil, false
 	}
-	matches := displacedMarker.FindAllStringIndex(meta.Description, -1)
+	matches := displacedMarker().FindAllStringIndex(meta.Description, -1)
 	if len(matches) == 0 || meta.Elsewhere != "" {
 		return nil, false
 	}

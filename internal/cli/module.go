@@ -50,8 +50,7 @@ func (p Program) runModule(module *ansible.Module, argsFile string) int {
 			return p.failTask(fmt.Errorf("environment %q: %w", name, err))
 		}
 	}
-	ctx, stop := untilSignal()
-	defer stop()
+	ctx, _ := untilSignal() // the process is about to end anyway, and to stop listening takes a millisecond
 	return p.printJSON(task.Run(ctx, module))
 }
 

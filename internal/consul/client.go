@@ -158,14 +158,27 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 // Open checks the server and the caller. Consul gives the same "not found" for a missing
 // object and for an unknown caller, so this comes before any other call.
 func (c *Client) Open(ctx context.Context) error {
+	if err := c.Connect(ctx); err != nil {
+		return err
+	}
+	return c.CheckCaller(ctx)
+}
+
+// Connect is the first part of Open.
+func (c *Client) Connect(ctx context.Context) error {
 	if err := c.locate(ctx); err != nil {
 		return err
 	}
 	if err := c.logIn(ctx); err != nil {
 		return err
 	}
-	if err := c.checkScopes(ctx); err != nil {
-		return err
+	return c.checkScopes(ctx)
+}
+
+// CheckCaller is the second part of Open. Once it has succeeded, it does nothing.
+func (c *Client) CheckCaller(ctx context.Context) error {
+	if c.callerID != "" {
+		return nil
 	}
 	caller, err := c.self(ctx, c.secret)
 	switch {
@@ -191,7 +204,7 @@ func (c *Client) locate(ctx context.Context) error {
 	status, err := c.do(ctx, request{path: "/v1/acl/replication", unscoped: true})
 	refusal, _ := errors.AsType[api.StatusError](err)
 	switch {
-	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction.MatchString(refusal.Body):
+	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction().MatchString(refusal.Body):
 		return errors.New(c.explainGateway(refusal)) // whatever its words, since Consul shows this route to anybody
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()

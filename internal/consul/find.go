@@ -9,6 +9,12 @@ import (
 
 // Find reads one object in full. It returns nil if there is none, or if only the lists can tell.
 func (c *Client) Find(ctx context.Context, key acl.Key) (acl.Object, error) {
+	// In a secondary, it depends on the caller where objects are read. Elsewhere, a read that works proves the caller.
+	if c.secondary {
+		if err := c.CheckCaller(ctx); err != nil {
+			return nil, err
+		}
+	}
 	found, err := c.find(ctx, key)
 	if isRefusal(err) || isMissing(err) || found == nil && err == nil {
 		return nil, nil // the lists give the better message

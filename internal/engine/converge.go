@@ -41,7 +41,7 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, er
 	e.Report.Problems.Add(plan.Validate(request)...)
 	run := run{reader: newReader(e.Store), request: request}
 	run.Files = e.readSecretFiles(request)
-	if err := e.open(ctx); err != nil {
+	if err := e.connect(ctx); err != nil {
 		return Outcome{}, err
 	}
 	defer e.close(ctx)
@@ -115,6 +115,9 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 	request.Preliminary = !request.Check
 	if p, err := r.planUnchanged(ctx, request); p != nil || err != nil {
 		return p, err
+	}
+	if err := r.store.CheckCaller(ctx); err != nil {
+		return nil, err
 	}
 	p, err := r.plan(ctx, request)
 	if err != nil || request.Check || !p.Live.Locked {

@@ -23,9 +23,11 @@ type Engine struct {
 
 // Store is a Consul cluster as the engine sees it. consul.Client is the real one, and tests use memstore.
 type Store interface {
-	// Open checks the server and the caller's credential. It comes before any other call.
-	Open(ctx context.Context) error
-	// Close gives up the credential, if Open obtained it. It is called even if Open failed.
+	// Connect checks the server, and obtains the credential if that takes a login. It comes before any other call.
+	Connect(ctx context.Context) error
+	// CheckCaller checks the credential. Only Find may come before it.
+	CheckCaller(ctx context.Context) error
+	// Close gives up the credential, if Connect obtained it. It is called even if that failed.
 	Close(ctx context.Context) error
 	EstateReader
 	ServerReader
@@ -81,19 +83,31 @@ type Writer interface {
 	Write(ctx context.Context, change acl.Change) (acl.Object, error)
 }
 
-// open connects to the server, unless errors have been reported.
+// open connects to the server and checks the caller, unless errors have been reported.
 func (e Engine) open(ctx context.Context) error {
-	if err := e.Report.Err(); err != nil {
+	if err := e.connect(ctx); err != nil {
 		return err
 	}
-	err := e.Store.Open(ctx)
+	err := e.Store.CheckCaller(ctx)
 	if err != nil {
 		e.close(ctx)
 	}
 	return err
 }
 
-// close follows every open that has succeeded.
+// connect is open without the check of the caller.
+func (e Engine) connect(ctx context.Context) error {
+	if err := e.Report.Err(); err != nil {
+		return err
+	}
+	err := e.Store.Connect(ctx)
+	if err != nil {
+		e.close(ctx)
+	}
+	return err
+}
+
+// close follows every open or connect that has succeeded.
 func (e Engine) close(ctx context.Context) {
 	if err := e.Store.Close(ctx); err != nil {
 		e.Report.Problems.Warnf(nil, "%v", err)

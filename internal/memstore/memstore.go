@@ -76,8 +76,11 @@ func (s *Store) estate() *acl.Estate {
 	return estate
 }
 
-// Open has nothing to check.
-func (*Store) Open(context.Context) error { return nil }
+// Connect does nothing.
+func (*Store) Connect(context.Context) error { return nil }
+
+// CheckCaller accepts any.
+func (*Store) CheckCaller(context.Context) error { return nil }
 
 // Close has nothing to give up.
 func (*Store) Close(context.Context) error { return nil }

@@ -22,5 +22,8 @@ func main() {
 		Stdout:  os.Stdout,
 		Stderr:  os.Stderr,
 	}
-	os.Exit(program.Run(os.Args))
+	status := program.Run(os.Args)
+	// The action plugin reads until these are closed, and so need not wait for the process to be torn down.
+	_, _ = os.Stdout.Close(), os.Stderr.Close()
+	os.Exit(status)
 }

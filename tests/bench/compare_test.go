@@ -21,9 +21,6 @@ func TestMain(m *testing.M) {
 	h.Main(m)
 }
 
-// rounds is how often each side runs. The sides take turns, so both meet the same machine.
-const rounds = 5
-
 // side sets up one run, and returns its times.
 type side func() []time.Duration
 
@@ -36,8 +33,10 @@ func timed(b *testing.B, cmd *exec.Cmd, want ...string) time.Duration {
 	return elapsed
 }
 
-// medians returns, for each side, the median of each of its times.
-func medians(sides ...side) (result [][]float64) {
+func medians(sides ...side) [][]float64 { return mediansOf(5, sides...) }
+
+// mediansOf returns, for each side, the median of each of its times. The sides take turns, so both meet the same machine.
+func mediansOf(rounds int, sides ...side) (result [][]float64) {
 	samples := make([][][]time.Duration, len(sides))
 	for range rounds {
 		for i, run := range sides {

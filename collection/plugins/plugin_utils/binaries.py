@@ -47,17 +47,29 @@ class Binary:
         return lzma.decompress(content) if self.path.suffix == ".xz" else content
 
 
+def read_manifest(folder: Path, suffix: str) -> dict[str, Binary]:
+    try:
+        manifest = json.loads((folder / "manifest.json").read_bytes())
+    except FileNotFoundError:
+        return {}
+    return {name: Binary(folder / f"keyward-{name}{suffix}", **sums) for name, sums in manifest.items()}
+
+
+# Those of the tarball are read once, before Ansible forks for each task.
+SHIPPED = read_manifest(Path(__file__).with_name("bin"), ".xz")
+
+
 class Binaries:
     def __init__(self) -> None:
-        self._folder = Path(__file__).with_name("bin")
+        self.known = SHIPPED
         self._source: Path | None = None
-        if not self._folder.is_dir():
+        if not SHIPPED:
             # In a git install, plugins is a link to collection/plugins.
             root = Path(__file__).resolve().parents[2]
             self._source = root if (root / "go.mod").is_file() else root.parent
             home = constants.config.get_config_value("ANSIBLE_HOME")
             self._folder = Path(home, "keyward-builds", fingerprint(self._source))
-        self.known = self._read_manifest()
+            self.known = read_manifest(self._folder, "")
 
     def get(self, uname: str) -> Binary:
         platform = platform_of(uname)
@@ -70,14 +82,6 @@ class Binaries:
             )
         return self.known[platform]
 
-    def _read_manifest(self) -> dict[str, Binary]:
-        try:
-            manifest = json.loads((self._folder / "manifest.json").read_bytes())
-        except FileNotFoundError:
-            return {}
-        suffix = "" if self._source else ".xz"
-        return {name: Binary(self._folder / f"keyward-{name}{suffix}", **sums) for name, sums in manifest.items()}
-
     def _build(self, platform: str, source: Path) -> None:
         """Build once, however many forks ask at the same time."""
         go = shutil.which("go")
@@ -89,9 +93,9 @@ class Binaries:
         self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with open(self._folder / "lock", "wb") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            if platform not in self._read_manifest():
+            if platform not in read_manifest(self._folder, ""):
                 run_build([go, "run", "-buildvcs=false", "./tools/binaries", str(self._folder), platform], source)
-        self.known = self._read_manifest()
+        self.known = read_manifest(self._folder, "")
 
 
 def run_build(command: list[str], source: Path) -> None:
