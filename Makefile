@@ -26,7 +26,7 @@ dist/$(TARBALL): $(SHIPPED)
 	@scripts/setup ansible xz
 	scripts/dist dist $(PLATFORMS)
 
-demo: ## Preview, apply, repeat and audit a task against a throwaway Consul
+demo: ## Preview, apply and repeat a task against a throwaway Consul, and audit that
 	@scripts/setup consul ansible xz
 	@scripts/demo
 

@@ -213,7 +213,11 @@ func compareResource(move mover, resource rules.Resource, list []Region) []Shift
 	var grouped grouping[Shift]
 	for _, level := range Levels(resource) {
 		for _, shift := range compareLevel(move, resource, level, list) {
-			kept := grouped.add(fmt.Sprintf("%s %#v %#v", shift.Direction, shift.Region, shift.Except), shift)
+			key := shift.appendTo([]byte(shift.Direction))
+			for _, region := range shift.Except {
+				key = region.appendTo(key)
+			}
+			kept := grouped.add(string(key), shift)
 			kept.Levels = append(kept.Levels, level)
 		}
 	}

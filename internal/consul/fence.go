@@ -1,7 +1,6 @@
 package consul
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -35,22 +34,20 @@ func (c *Client) withoutFence(o acl.Object) acl.Object {
 	if c.lockNameIsTaken || !slices.ContainsFunc(acl.GrantsOf(o).Policies, isFence) {
 		return o
 	}
-	var links []json.RawMessage
-	fields := map[string]any{}
-	for name, value := range gjson.Parse(o.Base().Raw).ForEach {
-		fields[name.Str] = json.RawMessage(value.Raw)
-	}
-	for _, link := range gjson.Get(o.Base().Raw, "Policies").Array() {
+	raw := o.Base().Raw
+	list := gjson.Get(raw, "Policies")
+	var links []string
+	for _, link := range list.ForEach {
 		if !isFence(acl.DecodeLink(link)) {
-			links = append(links, json.RawMessage(link.Raw))
+			links = append(links, link.Raw)
 		}
 	}
-	fields["Policies"] = links
-	if len(links) == 0 {
-		delete(fields, "Policies")
+	before, after := raw[:list.Index], raw[list.Index+len(list.Raw):]
+	text := before + "[" + strings.Join(links, ",") + "]" + after
+	if comma := strings.LastIndex(before, ","); len(links) == 0 && comma >= 0 { // Consul leaves an empty list out
+		text = before[:comma] + after
 	}
-	text, _ := json.Marshal(fields) // it came from JSON
-	stripped := acl.Decode(o.Kind(), gjson.ParseBytes(text))
+	stripped := acl.Decode(o.Kind(), gjson.Parse(text))
 	stripped.Base().Partial = o.Base().Partial
 	return stripped
 }

@@ -104,13 +104,22 @@ func (w *writer) writeStage(ctx context.Context, stage order.Stage) error {
 	defer cancel()
 	group, untilFailure := errgroup.WithContext(ctx)
 	context.AfterFunc(untilFailure, func() { time.AfterFunc(gracePeriod, cancel) })
-	group.SetLimit(Concurrency)
+	waiting := make(chan acl.Change, len(stage))
 	for _, change := range stage {
+		waiting <- change
+	}
+	close(waiting)
+	for range min(Concurrency, len(stage)) {
 		group.Go(func() error {
-			if err := untilFailure.Err(); err != nil {
-				return err
+			for change := range waiting {
+				if err := untilFailure.Err(); err != nil {
+					return err
+				}
+				if err := w.write(ctx, change); err != nil {
+					return err
+				}
 			}
-			return w.write(ctx, change)
+			return nil
 		})
 	}
 	return group.Wait()

@@ -136,6 +136,10 @@ var secretValue = lazy.Regexp(`(?i)(?:secret_?id|client_?secret|account_?jwt)\W*
 
 // hideSecrets finds a file's secrets without a parser. In a damaged file, one can become part of a key or of a name.
 func hideSecrets(report *diag.Report, text []byte) (found bool) {
+	// Most files have neither word, and the pattern is slow.
+	if lower := bytes.ToLower(text); !bytes.Contains(lower, []byte("secret")) && !bytes.Contains(lower, []byte("jwt")) {
+		return false
+	}
 	for _, match := range secretValue().FindAllSubmatch(text, -1) {
 		found = true
 		if len(match[1]) >= diag.LongSecret {

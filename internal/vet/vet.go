@@ -88,7 +88,7 @@ func (v *vetter) policy(policy *acl.Policy) {
 	if policy.Rules == nil {
 		return
 	}
-	repeat := rules.RepeatedAssignment(policy.Rules.Text)
+	repeat := rules.RepeatedAssignment(policy.Rules.Text, policy.Rules.Set())
 	if repeat == nil {
 		return
 	}

@@ -48,8 +48,8 @@ type contract struct {
 
 func playContract(t *testing.T, store, rival engine.Store, publicKey string) []string {
 	c := &contract{t: t, store: store}
-	h.Must(t, store.Open(t.Context()))
-	h.Must(t, rival.Open(t.Context()))
+	h.Must(t, errors.Join(store.Connect(t.Context()), store.CheckCaller(t.Context())))
+	h.Must(t, errors.Join(rival.Connect(t.Context()), rival.CheckCaller(t.Context())))
 	c.writeAndRead(publicKey)
 	c.lock(rival)
 	c.describeServer()

@@ -25,7 +25,7 @@ func TestOptionsAliasesAndResults(t *testing.T) {
 		var facts []string
 		for name, page := range gjson.Parse(h.Output(t, a.Command("ansible-doc", args...))).Map() {
 			module := strings.TrimPrefix(name, "keyward.consul.")
-			facts = append(facts, optionFacts(module+" option ", page.Get("doc.options"))...)
+			facts = append(facts, r.optionFacts(module+" option ", page.Get("doc.options"))...)
 			for result, doc := range page.Get("return").Map() {
 				facts = append(facts, fmt.Sprintf("%s result %s has the type %s", module, result, doc.Get("type")))
 			}
@@ -33,7 +33,7 @@ func TestOptionsAliasesAndResults(t *testing.T) {
 		for _, plugin := range modules.Plugins() {
 			name := "keyward.consul." + plugin.Name
 			page := gjson.Parse(h.Output(t, a.Command("ansible-doc", "--json", "--type", string(plugin.Plugin), name))).Map()[name]
-			facts = append(facts, optionFacts(plugin.Command()+" option ", page.Get("doc.options"))...)
+			facts = append(facts, r.optionFacts(plugin.Command()+" option ", page.Get("doc.options"))...)
 		}
 		runtime := h.YAML(t, h.ReadFile(t, h.Installed(t, "meta", "runtime.yml")))
 		for group, members := range gjson.Get(h.JSON(runtime), "action_groups").Map() {
@@ -50,13 +50,14 @@ func TestOptionsAliasesAndResults(t *testing.T) {
 	})
 }
 
-func optionFacts(parent string, options gjson.Result) (facts []string) {
+func (r release) optionFacts(parent string, options gjson.Result) (facts []string) {
 	for name, option := range options.Map() {
 		add := func(format string, values ...any) {
 			facts = append(facts, parent+name+" "+fmt.Sprintf(format, values...))
 		}
 		add("takes %s", option.Get("type"))
-		if option.Get("type").Str == "raw" && !*freeze { // it takes whatever it took under a narrower type
+		isBeingFrozen := *freeze && filepath.Base(r.folder) == modules.Version
+		if option.Get("type").Str == "raw" && !isBeingFrozen { // it takes whatever it took under a narrower type
 			for _, narrower := range []string{"str", "path", "list", "dict"} {
 				add("takes %s", narrower)
 			}
@@ -73,7 +74,7 @@ func optionFacts(parent string, options gjson.Result) (facts []string) {
 		for _, choice := range option.Get("choices").Array() {
 			add("has the choice %s", choice)
 		}
-		facts = append(facts, optionFacts(parent+name+".", option.Get("suboptions"))...)
+		facts = append(facts, r.optionFacts(parent+name+".", option.Get("suboptions"))...)
 	}
 	return facts
 }
