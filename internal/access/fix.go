@@ -1,0 +1,71 @@
+package access
+
+import (
+	"cmp"
+	"slices"
+
+	"keyward/internal/rules"
+)
+
+// fix returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
+func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override) {
+	for _, check := range checks {
+		for _, d := range check.cases {
+			if d.Verdict() != Denied {
+				continue
+			}
+			rule := a.ruleFor(check.Question, d)
+			fix = append(fix, rule)
+			deny, source := d.Rule()
+			isDeny := deny.Policy == rules.Deny || deny.Intentions == rules.Deny
+			// A rule for intentions can stand beside a deny of the service itself.
+			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
+			override := Override{deny, source, deny.Target == rule.Target && isBeaten}
+			if isDeny && !slices.Contains(overrides, override) {
+				overrides = append(overrides, override)
+			}
+		}
+	}
+	fix = rules.NewSet(fix...).Rules
+	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return a.isCovered(rule, fix) }), overrides
+}
+
+// ruleFor returns the rule that turns one denial within a question's region into an allow, and changes nothing else.
+func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
+	region := q.Region
+	if q.Resource == Intention && q.Name == "*" {
+		region = Region{Prefix: true}
+	}
+	rule := rules.Rule{Target: rules.Target{Resource: governing(q.Resource), Name: region.Name, Prefix: region.Prefix}}
+	var current rules.Rule
+	if d.by != nil {
+		current = d.by.rule
+	}
+	if region.Prefix && len(current.Name) >= len(region.Name) && d.by != nil {
+		rule.Target = current.Target // a narrower rule is what denies
+	}
+	if rule.Resource == rules.Service {
+		rule.Intentions = current.Intentions // a new rule would otherwise replace them
+	}
+	rule.Policy = q.Level
+	if q.Resource == Intention {
+		rule.Policy = cmp.Or(current.Policy, rules.Read)
+		if q.Level == rules.Write || current.Intentions != "" || current.Policy == rules.Deny {
+			rule.Intentions = q.Level
+		}
+	}
+	return rule
+}
+
+// isCovered reports whether another rule of a fix gives as much, with no rule of the token's in between.
+func (a *Access) isCovered(rule rules.Rule, fix []rules.Rule) bool {
+	if _, hasOwn := a.MergedAt(rule.Target); hasOwn {
+		return false
+	}
+	above, _ := a.MergedAbove(rule.Target)
+	return slices.ContainsFunc(fix, func(wide rules.Rule) bool {
+		return wide != rule && wide.Policy != rules.Deny && wide.Covers(rule.Target) && len(wide.Name) >= len(above.Name) &&
+			rules.Stronger(wide.Policy, rule.Policy) == wide.Policy &&
+			cmp.Or(rule.Intentions, wide.Intentions) == wide.Intentions
+	})
+}
