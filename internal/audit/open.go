@@ -58,7 +58,7 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 		a.addForEach(Finding{
 			ID: Admin, Severity: High, Evidence: g.evidence,
 			Message: `A token with acl = "write" can read every other token's secret, and give itself any access.` + g.doubt,
-			Fix:     `Take that link away, or lower the rule to acl = "read". If this is a known administrator, waive it.`,
+			Fix:     `If this is a known administrator, waive it; a cluster needs one. Otherwise give it acl = "read" at most.`,
 		}, h.tokens)
 	}
 	return isAdmin

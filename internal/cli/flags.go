@@ -69,7 +69,11 @@ func flagSet(options []option.Option, given map[string]any) *flag.FlagSet {
 
 func explainFlagError(err error, options []option.Option) error {
 	if name, isUnknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); isUnknown {
-		return fmt.Errorf("unknown flag --%s%s", diag.OneLine(name), spelling.Hint("--"+name, flagNames(options)))
+		hint := spelling.Hint("--"+name, flagNames(options))
+		if name == "token" {
+			hint = "; a secret stays off the command line, so set CONSUL_HTTP_TOKEN"
+		}
+		return fmt.Errorf("unknown flag --%s%s", diag.OneLine(name), hint)
 	}
 	if name, isBare := strings.CutPrefix(err.Error(), "flag needs an argument: -"); isBare {
 		return errors.New("--" + name + " needs a value")

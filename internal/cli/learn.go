@@ -51,7 +51,8 @@ func (a *learnArgs) options() []option.Option {
 	return slices.Concat([]option.Option{
 		{
 			Name: "out", Value: option.Into(&a.out, option.Path), IfEmpty: "name a file",
-			Doc: "The file for the rules, which are typed if its name ends in `.yml`, `.yaml` or `.json`, and otherwise HCL. " +
+			Doc: "The file for the rules, which is replaced. " +
+				"They are typed if its name ends in `.yml`, `.yaml` or `.json`, and otherwise HCL. " +
 				"The clients of further tokens get files such as `rules-2.hcl`. If it is omitted, the rules are printed.",
 		},
 		{
@@ -99,6 +100,9 @@ func (a *learnArgs) run(p Program, command []string) int {
 	_ = server.Close() // the calls that are still open have been recorded
 	if err != nil {
 		return p.failWith(task, err)
+	}
+	if status != exitOK && recorder.Calls() > 0 {
+		task.Problems.Warnf(nil, "the command ended with the status %d, so it may not have made all its calls", status)
 	}
 	a.finish(p, task, recorder)
 	if status == exitOK && task.Problems.HasErrors() {

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/lint"
 	"keyward/internal/option"
-	"keyward/internal/report"
 )
 
 func lintCommand() *Command {
@@ -101,12 +99,6 @@ func (a *renderArgs) run(p Program, paths []string) int {
 	fmt.Fprint(p.Stdout, hcl)
 	printProblems(p.Stderr, problems)
 	return exitStatus(failed)
-}
-
-func printProblems(w io.Writer, problems []diag.Located) {
-	for _, problem := range problems {
-		fmt.Fprintln(w, report.ProblemLine(problem))
-	}
 }
 
 func problemsAsJSON(problems []diag.Located) []map[string]any {

@@ -106,7 +106,7 @@ func (a *whyArgs) show(p Program, task *ansible.Task, list []engine.Explained) i
 		title := fmt.Sprintf("Calls explained: %d.", len(list))
 		fmt.Fprint(p.Stdout, report.AsMarkdown("Keyward", title, report.ExplanationText(list, mask, false)))
 	case a.format == "text":
-		fmt.Fprint(p.Stdout, report.ExplanationText(list, mask, p.usesColour()))
+		fmt.Fprint(p.Stdout, inCommandTerms.Replace(report.ExplanationText(list, mask, p.usesColour())))
 	case a.log != "":
 		result.Fields = report.LogFields(list)
 	default:

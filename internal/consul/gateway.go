@@ -81,7 +81,8 @@ func turnsAway(code int) bool {
 }
 
 func isGatewayRefusal(status api.StatusError) bool {
-	return turnsAway(status.Code) && !consulRefusal().MatchString(status.Body) && !agentRestriction().MatchString(status.Body)
+	isConsuls := consulRefusal().MatchString(status.Body) || agentRestriction().MatchString(status.Body)
+	return turnsAway(status.Code) && !isConsuls
 }
 
 func (c *Client) explainGateway(status api.StatusError) string {

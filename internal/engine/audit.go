@@ -66,11 +66,11 @@ func runAudit(report *diag.Report, in audit.Input, options audit.Options) *Audit
 		report.Problems.Warnf(waiver.At, "no finding has the id %s and the subject %q; correct the waiver, or remove it",
 			waiver.ID, waiver.Subject)
 	}
-	fails := func(f audit.Finding) bool { return f.Severity.Reaches(options.FailOn) }
-	if i := slices.IndexFunc(result.Findings, fails); i >= 0 {
-		first := result.Findings[i]
-		report.Problems.Errorf(nil, "the audit has findings of %s severity or more; fix them, or waive them. "+
-			"The first is %s, about %s: %s", options.FailOn, first.ID, first.Title(), first.Message)
+	passes := func(f audit.Finding) bool { return !f.Severity.Reaches(options.FailOn) }
+	if failing := slices.DeleteFunc(slices.Clone(result.Findings), passes); len(failing) > 0 {
+		first := failing[0]
+		report.Problems.Errorf(nil, "findings of %s severity or more: %d; fix them, or waive them. "+
+			"The first is %s, about %s: %s", options.FailOn, len(failing), first.ID, first.Title(), first.Message)
 	}
 	return &Audit{in, result}
 }

@@ -41,6 +41,8 @@ type Explained struct {
 	Call string
 	// Count is the number of lines.
 	Count int
+	// BareIsPrefix is true for a token of consul_acl, in whose rules a bare name is a prefix.
+	BareIsPrefix bool
 	// Note says what has been assumed.
 	Note string
 }
@@ -51,7 +53,17 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 		return nil
 	}
 	mapping := calls.Map(query.Call, calls.Cluster{Node: query.Node, Get: v.lookup})
-	return &Explained{Explanation: a.Explain(v.setting, mapping), Who: acl.Title(a.Token), Call: query.Call.String()}
+	return &Explained{
+		Explanation:  a.Explain(v.setting, mapping),
+		Who:          acl.Title(a.Token),
+		Call:         query.Call.String(),
+		BareIsPrefix: hasOwnPolicy(a.Token),
+	}
+}
+
+func hasOwnPolicy(token *acl.Token) bool {
+	name := acl.OwnPolicyName(token.ID)
+	return slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == name })
 }
 
 // LogQuery asks about the refusals in a log.
@@ -105,7 +117,7 @@ func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, ma
 		}
 		return explained
 	case a != nil:
-		explained.Who = acl.Title(a.Token)
+		explained.Who, explained.BareIsPrefix = acl.Title(a.Token), hasOwnPolicy(a.Token)
 	case r.Accessor != "":
 		explained.Who = "the token with the accessor " + r.Accessor
 		explained.Note = "That token was not found, so the fix is for one that has no rules."

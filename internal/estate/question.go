@@ -194,6 +194,10 @@ func (s subjects) question(
 	if stray := rules.StrayCharacter(q.Name); stray != "" {
 		in.Problems.Warnf(at, "%s", stray)
 	}
+	if stem, _, hasStar := strings.Cut(q.Name, "*"); hasStar && (q.Resource != access.Intention || q.Name != "*") {
+		in.Problems.Warnf(at, "names are literal, so * is no glob; for every name that starts so, write %s_prefix: %q",
+			q.Resource, stem)
+	}
 	looksLikePrefix := q.Name == "" || strings.HasSuffix(q.Name, "/")
 	if access.IsNamed(q.Resource) && !q.Prefix && looksLikePrefix {
 		in.Problems.Warnf(at, "asks about that one name only; for every name under it, write %s_prefix", q.Resource)

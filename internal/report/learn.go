@@ -28,7 +28,8 @@ func (l Learned) File(name string) string {
 		if len(l.Rules) == 0 {
 			return l.header() + "[]\n"
 		}
-		return l.header() + commented(l.Rules, asYAML)
+		const caveat = "# These rules are for consul_policy or an estate. consul_acl would read each bare name as a prefix.\n"
+		return l.header() + caveat + commented(l.Rules, asYAML)
 	}
 	return l.header() + commented(l.Rules, func(rule rules.Rule) string { return rules.NewSet(rule).Render() })
 }

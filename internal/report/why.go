@@ -29,7 +29,7 @@ func ExplanationFields(e engine.Explained) Fields {
 		})
 	}
 	return Fields{
-		"outcome": e.Outcome, "reason": reasonOf(e), "needs": needs, "fix": entriesOf(e.Fix),
+		"outcome": e.Outcome, "reason": reasonOf(e), "needs": needs, "fix": fixOf(e),
 		"overrides": linesOf(e.Overrides),
 	}
 }
@@ -52,6 +52,17 @@ func reasonOf(e engine.Explained) string {
 		return e.Reason() + "; this assumes that " + e.Assumes
 	}
 	return e.Reason()
+}
+
+// fixOf writes the fix so that it means the same in the task that keeps the token.
+func fixOf(e engine.Explained) []rules.Entry {
+	entries := entriesOf(e.Fix)
+	for i, rule := range e.Fix {
+		if e.BareIsPrefix && rule.Resource.IsNamed() && !rule.Prefix {
+			entries[i]["match"] = "exact"
+		}
+	}
+	return entries
 }
 
 func entriesOf(list []rules.Rule) []rules.Entry {
@@ -107,8 +118,8 @@ func explanationLines(e engine.Explained) []string {
 	if len(e.Fix) > 0 {
 		lines = append(lines, "To allow it, add:")
 	}
-	for _, rule := range e.Fix {
-		lines = append(lines, "  - "+rule.Entry().YAML())
+	for _, entry := range fixOf(e) {
+		lines = append(lines, "  - "+entry.YAML())
 	}
 	for _, override := range e.Overrides {
 		lines = append(lines, "Take care: "+override.String()+".")

@@ -79,7 +79,7 @@ var plants = map[string]func(s scene) planted{
 		s.policy("nomad", `acl = "write"`)
 		s.Put("role", "{Name: scheduler, Policies: [{Name: nomad}]}")
 		secret := s.Put("token", "{Description: nomad, Roles: [{Name: scheduler}]}").Get("SecretID").Str
-		return planted{"nomad", "high", []string{`role "scheduler", policy "nomad"`, `lower the rule to acl = "read"`},
+		return planted{"nomad", "high", []string{`role "scheduler", policy "nomad"`, `acl = "read" at most`},
 			func() bool { return s.makesAdmin(secret) }, func() { s.setRules("nomad", `acl = "read"`) }}
 	},
 	"admin/with a namespace block": func(s scene) planted {

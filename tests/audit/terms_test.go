@@ -39,7 +39,7 @@ func TestFailOnAndWaivers(t *testing.T) {
 	}
 	waiver := func(subject string) string { return fmt.Sprintf("{id: admin, subject: %q, reason: known}", subject) }
 
-	task("high").Fails("high severity", "admin").Has("findings.0.subject", "8 tokens").Has("findings.0.subjects.#", "8").Has("summary.low", "1")
+	task("high").Fails("high severity or more: 1", "admin").Has("findings.0.subject", "8 tokens").Has("findings.0.subjects.#", "8").Has("summary.low", "1")
 	task("high", waiver(root)).Fails().Has("findings.0.subject", "7 tokens").Has("waived.#.subject", h.JSON([]string{root}))
 	task("high", waiver("*"), waiver("nobody")).OK().Warns(`waive[1]: no finding has the id admin and the subject "nobody"`).
 		Has("unused_waivers.#.subject", `["nobody"]`).Has("waived.0.reason", "known")

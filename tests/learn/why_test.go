@@ -30,6 +30,10 @@ func TestExplainAndAssertCalls(t *testing.T) {
 		explain(call).Has("outcome", "unknown").Has("fix", "[]")
 	}
 
+	c.Task("consul_acl", "{name: own, rules: [{key: a, policy: read}]}").Run().Changed()
+	c.Task("consul_acl_access", "{explain: {token: own, call: PUT /v1/kv/b}}").Holds().Has("fix", `[{"key":"b","match":"exact","policy":"write"}]`)
+	c.Task("consul_acl_access", `{expect: [{token: web, cannot: read, key_prefix: "a/b/*"}]}`).Holds().Warns("no glob", `key_prefix: "a/b/"`)
+
 	expect := func(module, assertion string) h.Task {
 		return c.Task(module, "{expect: [{token: web, %s}]}", assertion)
 	}
@@ -57,7 +61,7 @@ func TestWhyWithAnEstate(t *testing.T) {
 	output := run("why", "--estate", file, "--as", "web", "put", "http://localhost:8500/v1/kv/a?token="+secret)
 	h.Contains(t, output, `DENIED: PUT /v1/kv/a, by token "web"`, `- {key: "a", policy: write}`)
 	h.Lacks(t, output+run("why", "--estate", file, "--as", "web", "/v1/acl/info/"+secret), secret)
-	h.Contains(t, run("why", "--estate", file, "--as", "web", "GET /v1/agent/self"), "UNKNOWN", "agent_node")
+	h.Contains(t, run("why", "--estate", file, "--as", "web", "GET /v1/agent/self"), "UNKNOWN", "--agent-node")
 	h.Contains(t, run("why", "--estate", file, "--as", "web", "--format", "markdown", "PUT /v1/agent/leave", "--agent-node", "n1"), "```\nDENIED", "read from Consul's source")
 }
 
