@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
@@ -85,7 +86,9 @@ func TestACLKilledAtEachWrite(t *testing.T) {
 				present, absent := c.Task("consul_acl", "{%s, rules: [{key: a, policy: read}]}", identity), c.Task("consul_acl", "{%s, state: absent}", identity)
 				_, reached = signalAt(t, c, present, n, os.Kill)
 				c.Verdicts(present.Run().OK().Text("token"), "can read key a")
-				h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c), 2)
+				// A rerun that finds its token finished does not look at the lock. The next writer, below, removes that.
+				deadLocks := strings.Count(c.Get("policies").Get("#.Name").Raw, "keyward-claim")
+				h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c)-deadLocks, 2)
 				signalAt(t, c, absent, n, os.Kill)
 				absent.Run().OK()
 				h.Equal(t, fmt.Sprintf("objects after a kill at write %d", n), objects(c), 0)
