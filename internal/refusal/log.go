@@ -4,6 +4,8 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"iter"
+	"strings"
 
 	"keyward/internal/document"
 )
@@ -22,11 +24,7 @@ func Read(log io.Reader) (refusals []Counted, omitted int, err error) {
 	indexes := map[string]int{}
 	lines := bufio.NewScanner(document.Decoded(log))
 	lines.Buffer(nil, document.MaxBytes)
-	for lines.Scan() {
-		r, found := Parse(lines.Text())
-		if !found {
-			continue
-		}
+	for r := range refusalsIn(lines) {
 		key := fmt.Sprint(r.Accessor, r.What, r.Needs, r.TokenIsMissing, r.Call.Identity())
 		_, isKnown := indexes[key]
 		if !isKnown && len(refusals) == MaxKinds {
@@ -40,4 +38,17 @@ func Read(log io.Reader) (refusals []Counted, omitted int, err error) {
 		refusals[indexes[key]].Count++
 	}
 	return refusals, omitted, lines.Err()
+}
+
+// refusalsIn also reads a log that was copied from a web page, with no-break spaces, or that has old Mac line ends.
+func refusalsIn(lines *bufio.Scanner) iter.Seq[Refusal] {
+	return func(yield func(Refusal) bool) {
+		for lines.Scan() {
+			for line := range strings.SplitSeq(strings.ReplaceAll(lines.Text(), "\u00a0", " "), "\r") {
+				if r, found := Parse(line); found && !yield(r) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -54,6 +54,16 @@ func TestLines(t *testing.T) {
 	}
 }
 
+func TestLogsAsPeopleSaveThem(t *testing.T) {
+	const log = "method=GET url=/v1/connect/intentions/check?destination=a error=\"Permission denied\"\n" +
+		"method=GET url=/v1/connect/intentions/check?destination=b error=\"Permission denied\"\n"
+	for _, text := range []string{log, "\ufeff" + log, strings.ReplaceAll(log, "\n", "\r"), strings.ReplaceAll(log, " ", "\u00a0")} {
+		if refusals, _, err := refusal.Read(strings.NewReader(text)); err != nil || len(refusals) != 2 {
+			t.Errorf("%q gives %v, %v; want two refusals", text, refusals, err)
+		}
+	}
+}
+
 func FuzzLine(f *testing.F) {
 	for line := range lines {
 		f.Add(line)
