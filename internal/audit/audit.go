@@ -75,6 +75,7 @@ func Run(in Input, options Options) Result {
 	a.checkUnused()
 	a.checkStaleTokens()
 	a.noteOtherDatacenters()
+	a.noteOtherNamespaces()
 
 	kept, waived, unused := waive(a.findings, options.Waivers)
 	return Result{Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped}
@@ -177,6 +178,13 @@ func (a *auditor) noteOtherDatacenters() {
 	for _, datacenter := range slices.Sorted(maps.Keys(a.Estate.Unreached)) {
 		reason := fmt.Sprintf("the local tokens of %s could not be listed: %s", datacenter, a.Estate.Unreached[datacenter])
 		a.skip(reason, RedundantRule, UnusedPolicy, UnusedRole)
+	}
+}
+
+func (a *auditor) noteOtherNamespaces() {
+	if !a.Offline && !a.Inspection.Community {
+		a.skip("the servers may be Consul Enterprise, and only one namespace and partition was read; "+
+			"audit each, with the options namespace and partition", IDs...)
 	}
 }
 

@@ -108,7 +108,7 @@ func (a *auditor) checkOpenAccess() {
 			Fix:     `Give each client a token (keyward learn finds its rules), and then set default_policy = "deny".`,
 		})
 	case release.Unknown:
-		a.skip("the servers' default policy could not be learned; set default_policy", OpenAccess)
+		a.skip("the servers' default policy could not be learned; set default_policy", OpenAccess, EmptyToken)
 	case release.No:
 	}
 	if anonymous := a.Estate.Token(acl.AnonymousID); anonymous != nil {

@@ -78,6 +78,7 @@ func (m *mapper) keyOperation(verb, key string) {
 
 func (m *mapper) catalogOperation(operation gjson.Result, resource rules.Resource, name string) {
 	if field(operation, "Verb").Str == "get" {
+		m.OnlyRead = true
 		m.add(Need{Resource: resource, Name: name, Level: rules.Read, Quiet: true})
 	} else {
 		m.write(resource, name)

@@ -113,3 +113,9 @@ func TestAnEstateWithNoServer(t *testing.T) {
 	h.Contains(t, run(1, "--waive", h.WriteFile(t, filepath.Join(folder, "w.yml"), "- id: admin\n  subject: a\n")), "w.yml:1:3:", "reason")
 	h.Contains(t, run(1, "--waive", "missing.yml"), "missing.yml")
 }
+
+func TestOtherNamespacesAreSkipped(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{Enterprise: true}) // a stand-in
+	h.Contains(t, c.Task("consul_acl_audit", "{}").Holds().Text("skipped_checks"), "only one namespace")
+}
