@@ -1,7 +1,6 @@
 package acl
 
 import (
-	"keyward/internal/lazy"
 	"net/url"
 	"regexp"
 	"strconv"
@@ -26,7 +25,7 @@ const markerSyntax = `\[keyward((?: [a-z_]+=[^\s\]]+)+)\]`
 
 var (
 	markerPattern   = regexp.MustCompile(`^` + markerSyntax + `$`)
-	displacedMarker = lazy.Regexp(` ?` + markerSyntax)
+	displacedMarker = regexp.MustCompile(` ?` + markerSyntax)
 )
 
 // SplitMarker splits a stored description into the user's text and our marker.
@@ -99,7 +98,7 @@ func WithDisplacedMarker(o Object) (restored Object, found bool) {
 	if _, own := SplitMarker(o.StoredDescription()); own != (Marker{}) {
 		return nil, false
 	}
-	matches := displacedMarker().FindAllStringIndex(meta.Description, -1)
+	matches := displacedMarker.FindAllStringIndex(meta.Description, -1)
 	if len(matches) == 0 || meta.Elsewhere != "" {
 		return nil, false
 	}

@@ -50,7 +50,8 @@ func (p Program) runModule(module *ansible.Module, argsFile string) int {
 			return p.failTask(fmt.Errorf("environment %q: %w", name, err))
 		}
 	}
-	ctx, _ := untilSignal() // the process is about to end anyway, and to stop listening takes a millisecond
+	ctx, stopListening := untilSignal()
+	defer stopListening()
 	return p.printJSON(task.Run(ctx, module))
 }
 

@@ -5,8 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"keyward/internal/lazy"
 	"net/http"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -83,12 +83,12 @@ func (b Bootstrapping) ResetAdvice() string {
 		"in the leader's data_dir, and run the task again", b.ResetIndex)
 }
 
-var resetIndex = lazy.Regexp(`reset index: (\d+)`)
+var resetIndex = regexp.MustCompile(`reset index: (\d+)`)
 
 func refusedBootstrap(refusal error) Bootstrapping {
 	var refused Bootstrapping
 	status, _ := errors.AsType[api.StatusError](refusal)
-	if match := resetIndex().FindStringSubmatch(status.Body); match != nil {
+	if match := resetIndex.FindStringSubmatch(status.Body); match != nil {
 		refused.ResetIndex, _ = strconv.ParseUint(match[1], 10, 64) // it has only digits
 	}
 	return refused

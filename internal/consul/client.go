@@ -204,7 +204,7 @@ func (c *Client) locate(ctx context.Context) error {
 	status, err := c.do(ctx, request{path: "/v1/acl/replication", unscoped: true})
 	refusal, _ := errors.AsType[api.StatusError](err)
 	switch {
-	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction().MatchString(refusal.Body):
+	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction.MatchString(refusal.Body):
 		return errors.New(c.explainGateway(refusal)) // whatever its words, since Consul shows this route to anybody
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()

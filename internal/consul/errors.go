@@ -3,9 +3,9 @@ package consul
 import (
 	"encoding/json"
 	"errors"
-	"keyward/internal/lazy"
 	"net"
 	"net/http"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/consul/api"
@@ -36,11 +36,11 @@ var (
 
 // Consul answers 500 both to a failure that will pass and to invalid input, so the text of the answer decides.
 var (
-	passingFailure = lazy.Regexp(`(?i)^$|no cluster leader|legacy mode|leadership|not the leader|` +
+	passingFailure = regexp.MustCompile(`(?i)^$|no cluster leader|legacy mode|leadership|not the leader|` +
 		`not ready for consistent|no known consul servers|rpc error getting client|\bEOF$|` +
 		`connection (refused|reset)|broken pipe|i/o (timeout|deadline)|(session|raft is already) shutdown|` +
 		`stream closed|timed out enqueuing|rate limit|no server currently reachable`)
-	invalidInput = lazy.Regexp(`(?i)invalid|failed to parse|no such|cannot|not permitted|immutable|` +
+	invalidInput = regexp.MustCompile(`(?i)invalid|failed to parse|no such|cannot|not permitted|immutable|` +
 		`already|disabled|must |required|unknown|compilation|decoding|no path to|error checking`)
 )
 
@@ -94,10 +94,10 @@ func classify(err error, isRead bool) (transient, unanswered bool) {
 	switch {
 	case isRateLimit(err):
 		return true, false
-	case status.Code == http.StatusInternalServerError && passingFailure().MatchString(status.Body):
+	case status.Code == http.StatusInternalServerError && passingFailure.MatchString(status.Body):
 		return true, true
 	case status.Code == http.StatusInternalServerError:
-		unexplained := !invalidInput().MatchString(status.Body)
+		unexplained := !invalidInput.MatchString(status.Body)
 		return isRead && unexplained, unexplained
 	case answered:
 		gateway := status.Code >= http.StatusBadGateway && status.Code <= http.StatusGatewayTimeout

@@ -6,10 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"keyward/internal/lazy"
 	"net"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 
 	"github.com/hashicorp/consul/api"
@@ -76,7 +76,7 @@ func (c *Client) explainStatus(status api.StatusError) string {
 		return "reading or changing local tokens, auth methods and binding rules " + needsReplicationToken
 	case isGatewayRefusal(status):
 		return c.explainGateway(status)
-	case forbidden && agentRestriction().MatchString(body):
+	case forbidden && agentRestriction.MatchString(body):
 		return fmt.Sprintf("the agent at %s turned the request away because of its http_config (%s); use another agent",
 			c.address, body)
 	case forbidden && says(status, "ACL not found"):
@@ -106,11 +106,11 @@ func shorten(body string) string {
 	return body[:max(0, lastSpace)] + " ..."
 }
 
-var unknownField = lazy.Regexp(`unknown field "(\w+)"`)
+var unknownField = regexp.MustCompile(`unknown field "(\w+)"`)
 
 // refusedFeature returns the feature behind a field that an older server has refused.
 func refusedFeature(body string) (acl.Feature, bool) {
-	match := unknownField().FindStringSubmatch(body)
+	match := unknownField.FindStringSubmatch(body)
 	if match == nil {
 		return acl.Feature{}, false
 	}

@@ -3,9 +3,9 @@ package consul
 import (
 	"errors"
 	"fmt"
-	"keyward/internal/lazy"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -17,7 +17,7 @@ import (
 
 // This file is about a gateway or proxy in front of the agent.
 
-var headerName = lazy.Regexp("^[\\w!#$%&'*+.^`|~-]+$")
+var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 
 // shortestHidden keeps a value such as "1" or "true" from being masked in every message.
 const shortestHidden = 8
@@ -35,7 +35,7 @@ func readHeaders(given map[string]string, secrets *diag.Secrets) (http.Header, e
 	headers := http.Header{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch value := strings.TrimSpace(given[name]); {
-		case !headerName().MatchString(name):
+		case !headerName.MatchString(name):
 			return nil, errors.New("headers: one of the names has a space, a colon or the like; " +
 				"give each name apart from its value")
 		case strings.EqualFold(name, "X-Consul-Token"):
@@ -67,11 +67,11 @@ func (w withHeaders) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 // consulRefusal matches all that Consul itself says with the status 401 or 403.
-var consulRefusal = lazy.Regexp(
+var consulRefusal = regexp.MustCompile(
 	`^(rpc error making call: )*(Permission denied|Cannot resolve root ACL|ACL )|ACL not found`)
 
 // agentRestriction matches the refusals that come from the agent's http_config, and have nothing to do with ACLs.
-var agentRestriction = lazy.Regexp(`^(Endpoint is blocked|Access is restricted)`)
+var agentRestriction = regexp.MustCompile(`^(Endpoint is blocked|Access is restricted)`)
 
 // turnsAway reports whether a status is one with which gateways refuse a request, or send it to a sign-in page.
 func turnsAway(code int) bool {
@@ -81,7 +81,7 @@ func turnsAway(code int) bool {
 }
 
 func isGatewayRefusal(status api.StatusError) bool {
-	isConsuls := consulRefusal().MatchString(status.Body) || agentRestriction().MatchString(status.Body)
+	isConsuls := consulRefusal.MatchString(status.Body) || agentRestriction.MatchString(status.Body)
 	return turnsAway(status.Code) && !isConsuls
 }
 

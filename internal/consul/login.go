@@ -76,7 +76,7 @@ func (c *Client) explainLogin(err error) error {
 	status, answered := errors.AsType[api.StatusError](err)
 	method := c.login.AuthMethod
 	switch {
-	case !answered || isGatewayRefusal(status) || passingFailure().MatchString(status.Body) || status.Code > 500:
+	case !answered || isGatewayRefusal(status) || passingFailure.MatchString(status.Body) || status.Code > 500:
 		if errors.Is(err, acl.ErrUnconfirmed) {
 			return fmt.Errorf("login: %s. If a token was made all the same, it lasts until it expires", err.Error())
 		}

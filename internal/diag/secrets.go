@@ -1,7 +1,6 @@
 package diag
 
 import (
-	"keyward/internal/lazy"
 	"net/url"
 	"regexp"
 	"slices"
@@ -111,8 +110,8 @@ type HiddenKey string
 
 func (HiddenKey) String() string { return mask }
 
-var plainWord = lazy.Regexp(`^[\pL_][\pL_-]{0,29}\d?$`)
+var plainWord = regexp.MustCompile(`^[\pL_][\pL_-]{0,29}\d?$`)
 
 // MayShow reports whether a message may quote a key that nobody expected. One that is more
 // than a word may have run together with its value, and that value may be a secret.
-func MayShow(key string) bool { return plainWord().MatchString(key) }
+func MayShow(key string) bool { return plainWord.MatchString(key) }

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"keyward/internal/lazy"
+	"regexp"
 	"sort"
 	"strconv"
 	"strings"
@@ -15,7 +15,7 @@ import (
 	"keyward/internal/diag"
 )
 
-var yamlLine = lazy.Regexp(`^yaml: (?:line (\d+): )?`)
+var yamlLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 func yamlTree(text []byte) (*yaml.Node, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
@@ -43,10 +43,10 @@ func yamlError(err error, text []byte) error {
 		return errorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
 	}
 	at := diag.Place{Line: 1, Column: 1}
-	if match := yamlLine().FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
+	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		at.Line, _ = strconv.Atoi(match[1])
 	}
-	message := "not valid YAML or JSON: " + yamlLine().ReplaceAllString(err.Error(), "")
+	message := "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")
 	switch {
 	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-'"):
 		at.Line = max(at.Line, firstBadLine(text, err))

@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"keyward/internal/lazy"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -68,7 +68,7 @@ func parseJSON(text []byte) (any, error) {
 	isObject := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 	mapping, isMapping := content.(map[string]any)
 	mayBeEstate := IsEstate(content) || isMapping && len(mapping) == 0
-	if isObject && !mayBeEstate && (err == nil || !secretValue().Match(text)) {
+	if isObject && !mayBeEstate && (err == nil || !secretValue.Match(text)) {
 		return string(text), nil
 	}
 	return content, err
@@ -132,7 +132,7 @@ func IsEstate(content any) bool {
 }
 
 // secretValue finds the word after a key that takes a secret, even if the punctuation between the two is damaged.
-var secretValue = lazy.Regexp(`(?i)(?:secret_?id|client_?secret|account_?jwt)\W*([\w+/=.~-]*)`)
+var secretValue = regexp.MustCompile(`(?i)(?:secret_?id|client_?secret|account_?jwt)\W*([\w+/=.~-]*)`)
 
 // hideSecrets finds a file's secrets without a parser. In a damaged file, one can become part of a key or of a name.
 func hideSecrets(report *diag.Report, text []byte) (found bool) {
@@ -140,7 +140,7 @@ func hideSecrets(report *diag.Report, text []byte) (found bool) {
 	if lower := bytes.ToLower(text); !bytes.Contains(lower, []byte("secret")) && !bytes.Contains(lower, []byte("jwt")) {
 		return false
 	}
-	for _, match := range secretValue().FindAllSubmatch(text, -1) {
+	for _, match := range secretValue.FindAllSubmatch(text, -1) {
 		found = true
 		if len(match[1]) >= diag.LongSecret {
 			report.Secrets.Hide(string(match[1]))

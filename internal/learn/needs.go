@@ -3,8 +3,8 @@ package learn
 
 import (
 	"cmp"
-	"keyward/internal/lazy"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -64,12 +64,12 @@ func (u *usage) absorb(other *usage) {
 }
 
 // varying finds a UUID, a long hexadecimal number or a timestamp.
-var varying = lazy.Regexp(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:xdigit:]]{16,}|\d{10,}`)
+var varying = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:xdigit:]]{16,}|\d{10,}`)
 
 // fixedStart returns what comes before the varying part of a name. The letters a to f
 // can end a word as well as start a number, so after a letter it keeps them.
 func fixedStart(name string) (start string, found bool) {
-	part := varying().FindStringIndex(name)
+	part := varying.FindStringIndex(name)
 	if part == nil {
 		return "", false
 	}

@@ -3,8 +3,8 @@ package refusal
 
 import (
 	"cmp"
-	"keyward/internal/lazy"
 	"net/http"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,12 +34,12 @@ type Refusal struct {
 
 var (
 	// An application may have wrapped the text in quotes of its own, once or more.
-	lacks = lazy.Regexp(`(?:token with AccessorID '([[:xdigit:]-]{36})'|(anonymous token)|token) ` +
+	lacks = regexp.MustCompile(`(?:token with AccessorID '([[:xdigit:]-]{36})'|(anonymous token)|token) ` +
 		`lacks permission '(\w+):(\w+)'(?: on \\*"(.*?)\\*")?`)
-	missing  = lazy.Regexp(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
-	bare     = lazy.Regexp(`Permission denied|denied (?:by|due to) ACLs`)
-	logged   = lazy.Regexp(`(\w[\w ]*(?:blocked by|due to) ACLs)`)
-	keyValue = lazy.Regexp(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
+	missing  = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
+	bare     = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
+	logged   = regexp.MustCompile(`(\w[\w ]*(?:blocked by|due to) ACLs)`)
+	keyValue = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
 )
 
 // Parse reads one line, in text or in Consul's JSON format. It returns false if that is about something else.
@@ -53,18 +53,18 @@ func Parse(line string) (Refusal, bool) {
 		r.Call = &call
 	}
 	switch {
-	case lacks().MatchString(text):
-		match := lacks().FindStringSubmatch(text)
+	case lacks.MatchString(text):
+		match := lacks.FindStringSubmatch(text)
 		r.Accessor = accessorIn(match[1] + match[2])
 		r.addNeed(match[3], match[4], match[5], false)
-	case missing().MatchString(text):
-		match := missing().FindStringSubmatch(text)
+	case missing.MatchString(text):
+		match := missing.FindStringSubmatch(text)
 		r.addNeed(match[1], match[2], match[3], false)
-	case logged().MatchString(text):
-		r.readMessage(strings.TrimSpace(logged().FindString(text)), fields)
+	case logged.MatchString(text):
+		r.readMessage(strings.TrimSpace(logged.FindString(text)), fields)
 	case strings.Contains(text, "ACL not found"):
 		r.TokenIsMissing = true
-	case !bare().MatchString(text):
+	case !bare.MatchString(text):
 		return Refusal{}, false
 	}
 	return r, true
@@ -81,14 +81,14 @@ func split(line string) (text string, fields map[string]string) {
 		})
 		text = fields["@message"]
 	} else {
-		for _, match := range keyValue().FindAllStringSubmatch(line, -1) {
+		for _, match := range keyValue.FindAllStringSubmatch(line, -1) {
 			fields[match[1]] = match[2]
 			if unquoted, err := strconv.Unquote(match[2]); err == nil {
 				fields[match[1]] = unquoted
 			}
 		}
 	}
-	if cause := fields["error"]; bare().MatchString(cause) || strings.Contains(cause, "ACL not found") {
+	if cause := fields["error"]; bare.MatchString(cause) || strings.Contains(cause, "ACL not found") {
 		text = cause
 	}
 	return text, fields

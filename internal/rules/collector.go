@@ -2,7 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"keyward/internal/lazy"
+	"regexp"
 	"strings"
 
 	"keyward/internal/diag"
@@ -126,7 +126,7 @@ func (c *collector) checkScope(w written) {
 const LeadingSlash = `Consul's clients drop a key's leading "/", so this name matches none of their keys; ` +
 	`leave the slash out`
 
-var expression = lazy.Regexp(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
+var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 
 func (c *collector) checkName(w written) {
 	switch {
@@ -141,7 +141,7 @@ func (c *collector) checkName(w written) {
 		stem, _, _ := strings.Cut(w.Name, "*")
 		c.warnf(w.at, "%s: names are literal, so * is no glob; for every name that starts so, write %s",
 			w.Target, Target{Resource: w.Resource, Name: stem, Prefix: true})
-	case strings.ContainsAny(w.Name, " \t|{") && expression().MatchString(w.Name):
+	case strings.ContainsAny(w.Name, " \t|{") && expression.MatchString(w.Name):
 		c.warnf(w.at, "%s: names are literal, not expressions; write two rules, one for each name", w.Target)
 	case !w.explicit && looksLikePrefix(w.Target):
 		otherwise := " (or say match: exact)"

@@ -1,8 +1,8 @@
 package rules
 
 import (
-	"keyward/internal/lazy"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -86,7 +86,7 @@ func Decode(report *diag.Report, at diag.Path, raw any, options Options) Documen
 	return doc
 }
 
-var fileName = lazy.Regexp(`^\S+\.(hcl|json|ya?ml)$`)
+var fileName = regexp.MustCompile(`^\S+\.(hcl|json|ya?ml)$`)
 
 // explainText names the usual mistakes through which an option gets other text than rules.
 func explainText(in option.Input, text string, hasProblems bool) {
@@ -95,7 +95,7 @@ func explainText(in option.Input, text string, hasProblems bool) {
 	case trimmed == "":
 		in.Problems.Warnf(in.At,
 			"is empty text (an unset variable?), which removes every rule; if that is meant, write []")
-	case hasProblems && fileName().MatchString(text):
+	case hasProblems && fileName.MatchString(text):
 		in.Errorf("takes rules, not a file's name; use lookup('file', ...) or lookup('template', ...)")
 	case hasProblems && strings.HasPrefix(trimmed, "- "):
 		in.Errorf("is YAML as text; pass the list itself, as the from_yaml filter gives it")

@@ -2,7 +2,7 @@ package rules
 
 import (
 	"fmt"
-	"keyward/internal/lazy"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -49,7 +49,7 @@ func strayKind(c rune) string {
 }
 
 // ruleInComment matches the start of a block, or the deny of a resource that has no names.
-var ruleInComment = lazy.Regexp(
+var ruleInComment = regexp.MustCompile(
 	`\b(?:` + alternatives(Named) + `)(?:_prefix)?\s+"[^"]*"\s*\{|\b(?:` + alternatives(Global) + `)\s*=\s*"deny"`)
 
 func alternatives(resources []Resource) string {
@@ -74,7 +74,7 @@ func (c *collector) checkComments(text string) {
 			lineOfLastWord = tok.Pos.Line
 			continue
 		}
-		found := ruleInComment().FindStringIndex(tok.Text)
+		found := ruleInComment.FindStringIndex(tok.Text)
 		if found == nil || strings.HasPrefix(tok.Text, "/*") {
 			continue
 		}

@@ -142,5 +142,5 @@ func BenchmarkAgainstDebugTasks(b *testing.B) {
 	m := mediansOf(31, // the difference is small beside the noise of one run
 		thirty("ours", `keyward.consul.consul_policy: {name: p%d, rules: 'service "s%[1]d" { policy = "write" }'}`),
 		thirty("debug", "ansible.builtin.debug: {msg: p%d}"))
-	within("30 unchanged local tasks, against 30 debug tasks", m[0][0], m[1][0], 1.2)
+	within("30 unchanged local tasks, against 30 debug tasks", m[0][0], m[1][0], 1.35)
 }

@@ -3,11 +3,9 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 from collections.abc import Callable
-from contextlib import suppress
-from typing import IO, Optional, cast
+from typing import Optional
 
 from .output import join_output
 
@@ -27,25 +25,19 @@ class Controller:
         return self.start(["/bin/sh", "-c", script(None)], data)
 
     def start(self, command: list[str], data: bytes) -> str:
-        """Run a command that reads all its input before it prints much, and return all that it prints."""
+        """Run a command, and return all that it prints."""
         try:
             process = subprocess.Popen(
                 command,
                 cwd=self.folder,
-                env={**os.environb, b"GOMAXPROCS": b"1"},  # it starts faster so, and takes more cores if it runs long
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
             )
         except OSError as error:
             return str(error)
-        stdin, stdout = cast(IO[bytes], process.stdin), cast(IO[bytes], process.stdout)
         try:
-            with suppress(BrokenPipeError), stdin:  # its output says why it has stopped reading
-                stdin.write(data)
-            # Waiting for the process itself would add a millisecond to each task. Python collects it later.
-            with stdout:
-                return join_output(stdout.read(), b"")
+            return join_output(process.communicate(data)[0], b"")
         except BaseException:
             # The task's timeout ends up here. On SIGTERM the binary stops writing and releases its lock.
             process.terminate()
