@@ -1,7 +1,7 @@
 ---
 namespace: keyward
 name: consul
-version: 1.1.0
+version: 1.2.0
 readme: README.md
 authors:
   - Keyward contributors

@@ -116,3 +116,14 @@ releases:
         - name: agent_tokens
           description: Give each agent its own token, and rotate it.
           namespace: null
+  1.2.0:
+    release_date: "2026-12-26"
+    changes:
+      release_summary: >-
+        Playbooks that were written for earlier releases keep working, and what those stored needs no migration.
+      minor_changes:
+        - The modules for a policy, role, token, auth method or binding rule return ``check_mode``.
+      bugfixes:
+        - The role ``agent_tokens`` skips the handover under the keyword ``check_mode``, as it does under ``--check``.
+        - If the home folder is full, the binary is cached in the next folder.
+        - Keyward no longer overrides ``GOMEMLIMIT`` and ``GOGC``, which made large diffs slow.

@@ -29,6 +29,11 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 		transientReturn,
 		loginReturn,
 		refusedReturn,
+		{
+			Name: "check_mode", Type: option.BoolName, When: "success", Sample: "false",
+			Doc: "Whether the task ran in check mode. The variable `ansible_check_mode` shows only `--check`, " +
+				"and not the keyword `check_mode`.",
+		},
 	}
 	m.NewArgs = func() ansible.Args { return &objectArgs{object: newObject()} }
 	return &m
@@ -57,5 +62,6 @@ func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	}
 	withSecret := !spec.Base().SecretFile.IsSet()
 	result.Fields[a.object.Kind().Key()] = objectJSON(subject.After, withSecret)
+	result.Fields["check_mode"] = task.Check
 	return result, nil
 }

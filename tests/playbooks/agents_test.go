@@ -29,6 +29,8 @@ const agentsPlay = `
     - {role: keyward.consul.agent_tokens, agent_tokens_datacenter: dc1, agent_tokens_agent: {port: "{{ agent_port }}"}}
 `
 
+var skippedHandover = regexp.MustCompile(`Make the token for the handover\] \**\nskipping`)
+
 var refusal = regexp.MustCompile(`(?i).*(blocked by ACLs|permission denied|ACL not found).*`)
 
 func agentSecret(t *testing.T, agent *h.Consul) string {
@@ -87,6 +89,10 @@ func TestAgentTokensRole(t *testing.T) {
 		if a.Release == h.MainAnsible {
 			server.Silently("check mode", func() { a.Playbook(agentsPlay, append(rotate, "--check")...).OK() })
 		}
+		server.Silently("the keyword check_mode", func() {
+			run := a.Playbook(agentsPlay+"  check_mode: true\n", rotate...).OK()
+			h.Equal(t, "the handover is skipped", skippedHandover.MatchString(run.Output), true)
+		})
 		for _, agent := range agents {
 			status, _ := server.Try(server.Root, "PUT", "/v1/catalog/deregister", map[string]any{"Node": agent.Node()})
 			h.Equal(t, "the status of the deregistration", status, 200)

@@ -202,3 +202,23 @@ func TestARM64UnderQEMU(t *testing.T) {
 	c.Verdicts(secret, "can read key a")
 	task.Holds()
 }
+
+func TestAFullFolderIsPassedOver(t *testing.T) {
+	t.Parallel()
+	a := h.NewAnsible(t)
+	host, c := start(t, a)
+	shrink := func(folder, options string) { host.Shell("mount -t tmpfs -o size=1m," + options + " tmpfs " + folder) }
+	tasks := []string{h.Step("consul_policy", "{name: p}")}
+
+	shrink("/home/login", "mode=700,uid=901")
+	play(a, c, tasks).OK()
+	h.Equal(t, "the copies", host.Shell(cached), "/var/tmp/keyward-901 login 700")
+	h.Equal(t, "what is left at home", host.Shell("find /home/login -type f"), "")
+
+	shrink("/var/tmp", "mode=1777")
+	play(a, c, tasks).OK()
+	h.Equal(t, "the copies", host.Shell(cached), "/tmp/keyward-901 login 700")
+
+	shrink("/tmp", "mode=1777")
+	play(a, c, tasks).Fails("could not keep the keyward binary", "No space left")
+}

@@ -234,6 +234,13 @@ auth_method:
     Name: ci
     Type: jwt
   type: dict
+check_mode:
+  description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
+    the keyword C(check_mode).
+  returned: success
+  sample: false
+  type: bool
+  version_added: 1.2.0
 login_changes:
   contains:
     access:

@@ -234,6 +234,13 @@ binding_rule:
     ID: 00000000-0000-4000-8000-000000000000
     Selector: value.team == web
   type: dict
+check_mode:
+  description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
+    the keyword C(check_mode).
+  returned: success
+  sample: false
+  type: bool
+  version_added: 1.2.0
 login_changes:
   contains:
     access:

@@ -337,6 +337,13 @@ access_changes_omitted:
   sample: 0
   type: int
   version_added: 1.1.0
+check_mode:
+  description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
+    the keyword C(check_mode).
+  returned: success
+  sample: false
+  type: bool
+  version_added: 1.2.0
 login_changes:
   contains:
     access:

@@ -30,6 +30,7 @@ class Cache:
         self._binaries = binaries
         self._parent_folder = parent_folder or ""
         self._chosen_folder = ""
+        self._passed_over = 0
 
     def run(self, module: str, input_file: str | None, *, replace_shell: bool) -> str:
         """With replace_shell, the binary gets the signals that are sent to the shell."""
@@ -37,6 +38,14 @@ class Cache:
 
     def install(self, binary: Binary, input_file: str | None) -> str:
         return self._command("install", input_file, file=binary.name, sha256=binary.sha256)
+
+    def pass_over_full_folder(self, output: str) -> bool:
+        """If install has found a folder full, leave that out from now on. Return whether another one is left."""
+        position = announced(output, "full")
+        if position not in ("1", "2") or self._parent_folder or int(position) <= self._passed_over:
+            return False
+        self._passed_over = int(position)
+        return True
 
     def stage(self, name: str, input_file: str | None) -> str:
         """Keep the input as the arguments of an async job."""
@@ -55,10 +64,11 @@ class Cache:
             place = self._chosen_folder or self._parent_folder or "~/.ansible, /var/tmp or /tmp"
             raise AnsibleActionFail(
                 f"could not keep the keyward binary in {place} on this host; set the variable keyward_cache_dir "
-                "to a folder that the task's user can write and run programs in (not read-only, not noexec). "
+                "to a folder that the task's user can write and run programs in (not full, read-only or noexec). "
                 f"{' '.join(output.split())}".strip()
             )
         self._chosen_folder = folder
+        self._passed_over = 0
         return folder
 
     def direct_command(self, module: str, start_folder: str) -> list[str] | None:
@@ -85,6 +95,7 @@ class Cache:
         self, action: str, input_file: str | None, *, module: str = "", file: str = "", sha256: str = ""
     ) -> str:
         arguments = [action, self._parent_folder, self._chosen_folder, input_file or "", module, file, sha256]
+        arguments.append(str(self._passed_over))
         for platform, binary in self._binaries.known.items():
             for uname in UNAMES[platform]:
                 arguments += [uname, binary.name, binary.crc32]

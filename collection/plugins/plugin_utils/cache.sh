@@ -20,10 +20,13 @@ module=$5
 # This is the name of the binary to install, or of the file that holds an async job's arguments.
 file=$6
 sha256=$7
+# This many folders are passed over, because an earlier attempt found the last of them full.
+passed_over=$8
 # The remaining arguments come in threes: what uname -sm prints, the name of that platform's binary, and its CRC-32.
-shift 7
+shift 8
 
 start_folder=$PWD
+folders_seen=0
 
 # Ansible takes input that nobody has read for a broken connection.
 finish() {
@@ -107,9 +110,11 @@ can_run_programs() {
   true >"$temporary" && chmod 700 "$temporary" && "./$temporary"
 }
 
+# A copy that fails has used up the input, so the next folder needs a new attempt.
 copy_binary() {
-  cat >"$temporary" || return
-  if print_sha256 <"$temporary" 2>/dev/null | grep -q "$sha256"; then
+  if ! cat >"$temporary"; then
+    echo "keyward-full $folders_seen"
+  elif print_sha256 <"$temporary" 2>/dev/null | grep -q "$sha256"; then
     mv -f "$temporary" "$file" && echo "keyward-folder $PWD"
   else
     echo "The copy could not be verified; that takes sha256sum, shasum or openssl."
@@ -125,6 +130,8 @@ remove_old_files() {
 }
 
 try_folder() {
+  folders_seen=$((folders_seen + 1))
+  [ "$folders_seen" -gt "$passed_over" ] || return 0
   case $action in
     run) do_run "$1" ;;
     exec) do_exec "$1" ;;

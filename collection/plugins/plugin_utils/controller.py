@@ -42,7 +42,7 @@ class Controller:
             # The task's timeout ends up here. On SIGTERM the binary stops writing and releases its lock.
             process.terminate()
             try:
-                process.wait(STOP_SECONDS)
+                process.communicate(timeout=STOP_SECONDS)
             except subprocess.TimeoutExpired:
                 process.kill()
             raise

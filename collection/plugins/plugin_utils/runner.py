@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from ansible.errors import AnsibleActionFail
@@ -69,5 +70,8 @@ class Runner:
     def install(self, uname: str) -> str:
         """Put the binary for a platform into the cache, and return its path there."""
         binary = self._binaries.get(uname)
-        output = self._host.run(lambda input_file: self.cache.install(binary, input_file), binary.read())
+        script = partial(self.cache.install, binary)
+        output = self._host.run(script, binary.read())
+        while self.cache.pass_over_full_folder(output):
+            output = self._host.run(script, binary.read())
         return f"{self.cache.keep_to_folder(output)}/{binary.name}"

@@ -130,6 +130,7 @@ RESULTS = {
         "transient_access",
         "login_changes",
         "refused",
+        "check_mode",
     ],
     "consul_role": [
         "role",
@@ -139,6 +140,7 @@ RESULTS = {
         "transient_access",
         "login_changes",
         "refused",
+        "check_mode",
     ],
     "consul_token": [
         "token",
@@ -148,6 +150,7 @@ RESULTS = {
         "transient_access",
         "login_changes",
         "refused",
+        "check_mode",
     ],
     "consul_auth_method": [
         "auth_method",
@@ -157,6 +160,7 @@ RESULTS = {
         "transient_access",
         "login_changes",
         "refused",
+        "check_mode",
     ],
     "consul_binding_rule": [
         "binding_rule",
@@ -166,6 +170,7 @@ RESULTS = {
         "transient_access",
         "login_changes",
         "refused",
+        "check_mode",
     ],
     "consul_acl_bootstrap": [
         "result",

@@ -18,7 +18,7 @@
       delegate_to: "{{ agent_tokens_delegate }}"
       become: false
       register: agent_tokens_handover
-      when: agent_tokens_comparison is changed and not ansible_check_mode
+      when: agent_tokens_must_hand_over
 
     - name: Give the agent its token
       keyward.consul.consul_agent_token:
@@ -30,7 +30,7 @@
       environment:
         CONSUL_HTTP_TOKEN: ""
       register: agent_tokens_handed
-      when: agent_tokens_comparison is changed and not ansible_check_mode
+      when: agent_tokens_must_hand_over
 
     # An agent that has not stored the token goes back to the old one when it restarts, so that must not be retired.
     - name: Make sure that the agent has stored it
