@@ -10,6 +10,7 @@ linters:
     - depguard
     - errorlint
     - exhaustive
+    - forbidigo
     - gocritic
     - lll
     - misspell
@@ -24,6 +25,15 @@ linters:
       ignore-enum-types: '^(reflect|github\.com|go\.yaml\.in)\W.*'
     lll:
       line-length: 120
+    # Each pattern holds only for the packages that the exclusions below name.
+    forbidigo:
+      forbid:
+        - pattern: ^(time\.(Now|Since|Until|After.*|Sleep)|fmt\.Print.*|http\.(Get|Post|Default.*|Client|NewRequest.*))$
+          msg: a pure package only computes
+        - pattern: ^(document\.(ReadFile|ReadText|Files|IsFolder)|secretfile\.(Prepare|Assume))$
+          msg: a pure package only computes
+        - pattern: (^fmt\.|^errors\.New$|\.(Errorf|Warnf|Addf|Textf|Plain)$)
+          msg: the engine has no words for users
     depguard:
       rules:
         consul-client:
@@ -32,12 +42,28 @@ linters:
         engine:
           files: ["**/internal/**", "!**/internal/ansible/**", "!**/internal/cli/**"]
           deny: [{pkg: keyward/internal/ansible, desc: the engine knows nothing of Ansible}]
-        pure:
-          files: ["**/internal/plan/**", "**/internal/access/**", "**/internal/vet/**", "!$test"]
+        consul:
+          files: ["**/internal/consul/**"]
           deny:
-            - {pkg: context, desc: planning and evaluation only compute}
-            - {pkg: os, desc: planning and evaluation only compute}
-            - {pkg: keyward/internal/consul, desc: planning and evaluation only compute}
+            - {pkg: keyward/internal/calls, desc: the client knows only the model}
+            - {pkg: keyward/internal/engine, desc: the client knows only the model}
+        pure:  # docs/contributing.md lists the same packages
+          list-mode: strict
+          files:
+            - "**/internal/{report,query,audit,export,learn,refusal,plan,order,vet,access,calls}/*.go"
+            - "**/internal/{acl,rules,release,diag,redact,spelling}/*.go"
+            - "!$test"
+          allow: [
+            bufio, bytes, cmp, crypto/, embed, encoding/, errors, fmt, io$, iter, maps, math, path/filepath, reflect,
+            regexp, slices, sort, strconv, strings, sync, time, unicode, net/url, net/http$,
+            github.com/, golang.org/x/, consulbexpr,
+            keyward/internal/query, keyward/internal/audit, keyward/internal/learn, keyward/internal/refusal,
+            keyward/internal/plan, keyward/internal/order, keyward/internal/vet, keyward/internal/access,
+            keyward/internal/calls, keyward/internal/acl, keyward/internal/rules, keyward/internal/release,
+            keyward/internal/diag, keyward/internal/redact, keyward/internal/spelling,
+            # These are for their types and parsers. forbidigo keeps out the functions that read files.
+            keyward/internal/document, keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
+          ]
         hcl:
           files: ["!**/internal/rules/**"]
           deny: [{pkg: github.com/hashicorp/hcl, desc: only internal/rules reads rule text}]
@@ -46,6 +72,11 @@ linters:
     rules:
       - path: (_test\.go|(^|/)tests/.*)$  # a row of a table reads best on one line
         linters: [lll]
+      - {linters: [forbidigo], path: _test\.go}
+      - linters: [forbidigo]
+        text: a pure package
+        path-except: internal/(report|query|audit|export|learn|refusal|plan|order|vet|access|calls|acl|rules|release|diag|redact|spelling)/
+      - {linters: [forbidigo], text: the engine has no words, path-except: internal/engine/}
       - text: func grantList\[G\]  # the linter cannot see that a generic type implements valueType
         linters: [unused]
 formatters:

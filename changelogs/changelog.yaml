@@ -123,7 +123,16 @@ releases:
         Playbooks that were written for earlier releases keep working, and what those stored needs no migration.
       minor_changes:
         - The modules for a policy, role, token, auth method or binding rule return ``check_mode``.
+        - With ``-vvv`` or ``--verbose``, Keyward logs each request's method, path, status and time.
+        - ``keyward lint`` lists its problems in the order of the files' names, and ``keyward render`` masks the secrets of an estate.
       bugfixes:
+        - >-
+          The audit calls an ignored deny high even if comments come before its level, which can make ``fail_on: high`` fail.
+          A harmless slip beside a deny is medium, and a name with a semicolon is shown whole.
+        - A command's advice names its flags in every format, and ``keyward why`` no longer changes a key that looks like such advice.
+        - >-
+          On Consul releases whose list of auth methods leaves out ``token_locality``, a plan shows what global logins gain in other
+          datacenters, which can make ``gains: fail`` fail.
         - The role ``agent_tokens`` skips the handover under the keyword ``check_mode``, as it does under ``--check``.
         - If the home folder is full, the binary is cached in the next folder.
         - Keyward no longer overrides ``GOMEMLIMIT`` and ``GOGC``, which made large diffs slow.

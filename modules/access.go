@@ -10,10 +10,11 @@ import (
 	"keyward/internal/calls"
 	"keyward/internal/connection"
 	"keyward/internal/diag"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/offline"
 	"keyward/internal/option"
+	"keyward/internal/query"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func accessModule() *ansible.Module {
@@ -50,7 +51,7 @@ func accessModule() *ansible.Module {
 
 type accessArgs struct {
 	connection        connection.Args
-	query             engine.Query
+	query             query.Query
 	explain           *explainArgs
 	offline           offlineEstate
 	allowUnknownRules bool
@@ -59,7 +60,7 @@ type accessArgs struct {
 type explainArgs struct {
 	token string
 	call  *calls.Call
-	more  estate.CallArgs
+	more  schema.CallArgs
 }
 
 func (a *explainArgs) options() []option.Option {
@@ -69,23 +70,23 @@ func (a *explainArgs) options() []option.Option {
 			Doc: "The name, description or accessor of the token, or `tokenless`.",
 		},
 		{
-			Name: "call", Value: option.Into(&a.call, estate.CallType), Required: true,
+			Name: "call", Value: option.Into(&a.call, schema.CallType), Required: true,
 			Doc: "The method and the path, such as `GET /v1/health/service/db`.",
 		},
 	}, a.more.Options()...)
 }
 
-func (a *explainArgs) query() *engine.CallQuery {
+func (a *explainArgs) query() *query.CallQuery {
 	if a == nil || a.call == nil {
 		return nil
 	}
 	at := diag.Path{"explain", "token"}
-	return &engine.CallQuery{Token: a.token, Call: a.more.With(*a.call), Node: a.more.Node, At: at}
+	return &query.CallQuery{Token: a.token, Call: a.more.With(*a.call), Node: a.more.Node, At: at}
 }
 
 func (a *accessArgs) Options() []option.Option {
 	options := []option.Option{
-		estate.WhoCanOption(&a.query.WhoCan),
+		schema.WhoCanOption(&a.query.WhoCan),
 		{
 			Name: "show", Value: option.Into(&a.query.Show, option.Text), IfEmpty: "name a token",
 			Doc: "The name, description or accessor of a token whose merged rules are to be returned.",
@@ -94,13 +95,13 @@ func (a *accessArgs) Options() []option.Option {
 			Name: "explain", Value: option.Into(&a.explain, option.Optional(option.PlainStruct((*explainArgs).options))),
 			Doc: "Says what becomes of an HTTP call that is made with some token, and why. The task does not make the call.",
 		},
-		estate.ExpectOption(&a.query.Expect),
-		estate.StrictOption(&a.query.Strict),
+		schema.ExpectOption(&a.query.Expect),
+		schema.StrictOption(&a.query.Strict),
 	}
 	return slices.Concat(
 		options,
 		a.offline.options(),
-		[]option.Option{estate.UnknownRulesOption(&a.allowUnknownRules)},
+		[]option.Option{schema.UnknownRulesOption(&a.allowUnknownRules)},
 		connection.ClusterOptions(&a.connection.Stated),
 		a.connection.Declare("token"),
 	)
@@ -137,18 +138,17 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	return ansible.Result{Fields: result}, nil
 }
 
-func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (engine.Answer, error) {
+func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer, error) {
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
 	request := a.offline.read(task, a.allowUnknownRules)
 	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
-	simulated, err := engine.Simulate(&task.Report, setting.Release, request)
+	simulated, err := offline.Simulate(&task.Report, setting.Release, request)
 	if err != nil {
-		return engine.Answer{}, err
+		return query.Answer{}, err
 	}
-	query := a.query
-	query.Strict = query.Strict || request.Strict
-	query.Expect = append(query.Expect, request.Expect...)
-	return engine.Evaluate(&task.Report, simulated, setting, query), nil
+	a.query.Strict = a.query.Strict || request.Strict
+	a.query.Expect = append(a.query.Expect, request.Expect...)
+	return query.Evaluate(&task.Report, simulated, setting, nil, a.query), nil
 }

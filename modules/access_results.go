@@ -4,6 +4,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/report"
 	"keyward/internal/rules"
@@ -135,12 +136,12 @@ func listRules(shown *access.Access) (effective []rules.Entry, unknown []fields)
 		effective = append(effective, rule.Entry())
 	}
 	for _, reason := range doubts {
-		unknown = append(unknown, tokenWithReason(shown.Token, "unknown: "+reason))
+		unknown = append(unknown, tokenWithReason(shown.Token, diag.Textf("unknown: %s", reason)))
 	}
 	return effective, unknown
 }
 
-func tokenWithReason(token *acl.Token, reason string) fields {
+func tokenWithReason(token *acl.Token, reason diag.Text) fields {
 	entry := report.NameOf(token)
 	entry["reason"] = reason
 	entry["accessor_id"] = token.ID

@@ -10,10 +10,11 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/rules"
+	"keyward/internal/schema"
 )
 
 func aclModule() *ansible.Module {
@@ -94,19 +95,19 @@ func (a *aclArgs) Options() []option.Option {
 			Doc: "The type of the token. A management token may do everything, whatever its rules say.",
 		},
 		rules.Option(&a.rules, "The token's rules."),
-		estate.StateOption(&a.spec.Absent),
+		schema.StateOption(&a.spec.Absent),
 		{
 			Name: "adopt", Value: option.Into(&a.spec.Adopt, option.Bool), Default: false,
 			Doc: "Whether to take over a token that has `name` as its description, although this module did not make it.",
 		},
-		estate.SecretFileOption(&a.spec.SecretFile),
-		estate.UnknownRulesOption(&a.spec.AllowIgnoredRules),
+		schema.SecretFileOption(&a.spec.SecretFile),
+		schema.UnknownRulesOption(&a.spec.AllowIgnoredRules),
 	}
 	return slices.Concat(options, a.sharedOptions(), a.connection.Declare())
 }
 
 func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.spec.AllowIgnoredRules}
+	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.spec.AllowIgnoredRules}
 	const bareIsPrefix = true
 	doc := reader.Rules(diag.Path{"rules"}, a.rules, bareIsPrefix)
 	spec := a.spec

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"keyward/internal/ansible"
+	"keyward/internal/bootstrap"
 	"keyward/internal/connection"
 	"keyward/internal/consul"
-	"keyward/internal/engine"
 	"keyward/internal/option"
 )
 
@@ -69,7 +69,7 @@ func (a *agentTokenArgs) Options() []option.Option {
 }
 
 func (a *agentTokenArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	handover, err := engine.SetAgentToken(ctx, a.connection.Dial(&task.Report), &task.Report, a.token, task.Check)
+	handover, err := bootstrap.SetAgentToken(ctx, a.connection.Dial(&task.Report), &task.Report, a.token, task.Check)
 	if task.Problems.HasErrors() {
 		return ansible.Result{}, err
 	}

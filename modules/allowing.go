@@ -9,8 +9,8 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/connection"
-	"keyward/internal/estate"
 	"keyward/internal/option"
+	"keyward/internal/schema"
 )
 
 func allowingTest() *ansible.Module {
@@ -42,7 +42,7 @@ func allowingTest() *ansible.Module {
 
 type allowingArgs struct {
 	rules    rulesInput
-	question estate.QuestionArgs
+	question schema.QuestionArgs
 	stated   acl.Stated
 }
 

@@ -8,10 +8,10 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/audit"
 	"keyward/internal/connection"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/offline"
 	"keyward/internal/option"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func auditModule() *ansible.Module {
@@ -99,8 +99,8 @@ type auditArgs struct {
 
 func (a *auditArgs) Options() []option.Option {
 	return slices.Concat(
-		estate.AuditOptions(&a.options),
-		[]option.Option{estate.WaiveOption(&a.options.Waivers)},
+		schema.AuditOptions(&a.options),
+		[]option.Option{schema.WaiveOption(&a.options.Waivers)},
 		a.offline.options(),
 		connection.ClusterOptions(&a.connection.Stated),
 		a.connection.Declare("token"),
@@ -116,14 +116,14 @@ func (a *auditArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result
 		task.Problems.Warnf(nil, "some checks could not be made in full, as the result skipped_checks shows; %s",
 			done.Skipped[0].Reason)
 	}
-	return ansible.Result{Fields: report.Audit{Audit: done}.Fields()}, nil
+	return ansible.Result{Fields: report.Audit{Result: done}.Fields()}, nil
 }
 
-func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*engine.Audit, error) {
+func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Result, error) {
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
 	}
 	request := a.offline.read(task, true) // an unknown word is a finding
 	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
-	return engine.AuditOffline(&task.Report, setting, request, a.options)
+	return offline.Audit(&task.Report, setting, request, a.options)
 }

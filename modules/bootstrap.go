@@ -5,11 +5,11 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
+	"keyward/internal/bootstrap"
 	"keyward/internal/connection"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func bootstrapModule() *ansible.Module {
@@ -57,7 +57,7 @@ func bootstrapModule() *ansible.Module {
 
 type bootstrapArgs struct {
 	connection connection.Args
-	request    engine.BootstrapRequest
+	request    bootstrap.Request
 }
 
 func (a *bootstrapArgs) Options() []option.Option {
@@ -67,7 +67,7 @@ func (a *bootstrapArgs) Options() []option.Option {
 			Secret: true, IfEmpty: "give a UUID, or leave it out",
 			Doc: "The UUID that the management token gets as its secret. It works on any release.",
 		},
-		estate.SecretFileOption(&a.request.SecretFile),
+		schema.SecretFileOption(&a.request.SecretFile),
 		{
 			Name: "state", Value: option.Into(new(string), option.Text),
 			Choices: []string{"present", "bootstrapped"}, Default: "present",
@@ -79,7 +79,7 @@ func (a *bootstrapArgs) Options() []option.Option {
 
 func (a *bootstrapArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	a.request.Check = task.Check
-	outcome, err := engine.Bootstrap(ctx, a.connection.Dial(&task.Report), &task.Report, a.request)
+	outcome, err := bootstrap.Cluster(ctx, a.connection.Dial(&task.Report), &task.Report, a.request)
 	result := ansible.Result{Changed: outcome.Changed, Fields: fields{}}
 	if outcome.ResetIndex != 0 {
 		result.Fields["reset_index"] = outcome.ResetIndex

@@ -5,10 +5,10 @@ import (
 
 	"keyward/internal/ansible"
 	"keyward/internal/connection"
-	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 // convergeArgs are the arguments of every module that changes objects.
@@ -19,7 +19,7 @@ type convergeArgs struct {
 }
 
 func (a *convergeArgs) sharedOptions() []option.Option {
-	return []option.Option{estate.LockoutOption(&a.allowLockout), estate.AccessLimitOption(&a.accessLimit)}
+	return []option.Option{schema.LockoutOption(&a.allowLockout), schema.AccessLimitOption(&a.accessLimit)}
 }
 
 // manyAccessChanges is the length from which the list slows Ansible down.

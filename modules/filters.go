@@ -6,9 +6,10 @@ import (
 
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/rules"
+	"keyward/internal/schema"
 )
 
 func toHCLFilter() *ansible.Module {
@@ -68,12 +69,12 @@ func (a *rulesInput) Options() []option.Option {
 			Name: "bare_is_prefix", Value: option.Into(&a.bareIsPrefix, option.Bool), Default: false,
 			Doc: "Whether a bare name is a prefix, as it is in `consul_acl`. Otherwise it is exact, as in `consul_policy`.",
 		},
-		estate.UnknownRulesOption(&a.allowUnknownRules),
+		schema.UnknownRulesOption(&a.allowUnknownRules),
 	}
 }
 
 func (a *rulesInput) read(task *ansible.Task) (rules.Document, error) {
-	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
+	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	doc := reader.Rules(diag.Path{"rules"}, a.raw, a.bareIsPrefix)
 	return doc, task.Err()
 }

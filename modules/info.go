@@ -8,8 +8,10 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/connection"
 	"keyward/internal/diag"
-	"keyward/internal/estate"
+	"keyward/internal/export"
+	"keyward/internal/input"
 	"keyward/internal/option"
+	"keyward/internal/schema"
 )
 
 func infoModule() *ansible.Module {
@@ -81,17 +83,17 @@ var infoReturns = []ansible.Return{
 type infoArgs struct {
 	connection connection.Args
 	lists      []string
-	export     estate.ExportOptions
+	export     export.Options
 }
 
 func (a *infoArgs) Options() []option.Option {
 	options := []option.Option{
 		{
-			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: estate.ListKeys(),
+			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: input.ListKeys(),
 			Doc: "The lists to fill. If it is omitted, all five are filled.",
 		},
 		{
-			Name: "filter", Value: option.Into(&a.export.Filter, estate.FilterType),
+			Name: "filter", Value: option.Into(&a.export.Filter, export.FilterType(input.KindOptions())),
 			IfEmpty: "write an expression, or leave it out",
 			Doc: "A go-bexpr expression that selects elements by their fields, their `kind` and their `owner`. " +
 				"It may use `and`, `or` and `not`.",
@@ -101,7 +103,7 @@ func (a *infoArgs) Options() []option.Option {
 			Doc: "Whether to return `tokens` too, which also has those of logins and the task's own. `filter` applies to it.",
 		},
 		{
-			Name: "older_than", Value: option.Into(&a.export.OlderThan, estate.AgeType),
+			Name: "older_than", Value: option.Into(&a.export.OlderThan, schema.AgeType),
 			Doc: "Limits the result `tokens` to those that were created longer ago than this, such as `30d`. " +
 				"It needs `details`.",
 		},

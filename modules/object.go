@@ -6,12 +6,13 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
+	"keyward/internal/schema"
 )
 
 // objectModule completes the module of one kind of object, of which m has the name and the documentation.
-func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Module {
+func objectModule(m ansible.Module, newObject func() input.Args) *ansible.Module {
 	kind := newObject().Kind()
 	m.Doc = append(m.Doc, "An omitted option keeps its live value, and an empty list clears it.")
 	m.Groups = inBothGroups
@@ -41,20 +42,20 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 
 type objectArgs struct {
 	convergeArgs
-	object            estate.Args
+	object            input.Args
 	allowUnknownRules bool
 }
 
 func (a *objectArgs) Options() []option.Option {
 	options := a.object.Options(false)
 	if a.object.Kind() == acl.PolicyKind {
-		options = append(options, estate.UnknownRulesOption(&a.allowUnknownRules))
+		options = append(options, schema.UnknownRulesOption(&a.allowUnknownRules))
 	}
 	return slices.Concat(options, a.sharedOptions(), a.connection.Declare("token"))
 }
 
 func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
+	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	spec := a.object.Spec(reader, task.Source)
 	result, subject, err := a.convergeOne(ctx, task, spec)
 	if err != nil {

@@ -7,9 +7,10 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/document"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/schema"
 )
 
 func srcOption(paths *[]string) option.Option {
@@ -22,9 +23,9 @@ func srcOption(paths *[]string) option.Option {
 }
 
 // readEstate returns the request that a task's own lists and the files in its option src make together.
-func readEstate(task *ansible.Task, lists estate.Lists, src []string, allowUnknownRules bool) plan.Request {
+func readEstate(task *ansible.Task, lists input.Lists, src []string, allowUnknownRules bool) plan.Request {
 	var request plan.Request
-	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: allowUnknownRules}
+	reader := input.Reader{Report: &task.Report, AllowUnknownRules: allowUnknownRules}
 	reader.AddLists(&request, lists)
 
 	at := diag.Path{"src"}
@@ -34,7 +35,7 @@ func readEstate(task *ansible.Task, lists estate.Lists, src []string, allowUnkno
 		if !sent { // there is no action plugin, so they are where the module runs
 			found = reader.FilesAt(at, path)
 		} else if len(found) == 0 {
-			task.Problems.AddErrorAt(at.To(&diag.File{Name: path}), estate.ErrNoFiles)
+			task.Problems.AddErrorAt(at.To(&diag.File{Name: path}), input.ErrNoFiles)
 		}
 		files = append(files, found...)
 	}
@@ -50,13 +51,13 @@ type offlineEstate struct {
 
 // inlineEstate accepts the whole input of a sync, so that one variable can serve both modules.
 type inlineEstate struct {
-	lists  estate.Lists
+	lists  input.Lists
 	strict bool
 	unused plan.Sync
 }
 
 func (e *inlineEstate) options() []option.Option {
-	return slices.Concat(e.lists.Options(), estate.SyncOptions(&e.unused), []option.Option{estate.StrictOption(&e.strict)})
+	return slices.Concat(e.lists.Options(), schema.SyncOptions(&e.unused), []option.Option{schema.StrictOption(&e.strict)})
 }
 
 func (e *offlineEstate) options() []option.Option {

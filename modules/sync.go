@@ -9,10 +9,10 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/connection"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/schema"
 )
 
 func syncModule() *ansible.Module {
@@ -93,7 +93,7 @@ var syncReturns = []ansible.Return{
 
 type syncArgs struct {
 	convergeArgs
-	lists                     estate.Lists
+	lists                     input.Lists
 	src                       []string
 	sync                      plan.Sync
 	allowUnknownRules, strict bool
@@ -103,15 +103,15 @@ func (a *syncArgs) Options() []option.Option {
 	return slices.Concat(
 		a.lists.Options(),
 		[]option.Option{srcOption(&a.src)},
-		estate.SyncOptions(&a.sync),
+		schema.SyncOptions(&a.sync),
 		[]option.Option{
-			estate.ChecksumOption(&a.sync.Checksum),
+			schema.ChecksumOption(&a.sync.Checksum),
 			{
 				Name: "return_secrets", Value: option.Into(&a.sync.ReturnSecrets, option.Bool), Default: false,
 				Doc: "Whether to return the secrets of the listed tokens.",
 			},
-			estate.UnknownRulesOption(&a.allowUnknownRules),
-			estate.StrictOption(&a.strict),
+			schema.UnknownRulesOption(&a.allowUnknownRules),
+			schema.StrictOption(&a.strict),
 		},
 		a.sharedOptions(),
 		connection.ClusterOptions(&a.connection.Stated),
@@ -144,7 +144,7 @@ func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 	return result, err
 }
 
-func listSecrets(specs []plan.Spec, outcome engine.Outcome) fields {
+func listSecrets(specs []plan.Spec, outcome plan.Outcome) fields {
 	secrets := fields{}
 	for i := range specs {
 		spec, _ := specs[i].(plan.TokenSpec)

@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 )
 
 func tokenModule() *ansible.Module {
@@ -34,5 +34,5 @@ func tokenModule() *ansible.Module {
     links: add
 `,
 	}
-	return objectModule(module, func() estate.Args { return &estate.TokenArgs{} })
+	return objectModule(module, func() input.Args { return &input.TokenArgs{} })
 }

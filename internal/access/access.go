@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -26,7 +27,7 @@ type Access struct {
 	// onOlderReleases is set where the release is unknown and may matter. The rest
 	// of this Access is then what current releases do.
 	onOlderReleases   *Access
-	whyReleasesDiffer string
+	whyReleasesDiffer diag.Text
 }
 
 // readings returns the access on each release that the server may be.
@@ -52,10 +53,13 @@ type entry struct {
 
 // doubt is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
 // the rules behind it, which lets a diff tell whether a doubt is the same before and after a change.
-type doubt struct{ reason, evidence string }
+type doubt struct {
+	reason   diag.Text
+	evidence string
+}
 
 // Rules returns the merged rules, and the reasons why they may be incomplete.
-func (a *Access) Rules() (merged rules.Set, unknown []string) {
+func (a *Access) Rules() (merged rules.Set, unknown []diag.Text) {
 	var list []rules.Rule
 	for _, e := range a.entries {
 		if e.rule.Policy != "" {
@@ -65,7 +69,7 @@ func (a *Access) Rules() (merged rules.Set, unknown []string) {
 	return rules.NewSet(list...), a.reasonsForDoubt()
 }
 
-func (a *Access) reasonsForDoubt() (reasons []string) {
+func (a *Access) reasonsForDoubt() (reasons []diag.Text) {
 	for _, e := range a.entries {
 		if e.doubt != nil {
 			reasons = append(reasons, e.doubt.reason)
@@ -79,7 +83,8 @@ func (a *Access) reasonsForDoubt() (reasons []string) {
 	if a.onOlderReleases != nil {
 		reasons = append(reasons, a.whyReleasesDiffer)
 	}
-	return acl.Sorted(reasons)
+	slices.SortFunc(reasons, diag.Text.Compare)
+	return slices.Compact(reasons)
 }
 
 // Reach returns a token with all that its access depends on, the namespace's defaults included.

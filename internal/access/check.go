@@ -181,5 +181,5 @@ func (c *checker) reportWays(e Expectation, ways []Indirect) {
 	if len(ways) > 1 {
 		others = fmt.Sprintf(", and would name all %d ways", len(ways))
 	}
-	c.problems.Warnf(e.At, "holds, but %s; strict: true would fail it%s", ways[0], others)
+	c.problems.Warnf(e.At, "holds, but %s; %s would fail it%s", ways[0], diag.Option("strict").Is(true), others)
 }

@@ -2,10 +2,10 @@ package access
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"strings"
 
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -47,25 +47,24 @@ func (d Decision) Verdict() Verdict {
 }
 
 // Reason names the deciding rule and where it comes from.
-func (d Decision) Reason() string {
+func (d Decision) Reason() diag.Text {
 	verdict := "denied"
 	if d.Granted {
 		verdict = "allowed"
 	}
+	rule, source := d.Rule()
 	switch {
 	case len(d.doubts) > 0:
-		return "unknown: " + d.doubts[0].reason
+		return diag.Textf("unknown: %s", d.doubts[0].reason)
 	case d.by == nil && d.resource == rules.ACL:
-		return "denied: no rule gives it, and no default policy does"
+		return diag.Plain("denied: no rule gives it, and no default policy does")
 	case d.by == nil:
-		return verdict + " by the default policy"
+		return diag.Plain(verdict + " by the default policy")
+	case d.listsByRead:
+		return diag.Textf("%s by %s in %s, since read is enough to list without enable_key_list_policy",
+			verdict, rule, source)
 	}
-	rule, source := d.Rule()
-	reason := fmt.Sprintf("%s by %s in %s", verdict, rule, source)
-	if d.listsByRead {
-		reason += ", since read is enough to list without enable_key_list_policy"
-	}
-	return reason
+	return diag.Textf("%s by %s in %s", verdict, rule, source)
 }
 
 // Rule returns the deciding rule and its source. That is nil where the default policy decides.
@@ -113,10 +112,12 @@ func (a *Access) find(resource rules.Resource, region Region) *entry {
 
 // The doubts about the setting.
 var (
-	unknownDefault = doubt{reason: "no rule applies, and the servers' default policy could not be learned; " +
-		"set default_policy"}
-	unknownListing = doubt{reason: "read is enough to list unless the servers have enable_key_list_policy, " +
-		"which could not be learned; set enable_key_list_policy"}
+	unknownDefault = doubt{reason: diag.Textf(
+		"no rule applies, and the servers' default policy could not be learned; %s",
+		diag.Set(diag.Option("default_policy")))}
+	unknownListing = doubt{reason: diag.Textf(
+		"read is enough to list unless the servers have enable_key_list_policy, which could not be learned; %s",
+		diag.Set(diag.Option("enable_key_list_policy")))}
 )
 
 // decide is Decide without the doubts that concern every resource.
@@ -138,9 +139,9 @@ func (a *Access) decideOnOneRelease(q Question) Decision {
 	// The doubts are shared between decisions, so append must copy them.
 	d := Decision{Name: q.Name, resource: q.Resource, doubts: slices.Clip(a.doubts[governing(q.Resource)])}
 	d.by = a.find(governing(q.Resource), q.Region)
-	if d.by == nil && (q.Resource == rules.Mesh || q.Resource == rules.Peering) {
-		d.by = a.find(rules.Operator, Region{})
-		d.doubts = append(d.doubts, a.doubts[rules.Operator]...)
+	if fallback, exists := q.Resource.Fallback(); exists && d.by == nil {
+		d.by = a.find(fallback, Region{})
+		d.doubts = append(d.doubts, a.doubts[fallback]...)
 	}
 	if d.by == nil {
 		defaultApplies := a.Token != nil && q.Resource != rules.ACL

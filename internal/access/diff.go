@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -36,23 +37,21 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
 	n := narrower{before: before, after: after, setting: setting, focuses: map[string]*focus{}}
-	byLinks, byRules := map[[2]string]int{}, map[string]int{}
-	for _, token := range tokens {
-		was, is := before.Token(token.ID), after.Token(token.ID)
-		links := [2]string{Signature(was), Signature(is)}
-		if _, known := byLinks[links]; !known {
-			pair := n.narrow(was, is)
-			if _, known := byRules[pair.key]; !known {
-				byRules[pair.key] = len(classes)
-				for _, shift := range Between(pair.before, pair.after, setting, pair.was, pair.is) {
-					change := changes.changeFor(shift)
-					classesOf[change] = append(classesOf[change], len(classes))
-				}
-				classes = append(classes, nil)
+	byRules := map[string]int{}
+	linksAtBothEnds := func(token *acl.Token) [2]Links {
+		return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(after.Token(token.ID))}
+	}
+	for _, alike := range Classes(tokens, linksAtBothEnds) {
+		pair := n.narrow(before.Token(alike[0].ID), after.Token(alike[0].ID))
+		if _, known := byRules[pair.key]; !known {
+			byRules[pair.key] = len(classes)
+			for _, shift := range Between(pair.before, pair.after, setting, pair.was, pair.is) {
+				change := changes.changeFor(shift)
+				classesOf[change] = append(classesOf[change], len(classes))
 			}
-			byLinks[links] = byRules[pair.key]
+			classes = append(classes, nil)
 		}
-		classes[byLinks[links]] = append(classes[byLinks[links]], token)
+		classes[byRules[pair.key]] = append(classes[byRules[pair.key]], alike...)
 	}
 	shareTokens(classesOf, classes)
 	return changes.values()
@@ -99,7 +98,7 @@ func (t transition) shifts(reported ...transition) []Shift {
 type Collector struct{ grouping[Change] }
 
 func (c *Collector) changeFor(shift Shift) *Change {
-	return c.add(shift.String(), Change{Shift: shift})
+	return c.add(shift.key(), Change{Shift: shift})
 }
 
 // Add notes that some tokens have a shift.
@@ -145,31 +144,16 @@ func (g *grouping[T]) values() []T {
 	return values
 }
 
-// Signature is equal for two tokens that get their access in the same way.
-func Signature(token *acl.Token) string {
-	if token == nil {
-		return ""
-	}
-	sources := ""
-	for _, link := range slices.Concat(token.Policies, token.Roles) {
-		sources += link.ID
-	}
-	if token.Legacy != nil {
-		sources += token.Legacy.Text
-	}
-	return fmt.Sprint(token.Local, token.Elsewhere, token.Grants, sources)
-}
-
 // compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
 func compare(was, is *Access, reported [][2]*Access) []Shift {
-	move := func(q Question) (Direction, string) {
+	move := func(q Question) (Direction, diag.Text) {
 		direction, reason := movement(was.decide(q), is.decide(q))
 		isReported := func(other [2]*Access) bool {
 			same, _ := movement(other[0].decide(q), other[1].decide(q))
 			return same == direction
 		}
 		if direction == "" || slices.ContainsFunc(reported, isReported) {
-			return "", ""
+			return "", diag.Text{}
 		}
 		return direction, reason
 	}
@@ -190,7 +174,7 @@ func compare(was, is *Access, reported [][2]*Access) []Shift {
 
 // mover says which way the answer to a question moves, and why if that is Unsure.
 // The direction is empty if the answer stays the same.
-type mover func(Question) (direction Direction, reason string)
+type mover func(Question) (direction Direction, reason diag.Text)
 
 // shiftsOf asks about every region that the rules of some accesses tell apart.
 func shiftsOf(move mover, accesses ...*Access) []Shift {
@@ -213,11 +197,7 @@ func compareResource(move mover, resource rules.Resource, list []Region) []Shift
 	var grouped grouping[Shift]
 	for _, level := range Levels(resource) {
 		for _, shift := range compareLevel(move, resource, level, list) {
-			key := shift.appendTo([]byte(shift.Direction))
-			for _, region := range shift.Except {
-				key = region.appendTo(key)
-			}
-			kept := grouped.add(string(key), shift)
+			kept := grouped.add(shift.key(), shift)
 			kept.Levels = append(kept.Levels, level)
 		}
 	}
@@ -266,19 +246,19 @@ func compareLevel(move mover, resource rules.Resource, level rules.Level, list [
 	return shifts
 }
 
-func movement(was, is Decision) (direction Direction, reason string) {
+func movement(was, is Decision) (direction Direction, reason diag.Text) {
 	if doubts := slices.Concat(is.doubts, was.doubts); len(doubts) > 0 {
 		sameRules := sameRule(was.by, is.by) && sameRule(was.byOnOlderReleases, is.byOnOlderReleases)
 		if sameRules && was.Granted == is.Granted && sameDoubts(was.doubts, is.doubts) {
-			return "", ""
+			return "", diag.Text{}
 		}
 		return Unsure, doubts[0].reason
 	}
 	switch {
 	case was.Granted == is.Granted:
-		return "", ""
+		return "", diag.Text{}
 	case is.Granted:
-		return Gains, ""
+		return Gains, diag.Text{}
 	}
-	return Loses, ""
+	return Loses, diag.Text{}
 }

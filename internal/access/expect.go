@@ -40,6 +40,8 @@ func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
 	for i, e := range mapped {
 		if e.Call != nil {
 			mapping := calls.Map(e.Call.Call, calls.Cluster{Node: e.Call.Node, Get: lookup})
+			// An assertion has data and agent_node as keys of its own, even where a command reads it.
+			mapping.WhyUnknown = diag.Plain(mapping.WhyUnknown.For(diag.Task))
 			mapped[i].Call = &ExpectedCall{e.Call.Call, e.Call.Node, mapping}
 		}
 	}

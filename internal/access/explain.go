@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/calls"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -62,8 +63,8 @@ func (o Override) String() string {
 func NeedsIn(setting acl.Setting, needs []calls.Need) []calls.Need {
 	adjusted := make([]calls.Need, 0, len(needs))
 	for _, need := range needs {
-		if need.Resource == rules.Mesh && setting.Release.Has(release.MeshRules) == release.No {
-			need.Resource = rules.Operator
+		if Predates(setting.Release, need.Resource) {
+			need.Resource, _ = need.Resource.Fallback()
 		}
 		if need.Level != rules.List || setting.KeyListPolicy != release.No {
 			adjusted = append(adjusted, need)
@@ -76,7 +77,7 @@ func NeedsIn(setting acl.Setting, needs []calls.Need) []calls.Need {
 func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
 	if other := mapping.Datacenter; other != "" && setting.Datacenter != "" && other != setting.Datacenter {
-		e.WhyUnknown = "the call is for another datacenter; give that as datacenter"
+		e.WhyUnknown = diag.Textf("the call is for another datacenter; give that as %s", diag.Option("datacenter"))
 		e.Needs = nil
 	}
 	for _, need := range NeedsIn(setting, e.Needs) {
@@ -103,7 +104,7 @@ func (a *Access) checkNeed(need calls.Need) NeedCheck {
 	_, somewhere := FirstOf(check.cases, Allowed, Unknown)
 	check.Nowhere = !somewhere
 	if need.Perhaps != "" && check.Decision.Verdict() == Denied {
-		check.Decision.doubts = []doubt{{reason: need.Perhaps}}
+		check.Decision.doubts = []doubt{{reason: diag.Plain(need.Perhaps)}}
 		check.Nowhere = false
 	}
 	return check
@@ -120,7 +121,7 @@ func (e Explanation) outcome() Outcome {
 	switch {
 	case has(Denied, false):
 		return CallDenied
-	case has(Unknown, false), e.WhyUnknown != "":
+	case has(Unknown, false), !e.WhyUnknown.IsEmpty():
 		return CallUnknown
 	case has(Denied, true):
 		return CallFiltered
@@ -139,23 +140,23 @@ func (e Explanation) GivesNothing() bool {
 }
 
 // Reason says in one line why the call has its outcome.
-func (e Explanation) Reason() string {
-	describe := func(c NeedCheck) string {
-		return fmt.Sprintf("it needs to %s, which is %s", c.Question, c.Decision.Reason())
+func (e Explanation) Reason() diag.Text {
+	describe := func(c NeedCheck) diag.Text {
+		return diag.Textf("it needs to %s, which is %s", c.Question, c.Decision.Reason())
 	}
 	for _, verdict := range []Verdict{Denied, Unknown} {
 		for _, quiet := range []bool{false, true} {
 			isCause := func(c NeedCheck) bool { return c.is(verdict, quiet) }
-			if i := slices.IndexFunc(e.Checks, isCause); i >= 0 && (e.WhyUnknown == "" || e.Outcome == CallDenied) {
+			if i := slices.IndexFunc(e.Checks, isCause); i >= 0 && (e.WhyUnknown.IsEmpty() || e.Outcome == CallDenied) {
 				return describe(e.Checks[i])
 			}
 		}
 	}
 	switch {
-	case e.WhyUnknown != "":
+	case !e.WhyUnknown.IsEmpty():
 		return e.WhyUnknown
 	case len(e.Checks) == 0:
-		return "it needs no rule"
+		return diag.Plain("it needs no rule")
 	}
 	return describe(e.Checks[0])
 }
@@ -175,11 +176,10 @@ func (e Explanation) Deciders() (targets []rules.Target) {
 // Restricts reports whether the token would be able to do more without one of its merged rules.
 func (a *Access) Restricts(rule rules.Rule) bool {
 	above, found := a.MergedAbove(rule.Target)
-	if rule.Resource == rules.Mesh || rule.Resource == rules.Peering {
-		above, found = a.MergedAt(rules.Target{Resource: rules.Operator})
+	if fallback, exists := rule.Resource.Fallback(); exists {
+		above, found = a.MergedAt(rules.Target{Resource: fallback})
 	}
-	isDeny := rule.Policy == rules.Deny || rule.Intentions == rules.Deny
 	isLower := above.Policy != rules.Deny && rules.Stronger(above.Policy, rule.Policy) != rule.Policy ||
 		above.Intentions == rules.Write && rule.Intentions != rules.Write
-	return isDeny || found && isLower
+	return rule.Denies() || found && isLower
 }

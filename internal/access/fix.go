@@ -17,11 +17,10 @@ func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override
 			rule := a.ruleFor(check.Question, d)
 			fix = append(fix, rule)
 			deny, source := d.Rule()
-			isDeny := deny.Policy == rules.Deny || deny.Intentions == rules.Deny
 			// A rule for intentions can stand beside a deny of the service itself.
 			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
 			override := Override{deny, source, deny.Target == rule.Target && isBeaten}
-			if isDeny && !slices.Contains(overrides, override) {
+			if deny.Denies() && !slices.Contains(overrides, override) {
 				overrides = append(overrides, override)
 			}
 		}

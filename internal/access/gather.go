@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -15,9 +16,9 @@ func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
 	g := gather(estate, setting, token, scopedWins != release.No)
 	if scopedWins == release.Unknown && g.contested != "" {
 		g.onOlderReleases = gather(estate, setting, token, false).Access
-		g.whyReleasesDiffer = fmt.Sprintf("the token holds service identity %q both for all datacenters "+
+		g.whyReleasesDiffer = diag.Textf("the token holds service identity %q both for all datacenters "+
 			"and for some, and releases of Consul differ on which counts; "+
-			"set consul_version, or give it the same datacenters everywhere", g.contested)
+			"%s, or give it the same datacenters everywhere", g.contested, diag.Set(diag.Option("consul_version")))
 	}
 	return g.Access
 }
@@ -101,7 +102,7 @@ func (g *gatherer) namespaceDefaults() {
 	via := route{IsDefault: true}
 	defaults := g.setting.Namespace
 	if defaults.Unknown {
-		g.doubt("", "the namespace's default policies and roles could not be read", "")
+		g.doubt("", diag.Plain("the namespace's default policies and roles could not be read"), "")
 	}
 	inside := acl.Grants{Roles: defaults.Roles}
 	for _, link := range defaults.Policies {
@@ -111,7 +112,7 @@ func (g *gatherer) namespaceDefaults() {
 			continue
 		}
 		for _, rule := range outside.Set().Rules {
-			g.doubt(rule.Resource, fmt.Sprintf("%spolicy %q lives in another namespace", via, link), rule.String())
+			g.doubt(rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
 		}
 	}
 	g.grants(via, inside)
@@ -162,12 +163,12 @@ func (g *gatherer) mergeTemplates() {
 func (g *gatherer) follow(via route, kind acl.Kind, link acl.Link) acl.Object {
 	found := g.estate.Get(kind, link.ID)
 	if found == nil && !g.estate.WasRemoved(kind, link.ID) {
-		g.doubt("", fmt.Sprintf("%s%s %q was not found", via, kind, link), "")
+		g.doubt("", diag.Textf("%s%s %q was not found", via, kind, link), "")
 	}
 	return found
 }
 
-func (g *gatherer) doubt(resource rules.Resource, reason, evidence string) {
+func (g *gatherer) doubt(resource rules.Resource, reason diag.Text, evidence string) {
 	if g.doubts == nil {
 		g.doubts = map[rules.Resource][]doubt{}
 	}
@@ -183,21 +184,21 @@ func (g *gatherer) add(source *Source, datacenters []string) {
 	case limited && here != "" && !slices.Contains(datacenters, here):
 		return
 	case text == nil:
-		g.doubt("", "the rules of "+source.String()+" are not known", "")
+		g.doubt("", diag.Textf("the rules of %s are not known", source), "")
 		return
 	case text.Set().Unreadable != "":
-		g.doubt("", "the rules of "+source.String()+" cannot be parsed", text.Text)
+		g.doubt("", diag.Textf("the rules of %s cannot be parsed", source), text.Text)
 		return
 	}
 	g.sources = append(g.sources, source)
 	for _, rule := range text.Set().Rules {
 		switch {
-		case g.predates(rule.Resource), g.setting.IgnoresScopes && rule.Scope != rules.Scope{}:
+		case Predates(g.setting.Release, rule.Resource), g.setting.IgnoresScopes && rule.Scope != rules.Scope{}:
 		case rule.Scope != rules.Scope{}:
-			reason := source.String() + " has rules in a namespace or partition block"
+			reason := diag.Textf("%s has rules in a namespace or partition block", source)
 			g.doubt(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
 		case limited && here == "":
-			reason := source.String() + " holds only in some datacenters; set datacenter"
+			reason := diag.Textf("%s holds only in some datacenters; %s", source, diag.Set(diag.Option("datacenter")))
 			g.doubt(rule.Resource, reason, fmt.Sprint(datacenters, rule))
 		default:
 			g.merge(source, rule)
@@ -205,10 +206,9 @@ func (g *gatherer) add(source *Source, datacenters []string) {
 	}
 }
 
-// predates reports whether the server is too old to know a resource. It then ignores
-// such rules, and operator governs what they would.
-func (g *gatherer) predates(resource rules.Resource) bool {
-	server := g.setting.Release
+// Predates reports whether a release is too old to know a resource. It then ignores
+// such rules, and the resource's Fallback governs what they would.
+func Predates(server release.Range, resource rules.Resource) bool {
 	return resource == rules.Mesh && server.Has(release.MeshRules) == release.No ||
 		resource == rules.Peering && server.Has(release.PeeringRules) == release.No
 }
@@ -221,12 +221,12 @@ func (g *gatherer) merge(source *Source, rule rules.Rule) {
 		g.entries[key] = e
 	}
 	if !rule.Policy.IsCanonical() || !rule.Intentions.IsCanonical() {
-		reason := fmt.Sprintf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
+		reason := diag.Textf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
 		e.doubt = &doubt{reason, rule.String()}
 		return
 	}
 	if rule.Sentinel {
-		e.doubt = &doubt{fmt.Sprintf("%s in %s has Sentinel code", rule.Target, source), rule.String()}
+		e.doubt = &doubt{diag.Textf("%s in %s has Sentinel code", rule.Target, source), rule.String()}
 	}
 	if rules.Stronger(e.rule.Policy, rule.Policy) != e.rule.Policy {
 		e.rule.Policy, e.from = rule.Policy, source

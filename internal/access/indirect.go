@@ -1,10 +1,10 @@
 package access
 
 import (
-	"fmt"
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -30,7 +30,7 @@ type Indirect struct {
 	AuthMethod string
 	Conditions []string
 	// Reason completes a sentence that starts with who has the access.
-	Reason string
+	Reason diag.Text
 	// Certain is false if the access is only possible.
 	Certain bool
 }
@@ -47,7 +47,10 @@ func (i Indirect) Name() string {
 	return Tokenless
 }
 
-func (i Indirect) String() string {
+func (i Indirect) String() string { return i.For(diag.Task) }
+
+// For says who has the access, and why.
+func (i Indirect) For(audience diag.Audience) string {
 	who := "requests without a token"
 	switch i.Way {
 	case AsAdministrator:
@@ -56,19 +59,19 @@ func (i Indirect) String() string {
 		who = describeLogins(i.AuthMethod, i.Conditions)
 	case WithoutToken:
 	}
-	return "for " + who + ", " + i.Reason
+	return "for " + who + ", " + i.Reason.For(audience)
 }
 
 // because returns the way with its reason, which is a decision about a question.
 func (i Indirect) because(q Question, d Decision) Indirect {
 	i.Certain = d.Verdict() == Allowed
-	i.Reason = fmt.Sprintf("%s is %s", Question{q.Resource, Region{Name: d.Name}, q.Level}, d.Reason())
+	i.Reason = diag.Textf("%s is %s", Question{q.Resource, Region{Name: d.Name}, q.Level}, d.Reason())
 	return i
 }
 
 func (i Indirect) becauseOfAdministration(d Decision) Indirect {
 	i = i.because(Administration, d)
-	i.Reason += ", and an administrator can get any access"
+	i.Reason = diag.Textf("%s, and an administrator can get any access", i.Reason)
 	return i
 }
 
@@ -116,7 +119,7 @@ func (p *Population) byLogin(q Question) (ways []Indirect) {
 	for _, method := range p.setting.Entrances.GlobalLogins {
 		reason := "the access is unknown: that auth method is the primary datacenter's, and its tokens are valid here; " +
 			"ask the primary"
-		ways = append(ways, Indirect{Way: ByLogin, AuthMethod: method, Reason: reason})
+		ways = append(ways, Indirect{Way: ByLogin, AuthMethod: method, Reason: diag.Plain(reason)})
 	}
 	return ways
 }
@@ -125,7 +128,7 @@ func (p *Population) withoutToken(q Question) []Indirect {
 	way := Indirect{Way: WithoutToken}
 	token, err := TokenlessToken(p.estate, p.setting.Entrances)
 	if err != nil {
-		way.Reason = "the access is unknown: " + err.Error()
+		way.Reason = diag.Textf("the access is unknown: %v", err)
 		return []Indirect{way}
 	}
 	way, found := way.through(q, Of(p.estate, p.setting, token).MayHave)
@@ -133,9 +136,9 @@ func (p *Population) withoutToken(q Question) []Indirect {
 		return nil
 	}
 	if token.ID == acl.AnonymousID {
-		way.Reason = "which act as anonymous, " + way.Reason
+		way.Reason = diag.Textf("which act as anonymous, %s", way.Reason)
 	} else {
-		way.Reason = fmt.Sprintf("which act as the agent's default %s, %s", acl.Title(token), way.Reason)
+		way.Reason = diag.Textf("which act as the agent's default %s, %s", acl.Title(token), way.Reason)
 	}
 	return []Indirect{way}
 }

@@ -66,3 +66,7 @@ func inferKeyListPolicy(estate *acl.Estate, setting acl.Setting, observation acl
 	}
 	return release.Unknown
 }
+
+// UnknownDefault is the warning that goes with an answer whose default policy is not known.
+const UnknownDefault = `the servers' default policy could not be learned ` +
+	`(before Consul 1.12 that can take agent = "read"), so access that no rule decides is unknown`

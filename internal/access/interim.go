@@ -2,6 +2,8 @@ package access
 
 import (
 	"slices"
+
+	"keyward/internal/diag"
 )
 
 // Transition is one token's way from the start of an apply to its end.
@@ -23,7 +25,7 @@ func (t Transition) Compare(middle *Moment) Interim {
 	compareIn := func(datacenter string) []Shift {
 		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
 		interim.Work += len(Resources) + len(was.entries) + len(now.entries) + len(is.entries)
-		move := func(q Question) (Direction, string) {
+		move := func(q Question) (Direction, diag.Text) {
 			before, during, after := was.decide(q), now.decide(q), is.decide(q)
 			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
 				interim.Loses = true
@@ -37,14 +39,14 @@ func (t Transition) Compare(middle *Moment) Interim {
 }
 
 // briefGain is Gains if only the middle decision allows, and Unsure if that may be so.
-func briefGain(before, during, after Decision) (direction Direction, reason string) {
+func briefGain(before, during, after Decision) (direction Direction, reason diag.Text) {
 	if grantsNoMore(during, before) || grantsNoMore(during, after) {
-		return "", ""
+		return "", reason
 	}
 	if doubts := slices.Concat(during.doubts, before.doubts, after.doubts); len(doubts) > 0 {
 		return Unsure, doubts[0].reason
 	}
-	return Gains, ""
+	return Gains, reason
 }
 
 // grantsNoMore reports whether d allows only if other does, however their doubts turn out.

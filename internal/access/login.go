@@ -78,13 +78,21 @@ func (l login) conditions() []string {
 // describeLogins says which logins some conditions stand for.
 func describeLogins(authMethod string, conditions []string) string {
 	who := fmt.Sprintf("logins to %q", authMethod)
+	if len(conditions) == 0 {
+		return who
+	}
+	return who + " " + DescribeConditions(conditions)
+}
+
+// DescribeConditions is the end of "logins to a method". It is empty for no conditions.
+func DescribeConditions(conditions []string) string {
 	switch len(conditions) {
 	case 0:
-		return who
+		return ""
 	case 1:
-		return who + " where " + conditions[0]
+		return "where " + conditions[0]
 	}
-	return who + " where (" + strings.Join(conditions, ") and (") + ")"
+	return "where (" + strings.Join(conditions, ") and (") + ")"
 }
 
 // tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.

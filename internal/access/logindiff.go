@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -18,11 +17,12 @@ type LoginChange struct {
 	Conditions []string
 }
 
-var pluralVerbs = strings.NewReplacer(verbs[Gains], "GAIN", verbs[Loses], "LOSE")
+func (c LoginChange) String() string { return c.For(diag.Task) }
 
-func (c LoginChange) String() string {
-	verb, rest, _ := strings.Cut(c.Shift.String(), " ")
-	return diag.OneLine(describeLogins(c.AuthMethod, c.Conditions) + " " + pluralVerbs.Replace(verb) + " " + rest)
+// For says in one line which logins gain or lose what.
+func (c LoginChange) For(audience diag.Audience) string {
+	who := describeLogins(c.AuthMethod, c.Conditions)
+	return diag.OneLine(who + " " + pluralVerbs[c.Direction] + " " + c.object(audience))
 }
 
 // maxLogins bounds the kinds of login that are compared for one auth method.
@@ -92,7 +92,7 @@ func (d *doorChange) checkMethod() {
 func (d *doorChange) newCase(setting acl.Setting, l login, simpler ...*loginCase) *loginCase {
 	c := &loginCase{login: l, simpler: simpler}
 	c.was, c.is = d.was.tokenFor(l, setting.Datacenter), d.is.tokenFor(l, setting.Datacenter)
-	c.touched = Signature(c.was) != Signature(c.is) ||
+	c.touched = LinksOf(c.was) != LinksOf(c.is) ||
 		c.was != nil && !slices.Equal(Reach(d.was.estate, setting, c.was)[1:], Reach(d.is.estate, setting, c.is)[1:])
 	return c
 }
@@ -150,6 +150,17 @@ func mayInteract(a, b *loginCase) bool {
 	return x.selector != y.selector || x.pattern != "" && y.pattern != ""
 }
 
+// Unread returns the auth methods that Diff depends on, and that have only been listed.
+// The lists of old releases do not show in which datacenters the token of a login is valid.
+func (l Logins) Unread() (methods []acl.Object) {
+	for _, d := range l.doors {
+		if method := d.was.method; method != nil && method.Partial && len(d.cases) > 0 {
+			methods = append(methods, method)
+		}
+	}
+	return methods
+}
+
 // Tokens returns the tokens that Diff evaluates in each estate. Unread must name nothing for them.
 func (l Logins) Tokens() (was, is []*acl.Token) {
 	seen := map[*loginCase]bool{}
@@ -179,7 +190,8 @@ func (l Logins) Diff(setting acl.Setting) []LoginChange {
 	}
 	for _, d := range l.doors {
 		for _, reason := range d.doubts {
-			changes = append(changes, LoginChange{Shift: Shift{Direction: Unsure, Reason: reason}, AuthMethod: d.name})
+			shift := Shift{Direction: Unsure, Reason: diag.Plain(reason)}
+			changes = append(changes, LoginChange{Shift: shift, AuthMethod: d.name})
 		}
 		for _, c := range d.cases {
 			var simpler []transition

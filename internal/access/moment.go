@@ -68,7 +68,7 @@ func inDatacenters(compareIn func(datacenter string) []Shift, datacenters []stri
 	var grouped grouping[Shift]
 	for _, datacenter := range datacenters {
 		for _, shift := range compareIn(datacenter) {
-			kept := grouped.add(shift.String(), shift)
+			kept := grouped.add(shift.key(), shift)
 			kept.Datacenters = append(kept.Datacenters, datacenter)
 		}
 	}

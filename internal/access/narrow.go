@@ -46,7 +46,7 @@ func (n *narrower) narrow(was, is *acl.Token) narrowPair {
 		pair.after, pair.is = f.part(n.after, n.setting, is)
 		pair.key = f.key
 	}
-	pair.key += "\x00" + Signature(pair.was) + "\x00" + Signature(pair.is)
+	pair.key += "\x00" + string(LinksOf(pair.was)) + "\x00" + string(LinksOf(pair.is))
 	return pair
 }
 

@@ -12,11 +12,9 @@ import (
 
 // Population answers questions about all the tokens of a datacenter. It evaluates each token only once.
 type Population struct {
-	estate  *acl.Estate
-	setting acl.Setting
-	tokens  func() []*acl.Token
-	// classOf has the class of each of those tokens, which they share if they have the same links.
-	classOf        func() []*class
+	estate         *acl.Estate
+	setting        acl.Setting
+	classes        func() []*class
 	administrators func() []Holder
 	doors          func() []door
 }
@@ -24,6 +22,7 @@ type Population struct {
 // class is the access of the tokens that have the same links.
 type class struct {
 	*Access
+	tokens []*acl.Token
 	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
 	granting []target
 	isOpen   bool
@@ -32,8 +31,7 @@ type class struct {
 // NewPopulation works out nothing until it is asked. By then, Unread must name nothing for Everybody.
 func NewPopulation(estate *acl.Estate, setting acl.Setting) *Population {
 	p := &Population{estate: estate, setting: setting}
-	p.tokens = sync.OnceValue(func() []*acl.Token { return acl.Here[*acl.Token](estate) })
-	p.classOf = sync.OnceValue(p.classify)
+	p.classes = sync.OnceValue(p.classify)
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
 	p.doors = sync.OnceValue(func() []door { return localDoors(estate) })
 	return p
@@ -50,19 +48,14 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 
 func (p *Population) classify() []*class {
 	var classes []*class
-	bySignature := map[string]*class{}
-	for _, token := range p.tokens() {
-		signature := Signature(token)
-		if bySignature[signature] == nil {
-			bySignature[signature] = newClass(Of(p.estate, p.setting, token))
-		}
-		classes = append(classes, bySignature[signature])
+	for _, tokens := range Classes(acl.Here[*acl.Token](p.estate), LinksOf) {
+		classes = append(classes, newClass(Of(p.estate, p.setting, tokens[0]), tokens))
 	}
 	return classes
 }
 
-func newClass(a *Access) *class {
-	c := &class{Access: a, isOpen: a.defaultAllow != release.No || a.Doubt() != ""}
+func newClass(a *Access, tokens []*acl.Token) *class {
+	c := &class{Access: a, tokens: tokens, isOpen: a.defaultAllow != release.No || !a.IsCertain()}
 	for t, e := range a.entries {
 		if e.rule.Policy != rules.Deny || e.rule.Intentions != "" {
 			c.granting = append(c.granting, t)
@@ -78,7 +71,8 @@ func (c *class) mayHave(q Question) bool {
 	}
 	return slices.ContainsFunc(c.granting, func(t target) bool {
 		if t.resource != q.Resource {
-			return t.resource == rules.Operator && (q.Resource == rules.Mesh || q.Resource == rules.Peering)
+			fallback, exists := q.Resource.Fallback()
+			return exists && t.resource == fallback
 		}
 		return t.Prefix && strings.HasPrefix(q.Name, t.Name) || strings.HasPrefix(t.Name, q.Name)
 	})
@@ -96,17 +90,19 @@ type Holder struct {
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
 func (p *Population) WhoCan(q Question) []Holder {
 	var holders []Holder
-	tokens := p.tokens()
-	for i, c := range p.classOf() {
+	for _, c := range p.classes() {
 		if !c.mayHave(q) {
 			continue
 		}
 		cases := c.Cases(q)
 		if d, found := FirstOf(cases, Allowed, Unknown); found {
 			_, hasException := FirstOf(cases, Denied, Unknown)
-			holders = append(holders, Holder{Token: tokens[i], Decision: d, Everywhere: !hasException})
+			for _, token := range c.tokens {
+				holders = append(holders, Holder{Token: token, Decision: d, Everywhere: !hasException})
+			}
 		}
 	}
+	slices.SortFunc(holders, func(a, b Holder) int { return acl.Compare(a.Token, b.Token) })
 	return holders
 }
 

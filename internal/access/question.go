@@ -2,7 +2,6 @@ package access
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 
 	"keyward/internal/rules"
@@ -51,11 +50,6 @@ func plural(resource rules.Resource) string {
 		return "queries"
 	}
 	return string(resource) + "s"
-}
-
-// appendTo adds the region to a key.
-func (r Region) appendTo(key []byte) []byte {
-	return append(strconv.AppendInt(strconv.AppendBool(key, r.Prefix), int64(len(r.Name)), 10), ":"+r.Name...)
 }
 
 // compare puts a region after the regions that contain it.

@@ -31,7 +31,7 @@ type Shift struct {
 	// Datacenters is nil for all of them.
 	Datacenters []string
 	// Reason says why the direction is Unsure.
-	Reason string
+	Reason diag.Text
 	// listsByRead is true on servers where list comes with read.
 	listsByRead bool
 }
@@ -42,12 +42,35 @@ type Change struct {
 	Tokens []*acl.Token
 }
 
-var verbs = map[Direction]string{Gains: "GAINS", Loses: "LOSES", Unsure: "MAY GAIN OR LOSE"}
+// key is equal for shifts that are equal.
+func (s Shift) key() string {
+	var k key
+	k.text(string(s.Direction))
+	k.text(string(s.Resource))
+	k.text(s.Reason.String())
+	k.number(len(s.Levels))
+	for _, level := range s.Levels {
+		k.text(string(level))
+	}
+	k.texts(s.Datacenters)
+	k.region(s.Region)
+	for _, region := range s.Except {
+		k.region(region)
+	}
+	return string(k)
+}
 
-// String names the highest level first, as in `GAINS write on key "a" (also read and list)`.
-func (s Shift) String() string {
+var (
+	verbs       = map[Direction]string{Gains: "GAINS", Loses: "LOSES", Unsure: "MAY GAIN OR LOSE"}
+	pluralVerbs = map[Direction]string{Gains: "GAIN", Loses: "LOSE", Unsure: "MAY GAIN OR LOSE"}
+)
+
+func (s Shift) String() string { return verbs[s.Direction] + " " + s.object(diag.Task) }
+
+// object follows the verb. It names the highest level first, as in `write on key "a" (also read and list)`.
+func (s Shift) object(audience diag.Audience) string {
 	if s.Resource == "" {
-		return verbs[Unsure] + " any access" + s.qualifiers()
+		return "any access" + s.qualifiers(audience)
 	}
 	var levels []string
 	for _, level := range s.Levels {
@@ -58,7 +81,7 @@ func (s Shift) String() string {
 	}
 	highest, others := levels[len(levels)-1], levels[:len(levels)-1]
 
-	text := fmt.Sprintf("%s %s on %s", verbs[s.Direction], highest, s.describe(s.Resource))
+	text := fmt.Sprintf("%s on %s", highest, s.describe(s.Resource))
 	if len(s.Except) > 0 {
 		var exceptions []string
 		for _, region := range s.Except {
@@ -69,16 +92,16 @@ func (s Shift) String() string {
 	if len(others) > 0 {
 		text += " (also " + strings.Join(others, " and ") + ")"
 	}
-	return text + s.qualifiers()
+	return text + s.qualifiers(audience)
 }
 
-func (s Shift) qualifiers() string {
+func (s Shift) qualifiers(audience diag.Audience) string {
 	text := ""
 	if s.Datacenters != nil {
 		text = " in " + strings.Join(s.Datacenters, ", ")
 	}
-	if s.Reason != "" {
-		text += ": " + s.Reason
+	if !s.Reason.IsEmpty() {
+		text += ": " + s.Reason.For(audience)
 	}
 	return text
 }
@@ -98,13 +121,17 @@ func (c Change) Names() []string {
 // MaxNamed is how many of its tokens the text of a Change names.
 const MaxNamed = 5
 
-func (c Change) String() string {
+func (c Change) String() string { return c.For(diag.Task) }
+
+// For says in one line who gains or loses what.
+func (c Change) For(audience diag.Audience) string {
+	shift := verbs[c.Direction] + " " + c.object(audience)
 	names := Change{Tokens: c.Tokens[:min(MaxNamed, len(c.Tokens))]}.Names()
 	if len(names) == 1 {
-		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], c.Shift))
+		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], shift))
 	}
 	if len(c.Tokens) > MaxNamed {
 		names = append(names, "...")
 	}
-	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), c.Shift))
+	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), shift))
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -27,19 +28,28 @@ type route struct {
 	Role      *acl.Role
 }
 
-func (r route) String() string {
-	text := ""
+// Via describes the route, and is empty for a direct link.
+func (r route) Via() string {
+	var parts []string
 	if r.IsDefault {
-		text = "the namespace's default "
+		parts = append(parts, "the namespace's default")
 	}
 	if r.Role != nil {
-		text += acl.Title(r.Role) + ", "
+		parts = append(parts, acl.Title(r.Role))
 	}
-	return text
+	return strings.Join(parts, " ")
 }
 
-// Via describes the route, and is empty for a direct link.
-func (r route) Via() string { return strings.TrimRight(r.String(), ", ") }
+// String is the route as it stands before the name of a source.
+func (r route) String() string {
+	switch {
+	case r.Role != nil:
+		return r.Via() + ", "
+	case r.IsDefault:
+		return r.Via() + " "
+	}
+	return ""
+}
 
 func (r route) to(kind SourceKind, name string, text *acl.Rules) *Source {
 	return &Source{route: r, Kind: kind, Name: name, Rules: text}
@@ -72,13 +82,17 @@ func (s *Source) String() string { return s.route.String() + s.Title() }
 // Sources returns those that count in the datacenter.
 func (a *Access) Sources() []*Source { return a.sources }
 
-// Doubt returns a reason why some answer about the token may be unknown whatever the servers' settings are, or "".
-func (a *Access) Doubt() string {
+// Doubt returns a reason why some answer about the token may be unknown whatever the servers' settings are.
+// It is empty if there is none.
+func (a *Access) Doubt() diag.Text {
 	if reasons := a.reasonsForDoubt(); len(reasons) > 0 {
 		return reasons[0]
 	}
-	return ""
+	return diag.Text{}
 }
+
+// IsCertain reports whether there is no Doubt.
+func (a *Access) IsCertain() bool { return a.Doubt().IsEmpty() }
 
 // IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
 func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"keyward/internal/diag"
 )
 
 // Estate is a cluster's ACL objects, or as many kinds of them as have been loaded.
@@ -16,7 +18,7 @@ type Estate struct {
 	Locked bool
 	// Unreached holds the other datacenters whose local objects were wanted but could not be listed, with the reason.
 	// It is nil until they have been asked.
-	Unreached map[string]string
+	Unreached map[string]diag.Text
 	Loaded    map[Kind]bool
 	byID      map[key]Object
 	byName    map[key]Object

@@ -171,16 +171,26 @@ func Describe(o, previous Object) string {
 	if o == nil {
 		return ""
 	}
-	lines := []string{Title(o)}
+	return Title(o) + "\n" + DescribeFields(o, previous)
+}
+
+// DescribeFields is Describe without the line that names the object.
+func DescribeFields(o, previous Object) string {
+	if o == nil {
+		return ""
+	}
+	var text strings.Builder
 	for _, field := range fieldsOf(o) {
 		name := field.Option.Name
 		inTitle := name == "name" && o.Kind().HasUniqueNames()
 		if field.Unlisted || inTitle || field.Value.isEmpty(o) {
 			continue
 		}
-		lines = append(lines, field.Value.describe(o, previous).under(name)...)
+		for _, line := range field.Value.describe(o, previous).under(name) {
+			text.WriteString("  " + line + "\n")
+		}
 	}
-	return strings.Join(lines, "\n  ") + "\n"
+	return text.String()
 }
 
 // The fields that every kind has.

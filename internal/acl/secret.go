@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/google/uuid"
+	"keyward/internal/redact"
 
-	"keyward/internal/diag"
+	"github.com/google/uuid"
 )
 
 // CheckSecretText refuses a secret that an HTTP header would not carry unchanged.
@@ -69,7 +69,7 @@ func Reveals(text, secret string) bool {
 	if secret == "" || secret == Anonymous {
 		return false
 	}
-	return text == secret || len(secret) >= diag.LongSecret && strings.Contains(text, secret)
+	return text == secret || len(secret) >= redact.LongSecret && strings.Contains(text, secret)
 }
 
 // IsExposed reports whether the token's name or description is known to give its secret away.

@@ -2,9 +2,9 @@ package ansible
 
 import (
 	"errors"
-	"strings"
 
 	"keyward/internal/diag"
+	"keyward/internal/output"
 )
 
 // Result is what a module reports.
@@ -27,35 +27,25 @@ func Failure(err error) map[string]any {
 	return map[string]any{"changed": false, "failed": true, "msg": err.Error()}
 }
 
-// Output builds the JSON object for Ansible, and masks the secrets in everything but the documented fields.
-// Any error in the task's Report fails the task.
-func (t *Task) Output(returns []Return, result Result, err error) (output map[string]any, failed bool) {
-	if err == nil || errors.Is(err, diag.ErrReported) {
-		err = t.Problems.Err()
+// output builds the JSON object for Ansible. Any error in the task's Report fails the task.
+func (t *Task) output(returns []Return, result Result, err error) (object map[string]any, failed bool) {
+	o := output.Object{Audience: diag.Task, Changed: result.Changed, Fields: result.Fields}
+	if !errors.Is(err, diag.ErrReported) {
+		o.Err = err
 	}
-	warnings := t.Problems.Texts(diag.Warning)
-	output, maskedPaths := maskFields(result.Fields, returns, t.Secrets.LongMasker())
-	if len(maskedPaths) > 0 {
-		warnings = append(warnings, "the result is not exact, because a secret is masked in "+strings.Join(maskedPaths, ", ")+
-			"; take it out of that name, description or rule, and replace its token")
+	for _, field := range returns {
+		o.Secrets = append(o.Secrets, field.Secrets...)
 	}
-	output["changed"] = result.Changed
-	maskSecrets := t.Secrets.Masker()
-	mask := func(text string) string { return diag.Printable(maskSecrets(text)) } // Ansible prints these as they are
-	if err != nil {
-		output["failed"] = true
-		output["msg"] = mask(err.Error())
-	}
-	if len(warnings) > 0 {
-		for i, warning := range warnings {
-			warnings[i] = mask(warning)
-		}
-		output["warnings"] = warnings
-	}
+	object = o.With(&t.Report)
+
+	clean := output.ParagraphCleaner(&t.Report)
 	if t.Diff && len(result.Diffs) > 0 {
-		output["diff"] = renderDiffs(result.Diffs, mask)
+		object["diff"] = renderDiffs(result.Diffs, clean)
 	}
-	return output, err != nil
+	if lines := t.requests.lines(clean); len(lines) > 0 {
+		object[requestLogField] = lines
+	}
+	return object, o.Err != nil || t.Problems.HasErrors()
 }
 
 func renderDiffs(diffs []Diff, mask func(string) string) any {

@@ -4,6 +4,7 @@ import (
 	"compress/zlib"
 	"context"
 	"encoding/base64"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -27,7 +28,8 @@ type Task struct {
 	// sends with the arguments to keep it off the command line.
 	Environment map[string]string
 
-	given map[string]any
+	requests requestLog
+	given    map[string]any
 	// files has a mapping for each path in src, from the name of a file to its content, as zlib in base64.
 	files []any
 }
@@ -48,6 +50,10 @@ func ReadTask(input io.Reader) (*Task, error) {
 	task := &Task{given: given, Environment: map[string]string{}}
 	task.Check = task.flag(internal, "_ansible_check_mode")
 	task.Diff = task.flag(internal, "_ansible_diff")
+	number, _ := internal["_ansible_verbosity"].(json.Number)
+	if verbosity, _ := number.Int64(); verbosity >= logVerbosity {
+		task.Log = task.requests.add
+	}
 	task.files, _ = internal["_keyward_files"].([]any)
 	environment, _ := internal["_keyward_environment"].(map[string]any)
 	for name, value := range environment {
@@ -107,7 +113,7 @@ func unpack(packed string) ([]byte, error) {
 // Run decodes the arguments, runs the module, and returns the JSON object for Ansible.
 func (t *Task) Run(ctx context.Context, module *Module) (output map[string]any, failed bool) {
 	result, err := t.run(ctx, module)
-	return t.Output(module.Returns, result, err)
+	return t.output(module.Returns, result, err)
 }
 
 // run turns a panic into a failure, so that its text is masked like any other.

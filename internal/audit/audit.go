@@ -10,9 +10,10 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
-// Input is a cluster, or an estate as a cluster would hold it. All its policies must have been read.
+// Input is a cluster, or an estate as a cluster would hold it. Unread must name nothing in it.
 type Input struct {
 	Estate     *acl.Estate
 	Setting    acl.Setting
@@ -33,17 +34,20 @@ type Options struct {
 
 // Result is what an audit has found.
 type Result struct {
+	Input
 	Findings []Finding
 	Waived   []Waived
 	// UnusedWaivers match no finding.
 	UnusedWaivers []Waiver
 	Skipped       []Skip
+	// Problems has a warning for each unused waiver, and an error if a finding reaches FailOn.
+	Problems diag.List
 }
 
 // Skip is a check that could not be made, or not in full. Its lack of findings means nothing.
 type Skip struct {
 	IDs    []ID
-	Reason string
+	Reason diag.Text
 }
 
 // Count returns how many findings have a severity.
@@ -56,8 +60,23 @@ func (r Result) Count(severity Severity) (count int) {
 	return count
 }
 
-// Run makes every check.
-func Run(in Input, options Options) Result {
+// Unread returns the objects of which only a list entry has been read, in which a check would take a field that is
+// not shown for an empty one. A token's entry lacks only its secret, unless it may be a legacy token.
+func Unread(estate *acl.Estate) (unread []acl.Object) {
+	for o := range estate.Objects() {
+		token, isToken := o.(*acl.Token)
+		if o.Base().Partial && (!isToken || token.MaybeLegacy) {
+			unread = append(unread, o)
+		}
+	}
+	return unread
+}
+
+// Run makes every check. It refuses an estate that is not whole.
+func Run(in Input, options Options) (*Result, error) {
+	if unread := Unread(in.Estate); len(unread) > 0 {
+		return nil, fmt.Errorf("internal error, please report it: %s was not read for the audit", acl.Title(unread[0]))
+	}
 	a := &auditor{
 		Input:     in,
 		Options:   options,
@@ -78,7 +97,23 @@ func Run(in Input, options Options) Result {
 	a.noteOtherNamespaces()
 
 	kept, waived, unused := waive(a.findings, options.Waivers)
-	return Result{Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped}
+	result := &Result{Input: in, Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped}
+	result.judge(options.FailOn)
+	return result, nil
+}
+
+// judge fills in the Problems.
+func (r *Result) judge(failOn Severity) {
+	for _, waiver := range r.UnusedWaivers {
+		r.Problems.Warnf(waiver.At, "no finding has the id %s and the subject %q; correct the waiver, or remove it",
+			waiver.ID, waiver.Subject)
+	}
+	passes := func(f Finding) bool { return !f.Severity.Reaches(failOn) }
+	if failing := slices.DeleteFunc(slices.Clone(r.Findings), passes); len(failing) > 0 {
+		first := failing[0]
+		r.Problems.Errorf(nil, "findings of %s severity or more: %d; fix them, or waive them. "+
+			"The first is %s, about %s: %s", failOn, len(failing), first.ID, first.Title(), first.Message)
+	}
 }
 
 type auditor struct {
@@ -92,7 +127,7 @@ type auditor struct {
 	skipped  []Skip
 }
 
-func (a *auditor) skip(reason string, ids ...ID) { a.skipped = append(a.skipped, Skip{ids, reason}) }
+func (a *auditor) skip(reason diag.Text, ids ...ID) { a.skipped = append(a.skipped, Skip{ids, reason}) }
 
 // holder is the tokens that have the same links, or else one kind of login.
 type holder struct {
@@ -108,26 +143,12 @@ func (h holder) String() string {
 	return acl.Title(h.tokens[0])
 }
 
-// Classes groups tokens that have the same links.
-func Classes(tokens []*acl.Token) (classes [][]*acl.Token) {
-	indexes := map[string]int{}
-	for _, token := range tokens {
-		signature := access.Signature(token)
-		if _, known := indexes[signature]; !known {
-			indexes[signature] = len(classes)
-			classes = append(classes, nil)
-		}
-		classes[indexes[signature]] = append(classes[indexes[signature]], token)
-	}
-	return classes
-}
-
 // checkHolders makes the checks that are about a token's merged rules. It keeps none of those, as they can be large.
 func (a *auditor) checkHolders() {
 	merges, redundancy := newMerges(), newRedundancy()
 	var doubtful []holder
 	check := func(h holder) {
-		if h.Doubt() != "" {
+		if !h.IsCertain() {
 			doubtful = append(doubtful, h)
 		}
 		if a.checkAdmin(h) {
@@ -136,7 +157,7 @@ func (a *auditor) checkHolders() {
 		a.checkPowers(h)
 		a.checkPiercedDenies(h)
 	}
-	for _, tokens := range Classes(acl.Here[*acl.Token](a.Estate)) {
+	for _, tokens := range access.Classes(acl.Here[*acl.Token](a.Estate), access.LinksOf) {
 		h := holder{Access: access.Of(a.Estate, a.Setting, tokens[0]), tokens: tokens}
 		check(h)
 		a.checkEmpty(h)
@@ -162,9 +183,9 @@ func (a *auditor) noteDoubts(doubtful []holder) {
 	for _, h := range doubtful {
 		count += max(1, len(h.tokens))
 	}
-	reason := fmt.Sprintf("for %s, %s", doubtful[0], doubtful[0].Doubt())
+	reason := diag.Textf("for %s, %s", doubtful[0], doubtful[0].Doubt())
 	if count > 1 {
-		reason = fmt.Sprintf("the access of %d tokens or logins is partly unknown; %s", count, reason)
+		reason = diag.Textf("the access of %d tokens or logins is partly unknown; %s", count, reason)
 	}
 	a.skip(reason, OpenAccess, LoginAdmin, Admin, PiercedDeny, SharedMerge, Powerful, RedundantRule, EmptyToken)
 }
@@ -172,19 +193,20 @@ func (a *auditor) noteDoubts(doubtful []holder) {
 func (a *auditor) noteOtherDatacenters() {
 	isKnown := func(datacenter string) bool { return datacenter == a.Setting.Datacenter }
 	if others := slices.DeleteFunc(slices.Clone(a.Setting.Datacenters), isKnown); len(others) > 0 {
-		a.skip(fmt.Sprintf("access was evaluated in %s only; audit %s too, with the option datacenter",
-			a.Setting.Datacenter, strings.Join(others, ", ")), OpenAccess, LoginAdmin, Admin, LoginOpen, Powerful)
+		a.skip(diag.Textf("access was evaluated in %s only; audit %s too, with the option %s",
+			a.Setting.Datacenter, strings.Join(others, ", "), diag.Option("datacenter")),
+			OpenAccess, LoginAdmin, Admin, LoginOpen, Powerful)
 	}
 	for _, datacenter := range slices.Sorted(maps.Keys(a.Estate.Unreached)) {
-		reason := fmt.Sprintf("the local tokens of %s could not be listed: %s", datacenter, a.Estate.Unreached[datacenter])
+		reason := diag.Textf("the local tokens of %s could not be listed: %s", datacenter, a.Estate.Unreached[datacenter])
 		a.skip(reason, RedundantRule, UnusedPolicy, UnusedRole)
 	}
 }
 
 func (a *auditor) noteOtherNamespaces() {
 	if !a.Offline && !a.Inspection.Community {
-		a.skip("the servers may be Consul Enterprise, and only one namespace and partition was read; "+
-			"audit each, with the options namespace and partition", IDs...)
+		a.skip(diag.Textf("the servers may be Consul Enterprise, and only one namespace and partition was read; "+
+			"audit each, with the options %s and %s", diag.Option("namespace"), diag.Option("partition")), IDs...)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -83,17 +84,17 @@ func subjectOf(o acl.Object) Subject {
 // Evidence is the rule behind a finding. Any field may be empty.
 type Evidence struct {
 	Rule, Source string
-	// Example is a name to which the finding applies.
-	Example string
+	// Name is the one in the rule, and Example is a name to which the finding applies.
+	Name, Example string
 }
 
 func evidenceOf(d access.Decision) Evidence {
 	rule, source := d.Rule()
-	return Evidence{rule.String(), source.String(), d.Name}
+	return Evidence{rule.String(), source.String(), rule.Name, d.Name}
 }
 
 func evidenceIn(source *access.Source, rule rules.Rule, example string) Evidence {
-	return Evidence{rule.String(), source.Title(), example}
+	return Evidence{rule.String(), source.Title(), rule.Name, example}
 }
 
 // Finding is one thing that is wrong, or worth a look.
@@ -102,24 +103,31 @@ type Finding struct {
 	Severity Severity
 	Subject  Subject
 	// Members has the subjects of a finding that stands for many. Its own Subject then only counts them.
-	Members      []string
-	Message, Fix string
-	Evidence     Evidence
+	Members  []string
+	Message  diag.Text
+	Fix      string
+	Evidence Evidence
 	// Tokens are those that it concerns.
 	Tokens []*acl.Token
-	// cause is equal for findings that differ only in their subject. If it is empty, the evidence is the cause.
-	cause string
+	// cause is a comparable value that tells apart the findings of one check that have the same rule as evidence.
+	cause any
 }
 
+// anyEvidence is a cause that makes findings alike whatever their evidence is.
+type anyEvidence string
+
+// causeKey is equal for findings that differ only in their subject.
 type causeKey struct {
-	id                   ID
-	kind, message, cause string
-	evidence             Evidence
+	id       ID
+	severity Severity
+	kind     string
+	cause    any
+	evidence Evidence
 }
 
 func (f *Finding) causeKey() causeKey {
-	key := causeKey{id: f.ID, kind: f.Subject.Kind, message: f.Message, cause: f.cause}
-	if f.cause == "" {
+	key := causeKey{id: f.ID, severity: f.Severity, kind: f.Subject.Kind, cause: f.cause}
+	if _, isAny := f.cause.(anyEvidence); !isAny {
 		key.evidence = Evidence{Rule: f.Evidence.Rule, Source: f.Evidence.Source}
 	}
 	return key

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -16,9 +16,7 @@ import (
 func (a *auditor) checkIgnoredRules() {
 	for _, policy := range acl.All[*acl.Policy](a.Estate) {
 		if !acl.BuiltIn(policy) {
-			a.checkText(policy)
-			a.checkEdition(policy)
-			a.checkDatacenters(policy)
+			a.reportIgnored(policy, slices.Concat(slipsIn(policy), a.unknownHere(policy), a.inNoDatacenter(policy)))
 		}
 	}
 	for _, rule := range acl.Here[*acl.BindingRule](a.Estate) {
@@ -26,62 +24,79 @@ func (a *auditor) checkIgnoredRules() {
 	}
 }
 
-// ignored reports a rule. One that was meant to deny is grave, because somebody relies on it.
-func (a *auditor) ignored(policy *acl.Policy, rule, message, fix string) {
-	severity := Medium
-	if strings.Contains(strings.ToLower(rule), `"deny"`) {
-		severity = High
-	}
-	a.add(Finding{
-		ID: IgnoredRule, Severity: severity, Subject: subjectOf(policy), Message: message, Fix: fix,
-		Evidence: Evidence{Rule: rule, Source: acl.Title(policy)},
-	})
+// ignoredRule is what a policy says in vain.
+type ignoredRule struct {
+	// text is the rule as it is shown.
+	text, message, fix string
+	// losesDeny makes the finding grave, because somebody relies on that deny.
+	losesDeny bool
 }
 
-func (a *auditor) checkText(policy *acl.Policy) {
+func (a *auditor) reportIgnored(policy *acl.Policy, ignored []ignoredRule) {
+	for i, rule := range ignored {
+		severity := Medium
+		if rule.losesDeny {
+			severity = High
+		}
+		a.add(Finding{
+			ID: IgnoredRule, Severity: severity, Subject: subjectOf(policy), Message: diag.Plain(rule.message), Fix: rule.fix,
+			Evidence: Evidence{Rule: rule.text, Source: acl.Title(policy)}, cause: i,
+		})
+	}
+}
+
+func slipsIn(policy *acl.Policy) (ignored []ignoredRule) {
 	for _, slip := range rules.Slips(policy.Rules.Text) {
-		what, fix, hasFix := strings.Cut(slip.Message, "; ")
-		if !hasFix {
-			fix = "correct it, or remove it"
-		}
+		place := "In the rules"
 		if slip.Line > 0 {
-			what = fmt.Sprintf("line %d: %s", slip.Line, what)
+			place = fmt.Sprint("Line ", slip.Line)
 		}
-		a.ignored(policy, slip.Text, diag.Sentence(what), diag.Sentence(fix))
+		message := fmt.Sprintf("%s: %s.", place, slip.What)
+		ignored = append(ignored, ignoredRule{slip.Excerpt, message, slip.Fix.Sentence(), slip.LosesDeny})
 	}
+	return ignored
 }
 
-// checkEdition finds the rules that these servers do not know.
-func (a *auditor) checkEdition(policy *acl.Policy) {
-	server := a.Setting.Release
+// unknownHere finds the rules that these servers do not know.
+func (a *auditor) unknownHere(policy *acl.Policy) (ignored []ignoredRule) {
 	for _, rule := range policy.Rules.Set().Rules {
-		isTooNew := rule.Resource == rules.Mesh && server.Has(release.MeshRules) == release.No ||
-			rule.Resource == rules.Peering && server.Has(release.PeeringRules) == release.No
-		switch {
+		found := ignoredRule{losesDeny: rule.Denies()}
+		switch fallback, _ := rule.Resource.Fallback(); {
 		case rule.Scope != rules.Scope{} && a.Inspection.Community:
-			a.ignored(policy, rule.String(), "Community Edition ignores what is in a namespace or partition block.",
-				"Move the rule out of the block, or remove it.")
+			found.message = "Community Edition ignores what is in a namespace or partition block."
+			found.fix = "Move the rule out of the block, or remove it."
 		case rule.Sentinel && a.Inspection.Community:
-			a.ignored(policy, rule.String(), "Community Edition ignores Sentinel code, so the rule applies without it.",
-				"Remove the code, and narrow the rule as far as the code was meant to.")
-		case isTooNew:
-			a.ignored(policy, rule.String(), "This release of Consul ignores the rule, and operator governs what it would.",
-				"Write a rule for operator, or remove it.")
+			found.message = "Community Edition ignores Sentinel code, so the rule applies without it."
+			found.fix = "Remove the code, and narrow the rule as far as the code was meant to."
+			found.losesDeny = false
+		case access.Predates(a.Setting.Release, rule.Resource):
+			found.message = fmt.Sprintf("This release of Consul ignores the rule, and %s governs what it would.", fallback)
+			found.fix = fmt.Sprintf("Write a rule for %s, or remove it.", fallback)
 		case rule.Resource == rules.Identity:
-			a.ignored(policy, rule.String(), "An identity rule governs only the experimental catalog of Consul 1.17 to 1.19.",
-				"Write a rule for service, or remove it.")
+			found.message = "An identity rule governs only the experimental catalog of Consul 1.17 to 1.19."
+			found.fix = "Write a rule for service, or remove it."
+		default:
+			continue
 		}
+		found.text = rule.String()
+		ignored = append(ignored, found)
 	}
+	return ignored
 }
 
-func (a *auditor) checkDatacenters(policy *acl.Policy) {
+func (a *auditor) inNoDatacenter(policy *acl.Policy) []ignoredRule {
 	known := a.Setting.Datacenters
 	exists := func(datacenter string) bool { return slices.Contains(known, datacenter) }
-	if len(known) > 0 && len(policy.Datacenters) > 0 && !slices.ContainsFunc(policy.Datacenters, exists) {
-		a.ignored(policy, strings.Join(strings.Fields(policy.Rules.Set().Render()), " "),
-			fmt.Sprintf("The policy holds only in %q, and the cluster has no such datacenter.", policy.Datacenters),
-			"Correct valid_datacenters; the datacenters are "+strings.Join(known, ", ")+".")
+	if len(known) == 0 || len(policy.Datacenters) == 0 || slices.ContainsFunc(policy.Datacenters, exists) {
+		return nil
 	}
+	set := policy.Rules.Set()
+	return []ignoredRule{{
+		text:      strings.Join(strings.Fields(set.Render()), " "),
+		message:   fmt.Sprintf("The policy holds only in %q, and the cluster has no such datacenter.", policy.Datacenters),
+		fix:       "Correct valid_datacenters; the datacenters are " + strings.Join(known, ", ") + ".",
+		losesDeny: slices.ContainsFunc(set.Rules, rules.Rule.Denies),
+	}}
 }
 
 func (a *auditor) checkBinding(rule *acl.BindingRule) {
@@ -89,7 +104,7 @@ func (a *auditor) checkBinding(rule *acl.BindingRule) {
 	if bindsObject && !strings.Contains(rule.BindName, "${") && a.Estate.Named(kind, rule.BindName) == nil {
 		a.add(Finding{
 			ID: IgnoredRule, Severity: Low, Subject: subjectOf(rule), Evidence: Evidence{Rule: describeBinding(rule)},
-			Message: fmt.Sprintf("The %s that the rule binds does not exist. Logins will get any that is given its name.", kind),
+			Message: diag.Textf("The %s that the rule binds does not exist. Logins will get any that is given its name.", kind),
 			Fix:     "Correct the bind name, or remove the rule.",
 		})
 	}

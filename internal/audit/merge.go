@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -83,9 +84,9 @@ func (a *auditor) reportMerges(m *merges) {
 				continue
 			}
 			a.add(Finding{
-				ID: SharedMerge, Severity: Medium, Subject: subjectOf(l.policy),
-				Evidence: Evidence{l.rule.String(), acl.Title(l.policy), own.ExampleOf(l.rule.Target)},
-				Message: fmt.Sprintf("After a request by %s, a fault in Consul's cache can turn this rule into %s "+
+				ID: SharedMerge, Severity: Medium, Subject: subjectOf(l.policy), cause: l.merged,
+				Evidence: Evidence{l.rule.String(), acl.Title(l.policy), l.rule.Name, own.ExampleOf(l.rule.Target)},
+				Message: diag.Textf("After a request by %s, a fault in Consul's cache can turn this rule into %s "+
 					"for the policy's other holders.", l.lender, l.merged),
 				Fix: fmt.Sprintf("Let %s have only one rule for %s, for instance through a copy of this policy without it. "+
 					"Then change this policy's description, to clear the cache.",

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -27,7 +28,7 @@ type grant struct {
 	rule     rules.Rule
 	evidence Evidence
 	// doubt is a further sentence for the message if the access is not certain.
-	doubt string
+	doubt diag.Text
 }
 
 // grantOf also finds a rule whose effect is unknown, because a gate must not pass over an administrator.
@@ -45,7 +46,7 @@ func grantOf(a *access.Access, q access.Question) (grant, bool) {
 			level := rules.Level(strings.ToLower(string(rule.Policy)))
 			if rule.Resource == q.Resource && level != rules.Deny && rules.Stronger(level, q.Level) == level {
 				evidence := Evidence{Rule: rule.String(), Source: source.String()}
-				return grant{rule, evidence, " Whether that holds here is " + d.Reason() + "."}, true
+				return grant{rule, evidence, diag.Textf(" Whether that holds here is %s.", d.Reason())}, true
 			}
 		}
 	}
@@ -56,9 +57,10 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 	g, isAdmin := grantOf(h.Access, access.Administration)
 	if isAdmin {
 		a.addForEach(Finding{
-			ID: Admin, Severity: High, Evidence: g.evidence,
-			Message: `A token with acl = "write" can read every other token's secret, and give itself any access.` + g.doubt,
-			Fix:     `If this is a known administrator, waive it; a cluster needs one. Otherwise give it acl = "read" at most.`,
+			ID: Admin, Severity: High, Evidence: g.evidence, cause: g.doubt.IsEmpty(),
+			Message: diag.Textf(`A token with acl = "write" can read every other token's secret, `+
+				"and give itself any access.%s", g.doubt),
+			Fix: `If this is a known administrator, waive it; a cluster needs one. Otherwise give it acl = "read" at most.`,
 		}, h.tokens)
 	}
 	return isAdmin
@@ -71,8 +73,8 @@ func (a *auditor) checkLogins() {
 		}
 		if g, found := grantOf(access.Of(a.Estate, a.Setting, login.Token), access.Administration); found {
 			a.add(Finding{
-				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence,
-				Message: fmt.Sprintf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
+				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence, cause: login.Token,
+				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
 				Fix:     loginAdminFix(login.Rule),
 			})
 		}
@@ -81,7 +83,8 @@ func (a *auditor) checkLogins() {
 		if strings.TrimSpace(rule.Selector) == "" {
 			a.add(Finding{
 				ID: LoginOpen, Severity: Medium, Subject: subjectOf(rule), Evidence: Evidence{Rule: describeBinding(rule)},
-				Message: fmt.Sprintf("The rule has no selector, so it applies to everybody whom %q accepts.", rule.AuthMethod),
+				cause:   rule.AuthMethod,
+				Message: diag.Textf("The rule has no selector, so it applies to everybody whom %q accepts.", rule.AuthMethod),
 				Fix:     "Give it a selector that names who is meant.",
 			})
 		}
@@ -104,11 +107,13 @@ func (a *auditor) checkOpenAccess() {
 	case release.Yes:
 		a.add(Finding{
 			ID: OpenAccess, Severity: High, Subject: cluster, Evidence: Evidence{Rule: `default_policy = "allow"`},
-			Message: "The default policy is allow, so anybody may read and write whatever no rule denies them, except ACLs.",
-			Fix:     `Give each client a token (keyward learn finds its rules), and then set default_policy = "deny".`,
+			Message: diag.Plain("The default policy is allow, so anybody may read and write whatever no rule denies them, " +
+				"except ACLs."),
+			Fix: `Give each client a token (keyward learn finds its rules), and then set default_policy = "deny".`,
 		})
 	case release.Unknown:
-		a.skip("the servers' default policy could not be learned; set default_policy", OpenAccess, EmptyToken)
+		a.skip(diag.Textf("the servers' default policy could not be learned; %s", diag.Set(diag.Option("default_policy"))),
+			OpenAccess, EmptyToken)
 	case release.No:
 	}
 	if anonymous := a.Estate.Token(acl.AnonymousID); anonymous != nil {
@@ -116,9 +121,10 @@ func (a *auditor) checkOpenAccess() {
 	}
 	switch token, err := access.TokenlessToken(a.Estate, a.Setting.Entrances); {
 	case a.Offline:
-		a.skip("an agent's default token, which requests without a token act as, can be seen only on a cluster", OpenAccess)
+		a.skip(diag.Plain("an agent's default token, which requests without a token act as, "+
+			"can be seen only on a cluster"), OpenAccess)
 	case err != nil:
-		a.skip(err.Error(), OpenAccess)
+		a.skip(diag.Textf("%v", err), OpenAccess)
 	case token != nil && token.ID != acl.AnonymousID:
 		who := fmt.Sprintf("Through the agent's default %s, anybody who can reach the agent", acl.Title(token))
 		const fix = "Give the agent a default token that can only read services and nodes, or none"
@@ -142,8 +148,8 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 			severity = Medium // a folder may be public on purpose
 		}
 		a.add(Finding{
-			ID: OpenAccess, Severity: severity, Subject: subject, Evidence: g.evidence,
-			Message: fmt.Sprintf("%s can %s, with no token.%s", who, open, g.doubt),
+			ID: OpenAccess, Severity: severity, Subject: subject, Evidence: g.evidence, cause: open,
+			Message: diag.Textf("%s can %s, with no token.%s", who, open, g.doubt),
 			Fix:     fix + ", and give the clients that need this a token of their own.",
 		}, token)
 		return true
@@ -152,8 +158,7 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 		return
 	}
 	for _, resource := range access.Resources {
-		followsOperator := (resource == rules.Mesh || resource == rules.Peering) && !hasOwnRule(own, resource)
-		if !followsOperator {
+		if _, fallsBack := resource.Fallback(); !fallsBack || hasOwnRule(own, resource) {
 			check(resource, rules.Write)
 		}
 	}

@@ -10,13 +10,14 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
 // This file has the checks of rules that cover more than their authors may think.
 
 func deniesPrefix(rule rules.Rule) bool {
-	return rule.Prefix && (rule.Policy == rules.Deny || rule.Intentions == rules.Deny)
+	return rule.Prefix && rule.Denies()
 }
 
 // pierces reports whether a narrower rule allows something that a wider one denies.
@@ -58,8 +59,8 @@ func (a *auditor) reportPiercing(h holder, fence, other *access.Source, deny, ru
 		severity = Low // a deny of everything is usually meant as the base for other policies
 	}
 	a.addForSource(Finding{
-		ID: PiercedDeny, Severity: severity, Evidence: evidenceIn(other, rule, h.ExampleOf(rule.Target)),
-		Message: fmt.Sprintf("The deny of %s%s does not hold for a token that also has %s, because a narrower rule wins.",
+		ID: PiercedDeny, Severity: severity, Evidence: evidenceIn(other, rule, h.ExampleOf(rule.Target)), cause: deny,
+		Message: diag.Textf("The deny of %s%s does not hold for a token that also has %s, because a narrower rule wins.",
 			denied, deny.Target, other.Title()),
 		Fix: fmt.Sprintf("Deny %s%s beside it. If the exception is meant, put it into the same policy as the deny.",
 			denied, rule.Target),
@@ -128,8 +129,8 @@ func (a *auditor) checkSiblings(loose namedKey, keys []namedKey) {
 		}
 		a.add(Finding{
 			ID: LoosePrefix, Severity: severity, Subject: subjectOf(loose.policy),
-			Evidence: Evidence{loose.String(), acl.Title(loose.policy), folder},
-			Message: fmt.Sprintf("The prefix does not end in a slash, so it also covers the folder %q, which %s names.",
+			Evidence: Evidence{loose.String(), acl.Title(loose.policy), loose.Name, folder},
+			Message: diag.Textf("The prefix does not end in a slash, so it also covers the folder %q, which %s names.",
 				folder, acl.Title(other.policy)),
 			Fix: fix,
 		})

@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -117,7 +118,7 @@ func (a *auditor) checkPowers(h holder) {
 				continue
 			}
 			reported[use{p.Resource, rule.Target}] = true
-			f := Finding{ID: Powerful, Severity: p.severity, Message: p.reach, Fix: p.fix}
+			f := Finding{ID: Powerful, Severity: p.severity, Message: diag.Plain(p.reach), Fix: p.fix, cause: p.Question}
 			if p.onlyPrefixes && rule.Name != "" {
 				f.Severity = Low
 			}
@@ -158,9 +159,9 @@ func (a *auditor) checkCommands(h holder) {
 		for _, resource := range []rules.Resource{rules.Service, rules.Node} {
 			if d, found := allowedByRule(h.Access, access.AnyName(resource, rules.Write)); found {
 				a.add(Finding{
-					ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: "script checks",
-					Message: "The agent has enable_script_checks, so a token that may write a service, " +
-						"or the agent's node, can run commands on its host.",
+					ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: anyEvidence("script checks"),
+					Message: diag.Plain("The agent has enable_script_checks, so a token that may write a service, " +
+						"or the agent's node, can run commands on its host."),
 					Fix: "Replace enable_script_checks with enable_local_script_checks.",
 				}, h.tokens...)
 			}
@@ -172,9 +173,10 @@ func (a *auditor) checkCommands(h holder) {
 		})
 		if d, found := allowedByRule(h.Access, oneKey("_rexec/x/job", rules.Write)); found && firesEvent {
 			a.add(Finding{
-				ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: "remote exec",
-				Message: "The agent allows remote exec, so write on the keys and the event _rexec can run commands on its host.",
-				Fix:     "Set disable_remote_exec = true.",
+				ID: Powerful, Severity: High, Subject: cluster, Evidence: evidenceOf(d), cause: anyEvidence("remote exec"),
+				Message: diag.Plain("The agent allows remote exec, so write on the keys and the event _rexec " +
+					"can run commands on its host."),
+				Fix: "Set disable_remote_exec = true.",
 			}, h.tokens...)
 		}
 	}
@@ -184,8 +186,8 @@ func (a *auditor) notePowersUnseen() {
 	const what = "whether the agent runs script checks or remote commands "
 	switch {
 	case a.Offline:
-		a.skip(what+"can be seen only on a cluster", Powerful)
+		a.skip(diag.Plain(what+"can be seen only on a cluster"), Powerful)
 	case a.Inspection.ScriptChecks == release.Unknown, a.Inspection.RemoteExec == release.Unknown:
-		a.skip(what+`can be seen only with agent = "read"`, Powerful)
+		a.skip(diag.Plain(what+`can be seen only with agent = "read"`), Powerful)
 	}
 }

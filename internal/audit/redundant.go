@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -30,7 +31,7 @@ func newRedundancy() *redundancy {
 }
 
 func (r *redundancy) note(estate *acl.Estate, h holder) {
-	if h.Doubt() != "" || !h.IsSameEverywhere() {
+	if !h.IsCertain() || !h.IsSameEverywhere() {
 		r.keepAll(estate.Reach(h.tokens[0]))
 		return
 	}
@@ -72,7 +73,7 @@ func (r *redundancy) keepAll(objects []acl.Object) {
 // coverOf describes the rule that makes another spare for a holder. It returns "" if that is needed.
 func coverOf(h holder, policy *acl.Policy, rule rules.Rule) string {
 	merged, found := h.MergedAt(rule.Target)
-	if !found || rule.Policy == rules.Deny || rule.Intentions == rules.Deny || rule.Extra != "" {
+	if !found || rule.Denies() || rule.Extra != "" {
 		return ""
 	}
 	wins := merged.From.Policy == policy || merged.IntentionsFrom != nil && merged.IntentionsFrom.Policy == policy
@@ -113,8 +114,8 @@ func (a *auditor) reportRedundancy(r *redundancy) {
 		for _, rule := range r.spare[policy] {
 			a.add(Finding{
 				ID: RedundantRule, Severity: Low, Subject: subjectOf(policy),
-				Evidence: Evidence{Rule: rule.String(), Source: acl.Title(policy), Example: rule.Name},
-				Message: fmt.Sprintf("No token that holds the policy needs this rule. For %s, %s decides in the same way.",
+				Evidence: Evidence{Rule: rule.String(), Source: acl.Title(policy), Name: rule.Name, Example: rule.Name},
+				Message: diag.Textf("No token that holds the policy needs this rule. For %s, %s decides in the same way.",
 					acl.Title(r.held[policy][0]), rule.cover),
 				Fix: "Remove the rule.",
 			}, r.held[policy]...)

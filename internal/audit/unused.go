@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -19,7 +20,7 @@ func (a *auditor) checkUnused() {
 		return
 	}
 	if a.Setting.Namespace.Unknown {
-		a.skip("the namespace's default policies and roles could not be read", UnusedPolicy, UnusedRole)
+		a.skip(diag.Plain("the namespace's default policies and roles could not be read"), UnusedPolicy, UnusedRole)
 		return
 	}
 	isUsed := map[acl.Object]bool{}
@@ -37,7 +38,7 @@ func (a *auditor) checkUnused() {
 		if !isUsed[o] && !a.bindable[o] && !acl.BuiltIn(o) {
 			a.add(Finding{
 				ID: id, Severity: Low, Subject: subjectOf(o),
-				Message: fmt.Sprintf("Nothing%s links to the %s, and no binding rule can hand it out.", where, o.Kind()),
+				Message: diag.Textf("Nothing%s links to the %s, and no binding rule can hand it out.", where, o.Kind()),
 				Fix:     "Remove it.",
 			})
 		}
@@ -55,7 +56,7 @@ const removeToken = "Remove the token. If it has registered a service, register 
 
 func (a *auditor) checkEmpty(h holder) {
 	// Under default allow, a token with no rules may do nearly everything.
-	if h.Doubt() != "" || !h.IsSameEverywhere() || a.Setting.DefaultAllow != release.No {
+	if !h.IsCertain() || !h.IsSameEverywhere() || a.Setting.DefaultAllow != release.No {
 		return
 	}
 	merged, _ := h.Rules()
@@ -68,14 +69,14 @@ func (a *auditor) checkEmpty(h holder) {
 	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }
 	a.addForEach(Finding{
 		ID: EmptyToken, Severity: Low,
-		Message: "The token grants nothing. Consul drops a link silently when its policy or role is deleted.",
+		Message: diag.Plain("The token grants nothing. Consul drops a link silently when its policy or role is deleted."),
 		Fix:     "Give it back what it has lost, or remove it.",
 	}, slices.DeleteFunc(slices.Clone(h.tokens), isAnonymous))
 }
 
 func (a *auditor) checkStaleTokens() {
 	if a.Offline {
-		a.skip("the ages of tokens, and the nodes, can be seen only on a cluster", StaleToken)
+		a.skip(diag.Plain("the ages of tokens, and the nodes, can be seen only on a cluster"), StaleToken)
 		return
 	}
 	tokens := slices.DeleteFunc(acl.Here[*acl.Token](a.Estate), func(t *acl.Token) bool { return acl.BuiltIn(t) })
@@ -91,15 +92,15 @@ func (a *auditor) checkAges(tokens []*acl.Token) {
 			undated++
 		case a.Now.Sub(created) > a.MaxAge:
 			a.add(Finding{
-				ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: "age",
-				Message: fmt.Sprintf("The token is more than %s old. Consul does not record whether it is still used.",
+				ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: anyEvidence("age"),
+				Message: diag.Textf("The token is more than %s old. Consul does not record whether it is still used.",
 					describeAge(a.MaxAge)),
 				Fix: "Rotate it, or remove it. If it has registered a service, register that again with another token first.",
 			}, token)
 		}
 	}
 	if undated > 0 {
-		a.skip(fmt.Sprintf("the age of %d legacy tokens is not recorded", undated), StaleToken)
+		a.skip(diag.Textf("the age of %d legacy tokens is not recorded", undated), StaleToken)
 	}
 }
 
@@ -127,16 +128,16 @@ func (a *auditor) checkNodes(tokens []*acl.Token) {
 				unseen = true
 			default:
 				a.add(Finding{
-					ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: "node",
+					ID: StaleToken, Severity: Low, Subject: subjectOf(token), cause: anyEvidence("node"),
 					Evidence: Evidence{Source: fmt.Sprintf("node identity %q", node), Example: node},
-					Message:  "The token is for a node that is not in the catalog. It has left, or it has yet to join.",
+					Message:  diag.Plain("The token is for a node that is not in the catalog. It has left, or it has yet to join."),
 					Fix:      removeToken,
 				}, token)
 			}
 		}
 	}
 	if unseen {
-		a.skip(`whether a token's node has left can be seen only with node_prefix "" = "read"`, StaleToken)
+		a.skip(diag.Plain(`whether a token's node has left can be seen only with node_prefix "" = "read"`), StaleToken)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -117,7 +118,7 @@ type Mapping struct {
 	Label string
 	Needs []Need
 	// WhyUnknown is set if the needs are not known, or not all of them.
-	WhyUnknown string
+	WhyUnknown diag.Text
 	// Assumes says what has been taken for granted, because a lookup cannot rule it out.
 	Assumes string
 	// OnlyRead is true if they come from Consul's source, and no test has had a server confirm them.

@@ -29,7 +29,7 @@ func FuzzBody(f *testing.F) {
 				continue
 			}
 			mapping := calls.Map(call, calls.Cluster{Node: "n1", Get: anything})
-			if body != nil && !gjson.ValidBytes(body) && strings.TrimSpace(string(body)) != "" && mapping.WhyUnknown == "" {
+			if body != nil && !gjson.ValidBytes(body) && strings.TrimSpace(string(body)) != "" && mapping.WhyUnknown.IsEmpty() {
 				t.Errorf("%s guesses at a body that is not JSON", call)
 			}
 			// Only the name of a need may come from the body.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -25,7 +26,8 @@ func (m *mapper) run(r *Route) {
 	switch {
 	case !r.readsBody:
 	case m.Body == nil, len(m.Body) == 0 && !r.bodyIsOptional:
-		m.unknown("what the call needs depends on its body, which is not known; give it as data")
+		m.unknown("what the call needs depends on its body, which is not known; give it %s",
+			diag.Either("as data", "with --data"))
 		return
 	case len(bytes.TrimSpace(m.Body)) > 0 && !json.Valid(m.Body):
 		m.unknown("the call's body is not JSON")
@@ -37,16 +39,16 @@ func (m *mapper) run(r *Route) {
 }
 
 // unknown never quotes a body, which may hold a secret.
-func (m *mapper) unknown(reason string) {
-	if m.WhyUnknown == "" {
-		m.WhyUnknown = reason
+func (m *mapper) unknown(format string, args ...any) {
+	if m.WhyUnknown.IsEmpty() {
+		m.WhyUnknown = diag.Textf(format, args...)
 	}
 }
 
 func (m *mapper) add(need Need) {
 	switch {
 	case need.Name == "" && !need.Prefix && (need.Resource.IsNamed() || need.Resource == rules.Intention):
-		m.unknown("the call lacks the name of its " + string(need.Resource))
+		m.unknown("the call lacks the name of its %s", need.Resource)
 	case !slices.Contains(m.Needs, need):
 		m.Needs = append(m.Needs, need)
 	}
@@ -117,7 +119,8 @@ func (m *mapper) ownNode() string {
 	}
 	node := m.get(SelfPath).Get("Config.NodeName").Str
 	if node == "" {
-		m.unknown(`the call needs the agent's node name, which takes agent = "read" to learn; give it as agent_node`)
+		m.unknown(`the call needs the agent's node name, which takes agent = "read" to learn; give it %s`,
+			diag.Either("as agent_node", "with --agent-node"))
 	}
 	return node
 }
@@ -125,7 +128,7 @@ func (m *mapper) ownNode() string {
 // resolved notes that the call is unknown if what an ID stands for was not found.
 func (m *mapper) resolved(found gjson.Result, what string) bool {
 	if !found.IsObject() {
-		m.unknown("the ID of the " + what + " could not be resolved; it does not exist, or may not be read")
+		m.unknown("the ID of the %s could not be resolved; it does not exist, or may not be read", what)
 	}
 	return found.IsObject()
 }

@@ -1,17 +1,17 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
-	"keyward/internal/ansible"
 	"keyward/internal/audit"
-	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
+	"keyward/internal/offline"
 	"keyward/internal/option"
+	"keyward/internal/output"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func auditCommand() *Command {
@@ -34,7 +34,7 @@ func auditCommand() *Command {
 }
 
 type auditArgs struct {
-	format      string
+	formatFlag
 	terms       audit.Options
 	waiverFiles []string
 	server      serverFlags
@@ -42,65 +42,42 @@ type auditArgs struct {
 
 func (a *auditArgs) options() []option.Option {
 	return slices.Concat([]option.Option{
-		{
-			Name: "format", Value: option.Into(&a.format, option.Text),
-			Choices: []string{"text", "json", "markdown", "html"}, Default: "text",
-			Doc: "How to print the audit. `json` has the results of `consul_acl_audit`, " +
-				"and `html` is one file that also shows the access of every token.",
-		},
+		a.formatOption("How to print the audit. `json` has the results of `consul_acl_audit`, "+
+			"and `html` is one file that also shows the access of every token.", output.Markdown, output.HTML),
 		{
 			Name: "waive", Value: option.Into(&a.waiverFiles, option.ListOf(option.Path)), IfEmpty: "name a file",
 			Doc: "A YAML or JSON file that lists accepted findings, each with `id`, `subject` and `reason`.",
 		},
-	}, estate.AuditOptions(&a.terms), a.server.options())
+	}, schema.AuditOptions(&a.terms), a.server.options())
 }
 
-func (a *auditArgs) run(p Program, operands []string) int {
-	if err := a.server.finish(); err != nil {
-		return p.misuse("%v", err)
+func (a *auditArgs) run(s *session, operands []string) (output.Result, error) {
+	if err := a.server.finish(s); err != nil {
+		return output.Result{}, err
 	}
-	task := &ansible.Task{}
-	done, err := a.audit(p, &task.Report, operands)
-	if err != nil && !errors.Is(err, diag.ErrReported) {
-		task.Problems.AddError(err)
+	done, err := a.audit(s, operands)
+	if err != nil {
+		return output.Result{}, err
 	}
-	shown := report.Audit{Audit: done}
-	if a.format == "json" {
-		return p.printJSON(task.Output(nil, ansible.Result{Fields: shown.Fields()}, nil))
+	shown := report.Audit{Result: done}
+	if a.format() != output.JSON { // that has the module's results, which a program may match
+		shown.HideLookalikes(&s.report.Secrets)
 	}
-	if done != nil {
-		a.show(p, shown, &task.Report)
-	}
-	printProblems(p.Stderr, task.Located())
-	return exitStatus(task.Problems.HasErrors())
+	return shown.Printed(s.Version), nil
 }
 
-func (a *auditArgs) show(p Program, shown report.Audit, problems *diag.Report) {
-	shown.HideLookalikes(&problems.Secrets)
-	switch mask := problems.Secrets.Masker(); a.format {
-	case "markdown":
-		fmt.Fprint(p.Stdout, shown.Markdown(mask))
-	case "html":
-		if err := shown.HTML(p.Stdout, p.Version, mask); err != nil {
-			problems.Problems.AddError(err)
-		}
-	default:
-		fmt.Fprint(p.Stdout, shown.Text(mask, p.usesColour()))
-	}
-}
-
-func (a *auditArgs) audit(p Program, problems *diag.Report, operands []string) (*engine.Audit, error) {
-	reader := estate.Reader{Report: problems, AllowUnknownRules: true} // an unknown word is a finding
+func (a *auditArgs) audit(s *session, operands []string) (*audit.Result, error) {
+	reader := input.Reader{Report: &s.report, AllowUnknownRules: true} // an unknown word is a finding
 	for _, path := range a.waiverFiles {
 		reader.ReadWaivers(path, &a.terms.Waivers)
 	}
 	if len(operands) > 0 {
-		defer p.showProgress(func() string { return "Auditing the estate" })()
-		return engine.AuditOffline(problems, a.server.offlineSetting(), readEstate(reader, operands...), a.terms)
+		defer s.showProgress(func() string { return "Auditing the estate" })()
+		return offline.Audit(&s.report, a.server.offlineSetting(), readEstate(reader, operands...), a.terms)
 	}
 	ctx, stopListening := untilSignal()
 	defer stopListening()
-	client := a.server.dial(problems)
-	defer p.showProgress(func() string { return fmt.Sprintf("Auditing, %d requests so far", client.Requests()) })()
-	return engine.Engine{Store: client, Report: problems}.Audit(ctx, a.terms)
+	client := a.server.dial(&s.report)
+	defer s.showProgress(func() string { return fmt.Sprintf("Auditing, %d requests so far", client.Requests()) })()
+	return engine.Engine{Store: client, Report: &s.report}.Audit(ctx, a.terms)
 }

@@ -2,13 +2,13 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"path/filepath"
 	"strings"
 
 	"keyward/internal/ansible"
+	"keyward/internal/output"
 	"keyward/internal/spelling"
 )
 
@@ -78,20 +78,10 @@ func (p Program) help(topic string) int {
 	return exitOK
 }
 
+// misuse answers a command line that names no command.
 func (p Program) misuse(format string, args ...any) int {
-	fmt.Fprintf(p.Stderr, "keyward: "+format+"\nSee keyward --help.\n", args...)
-	return exitUsage
-}
-
-// printJSON returns the exit status.
-func (p Program) printJSON(output any, failed bool) int {
-	encoder := json.NewEncoder(p.Stdout)
-	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(output); err != nil {
-		fmt.Fprintln(p.Stderr, "keyward:", err)
-		return exitFailed
-	}
-	return exitStatus(failed)
+	s := &session{Program: p}
+	return s.finish(output.Text, output.Result{}, misuse(format, args...))
 }
 
 func exitStatus(failed bool) int {

@@ -2,11 +2,11 @@ package cli
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
 
 	"keyward/internal/option"
+	"keyward/internal/output"
 )
 
 // Command is one command of the program. Its help, its completion and its page in the reference come from here.
@@ -26,8 +26,9 @@ type Command struct {
 type commandArgs interface {
 	// options declares the flags. Each is named as its option is, with hyphens for underscores.
 	options() []option.Option
-	// run returns the exit status.
-	run(p Program, operands []string) int
+	format() output.Format
+	// run prints nothing of its result. Its problems are in the session's report, or in the error.
+	run(s *session, operands []string) (output.Result, error)
 }
 
 // Commands returns every command, in the order of the help.
@@ -66,15 +67,15 @@ func commandNames() []string {
 }
 
 func (p Program) runCommand(command *Command, words []string) int {
+	s := &session{Program: p}
 	args := command.newArgs()
 	operands, err := parseFlags(words, args.options())
 	switch {
-	case errors.Is(err, flag.ErrHelp):
-		fmt.Fprint(p.Stdout, command.help())
-		return exitOK
+	case errors.Is(err, errHelp):
+		return p.help(command.Name)
 	case err != nil:
-		fmt.Fprintf(p.Stderr, "keyward: %v\nSee keyward %s --help.\n", err, command.Name)
-		return exitUsage
+		return s.refuse(err, "keyward "+command.Name+" --help")
 	}
-	return args.run(p, operands)
+	result, err := args.run(s, operands)
+	return s.finish(args.format(), result, err)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"keyward/internal/option"
+	"keyward/internal/output"
 )
 
 // completionScripts hand the line so far to keyward --complete, so they never go out of date.
@@ -37,21 +38,20 @@ func completionCommand() *Command {
 		Summary:  "Print a script that completes commands and flags",
 		Doc:      []string{"Load it in the shell's start-up file. In zsh, that comes after `compinit`."},
 		Examples: []string{`eval "$(keyward completion bash)"`, "keyward completion fish | source"},
-		newArgs:  func() commandArgs { return completionArgs{} },
+		newArgs:  func() commandArgs { return &completionArgs{} },
 	}
 }
 
-type completionArgs struct{}
+type completionArgs struct{ formatFlag }
 
-func (completionArgs) options() []option.Option { return nil }
+func (*completionArgs) options() []option.Option { return nil }
 
-func (completionArgs) run(p Program, operands []string) int {
+func (*completionArgs) run(_ *session, operands []string) (output.Result, error) {
 	script, known := completionScripts[strings.Join(operands, " ")]
 	if !known {
-		return p.misuse("completion takes one of %s", strings.Join(shells(), ", "))
+		return output.Result{}, misuse("completion takes one of %s", strings.Join(shells(), ", "))
 	}
-	fmt.Fprint(p.Stdout, script)
-	return exitOK
+	return output.Result{File: script}, nil
 }
 
 // complete prints the words that can finish the last word of a command line.

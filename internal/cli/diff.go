@@ -3,11 +3,12 @@ package cli
 import (
 	"slices"
 
-	"keyward/internal/ansible"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
+	"keyward/internal/offline"
 	"keyward/internal/option"
+	"keyward/internal/output"
 	"keyward/internal/plan"
+	"keyward/internal/schema"
 )
 
 func diffCommand() *Command {
@@ -29,15 +30,15 @@ func diffCommand() *Command {
 }
 
 type diffArgs struct {
-	review  reviewFlags
+	reviewFlags
 	offline offlineFlags
 	gains   plan.Reaction
 	also    []string
 }
 
 func (a *diffArgs) options() []option.Option {
-	return slices.Concat(a.review.options(), []option.Option{
-		estate.GainsOption(&a.gains),
+	return slices.Concat(a.reviewFlags.options(), []option.Option{
+		schema.GainsOption(&a.gains),
 		{
 			Name: "also", Value: option.Into(&a.also, option.ListOf(option.Path)), IfEmpty: "name a file or a folder",
 			Doc: "A file or folder that is added to both estates, such as an organisation's assertions.",
@@ -45,26 +46,24 @@ func (a *diffArgs) options() []option.Option {
 	}, a.offline.options())
 }
 
-func (a *diffArgs) run(p Program, operands []string) int {
+func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 	if len(operands) != 2 {
-		return p.misuse("diff takes two estates, the old and the new; give further files with --also")
+		return output.Result{}, misuse("diff takes two estates, the old and the new; give further files with --also")
 	}
-	stop := p.showProgress(func() string { return "Comparing the estates" })
-	task := &ansible.Task{}
-	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.offline.allowUnknownRules}
+	defer s.showProgress(func() string { return "Comparing the estates" })()
+	reader := input.Reader{Report: &s.report, AllowUnknownRules: a.offline.allowUnknownRules}
 
 	oldReader := reader
 	oldReader.MayBeEmpty = true
 	older := readEstate(oldReader, append([]string{operands[0]}, a.also...)...)
-	task.Problems = task.Problems.Errors() // the change may be the one that heeds a warning
+	s.report.Problems = s.report.Problems.Errors() // the change may be the one that heeds a warning
 	var newer plan.Request
-	if len(task.Problems) == 0 {
+	if len(s.report.Problems) == 0 {
 		newer = readEstate(reader, append([]string{operands[1]}, a.also...)...)
 	}
 	older.OutsideLinks, newer.OutsideLinks = a.offline.outsideLinks, a.offline.outsideLinks
 	newer.Strict = a.offline.strict
 
-	outcome, err := engine.Compare(&task.Report, a.offline.setting(), older, newer, a.gains)
-	stop()
-	return p.showReview(a.review, task, outcome, err)
+	outcome, err := offline.Compare(&s.report, a.offline.setting(), older, newer, a.gains)
+	return a.review(s, outcome, err)
 }

@@ -2,9 +2,7 @@ package cli
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -14,71 +12,74 @@ import (
 )
 
 // FlagName returns the flag that stands for an option.
-func FlagName(optionName string) string { return "--" + strings.ReplaceAll(optionName, "_", "-") }
+func FlagName(optionName string) string { return diag.Option(optionName).For(diag.Command) }
+
+var errHelp = errors.New("the help was asked for")
 
 // parseFlags decodes flags into their options, as a task's values would be, and returns the other words.
-// Flags may come before, between or after those, and may start with one dash or two.
 func parseFlags(words []string, options []option.Option) (operands []string, err error) {
-	given := map[string]any{}
-	flags := flagSet(options, given)
-	for len(words) > 0 {
-		if err := flags.Parse(words); err != nil {
-			return nil, explainFlagError(err, options)
-		}
-		rest := flags.Args()
-		afterDashes := len(rest) < len(words) && words[len(words)-len(rest)-1] == "--"
-		if afterDashes || len(rest) == 0 {
-			operands = append(operands, rest...)
-			break
-		}
-		operands, words = append(operands, rest[0]), rest[1:]
+	given, operands, err := splitWords(words, options)
+	if err != nil {
+		return nil, err
 	}
-
 	var report diag.Report
 	option.Decode(&report, nil, options, given)
-	for _, problem := range report.Problems {
-		if problem.Severity == diag.Error {
-			return nil, fmt.Errorf("%s: %s", FlagName(fmt.Sprint(problem.At.Path[0])), problem.Message)
-		}
+	if problems := report.Problems.Errors(); len(problems) > 0 {
+		return nil, fmt.Errorf("%s: %s", FlagName(fmt.Sprint(problems[0].At.Path[0])), problems[0].Message)
 	}
 	return operands, nil
 }
 
-// flagSet stores each flag's text in given. The flag of a list may be repeated.
-func flagSet(options []option.Option, given map[string]any) *flag.FlagSet {
-	flags := flag.NewFlagSet("keyward", flag.ContinueOnError)
-	flags.SetOutput(io.Discard)
-	for _, o := range options {
-		store := func(text string) error {
-			if list, _ := given[o.Name].([]any); o.Value.Type == option.ListName {
-				given[o.Name] = append(list, text)
-			} else {
-				given[o.Name] = text
-			}
-			return nil
+// splitWords returns the text of each flag by the name of its option. Flags may come before, between
+// or after the operands, and may start with one dash or two. The flag of a list may be repeated.
+func splitWords(words []string, options []option.Option) (given map[string]any, operands []string, err error) {
+	given = map[string]any{}
+	for len(words) > 0 {
+		word := words[0]
+		words = words[1:]
+		if word == "--" {
+			return given, append(operands, words...), nil
 		}
-		name := strings.TrimPrefix(FlagName(o.Name), "--")
-		if o.Value.Type == option.BoolName {
-			flags.BoolFunc(name, "", store)
+		if word == "-" || !strings.HasPrefix(word, "-") {
+			operands = append(operands, word)
+			continue
+		}
+
+		name, value, hasValue := strings.Cut(strings.TrimPrefix(word[1:], "-"), "=")
+		o, err := optionFor("--"+name, options)
+		switch {
+		case err != nil:
+			return nil, nil, err
+		case hasValue:
+		case o.Value.Type == option.BoolName:
+			value = "true"
+		case len(words) == 0:
+			return nil, nil, fmt.Errorf("--%s needs a value", name)
+		default:
+			value, words = words[0], words[1:]
+		}
+		if list, _ := given[o.Name].([]any); o.Value.Type == option.ListName {
+			given[o.Name] = append(list, value)
 		} else {
-			flags.Func(name, "", store)
+			given[o.Name] = value
 		}
 	}
-	return flags
+	return given, operands, nil
 }
 
-func explainFlagError(err error, options []option.Option) error {
-	if name, isUnknown := strings.CutPrefix(err.Error(), "flag provided but not defined: -"); isUnknown {
-		hint := spelling.Hint("--"+name, flagNames(options))
-		if name == "token" {
-			hint = "; a secret stays off the command line, so set CONSUL_HTTP_TOKEN"
-		}
-		return fmt.Errorf("unknown flag --%s%s", diag.OneLine(name), hint)
+func optionFor(flag string, options []option.Option) (option.Option, error) {
+	known := flagNames(options)
+	if i := slices.Index(known, flag); i >= 0 {
+		return options[i], nil
 	}
-	if name, isBare := strings.CutPrefix(err.Error(), "flag needs an argument: -"); isBare {
-		return errors.New("--" + name + " needs a value")
+	hint := spelling.Hint(flag, known)
+	switch flag {
+	case "--help", "--h":
+		return option.Option{}, errHelp
+	case "--token":
+		hint = "; a secret stays off the command line, so set CONSUL_HTTP_TOKEN"
 	}
-	return err
+	return option.Option{}, fmt.Errorf("unknown flag %s%s", flag, hint)
 }
 
 func flagNames(options []option.Option) []string {

@@ -12,13 +12,14 @@ import (
 	"strings"
 	"time"
 
-	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
 	"keyward/internal/learn"
 	"keyward/internal/option"
+	"keyward/internal/output"
+	"keyward/internal/query"
+	"keyward/internal/recorder"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func learnCommand() *Command {
@@ -42,9 +43,10 @@ func learnCommand() *Command {
 }
 
 type learnArgs struct {
-	out, listen, against, node, format string
-	allowRemote                        bool
-	source                             tokenSource
+	formatFlag
+	out, listen, against, node string
+	allowRemote                bool
+	source                     tokenSource
 }
 
 func (a *learnArgs) options() []option.Option {
@@ -67,60 +69,46 @@ func (a *learnArgs) options() []option.Option {
 			Name: "against", Value: option.Into(&a.against, option.Text), IfEmpty: "name a token",
 			Doc: "Print which calls this token would be refused under default deny, and which of its rules no call used.",
 		},
-		estate.NodeOption(&a.node),
-		formatOption(&a.format, "`json` has a list `clients`."),
+		schema.NodeOption(&a.node),
+		a.formatOption("How to print the answer. `json` has a list `clients`.", output.Markdown),
 	}, a.source.options())
 }
 
-func (a *learnArgs) run(p Program, command []string) int {
+func (a *learnArgs) run(s *session, command []string) (output.Result, error) {
 	if len(command) == 0 && a.listen == "" {
-		return p.misuse("learn needs a command after --, or an address in --listen")
+		return output.Result{}, misuse("learn needs a command after --, or an address in --listen")
 	}
 	if a.source.estate != nil && a.against == "" {
-		return p.misuse("--estate is where --against finds its token; give both")
+		return output.Result{}, misuse("--estate is where --against finds its token; give both")
 	}
-	if err := a.source.server.finish(); err != nil {
-		return p.misuse("%v", err)
+	if err := a.source.server.finish(s); err != nil {
+		return output.Result{}, err
 	}
 	environment := os.Environ() // dialling takes the CONSUL_ variables away
-	task := &ansible.Task{}
-	recorder, listener, err := a.prepare(&task.Report)
+	proxy, listener, err := a.prepare(&s.report)
 	if err != nil {
-		return p.failWith(task, err)
+		return output.Result{}, err
 	}
-	server := &http.Server{Handler: recorder, ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends when it is closed
 
-	status := exitOK
 	if len(command) > 0 {
-		status, err = p.runClient(command, environment, listener.Addr())
+		s.status, err = s.runClient(command, environment, listener.Addr())
 	} else {
-		p.awaitInterrupt(recorder, listener.Addr())
+		s.awaitInterrupt(proxy, listener.Addr())
 	}
 	_ = server.Close() // the calls that are still open have been recorded
 	if err != nil {
-		return p.failWith(task, err)
+		return output.Result{}, err
 	}
-	if status != exitOK && recorder.Calls() > 0 {
-		task.Problems.Warnf(nil, "the command ended with the status %d, so it may not have made all its calls", status)
+	if s.status != exitOK && proxy.Calls() > 0 {
+		s.report.Problems.Warnf(nil, "the command ended with the status %d, so it may not have made all its calls", s.status)
 	}
-	a.finish(p, task, recorder)
-	if status == exitOK && task.Problems.HasErrors() {
-		return exitFailed
-	}
-	return status
-}
-
-func (p Program) failWith(task *ansible.Task, err error) int {
-	if !errors.Is(err, diag.ErrReported) {
-		task.Problems.AddError(err)
-	}
-	printProblems(p.Stderr, task.Located())
-	return exitFailed
+	return a.finish(&s.report, proxy)
 }
 
 // prepare checks all that it can before the client starts, so that no recording is made in vain.
-func (a *learnArgs) prepare(problems *diag.Report) (*learn.Recorder, net.Listener, error) {
+func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.Listener, error) {
 	address, err := a.address()
 	if err != nil {
 		return nil, nil, err
@@ -132,14 +120,15 @@ func (a *learnArgs) prepare(problems *diag.Report) (*learn.Recorder, net.Listene
 	if client == nil {
 		return nil, nil, diag.ErrReported
 	}
-	options := learn.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
+	options := recorder.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
+	options.Log = problems.Log
 	options.Agent, options.Transport = client.Upstream()
 	if agent, err := net.ResolveTCPAddr("tcp", options.Agent.Host); err == nil && agent.String() == address.String() {
 		return nil, nil, errors.New("--listen: CONSUL_HTTP_ADDR names the same address; it must name the agent")
 	}
 	if a.against != "" {
-		query := engine.Query{Show: a.against, ShowAt: diag.Path{"--against"}, DefaultDeny: true}
-		answer, err := a.source.ask(problems, query)
+		q := query.Query{Show: a.against, ShowAt: diag.Path{diag.Option("against")}, DefaultDeny: true}
+		answer, err := a.source.ask(problems, q)
 		if answer.Shown == nil {
 			return nil, nil, cmp.Or(err, diag.ErrReported)
 		}
@@ -149,7 +138,7 @@ func (a *learnArgs) prepare(problems *diag.Report) (*learn.Recorder, net.Listene
 	if err != nil {
 		return nil, nil, fmt.Errorf("--listen: %w", err)
 	}
-	return learn.NewRecorder(options), listener, nil
+	return recorder.New(options), listener, nil
 }
 
 func (a *learnArgs) address() (*net.TCPAddr, error) {
@@ -182,64 +171,39 @@ func checkWritable(path string) error {
 	return file.Close()
 }
 
-func (p Program) awaitInterrupt(recorder *learn.Recorder, address net.Addr) {
+func (s *session) awaitInterrupt(proxy *recorder.Recorder, address net.Addr) {
 	ctx, stopListening := untilSignal()
 	defer stopListening()
-	fmt.Fprintf(p.Stderr, "Recording on %s. Point the client there, and press Ctrl-C at the end.\n", address)
-	defer p.showProgress(func() string { return fmt.Sprintf("%d calls so far", recorder.Calls()) })()
+	s.note("Recording on %s. Point the client there, and press Ctrl-C at the end.", address)
+	defer s.showProgress(func() string { return fmt.Sprintf("%d calls so far", proxy.Calls()) })()
 	<-ctx.Done()
 }
 
-// finish writes and prints what has been learned.
-func (a *learnArgs) finish(p Program, task *ansible.Task, recorder *learn.Recorder) {
-	clients, err := recorder.Clients()
-	if err != nil {
-		task.Problems.AddError(err)
-	}
+// finish writes the files, and returns what has been learned.
+func (a *learnArgs) finish(problems *diag.Report, proxy *recorder.Recorder) (output.Result, error) {
+	clients, err := proxy.Clients()
 	if len(clients) == 0 {
-		task.Problems.Warnf(nil, "no call came, so there are no rules; the client must talk to the proxy's address")
+		problems.Problems.Warnf(nil, "no call came, so there are no rules; the client must talk to the proxy's address")
 	}
-	mask := task.Secrets.LongMasker()
-	var parts []string
+	var all []report.Learned
 	for i, client := range clients {
+		problems.Problems.Add(client.Caveats()...)
 		learned := report.Learned{Client: client}
-		if len(client.Unknown) > 0 {
-			task.Problems.Warnf(nil, "the rules for %s lack what unknown calls need, such as %s", client.Name, client.Unknown[0])
+		if a.out != "" {
+			learned.Path = numbered(a.out, i)
+			learned.IsSaved = save(problems, learned)
 		}
-		if len(client.Forbidden) > 0 && a.against == "" {
-			task.Problems.Warnf(nil, "the rules for %s allow calls that the agent refused, such as %s",
-				client.Name, client.Forbidden[0])
-		}
-		isSaved := a.out != "" && a.save(p, task, numbered(a.out, i), learned)
-		if !isSaved && (a.against == "" || a.out != "") {
-			parts = append(parts, learned.File(a.out))
-		}
-		if a.against != "" {
-			parts = append(parts, learned.Comparison())
-		}
+		all = append(all, learned)
 	}
-
-	switch text := mask(strings.Join(parts, "\n")); a.format {
-	case "json":
-		p.printJSON(task.Output(nil, ansible.Result{Fields: report.LearnedFields(clients)}, nil))
-		return
-	case "markdown":
-		fmt.Fprint(p.Stdout, report.AsMarkdown("Keyward", fmt.Sprintf("Calls recorded: %d.", recorder.Calls()), text))
-	default:
-		fmt.Fprint(p.Stdout, text)
-	}
-	printProblems(p.Stderr, task.Located())
+	return report.Recording(all, proxy.Calls()), err
 }
 
-func (a *learnArgs) save(p Program, task *ansible.Task, path string, learned report.Learned) bool {
-	mask := task.Secrets.LongMasker()
-	if err := os.WriteFile(path, []byte(mask(learned.File(path))), 0o644); err != nil {
-		task.Problems.Errorf(nil, "%v; the rules are printed instead", err)
-		return false
+func save(problems *diag.Report, learned report.Learned) (isSaved bool) {
+	err := os.WriteFile(learned.Path, output.File(problems, learned.File()), 0o644)
+	if err != nil {
+		problems.Problems.Errorf(nil, "%v; the rules are printed instead", err)
 	}
-	summary := fmt.Sprintf("Wrote %s for %s to %s.", report.Count(len(learned.Rules), "rule"), learned.Name, path)
-	fmt.Fprintln(p.Stderr, diag.OneLine(mask(summary)), report.BlindSpots)
-	return true
+	return err == nil
 }
 
 // numbered gives each client but the first a file of its own.

@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"fmt"
-	"slices"
 	"strings"
 
-	"keyward/internal/diag"
 	"keyward/internal/lint"
 	"keyward/internal/option"
+	"keyward/internal/output"
 )
 
 func lintCommand() *Command {
@@ -35,17 +33,14 @@ func renderCommand() *Command {
 }
 
 type lintArgs struct {
-	offline              offlineFlags
-	asJSON, bareIsPrefix bool
+	formatFlag
+	offline      offlineFlags
+	bareIsPrefix bool
 }
 
 func (a *lintArgs) options() []option.Option {
 	return append([]option.Option{
-		{
-			Name: "format", Value: option.Into(&a.asJSON, option.Is("json")),
-			Choices: []string{"text", "json"}, Default: "text",
-			Doc: "How to print problems.",
-		},
+		a.formatOption("How to print problems."),
 		{
 			Name: "bare_is_prefix", Value: option.Into(&a.bareIsPrefix, option.Bool),
 			Doc: "Read a bare name as a prefix, as `consul_acl` does.",
@@ -53,8 +48,8 @@ func (a *lintArgs) options() []option.Option {
 	}, a.offline.options()...)
 }
 
-func (a *lintArgs) check(path string) (hcl string, problems []diag.Located) {
-	return lint.Path(path, lint.Options{
+func (a *lintArgs) check(s *session, path string) (hcl string) {
+	return lint.Path(&s.report, path, lint.Options{
 		AllowUnknownRules: a.offline.allowUnknownRules,
 		OutsideLinks:      a.offline.outsideLinks,
 		Strict:            a.offline.strict,
@@ -63,58 +58,30 @@ func (a *lintArgs) check(path string) (hcl string, problems []diag.Located) {
 	})
 }
 
-func (a *lintArgs) run(p Program, paths []string) int {
+func (a *lintArgs) run(s *session, paths []string) (output.Result, error) {
 	if len(paths) == 0 {
-		return p.misuse("lint needs a file or a folder")
+		return output.Result{}, misuse("lint needs a file or a folder")
 	}
-	var all []diag.Located
 	for _, path := range paths {
-		_, problems := a.check(path)
-		all = append(all, problems...)
+		a.check(s, path)
 	}
-	if a.asJSON {
-		return p.printJSON(problemsAsJSON(all), hasErrors(all))
-	}
-	printProblems(p.Stdout, all)
-	return exitStatus(hasErrors(all))
+	asJSON := func(_ string, problems []output.Fields) any { return problems }
+	return output.Result{IsProblems: true, WithProblems: asJSON}, nil
 }
 
 type renderArgs struct{ lintArgs }
 
-func (a *renderArgs) run(p Program, paths []string) int {
+func (a *renderArgs) run(s *session, paths []string) (output.Result, error) {
 	switch {
 	case len(paths) == 0:
-		return p.misuse("render needs a file or a folder")
+		return output.Result{}, misuse("render needs a file or a folder")
 	case len(paths) > 1:
-		return p.misuse("render takes one file or folder, not %s", strings.Join(paths, ", "))
+		return output.Result{}, misuse("render takes one file or folder, not %s", strings.Join(paths, ", "))
 	}
-	hcl, problems := a.check(paths[0])
-	failed := hasErrors(problems)
-	if failed {
+	hcl := a.check(s, paths[0])
+	if s.report.Problems.HasErrors() {
 		hcl = ""
 	}
-	if a.asJSON {
-		return p.printJSON(map[string]any{"hcl": hcl, "problems": problemsAsJSON(problems)}, failed)
-	}
-	fmt.Fprint(p.Stdout, hcl)
-	printProblems(p.Stderr, problems)
-	return exitStatus(failed)
-}
-
-func problemsAsJSON(problems []diag.Located) []map[string]any {
-	list := make([]map[string]any, len(problems))
-	for i, problem := range problems {
-		list[i] = map[string]any{
-			"file":     problem.File,
-			"line":     problem.Line,
-			"column":   problem.Column,
-			"severity": problem.Severity.String(),
-			"message":  problem.Message,
-		}
-	}
-	return list
-}
-
-func hasErrors(problems []diag.Located) bool {
-	return slices.ContainsFunc(problems, func(p diag.Located) bool { return p.Severity == diag.Error })
+	asJSON := func(hcl string, problems []output.Fields) any { return output.Fields{"hcl": hcl, "problems": problems} }
+	return output.Result{File: hcl, WithProblems: asJSON}, nil
 }

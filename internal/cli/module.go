@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"keyward/internal/ansible"
+	"keyward/internal/output"
 )
 
 // ansiblePrefix starts the name of the file that Ansible makes of a module.
@@ -73,3 +74,12 @@ func (p Program) readTask(argsFile string) (*ansible.Task, error) {
 }
 
 func (p Program) failTask(err error) int { return p.printJSON(ansible.Failure(err), true) }
+
+// printJSON returns the exit status.
+func (p Program) printJSON(object map[string]any, failed bool) int {
+	if err := output.WriteJSON(p.Stdout, object); err != nil {
+		fmt.Fprintln(p.Stderr, "keyward:", err)
+		return exitFailed
+	}
+	return exitStatus(failed)
+}

@@ -5,8 +5,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/connection"
-	"keyward/internal/estate"
 	"keyward/internal/option"
+	"keyward/internal/schema"
 )
 
 // offlineFlags are those of every command that judges an estate without a server.
@@ -18,8 +18,8 @@ type offlineFlags struct {
 
 func (f *offlineFlags) options() []option.Option {
 	return slices.Concat([]option.Option{
-		estate.UnknownRulesOption(&f.allowUnknownRules),
-		estate.StrictOption(&f.strict),
+		schema.UnknownRulesOption(&f.allowUnknownRules),
+		schema.StrictOption(&f.strict),
 		{
 			Name: "outside_links", Value: option.Into(&f.outsideLinks, option.Is("warn")),
 			Choices: []string{"fail", "warn"}, Default: "fail",

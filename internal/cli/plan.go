@@ -4,11 +4,12 @@ import (
 	"fmt"
 	"slices"
 
-	"keyward/internal/ansible"
 	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
+	"keyward/internal/output"
 	"keyward/internal/plan"
+	"keyward/internal/schema"
 )
 
 func planCommand() *Command {
@@ -31,41 +32,39 @@ func planCommand() *Command {
 }
 
 type planArgs struct {
-	review                                  reviewFlags
+	reviewFlags
 	server                                  serverFlags
 	sync                                    plan.Sync
 	allowUnknownRules, allowLockout, strict bool
 }
 
 func (a *planArgs) options() []option.Option {
-	return slices.Concat(a.review.options(), estate.SyncOptions(&a.sync), []option.Option{
-		estate.ChecksumOption(&a.sync.Checksum),
-		estate.UnknownRulesOption(&a.allowUnknownRules),
-		estate.LockoutOption(&a.allowLockout),
-		estate.StrictOption(&a.strict),
+	return slices.Concat(a.reviewFlags.options(), schema.SyncOptions(&a.sync), []option.Option{
+		schema.ChecksumOption(&a.sync.Checksum),
+		schema.UnknownRulesOption(&a.allowUnknownRules),
+		schema.LockoutOption(&a.allowLockout),
+		schema.StrictOption(&a.strict),
 	}, a.server.options())
 }
 
-func (a *planArgs) run(p Program, operands []string) int {
+func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	if len(operands) == 0 {
-		return p.misuse("plan needs an estate, which is a file or a folder")
+		return output.Result{}, misuse("plan needs an estate, which is a file or a folder")
 	}
-	if err := a.server.finish(); err != nil {
-		return p.misuse("%v", err)
+	if err := a.server.finish(s); err != nil {
+		return output.Result{}, err
 	}
 	ctx, stopListening := untilSignal()
 	defer stopListening()
-	task := &ansible.Task{}
-	client := a.server.dial(&task.Report)
-	stop := p.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })
+	client := a.server.dial(&s.report)
+	defer s.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })()
 
-	request := readEstate(estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}, operands...)
+	request := readEstate(input.Reader{Report: &s.report, AllowUnknownRules: a.allowUnknownRules}, operands...)
 	request.Sync = &a.sync
 	request.AllowLockout = a.allowLockout
 	request.Strict = a.strict
 	request.Check = true
 	request.ForReview = true
-	outcome, err := engine.Engine{Store: client, Report: &task.Report}.Converge(ctx, request)
-	stop()
-	return p.showReview(a.review, task, outcome, err)
+	outcome, err := engine.Engine{Store: client, Report: &s.report}.Converge(ctx, request)
+	return a.review(s, outcome, err)
 }

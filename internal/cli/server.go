@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -19,6 +17,7 @@ type serverFlags struct {
 	connection connection.Args
 	login      consul.Login
 	headers    []string
+	verbose    bool
 	client     *consul.Client
 }
 
@@ -37,6 +36,10 @@ func (f *serverFlags) options() []option.Option {
 			Doc: "An HTTP header for a gateway in front of the agent, as `NAME: VALUE`. " +
 				"`@FILE` reads a header from each line of a file, which keeps a secret off the command line.",
 		},
+		{
+			Name: "verbose", Value: option.Into(&f.verbose, option.Bool),
+			Doc: "Log each request's method, path, status and time to standard error. The log holds no secret.",
+		},
 	},
 		pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
 		connection.ClusterOptions(&f.connection.Stated),
@@ -44,9 +47,12 @@ func (f *serverFlags) options() []option.Option {
 }
 
 // finish puts the flags that have no option of the same name into the connection.
-func (f *serverFlags) finish() error {
+func (f *serverFlags) finish(s *session) error {
+	if f.verbose {
+		s.report.Log = func(line string) { s.note("%s", line) }
+	}
 	if (f.login.AuthMethod == "") != (f.login.BearerTokenFile == "") {
-		return errors.New("a login takes both --auth-method and --bearer-token-file")
+		return misuse("a login takes both --auth-method and --bearer-token-file")
 	}
 	if f.login.AuthMethod != "" {
 		f.connection.Login = &f.login
@@ -56,7 +62,7 @@ func (f *serverFlags) finish() error {
 		if file, isFile := strings.CutPrefix(lines, "@"); isFile {
 			content, err := document.ReadText(file)
 			if err != nil {
-				return fmt.Errorf("--header: %w", err)
+				return misuse("--header: %w", err)
 			}
 			lines = string(content)
 		}
@@ -74,7 +80,7 @@ func (f *serverFlags) addHeaders(lines string) error {
 		case found:
 			f.connection.Headers[name] = value
 		case name != "":
-			return errors.New("--header: a header has no colon; write NAME: VALUE")
+			return misuse("--header: a header has no colon; write NAME: VALUE")
 		}
 	}
 	return nil

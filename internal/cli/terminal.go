@@ -24,8 +24,8 @@ const (
 )
 
 // showProgress keeps one line on a terminal up to date while work goes on, and clears it when stop is called.
-func (p Program) showProgress(status func() string) (stop func()) {
-	if !isTerminal(p.Stderr) {
+func (s *session) showProgress(status func() string) (stop func()) {
+	if !isTerminal(s.Stderr) || s.report.Log != nil {
 		return func() {}
 	}
 	start := time.Now()
@@ -35,10 +35,10 @@ func (p Program) showProgress(status func() string) (stop func()) {
 		for {
 			select {
 			case <-done:
-				fmt.Fprint(p.Stderr, clearLine)
+				fmt.Fprint(s.Stderr, clearLine)
 				return
 			case <-time.After(progressInterval):
-				fmt.Fprintf(p.Stderr, "%s%s (%v)", clearLine, status(), time.Since(start).Round(time.Second))
+				fmt.Fprintf(s.Stderr, "%s%s (%v)", clearLine, status(), time.Since(start).Round(time.Second))
 			}
 		}
 	})

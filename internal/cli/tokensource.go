@@ -3,8 +3,10 @@ package cli
 import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
+	"keyward/internal/offline"
 	"keyward/internal/option"
+	"keyward/internal/query"
 )
 
 // tokenSource is where a command finds the rules of tokens, which is a cluster or an estate.
@@ -20,18 +22,18 @@ func (s *tokenSource) options() []option.Option {
 	}}, s.server.options()...)
 }
 
-func (s *tokenSource) ask(problems *diag.Report, query engine.Query) (engine.Answer, error) {
+func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, error) {
 	if s.estate == nil {
 		ctx, stopListening := untilSignal()
 		defer stopListening()
-		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, query)
+		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, q)
 	}
 	setting := s.server.offlineSetting()
-	request := readEstate(estate.Reader{Report: problems}, s.estate...)
+	request := readEstate(input.Reader{Report: problems}, s.estate...)
 	request.OutsideLinks = true // what depends on those is unknown
-	simulated, err := engine.Simulate(problems, setting.Release, request)
+	simulated, err := offline.Simulate(problems, setting.Release, request)
 	if err != nil {
-		return engine.Answer{}, err
+		return query.Answer{}, err
 	}
-	return engine.Evaluate(problems, simulated, setting, query), problems.Err()
+	return query.Evaluate(problems, simulated, setting, nil, q), problems.Err()
 }

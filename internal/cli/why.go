@@ -1,21 +1,21 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
+	"io"
 	"os"
 	"slices"
 	"strings"
 
-	"keyward/internal/ansible"
 	"keyward/internal/calls"
 	"keyward/internal/diag"
 	"keyward/internal/document"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
 	"keyward/internal/option"
+	"keyward/internal/output"
+	"keyward/internal/query"
 	"keyward/internal/refusal"
 	"keyward/internal/report"
+	"keyward/internal/schema"
 )
 
 func whyCommand() *Command {
@@ -39,8 +39,9 @@ func whyCommand() *Command {
 }
 
 type whyArgs struct {
-	format, token, data, log, node string
-	source                         tokenSource
+	formatFlag
+	token, data, log, node string
+	source                 tokenSource
 }
 
 func (a *whyArgs) options() []option.Option {
@@ -58,102 +59,69 @@ func (a *whyArgs) options() []option.Option {
 			Name: "log", Value: option.Into(&a.log, option.Path), IfEmpty: "name a file, or - for standard input",
 			Doc: "A log to explain in place of a call. `-` is standard input.",
 		},
-		estate.NodeOption(&a.node),
-		formatOption(&a.format, "`json` has the results of `explain` in `consul_acl_access`, or a list `refusals` of them."),
+		schema.NodeOption(&a.node),
+		a.formatOption("How to print the answer. `json` has the results of `explain` in `consul_acl_access`, "+
+			"or a list `refusals` of them.", output.Markdown),
 	}, a.source.options())
 }
 
-func formatOption(format *string, doc string) option.Option {
-	return option.Option{
-		Name: "format", Value: option.Into(format, option.Text), Choices: []string{"text", "json", "markdown"},
-		Default: "text", Doc: "How to print the answer. " + doc,
-	}
-}
-
-func (a *whyArgs) run(p Program, operands []string) int {
+func (a *whyArgs) run(s *session, operands []string) (output.Result, error) {
 	call, err := calls.Parse(strings.Join(operands, " "))
 	switch {
 	case (a.log == "") == (len(operands) == 0):
-		return p.misuse("why takes either a call, such as GET /v1/kv/app/config, or --log")
+		return output.Result{}, misuse("why takes either a call, such as GET /v1/kv/app/config, or --log")
 	case a.log == "" && err != nil:
-		return p.misuse("%v", err)
+		return output.Result{}, misuse("%v", err)
 	case a.log == "" && a.token == "":
-		return p.misuse("why needs --as, with the token that makes the call or tokenless")
+		return output.Result{}, misuse("why needs --as, with the token that makes the call or tokenless")
 	}
-	if err := a.source.server.finish(); err != nil {
-		return p.misuse("%v", err)
+	if err := a.source.server.finish(s); err != nil {
+		return output.Result{}, err
 	}
-	task := &ansible.Task{}
-	task.Secrets.Hide(call.Query.Get("token"))
-	var list []engine.Explained
+	s.report.Secrets.Hide(call.Query.Get("token"))
 	if a.log != "" {
-		list, err = a.explainLog(p, &task.Report)
-	} else {
-		list, err = a.explainCall(&task.Report, call)
+		return a.explainLog(s.Stdin, &s.report)
 	}
-	if err != nil && !errors.Is(err, diag.ErrReported) {
-		task.Problems.AddError(err)
-	}
-	return a.show(p, task, list)
+	return a.explainCall(&s.report, call)
 }
 
-func (a *whyArgs) show(p Program, task *ansible.Task, list []engine.Explained) int {
-	var result ansible.Result
-	mask := task.Secrets.Masker()
-	switch {
-	case task.Problems.HasErrors():
-	case a.format == "markdown":
-		title := fmt.Sprintf("Calls explained: %d.", len(list))
-		fmt.Fprint(p.Stdout, report.AsMarkdown("Keyward", title, report.ExplanationText(list, mask, false)))
-	case a.format == "text":
-		fmt.Fprint(p.Stdout, inCommandTerms.Replace(report.ExplanationText(list, mask, p.usesColour())))
-	case a.log != "":
-		result.Fields = report.LogFields(list)
-	default:
-		result.Fields = report.ExplanationFields(list[0])
-	}
-	if a.format == "json" {
-		return p.printJSON(task.Output(nil, result, nil))
-	}
-	printProblems(p.Stderr, task.Located())
-	return exitStatus(task.Problems.HasErrors())
-}
-
-func (a *whyArgs) explainCall(problems *diag.Report, call calls.Call) ([]engine.Explained, error) {
+func (a *whyArgs) explainCall(problems *diag.Report, call calls.Call) (output.Result, error) {
 	call.Body = []byte(a.data)
 	if file, isFile := strings.CutPrefix(a.data, "@"); isFile {
 		var err error
 		if call.Body, err = document.ReadText(file); err != nil {
-			return nil, fmt.Errorf("--data: %w", err)
+			return output.Result{}, fmt.Errorf("--data: %w", err)
 		}
 	}
-	query := engine.CallQuery{Token: a.token, Call: call, Node: a.node, At: diag.Path{"--as"}}
-	answer, err := a.source.ask(problems, engine.Query{Explain: &query})
-	if answer.Explained == nil {
-		return nil, err
+	asked := query.CallQuery{Token: a.token, Call: call, Node: a.node, At: diag.Path{diag.Option("as")}}
+	answer, err := a.source.ask(problems, query.Query{Explain: &asked})
+	if err != nil || problems.Problems.HasErrors() {
+		return output.Result{}, err
 	}
-	return []engine.Explained{*answer.Explained}, err
+	return report.Explanation(*answer.Explained), nil
 }
 
-func (a *whyArgs) explainLog(p Program, problems *diag.Report) ([]engine.Explained, error) {
-	log := p.Stdin
+func (a *whyArgs) explainLog(log io.Reader, problems *diag.Report) (output.Result, error) {
 	if a.log != "-" {
 		file, err := os.Open(a.log)
 		if err != nil {
-			return nil, err
+			return output.Result{}, err
 		}
 		defer file.Close()
 		log = file
 	}
 	refusals, omitted, err := refusal.Read(log)
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the log: %w", err)
+		return output.Result{}, fmt.Errorf("cannot read the log: %w", err)
 	}
 	if omitted > 0 {
 		problems.Problems.Warnf(nil, "%d lines are left out, because the log has more than %d different refusals",
 			omitted, refusal.MaxKinds)
 	}
-	query := engine.LogQuery{Refusals: refusals, Token: a.token, Node: a.node}
-	answer, err := a.source.ask(problems, engine.Query{Log: &query})
-	return answer.Log, err
+	asked := query.LogQuery{Refusals: refusals, Token: a.token, Node: a.node}
+	answer, err := a.source.ask(problems, query.Query{Log: &asked})
+	if err != nil || problems.Problems.HasErrors() {
+		return output.Result{}, err
+	}
+	return report.Refusals(answer.Log), nil
 }

@@ -118,6 +118,7 @@ func loginOptions(login *consul.Login) []option.Option {
 
 // Dial sends nothing. If it fails, it reports an error and returns nil, which the engine then never uses.
 func (c *Args) Dial(report *diag.Report) *consul.Client {
+	c.Log = report.Log
 	client, err := consul.Dial(c.Options, &report.Secrets)
 	if err != nil {
 		report.Problems.AddError(err)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"keyward/internal/diag"
+
 	"github.com/hashicorp/consul/api"
 )
 
@@ -40,14 +42,15 @@ func (e environment) flag(name string, unset bool) (bool, error) {
 }
 
 // credential returns the caller's secret, and what the user calls it.
-func (e environment) credential(option string) (secret, source string, err error) {
+func (e environment) credential(option string) (secret string, name diag.Text, err error) {
+	var source string
 	switch file := e[api.HTTPTokenFileEnvName]; {
 	case option != "":
-		return option, "mgmt_token", nil
+		return option, diag.Plain("mgmt_token"), nil
 	case file != "":
 		content, err := os.ReadFile(file)
 		if err != nil {
-			return "", "", fmt.Errorf("%s: %w", api.HTTPTokenFileEnvName, err)
+			return "", name, fmt.Errorf("%s: %w", api.HTTPTokenFileEnvName, err)
 		}
 		secret, source = strings.TrimSpace(string(content)), api.HTTPTokenFileEnvName
 	}
@@ -55,9 +58,9 @@ func (e environment) credential(option string) (secret, source string, err error
 		secret, source = strings.TrimSpace(e[api.HTTPTokenEnvName]), api.HTTPTokenEnvName
 	}
 	if strings.ContainsFunc(secret, unicode.IsControl) {
-		return "", "", fmt.Errorf("%s holds several lines; it must be one secret", source)
+		return "", name, fmt.Errorf("%s holds several lines; it must be one secret", source)
 	}
-	return secret, "mgmt_token (from " + source + ")", nil
+	return secret, diag.Either("mgmt_token (from "+source+")", "token in "+source), nil
 }
 
 // address is where an agent listens: on a socket, or at a host.

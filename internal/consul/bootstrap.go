@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // Bootstrapping is what came of making sure that a cluster is bootstrapped.
@@ -216,7 +217,7 @@ func (c *Client) awaitRival(ctx context.Context, secret string) error {
 // Even with an error, it returns the token that works.
 func (c *Client) replace(ctx context.Context, interim *acl.Token, secret string) (*acl.Token, error) {
 	c.secret = interim.Secret
-	c.credential = "bootstrap token"
+	c.credential = diag.Plain("bootstrap token")
 	stored, err := c.Write(ctx, acl.Change{After: managementToken(interim.Description, secret)})
 	if err != nil {
 		return interim, fmt.Errorf("the cluster is bootstrapped, but with a secret of the server's choosing, "+

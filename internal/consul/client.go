@@ -18,20 +18,25 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/redact"
 	"keyward/internal/release"
+	"keyward/internal/requestlog"
 )
 
 // Client is one task's connection to an agent.
 type Client struct {
-	api     *api.Client
-	config  *api.Config
-	address address
-	timeout time.Duration
+	api    *api.Client
+	config *api.Config
+	// transport is the way to the agent, without the log.
+	transport http.RoundTripper
+	address   address
+	timeout   time.Duration
 	// timeoutIsGiven is false if timeout is only the default.
 	timeoutIsGiven bool
 	dialled        time.Time
 	// secret is the caller's credential, and credential is what the user calls it.
-	secret, credential               string
+	secret                           string
+	credential                       diag.Text
 	datacenter, namespace, partition string
 	// login is nil unless the caller's token comes from one. loginAccessor is set while that token exists.
 	login         *Login
@@ -73,7 +78,7 @@ type Client struct {
 	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
 	sendsPolicyHeader atomic.Bool
 	// secrets is told each secret before it is sent, so that no message can show it.
-	secrets *diag.Secrets
+	secrets *redact.Secrets
 	// knownRules holds the IDs of the binding rules that have been listed or created. After a
 	// lost answer, a rule that is not among them is the one that the lost write created.
 	knownRules sync.Map
@@ -97,19 +102,22 @@ type Options struct {
 	TimeoutIsGiven bool
 	// Stated is believed instead of the servers.
 	Stated acl.Stated
+	// Log, if it is set, takes a line about each request.
+	Log func(line string)
 }
 
 // Dial sets up a client, and sends nothing.
-func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
+func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 	if err := acl.CheckSecretText(o.Token); err != nil {
-		return nil, diag.Problem{At: diag.Place{Path: diag.Path{"mgmt_token"}}, Message: err.Error()}
+		return nil, diag.Problem{At: diag.Place{Path: diag.Path{"mgmt_token"}}, Message: diag.Textf("%v", err)}
 	}
 	headers, err := readHeaders(o.Headers, secrets)
 	if err != nil {
 		return nil, err
 	}
 	env := takeEnvironment()
-	var secret, credential string
+	var secret string
+	var credential diag.Text
 	var login *Login
 	switch {
 	case o.Login == nil:
@@ -131,6 +139,8 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	transport := config.HttpClient.Transport
+	config.HttpClient.Transport = requestlog.Wrap(transport, o.Log, requestlog.Path)
 	client, err := api.NewClient(config)
 	if err != nil {
 		return nil, err
@@ -138,6 +148,7 @@ func Dial(o Options, secrets *diag.Secrets) (*Client, error) {
 	return &Client{
 		api:            client,
 		config:         config,
+		transport:      transport,
 		address:        address,
 		timeout:        o.Timeout,
 		timeoutIsGiven: o.TimeoutIsGiven,
@@ -205,7 +216,7 @@ func (c *Client) locate(ctx context.Context) error {
 	refusal, _ := errors.AsType[api.StatusError](err)
 	switch {
 	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction.MatchString(refusal.Body):
-		return errors.New(c.explainGateway(refusal)) // whatever its words, since Consul shows this route to anybody
+		return diag.Errorf("%s", c.explainGateway(refusal)) // Consul shows this route to anybody, so it was not Consul
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()
 	case err != nil:

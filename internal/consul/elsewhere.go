@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // otherDatacenterWait is how long another datacenter may take to answer. The task goes on without one that is down.
@@ -16,7 +17,7 @@ const otherDatacenterWait = 5 * time.Second
 // listing is the local objects of one datacenter, or the reason why they could not be listed.
 type listing struct {
 	objects []acl.Object
-	failure string
+	failure diag.Text
 }
 
 // LoadOtherDatacenters adds the local tokens and the binding rules of every datacenter but the task's.
@@ -26,9 +27,9 @@ func (c *Client) LoadOtherDatacenters(ctx context.Context, estate *acl.Estate) e
 	if err != nil {
 		return err
 	}
-	estate.Unreached = map[string]string{}
+	estate.Unreached = map[string]diag.Text{}
 	if len(agent.datacenters) == 0 {
-		estate.Unreached["any other datacenter"] = "the agent does not list the datacenters"
+		estate.Unreached["any other datacenter"] = diag.Plain("the agent does not list the datacenters")
 	}
 	own := agent.datacenter
 	if c.datacenter != "" {
@@ -40,7 +41,7 @@ func (c *Client) LoadOtherDatacenters(ctx context.Context, estate *acl.Estate) e
 		return err
 	}
 	for i, datacenter := range others {
-		if listings[i].failure != "" {
+		if !listings[i].failure.IsEmpty() {
 			estate.Unreached[datacenter] = listings[i].failure
 		}
 		for _, o := range listings[i].objects {
@@ -64,7 +65,7 @@ func inDatacenter(o acl.Object, datacenter string) acl.Object {
 // listElsewhere does not wait a second time for a datacenter that has failed during this task.
 func (c *Client) listElsewhere(ctx context.Context, datacenter string) (listing, error) {
 	if failure, hasFailed := c.unreached.Load(datacenter); hasFailed {
-		return listing{failure: failure.(string)}, nil
+		return listing{failure: failure.(diag.Text)}, nil
 	}
 	var local []acl.Object
 	for _, kind := range []acl.Kind{acl.TokenKind, acl.BindingRuleKind} {
@@ -79,8 +80,9 @@ func (c *Client) listElsewhere(ctx context.Context, datacenter string) (listing,
 			return listing{}, err
 		case lacksReplicationToken(err): // it can hold nothing local
 		case err != nil:
-			c.unreached.Store(datacenter, err.Error())
-			return listing{failure: err.Error()}, nil
+			failure := diag.Textf("%v", err)
+			c.unreached.Store(datacenter, failure)
+			return listing{failure: failure}, nil
 		}
 		listed := acl.DecodeList(answer, func(entry gjson.Result) acl.Object { return acl.DecodeListEntry(kind, entry) })
 		local = append(local, slices.DeleteFunc(listed, func(o acl.Object) bool { return !o.IsLocal() })...)

@@ -11,18 +11,22 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // requestError is a failed request, in words for the user.
 type requestError struct {
 	cause   error
-	message string
+	message diag.Text
 	// unconfirmed is true if an attempt at a write went without a clear answer.
 	unconfirmed bool
 }
 
-func (e *requestError) Error() string { return e.message }
-func (e *requestError) Unwrap() error { return e.cause }
+func (e *requestError) Error() string { return e.message.String() }
+
+// For returns the message.
+func (e *requestError) For(audience diag.Audience) string { return e.message.For(audience) }
+func (e *requestError) Unwrap() error                     { return e.cause }
 
 func (e *requestError) Is(target error) bool { return e.unconfirmed && target == acl.ErrUnconfirmed }
 
@@ -104,7 +108,7 @@ func classify(err error, isRead bool) (transient, unanswered bool) {
 		return gateway, gateway
 	case dns != nil:
 		return !dns.IsNotFound, false
-	case tlsAdvice(err) != "":
+	case tlsFaultOf(err) != noTLSFault:
 		return false, false
 	case operation != nil && operation.Op == "dial":
 		return true, false

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/url"
@@ -15,28 +14,65 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // This file puts a failed request into words that name the cause and the fix.
 
-func tlsAdvice(err error) string {
+// These are the ways in which tasks and commands say how to reach the agent.
+var (
+	addressOptions = diag.Either("host and port", api.HTTPAddrEnvName)
+	tokenOption    = diag.Either("mgmt_token", api.HTTPTokenEnvName)
+	caOption       = diag.Either("ca_path", api.HTTPCAFile)
+	certOption     = diag.Either("client_cert", api.HTTPClientCert)
+	keyOption      = diag.Either("client_key", api.HTTPClientKey)
+	headersOption  = diag.Either("headers", "--header")
+	timeoutOption  = diag.Option("timeout")
+)
+
+var errStopped = diag.Errorf("the %s was stopped", diag.Run)
+
+// tlsFault is a way in which the two ends disagree about TLS.
+type tlsFault int
+
+const (
+	noTLSFault tlsFault = iota
+	wantsHTTPS
+	wantsHTTP
+	unknownCA
+	wantsClientCert
+)
+
+// tlsFaultOf goes by the text of an error where Go's libraries give it no type.
+func tlsFaultOf(err error) tlsFault {
 	_, unverified := errors.AsType[*tls.CertificateVerificationError](err)
 	switch text := err.Error(); {
 	case strings.Contains(text, "HTTP request to an HTTPS server"),
 		strings.Contains(text, `malformed HTTP response "\x15\x03`):
-		return "it expects HTTPS; set scheme: https"
+		return wantsHTTPS
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return "it speaks plain HTTP on this port; set scheme: http, or give the port of its HTTPS listener"
+		return wantsHTTP
 	case unverified:
-		return "set ca_path to the CA that signed its certificate, and tls_server_name if that names another host"
+		return unknownCA
 	case strings.Contains(text, "remote error: tls:"):
-		return "it wants a client certificate that its CA has signed; set client_cert and client_key"
+		return wantsClientCert
 	}
-	return ""
+	return noTLSFault
+}
+
+var tlsAdvice = map[tlsFault]diag.Text{
+	noTLSFault: {},
+	wantsHTTPS: diag.Textf("it expects HTTPS; set %s", diag.Either("scheme: https", api.HTTPSSLEnvName+"=true")),
+	wantsHTTP: diag.Textf("it speaks plain HTTP on this port; %s, or give the port of its HTTPS listener",
+		diag.Either("set scheme: http", "use http:// and unset "+api.HTTPSSLEnvName)),
+	unknownCA: diag.Textf("set %s to the CA that signed its certificate, and %s if that names another host",
+		caOption, diag.Either("tls_server_name", api.HTTPTLSServerName)),
+	wantsClientCert: diag.Textf("it wants a client certificate that its CA has signed; set %s and %s",
+		certOption, keyOption),
 }
 
 // explain adds waited, which says how long we tried, where that matters.
-func (c *Client) explain(err error, waited string) string {
+func (c *Client) explain(err error, waited diag.Text) diag.Text {
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err
 	}
@@ -44,56 +80,59 @@ func (c *Client) explain(err error, waited string) string {
 	_, garbled := errors.AsType[*json.SyntaxError](err)
 	operation, _ := errors.AsType[*net.OpError](err)
 	switch {
-	case tlsAdvice(err) != "":
-		return fmt.Sprintf("TLS with the agent at %s failed (%v): %s", c.address, err, tlsAdvice(err))
+	case tlsFaultOf(err) != noTLSFault:
+		return diag.Textf("TLS with the agent at %s failed (%v): %s", c.address, err, tlsAdvice[tlsFaultOf(err)])
 	case answered:
-		return c.explainStatus(status) + waited
+		return diag.Textf("%s%s", c.explainStatus(status), waited)
 	case garbled, errors.Is(err, errWrongShape):
-		return c.notConsul().Error()
+		return diag.Textf("%v", c.notConsul())
 	case errors.Is(err, errNoAccessor):
-		return err.Error()
+		return diag.Textf("%v", err)
 	case operation != nil && operation.Op == "dial":
 		// Playbooks match on the start of this message.
-		return fmt.Sprintf("Could not connect to consul agent at %s, error was %v%s; "+
-			"check host and port, and that the agent runs", c.address, err, waited)
+		return diag.Textf("Could not connect to consul agent at %s, error was %v%s; "+
+			"check %s, and that the agent runs", c.address, err, waited, addressOptions)
 	case errors.Is(err, context.DeadlineExceeded):
-		return fmt.Sprintf("the agent at %s did not answer%s; check it, or raise timeout", c.address, waited)
+		return diag.Textf("the agent at %s did not answer%s; check it, or raise %s", c.address, waited, timeoutOption)
 	case errors.Is(err, context.Canceled):
-		return "the task was stopped"
+		return diag.Textf("%v", errStopped)
 	}
-	return fmt.Sprintf("the connection to the agent at %s broke: %v%s", c.address, err, waited)
+	return diag.Textf("the connection to the agent at %s broke: %v%s", c.address, err, waited)
 }
 
-func (c *Client) explainStatus(status api.StatusError) string {
+func (c *Client) explainStatus(status api.StatusError) diag.Text {
 	body := shorten(strings.ToValidUTF8(status.Body, "?"))
 	forbidden := status.Code == http.StatusForbidden
 	feature, isTooOld := refusedFeature(body)
 	switch {
 	case says(status, "ACL support disabled"):
-		return fmt.Sprintf("ACLs are off on the agent at %s (ACL support disabled); "+
+		return diag.Textf("ACLs are off on the agent at %s (ACL support disabled); "+
 			"set acl { enabled = true } in its configuration and restart it", c.address)
 	case lacksReplicationToken(status):
-		return "reading or changing local tokens, auth methods and binding rules " + needsReplicationToken
+		return diag.Plain("reading or changing local tokens, auth methods and binding rules " + needsReplicationToken)
 	case isGatewayRefusal(status):
 		return c.explainGateway(status)
 	case forbidden && agentRestriction.MatchString(body):
-		return fmt.Sprintf("the agent at %s turned the request away because of its http_config (%s); use another agent",
+		return diag.Textf("the agent at %s turned the request away because of its http_config (%s); use another agent",
 			c.address, body)
 	case forbidden && says(status, "ACL not found"):
-		return c.unknownCaller().Error()
+		return diag.Textf("%v", c.unknownCaller())
 	case forbidden && c.secret == "":
-		return fmt.Sprintf("Consul refused a request without a token (%s); set mgmt_token or %s", body, api.HTTPTokenEnvName)
+		return diag.Textf("Consul refused a request without a token (%s); set %s",
+			body, diag.Either("mgmt_token or "+api.HTTPTokenEnvName, api.HTTPTokenEnvName))
 	case forbidden:
-		return fmt.Sprintf(`Consul refused the %s (%s); reading ACLs takes acl = "read", and changing them acl = "write"`,
+		return diag.Textf(`Consul refused the %s (%s); reading ACLs takes acl = "read", and changing them acl = "write"`,
 			c.credential, body)
 	case says(status, "No path to datacenter") && c.datacenter != "":
-		return fmt.Sprintf("datacenter: the agent at %s has no path to %q; "+
-			"check its spelling, and that the datacenters are joined", c.address, c.datacenter)
+		return diag.Textf("%s: the agent at %s has no path to %q; "+
+			"check its spelling, and that the datacenters are joined", diag.Option("datacenter"), c.address, c.datacenter)
 	case isTooOld:
-		return fmt.Sprintf("%s needs Consul %s or later; upgrade the server, or leave it out",
+		return diag.Textf("%s needs Consul %s or later; upgrade the server, or leave it out",
 			feature.Name, feature.Needs.Since)
+	case body == "":
+		return diag.Textf("the agent at %s answered %d", c.address, status.Code)
 	}
-	return strings.TrimSuffix(fmt.Sprintf("the agent at %s answered %d: %s", c.address, status.Code, body), ": ")
+	return diag.Textf("the agent at %s answered %d: %s", c.address, status.Code, body)
 }
 
 // shorten cuts a long answer at a space, so that no secret is cut in half and so escapes masking.
@@ -119,13 +158,13 @@ func refusedFeature(body string) (acl.Feature, bool) {
 
 func (c *Client) unknownCaller() error {
 	if c.secret == "" {
-		return fmt.Errorf("the task has no token, and Consul at %s does not know the agent's default one (%w); "+
-			"set mgmt_token", c.address, errUnknownCaller)
+		return diag.Errorf("the %s has no token, and Consul at %s does not know the agent's default one (%w); "+
+			"set %s", diag.Run, c.address, errUnknownCaller, tokenOption)
 	}
-	return fmt.Errorf("the %s is not known to Consul at %s (%w): it is wrong, expired or deleted, "+
+	return diag.Errorf("the %s is not known to Consul at %s (%w): it is wrong, expired or deleted, "+
 		"or the cluster is not bootstrapped yet", c.credential, c.address, errUnknownCaller)
 }
 
 func (c *Client) notConsul() error {
-	return fmt.Errorf("what listens at %s does not answer as a Consul agent does; check host and port", c.address)
+	return diag.Errorf("what listens at %s does not answer as a Consul agent does; check %s", c.address, addressOptions)
 }

@@ -1,7 +1,6 @@
 package consul
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -13,6 +12,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // This file is about a gateway or proxy in front of the agent.
@@ -23,7 +23,7 @@ var headerName = regexp.MustCompile("^[\\w!#$%&'*+.^`|~-]+$")
 const shortestHidden = 8
 
 // readHeaders checks the option "headers", and hides its values.
-func readHeaders(given map[string]string, secrets *diag.Secrets) (http.Header, error) {
+func readHeaders(given map[string]string, secrets *redact.Secrets) (http.Header, error) {
 	for _, value := range given {
 		// A value such as "Bearer x" has a secret in one of its words.
 		for _, secret := range append(strings.Fields(value), value) {
@@ -36,14 +36,14 @@ func readHeaders(given map[string]string, secrets *diag.Secrets) (http.Header, e
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch value := strings.TrimSpace(given[name]); {
 		case !headerName.MatchString(name):
-			return nil, errors.New("headers: one of the names has a space, a colon or the like; " +
-				"give each name apart from its value")
+			return nil, diag.Errorf("%s: one of the names has a space, a colon or the like; "+
+				"give each name apart from its value", headersOption)
 		case strings.EqualFold(name, "X-Consul-Token"):
-			return nil, fmt.Errorf("headers: %s is Consul's own; give that secret as mgmt_token", name)
+			return nil, diag.Errorf("%s: %s is Consul's own; give that secret as %s", headersOption, name, tokenOption)
 		case value == "":
-			return nil, fmt.Errorf("headers: %s is empty (an unset variable?); give a value, or leave it out", name)
+			return nil, diag.Errorf("%s: %s is empty (an unset variable?); give a value, or leave it out", headersOption, name)
 		case strings.ContainsFunc(value, unicode.IsControl):
-			return nil, fmt.Errorf("headers: %s holds several lines; a header's value is one line", name)
+			return nil, diag.Errorf("%s: %s holds several lines; a header's value is one line", headersOption, name)
 		default:
 			headers.Set(name, value)
 		}
@@ -85,12 +85,12 @@ func isGatewayRefusal(status api.StatusError) bool {
 	return turnsAway(status.Code) && !isConsuls
 }
 
-func (c *Client) explainGateway(status api.StatusError) string {
+func (c *Client) explainGateway(status api.StatusError) diag.Text {
 	answer := fmt.Sprint(status.Code)
 	if body := strings.Join(strings.Fields(status.Body), " "); body != "" && !strings.HasPrefix(body, "<") {
 		answer += ": " + shorten(body)
 	}
-	return fmt.Sprintf("a gateway or proxy at %s turned the request away before it reached Consul (it answered %s); "+
-		"give what the gateway asks for in headers, %s or client_cert, or use the address of the agent itself",
-		c.address, answer, api.HTTPAuthEnvName)
+	return diag.Textf("a gateway or proxy at %s turned the request away before it reached Consul (it answered %s); "+
+		"give what the gateway asks for in %s, %s or %s, or use the address of the agent itself",
+		c.address, answer, headersOption, api.HTTPAuthEnvName, certOption)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // Consul has no check-and-set for ACLs. The one atomic step that acl = "write" always
@@ -138,7 +139,7 @@ func (c *Client) confirmLock(ctx context.Context) error {
 	}
 	if err := c.renew(ctx, held); err != nil {
 		// The error is not wrapped. Whatever became of the renewal, the write itself was not sent.
-		return errors.New(err.Error())
+		return diag.Errorf("%v", err)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // waiter is one task's wait for the lock, however many holders come and go meanwhile.
@@ -134,19 +135,19 @@ func (c *Client) lockDeadline(w *waiter) time.Time {
 }
 
 func (c *Client) describeTimeout(w *waiter) error {
-	seconds := c.timeout.Seconds()
+	timeout := timeoutOption.Is(c.timeout.Seconds())
 	heldThroughout := w.heldSince.Sub(w.started) < w.renewalInterval() || !c.timeoutIsGiven
 	switch {
 	case w.unrenewed > 2*w.renewalInterval(), heldThroughout && !w.renewalSeen:
-		return fmt.Errorf("the lock (the policy %q) is not being renewed, so its holder has probably died. Taking it over "+
-			"takes %g seconds, which timeout: %g seconds did not leave; raise timeout",
-			acl.LockName, w.period.Seconds(), seconds)
+		return diag.Errorf("the lock (the policy %q) is not being renewed, so its holder has probably died. Taking it over "+
+			"takes %g seconds, which %s seconds did not leave; raise %s",
+			acl.LockName, w.period.Seconds(), timeout, timeoutOption)
 	case heldThroughout:
-		return fmt.Errorf("another run has been writing (it holds the policy %q) "+
-			"for longer than timeout: %g seconds; raise timeout", acl.LockName, seconds)
+		return diag.Errorf("another run has been writing (it holds the policy %q) "+
+			"for longer than %s seconds; raise %s", acl.LockName, timeout, timeoutOption)
 	}
-	return fmt.Errorf("other runs have been writing in turn (each holds the policy %q) for longer than "+
-		"timeout: %g seconds; raise timeout, or leave it out to wait for all of them", acl.LockName, seconds)
+	return diag.Errorf("other runs have been writing in turn (each holds the policy %q) for longer than "+
+		"%s seconds; raise %s, or leave it out to wait for all of them", acl.LockName, timeout, timeoutOption)
 }
 
 func (c *Client) releaseDeadLock(ctx context.Context, listed gjson.Result) error {

@@ -3,7 +3,6 @@ package consul
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/document"
+	"keyward/internal/redact"
 )
 
 // Login says how to get the caller's token from an auth method.
@@ -22,24 +22,26 @@ type Login struct {
 	BearerToken, BearerTokenFile string
 }
 
+var bearerFileOption = diag.Either("login.bearer_token_file", "--bearer-token-file")
+
 // logoutTimeout bounds the logout, which is made even after the task has been told to stop.
 const logoutTimeout = 10 * time.Second
 
 // resolve returns the login with its bearer token read and hidden.
-func (l Login) resolve(secrets *diag.Secrets) (*Login, error) {
+func (l Login) resolve(secrets *redact.Secrets) (*Login, error) {
 	if (l.BearerToken == "") == (l.BearerTokenFile == "") {
 		return nil, errors.New("login: needs either bearer_token or bearer_token_file")
 	}
 	if l.BearerTokenFile != "" {
 		content, err := document.ReadText(l.BearerTokenFile)
 		if err != nil {
-			return nil, fmt.Errorf("login.bearer_token_file: %w", err)
+			return nil, diag.Errorf("%s: %w", bearerFileOption, err)
 		}
 		l.BearerToken = string(content)
 	}
 	l.BearerToken = strings.TrimSpace(l.BearerToken)
 	if l.BearerToken == "" {
-		return nil, fmt.Errorf("login.bearer_token_file: %s is empty; check the step that writes it", l.BearerTokenFile)
+		return nil, diag.Errorf("%s: %s is empty; check the step that writes it", bearerFileOption, l.BearerTokenFile)
 	}
 	secrets.Hide(l.BearerToken)
 	return &l, nil
@@ -66,7 +68,7 @@ func (c *Client) logIn(ctx context.Context) error {
 		return c.explainLogin(err)
 	}
 	c.secret = answer.Get("SecretID").Str
-	c.credential = fmt.Sprintf("token of the login to %q", c.login.AuthMethod)
+	c.credential = diag.Textf("token of the login to %q", c.login.AuthMethod)
 	c.loginAccessor = answer.Get("AccessorID").Str
 	c.secrets.Hide(c.secret)
 	return nil
@@ -78,15 +80,17 @@ func (c *Client) explainLogin(err error) error {
 	switch {
 	case !answered || isGatewayRefusal(status) || passingFailure.MatchString(status.Body) || status.Code > 500:
 		if errors.Is(err, acl.ErrUnconfirmed) {
-			return fmt.Errorf("login: %s. If a token was made all the same, it lasts until it expires", err.Error())
+			return diag.Errorf("login: %v. If a token was made all the same, it lasts until it expires", err)
 		}
-		return fmt.Errorf("login: %w", err)
+		return diag.Errorf("login: %w", err)
 	case says(err, "ACL not found"):
-		return fmt.Errorf("login: Consul has no auth method %q in this datacenter; check auth_method", method)
+		return diag.Errorf("login: Consul has no auth method %q in this datacenter; check %s",
+			method, diag.Option("auth_method"))
 	case says(err, "Permission denied"):
-		return fmt.Errorf("login: the auth method %q accepts the bearer token, but no binding rule gives it anything", method)
+		return diag.Errorf("login: the auth method %q accepts the bearer token, but no binding rule gives it anything",
+			method)
 	}
-	return fmt.Errorf("login: Consul refused the login to %q (%s); check the bearer token", method, shorten(status.Body))
+	return diag.Errorf("login: Consul refused the login to %q (%s); check the bearer token", method, shorten(status.Body))
 }
 
 // Close logs out, if Open logged in.
@@ -105,7 +109,7 @@ func (c *Client) Close(ctx context.Context) error {
 		},
 	})
 	if err != nil && !says(err, "ACL not found") {
-		return fmt.Errorf("login: could not log out, so the token with the accessor %s works "+
+		return diag.Errorf("login: could not log out, so the token with the accessor %s works "+
 			"until it expires or is deleted: %w", accessor, err)
 	}
 	return nil

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
-	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // maxReaders bounds how many reads are under way at once.
@@ -214,7 +214,7 @@ func (c *Client) adopt(o acl.Object) acl.Object {
 		c.secrets.Hide(method.Config.Credentials()...)
 	}
 	// A secret of another form may be an ordinary word, which messages about other things need.
-	if token, ok := o.(*acl.Token); ok && (token.IsExposed() || diag.IsUUID(token.Secret)) {
+	if token, ok := o.(*acl.Token); ok && (token.IsExposed() || redact.IsUUID(token.Secret)) {
 		c.secrets.Hide(token.Secret)
 	}
 	if o.Kind() == acl.BindingRuleKind {

@@ -5,9 +5,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net/http"
 	"time"
+
+	"keyward/internal/diag"
 
 	"github.com/cenkalti/backoff/v5"
 	"github.com/hashicorp/consul/api"
@@ -65,7 +66,8 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 	for {
 		created, err := r.prepare(ctx, failure.unconfirmed)
 		if err != nil {
-			return gjson.Result{}, &requestError{cause: err, message: err.Error(), unconfirmed: failure.unconfirmed}
+			failure.cause, failure.message = err, diag.Textf("%v", err)
+			return gjson.Result{}, failure
 		}
 		if created.Exists() {
 			return created, nil
@@ -90,9 +92,9 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 			failure.cause = err
 		}
 		if !repeat || pause(ctx, waits.NextBackOff()) != nil {
-			failure.message = c.explain(failure.cause, "")
+			failure.message = c.explain(failure.cause, diag.Text{})
 			if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-				waited := fmt.Sprintf(" (gave up after timeout: %g seconds)", timeout.Seconds())
+				waited := diag.Textf(" (gave up after %s seconds)", timeoutOption.Is(timeout.Seconds()))
 				failure.message = c.explain(failure.cause, waited)
 			}
 			return gjson.Result{}, failure

@@ -47,7 +47,9 @@ func (c *Client) learnBy(ctx context.Context, name string, r request) (fact, err
 }
 
 // agent is the agent's own account of itself, which takes agent = "read".
-func (c *Client) agent(ctx context.Context) (fact, error) { return c.learn(ctx, "/v1/agent/self") }
+func (c *Client) agent(ctx context.Context) (fact, error) { return c.learn(ctx, selfPath) }
+
+const selfPath = "/v1/agent/self"
 
 // agentFacts is that account, with the agent's place in the cluster.
 type agentFacts struct {
@@ -203,6 +205,6 @@ func (c *Client) lacksLocalAgent(ctx context.Context, feature acl.Feature) (stri
 	if err != nil || agent.nearby {
 		return "", err
 	}
-	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; set host to one in %s",
+	return fmt.Sprintf("%s needs an agent in that datacenter, and this one is in %s; use one in %s",
 		feature.Name, agent.datacenter, c.datacenter), nil
 }

@@ -3,7 +3,6 @@ package consul
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/http"
 	"os"
@@ -12,12 +11,13 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // idleConnections is more than the engine's concurrency, so that a large apply never has to reconnect.
 const idleConnections = 32
 
-func (e environment) config(o Options, a address, headers http.Header, secrets *diag.Secrets) (*api.Config, error) {
+func (e environment) config(o Options, a address, headers http.Header, secrets *redact.Secrets) (*api.Config, error) {
 	transport, err := e.transport(o, a)
 	if err != nil {
 		return nil, err
@@ -62,8 +62,8 @@ func (e environment) transport(o Options, a address) (*http.Transport, error) {
 	}
 	transport.TLSClientConfig, err = api.SetupTLSConfig(files)
 	if err != nil {
-		return nil, fmt.Errorf("cannot set up TLS: %w; check ca_path, client_cert and client_key, "+
-			"which are files on the host that runs the task", err)
+		return nil, diag.Errorf("cannot set up TLS: %w; check %s, %s and %s, which are files on the host that runs the %s",
+			err, caOption, certOption, keyOption, diag.Run)
 	}
 	return transport, nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // object is a JSON object.
@@ -27,7 +28,7 @@ func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, erro
 		c.rateLimited.Store(true)
 	}
 	if c.oneWriter.Acquire(ctx, 1) != nil {
-		return nil, errors.New("the task was stopped")
+		return nil, errStopped
 	}
 	defer c.oneWriter.Release(1)
 	return c.write(ctx, change, request{})
@@ -61,7 +62,7 @@ func (c *Client) write(ctx context.Context, change acl.Change, r request) (acl.O
 	answer, err := c.do(ctx, r)
 	switch {
 	case c.isFencedOut(err):
-		return nil, &requestError{cause: err, message: errLockLost.Error()}
+		return nil, &requestError{cause: err, message: diag.Textf("%v", errLockLost)}
 	case err != nil:
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-// Package diag has the one type for a problem with a user's input, and masks the secrets in messages.
+// Package diag has the one type for a problem with a user's input, and words it for a task or for a command.
 package diag
 
 import (
@@ -8,13 +8,16 @@ import (
 	"strings"
 )
 
-// Path leads to a value through keys (string), indexes (int) and files (*File).
+// Path leads to a value through keys (string or Option), indexes (int) and files (*File).
 type Path []any
 
 // To returns the path of something inside p.
 func (p Path) To(steps ...any) Path { return append(slices.Clip(p), steps...) }
 
-func (p Path) String() string {
+func (p Path) String() string { return p.For(Task) }
+
+// For returns the path as an audience would write it.
+func (p Path) For(audience Audience) string {
 	var text strings.Builder
 	separator := "" // what comes before the next key
 	for _, step := range p {
@@ -31,6 +34,9 @@ func (p Path) String() string {
 			}
 			text.WriteString(step.Name)
 			separator = ": "
+		case Option:
+			text.WriteString(separator + step.For(audience))
+			separator = "."
 		default:
 			fmt.Fprintf(&text, "%s%v", separator, step)
 			separator = "."
@@ -66,18 +72,21 @@ func (s Severity) String() string {
 type Problem struct {
 	Severity Severity
 	At       Place
-	Message  string
+	Message  Text
 }
 
-func (p Problem) Error() string {
+func (p Problem) Error() string { return p.For(Task) }
+
+// For returns the message after its place.
+func (p Problem) For(audience Audience) string {
 	var parts []string
-	if path := p.At.Path.String(); path != "" {
+	if path := p.At.Path.For(audience); path != "" {
 		parts = append(parts, path)
 	}
 	if line, column := p.At.position(); line > 0 {
 		parts = append(parts, fmt.Sprintf("line %d, column %d", line, column))
 	}
-	return strings.Join(append(parts, p.Message), ": ")
+	return strings.Join(append(parts, p.Message.For(audience)), ": ")
 }
 
 // List collects problems, so that a user sees all of them at once.
@@ -88,7 +97,7 @@ func (l *List) Add(problems ...Problem) { *l = append(*l, problems...) }
 
 // Addf appends a problem of any severity.
 func (l *List) Addf(severity Severity, at Place, format string, args ...any) {
-	l.Add(Problem{Severity: severity, At: at, Message: fmt.Sprintf(format, args...)})
+	l.Add(Problem{Severity: severity, At: at, Message: Textf(format, args...)})
 }
 
 // Errorf appends an error.
@@ -103,6 +112,9 @@ func (l *List) Warnf(at Path, format string, args ...any) {
 
 // AddError appends a Go error. If that is a Problem, it keeps its place.
 func (l *List) AddError(err error) { l.AddErrorAt(nil, err) }
+
+// AddWarning appends a Go error that does not stop the work.
+func (l *List) AddWarning(err error) { l.Warnf(nil, "%v", err) }
 
 // AddErrorAt appends a Go error under a path.
 func (l *List) AddErrorAt(at Path, err error) {
@@ -136,14 +148,14 @@ func (l List) Errors() List {
 const maxShown = 100
 
 // Texts returns the problems of one severity as text. It counts those past the first hundred.
-func (l List) Texts(severity Severity) []string {
+func (l List) Texts(severity Severity, audience Audience) []string {
 	var texts []string
 	omitted := 0
 	for _, p := range l {
 		switch {
 		case p.Severity != severity:
 		case len(texts) < maxShown:
-			texts = append(texts, p.Error())
+			texts = append(texts, p.For(audience))
 		default:
 			omitted++
 		}
@@ -156,12 +168,15 @@ func (l List) Texts(severity Severity) []string {
 
 // Err returns all the errors as one Go error, or nil if there are none.
 func (l List) Err() error {
-	switch texts := l.Texts(Error); len(texts) {
-	case 0:
-		return nil
-	case 1:
-		return errors.New(texts[0])
-	default:
-		return errors.New("the task has several problems:\n- " + strings.Join(texts, "\n- "))
+	join := func(audience Audience) string {
+		texts := l.Texts(Error, audience)
+		if len(texts) == 1 {
+			return texts[0]
+		}
+		return "the " + Run.For(audience) + " has several problems:\n- " + strings.Join(texts, "\n- ")
 	}
+	if !l.HasErrors() {
+		return nil
+	}
+	return Errorf("%s", Either(join(Task), join(Command)))
 }

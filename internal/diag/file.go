@@ -2,6 +2,7 @@ package diag
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -44,15 +45,26 @@ type Located struct {
 	Message string
 }
 
-// Located returns the problems in the order of their files, with the secrets masked.
-func (r *Report) Located() []Located {
-	mask := r.Secrets.Masker()
-	list := make([]Located, len(r.Problems))
-	for i, problem := range r.Problems {
+// String uses the form that editors know from compilers.
+func (p Located) String() string {
+	line := p.Message
+	if p.Severity == Warning {
+		line = "warning: " + line
+	}
+	if p.File != "" {
+		line = fmt.Sprintf("%s:%d:%d: %s", p.File, p.Line, p.Column, line)
+	}
+	return line
+}
+
+// Located returns the problems in the order of their files.
+func (l List) Located() []Located {
+	list := make([]Located, len(l))
+	for i, problem := range l {
 		file, inside := problem.At.Path.File()
-		message := Problem{At: Place{Path: inside}, Message: problem.Message}.Error()
+		message := Problem{At: Place{Path: inside}, Message: problem.Message}.For(Command)
 		line, column := problem.At.position()
-		list[i] = Located{Line: max(1, line), Column: max(1, column), Severity: problem.Severity, Message: mask(message)}
+		list[i] = Located{Line: max(1, line), Column: max(1, column), Severity: problem.Severity, Message: message}
 		if file != nil {
 			list[i].File = file.Name
 		}

@@ -1,12 +1,18 @@
 package diag
 
-import "errors"
+import (
+	"errors"
+
+	"keyward/internal/redact"
+)
 
 // Report is shared by every step of one task or command. It collects the problems that
 // the steps find, and the secrets that they come across.
 type Report struct {
 	Problems List
-	Secrets  Secrets
+	Secrets  redact.Secrets
+	// Log takes a line about each request. It is nil unless the user has asked for those.
+	Log func(line string)
 }
 
 // ErrReported says that work stopped because of errors that are in the Report.

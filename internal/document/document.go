@@ -7,6 +7,7 @@ package document
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -30,9 +31,15 @@ var (
 	tooDeep  = fmt.Sprintf("nested deeper than the limit of %d; flatten it", MaxDepth)
 )
 
+// overLimit is the error for a document that is too large or too deep. It wraps a diag.Problem.
+type overLimit struct{ error }
+
+func (e overLimit) Unwrap() error { return e.error }
+
 // IsOverLimit reports whether a document was refused for its size or depth, and not for its syntax.
-func IsOverLimit(problem diag.Problem) bool {
-	return problem.Message == tooDeep || strings.HasSuffix(problem.Message, tooLarge)
+func IsOverLimit(err error) bool {
+	_, isOverLimit := errors.AsType[overLimit](err)
+	return isOverLimit
 }
 
 // PlaceOf returns the line and column of a byte offset in a text.
@@ -43,14 +50,14 @@ func PlaceOf(text []byte, offset int) diag.Place {
 }
 
 func errorAt(text []byte, offset int, message string) error {
-	return diag.Problem{At: PlaceOf(text, offset), Message: message}
+	return diag.Problem{At: PlaceOf(text, offset), Message: diag.Plain(message)}
 }
 
 // Read reads all of r, and fails if that is more than MaxBytes.
 func Read(r io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(r, MaxBytes+1))
 	if len(data) > MaxBytes {
-		return nil, diag.Problem{Message: tooLarge}
+		return nil, overLimit{diag.Problem{Message: diag.Plain(tooLarge)}}
 	}
 	return data, err
 }

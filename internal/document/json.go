@@ -16,7 +16,7 @@ func ParseJSON(text []byte) (any, error) {
 	case !isInvalid:
 		return parseValidJSON(text)
 	case strings.Contains(invalid.Error(), "max depth"):
-		return nil, errorAt(text, int(invalid.Offset)-1, tooDeep)
+		return nil, overLimit{errorAt(text, int(invalid.Offset)-1, tooDeep)}
 	}
 	return nil, errorAt(text, int(invalid.Offset)-1, "not valid JSON")
 }
@@ -27,7 +27,7 @@ func parseValidJSON(text []byte) (any, error) { return fromJSON(gjson.ParseBytes
 func fromJSON(value gjson.Result, text []byte, depth int) (any, error) {
 	switch {
 	case value.Type == gjson.JSON && depth == MaxDepth:
-		return nil, errorAt(text, value.Index, tooDeep)
+		return nil, overLimit{errorAt(text, value.Index, tooDeep)}
 	case value.IsObject():
 		return fromJSONObject(value, text, depth+1)
 	case value.IsArray():

@@ -38,6 +38,7 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 }
 
 // yamlError puts the parser's error into words that name the usual cause.
+// The parser gives its line and its reason only as text.
 func yamlError(err error, text []byte) error {
 	if offset := bytes.Index(text, []byte(":\u00a0")); offset >= 0 {
 		return errorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
@@ -46,20 +47,21 @@ func yamlError(err error, text []byte) error {
 	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		at.Line, _ = strconv.Atoi(match[1])
 	}
-	message := "not valid YAML or JSON: " + yamlLine.ReplaceAllString(err.Error(), "")
+	cause := yamlLine.ReplaceAllString(err.Error(), "")
+	message := "not valid YAML or JSON: " + cause
 	switch {
-	case strings.Contains(message, "did not find expected key"), strings.Contains(message, "expected '-'"):
+	case strings.Contains(cause, "did not find expected key"), strings.Contains(cause, "expected '-'"):
 		at.Line = max(at.Line, firstBadLine(text, err))
 		message += "; check the indentation"
-	case strings.Contains(message, "unknown anchor"):
+	case strings.Contains(cause, "unknown anchor"):
 		at.Line = max(at.Line, firstBadLine(text, err))
 		message = `not valid YAML: an alias refers to no anchor; quote a value that starts with "*"`
-	case strings.Contains(message, "max depth"):
-		message = tooDeep
-	case strings.Contains(message, "cannot start any token"):
+	case strings.Contains(cause, "max depth"):
+		return overLimit{diag.Problem{At: at, Message: diag.Plain(tooDeep)}}
+	case strings.Contains(cause, "cannot start any token"):
 		message += "; indent with spaces, not tabs, and quote text that starts with a symbol"
 	}
-	return diag.Problem{At: at, Message: message}
+	return diag.Problem{At: at, Message: diag.Plain(message)}
 }
 
 // firstBadLine finds the line that causes an error, because the parser only names the line where
@@ -76,7 +78,7 @@ func firstBadLine(text []byte, cause error) int {
 }
 
 func errorAtNode(node *yaml.Node, message string) error {
-	return diag.Problem{At: diag.Place{Line: node.Line, Column: node.Column}, Message: message}
+	return diag.Problem{At: diag.Place{Line: node.Line, Column: node.Column}, Message: diag.Plain(message)}
 }
 
 func parseYAML(text []byte) (any, error) {
@@ -127,9 +129,9 @@ func (c *converter) charge(node *yaml.Node, size, depth int) error {
 	c.deepest = max(c.deepest, depth)
 	switch {
 	case depth > MaxDepth:
-		return errorAtNode(node, tooDeep)
+		return overLimit{errorAtNode(node, tooDeep)}
 	case c.size > MaxBytes:
-		return errorAtNode(node, "with its aliases expanded, the document is "+tooLarge)
+		return overLimit{errorAtNode(node, "with its aliases expanded, the document is "+tooLarge)}
 	}
 	return nil
 }

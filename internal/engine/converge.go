@@ -2,47 +2,20 @@ package engine
 
 import (
 	"context"
-	"fmt"
-	"slices"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/plan"
 )
 
-// Outcome is a plan together with how far it got.
-type Outcome struct {
-	// Plan is nil if the work failed before there was one.
-	Plan *plan.Plan
-	// Done lists the changes that were made, or that in check mode would be.
-	Done    []acl.Change
-	Changed bool
-	// Access says who gains or loses what through those changes, even if they are only a part of the plan.
-	Access []access.Change
-	// Refused is true if a guard stopped the plan before any write. Done and Access then say what it would have done.
-	Refused bool
-	// stored maps each planned object that has been written to the server's answer.
-	stored map[acl.Object]acl.Object
-}
-
-// Subject returns what became of the object of the request's spec with an index.
-// If the object was written, After is as the server stored it, and so has its IDs.
-func (o Outcome) Subject(index int) plan.Subject {
-	subject := o.Plan.Subjects[index]
-	if stored, written := o.stored[subject.After]; written {
-		subject.After = stored
-	}
-	return subject
-}
-
 // Converge brings the cluster to the state that a request declares. Check mode takes the same
 // path without the writes. Even with an error, the outcome says what was written.
-func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, error) {
+func (e Engine) Converge(ctx context.Context, request plan.Request) (plan.Outcome, error) {
 	e.Report.Problems.Add(plan.Validate(request)...)
 	run := run{reader: newReader(e.Store), request: request}
 	run.Files = e.readSecretFiles(request)
 	if err := e.connect(ctx); err != nil {
-		return Outcome{}, err
+		return plan.Outcome{}, err
 	}
 	defer e.close(ctx)
 	run.request.Expect = access.MapCalls(request.Expect, e.lookup(ctx))
@@ -53,27 +26,12 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (Outcome, er
 	if err != nil {
 		return outcome, err
 	}
-	e.warnOfDefaultToken(ctx, outcome)
+	// The agent is asked only then, because one with no default token logs the question as an error.
+	if outcome.ExistingTokenGains() {
+		entrances, _ := e.Store.Entrances(ctx) // the plan is true without it
+		e.Report.Problems.Add(outcome.CheckDefaultToken(entrances)...)
+	}
 	return outcome, e.Report.Err()
-}
-
-// warnOfDefaultToken says so if a token's gain is one for everybody who can reach the agent.
-// It asks only if an existing token gains, because an agent with no default token logs the question as an error.
-func (e Engine) warnOfDefaultToken(ctx context.Context, outcome Outcome) {
-	gains := func(isMeant func(*acl.Token) bool) bool {
-		return slices.ContainsFunc(outcome.Access, func(change access.Change) bool {
-			return change.Direction != access.Loses && slices.ContainsFunc(change.Tokens, isMeant)
-		})
-	}
-	if !gains((*acl.Token).IsStored) {
-		return
-	}
-	entrances, _ := e.Store.Entrances(ctx) // the plan is true without it
-	token := outcome.Plan.After.Token(entrances.DefaultToken)
-	if gains(func(other *acl.Token) bool { return other == token }) {
-		e.Report.Problems.Warnf(nil, "%s is the agent's default token, so requests without a token gain what it gains",
-			acl.Title(token))
-	}
 }
 
 // run is one call of Converge. A refusal is no error to its methods, because it is among the plan's problems.
@@ -82,31 +40,23 @@ type run struct {
 	request plan.Request
 }
 
-func (r run) converge(ctx context.Context) (Outcome, error) {
+func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 	p, err := r.planWithoutLock(ctx)
 	switch {
 	case err != nil:
-		return Outcome{Plan: p}, err
+		return plan.Outcome{Plan: p}, err
 	case r.request.Check || p.Problems.HasErrors():
-		return unapplied(p), nil
+		return p.Unapplied(), nil
 	case len(p.Changes) == 0:
 		return apply(ctx, r.store, p, func() {}) // secret files need no lock
 	}
 
 	unlock, err := r.store.Lock(ctx)
 	if err != nil {
-		return Outcome{Plan: p}, describeFailure(err, nil, nil)
+		return plan.Outcome{Plan: p}, &plan.Failure{Cause: err}
 	}
 	defer unlock()
 	return r.convergeUnderLock(ctx, unlock)
-}
-
-// unapplied is the outcome of a plan that has errors, or that is made in check mode.
-func unapplied(p *plan.Plan) Outcome {
-	if p.Problems.HasErrors() && !p.Vetoed {
-		return Outcome{Plan: p}
-	}
-	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Vetoed, Changed: !p.Vetoed && !p.IsEmpty()}
 }
 
 // planWithoutLock finds out whether there is anything to write. In check mode, its plan is the final one.
@@ -137,19 +87,19 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 }
 
 // convergeUnderLock plans again. Consul has no check-and-set, so only what is read under the lock can be trusted.
-func (r run) convergeUnderLock(ctx context.Context, unlock func()) (Outcome, error) {
+func (r run) convergeUnderLock(ctx context.Context, unlock func()) (plan.Outcome, error) {
 	r.request.Preliminary = false
 	p, err := r.plan(ctx, r.request)
 	if err != nil {
-		return Outcome{Plan: p}, err
+		return plan.Outcome{Plan: p}, err
 	}
 	if p.Problems.HasErrors() {
-		return unapplied(p), nil
+		return p.Unapplied(), nil
 	}
 	created, err := r.createPlaceholders(ctx, p)
 	switch {
 	case err != nil:
-		return Outcome{Plan: p, Changed: created}, err
+		return plan.Outcome{Plan: p, Changed: created}, err
 	case created:
 		return r.finishPlaceholders(ctx, p.Checksum, unlock)
 	}
@@ -164,7 +114,7 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 			continue
 		}
 		if err := r.store.CreatePlaceholder(ctx, token); err != nil {
-			return created, describeFailure(err, nil, []acl.Change{change})
+			return created, &plan.Failure{Cause: err, Unconfirmed: []acl.Change{change}}
 		}
 		created = true
 	}
@@ -173,7 +123,7 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 
 // finishPlaceholders plans once more, now that the server has chosen the placeholders' accessors.
 // The checksum was checked before they were made, and it is still the one to report.
-func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock func()) (Outcome, error) {
+func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock func()) (plan.Outcome, error) {
 	if r.request.Sync != nil {
 		sync := *r.request.Sync
 		sync.Checksum = ""
@@ -181,12 +131,11 @@ func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock fun
 	}
 	p, err := r.plan(ctx, r.request)
 	if err != nil {
-		err = fmt.Errorf("%w. The new token exists, with no access; run the task again to finish", err)
-		return Outcome{Changed: true}, err
+		return plan.Outcome{Changed: true}, &plan.Failure{Cause: err, LeftPlaceholder: true}
 	}
 	p.Checksum = checksum
 	if p.Problems.HasErrors() {
-		return Outcome{Plan: p, Changed: true}, nil
+		return plan.Outcome{Plan: p, Changed: true}, nil
 	}
 	return apply(ctx, r.store, p, unlock)
 }

@@ -16,7 +16,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/enginetest"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
 	"keyward/internal/rules"
@@ -154,10 +154,10 @@ func sortedTexts(changes []acl.Change) []string {
 
 func TestRacingRunsMakeOneToken(t *testing.T) {
 	store := memstore.New()
-	outcomes := make([]engine.Outcome, 20)
+	outcomes := make([]plan.Outcome, 20)
 	var group sync.WaitGroup
 	for i := range outcomes {
-		request := enginetest.Single(t, &estate.TokenArgs{}, "name: shared")
+		request := enginetest.Single(t, &input.TokenArgs{}, "name: shared")
 		group.Go(func() { outcomes[i] = enginetest.MustConverge(t, store, request) })
 	}
 	group.Wait()

@@ -1,5 +1,5 @@
-// Package engine does the work of every module and command. It reads what package plan asks for,
-// takes the lock, writes the changes and delivers secrets. It knows nothing of Ansible.
+// Package engine does the work on a live cluster. It reads what package plan asks for,
+// takes the lock, writes the changes and delivers secrets. It knows nothing of Ansible, and has no words for users.
 //
 // Every method checks its request first, and contacts the server only if the report has no errors,
 // whoever put them there. If it stops because of those, it returns diag.ErrReported.
@@ -110,6 +110,6 @@ func (e Engine) connect(ctx context.Context) error {
 // close follows every open or connect that has succeeded.
 func (e Engine) close(ctx context.Context) {
 	if err := e.Store.Close(ctx); err != nil {
-		e.Report.Problems.Warnf(nil, "%v", err)
+		e.Report.Problems.AddWarning(err)
 	}
 }

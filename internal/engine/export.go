@@ -6,19 +6,19 @@ import (
 	"time"
 
 	"keyward/internal/acl"
-	"keyward/internal/estate"
+	"keyward/internal/export"
 	"keyward/internal/plan"
 )
 
 // Exported is the result of an export.
 type Exported struct {
-	Elements []estate.Element
+	Elements []export.Element
 	// Details is nil unless the options ask for it.
 	Details []map[string]any
 }
 
 // Export returns the live objects in the form of an estate file.
-func (e Engine) Export(ctx context.Context, options estate.ExportOptions) (Exported, error) {
+func (e Engine) Export(ctx context.Context, options export.Options) (Exported, error) {
 	if err := e.open(ctx); err != nil {
 		return Exported{}, err
 	}
@@ -30,7 +30,7 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) (Expor
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, kinds)
-		missing.Objects = estate.Unread(snapshot.Estate, &e.Report.Secrets, options)
+		missing.Objects = export.Unread(snapshot.Estate, &e.Report.Secrets, options)
 		if missing.IsEmpty() {
 			return plan.PossiblyExposed(snapshot.Estate)
 		}
@@ -43,11 +43,11 @@ func (e Engine) Export(ctx context.Context, options estate.ExportOptions) (Expor
 	if err != nil {
 		return Exported{}, err
 	}
-	elements, problems := estate.Export(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
+	elements, problems := export.Elements(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
 	exported := Exported{Elements: elements}
 	if options.WithDetails && !problems.HasErrors() {
-		exported.Details, problems = estate.Details(r.Estate, options, time.Now())
+		exported.Details, problems = export.Details(r.Estate, options, time.Now())
 		e.Report.Problems.Add(problems...)
 	}
 	return exported, e.Report.Err()

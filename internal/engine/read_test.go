@@ -11,9 +11,10 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/enginetest"
-	"keyward/internal/estate"
+	"keyward/internal/export"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
+	"keyward/internal/query"
 	"keyward/internal/rules"
 )
 
@@ -41,7 +42,7 @@ func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: p, rules: [{key: a, policy: write}]}], roles: [{name: r, policies: [p]}], tokens: [{name: t, roles: [r]}, {name: u}]"))
 	question := access.Question{Resource: rules.Key, Region: access.Region{Name: "a"}, Level: rules.Write}
-	answer, err := engine.Engine{Store: store, Report: &diag.Report{}}.Ask(t.Context(), engine.Query{WhoCan: &question})
+	answer, err := engine.Engine{Store: store, Report: &diag.Report{}}.Ask(t.Context(), query.Query{WhoCan: &question})
 	equal(t, "the error", err, nil)
 	label := func(holder access.Holder) string { return holder.Token.Label() }
 	equal(t, "holders", plan.Abridge(answer.Holders, label), "Bootstrap Token (Global Management), t")
@@ -51,7 +52,7 @@ func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
 func TestAnExportRebuildsTheCluster(t *testing.T) {
 	m := newMigration(t)
 	enginetest.MustConverge(t, m, m.request)
-	options := estate.ExportOptions{Kinds: acl.Kinds, WithSecrets: true}
+	options := export.Options{Kinds: acl.Kinds, WithSecrets: true}
 	elements, err := engine.Engine{Store: m, Report: &diag.Report{}}.Export(t.Context(), options)
 	equal(t, "the error", err, nil)
 

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -21,11 +20,11 @@ const Concurrency = 16
 const gracePeriod = 500 * time.Millisecond
 
 // apply writes a plan. Consul has no ACL transactions, so it stops at the first failure and says what was written.
-func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (Outcome, error) {
+func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (plan.Outcome, error) {
 	w := &writer{store: store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
 	err := w.writePlan(ctx, p, unlock)
 
-	outcome := Outcome{Plan: p, Access: p.Access, stored: w.stored}
+	outcome := plan.Outcome{Plan: p, Access: p.Access, Stored: w.stored}
 	for _, change := range p.Changes {
 		if w.done[change] {
 			outcome.Done = append(outcome.Done, change)
@@ -33,23 +32,15 @@ func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (Outc
 	}
 	outcome.Changed = len(outcome.Done) > 0 || len(w.unconfirmed) > 0 || w.changedFile
 	if err != nil {
+		failure, isOfWrite := errors.AsType[*plan.Failure](err)
+		if !isOfWrite {
+			failure = &plan.Failure{Cause: err}
+		}
+		failure.Done, failure.Unconfirmed = outcome.Done, w.unconfirmed
 		outcome.Access = p.AccessAfter(outcome.Done, w.unconfirmed)
-		return outcome, describeFailure(err, outcome.Done, w.unconfirmed)
+		return outcome, failure
 	}
 	return outcome, nil
-}
-
-func describeFailure(cause error, done, unconfirmed []acl.Change) error {
-	state := "Nothing was written"
-	if len(done) > 0 {
-		state = "Already written: " + plan.Abridge(done, acl.Change.String)
-	} else if len(unconfirmed) > 0 {
-		state = "Nothing is known to be written"
-	}
-	if len(unconfirmed) > 0 {
-		state += ". Perhaps written: " + plan.Abridge(unconfirmed, acl.Change.String)
-	}
-	return fmt.Errorf("%w. %s. Once the cause is fixed, a rerun finishes the job", cause, state)
 }
 
 // writer keeps the record of one apply.
@@ -133,7 +124,7 @@ func (w *writer) write(ctx context.Context, change acl.Change) error {
 		w.unconfirmed = append(w.unconfirmed, change)
 	}
 	if err != nil {
-		return fmt.Errorf("could not %s: %w", change, err)
+		return &plan.Failure{Cause: err, Failed: &change}
 	}
 	w.done[change] = true
 	if change.After != nil {

@@ -9,7 +9,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 )
@@ -29,17 +29,17 @@ func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	tb.Helper()
 	var report diag.Report
 	request := plan.Request{Sync: &sync}
-	estate.Reader{Report: &report}.AddContent(&request, nil, parse(tb, "{"+lists+"}"))
+	input.Reader{Report: &report}.AddContent(&request, nil, parse(tb, "{"+lists+"}"))
 	mustBeValid(tb, &report)
 	return request
 }
 
 // Single returns the request of a kind's own module, whose options are the inside of a YAML flow mapping.
-func Single(tb testing.TB, args estate.Args, options string) plan.Request {
+func Single(tb testing.TB, args input.Args, options string) plan.Request {
 	tb.Helper()
 	var report diag.Report
 	source := option.Decode(&report, nil, args.Options(false), parse(tb, "{"+options+"}"))
-	spec := args.Spec(estate.Reader{Report: &report}, source)
+	spec := args.Spec(input.Reader{Report: &report}, source)
 	mustBeValid(tb, &report)
 	return plan.Request{Specs: []plan.Spec{spec}}
 }
@@ -52,7 +52,7 @@ func mustBeValid(tb testing.TB, report *diag.Report) {
 }
 
 // Converge runs a request. Its error holds the text of any refusal.
-func Converge(tb testing.TB, store engine.Store, request plan.Request) (engine.Outcome, error) {
+func Converge(tb testing.TB, store engine.Store, request plan.Request) (plan.Outcome, error) {
 	tb.Helper()
 	var report diag.Report
 	outcome, err := engine.Engine{Store: store, Report: &report}.Converge(tb.Context(), request)
@@ -63,7 +63,7 @@ func Converge(tb testing.TB, store engine.Store, request plan.Request) (engine.O
 }
 
 // MustConverge runs a request, and ends the test if that fails.
-func MustConverge(tb testing.TB, store engine.Store, request plan.Request) engine.Outcome {
+func MustConverge(tb testing.TB, store engine.Store, request plan.Request) plan.Outcome {
 	tb.Helper()
 	outcome, err := Converge(tb, store, request)
 	if err != nil {

@@ -1,4 +1,4 @@
-// Package learn turns the calls that a client makes into the least rules that allow them.
+// Package learn turns the calls that a client makes into the least rules that allow them. It is pure.
 package learn
 
 import (

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/calls"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -16,8 +17,8 @@ type Against struct {
 	Setting acl.Setting
 }
 
-// recording is what the calls made with one token have needed.
-type recording struct {
+// Recording is what the calls made with one token have needed.
+type Recording struct {
 	count   int
 	needed  needs
 	unknown map[string]int
@@ -31,8 +32,9 @@ type recording struct {
 	used      map[rules.Target]bool
 }
 
-func newRecording() *recording {
-	return &recording{
+// NewRecording returns one without calls.
+func NewRecording() *Recording {
+	return &Recording{
 		needed: needs{}, unknown: map[string]int{}, forbidden: map[string]int{},
 		missed: needs{}, refused: map[string]int{}, overrides: map[string]bool{}, used: map[rules.Target]bool{},
 	}
@@ -41,7 +43,7 @@ func newRecording() *recording {
 // maxUnknown bounds the kinds of unknown call that are listed.
 const maxUnknown = 100
 
-func (r *recording) noteUnknown(label, reason string) {
+func (r *Recording) noteUnknown(label, reason string) {
 	line := label + ": " + reason
 	if r.unknown[line] == 0 && len(r.unknown) >= maxUnknown {
 		line = "Further calls: they are of too many kinds to list"
@@ -49,17 +51,25 @@ func (r *recording) noteUnknown(label, reason string) {
 	r.unknown[line]++
 }
 
-func (r *recording) add(mapping calls.Mapping, setting acl.Setting) {
+// Count is the number of calls.
+func (r *Recording) Count() int { return r.count }
+
+// NoteRefusal notes that the agent has really refused a call.
+func (r *Recording) NoteRefusal(label string) { r.forbidden[label]++ }
+
+// Add notes what a call needs.
+func (r *Recording) Add(mapping calls.Mapping, setting acl.Setting) {
 	r.count++
-	if mapping.WhyUnknown != "" {
-		r.noteUnknown(mapping.Label, mapping.WhyUnknown)
+	if !mapping.WhyUnknown.IsEmpty() {
+		r.noteUnknown(mapping.Label, mapping.WhyUnknown.For(diag.Command))
 	}
 	for _, need := range access.NeedsIn(setting, mapping.Needs) {
 		r.needed.add(need, mapping.Label)
 	}
 }
 
-func (r *recording) compare(mapping calls.Mapping, against *Against) {
+// Compare notes how another token would fare with a call.
+func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
 	e := against.Access.Explain(against.Setting, mapping)
 	for _, target := range e.Deciders() {
 		r.used[target] = true
@@ -68,7 +78,7 @@ func (r *recording) compare(mapping calls.Mapping, against *Against) {
 	case access.CallAllowed:
 		return
 	case access.CallUnknown:
-		if mapping.WhyUnknown == "" {
+		if mapping.WhyUnknown.IsEmpty() {
 			r.noteUnknown(mapping.Label, "the token's access to it is unknown; keyward why says why")
 		}
 	case access.CallDenied, access.CallFiltered:
@@ -103,6 +113,17 @@ type Client struct {
 	Comparison *Comparison
 }
 
+// Caveats warns of what the rules lack, and of what they allow although the agent did not.
+func (c Client) Caveats() (problems diag.List) {
+	if len(c.Unknown) > 0 {
+		problems.Warnf(nil, "the rules for %s lack what unknown calls need, such as %s", c.Name, c.Unknown[0])
+	}
+	if len(c.Forbidden) > 0 && c.Comparison == nil {
+		problems.Warnf(nil, "the rules for %s allow calls that the agent refused, such as %s", c.Name, c.Forbidden[0])
+	}
+	return problems
+}
+
 // Comparison says how a token would fare with a client's calls under default deny.
 type Comparison struct {
 	Token string
@@ -115,7 +136,8 @@ type Comparison struct {
 	Unused []rules.Rule
 }
 
-func (r *recording) result(name string, against *Against) Client {
+// Result returns what has been learned. against may be nil.
+func (r *Recording) Result(name string, against *Against) Client {
 	client := Client{Name: name, Count: r.count, Rules: r.needed.derive(), Unknown: counted(r.unknown)}
 	client.Forbidden = counted(r.forbidden)
 	if against == nil {

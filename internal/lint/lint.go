@@ -2,16 +2,16 @@
 package lint
 
 import (
-	"cmp"
 	"errors"
 	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/document"
-	"keyward/internal/engine"
-	"keyward/internal/estate"
+	"keyward/internal/input"
+	"keyward/internal/offline"
 	"keyward/internal/plan"
+	"keyward/internal/query"
 )
 
 // Options say how to read a file. They mean what the modules' options of the same names do.
@@ -26,21 +26,27 @@ type Options struct {
 }
 
 // Path checks a file, or a folder as one estate, and renders its rules as canonical HCL.
-func Path(path string, options Options) (hcl string, problems []diag.Located) {
-	l := linter{Options: options, report: &diag.Report{}}
-	l.reader = estate.Reader{Report: l.report, AllowUnknownRules: options.AllowUnknownRules}
+// Whatever the report holds already has no bearing on that.
+func Path(report *diag.Report, path string, options Options) (hcl string) {
+	earlier := report.Problems
+	report.Problems = nil
+	l := linter{Options: options, report: report}
+	l.reader = input.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
 	hcl = l.check(l.reader.FilesAt(nil, path), document.IsFolder(path))
-	problems = l.report.Located()
-	for i := range problems {
-		problems[i].File = cmp.Or(problems[i].File, path)
+	for _, problem := range report.Problems {
+		if file, _ := problem.At.Path.File(); file == nil {
+			problem.At.Path = diag.Path{&diag.File{Name: path}}.To(problem.At.Path...)
+		}
+		earlier.Add(problem)
 	}
-	return hcl, problems
+	report.Problems = earlier
+	return hcl
 }
 
 type linter struct {
 	Options
 	report *diag.Report
-	reader estate.Reader
+	reader input.Reader
 }
 
 func (l linter) check(files []document.File, inFolder bool) (hcl string) {
@@ -50,13 +56,13 @@ func (l linter) check(files []document.File, inFolder bool) (hcl string) {
 		step := &diag.File{Name: file.Name}
 		at := diag.Path{step}
 		switch content, err := l.reader.Parse(nil, step, file); {
-		case errors.Is(err, estate.ErrEncrypted):
+		case errors.Is(err, input.ErrEncrypted):
 			l.report.Problems.Warnf(at,
 				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 			isPartial = true
 		case err != nil:
 			l.report.Problems.AddErrorAt(at, err)
-		case inFolder || estate.IsEstate(content):
+		case inFolder || input.IsEstate(content):
 			l.reader.AddContent(&request, at, content)
 		default:
 			return l.checkRules(at, content)
@@ -70,11 +76,11 @@ func (l linter) check(files []document.File, inFolder bool) (hcl string) {
 }
 
 func (l linter) checkEstate(request plan.Request) (hcl string) {
-	simulated, err := engine.Simulate(l.report, l.Setting.Release, request)
+	simulated, err := offline.Simulate(l.report, l.Setting.Release, request)
 	if err != nil {
 		return ""
 	}
-	engine.Evaluate(l.report, simulated, l.Setting, engine.Query{Expect: request.Expect, Strict: l.Strict})
+	query.Evaluate(l.report, simulated, l.Setting, nil, query.Query{Expect: request.Expect, Strict: l.Strict})
 
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](simulated) {
@@ -111,7 +117,7 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 	spec.Policy.Rules = rules
 
 	var report diag.Report
-	_, _ = engine.Simulate(&report, l.Setting.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
+	_, _ = offline.Simulate(&report, l.Setting.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
 	for _, problem := range report.Problems {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)

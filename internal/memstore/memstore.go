@@ -11,7 +11,9 @@ import (
 	"sync"
 
 	"github.com/tidwall/gjson"
+
 	"keyward/internal/access"
+	"keyward/internal/diag"
 
 	"keyward/internal/acl"
 	"keyward/internal/release"
@@ -66,7 +68,7 @@ func (s *Store) Estate() *acl.Estate {
 func (s *Store) estate() *acl.Estate {
 	estate := acl.NewEstate()
 	estate.CallerID = s.callerID
-	estate.Unreached = map[string]string{}
+	estate.Unreached = map[string]diag.Text{}
 	for _, o := range acl.All[acl.Object](s.objects) {
 		estate.Put(reread(o))
 	}
@@ -185,7 +187,7 @@ func (s *Store) IsLocked() bool { return len(s.turn) > 0 }
 
 // LoadOtherDatacenters finds none.
 func (*Store) LoadOtherDatacenters(_ context.Context, estate *acl.Estate) error {
-	estate.Unreached = map[string]string{}
+	estate.Unreached = map[string]diag.Text{}
 	return nil
 }
 

@@ -66,7 +66,7 @@ func (g *graph) findSubjects() []*subject {
 		var guardIndexes []int
 		s.guards, guardIndexes = guards.of(token)
 		class := fmt.Sprint(s.isCaller, guardIndexes, token.AuthMethod, "\x00",
-			access.Signature(g.Live.Token(token.ID)), "\x00", access.Signature(g.After.Token(token.ID)))
+			access.LinksOf(g.Live.Token(token.ID)), "\x00", access.LinksOf(g.After.Token(token.ID)))
 		alike := byClass[class]
 		switch {
 		case alike != nil && slices.Equal(alike.steps, s.steps):

@@ -42,10 +42,6 @@ func SettingFor(server Server, live *acl.Estate, views ...View) (acl.Setting, Mi
 	return access.Infer(live, setting), Missing{}
 }
 
-// UnknownDefault is the warning that goes with an answer whose default policy is not known.
-const UnknownDefault = `the servers' default policy could not be learned ` +
-	`(before Consul 1.12 that can take agent = "read"), so access that no rule decides is unknown`
-
 // evaluatesAccess reports whether the plan has come far enough to need the evaluator.
 func (b *builder) evaluatesAccess() bool {
 	hasQuestions := len(b.Changes) > 0 || len(b.request.Expect) > 0
@@ -113,6 +109,9 @@ func (b *builder) explainAccess() {
 	if len(b.Changes) > 0 {
 		logins = access.TouchedLogins(b.Live, b.After, setting)
 	}
+	if b.missing.Objects = logins.Unread(); len(b.missing.Objects) > 0 {
+		return
+	}
 	loginsBefore, loginsAfter := logins.Tokens()
 	if !b.prepare(View{b.Live, append(was, loginsBefore...)}, View{b.After, append(is, loginsAfter...)}) {
 		return
@@ -123,7 +122,7 @@ func (b *builder) explainAccess() {
 	}
 	b.Logins = logins.Diff(b.setting)
 	if b.setting.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
-		b.warn(nil, "%s", UnknownDefault)
+		b.warn(nil, "%s", access.UnknownDefault)
 	}
 	if len(b.Changes) > 0 {
 		b.orderChanges()

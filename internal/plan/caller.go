@@ -7,6 +7,9 @@ import (
 	"keyward/internal/rules"
 )
 
+// ownToken is what the user calls the caller's token.
+var ownToken = diag.Either("mgmt_token", "token")
+
 func mayWriteACLs(a *access.Access) access.Decision { return a.Decide(rules.ACL, "", rules.Write) }
 
 // checkCaller vetoes a plan that takes acl:write from the token that applies it.
@@ -38,10 +41,11 @@ func (b *builder) checkCaller() {
 	after := access.Of(b.After, b.setting, b.After.Caller())
 	switch {
 	case b.After.WasRemoved(acl.TokenKind, caller.ID):
-		b.veto(nil, "the task would delete its own mgmt_token (%s), which Consul does not allow; "+
-			"run it with another token", acl.Title(caller))
+		b.veto(nil, "the task would delete its own %s (%s), which Consul does not allow; "+
+			"run it with another token", ownToken, acl.Title(caller))
 	case b.locksOut(after) && !b.request.AllowLockout:
-		b.veto(nil, "the task would lock out its own mgmt_token (%s): afterwards, acl:write is %s; "+
-			"run it with another token, or set allow_lockout: true", acl.Title(caller), mayWriteACLs(after).Reason())
+		b.veto(nil, "the task would lock out its own %s (%s): afterwards, acl:write is %s; "+
+			"run it with another token, or %s", ownToken, acl.Title(caller), mayWriteACLs(after).Reason(),
+			diag.Set(diag.Option("allow_lockout").Is(true)))
 	}
 }

@@ -20,14 +20,14 @@ func (b *builder) checkChecksum() {
 		return
 	}
 	b.Checksum = b.checksum()
-	at := diag.Path{"plan_checksum"}
+	at := diag.Path{diag.Option("plan_checksum")}
 	switch {
 	case sync.Checksum == "" || sync.Checksum == b.Checksum:
 	case b.IsEmpty():
 		b.warn(at, "is that of an earlier plan; nothing is left to change")
 	default:
 		b.veto(at, "is stale: the estate or the server has changed since that plan; "+
-			"review the new one with --check --diff")
+			"review the new one%s", diag.Either(" with --check --diff", ""))
 	}
 }
 

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // PossiblyExposed asks for the tokens whose name or description may be their secret, on a server whose lists
@@ -32,7 +32,7 @@ func PossiblyExposed(live *acl.Estate) Missing {
 
 // hasOwnUUID reports whether a token's name or description has a UUID that its marker does not rule out as its secret.
 func hasOwnUUID(token *acl.Token) bool {
-	return slices.ContainsFunc(diag.UUID.FindAllString(token.Name+" "+token.Description, -1), func(uuid string) bool {
+	return slices.ContainsFunc(redact.UUID.FindAllString(token.Name+" "+token.Description, -1), func(uuid string) bool {
 		return token.Marker.Check == "" || token.IsKnownToHave(uuid)
 	})
 }

@@ -19,11 +19,12 @@ func (b *builder) checkGains() {
 	if len(gains) == 0 {
 		return
 	}
-	at := diag.Path{"gains"}
+	const option = diag.Option("gains")
+	at := diag.Path{option}
 	report := b.warn
 	if sync.Gains == Fail {
 		report = b.veto
-		b.veto(at, "the plan widens access, as follows; once that has been reviewed, run it with gains: warn")
+		b.veto(at, "the plan widens access, as follows; once that has been reviewed, run it with %s", option.Is(Warn))
 	}
 	for _, gain := range gains {
 		report(at, "%s", gain)
@@ -31,13 +32,13 @@ func (b *builder) checkGains() {
 }
 
 // gains describes the changes that are not known to be losses.
-func (b *builder) gains() []string {
-	var texts []string
+func (b *builder) gains() []diag.Text {
+	var texts []diag.Text
 	add := func(prefix string, changes []access.Change) {
 		for _, change := range changes {
 			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.isNew)
 			if change.Direction != access.Loses && len(change.Tokens) > 0 {
-				texts = append(texts, prefix+change.String())
+				texts = append(texts, diag.Textf("%s%s", prefix, change))
 			}
 		}
 	}
@@ -45,12 +46,12 @@ func (b *builder) gains() []string {
 	add("between two writes, ", b.Order.Transient)
 	for _, change := range b.successionChanges() {
 		if change.Direction != access.Loses {
-			texts = append(texts, "compared with the generation that it replaces, "+change.String())
+			texts = append(texts, diag.Textf("compared with the generation that it replaces, %s", change))
 		}
 	}
 	for _, change := range b.Logins {
 		if change.Direction != access.Loses {
-			texts = append(texts, change.String())
+			texts = append(texts, diag.Textf("%s", change))
 		}
 	}
 	return texts

@@ -89,8 +89,8 @@ func (s TokenSpec) identifyByDescription(b *builder) (live *acl.Token, ok bool) 
 		b.refuse(s.at("name"), "several tokens have the description %q: %s; give accessor_id", name, accessors(candidates))
 		return nil, false
 	case !isOwn && !sync.Adopt:
-		b.refuse(s.at("name"), "token %s has the description %q; set adopt: true to take it over, or choose another name",
-			candidates[0].ID, name)
+		b.refuse(s.at("name"), "token %s has the description %q; %s to take it over, or choose another name",
+			candidates[0].ID, name, setAdopt)
 		return nil, false
 	}
 	return candidates[0], true

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"keyward/internal/acl"
@@ -68,24 +67,27 @@ func (b *builder) reportMissingTarget(at diag.Path, kind acl.Kind, link acl.Link
 // maxSpellingHints bounds the time that is spent on suggestions when a whole list is missing.
 const maxSpellingHints = 20
 
-func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) string {
-	advice := "; create it first"
-	if b.snapshot.Offline {
-		advice = "; list it here, or if it lives elsewhere, give --outside-links warn"
+func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) diag.Text {
+	advice := diag.Plain("; create it first")
+	switch {
+	case b.request.OutsideLinks:
+		advice = diag.Plain("; list it here, unless it lives elsewhere")
+	case b.snapshot.Offline:
+		advice = diag.Either("; list it here", "; list it here, or if it lives elsewhere, give --outside-links warn")
 	}
 	if b.After.Get(kind, link.Name) != nil {
-		return " by that name; for an ID, write {id: ...}"
+		return diag.Plain(" by that name; for an ID, write {id: ...}")
 	}
 	// Policies and roles are easily put in each other's list.
 	for _, other := range []acl.Kind{acl.PolicyKind, acl.RoleKind} {
 		if kind != acl.AuthMethodKind && other != kind && b.Live.Named(other, link.Name) != nil {
-			return advice + fmt.Sprintf(", or if the %s of that name is meant, list it under %s", other, other.ListKey())
+			return diag.Textf("%s, or if the %s of that name is meant, list it under %s", advice, other, other.ListKey())
 		}
 	}
 	if len(b.Problems) >= maxSpellingHints {
 		return advice
 	}
-	return cmp.Or(spelling.Hint(link.Name, namesOf(b.After, kind)), advice)
+	return cmp.Or(diag.Plain(spelling.Hint(link.Name, namesOf(b.After, kind))), advice)
 }
 
 func namesOf(estate *acl.Estate, kind acl.Kind) []string {

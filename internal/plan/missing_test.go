@@ -6,7 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/enginetest"
-	"keyward/internal/estate"
+	"keyward/internal/input"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
 )
@@ -24,8 +24,8 @@ func TestBuildSaysWhatIsMissing(t *testing.T) {
 		request plan.Request
 		want    string
 	}{
-		"only its own kinds":              {nil, enginetest.Single(t, &estate.RoleArgs{}, "name: r"), "kinds [policy role]"},
-		"the tokens, if it has a change":  {acl.Kinds[:1], enginetest.Single(t, &estate.PolicyArgs{}, "name: q"), "kinds [role token]"},
+		"only its own kinds":              {nil, enginetest.Single(t, &input.RoleArgs{}, "name: r"), "kinds [policy role]"},
+		"the tokens, if it has a change":  {acl.Kinds[:1], enginetest.Single(t, &input.PolicyArgs{}, "name: q"), "kinds [role token]"},
 		"no rules that the hash proves":   {acl.Kinds, sync("policies: [{name: p, rules: [{acl: read}]}]"), "nothing"},
 		"rules in another layout":         {acl.Kinds, sync(`policies: [{name: p, rules: 'acl="read"'}]`), `objects policy "p"`},
 		"no secret that the check proves": {acl.Kinds, sync("tokens: [{name: t, secret_id: " + secretA + "}]"), "nothing"},

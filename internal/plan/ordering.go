@@ -3,6 +3,7 @@ package plan
 import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/order"
 )
 
@@ -31,8 +32,8 @@ func (b *builder) orderChanges() {
 	}
 
 	if b.Order.StrandsCaller {
-		b.veto(nil, "in every order that was found, the task's own mgmt_token loses acl:write before the last write; "+
-			"run it with another token")
+		b.veto(nil, "in every order that was found, the task's own %s loses acl:write before the last write; "+
+			"run it with another token", ownToken)
 	}
 	for _, expectation := range b.Order.Broken {
 		b.veto(expectation.At, "holds before and after the change, but no order of the writes was found "+
@@ -59,7 +60,7 @@ func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []access.Change {
 	}
 	for _, change := range access.Diff(written, perhaps, p.setting) {
 		change.Direction = access.Unsure
-		change.Reason = "it is not known whether the server stored a write"
+		change.Reason = diag.Plain("it is not known whether the server stored a write")
 		changes = append(changes, change)
 	}
 	return changes

@@ -1,6 +1,11 @@
 package plan
 
-import "keyward/internal/acl"
+import (
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+var setAdopt = diag.Set(diag.Option("adopt").Is(true))
 
 // takeOwnership puts a sync's owner on the planned object, and refuses if the sync may not have the object.
 func (b *builder) takeOwnership(h Header, change acl.Change) {
@@ -15,7 +20,7 @@ func (b *builder) takeOwnership(h Header, change acl.Change) {
 			b.veto(h.At, "%s belongs to the owner %q; use another name, or remove it from that owner's estate first",
 				acl.Title(live), owner)
 		case owner == "" && !sync.Adopt && !acl.BuiltIn(live):
-			b.veto(h.At, "%s exists and has no owner; set adopt: true to take it over", acl.Title(live))
+			b.veto(h.At, "%s exists and has no owner; %s to take it over", acl.Title(live), setAdopt)
 		}
 	}
 	if change.After != nil {
@@ -32,6 +37,6 @@ func (b *builder) checkOthersObject(h Header, live acl.Object) {
 	case b.request.Sync == nil:
 		b.warn(h.At, "%s belongs to the owner %q, whose next consul_acl_sync may undo this change", acl.Title(live), owner)
 	case b.request.Sync.Owner == "":
-		b.veto(h.At, "%s belongs to the owner %q; set owner to change it", acl.Title(live), owner)
+		b.veto(h.At, "%s belongs to the owner %q; %s to change it", acl.Title(live), owner, diag.Set(diag.Option("owner")))
 	}
 }

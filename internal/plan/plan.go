@@ -65,11 +65,20 @@ func (d Delivery) String() string {
 // IsEmpty reports whether the plan changes neither an object nor a file.
 func (p *Plan) IsEmpty() bool { return len(p.Changes) == 0 && len(p.Deliveries) == 0 }
 
-// Describe renders a change for a diff. It leaves out the accessor in the name of a consul_acl
-// token's new policy, because every run draws a different one.
+// Describe renders a change for a diff.
 func (p *Plan) Describe(change acl.Change) (before, after string) {
-	before = acl.Describe(change.Before, nil)
-	after = acl.Describe(change.After, change.Before)
+	return p.describe(change, acl.Describe)
+}
+
+// DescribeFields is Describe without the line that names the object.
+func (p *Plan) DescribeFields(change acl.Change) (before, after string) {
+	return p.describe(change, acl.DescribeFields)
+}
+
+// describe masks the accessor in the name of a consul_acl token's new policy, because every run draws a different one.
+func (p *Plan) describe(change acl.Change, render func(o, earlier acl.Object) string) (before, after string) {
+	before = render(change.Before, nil)
+	after = render(change.After, change.Before)
 	if p.randomAccessor != "" {
 		after = strings.ReplaceAll(after, p.randomAccessor, "<accessor>")
 	}

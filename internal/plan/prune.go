@@ -129,17 +129,17 @@ func (b *builder) limitRemovals(prunedKinds []acl.Kind) {
 	if sync.MaxDeletes != nil {
 		limit = *sync.MaxDeletes
 	}
+	const option = diag.Option("max_deletes")
+	raiseLimit := diag.Set(option.Is(len(removed)))
 	if len(removed) > limit {
-		b.veto(diag.Path{"max_deletes"},
-			"the plan removes %d objects, and the limit is %d: %s; if that is meant, set max_deletes: %[1]d",
-			len(removed), limit, Abridge(removed, acl.Title))
+		b.veto(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
+			len(removed), limit, Abridge(removed, acl.Title), raiseLimit)
 		return
 	}
 	for _, kind := range prunedKinds {
 		if sync.MaxDeletes == nil && !b.ownerKeepsAny(kind) {
 			b.veto(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
-				"or another estate with the same owner?); if that is meant, set max_deletes: %d",
-				kind.ListKey(), sync.Owner, len(removed))
+				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), sync.Owner, raiseLimit)
 		}
 	}
 }
@@ -163,7 +163,7 @@ func (b *builder) reportUnmanaged() {
 		return
 	}
 	const format = "no owner has %s; list and adopt them, or delete them"
-	switch at, titles := (diag.Path{"unmanaged"}), Abridge(b.Unmanaged, acl.Title); b.request.Sync.Unmanaged {
+	switch at, titles := (diag.Path{diag.Option("unmanaged")}), Abridge(b.Unmanaged, acl.Title); b.request.Sync.Unmanaged {
 	case Warn:
 		b.warn(at, format, titles)
 	case Fail:

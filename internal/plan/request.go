@@ -32,6 +32,16 @@ type Request struct {
 	Preliminary bool
 }
 
+// SecretFiles returns the files that the request's secrets go to.
+func (r Request) SecretFiles() (targets []secretfile.Target) {
+	for _, spec := range r.Specs {
+		if target := spec.Base().SecretFile; target.IsSet() {
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
+
 // Sync holds the terms of a request that declares a whole estate.
 type Sync struct {
 	Owner        string

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"keyward/internal/acl"
-	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // Most tasks change nothing. If a task's one object can be read directly, that can
@@ -33,7 +33,7 @@ func DirectKey(request Request) (key acl.Key, ok bool) {
 // good only if it has no change and no problem. It returns nil if the object could show another token's secret,
 // which only the list of tokens would let us mask.
 func Around(o acl.Object) *acl.Estate {
-	if o.Kind() == acl.TokenKind && diag.UUID.MatchString(o.Base().Name+" "+o.Base().Description) {
+	if o.Kind() == acl.TokenKind && redact.UUID.MatchString(o.Base().Name+" "+o.Base().Description) {
 		return nil
 	}
 	estate := acl.NewEstate()

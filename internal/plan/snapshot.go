@@ -12,7 +12,7 @@ type Snapshot struct {
 	// SearchedSecrets holds the secrets whose tokens have been looked for. Those that were found are in the estate.
 	SearchedSecrets map[string]bool
 	// Files holds the state of the request's secret files.
-	Files  map[secretfile.Target]*secretfile.File
+	Files  secretfile.Files
 	Server Server
 	// Offline is true if there is no server. The estate is then complete, and only the server's release is known.
 	Offline bool

@@ -78,7 +78,7 @@ func (want outcome) check(t *testing.T, snapshot plan.Snapshot, request plan.Req
 func (want outcome) checkProblems(t *testing.T, problems diag.List) {
 	t.Helper()
 	for severity, part := range map[diag.Severity]string{diag.Error: want.refusal, diag.Warning: want.warning} {
-		got := strings.Join(problems.Texts(severity), "\n")
+		got := strings.Join(problems.Texts(severity, diag.Task), "\n")
 		if !strings.Contains(got, part) || part == "" && got != "" {
 			t.Errorf("got the %ss %q, want %q", severity, got, part)
 		}

@@ -13,7 +13,8 @@ import (
 func Validate(request Request) diag.List {
 	v := &validator{isSync: request.Sync != nil}
 	if v.isSync && request.Sync.Prune && request.Sync.Owner == "" {
-		v.Errorf(diag.Path{"prune"}, "needs owner, which tells this estate's objects from all others")
+		v.Errorf(diag.Path{diag.Option("prune")}, "needs %s, which tells this estate's objects from all others",
+			diag.Option("owner"))
 	}
 	for _, spec := range request.Specs {
 		spec.validate(v)

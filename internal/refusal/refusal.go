@@ -13,6 +13,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/calls"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -149,14 +150,14 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 
 // Map returns all that is known of the refusal's needs.
 func (r Refusal) Map(cluster calls.Cluster) calls.Mapping {
-	mapping := calls.Mapping{Label: "a call", WhyUnknown: "the line names neither the call nor the permission"}
+	mapping := calls.Mapping{Label: "a call", WhyUnknown: diag.Plain("the line names neither the call nor the permission")}
 	if r.Call != nil {
 		mapping = calls.Map(*r.Call, cluster)
 	}
 	mapping.Label = cmp.Or(r.What, mapping.Label)
 	// A line names only the first need that was missed, so the table's answer comes first.
-	if mapping.WhyUnknown != "" && len(r.Needs) > 0 {
-		mapping.Needs, mapping.WhyUnknown = r.Needs, ""
+	if !mapping.WhyUnknown.IsEmpty() && len(r.Needs) > 0 {
+		mapping.Needs, mapping.WhyUnknown = r.Needs, diag.Text{}
 		if need := r.Needs[0]; need.Resource == rules.Key && need.Level == rules.Write && !need.Prefix {
 			mapping.Assumes = "the call was no recursive delete, whose refusal reads the same"
 		}

@@ -40,7 +40,7 @@ func describe(line string) string {
 	for _, need := range mapping.Needs {
 		text += fmt.Sprintf(" %s %s %q", need.Level, need.Resource, need.Name)
 	}
-	if mapping.WhyUnknown != "" {
+	if !mapping.WhyUnknown.IsEmpty() {
 		text += " unknown"
 	}
 	return strings.TrimSpace(text)

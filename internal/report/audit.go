@@ -9,20 +9,18 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
-	"keyward/internal/engine"
+	"keyward/internal/output"
+	"keyward/internal/redact"
 )
 
 // Audit shows what an audit has found.
-type Audit struct{ *engine.Audit }
+type Audit struct{ *audit.Result }
 
 // maxTokens is how many tokens the result names for one finding.
 const maxTokens = 100
 
-// Fields are the results of consul_acl_audit. There are none if there was no audit.
+// Fields are the results of consul_acl_audit.
 func (a Audit) Fields() Fields {
-	if a.Audit == nil {
-		return nil
-	}
 	findings, waived, unused, skipped := []Fields{}, []Fields{}, []Fields{}, []Fields{}
 	for _, f := range a.Findings {
 		findings = append(findings, findingFields(f))
@@ -72,9 +70,9 @@ func tokenNames(f audit.Finding, most int) []string {
 
 // HideLookalikes treats as secret each UUID in a token's label that is no accessor. People paste
 // secrets there, an auditor's token cannot tell, and a report is made to be passed on.
-func (a Audit) HideLookalikes(secrets *diag.Secrets) {
+func (a Audit) HideLookalikes(secrets *redact.Secrets) {
 	for _, token := range acl.All[*acl.Token](a.Estate) {
-		for _, uuid := range diag.UUID.FindAllString(token.Label(), -1) {
+		for _, uuid := range redact.UUID.FindAllString(token.Label(), -1) {
 			if a.Estate.Token(uuid) == nil {
 				secrets.Hide(uuid)
 			}
@@ -103,32 +101,12 @@ func titleOf(f audit.Finding) string {
 	return f.Title()
 }
 
-func headingOf(f audit.Finding) string {
-	return diag.OneLine(fmt.Sprintf("%s %s: %s", strings.ToUpper(string(f.Severity)), f.ID, titleOf(f)))
-}
-
-// detailsOf returns the lines under a finding's heading.
-func detailsOf(f audit.Finding) []string {
-	lines := []string{f.Message}
-	if evidence := describeEvidence(f.Evidence); evidence != "" {
-		lines = append(lines, "Evidence: "+evidence)
-	}
-	if concerned := describeConcerned(f); concerned != "" {
-		lines = append(lines, concerned)
-	}
-	lines = append(lines, "Fix: "+f.Fix)
-	for i, line := range lines {
-		lines[i] = "  " + diag.OneLine(line)
-	}
-	return lines
-}
-
 func describeEvidence(e audit.Evidence) string {
 	if e.Rule == "" || e.Source == "" {
 		return e.Rule + e.Source
 	}
 	text := e.Rule + " in " + e.Source
-	if e.Example != "" && !strings.Contains(e.Rule, fmt.Sprintf("%q", e.Example)) {
+	if e.Example != "" && e.Example != e.Name {
 		text += fmt.Sprintf(", for example on %q", e.Example)
 	}
 	return text
@@ -153,13 +131,6 @@ func describeConcerned(f audit.Finding) string {
 	return ""
 }
 
-func (a Audit) skippedLines() (lines []string) {
-	for _, s := range a.Skipped {
-		lines = append(lines, diag.OneLine(fmt.Sprintf("%s: %s", joinIDs(s.IDs), s.Reason)))
-	}
-	return lines
-}
-
 func joinIDs(ids []audit.ID) string {
 	names := make([]string, len(ids))
 	for i, id := range ids {
@@ -168,41 +139,63 @@ func joinIDs(ids []audit.ID) string {
 	return strings.Join(names, ", ")
 }
 
-func (a Audit) waivedLines() (lines []string) {
-	for _, w := range a.Waived {
-		lines = append(lines, diag.OneLine(fmt.Sprintf("%s, %s: %s", w.ID, w.Title(), w.Reason)))
+var severityStyles = map[audit.Severity]output.Style{
+	audit.High: output.Bold + output.Red, audit.Medium: output.Bold + output.Yellow, audit.Low: output.Bold,
+}
+
+// findingLines starts with a heading.
+func findingLines(f audit.Finding) []output.Line {
+	heading := output.Linef("%s %s: %s", strings.ToUpper(string(f.Severity)), f.ID, titleOf(f))
+	lines := []output.Line{heading.In(severityStyles[f.Severity]), output.Linef("  %s", f.Message)}
+	if evidence := describeEvidence(f.Evidence); evidence != "" {
+		lines = append(lines, output.Linef("  Evidence: %s", evidence))
+	}
+	if concerned := describeConcerned(f); concerned != "" {
+		lines = append(lines, output.Linef("  %s", concerned))
+	}
+	return append(lines, output.Linef("  Fix: %s", f.Fix))
+}
+
+func (a Audit) skippedLines(prefix string) (lines []output.Line) {
+	for _, s := range a.Skipped {
+		lines = append(lines, output.Linef("%s%s: %s", prefix, joinIDs(s.IDs), s.Reason))
 	}
 	return lines
 }
 
-var severityColours = map[audit.Severity]string{audit.High: bold + red, audit.Medium: bold + yellow, audit.Low: bold}
-
-// Text shows the audit on a terminal.
-func (a Audit) Text(mask func(string) string, coloured bool) string {
-	paint := painter(mask, coloured)
-	var lines []string
-	for _, f := range a.Findings {
-		lines = append(lines, paint(severityColours[f.Severity], headingOf(f))...)
-		lines = append(lines, paint("", append(detailsOf(f), "")...)...)
+func (a Audit) waivedLines(prefix string) (lines []output.Line) {
+	for _, w := range a.Waived {
+		lines = append(lines, output.Linef("%s%s, %s: %s", prefix, w.ID, w.Title(), w.Reason))
 	}
-	for _, line := range a.waivedLines() {
-		lines = append(lines, paint("", "Waived "+line)...)
-	}
-	for _, line := range a.skippedLines() {
-		lines = append(lines, paint("", "Skipped "+line)...)
-	}
-	return joinLines(append(lines, paint(bold, a.verdict())...))
+	return lines
 }
 
-// Markdown shows the audit as a comment on a pull request.
-func (a Audit) Markdown(mask func(string) string) string {
-	findings := &section{heading: "Findings"}
+// Printed is the audit as a command prints it.
+func (a Audit) Printed(version string) output.Result {
+	page := func(clean func(diag.Worded) string) (string, error) { return a.page(version, clean) }
+	return output.Result{Lines: a.lines, Fields: a.Fields, Comment: a.comment, Page: page}
+}
+
+func (a Audit) lines() (lines []output.Line) {
 	for _, f := range a.Findings {
-		findings.lines = slices.Concat(findings.lines, []string{headingOf(f)}, detailsOf(f))
+		lines = append(lines, findingLines(f)...)
+		lines = append(lines, blankLine)
 	}
-	skipped := &section{heading: "Skipped", lines: a.skippedLines()}
-	waived := &section{heading: "Waived", lines: a.waivedLines()}
-	room := maxMarkdown - ownWords - skipped.fit(maxProblems, mask) - waived.fit(maxProblems, mask)
-	findings.fit(room, mask)
-	return comment("Keyward audit", a.verdict(), nil, "the gravest findings", findings, skipped, waived)
+	lines = slices.Concat(lines, a.waivedLines("Waived "), a.skippedLines("Skipped "))
+	return append(lines, output.Linef("%s", a.verdict()).In(output.Bold))
+}
+
+func (a Audit) comment([]diag.Located) output.Comment {
+	var findings []output.Line
+	for _, f := range a.Findings {
+		findings = append(findings, findingLines(f)...)
+	}
+	return output.Comment{
+		Heading: "Keyward audit", Title: a.verdict(), First: "the gravest findings",
+		Sections: []output.Section{
+			{Heading: "Findings", Lines: findings},
+			{Heading: "Skipped", Lines: a.skippedLines(""), IsAside: true},
+			{Heading: "Waived", Lines: a.waivedLines(""), IsAside: true},
+		},
+	}
 }

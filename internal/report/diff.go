@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/output"
 )
 
 // Diff is one part of what Ansible's --diff shows. Prepared comes after the comparison of Before and After.
@@ -21,12 +22,12 @@ func (p Plan) SyncDiffs() []Diff {
 		before, after := p.Plan.Describe(change)
 		diffs = append(diffs, Diff{Title: acl.Title(change.Object()), Before: before, After: after})
 	}
-	return append(diffs, Diff{Prepared: joinLines(append(p.consequences(), p.reassurance()...))})
+	return append(diffs, Diff{Prepared: output.ForTask(append(p.consequences(), p.reassurance()...))})
 }
 
 // CombinedDiff shows all of a task's changes as one diff.
 func (p Plan) CombinedDiff() Diff {
-	diff := Diff{Prepared: joinLines(p.consequences())}
+	diff := Diff{Prepared: output.ForTask(p.consequences())}
 	for _, change := range p.Done {
 		before, after := p.Plan.Describe(change)
 		diff.Before += before
@@ -36,7 +37,7 @@ func (p Plan) CombinedDiff() Diff {
 }
 
 // consequences is the end of a diff. It names the secret files, and says who gains and loses what.
-func (p Plan) consequences() []string {
+func (p Plan) consequences() []output.Line {
 	shown, _ := p.shownAccess()
 	return slices.Concat(
 		linesOf(p.Plan.Deliveries),
@@ -48,4 +49,4 @@ func (p Plan) consequences() []string {
 }
 
 // AccessText describes changes of access that come from no plan.
-func AccessText(changes []access.Change) string { return joinLines(accessLines("", changes)) }
+func AccessText(changes []access.Change) string { return output.ForTask(accessLines("", changes)) }

@@ -1,4 +1,5 @@
-// Package report shows a plan or an audit: as the fields of a result, as a diff, or as text, Markdown or HTML.
+// Package report lays out plans, audits and answers: as fields, as a diff, or as text, Markdown or HTML.
+// It is pure. Package output words, masks and prints what it makes.
 package report
 
 import (
@@ -6,15 +7,16 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/engine"
+	"keyward/internal/output"
+	"keyward/internal/plan"
 )
 
 // Fields are a result, or a part of one.
-type Fields = map[string]any
+type Fields = output.Fields
 
 // Plan is the outcome of a plan, together with how much of it is to be shown.
 type Plan struct {
-	engine.Outcome
+	plan.Outcome
 	// AccessLimit is the greatest number of access changes to show. It is nil for all of them.
 	AccessLimit *int
 }
@@ -106,7 +108,7 @@ func AccessChanges(changes []access.Change) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
 		list[i] = shiftFields(change.Shift)
-		list[i]["text"] = change.String()
+		list[i]["text"] = change
 		list[i]["tokens"] = change.Names()
 	}
 	return list
@@ -116,7 +118,7 @@ func loginChanges(changes []access.LoginChange) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
 		list[i] = shiftFields(change.Shift)
-		list[i]["text"] = change.String()
+		list[i]["text"] = change
 		list[i]["auth_method"] = change.AuthMethod
 		list[i]["conditions"] = append([]string{}, change.Conditions...)
 	}
@@ -141,7 +143,7 @@ func shiftFields(shift access.Shift) Fields {
 	if len(shift.Datacenters) > 0 {
 		entry["datacenters"] = shift.Datacenters
 	}
-	if shift.Reason != "" {
+	if !shift.Reason.IsEmpty() {
 		entry["reason"] = shift.Reason
 	}
 	return entry

@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
@@ -49,10 +48,11 @@ type pageFinding struct {
 	Row int `json:"row"`
 }
 
-// HTML writes the audit as one file that loads nothing.
-func (a Audit) HTML(w io.Writer, version string, mask func(string) string) error {
-	text := func(s string) string { return diag.OneLine(mask(s)) }
-	p := page{Facts: a.facts(version), Findings: []pageFinding{}, Skipped: [][2]string{}, matrix: newMatrix(a.Input, text)}
+// page returns the audit as one HTML file that loads nothing.
+func (a Audit) page(version string, clean func(diag.Worded) string) (string, error) {
+	text := func(s string) string { return clean(diag.Plain(s)) }
+	p := page{Facts: a.facts(version), Findings: []pageFinding{}, Skipped: [][2]string{}}
+	p.matrix = newMatrix(a.Input, clean)
 	add := func(f audit.Finding, waiver string) {
 		names := slices.Clone(f.Members)
 		if names == nil && f.Subject.Kind != acl.TokenKind.Key() && len(f.Tokens) > 0 {
@@ -66,7 +66,7 @@ func (a Audit) HTML(w io.Writer, version string, mask func(string) string) error
 			row = p.rowOf[f.Tokens[0]]
 		}
 		p.Findings = append(p.Findings, pageFinding{
-			ID: f.ID, Severity: f.Severity, Subject: text(titleOf(f)), Message: text(f.Message), Fix: text(f.Fix),
+			ID: f.ID, Severity: f.Severity, Subject: text(titleOf(f)), Message: clean(f.Message), Fix: text(f.Fix),
 			Evidence: text(describeEvidence(f.Evidence)), Names: names,
 			Waiver: text(waiver), Row: row,
 		})
@@ -78,17 +78,16 @@ func (a Audit) HTML(w io.Writer, version string, mask func(string) string) error
 		add(waived.Finding, waived.Reason)
 	}
 	for _, s := range a.Skipped {
-		p.Skipped = append(p.Skipped, [2]string{joinIDs(s.IDs), text(s.Reason)})
+		p.Skipped = append(p.Skipped, [2]string{joinIDs(s.IDs), clean(s.Reason)})
 	}
 	data, err := json.Marshal(p) // it escapes < and >, so nothing can end the script element
 	if err != nil {
-		return err
+		return "", err
 	}
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashOf(pageCSS), hashOf(pageScript))
 	parts := strings.NewReplacer(
 		"{{policy}}", policy, "{{style}}", pageCSS, "{{script}}", pageScript, "{{data}}", string(data))
-	_, err = parts.WriteString(w, pageHTML)
-	return err
+	return parts.Replace(pageHTML), nil
 }
 
 func hashOf(source string) string {

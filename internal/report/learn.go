@@ -9,18 +9,50 @@ import (
 
 	"keyward/internal/diag"
 	"keyward/internal/learn"
+	"keyward/internal/output"
 	"keyward/internal/rules"
 )
 
-// BlindSpots says what no recording shows.
-const BlindSpots = "A recording cannot see DNS, gRPC, the agent's own calls, or code that did not run."
+// blindSpots says what no recording shows.
+const blindSpots = "A recording cannot see DNS, gRPC, the agent's own calls, or code that did not run."
 
 // Learned shows what a recording has found about one client.
-type Learned struct{ learn.Client }
+type Learned struct {
+	learn.Client
+	// Path is the file that its rules are for, if any, and IsSaved is true once they are in it.
+	Path    string
+	IsSaved bool
+}
 
-// File returns the rules in the format that a file's name asks for, which is YAML, JSON or else HCL.
-func (l Learned) File(name string) string {
-	switch strings.ToLower(filepath.Ext(name)) {
+// Recording is what has been learned from a number of calls, as a command prints it.
+func Recording(clients []Learned, calls int) output.Result {
+	var lines, notes []output.Line
+	paragraph := func(more []output.Line) {
+		if len(lines) > 0 {
+			lines = append(lines, blankLine)
+		}
+		lines = append(lines, more...)
+	}
+	for _, l := range clients {
+		if l.IsSaved {
+			notes = append(notes,
+				output.Linef("Wrote %s for %s to %s. %s", count(len(l.Rules), "rule"), l.Name, l.Path, blindSpots))
+		} else if l.Comparison == nil || l.Path != "" {
+			paragraph(output.FileLines(l.File()))
+		}
+		if l.Comparison != nil {
+			paragraph(l.comparison())
+		}
+	}
+	result := output.Result{Notes: notes, Lines: func() []output.Line { return lines }}
+	result.Fields = func() Fields { return learnedFields(clients) }
+	result.Comment = asComment(fmt.Sprintf("Calls recorded: %d.", calls), result.Lines)
+	return result
+}
+
+// File returns the rules in the format that the file's name asks for, which is YAML, JSON or else HCL.
+func (l Learned) File() string {
+	switch strings.ToLower(filepath.Ext(l.Path)) {
 	case ".json":
 		text, _ := json.MarshalIndent(entriesOf(plain(l.Rules)), "", "  ") // they are only texts
 		return string(text) + "\n"
@@ -45,7 +77,7 @@ func plain(learned []learn.Rule) []rules.Rule {
 }
 
 func (l Learned) header() string {
-	lines := []string{fmt.Sprintf("Learned from %s by %s.", Count(l.Count, "call"), l.Name), BlindSpots}
+	lines := []string{fmt.Sprintf("Learned from %s by %s.", count(l.Count, "call"), l.Name), blindSpots}
 	if len(l.Unknown) > 0 {
 		lines = slices.Concat(lines, []string{"These calls have no rule here, because what they need is unknown:"}, l.Unknown)
 	}
@@ -73,19 +105,15 @@ func commented(learned []learn.Rule, render func(rules.Rule) string) string {
 	return text.String()
 }
 
-// Comparison says how the token would fare. It is empty if there was none to compare with.
-func (l Learned) Comparison() string {
-	c := l.Client.Comparison
-	if c == nil {
-		return ""
-	}
-	var lines []string
+// comparison says how the token would fare.
+func (l Learned) comparison() (lines []output.Line) {
+	c := l.Comparison
 	add := func(heading string, items []string) {
 		if len(items) > 0 {
-			lines = append(lines, heading)
+			lines = append(lines, output.Linef("%s", heading))
 		}
 		for _, item := range items {
-			lines = append(lines, "  "+item)
+			lines = append(lines, output.Linef("  %s", item))
 		}
 	}
 	typed := func(list []rules.Rule) (items []string) {
@@ -94,24 +122,21 @@ func (l Learned) Comparison() string {
 		}
 		return items
 	}
-	lines = append(lines, fmt.Sprintf("%s by %s, judged for %s under default deny.",
-		Count(l.Count, "call"), l.Name, c.Token))
+	lines = append(lines, output.Linef("%s by %s, judged for %s under default deny.",
+		count(l.Count, "call"), l.Name, c.Token))
 	if len(c.Refused) == 0 {
-		lines = append(lines, "No call whose needs are known would be denied or filtered.")
+		lines = append(lines, output.Linef("No call whose needs are known would be denied or filtered."))
 	}
 	add("These would not work in full:", c.Refused)
 	add("They lack these rules:", typed(plain(c.Missing)))
 	add("These denies are in their way:", c.Denies)
 	add("No call used these rules:", typed(c.Unused))
 	add("These calls are unknown:", l.Unknown)
-	for i, line := range lines {
-		lines[i] = diag.OneLine(line)
-	}
-	return joinLines(append(lines, BlindSpots))
+	return append(lines, output.Linef(blindSpots))
 }
 
-// LearnedFields are the results of a recording.
-func LearnedFields(clients []learn.Client) Fields {
+// learnedFields are the results of a recording.
+func learnedFields(clients []Learned) Fields {
 	list := make([]Fields, len(clients))
 	for i, client := range clients {
 		list[i] = Fields{
@@ -129,8 +154,8 @@ func LearnedFields(clients []learn.Client) Fields {
 	return Fields{"clients": list}
 }
 
-// Count gives a number with its noun, whose plural must end in s.
-func Count(number int, noun string) string {
+// count gives a number with its noun, whose plural must end in s.
+func count(number int, noun string) string {
 	if number == 1 {
 		return "1 " + noun
 	}

@@ -10,9 +10,10 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/output"
 )
 
-// This file has the lines that every form of a report is made of. None of them holds a line end or an escape code.
+// This file has the lines that every form of a plan's report is made of.
 
 // headline counts the changes.
 func (p Plan) headline() string {
@@ -34,11 +35,11 @@ func (p Plan) verdict() string {
 }
 
 // accessLines describes changes of access. Where those lines only count the tokens that gain, it says which they are.
-func accessLines(prefix string, changes []access.Change) []string {
-	var lines []string
+func accessLines(prefix string, changes []access.Change) []output.Line {
+	var lines []output.Line
 	unnamedGain := false
 	for i, change := range changes {
-		lines = append(lines, prefix+change.String())
+		lines = append(lines, output.Linef("%s%s", prefix, change))
 		unnamedGain = unnamedGain || len(change.Tokens) > access.MaxNamed && change.Direction != access.Loses
 		sameTokensFollow := i+1 < len(changes) && slices.Equal(changes[i+1].Tokens, change.Tokens)
 		if unnamedGain && !sameTokensFollow {
@@ -50,35 +51,35 @@ func accessLines(prefix string, changes []access.Change) []string {
 }
 
 // tokenLines lists tokens or, if they would bury the rest of the report, says where the list is.
-func tokenLines(names []string, transient bool) []string {
+func tokenLines(names []string, transient bool) []output.Line {
 	const maxListed, perLine = 100, 10
 	if len(names) > maxListed {
 		field := "access_changes"
 		if transient {
 			field = "transient_access"
 		}
-		return []string{fmt.Sprintf("  All %d tokens are named in the result %s (ansible -v, or keyward --format json).",
-			len(names), field)}
+		return []output.Line{output.Linef("  All %d tokens are named in the result %s (%s).",
+			len(names), field, diag.Either("ansible -v", "--format json"))}
 	}
-	lines := []string{fmt.Sprintf("  These %d tokens are:", len(names))}
+	lines := []output.Line{output.Linef("  These %d tokens are:", len(names))}
 	for some := range slices.Chunk(names, perLine) {
-		lines = append(lines, "    "+diag.OneLine(strings.Join(some, ", ")))
+		lines = append(lines, output.Linef("    %s", strings.Join(some, ", ")))
 	}
 	return lines
 }
 
 const betweenWrites = "between two writes, "
 
-func linesOf[T fmt.Stringer](things []T) []string {
-	lines := make([]string, len(things))
+func linesOf[T fmt.Stringer](things []T) []output.Line {
+	lines := make([]output.Line, len(things))
 	for i, thing := range things {
-		lines[i] = thing.String()
+		lines[i] = output.Linef("%s", thing)
 	}
 	return lines
 }
 
 // gainsAndLosses sorts all changes of access into those that may be gains, with the gravest first, and losses.
-func (p Plan) gainsAndLosses() (gains, losses []string) {
+func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
 	shown, _ := p.shownAccess()
 	ranked := p.Plan.GainsFirst(shown)
 	firstLoss := slices.IndexFunc(ranked, func(change access.Change) bool { return change.Direction == access.Loses })
@@ -86,12 +87,12 @@ func (p Plan) gainsAndLosses() (gains, losses []string) {
 		firstLoss = len(ranked)
 	}
 	losses = accessLines("", ranked[firstLoss:])
-	var loginGains []string
+	var loginGains []output.Line
 	for _, change := range p.Plan.Logins {
 		if change.Direction == access.Loses {
-			losses = append(losses, change.String())
+			losses = append(losses, output.Line{Text: change})
 		} else {
-			loginGains = append(loginGains, change.String())
+			loginGains = append(loginGains, output.Line{Text: change})
 		}
 	}
 	transient := accessLines(betweenWrites, p.Plan.Order.Transient)
@@ -99,74 +100,62 @@ func (p Plan) gainsAndLosses() (gains, losses []string) {
 }
 
 // omission says that the limit has cut the access changes, if it has.
-func (p Plan) omission() []string {
+func (p Plan) omission() []output.Line {
 	if _, omitted := p.shownAccess(); omitted > 0 {
-		return []string{fmt.Sprintf("%d more changes of access are left out; "+
-			"without access_changes_limit, the list is whole.", omitted)}
+		return []output.Line{output.Linef("%d more changes of access are left out; without %s, the list is whole.",
+			omitted, diag.Option("access_changes_limit"))}
 	}
 	return nil
 }
 
 // reassurance says that no token's access changes, if that is so.
-func (p Plan) reassurance() []string {
+func (p Plan) reassurance() []output.Line {
 	switch {
 	case len(p.Access) > 0:
 		return nil
 	case len(p.Plan.Order.Transient) > 0:
-		return []string{"Once all is written, no token has gained or lost access."}
+		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}
 	case len(p.Plan.Live.Unreached) > 0:
-		return []string{"Of the tokens that could be seen, none gains or loses access."}
+		return []output.Line{output.Linef("Of the tokens that could be seen, none gains or loses access.")}
 	case len(p.Plan.Logins) > 0:
-		return []string{"No token that exists gains or loses access."}
+		return []output.Line{output.Linef("No token that exists gains or loses access.")}
 	}
-	return []string{"No token gains or loses access."}
+	return []output.Line{output.Linef("No token gains or loses access.")}
 }
 
 // contextLines is enough to show which rule a changed level belongs to.
 const contextLines = 2
 
-var lineMarks = map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}
+var (
+	lineMarks  = map[udiff.OpKind]string{udiff.Delete: "-", udiff.Insert: "+", udiff.Equal: " "}
+	lineStyles = map[udiff.OpKind]output.Style{udiff.Delete: output.Red, udiff.Insert: output.Green}
+)
 
 // changeLines shows each change as a title, such as `update policy "web"`, over the lines that differ.
-func (p Plan) changeLines() []string {
-	var lines []string
+func (p Plan) changeLines() []output.Line {
+	var lines []output.Line
 	for _, change := range p.Done {
-		lines = append(lines, diag.OneLine(change.String()))
-		before, after := p.Plan.Describe(change)
-		before, after = withoutTitle(before), withoutTitle(after)
+		lines = append(lines, output.Linef("%s", change).In(output.Bold))
+		before, after := p.Plan.DescribeFields(change)
 		diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines) // the edits fit the text
 		for i, hunk := range diff.Hunks {
 			if i > 0 {
-				lines = append(lines, "   ...")
+				lines = append(lines, output.Linef("   ..."))
 			}
 			for _, line := range hunk.Lines {
-				lines = append(lines, lineMarks[line.Kind]+diag.OneLine(strings.TrimSuffix(line.Content, "\n")))
+				text := lineMarks[line.Kind] + strings.TrimSuffix(line.Content, "\n")
+				lines = append(lines, output.Line{Text: diag.Plain(text), Style: lineStyles[line.Kind]})
 			}
 		}
 	}
-	return append(lines, linesOf(p.Plan.Deliveries)...)
+	return append(lines, styled(output.Bold, linesOf(p.Plan.Deliveries))...)
 }
 
-func withoutTitle(description string) string {
-	_, rest, _ := strings.Cut(description, "\n")
-	return rest
+func styled(style output.Style, lines []output.Line) []output.Line {
+	for i := range lines {
+		lines[i].Style = style
+	}
+	return lines
 }
 
-// ProblemLine uses the form that editors know from compilers.
-func ProblemLine(problem diag.Located) string {
-	line := problem.Message
-	if problem.Severity == diag.Warning {
-		line = "warning: " + line
-	}
-	if problem.File != "" {
-		line = fmt.Sprintf("%s:%d:%d: %s", problem.File, problem.Line, problem.Column, line)
-	}
-	return diag.OneLine(line)
-}
-
-func joinLines(lines []string) string {
-	if len(lines) == 0 {
-		return ""
-	}
-	return strings.Join(lines, "\n") + "\n"
-}
+var blankLine = output.Linef("")

@@ -9,6 +9,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/audit"
+	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -22,7 +23,7 @@ type matrix struct {
 	Sources       []source         `json:"sources"`
 
 	in       audit.Input
-	text     func(string) string
+	clean    func(diag.Worded) string
 	rowOf    map[*acl.Token]int
 	sourceOf map[string]int
 }
@@ -58,12 +59,12 @@ type source struct {
 	Rules [][3]string `json:"rules"`
 }
 
-func newMatrix(in audit.Input, text func(string) string) *matrix {
+func newMatrix(in audit.Input, clean func(diag.Worded) string) *matrix {
 	m := &matrix{
 		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Setting), Sources: []source{},
-		in: in, text: text, rowOf: map[*acl.Token]int{}, sourceOf: map[string]int{},
+		in: in, clean: clean, rowOf: map[*acl.Token]int{}, sourceOf: map[string]int{},
 	}
-	for _, tokens := range audit.Classes(acl.Here[*acl.Token](in.Estate)) {
+	for _, tokens := range access.Classes(acl.Here[*acl.Token](in.Estate), access.LinksOf) {
 		m.addTokens(tokens, m.addProfile(tokens[0]))
 	}
 	slices.SortStableFunc(m.Rows, func(a, b row) int { return strings.Compare(a.Name, b.Name) })
@@ -76,6 +77,8 @@ func newMatrix(in audit.Input, text func(string) string) *matrix {
 	}
 	return m
 }
+
+func (m *matrix) text(text string) string { return m.clean(diag.Plain(text)) }
 
 // rank puts the administrators first.
 func (m *matrix) rank(r row) int {
@@ -94,8 +97,8 @@ func (m *matrix) waysIn() (rows []row) {
 	}
 	for _, login := range access.LoginsOf(m.in.Estate, m.in.Setting.Datacenter) {
 		name := m.text(fmt.Sprintf("logins to %q", login.Rule.AuthMethod))
-		note := strings.TrimPrefix(m.text(login.String()), name)
-		rows = append(rows, row{Name: name, Note: strings.TrimSpace(note), Profile: m.addProfile(login.Token)})
+		note := m.text(access.DescribeConditions(login.Conditions))
+		rows = append(rows, row{Name: name, Note: note, Profile: m.addProfile(login.Token)})
 	}
 	return rows
 }
@@ -143,7 +146,7 @@ func (m *matrix) rowFor(token *acl.Token, profile int) row {
 
 func (m *matrix) addProfile(token *acl.Token) int {
 	a := access.Of(m.in.Estate, m.in.Setting, token)
-	p := profile{Doubt: m.text(a.Doubt()), Paths: []path{}}
+	p := profile{Doubt: m.clean(a.Doubt()), Paths: []path{}}
 	p.IsAdministrator = a.Decide(rules.ACL, "", rules.Write).Verdict() == access.Allowed
 	for _, resource := range m.Resources {
 		p.Cells = append(p.Cells, cellOf(a, resource))

@@ -1,21 +1,19 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
-	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/diag"
-	"keyward/internal/engine"
+	"keyward/internal/output"
+	"keyward/internal/query"
 	"keyward/internal/rules"
 )
 
 var verdicts = map[access.Verdict]string{access.Allowed: "allowed", access.Denied: "denied", access.Unknown: "unknown"}
 
 // ExplanationFields are the results that explain a call.
-func ExplanationFields(e engine.Explained) Fields {
+func ExplanationFields(e query.Explained) Fields {
 	needs := []Fields{}
 	for _, check := range e.Checks {
 		needs = append(needs, Fields{
@@ -28,14 +26,18 @@ func ExplanationFields(e engine.Explained) Fields {
 			"reason":    check.Decision.Reason(),
 		})
 	}
+	overrides := []string{}
+	for _, override := range e.Overrides {
+		overrides = append(overrides, override.String())
+	}
 	return Fields{
 		"outcome": e.Outcome, "reason": reasonOf(e), "needs": needs, "fix": fixOf(e),
-		"overrides": linesOf(e.Overrides),
+		"overrides": overrides,
 	}
 }
 
-// LogFields are the results that explain a log.
-func LogFields(list []engine.Explained) Fields {
+// logFields are the results that explain a log.
+func logFields(list []query.Explained) Fields {
 	refusals := make([]Fields, len(list))
 	for i, e := range list {
 		refusals[i] = ExplanationFields(e)
@@ -44,18 +46,18 @@ func LogFields(list []engine.Explained) Fields {
 	return Fields{"refusals": refusals}
 }
 
-func reasonOf(e engine.Explained) string {
+func reasonOf(e query.Explained) diag.Text {
 	if len(e.Checks) == 0 && e.Outcome == access.CallDenied {
-		return e.Note
+		return diag.Plain(e.Note)
 	}
 	if e.Assumes != "" {
-		return e.Reason() + "; this assumes that " + e.Assumes
+		return diag.Textf("%s; this assumes that %s", e.Reason(), e.Assumes)
 	}
 	return e.Reason()
 }
 
 // fixOf writes the fix so that it means the same in the task that keeps the token.
-func fixOf(e engine.Explained) []rules.Entry {
+func fixOf(e query.Explained) []rules.Entry {
 	entries := entriesOf(e.Fix)
 	for i, rule := range e.Fix {
 		if e.BareIsPrefix && rule.Resource.IsNamed() && !rule.Prefix {
@@ -87,71 +89,82 @@ var outcomeWords = map[access.Outcome]string{
 	access.CallUnknown:  "UNKNOWN",
 }
 
-// explanationLines starts with a heading.
-func explanationLines(e engine.Explained) []string {
-	heading := fmt.Sprintf("%s: %s, by %s", outcomeWords[e.Outcome], e.Call, e.Who)
-	if e.Count > 1 {
-		heading += fmt.Sprintf(" (%d lines)", e.Count)
-	}
-	var lines []string
-	for _, check := range e.Checks {
-		need := check.Question.String()
-		if isPartly := check.Prefix && !check.Nowhere && check.Decision.Verdict() != access.Allowed; isPartly {
-			need += fmt.Sprintf(", and %q", check.Decision.Name)
-		} else {
-			need += ", which"
-		}
-		lines = append(lines, fmt.Sprintf("It needs to %s is %s.", need, check.Decision.Reason()))
-	}
-	if e.WhyUnknown != "" || len(e.Checks) == 0 && e.Outcome == access.CallAllowed {
-		lines = append(lines, diag.Sentence(cmp.Or(e.WhyUnknown, "it needs no rule")))
-	}
-	if e.Assumes != "" {
-		lines = append(lines, "This assumes that "+e.Assumes+".")
-	}
-	if e.OnlyRead {
-		lines = append(lines, "What this call needs was read from Consul's source, and not confirmed on a server.")
-	}
-	if e.Note != "" {
-		lines = append(lines, e.Note)
-	}
-	if len(e.Fix) > 0 {
-		lines = append(lines, "To allow it, add:")
-	}
-	for _, entry := range fixOf(e) {
-		lines = append(lines, "  - "+entry.YAML())
-	}
-	for _, override := range e.Overrides {
-		lines = append(lines, "Take care: "+override.String()+".")
-	}
-	for i, line := range lines {
-		lines[i] = "  " + diag.OneLine(line)
-	}
-	return append([]string{diag.OneLine(heading)}, lines...)
-}
-
-var outcomeColours = map[access.Outcome]string{
-	access.CallAllowed: bold + green, access.CallDenied: bold + red,
-	access.CallFiltered: bold + yellow, access.CallUnknown: bold,
-}
-
 const noRefusals = "The log has no refusal that Keyward knows. " +
 	"Consul logs rows that it leaves out only at the level DEBUG."
 
-// ExplanationText shows explanations on a terminal.
-func ExplanationText(list []engine.Explained, mask func(string) string, coloured bool) string {
-	paint := painter(mask, coloured)
-	paragraphs := make([]string, len(list))
-	for i, e := range list {
-		lines := explanationLines(e)
-		paragraphs[i] = joinLines(slices.Concat(paint(outcomeColours[e.Outcome], lines[0]), paint("", lines[1:]...)))
-	}
-	return cmp.Or(strings.Join(paragraphs, "\n"), noRefusals+"\n")
+var outcomeStyles = map[access.Outcome]output.Style{
+	access.CallAllowed: output.Bold + output.Green, access.CallDenied: output.Bold + output.Red,
+	access.CallFiltered: output.Bold + output.Yellow, access.CallUnknown: output.Bold,
 }
 
-// AsMarkdown shows a report's text as a comment on a pull request.
-func AsMarkdown(heading, title, text string) string {
-	body := &section{heading: "Details", lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}
-	body.fit(maxMarkdown-ownWords, func(line string) string { return line })
-	return comment(heading, title, nil, "its start", body)
+// explanationLines starts with a heading.
+func explanationLines(e query.Explained) []output.Line {
+	count := ""
+	if e.Count > 1 {
+		count = fmt.Sprintf(" (%d lines)", e.Count)
+	}
+	heading := output.Linef("%s: %s, by %s%s", outcomeWords[e.Outcome], e.Call, e.Who, count)
+	lines := []output.Line{heading.In(outcomeStyles[e.Outcome])}
+	add := func(format string, args ...any) { lines = append(lines, output.Linef("  "+format, args...)) }
+
+	for _, check := range e.Checks {
+		subject := "which"
+		if isPartly := check.Prefix && !check.Nowhere && check.Decision.Verdict() != access.Allowed; isPartly {
+			subject = fmt.Sprintf("and %q", check.Decision.Name)
+		}
+		add("It needs to %s, %s is %s.", check.Question, subject, check.Decision.Reason())
+	}
+	switch {
+	case !e.WhyUnknown.IsEmpty():
+		add("Keyward cannot tell, because %s.", e.WhyUnknown)
+	case len(e.Checks) == 0 && e.Outcome == access.CallAllowed:
+		add("It needs no rule.")
+	}
+	if e.Assumes != "" {
+		add("This assumes that %s.", e.Assumes)
+	}
+	if e.OnlyRead {
+		add("What this call needs was read from Consul's source, and not confirmed on a server.")
+	}
+	if e.Note != "" {
+		add("%s", e.Note)
+	}
+	if len(e.Fix) > 0 {
+		add("To allow it, add:")
+	}
+	for _, entry := range fixOf(e) {
+		add("  - %s", entry.YAML())
+	}
+	for _, override := range e.Overrides {
+		add("Take care: %s.", override)
+	}
+	return lines
+}
+
+// Explanation is the answer about one call, as a command prints it.
+func Explanation(e query.Explained) output.Result {
+	result := Refusals([]query.Explained{e})
+	result.Fields = func() Fields { return ExplanationFields(e) }
+	return result
+}
+
+// Refusals is the answer about a log, as a command prints it.
+func Refusals(list []query.Explained) output.Result {
+	lines := func() (lines []output.Line) {
+		if len(list) == 0 {
+			return []output.Line{output.Linef(noRefusals)}
+		}
+		for i, e := range list {
+			if i > 0 {
+				lines = append(lines, blankLine)
+			}
+			lines = append(lines, explanationLines(e)...)
+		}
+		return lines
+	}
+	return output.Result{
+		Lines:   lines,
+		Fields:  func() Fields { return logFields(list) },
+		Comment: asComment(fmt.Sprintf("Calls explained: %d.", len(list)), lines),
+	}
 }

@@ -24,6 +24,7 @@ type collector struct {
 	stored bool
 	// isAudit is true for stored text that is searched for slips.
 	isAudit  bool
+	slips    []Slip
 	written  []written
 	first    map[Target]int
 	unknown  []fragment
@@ -71,18 +72,23 @@ func (c *collector) level(at diag.Place, text, subject string, allowList bool) L
 	level := Level(strings.ToLower(strings.TrimSpace(text)))
 	switch {
 	case level == List && !allowList:
-		c.errorf(at, `"list" applies only to keys; use "read" for %s`, subject)
+		c.flag(diag.Error, at, Flaw{What: `"list" applies only to keys`, Fix: advise(`use "read" for %s`, subject)})
 	case level == "" || !level.IsCanonical():
 		known := []string{"read", "write", "deny"}
 		if allowList {
 			known = append(known, "list")
 		}
-		c.errorf(at, "%q is not a level for %s%s", text, subject, spelling.HintOrList(text, known))
+		c.flag(diag.Error, at, Flaw{
+			What: fmt.Sprintf("%q is not a level for %s", text, subject), Fix: closestOf(text, known),
+			LosesDeny: spelling.Closest(text, known) == string(Deny),
+		})
 	case c.stored:
 		return Level(text)
 	case c.isAudit && string(level) != text:
-		c.warnf(at, "%q is not in lower case, so Consul lets it lose against any other rule for that name; write %q",
-			text, level)
+		c.flag(diag.Warning, at, Flaw{
+			What: fmt.Sprintf("%q is not in lower case, so Consul lets it lose against any other rule for that name", text),
+			Fix:  advise("write %q", level), LosesDeny: level == Deny,
+		})
 	}
 	return level
 }
@@ -118,38 +124,46 @@ func (c *collector) add(w written) {
 
 func (c *collector) checkScope(w written) {
 	if w.Scope.Namespace.Word != "" && (w.Resource == Mesh || w.Resource == Peering) {
-		c.errorf(w.at, "%s cannot be in a namespace; move it to the partition or the top level", w.Resource)
+		c.flag(diag.Error, w.at, Flaw{
+			What: fmt.Sprintf("%s cannot be in a namespace", w.Resource),
+			Fix:  advise("move it to the partition or the top level"), LosesDeny: w.Denies(),
+		})
 	}
 }
 
-// LeadingSlash is the warning for a key that starts with one.
-const LeadingSlash = `Consul's clients drop a key's leading "/", so this name matches none of their keys; ` +
-	`leave the slash out`
+// LeadingSlash is the flaw of a key that starts with one.
+var LeadingSlash = Flaw{
+	What: `Consul's clients drop a key's leading "/", so this name matches none of their keys`,
+	Fix:  advise("leave the slash out"),
+}
 
 var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 
 func (c *collector) checkName(w written) {
-	switch {
+	warn := func(what string, fix Advice) {
+		c.flag(diag.Warning, w.at, Flaw{What: w.Target.String() + what, Fix: fix, LosesDeny: w.Denies()})
+	}
+	switch stray, hasStray := StrayCharacter(w.Name); {
 	case !w.Resource.IsNamed():
-	case StrayCharacter(w.Name) != "":
-		c.warnf(w.at, "%s: %s", w.Target, StrayCharacter(w.Name))
+	case hasStray:
+		warn(": "+stray.What, stray.Fix)
 	case strings.Contains(w.Name, "{{"):
-		c.warnf(w.at, "%s: names are literal, and this looks like a template that was never rendered", w.Target)
+		warn(": names are literal, and this looks like a template that was never rendered", advise("write the name out"))
 	case w.Resource == Key && strings.HasPrefix(w.Name, "/"):
-		c.warnf(w.at, "%s: %s", w.Target, LeadingSlash)
+		warn(": "+LeadingSlash.What, LeadingSlash.Fix)
 	case strings.Contains(w.Name, "*"):
 		stem, _, _ := strings.Cut(w.Name, "*")
-		c.warnf(w.at, "%s: names are literal, so * is no glob; for every name that starts so, write %s",
-			w.Target, Target{Resource: w.Resource, Name: stem, Prefix: true})
+		prefix := Target{Resource: w.Resource, Name: stem, Prefix: true}
+		warn(": names are literal, so * is no glob", advise("for every name that starts so, write %s", prefix))
 	case strings.ContainsAny(w.Name, " \t|{") && expression.MatchString(w.Name):
-		c.warnf(w.at, "%s: names are literal, not expressions; write two rules, one for each name", w.Target)
+		warn(": names are literal, not expressions", advise("write two rules, one for each name"))
 	case !w.explicit && looksLikePrefix(w.Target):
 		otherwise := " (or say match: exact)"
 		if c.isAudit {
 			otherwise = ""
 		}
-		c.warnf(w.at, "%s matches only that exact name; a prefix was probably meant: write %s%s%s",
-			w.Target, w.Resource, prefixSuffix, otherwise)
+		warn(" matches only that exact name",
+			advise("a prefix was probably meant: write %s%s%s", w.Resource, prefixSuffix, otherwise))
 	}
 }
 

@@ -75,7 +75,7 @@ func FromMapping(mapping map[string]any, options Options) (Document, diag.List) 
 
 func tooLarge(at diag.Place) diag.Problem {
 	const format = "the rules are over the limit of %d MiB a policy; split them into several policies"
-	return diag.Problem{At: at, Message: fmt.Sprintf(format, MaxBytes>>20)}
+	return diag.Problem{At: at, Message: diag.Textf(format, MaxBytes>>20)}
 }
 
 func mappingItems(mapping map[string]any, at diag.Place) []item {

@@ -1,10 +1,11 @@
 package rules
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
-	"keyward/internal/spelling"
+	"keyward/internal/diag"
 )
 
 // reader finds the rules in a tree of items.
@@ -49,17 +50,27 @@ func (r *reader) body(items []item, scope Scope) {
 		if level := r.optionalLevel(it, string(resource)); level != "" {
 			r.add(written{Rule: Rule{Target: Target{Scope: scope, Resource: resource}, Policy: level}, at: it.at})
 		} else if it.isString() && it.text == "" && !r.stored {
-			r.warnf(it.at, "%s has no level (an unset variable?), so it grants and denies nothing; "+
-				"write read, write or deny, or leave it out", it.word)
+			r.flag(diag.Warning, it.at, Flaw{
+				What: it.word + " has no level (an unset variable?), so it grants and denies nothing",
+				Fix:  advise("write read, write or deny, or leave it out"),
+			})
 		}
 	}
+}
+
+// refuse reports an item of which nothing counts.
+func (r *reader) refuse(it item, what string, fix Advice) {
+	r.flag(diag.Error, it.at, Flaw{What: what, Fix: fix, LosesDeny: it.denies()})
 }
 
 func (r *reader) refuseAPIBody(items []item) bool {
 	index := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.word, "rules") && it.isString() })
 	if index >= 0 {
 		field := items[index]
-		r.errorf(field.at, "this is a whole API body, not rules; give only the value of its %q field", field.word)
+		r.flag(diag.Error, field.at, Flaw{
+			What: "this is a whole API body, not rules", Fix: advise("give only the value of its %q field", field.word),
+			LosesDeny: slices.ContainsFunc(Stored(field.text).Rules, Rule.Denies),
+		})
 	}
 	return index >= 0
 }
@@ -67,8 +78,11 @@ func (r *reader) refuseAPIBody(items []item) bool {
 // keep notes an attribute. The server lets the last of two win, even over a deny.
 func (r *reader) keep(attributes map[string]item, word string, it item) {
 	if first, repeated := attributes[word]; repeated && !r.stored {
-		r.errorf(it.at, "%s is set twice, at %s and at %s, and Consul would use only the last; keep one",
-			word, mention(first.at), mention(it.at))
+		r.flag(diag.Error, it.at, Flaw{
+			What: fmt.Sprintf("%s is set twice, at %s and at %s, and Consul would use only the last",
+				word, mention(first.at), mention(it.at)),
+			Fix: advise("keep one"), LosesDeny: first.denies() && !it.denies(),
+		})
 	}
 	attributes[word] = it
 }
@@ -79,7 +93,7 @@ func (r *reader) labels(it item) []item {
 		return nil
 	}
 	if !it.block {
-		r.errorf(it.at, `%s needs a name and a block: %s "NAME" { policy = "read" }`, it.word, it.word)
+		r.refuse(it, it.word+" needs a name and a block", advise(`write %s "NAME" { policy = "read" }`, it.word))
 	}
 	var labels []item
 	for _, label := range it.children {
@@ -93,10 +107,11 @@ func (r *reader) labels(it item) []item {
 			// The server reads `key { policy = "write" }` as a rule for the name "policy".
 			labels = append(labels, item{word: label.word, block: true, children: []item{label}})
 		case strings.EqualFold(label.word, "policy"):
-			r.errorf(it.at, `the label is missing: write %s "NAME" { ... }, or %s%s "" for every name`,
-				it.word, strings.TrimSuffix(it.word, prefixSuffix), prefixSuffix)
+			r.refuse(it, "the label is missing", advise(`write %s "NAME" { ... }, or %s%s "" for every name`,
+				it.word, strings.TrimSuffix(it.word, prefixSuffix), prefixSuffix))
 		default:
-			r.errorf(label.at, `%s %q needs a block that holds its policy: { policy = "read" }`, it.word, label.word)
+			r.refuse(label, fmt.Sprintf("%s %q needs a block that holds its policy", it.word, label.word),
+				advise(`write { policy = "read" }`))
 		}
 	}
 	return labels
@@ -105,7 +120,7 @@ func (r *reader) labels(it item) []item {
 func (r *reader) container(it item, word string, outer Scope) {
 	partition := strings.HasPrefix(word, "partition")
 	if outer.Namespace.Word != "" || partition && outer.Partition.Word != "" {
-		r.errorf(it.at, "%s cannot be here; only a namespace may nest, inside a partition", word)
+		r.refuse(it, word+" cannot be here", advise("only a namespace may nest, inside a partition"))
 		return
 	}
 	for _, label := range r.labels(it) {
@@ -152,7 +167,7 @@ func (r *reader) block(label item, target Target) {
 	if policy, ok := attributes["policy"]; ok {
 		w.Policy = r.levelOf(policy, target.String(), target.Resource == Key)
 	} else {
-		r.errorf(label.at, `%s has no policy; add policy = "read", "write" or "deny"`, target)
+		r.refuse(label, target.String()+" has no policy", advise(`add policy = "read", "write" or "deny"`))
 	}
 	if intentions, ok := attributes["intentions"]; ok {
 		w.Intentions = r.optionalLevel(intentions, "intentions")
@@ -169,7 +184,7 @@ func (r *reader) optionalLevel(it item, subject string) Level {
 
 func (r *reader) levelOf(it item, subject string, allowList bool) Level {
 	if !it.isString() {
-		r.errorf(it.at, `%s takes a level in quotes: %s = "read"`, it.word, it.word)
+		r.refuse(it, it.word+" takes a level in quotes", advise(`write %s = "read"`, it.word))
 		return ""
 	}
 	level := r.level(it.at, it.text, subject, allowList)
@@ -180,24 +195,24 @@ func (r *reader) levelOf(it item, subject string, allowList bool) Level {
 }
 
 // mistaken holds words that users bring from elsewhere, and what to write.
-var mistaken = map[string]string{
-	"kv":             `; did you mean "key"?`,
-	"kv_prefix":      `; did you mean "key_prefix"?`,
-	"path":           `; this looks like a Vault policy: did you mean "key_prefix"?`,
-	"capabilities":   `; this looks like a Vault policy: did you mean "policy"?`,
-	"prepared_query": `; did you mean "query"?`,
-	"intentions":     "; it belongs inside a service block",
-	"policy":         "; it belongs inside a block",
+var mistaken = map[string]Advice{
+	"kv":             didYouMean("key"),
+	"kv_prefix":      didYouMean("key_prefix"),
+	"path":           {`this looks like a Vault policy: did you mean "key_prefix"`, true},
+	"capabilities":   {`this looks like a Vault policy: did you mean "policy"`, true},
+	"prepared_query": didYouMean("query"),
+	"intentions":     advise("it belongs inside a service block"),
+	"policy":         advise("it belongs inside a block"),
 }
 
-func hintFor(word string, known []string) string {
+func hintFor(word string, known []string) Advice {
 	if bare, hasSuffix := strings.CutSuffix(word, prefixSuffix); hasSuffix && slices.Contains(Global, Resource(bare)) {
-		return `; did you mean "` + bare + `"? It has no names: write ` + bare + ` = "read"`
+		return advise(`%s It has no names: write %s = "read"`, didYouMean(bare), bare)
 	}
 	if hint, isMistaken := mistaken[word]; isMistaken {
 		return hint
 	}
-	return spelling.HintOrList(word, known)
+	return closestOf(word, known)
 }
 
 func (r *reader) unknownWord(it item, known []string) {
@@ -207,11 +222,11 @@ func (r *reader) unknownWord(it item, known []string) {
 	hint := hintFor(strings.ToLower(it.word), known)
 	switch {
 	case r.isAudit:
-		r.warnf(it.at, "Consul ignores the unknown word %q%s", it.word, hint)
+		r.refuse(it, fmt.Sprintf("Consul ignores the unknown word %q", it.word), hint)
 	case r.AllowUnknown:
-		r.warnf(it.at, "unknown word %q, which Consul may ignore%s", it.word, hint)
+		r.warnf(it.at, "unknown word %q, which Consul may ignore; %s", it.word, hint)
 	default:
-		r.errorf(it.at, "unknown word %q, which Consul would silently ignore%s (unknown_rules: warn lets it through)",
-			it.word, hint)
+		r.errorf(it.at, "unknown word %q, which Consul would silently ignore; %s (%s lets it through)",
+			it.word, hint, diag.Option("unknown_rules").Is("warn"))
 	}
 }

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"fmt"
 	"slices"
 
 	"keyward/internal/diag"
@@ -23,7 +22,7 @@ func repeatedAssignment(items []item) *diag.Problem {
 	first := map[string]diag.Place{}
 	for _, it := range items {
 		if at, repeated := first[it.assigned]; repeated {
-			return &diag.Problem{At: it.at, Message: fmt.Sprintf(`%s is assigned with "=" here and at %s`, it.word, mention(at))}
+			return &diag.Problem{At: it.at, Message: diag.Textf(`%s is assigned with "=" here and at %s`, it.word, mention(at))}
 		}
 		if it.assigned != "" {
 			first[it.assigned] = it.at

@@ -44,6 +44,14 @@ const prefixSuffix = "_prefix"
 // IsNamed reports whether rules for r carry a name.
 func (r Resource) IsNamed() bool { return slices.Contains(Named, r) }
 
+// Fallback returns the resource whose rule governs r for a token that has no rule for r itself.
+func (r Resource) Fallback() (fallback Resource, exists bool) {
+	if r == Mesh || r == Peering {
+		return Operator, true
+	}
+	return "", false
+}
+
 func (r Resource) hasIntentions() bool { return r == Service || r == Identity }
 
 // Level is the access that a rule gives. The empty Level is "not set".
@@ -62,6 +70,9 @@ var byStrength = []Level{"", Read, List, Write, Deny}
 // IsCanonical reports whether l is unset or spelt as Consul's merge expects. The server
 // stores "DENY" too, and then lets it lose against "read".
 func (l Level) IsCanonical() bool { return slices.Contains(byStrength, l) }
+
+// IsDeny reports whether l is deny, in any spelling.
+func (l Level) IsDeny() bool { return strings.EqualFold(strings.TrimSpace(string(l)), string(Deny)) }
 
 // Stronger returns the level that wins when two rules for one name merge.
 func Stronger(a, b Level) Level {
@@ -128,6 +139,9 @@ type Rule struct {
 	Extra    string
 	Sentinel bool
 }
+
+// Denies reports whether the rule is written to deny its names, or their intentions.
+func (r Rule) Denies() bool { return r.Policy.IsDeny() || r.Intentions.IsDeny() }
 
 func (r Rule) isCanonical() bool { return r.Policy.IsCanonical() && r.Intentions.IsCanonical() }
 

@@ -76,7 +76,7 @@ func TestWhatTheServerWouldDropIsRefused(t *testing.T) {
 		`namespace "a" { mesh = "read" }`:          "cannot be in a namespace",
 		`namespace "a" { partition "b" {} }`:       "cannot be here",
 	} {
-		if _, problems := rules.Parse(text, rules.Options{}); !problems.HasErrors() || !strings.Contains(problems[0].Message, want) || problems[0].At.Line != 1 {
+		if _, problems := rules.Parse(text, rules.Options{}); !problems.HasErrors() || !strings.Contains(problems[0].Message.String(), want) || problems[0].At.Line != 1 {
 			t.Errorf("%s: got %v, want %q on line 1", text, problems, want)
 		}
 	}

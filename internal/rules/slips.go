@@ -14,22 +14,22 @@ import (
 
 // This file finds the slips through which a rule is stored, or passed over, and then silently does nothing.
 
-// StrayCharacter describes a character at either end of a name that was probably
-// pasted with it, and that keeps it from matching. It returns "" if there is none.
-func StrayCharacter(name string) string {
+// StrayCharacter finds a character at either end of a name that was
+// probably pasted with it, and that keeps it from matching.
+func StrayCharacter(name string) (flaw Flaw, found bool) {
 	characters := []rune(name)
 	if len(characters) == 0 {
-		return ""
+		return Flaw{}, false
 	}
-	const format = "the name %s with %s (%U), which counts as part of it; remove that character"
-	first, last := characters[0], characters[len(characters)-1]
-	if kind := strayKind(first); kind != "" {
-		return fmt.Sprintf(format, "starts", kind, first)
+	stray, where := characters[0], "starts"
+	if strayKind(stray) == "" {
+		stray, where = characters[len(characters)-1], "ends"
 	}
-	if kind := strayKind(last); kind != "" {
-		return fmt.Sprintf(format, "ends", kind, last)
+	if strayKind(stray) == "" {
+		return Flaw{}, false
 	}
-	return ""
+	what := fmt.Sprintf("the name %s with %s (%U), which counts as part of it", where, strayKind(stray), stray)
+	return Flaw{What: what, Fix: advise("remove that character")}, true
 }
 
 func strayKind(c rune) string {
@@ -51,6 +51,9 @@ func strayKind(c rune) string {
 // ruleInComment matches the start of a block, or the deny of a resource that has no names.
 var ruleInComment = regexp.MustCompile(
 	`\b(?:` + alternatives(Named) + `)(?:_prefix)?\s+"[^"]*"\s*\{|\b(?:` + alternatives(Global) + `)\s*=\s*"deny"`)
+
+// denyInComment matches the level of such a rule. A comment is not parsed, because it need not be valid.
+var denyInComment = regexp.MustCompile(`(?i)=\s*"deny"`)
 
 func alternatives(resources []Resource) string {
 	words := make([]string, len(resources))
@@ -80,10 +83,13 @@ func (c *collector) checkComments(text string) {
 		}
 		startsTheComment := strings.Trim(tok.Text[:found[0]], "#/ \t") == ""
 		if !startsTheComment || lineOfLastWord == tok.Pos.Line {
-			c.warnf(diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column},
-				"this comment holds a rule (%s) after other text on its line, so that rule does nothing; "+
-					"give it a line of its own. In YAML, write rules: | and not rules: >, which joins lines",
-				strings.TrimRight(tok.Text[found[0]:found[1]], "{ \t"))
+			head := strings.TrimRight(tok.Text[found[0]:found[1]], "{ \t")
+			c.flag(diag.Warning, diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column}, Flaw{
+				What: fmt.Sprintf("this comment holds a rule (%s) after other text on its line, so that rule does nothing",
+					head),
+				Fix:       advise("give it a line of its own. In YAML, write rules: | and not rules: >, which joins lines"),
+				LosesDeny: denyInComment.MatchString(tok.Text[found[0]:]),
+			})
 		}
 	}
 }

@@ -2,18 +2,15 @@ package rules
 
 import (
 	"strings"
-
-	"keyward/internal/diag"
 )
 
-// Slip is a place in a stored text that Consul ignores, or takes in another sense than it looks.
+// Slip is a flaw in a stored text.
 type Slip struct {
+	Flaw
 	// Line is 0 if it is not known.
 	Line int
-	// Text is the rule as it is written, on one line.
-	Text string
-	// Message says what is wrong and then, after a semicolon, what to do.
-	Message string
+	// Excerpt is the start of the rule as it is written, on one line.
+	Excerpt string
 }
 
 // Slips finds in a stored text what Parse would have refused or warned of.
@@ -25,26 +22,25 @@ func Slips(text string) []Slip {
 	r := reader{collector: collector{isAudit: true}}
 	r.body(items, Scope{})
 	r.checkComments(text)
-	if len(r.problems) == 0 {
+	if len(r.slips) == 0 {
 		return nil
 	}
 	lines := strings.Split(text, "\n")
-	slips := make([]Slip, len(r.problems))
-	for i, problem := range r.problems {
-		slips[i] = Slip{problem.At.Line, excerpt(lines, problem.At), problem.Message}
+	for i, slip := range r.slips {
+		r.slips[i].Excerpt = excerpt(lines, slip.Line)
 	}
-	return slips
+	return r.slips
 }
 
-// excerpt returns the line of a place and, if that opens a block, the rest of the block.
-func excerpt(lines []string, at diag.Place) string {
+// excerpt returns a line and, if that opens a block, the rest of the block.
+func excerpt(lines []string, number int) string {
 	const maxLength = 200
-	if at.Line < 1 || at.Line > len(lines) {
+	if number < 1 || number > len(lines) {
 		return ""
 	}
 	var words []string
 	depth := 0
-	for _, line := range lines[at.Line-1:] {
+	for _, line := range lines[number-1:] {
 		words = append(words, strings.Fields(line)...)
 		depth += strings.Count(line, "{") - strings.Count(line, "}")
 		if depth <= 0 || len(words) > maxLength {

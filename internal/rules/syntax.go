@@ -50,7 +50,7 @@ func placeOf(pos token.Pos) diag.Place { return diag.Place{Line: pos.Line, Colum
 func jsonPlaceOf(pos jsontoken.Pos) diag.Place { return diag.Place{Line: pos.Line, Column: pos.Column} }
 
 func syntaxError(at diag.Place, format string, args ...any) *diag.Problem {
-	return &diag.Problem{At: at, Message: fmt.Sprintf(format, args...)}
+	return &diag.Problem{At: at, Message: diag.Textf(format, args...)}
 }
 
 // isJSON applies the server's test for which grammar a text has.

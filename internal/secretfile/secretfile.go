@@ -41,12 +41,12 @@ type File struct {
 	mode    fs.FileMode
 }
 
-// Unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
-func Unread(target Target) *File { return &File{Target: target, Resolved: resolve(target.Path)} }
+// unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
+func unread(target Target) *File { return &File{Target: target, Resolved: resolve(target.Path)} }
 
-// Read returns the state of a file, which need not exist.
-func Read(target Target) (*File, error) {
-	f := Unread(target)
+// read returns the state of a file, which need not exist.
+func read(target Target) (*File, error) {
+	f := unread(target)
 	info, err := os.Lstat(f.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -65,7 +65,7 @@ func Read(target Target) (*File, error) {
 	f.mode = info.Mode().Perm()
 	f.private = f.mode&^widestMode == 0
 
-	wanted, err := f.ownership() // CheckOwner reports the error
+	wanted, err := f.ownership() // checkOwner reports the error
 	status := info.Sys().(*syscall.Stat_t)
 	hasOwner := err == nil && wanted.accepts(ownership{int(status.Uid), int(status.Gid)})
 	f.Fits = f.private && hasOwner && (f.Mode == 0 || f.Mode == f.mode)
@@ -80,8 +80,8 @@ func resolve(path string) string {
 	return cmp.Or(absolute, path)
 }
 
-// CheckWritable makes sure that Write can succeed, without writing anything.
-func (f *File) CheckWritable() error {
+// checkWritable makes sure that Write can succeed, without writing anything.
+func (f *File) checkWritable() error {
 	folder := filepath.Dir(f.Path)
 	if err := unix.Access(folder, unix.W_OK|unix.X_OK); err != nil {
 		return fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", folder, err)

@@ -86,8 +86,8 @@ func lookUp(noun, name string, find func(string) (string, error)) (int, error) {
 	return strconv.Atoi(id)
 }
 
-// CheckOwner makes sure that the file has the target's owner and group, or that Write can give it to them.
-func (f *File) CheckOwner() error {
+// checkOwner makes sure that the file has the target's owner and group, or that Write can give it to them.
+func (f *File) checkOwner() error {
 	wanted, err := f.ownership()
 	if err != nil || os.Geteuid() == 0 || f.Fits {
 		return err

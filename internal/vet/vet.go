@@ -3,6 +3,7 @@
 package vet
 
 import (
+	"fmt"
 	"time"
 
 	"keyward/internal/acl"
@@ -57,11 +58,11 @@ func Change(server Server, estate *acl.Estate, change acl.Change) diag.List {
 func at(path ...any) diag.Place { return diag.Place{Path: path} }
 
 func (v *vetter) refuse(place diag.Place, message string) {
-	v.problems.Add(diag.Problem{Severity: diag.Error, At: place, Message: message})
+	v.problems.Add(diag.Problem{Severity: diag.Error, At: place, Message: diag.Plain(message)})
 }
 
 func (v *vetter) warn(place diag.Place, message string) {
-	v.problems.Add(diag.Problem{Severity: diag.Warning, At: place, Message: message})
+	v.problems.Add(diag.Problem{Severity: diag.Warning, At: place, Message: diag.Plain(message)})
 }
 
 // refuseIf refuses where the server would, and warns where it might.
@@ -94,8 +95,8 @@ func (v *vetter) policy(policy *acl.Policy) {
 	}
 	place := repeat.At
 	place.Path = diag.Path{"rules"}
-	message := repeat.Message + ", which Consul refuses from " + string(release.RefusesRepeatedAssignment.Since) +
-		` on, as do the last patches of 1.15, 1.18 and 1.19; write each as a block, such as key "NAME" { ... }`
+	message := fmt.Sprintf("%s, which Consul refuses from %s on, as do the last patches of 1.15, 1.18 and 1.19; "+
+		`write each as a block, such as key "NAME" { ... }`, repeat.Message, release.RefusesRepeatedAssignment.Since)
 	if v.server.Release.Has(release.RefusesRepeatedAssignment) == release.Yes {
 		v.refuse(place, message)
 	} else {

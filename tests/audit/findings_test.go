@@ -246,8 +246,13 @@ func findings(r h.Result, id string) (list []gjson.Result) {
 
 func TestEachFinding(t *testing.T) {
 	t.Parallel()
+	isPlanted := map[audit.ID]bool{}
+	for name := range plants {
+		id, _, _ := strings.Cut(name, "/")
+		isPlanted[audit.ID(id)] = true
+	}
 	for _, id := range audit.IDs {
-		h.Contains(t, fmt.Sprint(plants), string(id))
+		h.Equal(t, "there is a test of "+string(id), isPlanted[id], true)
 	}
 	for name, plant := range plants {
 		t.Run(name, func(t *testing.T) {

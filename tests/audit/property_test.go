@@ -17,7 +17,7 @@ import (
 	h "keyward/tests/harness"
 )
 
-func auditOf(t *testing.T, c *h.Consul) *engine.Audit {
+func auditOf(t *testing.T, c *h.Consul) *audit.Result {
 	t.Helper()
 	var report diag.Report
 	client, err := consul.Dial(consul.Options{Host: "127.0.0.1", Port: c.Port, Token: c.Root, Timeout: time.Minute}, &report.Secrets)

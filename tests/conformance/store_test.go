@@ -13,9 +13,9 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/consul"
-	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/memstore"
+	"keyward/internal/redact"
 	h "keyward/tests/harness"
 )
 
@@ -24,9 +24,9 @@ func TestInMemoryStoreAgreesWithTheServer(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
 	options := consul.Options{Host: "127.0.0.1", Port: c.HTTPPort, Scheme: "http", Token: c.Root, Timeout: time.Minute}
-	server, err := consul.Dial(options, &diag.Secrets{})
+	server, err := consul.Dial(options, &redact.Secrets{})
 	h.Must(t, err)
-	rival, err := consul.Dial(options, &diag.Secrets{})
+	rival, err := consul.Dial(options, &redact.Secrets{})
 	h.Must(t, err)
 	memory := memstore.New()
 	memory.HidesSecrets = !c.Since("1.10.1")

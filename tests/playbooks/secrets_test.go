@@ -108,3 +108,21 @@ func TestNewestAnsibleMasksGivenSecrets(t *testing.T) {
 	h.Equal(t, "the made secret works", c.Knows(run.Results[1].Text("token.SecretID")), true)
 	h.Equal(t, "the registered variable", h.ReadFile(t, kept), given)
 }
+
+func TestRequestsAreLoggedFromThreeVsOn(t *testing.T) {
+	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
+		c := h.Start(t, h.Options{})
+		a.Use(c)
+		secret := uuid.NewString()
+		tasks := []string{
+			h.Step("consul_token", "{name: web, secret_id: "+secret+", secret_file: ~/web.token}"),
+			h.Step("consul_role", "{name: quiet}", "no_log: true"),
+		}
+		run := a.Play(tasks, "-vvv").OK()
+		logged := strings.Join(regexp.MustCompile(`keyward: .*`).FindAllString(run.Output, -1), "\n")
+		h.Contains(t, logged, "keyward: PUT /v1/acl/token: 200 in ")
+		h.Lacks(t, logged, secret, c.Root, "PUT /v1/acl/role")
+		h.Lacks(t, run.Results[0].Raw, "request_log")
+		h.Lacks(t, a.Play(tasks, "-vv").OK().Output, "/v1/acl/")
+	})
+}

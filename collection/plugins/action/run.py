@@ -8,9 +8,11 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail
 from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
 
 from ..plugin_utils.controller import Controller
 from ..plugin_utils.masking import mask_given_secrets
+from ..plugin_utils.output import show_requests
 from ..plugin_utils.runner import Host, Runner, encode
 from ..plugin_utils.schema import RESULTS
 from ..plugin_utils.sources import pack_sources
@@ -39,6 +41,7 @@ class ActionModule(ActionBase):
         if self._task.async_val:
             return self._start_job(module, arguments, environment, task_vars)
         result = self._runner.run(module, arguments)
+        show_requests(result, task_vars.get("inventory_hostname"))
         # A host must not be able to set facts, or any other key that Ansible acts on.
         return {name: value for name, value in result.items() if name in COMMON_RESULTS or name in RESULTS[module]}
 
@@ -67,6 +70,7 @@ class ActionModule(ActionBase):
             **self._task.args,
             "_ansible_check_mode": bool(self._task.check_mode),
             "_ansible_diff": bool(self._task.diff),
+            "_ansible_verbosity": 0 if self._task.no_log else Display().verbosity,
             # Ansible would put these on a command line, where every user can read them.
             "_keyward_environment": environment,
         }

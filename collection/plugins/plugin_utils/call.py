@@ -12,13 +12,15 @@ from ansible.utils.display import Display
 
 from .controller import Controller
 from .masking import mask_given_secrets
+from .output import show_requests
 from .runner import Runner, encode
 
 
 def call(plugin: str, arguments: Mapping[str, object], folder: str = ".") -> Any:
     """Return the value of a plugin, such as filter:to_hcl. Relative paths in its arguments start from folder."""
     mask_given_secrets(plugin, arguments, os.environ)
-    result = Runner(Controller(folder)).run(plugin, encode(arguments))
+    result = Runner(Controller(folder)).run(plugin, encode({**arguments, "_ansible_verbosity": Display().verbosity}))
+    show_requests(result)
     name = f"keyward.consul.{plugin.partition(':')[2]}"
     for warning in result.get("warnings", []):
         Display().warning(f"{name}: {warning}")

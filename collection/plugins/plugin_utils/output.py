@@ -8,6 +8,7 @@ import re
 from typing import Any
 
 from ansible.module_utils.common.text.converters import to_text
+from ansible.utils.display import Display
 
 
 def join_output(stdout: bytes | str, stderr: bytes | str) -> str:
@@ -21,6 +22,12 @@ def announced(output: str, word: str) -> str | None:
         if first == f"keyward-{word}":
             return rest
     return None
+
+
+def show_requests(result: dict[str, Any], host: str | None = None) -> None:
+    """Show the log of requests that a result has under -vvv."""
+    for line in result.get("request_log", []):
+        Display().vvv(f"keyward: {line}", host=host)
 
 
 def read_result(output: str) -> dict[str, Any]:

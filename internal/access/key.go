@@ -1,0 +1,66 @@
+package access
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strconv"
+
+	"keyward/internal/acl"
+)
+
+// key builds a key for a map from fields. Each text and list comes with its length, so no two values run together.
+type key []byte
+
+func (k *key) number(n int) { *k = binary.AppendVarint(*k, int64(n)) }
+
+func (k *key) flag(isSet bool) { *k = strconv.AppendBool(*k, isSet) }
+
+func (k *key) text(text string) {
+	k.number(len(text))
+	*k = append(*k, text...)
+}
+
+func (k *key) texts(list []string) {
+	k.number(len(list))
+	for _, text := range list {
+		k.text(text)
+	}
+}
+
+func (k *key) region(r Region) {
+	k.text(r.Name)
+	k.flag(r.Prefix)
+}
+
+func (k *key) links(list []acl.Link) {
+	k.number(len(list))
+	for _, link := range list {
+		k.text(link.ID)
+		k.text(link.Name)
+	}
+}
+
+// identities adds all that grants have besides their links.
+func (k *key) identities(grants acl.Grants) {
+	k.number(len(grants.Services))
+	for _, service := range grants.Services {
+		k.text(service.Name)
+		k.texts(service.Datacenters)
+	}
+	k.number(len(grants.Nodes))
+	for _, node := range grants.Nodes {
+		k.text(node.Name)
+		k.text(node.Datacenter)
+	}
+	k.number(len(grants.Templates))
+	for _, template := range grants.Templates {
+		k.text(template.Name)
+		k.texts(template.Datacenters)
+		k.number(len(template.Variables))
+		for _, name := range slices.Sorted(maps.Keys(template.Variables)) {
+			k.text(name)
+			k.text(template.Variables[name])
+		}
+	}
+}

@@ -1,0 +1,285 @@
+// Package export turns live objects into the elements of an estate file. It is pure.
+package export
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/redact"
+	"keyward/internal/rules"
+)
+
+// Options say what to export.
+type Options struct {
+	Kinds       []acl.Kind
+	WithSecrets bool
+	// Filter is nil to keep every element.
+	Filter *Filter
+	// WithDetails also asks for the Details of the tokens. OlderThan, unless it is zero, filters those by age.
+	WithDetails bool
+	OlderThan   time.Duration
+}
+
+// Element is a live object as an estate would list it.
+type Element struct {
+	Kind   acl.Kind
+	Owner  string
+	Fields map[string]any
+	// object is nil for the policy that takes over a legacy token's rules.
+	object acl.Object
+}
+
+// exportable returns the objects that a user could declare, in order. The anonymous
+// token is among them if it has any access, or might have.
+func exportable(live *acl.Estate) []acl.Object {
+	return slices.DeleteFunc(acl.All[acl.Object](live), func(o acl.Object) bool {
+		if token, ok := o.(*acl.Token); ok && token.ID == acl.AnonymousID {
+			return token.Count() == 0 && !token.MaybeLegacy
+		}
+		return !live.Manageable(o)
+	})
+}
+
+// Unread returns the objects that must be read in full before an export. A token's list entry usually
+// shows enough, and nothing is read that the list entry already shows the filter to leave out.
+func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Object {
+	var unread []acl.Object
+	for _, element := range newExporter(live, false, secrets, false).run() {
+		token, isToken := element.object.(*acl.Token)
+		switch {
+		case element.object == nil || !element.object.Base().Partial:
+		case isToken && token.MaybeLegacy: // it may bring a policy with it
+			unread = append(unread, token)
+		case isToken && (token.Secret != "" || !options.WithSecrets):
+		case slices.Contains(options.Kinds, element.Kind) && options.Filter.mayMatch(element):
+			unread = append(unread, element.object)
+		}
+	}
+	return unread
+}
+
+// Elements returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
+// community is true if the server is known to be Community Edition.
+func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) ([]Element, diag.List) {
+	e := newExporter(live, community, secrets, options.WithSecrets)
+	var kept []Element
+	for _, element := range e.run() {
+		if !slices.Contains(options.Kinds, element.Kind) {
+			continue
+		}
+		matches, err := options.Filter.matches(element)
+		if err != nil {
+			e.problems.Errorf(diag.Path{"filter"}, "%v", err)
+			break
+		}
+		if matches {
+			kept = append(kept, element)
+			e.checkSecret(element)
+		}
+	}
+	return kept, e.problems
+}
+
+type exporter struct {
+	live                   *acl.Estate
+	community, withSecrets bool
+	mask                   func(string) string
+	// tokensByName holds the tokens of each name, oldest generation first.
+	tokensByName map[string][]*acl.Token
+	// rulesByName counts the binding rules of each name.
+	rulesByName map[ruleName]int
+	elements    []Element
+	problems    diag.List
+}
+
+func newExporter(live *acl.Estate, community bool, secrets *redact.Secrets, withSecrets bool) *exporter {
+	return &exporter{
+		live:         live,
+		community:    community,
+		withSecrets:  withSecrets,
+		mask:         secrets.LongMasker(),
+		tokensByName: map[string][]*acl.Token{},
+		rulesByName:  map[ruleName]int{},
+	}
+}
+
+func (e *exporter) run() []Element {
+	objects := exportable(e.live)
+	for _, o := range objects {
+		e.index(o)
+	}
+	for _, o := range objects {
+		e.add(o)
+	}
+	return e.elements
+}
+
+type ruleName struct{ method, name string }
+
+func (e *exporter) index(o acl.Object) {
+	if o.Base().Name == "" {
+		return
+	}
+	if token, ok := o.(*acl.Token); ok {
+		e.tokensByName[token.Name] = append(e.tokensByName[token.Name], token)
+	}
+	if rule, ok := o.(*acl.BindingRule); ok {
+		e.rulesByName[ruleName{rule.AuthMethod, rule.Name}]++
+	}
+}
+
+func (e *exporter) add(o acl.Object) {
+	fields := acl.Export(o)
+	switch o.Kind() {
+	case acl.PolicyKind:
+		if stored := o.(*acl.Policy).Rules; stored != nil { // they are not read if the filter leaves the policy out
+			e.addRules(fields, stored)
+		}
+	case acl.RoleKind:
+	case acl.TokenKind:
+		token := o.(*acl.Token)
+		if e.isSuperseded(token) {
+			e.warnOfLostSecret(token)
+			return
+		}
+		e.addIdentity(fields, token)
+		e.addSecret(fields, token)
+		if token.HasLegacyAccess() {
+			e.moveLegacyRules(fields, token)
+		}
+	case acl.AuthMethodKind:
+		config := maps.Clone(o.(*acl.AuthMethod).Config)
+		maps.DeleteFunc(config, func(key string, _ any) bool { return acl.IsCredential(key) && !e.withSecrets })
+		fields["config"] = config
+	case acl.BindingRuleKind:
+		// A sync would remove the copies of a named rule, so rules that share a name are listed without it.
+		rule := o.(*acl.BindingRule)
+		if e.rulesByName[ruleName{rule.AuthMethod, rule.Name}] > 1 {
+			fields["description"] = rule.Name + acl.NameSeparator + rule.Description
+			delete(fields, "name")
+		}
+	}
+	e.leaveOutSecrets(fields, o)
+	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields, object: o})
+}
+
+// leaveOutSecrets drops a description, or a token's name, that holds a secret. A sync leaves what is omitted as it is.
+func (e *exporter) leaveOutSecrets(fields map[string]any, o acl.Object) {
+	token, isToken := o.(*acl.Token)
+	if accessor, isOwnPolicy := strings.CutPrefix(o.Base().Name, acl.OwnPolicyPrefix); isOwnPolicy && !isToken {
+		token = e.live.Token(accessor)
+	}
+	holdsSecret := func(text string) bool {
+		return e.mask(text) != text || token != nil && token.IsExposed() && strings.Contains(text, token.Secret)
+	}
+	if holdsSecret(o.Base().Description) {
+		delete(fields, "description")
+		e.problems.Warnf(nil, "the description of the %s with the ID %s holds a secret, so it is left out",
+			o.Kind(), o.Base().ID)
+	}
+	if isToken && holdsSecret(token.Name) {
+		delete(fields, "name")
+		delete(fields, "generation")
+		fields["accessor_id"] = token.ID
+		e.problems.Warnf(nil, "the name of the token with the ID %s holds a secret, so it is left out", token.ID)
+	}
+}
+
+// addRules gives typed rules where they mean the same as the stored text, and otherwise that text.
+func (e *exporter) addRules(fields map[string]any, stored *acl.Rules) {
+	set := stored.Set()
+	partlyIgnored := e.community && set.Scoped()
+	if entries, exact := set.Entries(); exact && !partlyIgnored {
+		fields["rules"] = entries
+		return
+	}
+	fields["rules"] = stored.Text
+	doc, problems := rules.Parse(stored.Text, rules.Options{})
+	if partlyIgnored || problems.HasErrors() || !doc.Set.Equal(set) {
+		fields["verbatim"] = true
+	}
+	if !utf8.ValidString(stored.Text) {
+		e.problems.Warnf(nil, "the rules of policy %q are not UTF-8, so their export is not exact", fields["name"])
+	}
+}
+
+// namesakes returns the tokens that come just before and just after a token among those of its name.
+func (e *exporter) namesakes(token *acl.Token) (earlier, later *acl.Token) {
+	family := e.tokensByName[token.Name]
+	i := slices.Index(family, token)
+	if i > 0 {
+		earlier = family[i-1]
+	}
+	if i >= 0 && i+1 < len(family) {
+		later = family[i+1]
+	}
+	return earlier, later
+}
+
+// isSuperseded reports whether a token is left out because a newer generation stands for it.
+func (e *exporter) isSuperseded(token *acl.Token) bool {
+	_, later := e.namesakes(token)
+	return later != nil && later.Generation() > token.Generation()
+}
+
+func (e *exporter) warnOfLostSecret(token *acl.Token) {
+	if e.withSecrets {
+		e.problems.Warnf(nil, "%s is left out, since the export lists only a name's newest generation", acl.Title(token))
+	}
+}
+
+// addIdentity gives a token's accessor wherever its name is not enough to find it again.
+func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
+	earlier, later := e.namesakes(token)
+	hasClone := earlier != nil && earlier.Generation() == token.Generation()
+	switch {
+	case token.ID == acl.AnonymousID:
+		fields["name"] = acl.Anonymous
+	case later != nil:
+		// Cloning a token copies its marker. Only the last of the clones is listed with the name.
+		delete(fields, "name")
+		delete(fields, "generation")
+		fields["accessor_id"] = token.ID
+	case token.Name == "", hasClone, e.withSecrets:
+		fields["accessor_id"] = token.ID
+	}
+}
+
+func (e *exporter) addSecret(fields map[string]any, token *acl.Token) {
+	if e.withSecrets && token.Secret != "" && token.ID != acl.AnonymousID {
+		fields["secret_id"] = token.Secret
+	}
+}
+
+func (e *exporter) checkSecret(element Element) {
+	if token, isToken := element.object.(*acl.Token); isToken && e.withSecrets && token.Secret == "" {
+		e.problems.Errorf(diag.Path{"return_secrets"},
+			`Consul hides the secret of %s from a caller without acl = "write"; use another mgmt_token`, acl.Title(token))
+	}
+}
+
+// moveLegacyRules lists a policy that has a legacy token's rules, as the prefix rules that they are.
+func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
+	set := token.Legacy.Set()
+	if set.Unreadable != "" {
+		e.problems.Warnf(nil, "the legacy rules of %s cannot be parsed, so they are left out; "+
+			"a sync will refuse to erase them", acl.Title(token))
+		return
+	}
+	name := "legacy-" + token.ID
+	fields["policies"] = []string{name}
+	// An interrupted sync may have created that policy already, and the token's rules may have changed since.
+	if e.live.Named(acl.PolicyKind, name) != nil {
+		e.elements = slices.DeleteFunc(e.elements, func(other Element) bool {
+			return other.Kind == acl.PolicyKind && other.Fields["name"] == name
+		})
+	}
+	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Label()}
+	e.addRules(policy, acl.NewRules(set.Render(), set))
+	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
+}

@@ -1,0 +1,118 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/go-bexpr"
+
+	"keyward/internal/acl"
+	"keyward/internal/option"
+	"keyward/internal/spelling"
+)
+
+// Filter selects elements of an export with a go-bexpr expression.
+type Filter struct {
+	evaluator *bexpr.Evaluator
+	blank     map[string]any
+	// tested are the fields that the expression looks at.
+	tested []string
+}
+
+// FilterType reads a filter from an option. lists are the options of an estate's lists of objects.
+func FilterType(lists []option.Option) option.Type[*Filter] {
+	return option.Convert(option.Text, func(in option.Input, expression string) (*Filter, bool) {
+		return parseFilter(in, expression, lists)
+	})
+}
+
+func parseFilter(in option.Input, expression string, lists []option.Option) (*Filter, bool) {
+	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(acl.MaxExpressionSteps))
+	if err != nil {
+		in.Errorf(`is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
+		return nil, false
+	}
+	filter := &Filter{evaluator: evaluator, blank: blankElement(lists)}
+	known := slices.Sorted(maps.Keys(filter.blank))
+	tested, _ := acl.TestedFields(expression) // it has just been parsed
+	for _, path := range tested {
+		name, _, _ := strings.Cut(path, ".")
+		filter.tested = append(filter.tested, name)
+		if !slices.Contains(known, name) {
+			in.Errorf("no element has the field %q%s", name, spelling.HintOrList(name, known))
+		}
+	}
+	return filter, true
+}
+
+// blankElement has every field that any kind has, so that one expression
+// can serve all kinds, and so that a misspelt field can be refused.
+func blankElement(lists []option.Option) map[string]any {
+	blank := map[string]any{"kind": "", "owner": "", "caller": false, "created": "", "expires": ""}
+	for _, list := range lists {
+		for _, field := range list.Value.Options {
+			blank[field.Name] = blankValue(field.Value.Type)
+		}
+	}
+	return blank
+}
+
+func blankValue(name option.TypeName) any {
+	switch name {
+	case option.IntName:
+		return 1 // the only number is a token's generation
+	case option.BoolName:
+		return false
+	case option.ListName, option.RawName:
+		return []any{}
+	case option.DictName:
+		return map[string]any{}
+	case option.StrName, option.PathName:
+	}
+	return ""
+}
+
+// unlisted are the fields that an element may have only once its object has been read in full.
+var unlisted = []string{
+	"rules", "verbatim", "accessor_id", "secret_id", "config", "display_name", "max_token_ttl", "token_locality",
+}
+
+// mayMatch takes the element of an object that has only been listed.
+func (f *Filter) mayMatch(element Element) bool {
+	if f == nil || slices.ContainsFunc(f.tested, func(field string) bool { return slices.Contains(unlisted, field) }) {
+		return true
+	}
+	matches, err := f.matches(element)
+	return matches || err != nil
+}
+
+// matches is true for every element if the filter is nil.
+func (f *Filter) matches(element Element) (bool, error) {
+	if f == nil {
+		return true, nil
+	}
+	// The expression sees the element as a playbook would, which is as JSON.
+	looked := map[string]any{}
+	for _, name := range f.tested {
+		if value := element.Fields[name]; value != nil {
+			looked[name] = value
+		}
+	}
+	text, err := json.Marshal(looked)
+	if err != nil {
+		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
+	}
+	fields := map[string]any{}
+	for _, name := range f.tested {
+		fields[name] = f.blank[name]
+	}
+	if err := json.Unmarshal(text, &fields); err != nil {
+		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
+	}
+	fields["kind"] = element.Kind.Key()
+	fields["owner"] = element.Owner
+	return f.evaluator.Evaluate(fields)
+}

@@ -1,0 +1,182 @@
+// Package input reads what a task or an estate file declares into a request for the planner.
+package input
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/option"
+	"keyward/internal/plan"
+	"keyward/internal/rules"
+	"keyward/internal/schema"
+)
+
+// Args are the typed arguments that declare one object. A kind's own module and an estate's list share them.
+// The options that are fields of the object come from its table in package acl.
+type Args interface {
+	Kind() acl.Kind
+	Options(inEstate bool) []option.Option
+	Spec(r Reader, source option.Source) plan.Spec
+}
+
+// Reader turns decoded arguments into specs.
+type Reader struct {
+	Report *diag.Report
+	// AllowUnknownRules is the option unknown_rules: warn.
+	AllowUnknownRules bool
+	// MayBeEmpty lets an empty file or folder stand for an empty estate.
+	MayBeEmpty bool
+	// inEstate is true where an omitted list means an empty one.
+	inEstate bool
+}
+
+func (r Reader) header(kind acl.Kind, decoded plan.Header, source option.Source) plan.Header {
+	decoded.Source = source
+	if r.inEstate {
+		decoded.Given = decoded.Given.WithLists(kind)
+	}
+	return decoded
+}
+
+// Rules reads the raw value of an option "rules". An omitted one has no rules.
+func (r Reader) Rules(at diag.Path, raw any, bareIsPrefix bool) rules.Document {
+	if raw == nil {
+		return rules.Document{}
+	}
+	return rules.Decode(r.Report, at, raw, rules.Options{BareIsPrefix: bareIsPrefix, AllowUnknown: r.AllowUnknownRules})
+}
+
+// PolicyArgs declare a policy.
+type PolicyArgs struct {
+	spec     plan.PolicySpec
+	rules    any
+	verbatim bool
+}
+
+// Kind is acl.PolicyKind.
+func (*PolicyArgs) Kind() acl.Kind { return acl.PolicyKind }
+
+// Options binds the arguments.
+func (a *PolicyArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Policy, &a.spec.Given),
+		rules.Option(&a.rules, "The policy's rules, in which a bare name is exact."),
+		option.Option{
+			Name: "verbatim", Value: option.Into(&a.verbatim, option.Bool), Default: false,
+			Doc: "Whether to store the text in `rules` byte for byte, without checking it. " +
+				"An export sets this for stored text that Keyward would otherwise refuse or correct.",
+		},
+		schema.StateOption(&a.spec.Absent),
+	)
+}
+
+// Spec reads the rules, which depend on other options.
+func (a *PolicyArgs) Spec(r Reader, source option.Source) plan.Spec {
+	spec := a.spec
+	spec.Header = r.header(a.Kind(), spec.Header, source)
+	spec.AllowIgnoredRules = r.AllowUnknownRules || a.verbatim
+	if a.rules == nil && !a.verbatim && !r.inEstate {
+		return spec
+	}
+	var doc rules.Document
+	switch text, isText := a.rules.(string); {
+	case !a.verbatim:
+		doc = r.Rules(source.At.To("rules"), a.rules, false)
+	case isText && len(text) <= rules.MaxBytes:
+		doc = rules.Verbatim(text)
+	default:
+		r.Report.Problems.Errorf(source.At.To("verbatim"), "needs rules as text, of at most %d MiB", rules.MaxBytes>>20)
+	}
+	spec.Policy.Rules = acl.NewRules(doc.Text, doc.Set)
+	spec.Given = append(slices.Clip(spec.Given), acl.RulesField)
+	return spec
+}
+
+// RoleArgs declare a role.
+type RoleArgs struct{ spec plan.RoleSpec }
+
+// Kind is acl.RoleKind.
+func (*RoleArgs) Kind() acl.Kind { return acl.RoleKind }
+
+// Options binds the arguments.
+func (a *RoleArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Role, &a.spec.Given),
+		schema.LinksOption(&a.spec.Links),
+		schema.StateOption(&a.spec.Absent),
+	)
+}
+
+// Spec returns the declared role.
+func (a *RoleArgs) Spec(r Reader, source option.Source) plan.Spec {
+	spec := a.spec
+	spec.Header = r.header(a.Kind(), spec.Header, source)
+	return spec
+}
+
+// TokenArgs declare a token.
+type TokenArgs struct{ spec plan.TokenSpec }
+
+// Kind is acl.TokenKind.
+func (*TokenArgs) Kind() acl.Kind { return acl.TokenKind }
+
+// Options binds the arguments.
+func (a *TokenArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Token, &a.spec.Given),
+		option.Option{
+			Name: "retire_before", Value: option.Into(&a.spec.RetireBefore, option.Int), Min: 1,
+			Doc: "The generations below this one are deleted.",
+		},
+		schema.LinksOption(&a.spec.Links),
+		schema.SecretFileOption(&a.spec.SecretFile),
+		schema.StateOption(&a.spec.Absent),
+	)
+}
+
+// Spec returns the declared token.
+func (a *TokenArgs) Spec(r Reader, source option.Source) plan.Spec {
+	spec := a.spec
+	spec.Header = r.header(a.Kind(), spec.Header, source)
+	return spec
+}
+
+// AuthMethodArgs declare an auth method.
+type AuthMethodArgs struct{ spec plan.AuthMethodSpec }
+
+// Kind is acl.AuthMethodKind.
+func (*AuthMethodArgs) Kind() acl.Kind { return acl.AuthMethodKind }
+
+// Options binds the arguments.
+func (a *AuthMethodArgs) Options(bool) []option.Option {
+	return append(acl.Options(&a.spec.Method, &a.spec.Given), schema.StateOption(&a.spec.Absent))
+}
+
+// Spec returns the declared auth method.
+func (a *AuthMethodArgs) Spec(r Reader, source option.Source) plan.Spec {
+	spec := a.spec
+	spec.Header = r.header(a.Kind(), spec.Header, source)
+	return spec
+}
+
+// BindingRuleArgs declare a binding rule.
+type BindingRuleArgs struct{ spec plan.BindingRuleSpec }
+
+// Kind is acl.BindingRuleKind.
+func (*BindingRuleArgs) Kind() acl.Kind { return acl.BindingRuleKind }
+
+// Options binds the arguments. An estate accepts a rule without a name, because it must be able to hold any export.
+func (a *BindingRuleArgs) Options(inEstate bool) []option.Option {
+	options := append(acl.Options(&a.spec.Rule, &a.spec.Given), schema.StateOption(&a.spec.Absent))
+	if inEstate {
+		name := &options[0]
+		name.Required = false
+		name.Doc += " A rule without a name is identified by all its fields."
+	}
+	return options
+}
+
+// Spec returns the declared binding rule.
+func (a *BindingRuleArgs) Spec(r Reader, source option.Source) plan.Spec {
+	spec := a.spec
+	spec.Header = r.header(a.Kind(), spec.Header, source)
+	return spec
+}

@@ -1,0 +1,110 @@
+// Package output is the one way out for a result. It words it for its audience,
+// masks the secrets in it, escapes it for its format, and prints it. It knows nothing of Consul.
+package output
+
+import (
+	"fmt"
+	"io"
+
+	"keyward/internal/diag"
+)
+
+// Format is a form in which a command can print its result.
+type Format string
+
+// The formats.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	Markdown Format = "markdown"
+	HTML     Format = "html"
+)
+
+// Result is what a command has to say besides its problems. It has a function for each
+// format, of which only the chosen one is called. Where that is nil, there are only the problems.
+type Result struct {
+	Changed bool
+	Lines   func() []Line
+	Fields  func() Fields
+	// Comment may show the problems itself.
+	Comment func(problems []diag.Located) Comment
+	// Page must pass every text that comes from a user through clean.
+	Page func(clean func(diag.Worded) string) (string, error)
+	// File, if there are no Lines, is the text. It is the content of a file, and has its own escapes.
+	File string
+	// Notes go to standard error in every format.
+	Notes []Line
+
+	// IsProblems is true if the problems are what was asked for, so that they go to standard output.
+	IsProblems bool
+	// WithProblems, if it is set, makes the JSON from File and the list of problems, in place of Fields.
+	WithProblems func(file string, problems []Fields) any
+}
+
+// Printer prints for the user of a command.
+type Printer struct {
+	Stdout, Stderr io.Writer
+	Format         Format
+	// Coloured is true if standard output takes a terminal's escape codes.
+	Coloured bool
+	// Report has the problems, and the secrets.
+	Report *diag.Report
+}
+
+// Print prints a result with the problems. If the result cannot be printed, that is a further problem.
+func (p Printer) Print(result Result) {
+	p.Note(result.Notes...)
+	if err := p.printResult(result); err != nil {
+		p.Report.Problems.AddError(err)
+	} else if p.Format == JSON {
+		return // it has the problems
+	}
+	problems := p.Stderr
+	if result.IsProblems {
+		problems = p.Stdout
+	}
+	fmt.Fprint(problems, newCleaner(p.Report).text(ProblemLines(p.Report.Problems.Located()), false))
+}
+
+// Note prints lines to standard error at once.
+func (p Printer) Note(lines ...Line) {
+	if len(lines) > 0 {
+		fmt.Fprint(p.Stderr, newCleaner(p.Report).text(lines, false))
+	}
+}
+
+func (p Printer) printResult(result Result) (err error) {
+	text := ""
+	switch c := newCleaner(p.Report); {
+	case p.Format == JSON:
+		return WriteJSON(p.Stdout, p.json(result))
+	case p.Format == Markdown && result.Comment != nil:
+		text = result.Comment(p.Report.Problems.Located()).render(c)
+	case p.Format == HTML && result.Page != nil:
+		text, err = result.Page(c.prose)
+	case p.Format == Text && result.Lines != nil:
+		text = c.text(result.Lines(), p.Coloured)
+	case p.Format == Text:
+		text = c.maskFile(result.File)
+	}
+	if err == nil {
+		_, err = io.WriteString(p.Stdout, text)
+	}
+	return err
+}
+
+func (p Printer) json(result Result) any {
+	if result.WithProblems != nil {
+		return result.WithProblems(string(File(p.Report, result.File)), problemFields(p.Report))
+	}
+	object := Object{Audience: diag.Command, Changed: result.Changed}
+	if result.Fields != nil {
+		object.Fields = result.Fields()
+	}
+	return object.With(p.Report)
+}
+
+// File returns the content of a file that a command writes, without the secrets.
+func File(report *diag.Report, content string) []byte {
+	return []byte(report.Secrets.FileMasker()(content))
+}

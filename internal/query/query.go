@@ -1,0 +1,146 @@
+// Package query answers questions about access in an estate that has been read. It is pure.
+package query
+
+import (
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/calls"
+	"keyward/internal/diag"
+	"keyward/internal/release"
+)
+
+// Query is a set of questions about access.
+type Query struct {
+	WhoCan *access.Question
+	// Show refers to a token whose merged rules are wanted.
+	Show string
+	// ShowAt is the place of Show, for messages.
+	ShowAt  diag.Path
+	Explain *CallQuery
+	Log     *LogQuery
+	// DefaultDeny answers as if the servers denied by default, whatever they do.
+	DefaultDeny bool
+	Expect      []access.Expectation
+	// Strict makes an indirect way of access fail an expectation.
+	Strict bool
+}
+
+// Answer is the answer to a Query. An expectation that does not hold is an error in the report.
+type Answer struct {
+	Setting acl.Setting
+	Holders []access.Holder
+	// Indirect has the other ways to the access that the query's WhoCan asks about.
+	Indirect []access.Indirect
+	// Shown is nil unless the query's Show refers to one token.
+	Shown *access.Access
+	// Explained is nil unless the query's Explain refers to one token.
+	Explained *Explained
+	Log       []Explained
+}
+
+// references returns those by which the query names single tokens outside its expectations.
+func (q Query) references() []string {
+	references := []string{q.Show}
+	if q.Explain != nil {
+		references = append(references, q.Explain.Token)
+	}
+	if q.Log != nil {
+		references = append(references, q.Log.Token)
+	}
+	return slices.DeleteFunc(references, func(reference string) bool { return reference == "" })
+}
+
+// TokensIn returns the tokens that the query is about.
+func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Token {
+	tokens := access.Subjects(estate, entrances, q.Expect)
+	if q.WhoCan != nil {
+		return append(tokens, access.Everybody(estate)...)
+	}
+	for _, reference := range q.references() {
+		found, _ := access.NewDirectory(estate, entrances).Find(reference) // the answer reports a token that is not found
+		tokens = append(tokens, found...)
+	}
+	if q.Log != nil {
+		for _, r := range q.Log.Refusals {
+			if token := estate.Token(r.Accessor); token != nil {
+				tokens = append(tokens, token)
+			}
+		}
+	}
+	return tokens
+}
+
+// Validate reports a query that asks nothing.
+func (q Query) Validate(report *diag.Report) {
+	isEmpty := q.WhoCan == nil && len(q.references()) == 0 && q.Log == nil && len(q.Expect) == 0
+	if isEmpty && !report.Problems.HasErrors() {
+		report.Problems.Errorf(nil, "the task asks nothing; give who_can, show, explain, or at least one element in expect")
+	}
+}
+
+// NeedsLogins reports whether the answer depends on the auth methods and binding rules.
+func (q Query) NeedsLogins() bool {
+	return q.WhoCan != nil || slices.ContainsFunc(q.Expect, access.Expectation.IsAboutEverybody)
+}
+
+// NeedsEntrances reports whether the answer depends on the setting's Entrances.
+func (q Query) NeedsEntrances() bool {
+	return q.WhoCan != nil || slices.Contains(q.references(), access.Tokenless) || access.NeedEntrances(q.Expect)
+}
+
+// Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
+func Evaluate(report *diag.Report, estate *acl.Estate, setting acl.Setting, lookup calls.Lookup, query Query) Answer {
+	return evaluation{report, estate, setting, lookup}.answer(query)
+}
+
+// evaluation is an estate that has been read as far as a query needs.
+type evaluation struct {
+	report  *diag.Report
+	estate  *acl.Estate
+	setting acl.Setting
+	lookup  calls.Lookup
+}
+
+func (v evaluation) answer(query Query) Answer {
+	if query.DefaultDeny {
+		v.setting.DefaultAllow = release.No
+	}
+	if v.setting.DefaultAllow == release.Unknown {
+		v.report.Problems.Warnf(nil, "%s; %s", access.UnknownDefault, diag.Set(diag.Option("default_policy")))
+	}
+	answer := Answer{Setting: v.setting}
+	population := access.NewPopulation(v.estate, v.setting)
+	if query.WhoCan != nil {
+		answer.Holders = population.WhoCan(*query.WhoCan)
+		answer.Indirect = population.IndirectWays(*query.WhoCan)
+	}
+	if query.Show != "" {
+		answer.Shown = v.accessOf(query.ShowAt, query.Show)
+	}
+	if query.Explain != nil {
+		answer.Explained = v.explainCall(*query.Explain)
+	}
+	if query.Log != nil {
+		answer.Log = v.explainLog(*query.Log)
+	}
+	v.report.Problems.Add(population.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
+	return answer
+}
+
+// accessOf takes the newest generation of a name. It reports a reference that does not stand for one token.
+func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
+	tokens, err := access.NewDirectory(v.estate, v.setting.Entrances).Find(reference)
+	switch {
+	case err != nil:
+		v.report.Problems.Errorf(at, "%v", err)
+	case len(tokens) == 0:
+		v.report.Problems.Errorf(at, "%s stands for no token that exists", reference)
+	case len(tokens) > 1 && tokens[0].Name != reference:
+		v.report.Problems.Errorf(at, "%d tokens share the description %q; give an accessor", len(tokens), reference)
+	default:
+		return access.Of(v.estate, v.setting, tokens[len(tokens)-1])
+	}
+	return nil
+}

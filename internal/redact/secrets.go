@@ -1,0 +1,128 @@
+// Package redact keeps secrets out of all that is shown.
+package redact
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// LongSecret is the length from which a secret is not expected to be part of another text by chance.
+const LongSecret = 16
+
+// Mask stands in the place of a secret.
+const Mask = "********"
+
+// UUID matches the form that most secrets have.
+var UUID = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+
+const uuidLength = 36
+
+// IsUUID reports whether a whole text is a UUID.
+func IsUUID(text string) bool { return len(text) == uuidLength && UUID.MatchString(text) }
+
+// Secrets collects the values that no output may show. It is safe for concurrent use.
+type Secrets struct {
+	mutex sync.Mutex
+	// uuids are kept apart, in lower case, because a cluster can have many thousands of them.
+	uuids  map[string]bool
+	others []string
+	// suspects only look like secrets.
+	suspects []string
+}
+
+// Hide adds secrets to the collection.
+func (s *Secrets) Hide(secrets ...string) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.uuids == nil {
+		s.uuids = map[string]bool{}
+	}
+	for _, secret := range secrets {
+		switch secret = strings.TrimSpace(secret); {
+		case secret == "", secret == "anonymous": // the anonymous token's secret is this word, which messages need
+		case IsUUID(secret):
+			s.uuids[strings.ToLower(secret)] = true
+		default:
+			s.others = append(s.others, secret)
+		}
+	}
+}
+
+// Suspect adds a text that may be a secret, or may as well be a part of a rule.
+func (s *Secrets) Suspect(text string) {
+	if IsUUID(text) {
+		s.Hide(text)
+		return
+	}
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.suspects = append(s.suspects, text)
+}
+
+// Masker returns a function that masks the secrets, even where a message has quoted or URL-escaped them.
+// It is for use once they have all been collected.
+func (s *Secrets) Masker() func(string) string { return s.masker(0, true) }
+
+// LongMasker is Masker for data, in which a short secret may be an ordinary word that has to stay.
+func (s *Secrets) LongMasker() func(string) string { return s.masker(LongSecret, true) }
+
+// FileMasker is LongMasker for a file of rules. It leaves the suspects, since a masked name would change a rule.
+func (s *Secrets) FileMasker() func(string) string { return s.masker(LongSecret, false) }
+
+func (s *Secrets) masker(minLength int, withSuspects bool) func(string) string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	secrets := s.others
+	if withSuspects {
+		secrets = slices.Concat(s.others, s.suspects)
+	}
+	var forms []string
+	for _, secret := range secrets {
+		if len(secret) >= minLength {
+			forms = append(forms, formsOf(secret)...)
+		}
+	}
+	// The longest goes first, so that a secret that contains another is masked completely.
+	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })
+	pairs := make([]string, 0, 2*len(forms))
+	for _, form := range forms {
+		pairs = append(pairs, form, Mask)
+	}
+	replacer := strings.NewReplacer(pairs...)
+	return func(text string) string { return replacer.Replace(s.maskUUIDs(text)) }
+}
+
+// maskUUIDs looks up the text around each hyphen that could be the first of a UUID.
+func (s *Secrets) maskUUIDs(text string) string {
+	const firstHyphen, secondHyphen = 8, 13
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var masked strings.Builder
+	copied := 0
+	for start := 0; start+uuidLength <= len(text); start++ {
+		candidate := text[start : start+uuidLength]
+		if candidate[firstHyphen] == '-' && candidate[secondHyphen] == '-' && s.uuids[strings.ToLower(candidate)] {
+			masked.WriteString(text[min(copied, start):start] + Mask)
+			copied = start + uuidLength
+		}
+	}
+	if copied == 0 {
+		return text
+	}
+	return masked.String() + text[copied:]
+}
+
+func formsOf(secret string) []string {
+	quoted := strconv.Quote(secret)
+	inQuotes := quoted[1 : len(quoted)-1]
+	inPath := (&url.URL{Path: secret}).EscapedPath()
+	forms := []string{secret, inQuotes, inPath, url.PathEscape(secret), url.QueryEscape(secret)}
+	if len(secret) >= LongSecret {
+		forms = append(forms, strings.ToLower(secret))
+	}
+	return slices.Compact(forms)
+}
