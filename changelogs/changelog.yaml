@@ -124,7 +124,8 @@ releases:
       minor_changes:
         - The modules for a policy, role, token, auth method or binding rule return ``check_mode``.
         - With ``-vvv`` or ``--verbose``, Keyward logs each request's method, path, status and time.
-        - ``keyward lint`` lists its problems in the order of the files' names, and ``keyward render`` masks the secrets of an estate.
+        - >-
+          ``keyward lint`` lists its problems in the order of the files' names, and ``keyward render`` masks the secrets of an estate.
       bugfixes:
         - >-
           The audit calls an ignored deny high even if comments come before its level, which can make ``fail_on: high`` fail.

@@ -36,11 +36,11 @@ func TestVerboseLogsEachRequest(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
 	secret := c.TokenWith("web", `key "a" { policy = "read" }`)
-	known := len(c.Requests())
+	c.Requests()
 	output, status := against(t, c, "audit", "--verbose")
 	h.Equal(t, "the status", status, 0)
 	logged := regexp.MustCompile(`(?m)^GET /v1/\S+: \d{3} in [\d.]+ ms$`).FindAllString(output, -1)
-	h.Equal(t, "the lines in the log", len(logged), len(c.Requests())-known)
+	h.Equal(t, "the lines in the log", len(logged), len(c.Requests()))
 	h.Contains(t, output, "GET /v1/acl/tokens: 200 in", "GET /v1/acl/policy/********: 200 in")
 	h.Lacks(t, output, c.Root, secret)
 }
