@@ -97,7 +97,7 @@ func TestSharedPolicyReadsAsOneLine(t *testing.T) {
 	task := c.Task("consul_policy", "{name: shared, rules: [{key: a, policy: read}]}")
 	task.Converges().Has("access_changes.#", "1").Has("access_changes.0.tokens.#", "1000").
 		Has("diff.prepared", "each of 1000 tokens (t0, t1, t10, t100, t101, ...) GAINS read on key \"a\" (also list)\n"+
-			"  All 1000 tokens are named in the result access_changes (ansible -v, or keyward --format json).\n")
+			"  All 1000 tokens are named in the result access_changes (ansible -v).\n")
 
 	task.Run().Unchanged()
 	for _, r := range c.Requests() {

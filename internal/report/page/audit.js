@@ -194,7 +194,7 @@ showTiles();
 showFindings();
 byId("skipped-section").hidden = data.skipped.length === 0;
 byId("skipped").append(...data.skipped.map(([ids, reason]) =>
-  element("li", "", reason[0].toUpperCase() + reason.slice(1) + ".", element("code", "", ids))));
+  element("li", "", reason + ".", element("code", "", ids))));
 byId("columns").append(...["token", ...data.resources].map((name) => element("th", "", name)));
 showRows();
 
