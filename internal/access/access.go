@@ -3,6 +3,7 @@
 package access
 
 import (
+	"iter"
 	"slices"
 
 	"keyward/internal/acl"
@@ -16,7 +17,9 @@ type Access struct {
 	// Token is nil for a token that does not exist, which may do nothing.
 	Token                       *acl.Token
 	defaultAllow, keyListPolicy release.Answer
-	entries                     map[target]*entry
+	// entries come before those of shared, which is never nil.
+	entries map[target]*entry
+	shared  *layer
 	// sources are those that count in the datacenter.
 	sources []*Source
 	// doubts holds, by resource, why its rules may not be all that counts.
@@ -49,6 +52,43 @@ type entry struct {
 	// from and intentionsFrom are the sources of the levels that won.
 	from, intentionsFrom *Source
 	doubt                *doubt
+	contributions        []Contribution
+}
+
+func targetOf(t rules.Target) target { return target{t.Resource, Region{t.Name, t.Prefix}} }
+
+// entry returns nil if no rule has the target.
+func (a *Access) entry(t target) *entry {
+	if e := a.entries[t]; e != nil {
+		return e
+	}
+	return a.shared.entries[t]
+}
+
+// entriesWhere yields the entries that pass a test, in no order. shared lists those of the shared layer.
+func (a *Access) entriesWhere(passes func(*entry) bool, shared []*entry) iter.Seq[*entry] {
+	return func(yield func(*entry) bool) {
+		for _, e := range a.entries {
+			if passes(e) && !yield(e) {
+				return
+			}
+		}
+		for _, e := range shared {
+			if a.entries[targetOf(e.rule.Target)] == nil && passes(e) && !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// mayAllow is false for an entry that is known to deny all that it governs.
+func (e *entry) mayAllow() bool {
+	return e.doubt != nil || e.rule.Policy != rules.Deny || e.rule.Intentions != "" && e.rule.Intentions != rules.Deny
+}
+
+func (e *entry) isContested() bool {
+	merged, _ := e.merged()
+	return !merged.IsUnanimous()
 }
 
 // doubt is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
@@ -61,10 +101,8 @@ type doubt struct {
 // Rules returns the merged rules, and the reasons why they may be incomplete.
 func (a *Access) Rules() (merged rules.Set, unknown []diag.Text) {
 	var list []rules.Rule
-	for _, e := range a.entries {
-		if e.rule.Policy != "" {
-			list = append(list, e.rule)
-		}
+	for e := range a.entriesWhere(func(e *entry) bool { return e.rule.Policy != "" }, a.shared.all) {
+		list = append(list, e.rule)
 	}
 	return rules.NewSet(list...), a.reasonsForDoubt()
 }

@@ -41,7 +41,24 @@ func builtIn(template, name string) *acl.Rules {
 	default:
 		return nil
 	}
-	return acl.NewRules("", rules.Set{Rules: list})
+	return acl.NewRules("", rules.NewSet(list...))
+}
+
+func serviceSource(via Route, name string) *Source {
+	return via.to(ServiceSource, name, builtIn("builtin/service", name))
+}
+
+func nodeSource(via Route, name string) *Source {
+	return via.to(NodeSource, name, builtIn("builtin/node", name))
+}
+
+// templateSource has no rules if neither the server nor we know the template.
+func templateSource(via Route, setting acl.Setting, template acl.Template) *Source {
+	text := setting.Templates[template.Call()]
+	if text == nil {
+		text = builtIn(template.Name, template.Variables["name"])
+	}
+	return via.to(TemplateSource, template.Call(), text)
 }
 
 // everything gives one level on every resource, as the built-in policies do.

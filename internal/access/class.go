@@ -11,8 +11,7 @@ func LinksOf(token *acl.Token) Links {
 		return ""
 	}
 	var k key
-	k.flag(token.Local)
-	k.text(token.Elsewhere)
+	k.place(token)
 	k.links(token.Policies)
 	k.links(token.Roles)
 	k.identities(token.Grants)

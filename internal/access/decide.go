@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/release"
@@ -99,11 +98,11 @@ func (e *entry) grants(resource rules.Resource, wanted rules.Level) bool {
 // find returns the exact rule for a name, else its longest prefix rule. For a prefix
 // region it returns the rule for those names in it that no narrower rule covers.
 func (a *Access) find(resource rules.Resource, region Region) *entry {
-	if e := a.entries[target{resource, region}]; e != nil || !resource.IsNamed() {
+	if e := a.entry(target{resource, region}); e != nil || !resource.IsNamed() {
 		return e
 	}
 	for end := len(region.Name); end >= 0; end-- {
-		if e := a.entries[target{resource, Region{region.Name[:end], true}}]; e != nil {
+		if e := a.entry(target{resource, Region{region.Name[:end], true}}); e != nil {
 			return e
 		}
 	}
@@ -184,61 +183,4 @@ func (a *Access) Decide(resource rules.Resource, name string, level rules.Level)
 	d, _ := FirstOf(cases, decisive, Unknown)
 	d.Name = name
 	return d
-}
-
-// FirstOf looks for each verdict in turn, and returns the first decision that has it.
-// If no decision has any of them, it returns the first decision and false.
-func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
-	for _, verdict := range verdicts {
-		if i := slices.IndexFunc(cases, func(d Decision) bool { return d.Verdict() == verdict }); i >= 0 {
-			return cases[i], true
-		}
-	}
-	return cases[0], false
-}
-
-// Cases answers a question for every name in its region. It returns one decision,
-// with an example name, for each rule that applies there.
-func (a *Access) Cases(q Question) []Decision {
-	if !q.Prefix {
-		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
-	}
-	var cases []Decision
-	for _, region := range regions(governing(q.Resource), q.Name, a) {
-		d := a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level}))
-		if region.Prefix {
-			d.Name = a.example(governing(q.Resource), region)
-		}
-		cases = append(cases, d)
-	}
-	return cases
-}
-
-// example returns a name under a prefix that no narrower rule covers.
-func (a *Access) example(resource rules.Resource, prefix Region) string {
-	for suffix := 'x'; ; suffix++ {
-		name := prefix.Name + string(suffix)
-		covered := slices.ContainsFunc(a.readings(), func(reading *Access) bool {
-			return reading.find(resource, Region{Name: name}) != reading.find(resource, prefix)
-		})
-		if !covered {
-			return name
-		}
-	}
-}
-
-// regions lists a prefix and the rules' regions within it, each after those that contain it.
-func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
-	list := []Region{{prefix, true}}
-	for _, a := range of {
-		for _, reading := range a.readings() {
-			for t := range reading.entries {
-				if t.resource == resource && strings.HasPrefix(t.Name, prefix) {
-					list = append(list, t.Region)
-				}
-			}
-		}
-	}
-	slices.SortFunc(list, Region.compare)
-	return slices.Compact(list)
 }

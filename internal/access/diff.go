@@ -36,22 +36,25 @@ func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
 	var changes Collector
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
-	n := narrower{before: before, after: after, setting: setting, focuses: map[string]*focus{}}
+	n := newNarrower(setting)
 	byRules := map[string]int{}
 	linksAtBothEnds := func(token *acl.Token) [2]Links {
 		return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(after.Token(token.ID))}
 	}
 	for _, alike := range Classes(tokens, linksAtBothEnds) {
-		pair := n.narrow(before.Token(alike[0].ID), after.Token(alike[0].ID))
-		if _, known := byRules[pair.key]; !known {
-			byRules[pair.key] = len(classes)
-			for _, shift := range Between(pair.before, pair.after, setting, pair.was, pair.is) {
-				change := changes.changeFor(shift)
-				classesOf[change] = append(classesOf[change], len(classes))
-			}
+		id := alike[0].ID
+		ends, key := n.narrow(At(before, setting, before.Token(id)), At(after, setting, after.Token(id)))
+		class, isKnown := byRules[key]
+		if !isKnown || key == "" {
+			class = len(classes)
+			byRules[key] = class
 			classes = append(classes, nil)
+			for _, shift := range (transition{ends[0], ends[1]}).shifts() {
+				change := changes.changeFor(shift)
+				classesOf[change] = append(classesOf[change], class)
+			}
 		}
-		classes[byRules[pair.key]] = append(classes[byRules[pair.key]], alike...)
+		classes[class] = append(classes[class], alike...)
 	}
 	shareTokens(classesOf, classes)
 	return changes.values()
@@ -76,7 +79,7 @@ func shareTokens(classesOf map[*Change][]int, classes [][]*acl.Token) {
 
 // Between compares a token of one estate with a token of another. Either may be nil.
 func Between(before, after *acl.Estate, setting acl.Setting, was, is *acl.Token) []Shift {
-	return transition{momentOf(before, setting, was), momentOf(after, setting, is)}.shifts()
+	return transition{At(before, setting, was), At(after, setting, is)}.shifts()
 }
 
 // transition is a token before and after a change.

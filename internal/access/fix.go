@@ -9,6 +9,7 @@ import (
 
 // fix returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
 func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override) {
+	isListed := map[Override]bool{}
 	for _, check := range checks {
 		for _, d := range check.cases {
 			if d.Verdict() != Denied {
@@ -20,7 +21,8 @@ func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override
 			// A rule for intentions can stand beside a deny of the service itself.
 			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
 			override := Override{deny, source, deny.Target == rule.Target && isBeaten}
-			if deny.Denies() && !slices.Contains(overrides, override) {
+			if deny.Denies() && !isListed[override] {
+				isListed[override] = true
 				overrides = append(overrides, override)
 			}
 		}
@@ -62,9 +64,14 @@ func (a *Access) isCovered(rule rules.Rule, fix []rules.Rule) bool {
 		return false
 	}
 	above, _ := a.MergedAbove(rule.Target)
-	return slices.ContainsFunc(fix, func(wide rules.Rule) bool {
-		return wide != rule && wide.Policy != rules.Deny && wide.Covers(rule.Target) && len(wide.Name) >= len(above.Name) &&
-			rules.Stronger(wide.Policy, rule.Policy) == wide.Policy &&
+	for i := range rules.Overlapping(fix, rule.Target) {
+		wide := fix[i]
+		isNearest := wide != rule && wide.Covers(rule.Target) && len(wide.Name) >= len(above.Name)
+		givesAsMuch := wide.Policy != rules.Deny && rules.Stronger(wide.Policy, rule.Policy) == wide.Policy &&
 			cmp.Or(rule.Intentions, wide.Intentions) == wide.Intentions
-	})
+		if isNearest && givesAsMuch {
+			return true
+		}
+	}
+	return false
 }

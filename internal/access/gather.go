@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -12,15 +13,7 @@ import (
 
 // Of gathers a token's access. What Unread names must have been read.
 func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
-	scopedWins := setting.Release.Has(release.ScopedIdentityWins)
-	g := gather(estate, setting, token, scopedWins != release.No)
-	if scopedWins == release.Unknown && g.contested != "" {
-		g.onOlderReleases = gather(estate, setting, token, false).Access
-		g.whyReleasesDiffer = diag.Textf("the token holds service identity %q both for all datacenters "+
-			"and for some, and releases of Consul differ on which counts; "+
-			"%s, or give it the same datacenters everywhere", g.contested, diag.Set(diag.Option("consul_version")))
-	}
-	return g.Access
+	return holdingsOf(estate, setting, token).merge(setting, nil)
 }
 
 // OfRules returns the access of a token that has one policy, with these rules.
@@ -31,181 +24,6 @@ func OfRules(text *acl.Rules, setting acl.Setting) *Access {
 	return Of(estate, setting, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
 }
 
-// gatherer walks from a token to all its rules.
-type gatherer struct {
-	*Access
-	estate  *acl.Estate
-	setting acl.Setting
-	// The server merges the service identities and templates of a token and its roles, in this order.
-	services  []held[acl.ServiceIdentity]
-	templates []held[acl.Template]
-	// contested names a service identity that counts here on some releases and not on others.
-	contested string
-}
-
-// held is something that a token has, with the role that it has it through.
-type held[T any] struct {
-	via   route
-	grant T
-}
-
-func gather(estate *acl.Estate, setting acl.Setting, token *acl.Token, scopedWins bool) *gatherer {
-	a := &Access{
-		Token:         token,
-		defaultAllow:  setting.DefaultAllow,
-		keyListPolicy: setting.KeyListPolicy,
-		entries:       map[target]*entry{},
-	}
-	g := &gatherer{Access: a, estate: estate, setting: setting}
-	if token == nil {
-		return g
-	}
-	if token.HasLegacyAccess() {
-		g.add(&Source{Kind: LegacySource, Rules: token.Legacy}, nil)
-	}
-	g.grants(route{}, token.Grants)
-	g.namespaceDefaults()
-	g.mergeServices(scopedWins)
-	g.mergeTemplates()
-	return g
-}
-
-func (g *gatherer) grants(via route, grants acl.Grants) {
-	for _, link := range grants.Policies {
-		if link.ID == acl.ManagementID {
-			g.add(via.to(PolicySource, link.String(), managementRules()), nil)
-		} else if policy, ok := g.follow(via, acl.PolicyKind, link).(*acl.Policy); ok {
-			source := via.to(PolicySource, policy.Name, policy.Rules)
-			source.Policy = policy
-			g.add(source, policy.Datacenters)
-		}
-	}
-	for _, service := range grants.Services {
-		g.services = append(g.services, held[acl.ServiceIdentity]{via, service})
-	}
-	for _, node := range grants.Nodes {
-		g.add(via.to(NodeSource, node.Name, builtIn("builtin/node", node.Name)), []string{node.Datacenter})
-	}
-	for _, template := range grants.Templates {
-		g.templates = append(g.templates, held[acl.Template]{via, template})
-	}
-	for _, link := range grants.Roles {
-		if role, ok := g.follow(via, acl.RoleKind, link).(*acl.Role); ok {
-			g.grants(route{IsDefault: via.IsDefault, Role: role}, role.Grants)
-		}
-	}
-}
-
-// namespaceDefaults counts the defaults that live in the task's namespace. How the rules
-// of another namespace's policy apply here is not public, so what they mention is unknown.
-func (g *gatherer) namespaceDefaults() {
-	via := route{IsDefault: true}
-	defaults := g.setting.Namespace
-	if defaults.Unknown {
-		g.doubt("", diag.Plain("the namespace's default policies and roles could not be read"), "")
-	}
-	inside := acl.Grants{Roles: defaults.Roles}
-	for _, link := range defaults.Policies {
-		outside := defaults.Outside[link.ID]
-		if outside == nil || outside.Set().Unreadable != "" {
-			inside.Policies = append(inside.Policies, link)
-			continue
-		}
-		for _, rule := range outside.Set().Rules {
-			g.doubt(rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
-		}
-	}
-	g.grants(via, inside)
-}
-
-// mergeServices makes one identity of all that have one name, as the server does at each use of a token.
-func (g *gatherer) mergeServices(scopedWins bool) {
-	scopes := map[string][]string{}
-	unscoped := map[string]bool{}
-	for _, h := range g.services {
-		scopes[h.grant.Name] = append(scopes[h.grant.Name], h.grant.Datacenters...)
-		unscoped[h.grant.Name] = unscoped[h.grant.Name] || len(h.grant.Datacenters) == 0
-	}
-	for _, h := range g.services {
-		name, datacenters := h.grant.Name, h.grant.Datacenters
-		if unscoped[name] && len(scopes[name]) > 0 {
-			if !slices.Contains(scopes[name], g.setting.Datacenter) {
-				g.contested = name
-			}
-			if !scopedWins && len(datacenters) > 0 {
-				continue
-			}
-			if scopedWins && len(datacenters) == 0 {
-				datacenters = acl.Sorted(scopes[name])
-			}
-		}
-		g.add(h.via.to(ServiceSource, name, builtIn("builtin/service", name)), datacenters)
-	}
-}
-
-// mergeTemplates counts only the first of equal templates, whatever datacenters the others have.
-func (g *gatherer) mergeTemplates() {
-	seen := map[string]bool{}
-	for _, h := range g.templates {
-		template := h.grant
-		if seen[template.Identity()] {
-			continue
-		}
-		seen[template.Identity()] = true
-		text := g.setting.Templates[template.Call()]
-		if text == nil {
-			text = builtIn(template.Name, template.Variables["name"])
-		}
-		g.add(h.via.to(TemplateSource, template.Call(), text), template.Datacenters)
-	}
-}
-
-func (g *gatherer) follow(via route, kind acl.Kind, link acl.Link) acl.Object {
-	found := g.estate.Get(kind, link.ID)
-	if found == nil && !g.estate.WasRemoved(kind, link.ID) {
-		g.doubt("", diag.Textf("%s%s %q was not found", via, kind, link), "")
-	}
-	return found
-}
-
-func (g *gatherer) doubt(resource rules.Resource, reason diag.Text, evidence string) {
-	if g.doubts == nil {
-		g.doubts = map[rules.Resource][]doubt{}
-	}
-	g.doubts[resource] = append(g.doubts[resource], doubt{reason, evidence})
-}
-
-// add merges the rules of one source, which applies in the given datacenters, or in all if there are none.
-func (g *gatherer) add(source *Source, datacenters []string) {
-	text := source.Rules
-	g.datacenters = append(g.datacenters, datacenters...)
-	limited, here := len(datacenters) > 0, g.setting.Datacenter
-	switch {
-	case limited && here != "" && !slices.Contains(datacenters, here):
-		return
-	case text == nil:
-		g.doubt("", diag.Textf("the rules of %s are not known", source), "")
-		return
-	case text.Set().Unreadable != "":
-		g.doubt("", diag.Textf("the rules of %s cannot be parsed", source), text.Text)
-		return
-	}
-	g.sources = append(g.sources, source)
-	for _, rule := range text.Set().Rules {
-		switch {
-		case Predates(g.setting.Release, rule.Resource), g.setting.IgnoresScopes && rule.Scope != rules.Scope{}:
-		case rule.Scope != rules.Scope{}:
-			reason := diag.Textf("%s has rules in a namespace or partition block", source)
-			g.doubt(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
-		case limited && here == "":
-			reason := diag.Textf("%s holds only in some datacenters; %s", source, diag.Set(diag.Option("datacenter")))
-			g.doubt(rule.Resource, reason, fmt.Sprint(datacenters, rule))
-		default:
-			g.merge(source, rule)
-		}
-	}
-}
-
 // Predates reports whether a release is too old to know a resource. It then ignores
 // such rules, and the resource's Fallback governs what they would.
 func Predates(server release.Range, resource rules.Resource) bool {
@@ -213,14 +31,88 @@ func Predates(server release.Range, resource rules.Resource) bool {
 		resource == rules.Peering && server.Has(release.PeeringRules) == release.No
 }
 
-func (g *gatherer) merge(source *Source, rule rules.Rule) {
-	key := target{rule.Resource, Region{rule.Name, rule.Prefix}}
-	e := g.entries[key]
-	if e == nil {
-		e = &entry{rule: rules.Rule{Target: rule.Target}, from: source}
-		g.entries[key] = e
+// merge returns the access in the setting's datacenter. shared may be nil, or else has further rules of the token.
+func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
+	a := &Access{
+		Token:         h.token,
+		defaultAllow:  setting.DefaultAllow,
+		keyListPolicy: setting.KeyListPolicy,
+		entries:       map[target]*entry{},
+		shared:        cmp.Or(shared, noLayer),
 	}
-	if !rule.Policy.IsCanonical() || !rule.Intentions.IsCanonical() {
+	a.sources = slices.Clip(a.shared.sources)
+	for resource, doubts := range h.doubts {
+		a.doubt(resource, doubts...)
+	}
+	for _, source := range h.sources {
+		a.add(setting, source)
+	}
+
+	dependsOnRelease := func(s acl.ServiceIdentity) bool { return !slices.Contains(s.Datacenters, setting.Datacenter) }
+	if i := slices.IndexFunc(h.contested, dependsOnRelease); i >= 0 && h.onOlderReleases != nil {
+		a.onOlderReleases = h.onOlderReleases.merge(setting, nil)
+		a.whyReleasesDiffer = diag.Textf("the token holds service identity %q both for all datacenters "+
+			"and for some, and releases of Consul differ on which counts; %s, or give it the same datacenters everywhere",
+			h.contested[i].Name, diag.Set(diag.Option("consul_version")))
+	}
+	return a
+}
+
+func (a *Access) doubt(resource rules.Resource, doubts ...doubt) {
+	if a.doubts == nil {
+		a.doubts = map[rules.Resource][]doubt{}
+	}
+	a.doubts[resource] = append(a.doubts[resource], doubts...)
+}
+
+// add merges the rules of one source.
+func (a *Access) add(setting acl.Setting, source *Source) {
+	a.datacenters = append(a.datacenters, source.datacenters...)
+	limited, here := len(source.datacenters) > 0, setting.Datacenter
+	switch {
+	case limited && here != "" && !slices.Contains(source.datacenters, here):
+		return
+	case source.Rules == nil:
+		a.doubt("", doubt{reason: diag.Textf("the rules of %s are not known", source)})
+		return
+	case source.isUnreadable():
+		a.doubt("", doubt{diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text})
+		return
+	}
+	a.sources = append(a.sources, source)
+	list := source.Rules.Set().Rules
+	for i, rule := range list {
+		switch {
+		case source.Counts(setting, rule):
+			a.mergeRule(Contribution{source, &list[i]})
+		case isIgnored(setting, rule):
+		case rule.Scope != rules.Scope{}:
+			reason := diag.Textf("%s has rules in a namespace or partition block", source)
+			a.doubt(rule.Resource, doubt{reason, fmt.Sprint(rule.Scope, rule)})
+		default:
+			reason := diag.Textf("%s holds only in some datacenters; %s", source, diag.Set(diag.Option("datacenter")))
+			a.doubt(rule.Resource, doubt{reason, fmt.Sprint(source.datacenters, rule)})
+		}
+	}
+}
+
+// Counts reports whether one of the source's rules is merged with the others. If it is not,
+// the servers ignore it, or else its effect is unknown.
+func (s *Source) Counts(setting acl.Setting, rule rules.Rule) bool {
+	isPlaceKnown := len(s.datacenters) == 0 || setting.Datacenter != ""
+	return isPlaceKnown && rule.Scope == rules.Scope{} && !isIgnored(setting, rule)
+}
+
+func isIgnored(setting acl.Setting, rule rules.Rule) bool {
+	return Predates(setting.Release, rule.Resource) || setting.IgnoresScopes && rule.Scope != rules.Scope{}
+}
+
+func (a *Access) mergeRule(c Contribution) {
+	source, rule := c.Source, *c.Rule
+	e := a.ownEntry(rule.Target)
+	e.from = cmp.Or(e.from, source)
+	e.contributions = append(e.contributions, c)
+	if !rule.IsCanonical() {
 		reason := diag.Textf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
 		e.doubt = &doubt{reason, rule.String()}
 		return
@@ -234,4 +126,18 @@ func (g *gatherer) merge(source *Source, rule rules.Rule) {
 	if rules.Stronger(e.rule.Intentions, rule.Intentions) != e.rule.Intentions {
 		e.rule.Intentions, e.intentionsFrom = rule.Intentions, source
 	}
+}
+
+// ownEntry returns the entry for a target that this token may change. It copies one of the shared layer.
+func (a *Access) ownEntry(t rules.Target) *entry {
+	key := targetOf(t)
+	if a.entries[key] == nil {
+		e := entry{rule: rules.Rule{Target: t}}
+		if shared := a.shared.entries[key]; shared != nil {
+			e = *shared
+			e.contributions = slices.Clip(e.contributions)
+		}
+		a.entries[key] = &e
+	}
+	return a.entries[key]
 }

@@ -3,8 +3,18 @@ package access
 import (
 	"slices"
 
+	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
+
+// Judge compares moments in the middle of an apply with its ends. Cases that are alike are worked out only once.
+type Judge struct {
+	narrower *narrower
+	known    map[string]Interim
+}
+
+// NewJudge returns one for the moments of a setting.
+func NewJudge(setting acl.Setting) *Judge { return &Judge{newNarrower(setting), map[string]Interim{}} }
 
 // Transition is one token's way from the start of an apply to its end.
 type Transition struct{ Before, After *Moment }
@@ -15,16 +25,26 @@ type Interim struct {
 	Gains []Shift
 	// Loses is true if the token lacks an access that it has at both ends.
 	Loses bool
-	// Work is a measure of how long the comparison took.
-	Work int
 }
 
-// Compare compares a moment with both ends, by the rules that can be read.
-func (t Transition) Compare(middle *Moment) Interim {
+// Compare compares a moment with both ends, by the rules that can be read. It also counts the rules that it had to merge.
+func (j *Judge) Compare(t Transition, middle *Moment) (interim Interim, work int) {
+	moments, key := j.narrower.narrow(t.Before, middle, t.After)
+	interim, isKnown := j.known[key]
+	if !isKnown || key == "" {
+		interim = Transition{moments[0], moments[2]}.compare(moments[1])
+		j.known[key] = interim
+		for _, moment := range moments {
+			work += len(moment.Access().entries)
+		}
+	}
+	return interim, work
+}
+
+func (t Transition) compare(middle *Moment) Interim {
 	var interim Interim
 	compareIn := func(datacenter string) []Shift {
 		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
-		interim.Work += len(Resources) + len(was.entries) + len(now.entries) + len(is.entries)
 		move := func(q Question) (Direction, diag.Text) {
 			before, during, after := was.decide(q), now.decide(q), is.decide(q)
 			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
@@ -60,6 +80,9 @@ func grantsNoMore(d, other Decision) bool {
 // Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
 // from both ends. Those rules may merge with any other, so Compare does not have the last word there.
 func (t Transition) Unreadable(middle *Moment) []Shift {
+	if t.Before.areLocal() && middle.areLocal() && t.After.areLocal() {
+		return nil
+	}
 	compareIn := func(datacenter string) []Shift {
 		was, now, is := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
 		doubts := slices.Concat(now.doubts[""], was.doubts[""], is.doubts[""])

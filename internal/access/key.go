@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"keyward/internal/acl"
+	"keyward/internal/rules"
 )
 
 // key builds a key for a map from fields. Each text and list comes with its length, so no two values run together.
@@ -62,5 +63,37 @@ func (k *key) identities(grants acl.Grants) {
 			k.text(name)
 			k.text(template.Variables[name])
 		}
+	}
+}
+
+func (k *key) route(r Route) {
+	k.flag(r.IsDefault)
+	k.flag(r.Role != nil)
+	if r.Role != nil {
+		k.text(r.Role.Name)
+	}
+}
+
+func (k *key) rule(rule rules.Rule) {
+	k.texts([]string{
+		string(rule.Resource), rule.Name, string(rule.Policy), string(rule.Intentions), rule.Extra,
+		rule.Scope.Partition.Word, rule.Scope.Partition.Name, rule.Scope.Namespace.Word, rule.Scope.Namespace.Name,
+	})
+	k.flag(rule.Prefix)
+}
+
+// place adds whether a token exists, and where it is valid.
+func (k *key) place(token *acl.Token) {
+	k.flag(token != nil)
+	if token != nil {
+		k.flag(token.Local)
+		k.text(token.Elsewhere)
+	}
+}
+
+func (k *key) parts(list []*part) {
+	k.number(len(list))
+	for _, p := range list {
+		k.number(p.id)
 	}
 }

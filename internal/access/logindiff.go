@@ -184,7 +184,7 @@ func (l Logins) Diff(setting acl.Setting) []LoginChange {
 	known := map[*loginCase]transition{}
 	transitionOf := func(c *loginCase) transition {
 		if _, isKnown := known[c]; !isKnown {
-			known[c] = transition{momentOf(l.before, setting, c.was), momentOf(l.after, setting, c.is)}
+			known[c] = transition{At(l.before, setting, c.was), At(l.after, setting, c.is)}
 		}
 		return known[c]
 	}

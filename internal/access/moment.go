@@ -8,21 +8,22 @@ import (
 
 // Moment is one token in one state of an estate. It works out the token's access once for each datacenter.
 type Moment struct {
-	estate  *acl.Estate
-	setting acl.Setting
-	// token is nil if it does not exist in this state.
-	token        *acl.Token
+	*holdings
+	setting      acl.Setting
 	byDatacenter map[string]*Access
 }
 
-// At returns the moment of the token with an accessor.
-func At(estate *acl.Estate, setting acl.Setting, accessor string) *Moment {
-	return momentOf(estate, setting, estate.Token(accessor))
+// At returns the moment of a token, which is nil if it does not exist in that state.
+func At(objects Objects, setting acl.Setting, token *acl.Token) *Moment {
+	return momentOf(holdingsOf(objects, setting, token), setting)
 }
 
-func momentOf(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Moment {
-	return &Moment{estate: estate, setting: setting, token: token, byDatacenter: map[string]*Access{}}
+func momentOf(h *holdings, setting acl.Setting) *Moment {
+	return &Moment{holdings: h, setting: setting, byDatacenter: map[string]*Access{}}
 }
+
+// IsDivisible reports whether the token's access to a name depends only on the rules that cover that name.
+func (m *Moment) IsDivisible() bool { return m.areLocal() }
 
 // Access returns the token's access in the task's datacenter.
 func (m *Moment) Access() *Access { return m.in(m.setting.Datacenter) }
@@ -31,7 +32,7 @@ func (m *Moment) in(datacenter string) *Access {
 	if m.byDatacenter[datacenter] == nil {
 		setting := m.setting
 		setting.Datacenter = datacenter
-		m.byDatacenter[datacenter] = Of(m.estate, setting, m.token)
+		m.byDatacenter[datacenter] = m.merge(setting, nil)
 	}
 	return m.byDatacenter[datacenter]
 }

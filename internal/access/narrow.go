@@ -1,8 +1,6 @@
 package access
 
 import (
-	"fmt"
-	"maps"
 	"slices"
 
 	"keyward/internal/acl"
@@ -10,156 +8,160 @@ import (
 )
 
 // A change of some rules can move only the answers under their names, and only the rules above and below
-// those names bear on such an answer. So a diff leaves all others out. Many tokens are then alike, although
-// each has a policy of its own, and a large policy costs little.
+// those names bear on such an answer. So a comparison leaves all others out, and it goes by what the sources say
+// and not by what they are called. Many tokens are then alike, although each has a policy of its own,
+// a large policy costs little, and a policy that is renamed costs nothing.
 
-// narrower cuts tokens down to the rules that bear on a change.
+// narrower cuts the moments of a token down to the rules that bear on their differences.
 type narrower struct {
-	before, after *acl.Estate
-	setting       acl.Setting
-	// focuses are kept by the IDs of the policies that change.
+	setting acl.Setting
+	// parts has each distinct one by its key. byOrigin saves working that out again.
+	parts    map[string]*part
+	byOrigin map[origin]*part
+	// ruleIDs numbers the distinct rules of the parts.
+	ruleIDs map[placedRule]int
 	focuses map[string]*focus
 }
 
-// focus is the targets whose rules change for some token.
+// focus is the targets whose rules differ between some moments.
 type focus struct {
-	key string
 	// targets has a rule with no level for each, in the order of a set.
 	targets []rules.Rule
-	// narrowed holds the part of each policy that bears on them.
-	narrowed map[*acl.Policy]*acl.Policy
+	// narrowed holds what is left of each part, which is nil if that is nothing.
+	narrowed map[*part]*part
 }
 
-// narrowPair is a token at both ends, each in an estate that has only what bears on the change.
-type narrowPair struct {
-	// key is equal for pairs that have the same shifts.
-	key           string
-	before, after *acl.Estate
-	was, is       *acl.Token
+// maxFocuses bounds the memory for changes in which no two tokens are alike.
+const maxFocuses = 100
+
+func newNarrower(setting acl.Setting) *narrower {
+	return &narrower{setting, map[string]*part{}, map[origin]*part{}, map[placedRule]int{}, map[string]*focus{}}
 }
 
-// narrow returns the whole estates for a token whose change is more than one of policies.
-func (n *narrower) narrow(was, is *acl.Token) narrowPair {
-	pair := narrowPair{before: n.before, after: n.after, was: was, is: is}
-	if f := n.focusOf(was, is); f != nil {
-		pair.before, pair.was = f.part(n.before, n.setting, was)
-		pair.after, pair.is = f.part(n.after, n.setting, is)
-		pair.key = f.key
+// narrow returns moments that compare as the given ones do, and a key that is equal for all that are alike.
+// The key is empty if they cannot be narrowed.
+func (n *narrower) narrow(moments ...*Moment) (narrowed []*Moment, alike string) {
+	if slices.ContainsFunc(moments, func(m *Moment) bool { return !m.areLocal() }) {
+		return moments, ""
 	}
-	pair.key += "\x00" + string(LinksOf(pair.was)) + "\x00" + string(LinksOf(pair.is))
-	return pair
+	held := make([][]*part, len(moments))
+	for i, moment := range moments {
+		held[i] = n.partsOf(moment)
+	}
+	// A token that comes or goes changes for every name.
+	if !slices.ContainsFunc(moments, func(m *Moment) bool { return m.token == nil }) {
+		f := n.focusOf(held)
+		for i := range held {
+			held[i] = n.within(f, held[i])
+		}
+	}
+
+	var k key
+	for i, moment := range moments {
+		k.place(moment.token)
+		k.parts(held[i])
+		h := &holdings{token: moment.token}
+		for _, p := range held[i] {
+			h.sources = append(h.sources, p.Source)
+		}
+		narrowed = append(narrowed, momentOf(h, n.setting))
+	}
+	return narrowed, string(k)
 }
 
-func (n *narrower) focusOf(was, is *acl.Token) *focus {
-	if was == nil || is == nil || was.Legacy != nil || is.Legacy != nil {
-		return nil
+// focusOf takes the parts of each moment.
+func (n *narrower) focusOf(held [][]*part) *focus {
+	changing := notInAll(held)
+	var k key
+	for _, parts := range changing {
+		k.parts(parts)
 	}
-	old, oldIdentities := policiesOf(Reach(n.before, n.setting, was))
-	current, identities := policiesOf(Reach(n.after, n.setting, is))
-	if !slices.EqualFunc(oldIdentities, identities, acl.Grants.SameIdentities) {
-		return nil
+	if known := n.focuses[string(k)]; known != nil {
+		return known
 	}
-	var changed []string
-	key := ""
-	for _, id := range acl.Sorted(slices.Concat(slices.Collect(maps.Keys(old)), slices.Collect(maps.Keys(current)))) {
-		if old[id] == current[id] {
-			continue
-		}
-		if id == acl.ManagementID {
-			return nil
-		}
-		changed = append(changed, id)
-		key += fmt.Sprintln(id, old[id] == nil, current[id] == nil)
-	}
-	if n.focuses[key] == nil {
-		f := &focus{key: key, narrowed: map[*acl.Policy]*acl.Policy{}}
-		for _, id := range changed {
-			f.targets = append(f.targets, changedTargets(old[id], current[id])...)
-		}
-		f.targets = rules.NewSet(f.targets...).Rules
-		n.focuses[key] = f
-	}
-	return n.focuses[key]
-}
 
-// policiesOf returns the policies among some objects by ID, and the grants of those that have identities or templates.
-func policiesOf(objects []acl.Object) (policies map[string]*acl.Policy, identities []acl.Grants) {
-	policies = map[string]*acl.Policy{}
-	for _, o := range objects {
-		if policy, isPolicy := o.(*acl.Policy); isPolicy {
-			policies[policy.ID] = policy
-		}
-		if grants := acl.GrantsOf(o); !grants.SameIdentities(acl.Grants{}) {
-			identities = append(identities, grants)
-		}
-	}
-	return policies, identities
-}
-
-// changedTargets takes nil for a policy that a token has at only one end.
-func changedTargets(old, current *acl.Policy) (targets []rules.Rule) {
-	// If only one version is narrowed, it must keep all that the other does.
-	isAlike := old != nil && current != nil && slices.Equal(old.Datacenters, current.Datacenters) &&
-		isPlain(old) == isPlain(current)
-	versions := map[rules.Rule]int{}
-	for _, policy := range []*acl.Policy{old, current} {
-		if policy != nil && policy.Rules != nil {
-			for _, rule := range policy.Rules.Set().Rules {
-				versions[rule]++
+	var targets []rules.Rule
+	inAll := commonTo(changing, func(p *part) []int { return p.ruleIDs })
+	for _, p := range slices.Concat(changing...) {
+		for i, rule := range p.Rules.Set().Rules {
+			if !inAll[p.ruleIDs[i]] {
+				targets = append(targets, rules.Rule{Target: reachOf(n.setting, p.Source, rule)})
 			}
 		}
 	}
-	for rule, count := range versions {
-		if count == 1 || !isAlike {
-			rule.Scope = rules.Scope{}
-			targets = append(targets, rules.Rule{Target: rule.Target})
-		}
+	if len(n.focuses) == maxFocuses {
+		clear(n.focuses)
 	}
-	return targets
+	n.focuses[string(k)] = &focus{targets: rules.NewSet(targets...).Rules, narrowed: map[*part]*part{}}
+	return n.focuses[string(k)]
 }
 
-// part returns a token without its links to policies that have no bearing, and an estate with the rest of its reach.
-func (f *focus) part(estate *acl.Estate, setting acl.Setting, token *acl.Token) (*acl.Estate, *acl.Token) {
-	reach := Reach(estate, setting, token)[1:]
-	for i, o := range reach {
-		if policy, isPolicy := o.(*acl.Policy); isPolicy {
-			reach[i] = f.narrow(policy)
-		}
+// reachOf returns the names on which a rule has any bearing. One whose place is unknown casts doubt on its whole resource.
+func reachOf(setting acl.Setting, source *Source, rule rules.Rule) rules.Target {
+	if source.Counts(setting, rule) {
+		return rule.Target
 	}
-	part := estate.Part(reach)
-	narrowed := *token
-	narrowed.Policies = slices.DeleteFunc(slices.Clone(token.Policies), func(link acl.Link) bool {
-		policy, found := part.Get(acl.PolicyKind, link.ID).(*acl.Policy)
-		return found && policy.Rules == noRules
-	})
-	return part, &narrowed
+	return rules.Target{Resource: rule.Resource, Prefix: rule.Resource.IsNamed()}
 }
 
-var noRules = acl.NewRules("", rules.Set{})
-
-// narrow leaves a policy whole if anything in it can cast doubt on more than its own names.
-func (f *focus) narrow(policy *acl.Policy) *acl.Policy {
-	if known := f.narrowed[policy]; known != nil {
-		return known
-	}
-	narrowed := *policy
-	if isPlain(policy) {
-		narrowed.Rules = noRules
-		if kept := f.bearingOn(policy.Rules.Set().Rules); len(kept) > 0 {
-			narrowed.Rules = acl.NewRules("", rules.Set{Rules: kept})
+// commonTo returns the numbers that every list of parts has.
+func commonTo(held [][]*part, numbersOf func(*part) []int) map[int]bool {
+	var common map[int]bool
+	for i, parts := range held {
+		soFar := map[int]bool{}
+		for _, p := range parts {
+			for _, number := range numbersOf(p) {
+				if i == 0 || common[number] {
+					soFar[number] = true
+				}
+			}
 		}
+		common = soFar
 	}
-	f.narrowed[policy] = &narrowed
-	return &narrowed
+	return common
 }
 
-func isPlain(policy *acl.Policy) bool {
-	if policy.Rules == nil || policy.ID == acl.ManagementID || len(policy.Datacenters) > 0 {
-		return false
+// notInAll leaves out of each list the parts that every list has.
+func notInAll(held [][]*part) (changing [][]*part) {
+	inAll := commonTo(held, func(p *part) []int { return []int{p.id} })
+	for _, parts := range held {
+		changing = append(changing, slices.DeleteFunc(slices.Clone(parts), func(p *part) bool { return inAll[p.id] }))
 	}
-	set := policy.Rules.Set()
-	// The rules in a namespace or partition block come last.
-	return set.Unreadable == "" && (len(set.Rules) == 0 || set.Rules[len(set.Rules)-1].Scope == rules.Scope{})
+	return changing
+}
+
+// within returns what bears on a focus of some parts.
+func (n *narrower) within(f *focus, parts []*part) (kept []*part) {
+	if len(f.targets) == 0 {
+		return nil
+	}
+	for _, p := range parts {
+		narrowed, isKnown := f.narrowed[p]
+		if !isKnown {
+			narrowed = n.narrowPart(f, p)
+			f.narrowed[p] = narrowed
+		}
+		if narrowed != nil {
+			kept = append(kept, narrowed)
+		}
+	}
+	return distinct(kept)
+}
+
+func (n *narrower) narrowPart(f *focus, p *part) *part {
+	if !p.isPlain {
+		return p
+	}
+	switch kept := f.bearingOn(p.Rules.Set().Rules); len(kept) {
+	case 0:
+		return nil
+	case len(p.ruleIDs):
+		return p
+	default:
+		source := *p.Source
+		source.Rules = acl.NewRules("", rules.Set{Rules: kept})
+		return n.partOf(&source)
+	}
 }
 
 // bearingOn returns those of a set's rules that are for one of the targets, or above or below one.

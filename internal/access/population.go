@@ -7,7 +7,6 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Population answers questions about all the tokens of a datacenter. It evaluates each token only once.
@@ -48,18 +47,17 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 
 func (p *Population) classify() []*class {
 	var classes []*class
+	evaluator := NewEvaluator(p.estate, p.setting)
 	for _, tokens := range Classes(acl.Here[*acl.Token](p.estate), LinksOf) {
-		classes = append(classes, newClass(Of(p.estate, p.setting, tokens[0]), tokens))
+		classes = append(classes, newClass(evaluator.Of(tokens[0]), tokens))
 	}
 	return classes
 }
 
 func newClass(a *Access, tokens []*acl.Token) *class {
 	c := &class{Access: a, tokens: tokens, isOpen: a.defaultAllow != release.No || !a.IsCertain()}
-	for t, e := range a.entries {
-		if e.rule.Policy != rules.Deny || e.rule.Intentions != "" {
-			c.granting = append(c.granting, t)
-		}
+	for e := range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {
+		c.granting = append(c.granting, targetOf(e.rule.Target))
 	}
 	return c
 }
@@ -94,17 +92,13 @@ func (p *Population) WhoCan(q Question) []Holder {
 		if !c.mayHave(q) {
 			continue
 		}
-		cases := c.Cases(q)
-		if d, found := FirstOf(cases, Allowed, Unknown); found {
-			_, hasException := FirstOf(cases, Denied, Unknown)
+		if d, found := c.MayHave(q); found {
+			everywhere := c.HasEverywhere(q)
 			for _, token := range c.tokens {
-				holders = append(holders, Holder{Token: token, Decision: d, Everywhere: !hasException})
+				holders = append(holders, Holder{Token: token, Decision: d, Everywhere: everywhere})
 			}
 		}
 	}
 	slices.SortFunc(holders, func(a, b Holder) int { return acl.Compare(a.Token, b.Token) })
 	return holders
 }
-
-// MayHave returns a decision by which the token has, or may have, access to some name in a region.
-func (a *Access) MayHave(q Question) (Decision, bool) { return FirstOf(a.Cases(q), Allowed, Unknown) }

@@ -6,7 +6,6 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // SourceKind is a kind of thing that gives a token rules.
@@ -21,15 +20,15 @@ const (
 	LegacySource   SourceKind = "legacy rules"
 )
 
-// route is the way from a token to a source. The zero route is a direct link.
-type route struct {
+// Route is the way from a token to a source. The zero Route is a direct link.
+type Route struct {
 	// IsDefault is true for what the token's namespace gives it.
 	IsDefault bool
 	Role      *acl.Role
 }
 
 // Via describes the route, and is empty for a direct link.
-func (r route) Via() string {
+func (r Route) Via() string {
 	var parts []string
 	if r.IsDefault {
 		parts = append(parts, "the namespace's default")
@@ -41,7 +40,7 @@ func (r route) Via() string {
 }
 
 // String is the route as it stands before the name of a source.
-func (r route) String() string {
+func (r Route) String() string {
 	switch {
 	case r.Role != nil:
 		return r.Via() + ", "
@@ -51,19 +50,23 @@ func (r route) String() string {
 	return ""
 }
 
-func (r route) to(kind SourceKind, name string, text *acl.Rules) *Source {
-	return &Source{route: r, Kind: kind, Name: name, Rules: text}
+func (r Route) to(kind SourceKind, name string, text *acl.Rules) *Source {
+	return &Source{Route: r, Kind: kind, Name: name, Rules: text}
 }
 
 // Source is where some of a token's rules come from.
 type Source struct {
-	route
+	Route
 	Kind SourceKind
 	Name string
 	// Policy is set for a policy, unless that is global-management.
 	Policy *acl.Policy
 	Rules  *acl.Rules
+	// datacenters are those in which it applies. It applies in all if there are none.
+	datacenters []string
 }
+
+func (s *Source) isUnreadable() bool { return s.Rules == nil || s.Rules.Set().Unreadable != "" }
 
 // Title names the source without the way to it.
 func (s *Source) Title() string {
@@ -77,7 +80,7 @@ func (s *Source) Title() string {
 	return fmt.Sprintf("%s %q", s.Kind, s.Name)
 }
 
-func (s *Source) String() string { return s.route.String() + s.Title() }
+func (s *Source) String() string { return s.Route.String() + s.Title() }
 
 // Sources returns those that count in the datacenter.
 func (a *Access) Sources() []*Source { return a.sources }
@@ -96,45 +99,3 @@ func (a *Access) IsCertain() bool { return a.Doubt().IsEmpty() }
 
 // IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
 func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
-
-// Merged is what all of a token's rules for one target come to.
-type Merged struct {
-	rules.Rule
-	// From and IntentionsFrom are the sources of the levels that won.
-	From, IntentionsFrom *Source
-}
-
-func (e *entry) merged() (Merged, bool) {
-	if e == nil {
-		return Merged{}, false
-	}
-	return Merged{e.rule, e.from, e.intentionsFrom}, true
-}
-
-// MergedAt returns the merged rule for exactly one target.
-func (a *Access) MergedAt(t rules.Target) (Merged, bool) {
-	if t.Scope != (rules.Scope{}) {
-		return Merged{}, false
-	}
-	return a.entries[target{t.Resource, Region{t.Name, t.Prefix}}].merged()
-}
-
-// MergedAbove returns the merged rule that would decide a target's names if there were none for the target itself.
-func (a *Access) MergedAbove(t rules.Target) (Merged, bool) {
-	longest := len(t.Name)
-	if t.Prefix {
-		longest--
-	}
-	if !t.Resource.IsNamed() || longest < 0 {
-		return Merged{}, false
-	}
-	return a.find(t.Resource, Region{t.Name[:longest], true}).merged()
-}
-
-// ExampleOf returns a name that the rule for a target decides.
-func (a *Access) ExampleOf(t rules.Target) string {
-	if !t.Prefix {
-		return t.Name
-	}
-	return a.example(t.Resource, Region{t.Name, true})
-}

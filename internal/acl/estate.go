@@ -53,16 +53,6 @@ func (e *Estate) Clone() *Estate {
 	return &clone
 }
 
-// Part returns an estate that has only some objects, and that knows what has been removed from e. It is read-only.
-func (e *Estate) Part(objects []Object) *Estate {
-	part := NewEstate()
-	part.removed = e.removed
-	for _, o := range objects {
-		part.Put(o)
-	}
-	return part
-}
-
 // Put adds an object, or replaces the one that has its ID.
 func (e *Estate) Put(o Object) {
 	id := keyOf(o.Kind(), o.Base().ID)

@@ -82,6 +82,7 @@ func Run(in Input, options Options) (*Result, error) {
 		Options:   options,
 		collector: collector{byKey: map[subjectKey]*Finding{}},
 		byRules:   map[*acl.Rules]*access.Access{},
+		evaluator: access.NewEvaluator(in.Estate, in.Setting),
 		bindable:  access.Bindable(in.Estate),
 		logins:    access.LoginsOf(in.Estate, in.Setting.Datacenter),
 	}
@@ -120,11 +121,12 @@ type auditor struct {
 	Input
 	Options
 	collector
-	bindable map[acl.Object]bool
-	logins   []access.Login
-	powers   []power
-	byRules  map[*acl.Rules]*access.Access
-	skipped  []Skip
+	evaluator *access.Evaluator
+	bindable  map[acl.Object]bool
+	logins    []access.Login
+	powers    []power
+	byRules   map[*acl.Rules]*access.Access
+	skipped   []Skip
 }
 
 func (a *auditor) skip(reason diag.Text, ids ...ID) { a.skipped = append(a.skipped, Skip{ids, reason}) }
@@ -154,18 +156,19 @@ func (a *auditor) checkHolders() {
 		if a.checkAdmin(h) {
 			return // whatever else it has is small beside that
 		}
-		a.checkPowers(h)
-		a.checkPiercedDenies(h)
+		allowing := h.Allowing()
+		a.checkPowers(h, allowing)
+		a.checkPiercedDenies(h, allowing)
 	}
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](a.Estate), access.LinksOf) {
-		h := holder{Access: access.Of(a.Estate, a.Setting, tokens[0]), tokens: tokens}
+		h := holder{Access: a.evaluator.Of(tokens[0]), tokens: tokens}
 		check(h)
 		a.checkEmpty(h)
 		merges.note(h)
 		redundancy.note(a.Estate, h)
 	}
 	for _, login := range a.logins {
-		h := holder{Access: access.Of(a.Estate, a.Setting, login.Token), login: &login}
+		h := holder{Access: a.evaluator.Of(login.Token), login: &login}
 		check(h)
 		merges.note(h)
 	}

@@ -18,7 +18,7 @@ import (
 type merges struct {
 	loans []loan
 	known map[policyRule]bool
-	// holders has the tokens and logins that hold a policy with a service rule, without their access.
+	// holders has the tokens and logins that hold a policy, without their access.
 	holders map[*acl.Policy][]holder
 }
 
@@ -40,18 +40,20 @@ func newMerges() *merges {
 
 func (m *merges) note(h holder) {
 	for _, source := range h.Sources() {
-		if source.Policy == nil || !source.Rules.Set().Mentions(rules.Service) {
+		if source.Policy != nil {
+			m.holders[source.Policy] = append(m.holders[source.Policy], holder{tokens: h.tokens, login: h.login})
+		}
+	}
+	for _, merged := range h.Contested() {
+		if merged.Resource != rules.Service || merged.Policy == "" {
 			continue
 		}
-		m.holders[source.Policy] = append(m.holders[source.Policy], holder{tokens: h.tokens, login: h.login})
-		for _, rule := range source.Rules.Set().Rules {
-			merged, found := h.MergedAt(rule.Target)
-			if !found || rule.Resource != rules.Service || merged.Policy == "" || sameLevels(merged.Rule, rule) {
-				continue
-			}
-			if key := (policyRule{source.Policy, merged.Rule}); !m.known[key] && mayComeFirst(h, source.Policy, rule.Target) {
+		for _, c := range merged.Contributions {
+			policy := c.Source.Policy
+			key := policyRule{policy, merged.Rule}
+			if policy != nil && !sameLevels(merged.Rule, *c.Rule) && !m.known[key] && mayComeFirst(policy, merged) {
 				m.known[key] = true
-				m.loans = append(m.loans, loan{policyRule{source.Policy, rule}, merged.Rule, h.String()})
+				m.loans = append(m.loans, loan{policyRule{policy, *c.Rule}, merged.Rule, h.String()})
 			}
 		}
 	}
@@ -60,15 +62,13 @@ func (m *merges) note(h holder) {
 func sameLevels(a, b rules.Rule) bool { return a.Policy == b.Policy && a.Intentions == b.Intentions }
 
 // mayComeFirst is true for every policy that has no ID yet.
-func mayComeFirst(h holder, policy *acl.Policy, target rules.Target) bool {
-	isForTarget := func(rule rules.Rule) bool { return rule.Target == target }
-	return acl.IsPlanned(policy.ID) || !slices.ContainsFunc(h.Sources(), func(other *access.Source) bool {
+func mayComeFirst(policy *acl.Policy, merged access.Merged) bool {
+	return acl.IsPlanned(policy.ID) || !slices.ContainsFunc(merged.Contributions, func(c access.Contribution) bool {
 		id := acl.ManagementID
-		if other.Policy != nil {
-			id = other.Policy.ID
+		if c.Source.Policy != nil {
+			id = c.Source.Policy.ID
 		}
-		isEarlier := other.Kind == access.PolicySource && id < policy.ID
-		return isEarlier && slices.ContainsFunc(other.Rules.Set().Rules, isForTarget)
+		return c.Source.Kind == access.PolicySource && id < policy.ID
 	})
 }
 
@@ -98,7 +98,7 @@ func (a *auditor) reportMerges(m *merges) {
 
 func (a *auditor) accessOf(h holder) *access.Access {
 	if h.login != nil {
-		return access.Of(a.Estate, a.Setting, h.login.Token)
+		return a.evaluator.Of(h.login.Token)
 	}
-	return access.Of(a.Estate, a.Setting, h.tokens[0])
+	return a.evaluator.Of(h.tokens[0])
 }

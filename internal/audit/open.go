@@ -15,7 +15,7 @@ import (
 
 // allowedByRule returns a case in which a rule, and not the default policy, gives an access.
 func allowedByRule(a *access.Access, q access.Question) (access.Decision, bool) {
-	for _, d := range a.Cases(q) {
+	for _, d := range a.OpenCases(q) {
 		if _, source := d.Rule(); source != nil && d.Verdict() == access.Allowed {
 			return d, true
 		}
@@ -37,7 +37,7 @@ func grantOf(a *access.Access, q access.Question) (grant, bool) {
 		rule, _ := d.Rule()
 		return grant{rule: rule, evidence: evidenceOf(d)}, true
 	}
-	d, isUnknown := access.FirstOf(a.Cases(q), access.Unknown)
+	d, isUnknown := access.FirstOf(a.OpenCases(q), access.Unknown)
 	if !isUnknown {
 		return grant{}, false
 	}
@@ -68,10 +68,10 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 
 func (a *auditor) checkLogins() {
 	for _, login := range a.logins {
-		if _, found := grantOf(access.Of(a.Estate, a.Setting, login.Own), access.Administration); !found {
+		if _, found := grantOf(a.evaluator.Of(login.Own), access.Administration); !found {
 			continue
 		}
-		if g, found := grantOf(access.Of(a.Estate, a.Setting, login.Token), access.Administration); found {
+		if g, found := grantOf(a.evaluator.Of(login.Token), access.Administration); found {
 			a.add(Finding{
 				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence, cause: login.Token,
 				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
@@ -133,7 +133,7 @@ func (a *auditor) checkOpenAccess() {
 }
 
 func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix string) {
-	own := access.Of(a.Estate, a.Setting, token)
+	own := a.evaluator.Of(token)
 	reported := map[rules.Rule]bool{}
 	check := func(resource rules.Resource, level rules.Level) bool {
 		g, found := grantOf(own, access.AnyName(resource, level))

@@ -16,10 +16,6 @@ import (
 
 // This file has the checks of rules that cover more than their authors may think.
 
-func deniesPrefix(rule rules.Rule) bool {
-	return rule.Prefix && rule.Denies()
-}
-
 // pierces reports whether a narrower rule allows something that a wider one denies.
 func pierces(narrow, wide rules.Rule) bool {
 	allows := narrow.Policy != rules.Deny
@@ -28,22 +24,16 @@ func pierces(narrow, wide rules.Rule) bool {
 }
 
 // checkPiercedDenies finds the names that one source denies by a prefix, and that another's narrower rule allows.
-func (a *auditor) checkPiercedDenies(h holder) {
-	for _, fence := range h.Sources() {
-		if len(h.Sources()) == 1 || !slices.ContainsFunc(fence.Rules.Set().Rules, deniesPrefix) {
-			continue
-		}
-		alone := a.alone(fence.Rules)
-		for _, other := range h.Sources() {
-			for _, rule := range other.Rules.Set().Rules {
-				merged, _ := h.MergedAt(rule.Target)
-				if other == fence || merged.From != other {
-					continue
-				}
-				_, hasOwnRule := alone.MergedAt(rule.Target)
-				if deny, found := alone.MergedAbove(rule.Target); found && !hasOwnRule && pierces(merged.Rule, deny.Rule) {
-					a.reportPiercing(h, fence, other, deny.Rule, rule)
-				}
+func (a *auditor) checkPiercedDenies(h holder, allowing []access.Merged) {
+	if len(h.Sources()) == 1 {
+		return
+	}
+	for _, merged := range allowing {
+		for _, fence := range h.DenyingAbove(merged.Target) {
+			alone := a.alone(fence.Rules)
+			_, hasOwnRule := alone.MergedAt(merged.Target)
+			if deny, _ := alone.MergedAbove(merged.Target); !hasOwnRule && pierces(merged.Rule, deny.Rule) {
+				a.reportPiercing(h, fence, merged.From, deny.Rule, merged.RuleOf(merged.From))
 			}
 		}
 	}

@@ -100,17 +100,22 @@ func (a *auditor) powersHere() []power {
 	return powers
 }
 
-func (a *auditor) checkPowers(h holder) {
+func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 	type use struct {
 		resource rules.Resource
 		target   rules.Target
 	}
 	reported := map[use]bool{}
+	allowsAny := map[rules.Resource]bool{}
+	for _, merged := range allowing {
+		allowsAny[merged.Resource] = true
+	}
+	allowsAny[access.Intention] = allowsAny[rules.Service]
 	for _, p := range a.powers {
-		if !mentions(h, p.Resource) {
+		if !allowsAny[p.Resource] {
 			continue
 		}
-		for _, d := range h.Cases(p.Question) {
+		for _, d := range h.OpenCases(p.Question) {
 			rule, source := d.Rule()
 			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
 			isWide := rule.Prefix || !p.onlyPrefixes
@@ -127,14 +132,6 @@ func (a *auditor) checkPowers(h holder) {
 		}
 	}
 	a.checkCommands(h)
-}
-
-// mentions is a quick test for whether a holder has any rule for a resource.
-func mentions(h holder, resource rules.Resource) bool {
-	if resource == access.Intention {
-		resource = rules.Service
-	}
-	return slices.ContainsFunc(h.Sources(), func(s *access.Source) bool { return s.Rules.Set().Mentions(resource) })
 }
 
 // addForSource makes the object in which a source is written the subject of a finding.

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"fmt"
 	"slices"
 
 	"keyward/internal/access"
@@ -23,7 +22,8 @@ type redundancy struct {
 // spareRule has the rule that takes its place for the first holder.
 type spareRule struct {
 	rules.Rule
-	cover string
+	cover     rules.Rule
+	coverFrom *access.Source
 }
 
 func newRedundancy() *redundancy {
@@ -48,10 +48,12 @@ func (r *redundancy) note(estate *acl.Estate, h holder) {
 		}
 		kept := candidates[:0]
 		for _, candidate := range candidates {
-			if cover := coverOf(h, policy, candidate.Rule); cover != "" && known {
+			cover, isSpare := coverOf(h, policy, candidate.Rule)
+			if !known {
+				candidate.cover, candidate.coverFrom = cover.Rule, cover.From
+			}
+			if isSpare {
 				kept = append(kept, candidate)
-			} else if cover != "" {
-				kept = append(kept, spareRule{candidate.Rule, cover})
 			}
 		}
 		r.spare[policy] = slices.Clone(kept)
@@ -70,28 +72,18 @@ func (r *redundancy) keepAll(objects []acl.Object) {
 	}
 }
 
-// coverOf describes the rule that makes another spare for a holder. It returns "" if that is needed.
-func coverOf(h holder, policy *acl.Policy, rule rules.Rule) string {
+// coverOf returns the rule that makes another spare for a holder.
+func coverOf(h holder, policy *acl.Policy, rule rules.Rule) (cover access.Merged, isSpare bool) {
 	merged, found := h.MergedAt(rule.Target)
 	if !found || rule.Denies() || rule.Extra != "" {
-		return ""
+		return cover, false
 	}
 	wins := merged.From.Policy == policy || merged.IntentionsFrom != nil && merged.IntentionsFrom.Policy == policy
 	if !wins {
-		return fmt.Sprintf("%s in %s", merged.Rule, merged.From.Title())
+		return merged, true
 	}
 	above, found := h.MergedAbove(rule.Target)
-	if found && sameLevels(above.Rule, merged.Rule) && allAgree(h, merged.Rule) {
-		return fmt.Sprintf("%s in %s", above.Rule, above.From.Title())
-	}
-	return ""
-}
-
-func allAgree(h holder, merged rules.Rule) bool {
-	differs := func(rule rules.Rule) bool { return rule.Target == merged.Target && !sameLevels(rule, merged) }
-	return !slices.ContainsFunc(h.Sources(), func(s *access.Source) bool {
-		return slices.ContainsFunc(s.Rules.Set().Rules, differs)
-	})
+	return above, found && sameLevels(above.Rule, merged.Rule) && merged.IsUnanimous()
 }
 
 func (a *auditor) reportRedundancy(r *redundancy) {
@@ -115,8 +107,8 @@ func (a *auditor) reportRedundancy(r *redundancy) {
 			a.add(Finding{
 				ID: RedundantRule, Severity: Low, Subject: subjectOf(policy),
 				Evidence: Evidence{Rule: rule.String(), Source: acl.Title(policy), Name: rule.Name, Example: rule.Name},
-				Message: diag.Textf("No token that holds the policy needs this rule. For %s, %s decides in the same way.",
-					acl.Title(r.held[policy][0]), rule.cover),
+				Message: diag.Textf("No token that holds the policy needs this rule. For %s, %s in %s decides in the same way.",
+					acl.Title(r.held[policy][0]), rule.cover, rule.coverFrom.Title()),
 				Fix: "Remove the rule.",
 			}, r.held[policy]...)
 		}

@@ -59,11 +59,7 @@ func (a *auditor) checkEmpty(h holder) {
 	if !h.IsCertain() || !h.IsSameEverywhere() || a.Setting.DefaultAllow != release.No {
 		return
 	}
-	merged, _ := h.Rules()
-	grants := func(rule rules.Rule) bool {
-		return rule.Policy != rules.Deny || rule.Intentions != "" && rule.Intentions != rules.Deny
-	}
-	if slices.ContainsFunc(merged.Rules, grants) {
+	if len(h.Allowing()) > 0 {
 		return
 	}
 	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }
@@ -118,7 +114,7 @@ func (a *auditor) checkNodes(tokens []*acl.Token) {
 	for _, node := range a.Inspection.Nodes {
 		inCatalog[strings.ToLower(node)] = true
 	}
-	caller := access.Of(a.Estate, a.Setting, a.Estate.Caller())
+	caller := a.evaluator.Of(a.Estate.Caller())
 	unseen := false
 	for _, token := range tokens {
 		for _, node := range a.nodesOf(token) {

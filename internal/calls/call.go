@@ -141,7 +141,7 @@ type Lookup func(path string) gjson.Result
 // Map returns what a call needs.
 func Map(call Call, cluster Cluster) Mapping {
 	r, rest := find(call)
-	m := &mapper{Call: call, cluster: cluster, rest: rest}
+	m := &mapper{Call: call, cluster: cluster, rest: rest, isAdded: map[Need]bool{}}
 	m.Label = call.label(r)
 	m.Datacenter = call.Query.Get("dc")
 	switch {

@@ -3,7 +3,6 @@ package calls
 import (
 	"bytes"
 	"encoding/json"
-	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -20,6 +19,8 @@ type mapper struct {
 	// rest is the open part of the path.
 	rest string
 	body gjson.Result
+	// isAdded holds the needs so far.
+	isAdded map[Need]bool
 }
 
 func (m *mapper) run(r *Route) {
@@ -49,7 +50,8 @@ func (m *mapper) add(need Need) {
 	switch {
 	case need.Name == "" && !need.Prefix && (need.Resource.IsNamed() || need.Resource == rules.Intention):
 		m.unknown("the call lacks the name of its %s", need.Resource)
-	case !slices.Contains(m.Needs, need):
+	case !m.isAdded[need]:
+		m.isAdded[need] = true
 		m.Needs = append(m.Needs, need)
 	}
 }

@@ -2,8 +2,10 @@ package order
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 )
 
@@ -28,7 +30,10 @@ type step struct {
 	neutral bool
 	// needs holds the steps that must come earlier, whatever is safe.
 	needs []*step
-	// subjects holds those whose access depends on this step and on another.
+	// isDetached is true if the step only makes or removes tokens, and no other step depends on when.
+	// To make a token after the other steps, or to remove it before them, is always safe, so it needs no search.
+	isDetached bool
+	// subjects holds those that this step is one of.
 	subjects []*subject
 }
 
@@ -37,6 +42,7 @@ type graph struct {
 	Input
 	steps    []*step
 	byObject map[objectKey]*step
+	interims *access.Judge
 }
 
 type objectKey struct {
@@ -48,13 +54,14 @@ func keyOf(kind acl.Kind, id string) objectKey { return objectKey{kind, strings.
 
 func newGraph(in Input) *graph {
 	g := &graph{Input: in, byObject: make(map[objectKey]*step, len(in.Changes))}
+	g.interims = access.NewJudge(in.Setting)
 	newTokens := map[string]*step{}
 	for i, change := range in.Changes {
 		s := &step{Change: change, index: i, neutral: isNeutral(change)}
 		o := change.Object()
 		g.steps = append(g.steps, s)
 		g.byObject[keyOf(o.Kind(), o.Base().ID)] = s
-		if o.Kind() == acl.TokenKind && change.Before == nil && o.Base().Name != "" {
+		if s.makesToken() && o.Base().Name != "" {
 			newTokens[o.Base().Name] = s
 		}
 	}
@@ -66,8 +73,34 @@ func newGraph(in Input) *graph {
 			s.needs = append(s.needs, successor)
 		}
 	}
+	g.detach()
 	return g
 }
+
+func (g *graph) detach() {
+	// The step that locks the caller out must be the very last.
+	if g.LocksOut != nil && g.LocksOut(access.Of(g.After, g.Setting, g.After.Caller())) {
+		return
+	}
+	isNeeded := map[*step]bool{}
+	for _, s := range g.steps {
+		for _, needed := range s.needs {
+			isNeeded[needed] = true
+		}
+	}
+	for _, s := range g.steps {
+		mustWait := slices.ContainsFunc(s.needs, func(needed *step) bool { return !needed.neutral })
+		s.isDetached = s.makesToken() && !isNeeded[s] || s.removesTokens() && !mustWait
+	}
+}
+
+// needsPlace is true for a step whose place in the order has to be found.
+func (s *step) needsPlace() bool { return !s.neutral && !s.isDetached }
+
+func (s *step) makesToken() bool { return s.Before == nil && s.After.Kind() == acl.TokenKind }
+
+// removesTokens is true for an auth method too, because the tokens of its logins go with it.
+func (s *step) removesTokens() bool { return s.removes(acl.TokenKind) || s.removes(acl.AuthMethodKind) }
 
 func (s *step) removes(kind acl.Kind) bool { return s.After == nil && s.Before.Kind() == kind }
 

@@ -7,123 +7,116 @@ type group struct {
 	// steps are in the usual order.
 	steps    []*step
 	subjects []*subject
+	// ordered is the best order that has been found.
+	ordered []*step
 }
 
 // independentGroups joins the steps that share a subject, or of which one needs the other.
 func (g *graph) independentGroups(subjects []*subject) []*group {
-	leaders := make([]int, len(g.steps))
-	for i := range leaders {
-		leaders[i] = i
-	}
-	leaderOf := func(s *step) int {
-		i := s.index
-		for leaders[i] != i {
-			leaders[i] = leaders[leaders[i]]
-			i = leaders[i]
-		}
-		return i
-	}
-	join := func(a, b *step) { leaders[leaderOf(a)] = leaderOf(b) }
+	sets := newDisjointSets(len(g.steps))
 	for _, subject := range subjects {
 		for _, s := range subject.steps {
-			join(s, subject.steps[0])
+			sets.join(s.index, subject.steps[0].index)
 		}
 	}
-	for _, s := range g.steps {
+	placed := slices.DeleteFunc(slices.Clone(g.steps), func(s *step) bool { return !s.needsPlace() })
+	for _, s := range placed {
 		for _, needed := range s.needs {
-			if !needed.neutral {
-				join(s, needed)
+			if needed.needsPlace() {
+				sets.join(s.index, needed.index)
 			}
 		}
 	}
 
 	var groups []*group
 	byLeader := map[int]*group{}
-	for _, s := range g.steps {
-		if s.neutral {
-			continue
+	for _, s := range placed {
+		leader := sets.leaderOf(s.index)
+		if byLeader[leader] == nil {
+			byLeader[leader] = &group{}
+			groups = append(groups, byLeader[leader])
 		}
-		if byLeader[leaderOf(s)] == nil {
-			byLeader[leaderOf(s)] = &group{}
-			groups = append(groups, byLeader[leaderOf(s)])
-		}
-		own := byLeader[leaderOf(s)]
-		own.steps = append(own.steps, s)
+		byLeader[leader].steps = append(byLeader[leader].steps, s)
 	}
 	for _, subject := range subjects {
-		own := byLeader[leaderOf(subject.steps[0])]
+		own := byLeader[sets.leaderOf(subject.steps[0].index)]
 		own.subjects = append(own.subjects, subject)
 	}
 	return groups
 }
 
-// order tries one standard after another, from the highest down.
-func (g *group) order() []*step {
-	if len(g.subjects) == 0 {
-		return g.steps
-	}
-	everyone := func(*subject) bool { return true }
-	if ordered := g.search(standard{noLoss: true, noGain: everyone, keepGuards: true}); ordered != nil {
-		return ordered
-	}
-	if ordered := g.search(standard{noGain: everyone, keepGuards: true}); ordered != nil {
-		return ordered
-	}
-	// A token for which no order is safe must not take the safety of the others with it.
-	hopeless := g.hopelessSubjects()
-	hasHope := func(s *subject) bool { return !hopeless[s.judgements] }
-	nobody := func(*subject) bool { return false }
-	for _, lower := range []standard{
-		{noGain: hasHope, keepGuards: true},
-		{noGain: nobody, keepGuards: true},
-		{noGain: nobody},
-	} {
-		if ordered := g.search(lower); ordered != nil {
-			return ordered
+func everyone(*subject) bool { return true }
+
+func nobody(*subject) bool { return false }
+
+// orderAll spends the budget on safety before it spends any on keeping access, and on the small groups first.
+func orderAll(groups []*group) {
+	left := budget(searchBudget)
+	groups = slices.SortedStableFunc(slices.Values(groups), func(a, b *group) int { return len(a.steps) - len(b.steps) })
+	var improvable []*group
+	for _, g := range groups {
+		if mayImprove := g.orderSafely(&left); mayImprove {
+			improvable = append(improvable, g)
 		}
 	}
-	return g.steps
-}
-
-// hopelessSubjects returns those that have no safe order even when no other token counts.
-func (g *group) hopelessSubjects() map[*judgements]bool {
-	hopeless := map[*judgements]bool{}
-	for _, s := range g.subjects {
-		if _, known := hopeless[s.judgements]; known {
+	best := standard{noLoss: true, noGain: everyone, keepGuards: true}
+	for _, g := range improvable {
+		if len(g.hopelessSubjects(best, &left)) > 0 {
 			continue
 		}
-		steps := slices.SortedFunc(slices.Values(s.steps), func(a, b *step) int { return a.index - b.index })
-		alone := &group{steps: steps, subjects: []*subject{s}}
-		hopeless[s.judgements] = alone.search(standard{noGain: func(*subject) bool { return true }}) == nil
+		if ordered := g.search(best, &left); ordered != nil {
+			g.ordered = ordered
+		}
+	}
+}
+
+// orderSafely tries one standard after another, from the highest down.
+// It reports whether the order is safe, but may cost a token some access for a moment.
+func (g *group) orderSafely(left *budget) (mayImprove bool) {
+	safe := standard{noGain: everyone, keepGuards: true}
+	if s := g.newSearch(safe); s.goStraight() {
+		g.ordered = s.sequence
+		return s.hasHarmed
+	}
+
+	// A token for which no order is safe must not take the safety of the others with it.
+	hopeless := g.hopelessSubjects(standard{noGain: everyone}, left)
+	hasHope := func(s *subject) bool { return !hopeless[s] }
+	if g.ordered = g.search(standard{noGain: hasHope, keepGuards: true}, left); g.ordered != nil {
+		return len(hopeless) == 0
+	}
+	for _, lower := range []standard{{noGain: nobody, keepGuards: true}, {noGain: nobody}} {
+		if g.ordered = g.search(lower, left); g.ordered != nil {
+			return false
+		}
+	}
+	g.ordered = g.steps
+	return false
+}
+
+// hopelessSubjects returns those for which no order meets a standard, even when no other counts.
+func (g *group) hopelessSubjects(required standard, left *budget) map[*subject]bool {
+	hopeless := map[*subject]bool{}
+	bySize := func(a, b *subject) int { return len(a.steps) - len(b.steps) }
+	for _, s := range slices.SortedStableFunc(slices.Values(g.subjects), bySize) {
+		alone := &group{steps: s.steps, subjects: []*subject{s}}
+		if alone.search(required, left) == nil {
+			hopeless[s] = true
+		}
 	}
 	return hopeless
 }
 
-func (g *group) caller() *subject {
-	if i := slices.IndexFunc(g.subjects, func(s *subject) bool { return s.isCaller }); i >= 0 {
-		return g.subjects[i]
+// lockout reports whether the group's order takes the caller's access to write, and whether it does so before its end.
+func (g *group) lockout() (atTheEnd, tooEarly bool) {
+	i := slices.IndexFunc(g.subjects, func(s *subject) bool { return s.decidesCaller })
+	if i < 0 {
+		return false, false
 	}
-	return nil
-}
-
-// locksOutCaller reports whether the caller can no longer write once all the group's steps have been taken.
-func (g *group) locksOutCaller() bool {
-	caller := g.caller()
-	return caller != nil && caller.judge(caller.stateOf(func(*step) bool { return true })).locksOut
-}
-
-// strandsCaller reports whether an order locks the caller out before its last step.
-func (g *group) strandsCaller(ordered []*step) bool {
-	caller := g.caller()
-	if caller == nil {
-		return false
+	for latest, state := range g.subjects[i].along(positions(g.ordered)) {
+		v, _ := g.subjects[i].judge(state)
+		atTheEnd = v.locksOut
+		tooEarly = tooEarly || v.locksOut && latest != g.ordered[len(g.ordered)-1]
 	}
-	position := positions(ordered)
-	for _, s := range caller.steps {
-		after := caller.stateOf(func(other *step) bool { return position[other] <= position[s] })
-		if position[s] < len(ordered)-1 && caller.judge(after).locksOut {
-			return true
-		}
-	}
-	return false
+	return atTheEnd, tooEarly
 }

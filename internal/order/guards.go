@@ -1,6 +1,8 @@
 package order
 
 import (
+	"encoding/binary"
+
 	"keyward/internal/access"
 	"keyward/internal/acl"
 )
@@ -48,17 +50,19 @@ func accessorsOf(references []string, directories []access.Directory) map[string
 	return accessors
 }
 
-// of returns a token's guards, and their indexes. An assertion is about one datacenter, so a token of another has none.
-func (g guards) of(token *acl.Token) (own []access.Expectation, indexes []int) {
+// of returns a token's guards, and a key that is equal for equal lists of them.
+// An assertion is about one datacenter, so a token of another has none.
+func (g guards) of(token *acl.Token) (own []access.Expectation, key string) {
+	var indexes []byte
 	for i, e := range g.expectations {
 		isNamed := g.named[i][token.ID]
 		isExcluded := e.Only != nil && !isNamed && !access.IsRoleHolder(token)
 		if token.Elsewhere == "" && (e.Cannot && isNamed || isExcluded) {
 			own = append(own, e)
-			indexes = append(indexes, i)
+			indexes = binary.AppendVarint(indexes, int64(i))
 		}
 	}
-	return own, indexes
+	return own, string(indexes)
 }
 
 // GuardedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.

@@ -2,8 +2,8 @@
 //
 // Consul has no ACL transactions, so every state between two writes is one that clients see, and
 // one that stays if the run is cut short. An order is safe if in none of those states a token has
-// an access that it has neither before nor after. Only a token whose access depends on two or more
-// of the changes has such states at all, so most plans need no search.
+// an access that it has neither before nor after. Only a name for which a token's access depends
+// on two or more of the changes has such states at all, so most writes need no search.
 package order
 
 import (
@@ -47,33 +47,57 @@ type Order struct {
 // and the RoleHolders depend on must have been read.
 func Of(in Input) Order {
 	g := newGraph(in.withGuardedRoles())
-	subjects := g.findSubjects()
+	var staying, going []*subject
+	for _, subject := range g.findSubjects() {
+		if subject.removal == nil {
+			staying = append(staying, subject)
+		} else {
+			going = append(going, subject)
+		}
+	}
+	groups := g.independentGroups(staying)
+	orderAll(groups)
 
 	// No token can tell when a neutral step is taken, and none of them depends on a step that is not neutral.
-	var sequence []*step
-	for _, s := range g.steps {
-		if s.neutral {
-			sequence = append(sequence, s)
-		}
-	}
+	sequence := g.stepsWhere(func(s *step) bool { return s.neutral })
+	sequence = append(sequence, g.stepsWhere(func(s *step) bool { return s.isDetached && s.removesTokens() })...)
 	var result Order
 	var last *step
-	for _, group := range g.independentGroups(subjects) {
-		ordered := group.order()
-		sequence = append(sequence, ordered...)
-		if group.locksOutCaller() {
-			last = ordered[len(ordered)-1]
+	for _, group := range groups {
+		sequence = append(sequence, group.ordered...)
+		locksOut, strands := group.lockout()
+		if locksOut {
+			last = group.ordered[len(group.ordered)-1]
 		}
-		result.StrandsCaller = result.StrandsCaller || group.strandsCaller(ordered)
+		result.StrandsCaller = result.StrandsCaller || strands
 	}
-	result.Transient, result.Broken = consequences(subjects, sequence)
+	sequence = append(sequence, g.stepsWhere(func(s *step) bool { return s.isDetached && s.makesToken() })...)
 
+	position := positions(sequence)
+	removeInTime(going, position)
+	result.Transient, result.Broken = consequences(staying, position)
 	if last != nil {
 		result.AfterUnlock = Stage{last.Change}
 		sequence = slices.DeleteFunc(sequence, func(s *step) bool { return s == last })
 	}
 	result.Stages = stagesOf(sequence)
 	return result
+}
+
+func (g *graph) stepsWhere(isWanted func(*step) bool) []*step {
+	return slices.DeleteFunc(slices.Clone(g.steps), func(s *step) bool { return !isWanted(s) })
+}
+
+// removeInTime lets the first step that would give a token more wait for the removal of that token.
+func removeInTime(going []*subject, position map[*step]int) {
+	for _, subject := range going {
+		for s, state := range subject.along(position) {
+			if v, _ := subject.judge(state); len(v.Gains)+len(v.unreadable)+len(v.broken) > 0 {
+				s.needs = append(s.needs, subject.removal)
+				break
+			}
+		}
+	}
 }
 
 // RoleHolders returns made-up tokens that hold each changed role, one for the live estate and one for the planned one.
@@ -90,14 +114,13 @@ func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
 }
 
 // consequences replays a sequence for each subject.
-func consequences(subjects []*subject, sequence []*step) ([]access.Change, []access.Expectation) {
-	position := positions(sequence)
+func consequences(subjects []*subject, position map[*step]int) ([]access.Change, []access.Expectation) {
 	var transient access.Collector
 	var broken []access.Expectation
 	for _, subject := range subjects {
-		for _, state := range subject.statesAlong(position) {
-			verdict := subject.judge(state)
-			for _, shift := range slices.Concat(verdict.Gains, subject.unreadable(state)) {
+		for _, state := range subject.along(position) {
+			verdict, _ := subject.judge(state)
+			for _, shift := range slices.Concat(verdict.Gains, verdict.unreadable) {
 				transient.Add(shift, subject.tokens...)
 			}
 			for _, expectation := range verdict.broken {

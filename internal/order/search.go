@@ -2,7 +2,6 @@ package order
 
 import (
 	"cmp"
-	"math/rand/v2"
 	"slices"
 )
 
@@ -16,104 +15,88 @@ type standard struct {
 	keepGuards bool
 }
 
-// backtrackBudget bounds the work of a search from its first dead end on, to about a second.
-// That is enough to try every order of a dozen steps.
-const backtrackBudget = 1_000_000
-
-// search is a depth-first search over the sets of steps that have been taken.
+// search builds a sequence of a group's steps that meets a standard.
 type search struct {
 	*group
 	standard
-	members  map[*subject]bool
-	taken    map[*step]bool
-	sequence []*step
+	// subjectsOf has an element for each of the group's steps, with those of its subjects that are the group's.
+	subjectsOf map[*step][]*subject
+	taken      map[*step]bool
+	sequence   []*step
+	// hasHarmed is true once a step has been taken that briefly gives or costs some token access.
+	hasHarmed bool
+	// work counts the steps that were looked at, the states that were judged and the rules that were merged.
+	work int
+}
 
-	// Each step has a random key, and the XOR of the keys of the taken steps stands for the set of them.
-	keys       map[*step]uint64
-	currentKey uint64
-	deadEnds   map[uint64]bool
-	work       int
+func (g *group) newSearch(required standard) *search {
+	s := &search{group: g, standard: required, subjectsOf: map[*step][]*subject{}, taken: map[*step]bool{}}
+	for _, step := range g.steps {
+		s.subjectsOf[step] = nil
+	}
+	for _, subject := range g.subjects {
+		for _, step := range subject.steps {
+			s.subjectsOf[step] = append(s.subjectsOf[step], subject)
+		}
+	}
+	return s
 }
 
 // search returns an order that meets a standard, or nil if it finds none.
-func (g *group) search(required standard) []*step {
-	s := &search{
-		group:    g,
-		standard: required,
-		members:  map[*subject]bool{},
-		taken:    map[*step]bool{},
-		keys:     map[*step]uint64{},
-		deadEnds: map[uint64]bool{},
+func (g *group) search(required standard, left *budget) []*step {
+	if s := g.newSearch(required); s.goStraight() {
+		return s.sequence
 	}
-	for _, subject := range g.subjects {
-		s.members[subject] = true
-	}
-	random := rand.NewPCG(1, 1) // check mode and the real run must find the same order
-	for _, step := range g.steps {
-		s.keys[step] = random.Uint64()
-	}
-	if !s.complete() {
-		return nil
-	}
-	return s.sequence
+	return g.newSearch(required).backtrack(left)
 }
 
-// complete tries to take all the remaining steps. It takes the first one that harms nobody,
-// and turns to the others, the least harmful first, only if that leads nowhere.
-func (s *search) complete() bool {
-	if len(s.sequence) == len(s.steps) {
-		return true
-	}
-	if s.deadEnds[s.currentKey] {
-		return false
-	}
-	var harmful []candidate
-	for _, next := range s.steps {
-		if s.work > backtrackBudget {
+// goStraight never takes a step back, and so needs no budget. It goes through the steps again and again,
+// and takes each one that harms nobody. Only where there is none does it take the least harmful ones.
+func (s *search) goStraight() (isComplete bool) {
+	pending := slices.Clone(s.steps)
+	for len(pending) > 0 {
+		var harmful []candidate
+		done := len(s.sequence)
+		for _, next := range pending {
+			switch c, allowed := s.weigh(next); {
+			case !allowed:
+			case c.isHarmful():
+				harmful = append(harmful, c)
+			default:
+				s.take(next)
+			}
+		}
+		if len(s.sequence) == done && len(harmful) == 0 {
 			return false
 		}
-		if !s.isReady(next) {
+		if len(s.sequence) == done {
+			s.takeLeastHarmful(harmful)
+		}
+		pending = slices.DeleteFunc(pending, func(step *step) bool { return s.taken[step] })
+	}
+	return true
+}
+
+// takeLeastHarmful takes one step for each subject at most, because the others have then been weighed in vain.
+func (s *search) takeLeastHarmful(harmful []candidate) {
+	s.hasHarmed = true
+	slices.SortStableFunc(harmful, candidate.compare)
+	hasMoved := map[*subject]bool{}
+	for _, c := range harmful {
+		subjects := s.subjectsOf[c.step]
+		if c.compare(harmful[0]) != 0 || slices.ContainsFunc(subjects, func(own *subject) bool { return hasMoved[own] }) {
 			continue
 		}
-		switch c, allowed := s.weigh(next); {
-		case !allowed:
-		case c.gains > 0 || c.losses > 0:
-			harmful = append(harmful, c)
-		case s.try(next):
-			return true
+		s.take(c.step)
+		for _, subject := range subjects {
+			hasMoved[subject] = true
 		}
 	}
-	slices.SortStableFunc(harmful, func(a, b candidate) int { return cmp.Or(a.gains-b.gains, a.losses-b.losses) })
-	for _, c := range harmful {
-		if s.try(c.step) {
-			return true
-		}
-	}
-	s.deadEnds[s.currentKey] = true
-	return false
 }
 
-// isReady reports whether a step is still to be taken, and has all that it needs from within the group.
-func (s *search) isReady(next *step) bool {
-	s.spend(1)
-	isPending := func(needed *step) bool {
-		_, isMember := s.keys[needed]
-		return isMember && !s.taken[needed]
-	}
-	return !s.taken[next] && !slices.ContainsFunc(next.needs, isPending)
-}
-
-func (s *search) try(next *step) bool {
+func (s *search) take(next *step) {
 	s.taken[next] = true
-	s.currentKey ^= s.keys[next]
 	s.sequence = append(s.sequence, next)
-	if s.complete() {
-		return true
-	}
-	s.taken[next] = false
-	s.currentKey ^= s.keys[next]
-	s.sequence = s.sequence[:len(s.sequence)-1]
-	return false
 }
 
 // candidate is a possible next step, with the numbers of tokens that it would briefly give or cost access.
@@ -122,19 +105,29 @@ type candidate struct {
 	gains, losses int
 }
 
+func (c candidate) isHarmful() bool { return c.gains > 0 || c.losses > 0 }
+
+func (c candidate) compare(other candidate) int {
+	return cmp.Or(c.gains-other.gains, c.losses-other.losses)
+}
+
+// weigh allows a step that is still to be taken, that has all that it needs, and that keeps to the standard.
 func (s *search) weigh(next *step) (c candidate, allowed bool) {
+	s.work++
+	isPending := func(needed *step) bool {
+		_, isMember := s.subjectsOf[needed]
+		return isMember && !s.taken[needed]
+	}
+	if s.taken[next] || slices.ContainsFunc(next.needs, isPending) {
+		return c, false
+	}
+
 	c.step = next
 	isLast := len(s.sequence) == len(s.steps)-1
 	isTaken := func(step *step) bool { return step == next || s.taken[step] }
-	for _, subject := range next.subjects {
-		if !s.members[subject] {
-			continue
-		}
-		v := subject.judge(subject.stateOf(isTaken))
-		s.spend(1)
-		if v.wasComputed {
-			s.spend(v.Work)
-		}
+	for _, subject := range s.subjectsOf[next] {
+		v, work := subject.judge(subject.stateOf(isTaken))
+		s.work += 1 + work
 		gains := len(v.Gains) > 0
 		if v.locksOut && !isLast || gains && s.noGain(subject) || v.Loses && s.noLoss || len(v.broken) > 0 && s.keepGuards {
 			return c, false
@@ -147,11 +140,4 @@ func (s *search) weigh(next *step) (c candidate, allowed bool) {
 		}
 	}
 	return c, true
-}
-
-// spend counts no work until the first dead end, so that a large plan that needs no backtracking always succeeds.
-func (s *search) spend(work int) {
-	if len(s.deadEnds) > 0 {
-		s.work += work
-	}
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // stagesOf turns a sequence into stages that keep each subject's steps in their order, and apart.
-// Whatever happens within a stage, each token then passes only through states of the sequence.
+// Whatever happens within a stage, each subject then passes only through states of the sequence.
 //
 // The stages come in rounds, each of which goes through the ranks in the usual order. A plan
 // that needs no special order has one round, with a stage for each kind of change.

@@ -53,7 +53,7 @@ func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []access.Change {
 		written.Apply(change)
 	}
 	changes := access.Diff(p.Live, written, p.setting)
-	// The writes of one stage never affect the same token, so they can be taken together.
+	// The writes of one stage are independent of each other, so they can be taken together.
 	perhaps := written.Clone()
 	for _, change := range unconfirmed {
 		perhaps.Apply(change)

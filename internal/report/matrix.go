@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,18 +15,24 @@ import (
 )
 
 // matrix is the access of every token, for the HTML page. Tokens that have the same
-// links share a profile, and each source's rules stand once, so it grows no faster than the estate.
+// links share a profile, and each source, route and list of logins stands once, so it grows no faster than the estate.
 type matrix struct {
 	Resources     []rules.Resource `json:"resources"`
 	DefaultPolicy string           `json:"defaultPolicy"`
 	Rows          []row            `json:"rows"`
 	Profiles      []profile        `json:"profiles"`
-	Sources       []source         `json:"sources"`
+	// Governing has the resources whose rules decide about another.
+	Governing map[rules.Resource][]rules.Resource `json:"governing"`
+	Routes    table[route]                        `json:"routes"`
+	Sources   table[source]                       `json:"sources"`
+	// Conditions are those of binding rules, and Ways are lists of them.
+	Conditions table[string] `json:"conditions"`
+	Ways       table[[]int]  `json:"ways"`
 
-	in       audit.Input
-	clean    func(diag.Worded) string
-	rowOf    map[*acl.Token]int
-	sourceOf map[string]int
+	in        audit.Input
+	clean     func(diag.Worded) string
+	rowOf     map[*acl.Token]int
+	evaluator *access.Evaluator
 }
 
 // row is a token, the tokens that like logins have made, or a way in that has no token yet.
@@ -34,35 +41,15 @@ type row struct {
 	Note    string      `json:"note,omitempty"`
 	Facts   [][2]string `json:"facts"`
 	Profile int         `json:"profile"`
-	tokens  []*acl.Token
-}
-
-type profile struct {
-	// Cells has an element for each resource, such as "write all" or "read some".
-	Cells           []string `json:"cells"`
-	Paths           []path   `json:"paths"`
-	Doubt           string   `json:"doubt,omitempty"`
-	IsAdministrator bool     `json:"isAdministrator,omitempty"`
-}
-
-// path leads from a token to a source.
-type path struct {
-	Via    string `json:"via,omitempty"`
-	Source int    `json:"source"`
-	// Beaten says, by the index of a rule, which other rule for the same name decides instead.
-	Beaten map[int]string `json:"beaten,omitempty"`
-}
-
-type source struct {
-	Title string `json:"title"`
-	// Rules has the resource, the level and the text of each.
-	Rules [][3]string `json:"rules"`
+	// Way lists the binding rules through which logins get this access, if there are several.
+	Way    *int `json:"way,omitempty"`
+	tokens []*acl.Token
 }
 
 func newMatrix(in audit.Input, clean func(diag.Worded) string) *matrix {
 	m := &matrix{
-		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Setting), Sources: []source{},
-		in: in, clean: clean, rowOf: map[*acl.Token]int{}, sourceOf: map[string]int{},
+		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Setting), Governing: governing(),
+		in: in, clean: clean, rowOf: map[*acl.Token]int{}, evaluator: access.NewEvaluator(in.Estate, in.Setting),
 	}
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](in.Estate), access.LinksOf) {
 		m.addTokens(tokens, m.addProfile(tokens[0]))
@@ -95,12 +82,42 @@ func (m *matrix) waysIn() (rows []row) {
 		note := m.text("the agent's default " + acl.Title(token))
 		rows = append(rows, row{Name: "requests without a token", Note: note, Profile: m.addProfile(token)})
 	}
+	return append(rows, m.logins()...)
+}
+
+// logins has one row for all the kinds of login to an auth method that get the same links.
+func (m *matrix) logins() (rows []row) {
+	loginOf := map[*acl.Token]access.Login{}
+	var tokens []*acl.Token
 	for _, login := range access.LoginsOf(m.in.Estate, m.in.Setting.Datacenter) {
-		name := m.text(fmt.Sprintf("logins to %q", login.Rule.AuthMethod))
-		note := m.text(access.DescribeConditions(login.Conditions))
-		rows = append(rows, row{Name: name, Note: note, Profile: m.addProfile(login.Token)})
+		loginOf[login.Token] = login
+		tokens = append(tokens, login.Token)
+	}
+	methodAndLinks := func(token *acl.Token) [2]string {
+		return [2]string{loginOf[token].Rule.AuthMethod, string(access.LinksOf(token))}
+	}
+	for _, alike := range access.Classes(tokens, methodAndLinks) {
+		first := loginOf[alike[0]]
+		r := row{Name: m.text(fmt.Sprintf("logins to %q", first.Rule.AuthMethod)), Profile: m.addProfile(first.Token)}
+		r.Note = m.text(access.DescribeConditions(first.Conditions))
+		if len(alike) > 1 {
+			var way []int
+			for _, token := range alike {
+				way = append(way, m.addConditions(loginOf[token].Rule))
+			}
+			r.Way = new(m.Ways.index(fmt.Sprint(way), func() []int { return way }))
+			r.Note = strings.TrimSpace(fmt.Sprintf("%s (one of %d ways)", r.Note, len(way)))
+		}
+		rows = append(rows, r)
 	}
 	return rows
+}
+
+func (m *matrix) addConditions(rule *acl.BindingRule) int {
+	return m.Conditions.index(rule, func() string {
+		who := cmp.Or(strings.TrimSpace(rule.Selector), "every login")
+		return m.text(fmt.Sprintf("%s gets the %s %q", who, rule.BindType, rule.BindName))
+	})
 }
 
 func (m *matrix) addTokens(tokens []*acl.Token, profile int) {
@@ -142,70 +159,4 @@ func (m *matrix) rowFor(token *acl.Token, profile int) row {
 		r.Facts = append(r.Facts, [2]string{"Expires", expires.UTC().Format(time.DateOnly)})
 	}
 	return r
-}
-
-func (m *matrix) addProfile(token *acl.Token) int {
-	a := access.Of(m.in.Estate, m.in.Setting, token)
-	p := profile{Doubt: m.clean(a.Doubt()), Paths: []path{}}
-	p.IsAdministrator = a.Decide(rules.ACL, "", rules.Write).Verdict() == access.Allowed
-	for _, resource := range m.Resources {
-		p.Cells = append(p.Cells, cellOf(a, resource))
-	}
-	for _, s := range a.Sources() {
-		p.Paths = append(p.Paths, path{Via: m.text(s.Via()), Source: m.addSource(s), Beaten: m.beaten(a, s)})
-	}
-	m.Profiles = append(m.Profiles, p)
-	return len(m.Profiles) - 1
-}
-
-// cellOf gives the highest access that a token has on any name, and says whether it has that on all.
-func cellOf(a *access.Access, resource rules.Resource) string {
-	for _, level := range []rules.Level{rules.Write, rules.Read} {
-		cases := a.Cases(access.AnyName(resource, level))
-		d, found := access.FirstOf(cases, access.Allowed, access.Unknown)
-		_, hasException := access.FirstOf(cases, access.Denied, access.Unknown)
-		switch {
-		case !found:
-		case d.Verdict() == access.Unknown:
-			return "unknown"
-		case hasException:
-			return string(level) + " some"
-		default:
-			return string(level) + " all"
-		}
-	}
-	return ""
-}
-
-func (m *matrix) addSource(s *access.Source) int {
-	title := s.Title()
-	key := title
-	if s.Kind == access.LegacySource {
-		key += s.Rules.Text
-	}
-	if index, known := m.sourceOf[key]; known {
-		return index
-	}
-	added := source{Title: m.text(title), Rules: [][3]string{}}
-	for _, rule := range s.Rules.Set().Rules {
-		shown := [3]string{string(rule.Resource), string(rule.Policy), m.text(rule.String())}
-		added.Rules = append(added.Rules, shown)
-	}
-	m.sourceOf[key] = len(m.Sources)
-	m.Sources = append(m.Sources, added)
-	return m.sourceOf[key]
-}
-
-func (m *matrix) beaten(a *access.Access, s *access.Source) map[int]string {
-	beaten := map[int]string{}
-	for i, rule := range s.Rules.Set().Rules {
-		merged, found := a.MergedAt(rule.Target)
-		switch {
-		case !found:
-			beaten[i] = "It does not count here, or its effect is unknown."
-		case merged.Policy != rule.Policy && merged.Policy != "":
-			beaten[i] = m.text(fmt.Sprintf("It loses to %s in %s.", merged.Rule, merged.From))
-		}
-	}
-	return beaten
 }

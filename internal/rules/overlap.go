@@ -2,31 +2,34 @@ package rules
 
 import (
 	"iter"
-	"slices"
+	"sort"
 )
 
-// Overlapping yields the indexes of the rules that can decide about some name of a target, perhaps more than once.
+// Overlapping yields the indexes of the rules that can decide about some name of a target, in their order.
 // The rules must be those of a set, and in no namespace or partition block.
 func Overlapping(sorted []Rule, t Target) iter.Seq[int] {
 	if !t.Resource.IsNamed() {
 		return unnamed(sorted)
 	}
-	overlaps := func(other Target) bool {
-		return other.Resource == t.Resource && other.Name == t.Name || other.Covers(t) || t.Covers(other)
-	}
 	return func(yield func(int) bool) {
 		// Such a rule is for a start of the target's name, or else follows the rules for that name.
+		i := 0
 		for end := range len(t.Name) + 1 {
-			first := Rule{Target: Target{Resource: t.Resource, Name: t.Name[:end], Prefix: true}}
-			i, _ := slices.BinarySearchFunc(sorted, first, Rule.compare)
-			for ; i < len(sorted) && overlaps(sorted[i].Target); i++ {
-				isLonger := len(sorted[i].Name) > end && end < len(t.Name)
-				if isLonger {
-					break
-				}
+			start := Target{Resource: t.Resource, Name: t.Name[:end], Prefix: true}
+			i += sort.Search(len(sorted)-i, func(j int) bool { return sorted[i+j].Compare(start) >= 0 })
+			if i == len(sorted) || !start.Covers(sorted[i].Target) {
+				return // no rule's name starts so
+			}
+			for ; i < len(sorted) && sorted[i].Target == start && end < len(t.Name); i++ {
 				if !yield(i) {
 					return
 				}
+			}
+		}
+		isSameName := func(other Target) bool { return other.Resource == t.Resource && other.Name == t.Name }
+		for ; i < len(sorted) && (isSameName(sorted[i].Target) || t.Covers(sorted[i].Target)); i++ {
+			if !yield(i) {
+				return
 			}
 		}
 	}

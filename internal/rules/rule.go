@@ -143,18 +143,30 @@ type Rule struct {
 // Denies reports whether the rule is written to deny its names, or their intentions.
 func (r Rule) Denies() bool { return r.Policy.IsDeny() || r.Intentions.IsDeny() }
 
-func (r Rule) isCanonical() bool { return r.Policy.IsCanonical() && r.Intentions.IsCanonical() }
+// IsCanonical reports whether both levels are.
+func (r Rule) IsCanonical() bool { return r.Policy.IsCanonical() && r.Intentions.IsCanonical() }
+
+// Compare gives the order of the rules in a set, in which a prefix comes before the names that it covers.
+func (t Target) Compare(o Target) int {
+	switch {
+	case t.Scope != o.Scope:
+		return t.Scope.compare(o.Scope)
+	case t.Resource != o.Resource:
+		return cmp.Or(
+			compareBool(t.Resource != Namespace, o.Resource != Namespace),
+			compareBool(t.Resource.IsNamed(), o.Resource.IsNamed()),
+			cmp.Compare(t.Resource, o.Resource))
+	}
+	return cmp.Or(strings.Compare(t.Name, o.Name), compareBool(o.Prefix, t.Prefix))
+}
 
 func (r Rule) compare(o Rule) int {
+	if order := r.Compare(o.Target); order != 0 {
+		return order
+	}
 	return cmp.Or(
-		r.Scope.compare(o.Scope),
-		compareBool(r.Resource != Namespace, o.Resource != Namespace),
-		compareBool(r.Resource.IsNamed(), o.Resource.IsNamed()),
-		cmp.Compare(r.Resource, o.Resource),
-		strings.Compare(r.Name, o.Name),
-		compareBool(o.Prefix, r.Prefix),
 		strings.Compare(r.Extra, o.Extra),
-		compareBool(o.isCanonical(), r.isCanonical()),
+		compareBool(o.IsCanonical(), r.IsCanonical()),
 		cmp.Compare(r.Policy, o.Policy),
 		cmp.Compare(r.Intentions, o.Intentions))
 }

@@ -31,7 +31,7 @@ func NewSet(list ...Rule) Set {
 			if *last == r {
 				continue
 			}
-			if last.Target == r.Target && last.Extra == r.Extra && last.isCanonical() && r.isCanonical() {
+			if last.Target == r.Target && last.Extra == r.Extra && last.IsCanonical() && r.IsCanonical() {
 				last.Policy = Stronger(last.Policy, r.Policy)
 				last.Intentions = Stronger(last.Intentions, r.Intentions)
 				continue

@@ -1,7 +1,7 @@
-// Shows the data that matrix.go and html.go have worked out. It decides no access, and it sets text only as text.
+// Shows the data that html.go, matrix.go and profile.go have worked out. It decides no access, and it sets text only as text.
 "use strict";
 
-/** @typedef {{name: string, note?: string, facts: ?string[][], profile: number}} Row */
+/** @typedef {{name: string, note?: string, facts: ?string[][], profile: number, way?: number}} Row */
 
 /** @param {string} id */
 const byId = (id) => document.getElementById(id);
@@ -127,19 +127,24 @@ function renderRow(row) {
   return element("tr", "", name, ...cells);
 }
 
+/** @param {Row} row */
+function factsOf(row) {
+  if (row.way === undefined) return row.facts ?? [];
+  return data.ways[row.way].map((i) => ["Binding rule", data.conditions[i]]);
+}
+
 function showRows() {
   const matches = searchOf("search");
-  const sourceMatches = data.sources.map((source) => matches(source.title) || source.rules.some((rule) => matches(rule[2])));
+  const sourceMatches = data.sources.map((source) => matches(source.title) || source.rules.some((rule) => matches(rule.text)));
+  const routeMatches = data.routes.map((route) => matches(route.via ?? "") || route.sources.some((i) => sourceMatches[i]));
   const isWanted = (/** @type {Row} */ row) =>
-    [row.name, row.note ?? "", ...(row.facts ?? []).map((fact) => fact[1])].some(matches) ||
-    data.profiles[row.profile].paths.some((path) => sourceMatches[path.source] || matches(path.via ?? ""));
+    [row.name, row.note ?? "", ...factsOf(row).map((fact) => fact[1])].some(matches) ||
+    data.profiles[row.profile].routes.some((i) => routeMatches[i]);
   showList("rows", data.rows.filter(isWanted), renderRow, "No token matches.");
 }
 
 // The paths of one token.
 
-/** The resources whose rules decide about another. */
-const governing = { intention: ["service"], mesh: ["mesh", "operator"], peering: ["peering", "operator"] };
 /** @type {{row: Row, resource: string}} */
 let chosen;
 
@@ -148,7 +153,7 @@ function openPanel(row, resource = "") {
   chosen = { row, resource };
   const profile = data.profiles[row.profile];
   byId("panel-title").textContent = row.note ? `${row.name} (${row.note})` : row.name;
-  showFacts("panel-facts", row.facts ?? []);
+  showFacts("panel-facts", factsOf(row));
   byId("panel-note").textContent = profile.doubt ? "Part of this access is unknown: " + profile.doubt + "." : "";
   const tabs = ["", ...data.resources.filter((name, column) => profile.cells[column] || pathsOf(row, name).length > 0)];
   byId("tabs").replaceChildren(...tabs.map((name) => {
@@ -165,13 +170,21 @@ function openPanel(row, resource = "") {
 
 /** @param {Row} row @param {string} resource */
 function pathsOf(row, resource) {
-  const wanted = governing[resource] ?? [resource];
-  const paths = data.profiles[row.profile].paths.flatMap((path) => {
-    const source = data.sources[path.source];
-    const steps = [row.name, path.via, source.title].filter(Boolean);
-    return source.rules.map(([about, level, text], index) => ({ about, level, text, steps, beaten: path.beaten?.[index] }));
-  });
+  const wanted = data.governing[resource] ?? [resource];
+  const profile = data.profiles[row.profile];
+  const routes = profile.routes.map((i) => data.routes[i]);
+  const paths = routes.flatMap((route) => route.sources.flatMap((i) => {
+    const steps = [row.name, route.via, data.sources[i].title].filter(Boolean);
+    return data.sources[i].rules.map((rule) => ({ ...rule, steps, beaten: whyBeaten(rule, profile) }));
+  }));
   return paths.filter((path) => !resource || wanted.includes(path.about));
+}
+
+/** Returns nothing for a rule whose level stands. */
+function whyBeaten(rule, profile) {
+  if (rule.isVoid) return "It does not count here, or its effect is unknown.";
+  const [level, verdict] = profile.winners?.[rule.head] ?? [rule.level];
+  return level === rule.level ? undefined : verdict;
 }
 
 function renderPath(path) {

@@ -1,0 +1,135 @@
+package access
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Edit is a change to the rules for one target. It can move only the answers under that target.
+type Edit struct {
+	rules.Target
+	// From and To are the levels before and after, of which one may be empty.
+	// They are set only if the edit is that simple, so that any number of equal edits act as one.
+	From, To rules.Level
+}
+
+// IsSimple reports whether the edit has its levels.
+func (e Edit) IsSimple() bool { return e.From != e.To }
+
+// Footprint is all that a write can change for the tokens that it reaches.
+type Footprint struct {
+	Edits []Edit
+	// IsTotal is true if it can change the answer for any name.
+	IsTotal bool
+}
+
+// FootprintOfUpdate returns that of a change to a policy.
+func FootprintOfUpdate(setting acl.Setting, before, after *acl.Policy) Footprint {
+	was, is := sourceOf(before), sourceOf(after)
+	if was.isUnreadable() || is.isUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
+		return footprintOf(setting, was, is)
+	}
+
+	var f Footprint
+	old, current := byTarget(was), byTarget(is)
+	for _, source := range []*Source{was, is} {
+		for _, rule := range source.Rules.Set().Rules {
+			if from, to := old[rule.Target], current[rule.Target]; !slices.Equal(from, to) {
+				f.Edits = append(f.Edits, editOf(setting, source, rule, from, to))
+			}
+		}
+	}
+	return f
+}
+
+func byTarget(source *Source) map[rules.Target][]rules.Rule {
+	lists := map[rules.Target][]rules.Rule{}
+	for _, rule := range source.Rules.Set().Rules {
+		lists[rule.Target] = append(lists[rule.Target], rule)
+	}
+	return lists
+}
+
+// editOf takes the rules for one target before and after, of which rule is one.
+func editOf(setting acl.Setting, source *Source, rule rules.Rule, from, to []rules.Rule) Edit {
+	edit := Edit{Target: reachOf(setting, source, rule)}
+	isIntricate := func(r rules.Rule) bool { return castsDoubt(r) || r.Intentions != "" || r.Extra != "" }
+	if !source.Counts(setting, rule) || slices.ContainsFunc(slices.Concat(from, to), isIntricate) {
+		return edit
+	}
+	if len(from) > 0 {
+		edit.From = from[0].Policy
+	}
+	if len(to) > 0 {
+		edit.To = to[0].Policy
+	}
+	return edit
+}
+
+// FootprintOfPolicy returns that of a write through which a token gets a policy, or loses it.
+func FootprintOfPolicy(setting acl.Setting, policy *acl.Policy) Footprint {
+	return footprintOf(setting, sourceOf(policy))
+}
+
+// FootprintOfIdentities is FootprintOfPolicy for the identities and templates among some grants.
+func FootprintOfIdentities(setting acl.Setting, grants acl.Grants) Footprint {
+	var sources []*Source
+	for _, service := range grants.Services {
+		sources = append(sources, serviceSource(Route{}, service.Name))
+	}
+	for _, node := range grants.Nodes {
+		sources = append(sources, nodeSource(Route{}, node.Name))
+	}
+	for _, template := range grants.Templates {
+		sources = append(sources, templateSource(Route{}, setting, template))
+	}
+	// Identities of one name merge, so any of them may turn out to be limited to some datacenters.
+	for _, source := range sources {
+		source.datacenters = []string{setting.Datacenter}
+	}
+	return footprintOf(setting, sources...)
+}
+
+func sourceOf(policy *acl.Policy) *Source {
+	if policy.ID == acl.ManagementID {
+		return &Source{Rules: managementRules()}
+	}
+	return &Source{Rules: policy.Rules, datacenters: policy.Datacenters}
+}
+
+func footprintOf(setting acl.Setting, sources ...*Source) (f Footprint) {
+	for _, source := range sources {
+		if source.isUnreadable() {
+			return Footprint{IsTotal: true}
+		}
+		for _, rule := range source.Rules.Set().Rules {
+			f.Edits = append(f.Edits, Edit{Target: reachOf(setting, source, rule)})
+		}
+	}
+	return f
+}
+
+// Footprint returns the names on which an assertion depends all at once, as a call does that needs several.
+// It has none for an assertion that holds for each name apart.
+func (e Expectation) Footprint() (f Footprint) {
+	var questions []Question
+	if e.Resource == Intention && e.Name == "*" {
+		questions = append(questions, e.Question)
+	}
+	if e.Call != nil {
+		for _, need := range e.Call.mapping.Needs {
+			for other := &need; other != nil; other = other.Or {
+				questions = append(questions, Question{Resource: other.Resource, Region: Region{other.Name, other.Prefix}})
+			}
+		}
+	}
+	for _, q := range questions {
+		if q.Resource == Intention && q.Name == "*" {
+			q.Region = Region{Prefix: true}
+		}
+		f.Edits = append(f.Edits, Edit{Target: rules.Target{Resource: governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
+	}
+	return f
+}

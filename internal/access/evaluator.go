@@ -1,0 +1,95 @@
+package access
+
+import (
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// Evaluator gathers the access of many tokens of one estate. It merges the large policies
+// that they have in common only once, so that a token costs no more than its other rules.
+type Evaluator struct {
+	estate  *acl.Estate
+	setting acl.Setting
+	// layers has a key for each set of large policies that has been seen, and a layer once a second token has it.
+	layers map[string]*layer
+}
+
+// layer is the merge of some policies about which there is no doubt.
+type layer struct {
+	sources []*Source
+	entries map[target]*entry
+	// The lists have the entries again: all, those that may allow, and those that are contested.
+	all, allowing, contested []*entry
+	byResource               map[rules.Resource][]*entry
+}
+
+var noLayer = &layer{}
+
+// largePolicy is the number of rules from which sharing a policy's merge pays.
+const largePolicy = 32
+
+// NewEvaluator returns one for an estate. What Unread names for a token must have been read before it is gathered.
+func NewEvaluator(estate *acl.Estate, setting acl.Setting) *Evaluator {
+	return &Evaluator{estate, setting, map[string]*layer{}}
+}
+
+// Of returns the same access as the function Of. Of two equal rules, it may name the other as the one that decides.
+func (v *Evaluator) Of(token *acl.Token) *Access {
+	whole := holdingsOf(v.estate, v.setting, token)
+	rest := *whole
+	rest.sources = nil
+	var large []*Source
+	for _, source := range whole.sources {
+		isLarge := source.Policy != nil && source.Rules != nil && len(source.Rules.Set().Rules) >= largePolicy
+		if isLarge && len(source.datacenters) == 0 {
+			large = append(large, source)
+		} else {
+			rest.sources = append(rest.sources, source)
+		}
+	}
+	if shared := v.layerOf(large); shared != nil {
+		return rest.merge(v.setting, shared)
+	}
+	return whole.merge(v.setting, nil)
+}
+
+// layerOf returns nil if there are no sources, or if there is any doubt about them.
+func (v *Evaluator) layerOf(sources []*Source) *layer {
+	if len(sources) == 0 {
+		return nil
+	}
+	var k key
+	for _, source := range sources {
+		k.text(source.Policy.ID)
+		k.route(source.Route)
+	}
+	known, wasSeen := v.layers[string(k)]
+	if known != nil {
+		return known
+	}
+	merged := (&holdings{sources: sources}).merge(v.setting, nil)
+	if !merged.IsCertain() {
+		return nil
+	}
+	l := newLayer(merged)
+	v.layers[string(k)] = nil
+	if wasSeen { // to keep the layer of every token's own policies would take much memory
+		v.layers[string(k)] = l
+	}
+	return l
+}
+
+func newLayer(merged *Access) *layer {
+	l := &layer{sources: merged.sources, entries: merged.entries, byResource: map[rules.Resource][]*entry{}}
+	for t, e := range merged.entries {
+		l.all = append(l.all, e)
+		l.byResource[t.resource] = append(l.byResource[t.resource], e)
+		if e.mayAllow() {
+			l.allowing = append(l.allowing, e)
+		}
+		if e.isContested() {
+			l.contested = append(l.contested, e)
+		}
+	}
+	return l
+}

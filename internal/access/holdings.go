@@ -1,0 +1,180 @@
+package access
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Objects are what a token's links lead to. An *acl.Estate is such a thing.
+type Objects interface {
+	Get(kind acl.Kind, id string) acl.Object
+	WasRemoved(kind acl.Kind, id string) bool
+}
+
+// holdings are the sources of a token's rules in every datacenter, before they are merged.
+type holdings struct {
+	// token is nil if it does not exist.
+	token   *acl.Token
+	sources []*Source
+	// doubts are about what could not be followed, by the resource that they concern.
+	doubts map[rules.Resource][]doubt
+	// contested has the service identities that count in some datacenters only on some releases.
+	contested []acl.ServiceIdentity
+	// onOlderReleases is set if the release is unknown, and there are such identities.
+	onOlderReleases *holdings
+}
+
+func holdingsOf(objects Objects, setting acl.Setting, token *acl.Token) *holdings {
+	scopedWins := setting.Release.Has(release.ScopedIdentityWins)
+	h := walk(objects, setting, token, scopedWins != release.No)
+	if scopedWins == release.Unknown && len(h.contested) > 0 {
+		h.onOlderReleases = walk(objects, setting, token, false)
+	}
+	return h
+}
+
+// areLocal reports whether each source bears only on the resources that its rules name.
+// Otherwise something cannot be read, or depends on the release, and no part of the holdings can be judged alone.
+func (h *holdings) areLocal() bool {
+	return len(h.doubts) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).isUnreadable)
+}
+
+// walker goes from a token to all its sources.
+type walker struct {
+	*holdings
+	objects Objects
+	setting acl.Setting
+	// The server merges the service identities and templates of a token and its roles, in this order.
+	services  []held[acl.ServiceIdentity]
+	templates []held[acl.Template]
+}
+
+func walk(objects Objects, setting acl.Setting, token *acl.Token, scopedWins bool) *holdings {
+	w := &walker{holdings: &holdings{token: token}, objects: objects, setting: setting}
+	if token == nil {
+		return w.holdings
+	}
+	if token.HasLegacyAccess() {
+		w.add(&Source{Kind: LegacySource, Rules: token.Legacy}, nil)
+	}
+	w.grants(Route{}, token.Grants)
+	w.namespaceDefaults()
+	w.mergeServices(scopedWins)
+	w.mergeTemplates()
+	return w.holdings
+}
+
+// held is something that a token has, with the role that it has it through.
+type held[T any] struct {
+	via   Route
+	grant T
+}
+
+func (w *walker) grants(via Route, grants acl.Grants) {
+	for _, link := range grants.Policies {
+		if link.ID == acl.ManagementID {
+			w.add(via.to(PolicySource, link.String(), managementRules()), nil)
+		} else if policy, ok := w.follow(via, acl.PolicyKind, link).(*acl.Policy); ok {
+			source := via.to(PolicySource, policy.Name, policy.Rules)
+			source.Policy = policy
+			w.add(source, policy.Datacenters)
+		}
+	}
+	for _, service := range grants.Services {
+		w.services = append(w.services, held[acl.ServiceIdentity]{via, service})
+	}
+	for _, node := range grants.Nodes {
+		w.add(nodeSource(via, node.Name), []string{node.Datacenter})
+	}
+	for _, template := range grants.Templates {
+		w.templates = append(w.templates, held[acl.Template]{via, template})
+	}
+	for _, link := range grants.Roles {
+		if role, ok := w.follow(via, acl.RoleKind, link).(*acl.Role); ok {
+			w.grants(Route{IsDefault: via.IsDefault, Role: role}, role.Grants)
+		}
+	}
+}
+
+// namespaceDefaults counts the defaults that live in the task's namespace. How the rules
+// of another namespace's policy apply here is not public, so what they mention is unknown.
+func (w *walker) namespaceDefaults() {
+	via := Route{IsDefault: true}
+	defaults := w.setting.Namespace
+	if defaults.Unknown {
+		w.doubt("", diag.Plain("the namespace's default policies and roles could not be read"), "")
+	}
+	inside := acl.Grants{Roles: defaults.Roles}
+	for _, link := range defaults.Policies {
+		outside := defaults.Outside[link.ID]
+		if outside == nil || outside.Set().Unreadable != "" {
+			inside.Policies = append(inside.Policies, link)
+			continue
+		}
+		for _, rule := range outside.Set().Rules {
+			w.doubt(rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
+		}
+	}
+	w.grants(via, inside)
+}
+
+// mergeServices makes one identity of all that have one name, as the server does at each use of a token.
+func (w *walker) mergeServices(scopedWins bool) {
+	scopes := map[string][]string{}
+	unscoped := map[string]bool{}
+	for _, h := range w.services {
+		scopes[h.grant.Name] = append(scopes[h.grant.Name], h.grant.Datacenters...)
+		unscoped[h.grant.Name] = unscoped[h.grant.Name] || len(h.grant.Datacenters) == 0
+	}
+	for _, h := range w.services {
+		name, datacenters := h.grant.Name, h.grant.Datacenters
+		if unscoped[name] && len(scopes[name]) > 0 {
+			w.contested = append(w.contested, acl.ServiceIdentity{Name: name, Datacenters: scopes[name]})
+			if !scopedWins && len(datacenters) > 0 {
+				continue
+			}
+			if scopedWins && len(datacenters) == 0 {
+				datacenters = acl.Sorted(scopes[name])
+			}
+		}
+		w.add(serviceSource(h.via, name), datacenters)
+	}
+}
+
+// mergeTemplates counts only the first of equal templates, whatever datacenters the others have.
+func (w *walker) mergeTemplates() {
+	seen := map[string]bool{}
+	for _, h := range w.templates {
+		template := h.grant
+		if seen[template.Identity()] {
+			continue
+		}
+		seen[template.Identity()] = true
+		w.add(templateSource(h.via, w.setting, template), template.Datacenters)
+	}
+}
+
+func (w *walker) follow(via Route, kind acl.Kind, link acl.Link) acl.Object {
+	found := w.objects.Get(kind, link.ID)
+	if found == nil && !w.objects.WasRemoved(kind, link.ID) {
+		w.doubt("", diag.Textf("%s%s %q was not found", via, kind, link), "")
+	}
+	return found
+}
+
+// add notes a source that applies in the given datacenters, or in all if there are none.
+func (w *walker) add(source *Source, datacenters []string) {
+	source.datacenters = datacenters
+	w.sources = append(w.sources, source)
+}
+
+func (w *walker) doubt(resource rules.Resource, reason diag.Text, evidence string) {
+	if w.doubts == nil {
+		w.doubts = map[rules.Resource][]doubt{}
+	}
+	w.doubts[resource] = append(w.doubts[resource], doubt{reason, evidence})
+}

@@ -1,0 +1,104 @@
+package access
+
+import (
+	"iter"
+	"slices"
+
+	"keyward/internal/rules"
+)
+
+// Merged is what all of a token's rules for one target come to.
+type Merged struct {
+	rules.Rule
+	// From and IntentionsFrom are the sources of the levels that won.
+	From, IntentionsFrom *Source
+	// Contributions are the rules that were merged.
+	Contributions []Contribution
+}
+
+// Contribution is one rule of one source.
+type Contribution struct {
+	Source *Source
+	Rule   *rules.Rule
+}
+
+func (e *entry) merged() (Merged, bool) {
+	if e == nil {
+		return Merged{}, false
+	}
+	return Merged{e.rule, e.from, e.intentionsFrom, e.contributions}, true
+}
+
+// MergedAt returns the merged rule for exactly one target.
+func (a *Access) MergedAt(t rules.Target) (Merged, bool) {
+	if t.Scope != (rules.Scope{}) {
+		return Merged{}, false
+	}
+	return a.entry(targetOf(t)).merged()
+}
+
+// MergedAbove returns the merged rule that would decide a target's names if there were none for the target itself.
+func (a *Access) MergedAbove(t rules.Target) (Merged, bool) {
+	longest := len(t.Name)
+	if t.Prefix {
+		longest--
+	}
+	if !t.Resource.IsNamed() || longest < 0 {
+		return Merged{}, false
+	}
+	return a.find(t.Resource, Region{t.Name[:longest], true}).merged()
+}
+
+// ExampleOf returns a name that the rule for a target decides.
+func (a *Access) ExampleOf(t rules.Target) string {
+	if !t.Prefix {
+		return t.Name
+	}
+	return a.example(t.Resource, Region{t.Name, true})
+}
+
+// Allowing returns the merged rules that allow anything, or that may.
+func (a *Access) Allowing() []Merged {
+	return sortedMerged(a.entriesWhere((*entry).mayAllow, a.shared.allowing))
+}
+
+// Contested returns the merged rules for the targets to which the sources give different levels.
+func (a *Access) Contested() []Merged {
+	return sortedMerged(a.entriesWhere((*entry).isContested, a.shared.contested))
+}
+
+func sortedMerged(entries iter.Seq[*entry]) (list []Merged) {
+	byTarget := func(a, b *entry) int { return a.rule.Target.Compare(b.rule.Target) }
+	for _, e := range slices.SortedFunc(entries, byTarget) {
+		merged, _ := e.merged()
+		list = append(list, merged)
+	}
+	return list
+}
+
+// RuleOf returns the rule that one of the sources has contributed.
+func (m Merged) RuleOf(source *Source) rules.Rule {
+	return *m.Contributions[slices.IndexFunc(m.Contributions, func(c Contribution) bool { return c.Source == source })].Rule
+}
+
+// IsUnanimous reports whether all the rules that were merged have the same levels.
+func (m Merged) IsUnanimous() bool {
+	return !slices.ContainsFunc(m.Contributions, func(c Contribution) bool {
+		return c.Rule.Policy != m.Policy || c.Rule.Intentions != m.Intentions
+	})
+}
+
+// DenyingAbove returns the sources that have a deny for a prefix that is wider than a target.
+func (a *Access) DenyingAbove(t rules.Target) (sources []*Source) {
+	for above, found := a.MergedAbove(t); found; above, found = a.MergedAbove(above.Target) {
+		if !above.Denies() {
+			continue
+		}
+		for _, c := range above.Contributions {
+			if c.Rule.Denies() {
+				sources = append(sources, c.Source)
+			}
+		}
+	}
+	return sources
+}

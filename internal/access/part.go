@@ -1,0 +1,99 @@
+package access
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// part stands for all the sources that are the same to a comparison.
+type part struct {
+	*Source
+	id      int
+	ruleIDs []int
+	// isPlain is true if the source applies everywhere and casts no doubt. Only then can some of its rules be left out.
+	isPlain bool
+}
+
+// origin is what tells a source's rules without a look at them.
+type origin struct {
+	policyRules *acl.Rules
+	kind        SourceKind
+	name        string
+}
+
+// placedRule is a rule together with, unless its part is plain, that part's number.
+type placedRule struct {
+	rules.Rule
+	part int
+}
+
+func (n *narrower) partsOf(moment *Moment) []*part {
+	parts := make([]*part, len(moment.sources))
+	for i, source := range moment.sources {
+		from := origin{kind: source.Kind, name: source.Name}
+		if source.Kind == PolicySource || source.Kind == LegacySource {
+			from.policyRules = source.Rules
+		}
+		parts[i] = n.byOrigin[from]
+		if parts[i] == nil || len(source.datacenters) > 0 {
+			parts[i] = n.partOf(source)
+		}
+		if parts[i].isPlain {
+			n.byOrigin[from] = parts[i]
+		}
+	}
+	return distinct(parts)
+}
+
+// distinct puts the plain parts in one order. The others stay in theirs, since the first doubt is the one that is shown.
+func distinct(parts []*part) []*part {
+	rank := func(p *part) int {
+		if p.isPlain {
+			return p.id
+		}
+		return math.MaxInt
+	}
+	slices.SortStableFunc(parts, func(a, b *part) int { return cmp.Compare(rank(a), rank(b)) })
+	return slices.Compact(parts)
+}
+
+func (n *narrower) partOf(source *Source) *part {
+	list := source.Rules.Set().Rules
+	isPlain := len(source.datacenters) == 0 && !slices.ContainsFunc(list, castsDoubt)
+	var k key
+	k.flag(isPlain)
+	if !isPlain { // a doubt names its source
+		k.route(source.Route)
+		k.text(string(source.Kind))
+		k.text(source.Name)
+		k.texts(source.datacenters)
+	}
+	for _, rule := range list {
+		k.rule(rule)
+	}
+	if known := n.parts[string(k)]; known != nil {
+		return known
+	}
+
+	p := &part{Source: source, id: len(n.parts) + 1, isPlain: isPlain}
+	for _, rule := range list {
+		placed := placedRule{Rule: rule}
+		if !isPlain {
+			placed.part = p.id
+		}
+		if _, isKnown := n.ruleIDs[placed]; !isKnown {
+			n.ruleIDs[placed] = len(n.ruleIDs)
+		}
+		p.ruleIDs = append(p.ruleIDs, n.ruleIDs[placed])
+	}
+	n.parts[string(k)] = p
+	return p
+}
+
+func castsDoubt(rule rules.Rule) bool {
+	return rule.Scope != rules.Scope{} || rule.Sentinel || !rule.IsCanonical()
+}
