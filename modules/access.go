@@ -142,7 +142,7 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
-	request := a.offline.read(task, a.allowUnknownRules)
+	request := a.offline.read(ctx, task, a.allowUnknownRules)
 	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
 	simulated, err := offline.Simulate(&task.Report, setting.Release, request)
 	if err != nil {

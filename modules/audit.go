@@ -123,7 +123,7 @@ func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Resul
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
 	}
-	request := a.offline.read(task, true) // an unknown word is a finding
+	request := a.offline.read(ctx, task, true) // an unknown word is a finding
 	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
 	return offline.Audit(&task.Report, setting, request, a.options)
 }

@@ -2,12 +2,14 @@ package modules
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/input"
+	"keyward/internal/interrupt"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/schema"
@@ -23,24 +25,34 @@ func srcOption(paths *[]string) option.Option {
 }
 
 // readEstate returns the request that a task's own lists and the files in its option src make together.
-func readEstate(task *ansible.Task, lists input.Lists, src []string, allowUnknownRules bool) plan.Request {
-	var request plan.Request
-	reader := input.Reader{Report: &task.Report, AllowUnknownRules: allowUnknownRules}
-	reader.AddLists(&request, lists)
+func readEstate(
+	ctx context.Context, task *ansible.Task, lists input.Lists, src []string, allowUnknownRules bool,
+) plan.Request {
+	request, err := interrupt.Reporting(ctx, &task.Report, func(report *diag.Report) (request plan.Request) {
+		reader := input.Reader{Report: report, AllowUnknownRules: allowUnknownRules}
+		reader.AddLists(&request, lists)
+		reader.AddFiles(&request, srcPath, filesOf(task, reader, src))
+		return request
+	})
+	if err != nil {
+		task.Problems.AddError(&plan.Failure{Cause: err})
+	}
+	return request
+}
 
-	at := diag.Path{"src"}
-	var files []document.File
+var srcPath = diag.Path{"src"}
+
+func filesOf(task *ansible.Task, reader input.Reader, src []string) (files []document.File) {
 	for i, path := range src {
 		found, sent := task.ControllerFiles(i)
 		if !sent { // there is no action plugin, so they are where the module runs
-			found = reader.FilesAt(at, path)
+			found = reader.FilesAt(srcPath, path)
 		} else if len(found) == 0 {
-			task.Problems.AddErrorAt(at.To(&diag.File{Name: path}), input.ErrNoFiles)
+			reader.Report.Problems.AddErrorAt(srcPath.To(&diag.File{Name: path}), input.ErrNoFiles)
 		}
 		files = append(files, found...)
 	}
-	reader.AddFiles(&request, at, files)
-	return request
+	return files
 }
 
 // offlineEstate is an estate that a task gives in place of a server.
@@ -73,9 +85,9 @@ func (e *offlineEstate) options() []option.Option {
 
 func (e *offlineEstate) isGiven() bool { return e.inline != nil || e.src != nil }
 
-func (e *offlineEstate) read(task *ansible.Task, allowUnknownRules bool) plan.Request {
+func (e *offlineEstate) read(ctx context.Context, task *ansible.Task, allowUnknownRules bool) plan.Request {
 	inline := cmp.Or(e.inline, &inlineEstate{})
-	request := readEstate(task, inline.lists, e.src, allowUnknownRules)
+	request := readEstate(ctx, task, inline.lists, e.src, allowUnknownRules)
 	request.Strict = inline.strict
 	return request
 }

@@ -120,7 +120,7 @@ func (a *syncArgs) Options() []option.Option {
 }
 
 func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	request := readEstate(task, a.lists, a.src, a.allowUnknownRules)
+	request := readEstate(ctx, task, a.lists, a.src, a.allowUnknownRules)
 	request.Sync = &a.sync
 	request.Strict = a.strict
 	outcome, err := a.converge(ctx, task, request)

@@ -2,6 +2,7 @@ package access_test
 
 import (
 	"flag"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -230,4 +231,45 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestTheEvaluatorsShortcutsChangeNoAnswer(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		estate, _, setting := estates(t)
+		if rapid.Bool().Draw(t, "unknown setting") {
+			setting = acl.Setting{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
+		}
+		for _, id := range []string{"p1", "p2"} { // they become large enough to be shared
+			large := *estate.Get(acl.PolicyKind, id).(*acl.Policy)
+			large.Rules = &acl.Rules{Text: large.Rules.Text}
+			for i := range 40 {
+				large.Rules.Text += fmt.Sprintf("key \"b%d\" { policy = \"deny\" }\n", i)
+			}
+			estate.Put(&large)
+		}
+		evaluator := access.NewEvaluator(estate, setting)
+		for _, id := range []string{"t1", "t2", "t3", "t1", "t2", "t3"} {
+			whole, shared := access.Of(estate, setting, estate.Token(id)), evaluator.Of(estate.Token(id))
+			for _, resource := range resources {
+				for _, level := range access.Levels(resource) {
+					checkShortcuts(t, whole, shared, access.AnyName(resource, level))
+				}
+			}
+		}
+	})
+}
+
+func checkShortcuts(t *rapid.T, whole, shared *access.Access, q access.Question) {
+	same := func(a, b access.Decision) bool { return a.Name == b.Name && a.Verdict() == b.Verdict() }
+	cases := whole.Cases(q)
+	if !slices.EqualFunc(shared.Cases(q), cases, same) {
+		t.Fatalf("%s: the cases differ", q)
+	}
+	want, _ := access.FirstOf(cases, access.Allowed, access.Unknown)
+	if got, _ := shared.MayHave(q); !same(got, want) {
+		t.Fatalf("%s: got %s, want %s", q, got.Reason(), want.Reason())
+	}
+	if _, hasException := access.FirstOf(cases, access.Denied, access.Unknown); shared.HasEverywhere(q) == hasException {
+		t.Fatalf("%s: it has an exception: %t", q, hasException)
+	}
 }

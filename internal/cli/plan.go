@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/input"
+	"keyward/internal/interrupt"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"
@@ -59,7 +61,12 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	client := a.server.dial(&s.report)
 	defer s.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })()
 
-	request := readEstate(input.Reader{Report: &s.report, AllowUnknownRules: a.allowUnknownRules}, operands...)
+	request, err := interrupt.Reporting(ctx, &s.report, func(report *diag.Report) plan.Request {
+		return readEstate(input.Reader{Report: report, AllowUnknownRules: a.allowUnknownRules}, operands...)
+	})
+	if err != nil {
+		return output.Result{}, &plan.Failure{Cause: err}
+	}
 	request.Sync = &a.sync
 	request.AllowLockout = a.allowLockout
 	request.Strict = a.strict

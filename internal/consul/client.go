@@ -14,7 +14,6 @@ import (
 
 	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
-	"golang.org/x/sync/semaphore"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -70,9 +69,7 @@ type Client struct {
 	policyCount int
 	// lockNameIsTaken is true if somebody has made a policy of their own under the lock's name.
 	lockNameIsTaken bool
-	// rateLimited is true once the server has limited the rate of our writes. They then take turns through oneWriter.
-	rateLimited atomic.Bool
-	oneWriter   *semaphore.Weighted
+	pacer           *pacer
 
 	requests atomic.Int64
 	// sendsPolicyHeader is true once the agent has sent a header that came with release 1.9.
@@ -152,7 +149,7 @@ func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 		address:        address,
 		timeout:        o.Timeout,
 		timeoutIsGiven: o.TimeoutIsGiven,
-		oneWriter:      semaphore.NewWeighted(1),
+		pacer:          newPacer(),
 		dialled:        time.Now(),
 		secret:         secret,
 		credential:     credential,

@@ -15,6 +15,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/interrupt"
 )
 
 // This file puts a failed request into words that name the cause and the fix.
@@ -29,8 +30,6 @@ var (
 	headersOption  = diag.Either("headers", "--header")
 	timeoutOption  = diag.Option("timeout")
 )
-
-var errStopped = diag.Errorf("the %s was stopped", diag.Run)
 
 // tlsFault is a way in which the two ends disagree about TLS.
 type tlsFault int
@@ -95,7 +94,7 @@ func (c *Client) explain(err error, waited diag.Text) diag.Text {
 	case errors.Is(err, context.DeadlineExceeded):
 		return diag.Textf("the agent at %s did not answer%s; check it, or raise %s", c.address, waited, timeoutOption)
 	case errors.Is(err, context.Canceled):
-		return diag.Textf("%v", errStopped)
+		return diag.Textf("%v", interrupt.ErrStopped)
 	}
 	return diag.Textf("the connection to the agent at %s broke: %v%s", c.address, err, waited)
 }

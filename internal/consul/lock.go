@@ -53,6 +53,12 @@ type lock struct {
 	lost    bool
 }
 
+func (l *lock) age() time.Duration {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return time.Since(l.renewed)
+}
+
 // Lock waits until no other run is writing, and keeps other runs out until unlock is called.
 func (c *Client) Lock(ctx context.Context) (unlock func(), err error) {
 	if c.localCaller {
@@ -91,7 +97,10 @@ func (c *Client) hold(ctx context.Context, held *lock) (unlock func()) {
 	var renewer sync.WaitGroup
 	renewer.Go(func() {
 		for pause(untilUnlock, held.period/renewalsPerPeriod) == nil {
-			_ = c.renew(renewal, held) // confirmLock deals with a failure
+			// Under a rate limit, each renewal takes the place of a write, and the writes renew the lock often enough.
+			if !c.pacer.isLimited() || held.age() > held.period/2+held.period/renewalsPerPeriod {
+				_ = c.renew(renewal, held) // confirmLock deals with a failure
+			}
 		}
 	})
 	return sync.OnceFunc(func() {
@@ -109,8 +118,12 @@ func (c *Client) hold(ctx context.Context, held *lock) (unlock func()) {
 }
 
 func (c *Client) renew(ctx context.Context, held *lock) error {
-	sent := time.Now()
-	_, err := c.do(ctx, request{method: http.MethodPut, path: held.path, body: held.body})
+	var sent time.Time
+	noteAttempt := func(context.Context) error {
+		sent = time.Now()
+		return nil
+	}
+	_, err := c.do(ctx, request{method: http.MethodPut, path: held.path, body: held.body, before: noteAttempt})
 	held.mutex.Lock()
 	defer held.mutex.Unlock()
 	if err == nil && sent.After(held.renewed) {

@@ -10,7 +10,6 @@ import (
 
 	"keyward/internal/diag"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
 )
@@ -56,12 +55,7 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 	timeout := cmp.Or(r.timeout, c.timeout)
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	waits := backoff.ExponentialBackOff{
-		InitialInterval:     25 * time.Millisecond,
-		RandomizationFactor: 0.5,
-		Multiplier:          2,
-		MaxInterval:         time.Second,
-	}
+	usualWaits, limitedWaits := waitsAfter(false), waitsAfter(true)
 	failure := &requestError{}
 	for {
 		created, err := r.prepare(ctx, failure.unconfirmed)
@@ -90,6 +84,10 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 		}
 		if failure.cause == nil || ctx.Err() == nil { // the last real error says more than "time is up"
 			failure.cause = err
+		}
+		waits := usualWaits
+		if isRateLimit(err) && !r.isRead() {
+			waits = limitedWaits
 		}
 		if !repeat || pause(ctx, waits.NextBackOff()) != nil {
 			failure.message = c.explain(failure.cause, diag.Text{})

@@ -2,7 +2,6 @@ package consul
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strings"
 
@@ -16,22 +15,12 @@ import (
 type object = map[string]any
 
 // Write makes one change. It returns the object as it is now stored, or nil after a removal.
-//
-// Once the server has limited the rate, writes take turns, and the timeout of each starts with its turn.
-// If they all kept competing, an unlucky one could be turned away until its time was up.
-func (c *Client) Write(ctx context.Context, change acl.Change) (acl.Object, error) {
-	if !c.rateLimited.Load() {
-		stored, err := c.write(ctx, change, request{stopAtRateLimit: true})
-		if !errors.Is(err, errRateLimited) {
-			return stored, err
-		}
-		c.rateLimited.Store(true)
-	}
-	if c.oneWriter.Acquire(ctx, 1) != nil {
-		return nil, errStopped
-	}
-	defer c.oneWriter.Release(1)
-	return c.write(ctx, change, request{})
+func (c *Client) Write(ctx context.Context, change acl.Change) (stored acl.Object, err error) {
+	err = c.pacer.do(ctx, func(stopAtRateLimit bool) (err error) {
+		stored, err = c.write(ctx, change, request{stopAtRateLimit: stopAtRateLimit})
+		return err
+	})
+	return stored, err
 }
 
 func (c *Client) write(ctx context.Context, change acl.Change, r request) (acl.Object, error) {

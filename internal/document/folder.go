@@ -1,6 +1,7 @@
 package document
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,7 +23,7 @@ func Files(path string) ([]File, error) {
 	if !IsFolder(path) {
 		return []File{fileAt(path)}, nil
 	}
-	files, err := filesBelow(path)
+	files, err := folderWalk{}.filesBelow(path)
 	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
 	return files, err
 }
@@ -37,7 +38,20 @@ func fileAt(path string) File {
 	return File{Name: path, Read: func() ([]byte, error) { return ReadFile(path) }}
 }
 
-func filesBelow(folder string) ([]File, error) {
+// MaxPaths is through how many paths symbolic links may lead to one folder. Their number can double with each level.
+const MaxPaths = 10
+
+// folderWalk counts the paths that have led to each folder.
+type folderWalk map[string]int
+
+func (w folderWalk) filesBelow(folder string) ([]File, error) {
+	resolved, err := filepath.EvalSymlinks(folder)
+	if err != nil {
+		return nil, err
+	}
+	if w[resolved]++; w[resolved] > MaxPaths {
+		return nil, fmt.Errorf("symbolic links lead to the folder %s in more than %d ways; keep one", resolved, MaxPaths)
+	}
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -53,12 +67,15 @@ func filesBelow(folder string) ([]File, error) {
 		case err != nil: // a broken link may have led to a team's whole folder
 			return nil, err
 		case info.IsDir():
-			below, err := filesBelow(path)
+			below, err := w.filesBelow(path)
 			if err != nil {
 				return nil, err
 			}
 			files = append(files, below...)
-		case slices.Contains(Extensions, strings.ToLower(filepath.Ext(path))):
+		case !slices.Contains(Extensions, strings.ToLower(filepath.Ext(path))):
+		case !info.Mode().IsRegular(): // reading it might never end
+			return nil, fmt.Errorf("%s is a pipe or a device, and not a file; move it out of the folder", path)
+		default:
 			files = append(files, fileAt(path))
 		}
 	}

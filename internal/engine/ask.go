@@ -73,5 +73,8 @@ func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.Setti
 		}
 		return missing
 	})
-	return r.Estate, setting, err
+	if err != nil {
+		return nil, acl.Setting{}, err
+	}
+	return r.Estate, setting, nil
 }

@@ -2,15 +2,26 @@ package engine
 
 import (
 	"context"
+	"errors"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/interrupt"
 	"keyward/internal/plan"
 )
 
 // Converge brings the cluster to the state that a request declares. Check mode takes the same
 // path without the writes. Even with an error, the outcome says what was written.
 func (e Engine) Converge(ctx context.Context, request plan.Request) (plan.Outcome, error) {
+	outcome, err := e.converge(ctx, request)
+	_, saysWhatWasWritten := errors.AsType[*plan.Failure](err)
+	if err != nil && ctx.Err() != nil && !saysWhatWasWritten && !outcome.Changed {
+		err = &plan.Failure{Cause: interrupt.ErrStopped}
+	}
+	return outcome, err
+}
+
+func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcome, error) {
 	e.Report.Problems.Add(plan.Validate(request)...)
 	run := run{reader: newReader(e.Store), request: request}
 	run.Files = e.readSecretFiles(request)

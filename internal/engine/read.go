@@ -6,6 +6,7 @@ import (
 	"maps"
 
 	"keyward/internal/acl"
+	"keyward/internal/interrupt"
 	"keyward/internal/plan"
 )
 
@@ -40,9 +41,9 @@ func (r *reader) readUntilComplete(ctx context.Context, try func(plan.Snapshot) 
 
 func (r *reader) complete(ctx context.Context, try func(plan.Snapshot) plan.Missing) error {
 	for {
-		missing := try(r.Snapshot)
-		if missing.IsEmpty() {
-			return nil
+		missing, err := interrupt.Compute(ctx, func() plan.Missing { return try(r.Snapshot) })
+		if err != nil || missing.IsEmpty() {
+			return err
 		}
 		if err := r.fetchObjects(ctx, missing); err != nil {
 			return err
@@ -65,7 +66,10 @@ func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, er
 		p, missing = plan.Build(snapshot, request)
 		return missing
 	})
-	return p, err
+	if err != nil {
+		return nil, err // planning may still go on
+	}
+	return p, nil
 }
 
 // planUnchanged returns the plan of a request if its one object shows that there is nothing to do, and else nil.

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
+	"keyward/internal/interrupt"
 	"keyward/internal/order"
 	"keyward/internal/plan"
 )
@@ -103,8 +104,8 @@ func (w *writer) writeStage(ctx context.Context, stage order.Stage) error {
 	for range min(Concurrency, len(stage)) {
 		group.Go(func() error {
 			for change := range waiting {
-				if err := untilFailure.Err(); err != nil {
-					return err
+				if untilFailure.Err() != nil { // after a failure, that one is the group's error
+					return interrupt.ErrStopped
 				}
 				if err := w.write(ctx, change); err != nil {
 					return err

@@ -5,12 +5,17 @@ import (
 	"slices"
 )
 
-// searchBudget bounds the backtracking of a whole plan. It counts work and not time, so that
+// searchBudget bounds the search of a whole plan. It counts work and not time, so that
 // check mode and the real run find the same order. docs/guarantees.md says what it is enough for.
 const searchBudget = 2_000_000
 
 // budget is the work that is left.
 type budget int
+
+// share is what one search may use, so that some is left for the later ones.
+func (b *budget) share() int { return int(*b) / 2 }
+
+func (b *budget) spend(work int) { *b -= budget(work) }
 
 // backtracker is a depth-first search over the sets of steps that have been taken.
 type backtracker struct {
@@ -22,15 +27,15 @@ type backtracker struct {
 	deadEnds   map[uint64]bool
 }
 
-// backtrack tries every order. It uses half of what is left of the budget at most, so that later searches get some.
+// backtrack tries every order, as far as its share of the budget goes.
 func (s *search) backtrack(left *budget) []*step {
-	b := &backtracker{search: s, limit: int(*left) / 2, keys: map[*step]uint64{}, deadEnds: map[uint64]bool{}}
+	b := &backtracker{search: s, limit: left.share(), keys: map[*step]uint64{}, deadEnds: map[uint64]bool{}}
 	random := rand.NewPCG(1, 1)
 	for _, step := range s.steps {
 		b.keys[step] = random.Uint64()
 	}
 	isComplete := b.complete()
-	*left -= budget(s.work)
+	left.spend(s.work)
 	if !isComplete {
 		return nil
 	}

@@ -74,7 +74,7 @@ func orderAll(groups []*group) {
 // It reports whether the order is safe, but may cost a token some access for a moment.
 func (g *group) orderSafely(left *budget) (mayImprove bool) {
 	safe := standard{noGain: everyone, keepGuards: true}
-	if s := g.newSearch(safe); s.goStraight() {
+	if s := g.newSearch(safe); s.goStraight(left) {
 		g.ordered = s.sequence
 		return s.hasHarmed
 	}

@@ -44,25 +44,28 @@ func (g *group) newSearch(required standard) *search {
 
 // search returns an order that meets a standard, or nil if it finds none.
 func (g *group) search(required standard, left *budget) []*step {
-	if s := g.newSearch(required); s.goStraight() {
+	if s := g.newSearch(required); s.goStraight(left) {
 		return s.sequence
 	}
 	return g.newSearch(required).backtrack(left)
 }
 
-// goStraight never takes a step back, and so needs no budget. It goes through the steps again and again,
-// and takes each one that harms nobody. Only where there is none does it take the least harmful ones.
-func (s *search) goStraight() (isComplete bool) {
+// goStraight never takes a step back. It goes through the steps again and again, and takes each one that harms nobody.
+// Where there is none, it takes the least harmful ones. Only that choice is paid for from the budget, and once its
+// share is used up, any step that keeps to the standard will do.
+func (s *search) goStraight(left *budget) (isComplete bool) {
 	pending := slices.Clone(s.steps)
+	share := left.share()
 	for len(pending) > 0 {
 		var harmful []candidate
-		done := len(s.sequence)
+		done, worked := len(s.sequence), s.work
 		for _, next := range pending {
 			switch c, allowed := s.weigh(next); {
 			case !allowed:
-			case c.isHarmful():
+			case c.isHarmful() && share > 0:
 				harmful = append(harmful, c)
 			default:
+				s.hasHarmed = s.hasHarmed || c.isHarmful()
 				s.take(next)
 			}
 		}
@@ -71,6 +74,8 @@ func (s *search) goStraight() (isComplete bool) {
 		}
 		if len(s.sequence) == done {
 			s.takeLeastHarmful(harmful)
+			left.spend(min(share, s.work-worked))
+			share -= s.work - worked
 		}
 		pending = slices.DeleteFunc(pending, func(step *step) bool { return s.taken[step] })
 	}

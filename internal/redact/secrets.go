@@ -2,6 +2,7 @@
 package redact
 
 import (
+	"maps"
 	"net/url"
 	"regexp"
 	"slices"
@@ -61,6 +62,14 @@ func (s *Secrets) Suspect(text string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.suspects = append(s.suspects, text)
+}
+
+// Include adds the secrets of a collection that nothing uses any more.
+func (s *Secrets) Include(other *Secrets) {
+	s.Hide(slices.AppendSeq(other.others, maps.Keys(other.uuids))...)
+	for _, text := range other.suspects {
+		s.Suspect(text)
+	}
 }
 
 // Masker returns a function that masks the secrets, even where a message has quoted or URL-escaped them.

@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -103,4 +104,33 @@ func TestStoppedTaskGivesUpItsClaim(t *testing.T) {
 	output, _ := signalAt(t, c, c.Task("consul_acl_sync", "{%s}", h.Services("a")), 3, syscall.SIGTERM)
 	h.Contains(t, output, `"failed":true`, `Already written: create policy \"a\"`)
 	h.Lacks(t, c.Get("policies").Raw, "keyward-claim")
+}
+
+// BenchmarkStopping has the time that it takes.
+func TestATaskThatIsStoppedWhileItPlansWritesNothing(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	for _, signal := range []os.Signal{syscall.SIGTERM, os.Interrupt} {
+		var stdout bytes.Buffer
+		cmd := c.Task("consul_acl_sync", "{%s}", h.Services("a")).Command(false)
+		cmd.Stdout = &stdout
+		started := make(chan struct{})
+		var isLocked atomic.Bool
+		c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			<-started
+			if r.URL.Path == "/v1/acl/tokens" && isLocked.Load() {
+				_ = cmd.Process.Signal(signal) // if that fails, so does the test
+				<-r.Context().Done()
+				return
+			}
+			isLocked.CompareAndSwap(false, r.Method == http.MethodPut)
+			server.ServeHTTP(w, r)
+		})
+		h.Must(t, cmd.Start())
+		close(started)
+		h.Equal(t, "the task failed", cmd.Wait() != nil, true)
+		c.Meddle(nil)
+		h.Contains(t, stdout.String(), `"changed":false`, "the task was stopped. Nothing was written")
+		h.Lacks(t, c.Get("policies").Raw, "keyward-claim", `"a"`)
+	}
 }

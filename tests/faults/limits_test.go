@@ -13,3 +13,9 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		t.Run(name, func(t *testing.T) { excess.Refuse(t) })
 	}
 }
+
+func TestAnEstateAndALogMayComeThroughPipes(t *testing.T) {
+	t.Parallel()
+	const script = `echo 'method=GET url=/v1/kv/a error="Permission denied"' | "$1" why --as web --log /dev/stdin --estate <(echo 'tokens: [{name: web}]')`
+	h.Contains(t, h.Output(t, h.Command(t, "bash", "-c", script, "bash", h.Binary(t))), `DENIED: GET /v1/kv/KEY, by token "web"`)
+}

@@ -95,20 +95,7 @@ func TestWaitersAskLittleAndLogLittle(t *testing.T) {
 func TestASyncFinishesUnderARateLimit(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
-	var mutex sync.Mutex
-	var lastWrite time.Time
-	c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if (h.Request{Method: r.Method}).IsWrite() {
-			if time.Since(lastWrite) < time.Second/2 {
-				http.Error(w, "rate limit exceeded, try again later", http.StatusServiceUnavailable)
-				return
-			}
-			lastWrite = time.Now()
-		}
-		server.ServeHTTP(w, r)
-	})
+	c.Meddle(h.RateLimit(time.Second / 2))
 	c.Task("consul_acl_sync", "{timeout: 10, %s}", h.Services(h.Names(8)...)).Run().Changed().Has("summary.create", "24")
 }
 

@@ -106,3 +106,13 @@ func TestMolecule(t *testing.T) {
 		})
 	}
 }
+
+func TestAFolderThatCannotBeReadInTimeIsRefused(t *testing.T) {
+	t.Parallel()
+	run := h.NewAnsible(t).Play([]string{
+		h.Step("consul_acl_access", "{src: "+h.FolderWithAPipe(t)+"}", "ignore_errors: true"),
+		h.Step("consul_acl_access", "{src: "+h.FolderThatFansOut(t)+"}", "ignore_errors: true"),
+	}).OK()
+	run.Results[0].Fails("pipe.yml is not a file")
+	run.Results[1].Fails("in more than 10 ways")
+}

@@ -71,6 +71,7 @@ func TestTaskTimeoutReleasesTheLock(t *testing.T) {
 				h.Step("consul_role", "{name: r}", variables, "timeout: 5"),
 			})
 			run.Fails()
+			h.Contains(t, strings.Join(strings.Fields(run.Output), " "), "the task was stopped. Nothing is known to be written")
 			h.Equal(t, "the lock was taken", slices.ContainsFunc(c.Writes(), func(r h.Request) bool { return r.URL.Path == "/v1/acl/role" }), true)
 			h.Lacks(t, c.Get("policies").Raw, "keyward-claim")
 		}

@@ -7,7 +7,7 @@ import subprocess
 from collections.abc import Callable
 from typing import Optional
 
-from .output import join_output
+from .output import join_output, warn_of_failure
 
 # A script is made for the name of the file that holds its data, or for None, which means standard input.
 Script = Callable[[Optional[str]], str]
@@ -42,7 +42,7 @@ class Controller:
             # The task's timeout ends up here. On SIGTERM the binary stops writing and releases its lock.
             process.terminate()
             try:
-                process.communicate(timeout=STOP_SECONDS)
+                warn_of_failure(join_output(process.communicate(timeout=STOP_SECONDS)[0], b""))
             except subprocess.TimeoutExpired:
                 process.kill()
             raise

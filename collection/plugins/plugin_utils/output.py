@@ -44,3 +44,10 @@ def read_result(output: str) -> dict[str, Any]:
     rest = " ".join(line.strip() for line in lines if not line.startswith("{"))[:500].strip()
     message = f"the keyward binary ended without a result (killed?); a rerun finishes the job. {rest}"
     return {"failed": True, "msg": message.strip()}
+
+
+def warn_of_failure(output: str) -> None:
+    """Show what a binary that was stopped has written, since Ansible will show only why it was stopped."""
+    result = read_result(output)
+    if result.get("failed"):
+        Display().warning(f"keyward: {result['msg']}")

@@ -7,6 +7,7 @@ import base64
 import os
 import stat
 import zlib
+from collections import Counter
 from collections.abc import Iterator
 
 from ansible.errors import AnsibleActionFail, AnsibleError
@@ -15,6 +16,7 @@ from ansible.parsing.dataloader import DataLoader
 from .schema import EXTENSIONS
 
 MAX_BYTES = 64 << 20
+MAX_PATHS = 10
 
 
 def pack_sources(loader: DataLoader, search_path: list[str], src: object) -> list[dict[str, str]]:
@@ -34,17 +36,24 @@ def pack_source(loader: DataLoader, search_path: list[str], name: str) -> dict[s
         raise AnsibleActionFail(f"src: found no {name} on the controller, {places}") from None
     if not os.path.isdir(path):
         return {name: pack_file(loader, path)}
-    return {os.path.join(name, os.path.relpath(file, path)): pack_file(loader, file) for file in files_below(path)}
+    files = list(files_below(path, Counter()))
+    return {os.path.join(name, os.path.relpath(file, path)): pack_file(loader, file) for file in files}
 
 
-def files_below(folder: str) -> Iterator[str]:
+def files_below(folder: str, visits: Counter[str]) -> Iterator[str]:
     """Choose the files that document.Files does. A broken link is an error."""
+    resolved = os.path.realpath(folder)
+    visits[resolved] += 1
+    if visits[resolved] > MAX_PATHS:
+        raise AnsibleActionFail(
+            f"src: symbolic links lead to the folder {resolved} in more than {MAX_PATHS} ways; keep one"
+        )
     for name in os.listdir(folder):
         if name.startswith("."):
             continue
         path = os.path.join(folder, name)
         if stat.S_ISDIR(os.stat(path).st_mode):
-            yield from files_below(path)
+            yield from files_below(path, visits)
         elif name.lower().endswith(EXTENSIONS):
             yield path
 
