@@ -126,7 +126,13 @@ releases:
         - With ``-vvv`` or ``--verbose``, Keyward logs each request's method, path, status and time.
         - >-
           ``keyward lint`` lists its problems in the order of the files' names, and ``keyward render`` masks the secrets of an estate.
+        - >-
+          Plans, diffs and audits of tokens with many policies take time in proportion to their size, and the HTML report is smaller.
       bugfixes:
+        - Unrelated edits no longer keep a plan from finding a safe order of its writes.
+        - A run that is stopped while it plans ends at once, releases the lock, and says that nothing was written.
+        - Under a limit on the rate of writes, a sync uses nearly all that it is allowed, and no write starves.
+        - A pipe in an estate's folder, symbolic links that fan out, and a very long line in a log are refused at once.
         - >-
           The audit calls an ignored deny high even if comments come before its level, which can make ``fail_on: high`` fail.
           A harmless slip beside a deny is medium, and a name with a semicolon is shown whole.
