@@ -88,6 +88,7 @@ func EmptyCluster() *acl.Estate {
 	}
 	add(acl.ManagementID, "global-management", rules.Write)
 	add(acl.ReadOnlyID, "builtin/global-read-only", rules.Read)
-	estate.Put(&acl.Token{Meta: acl.Meta{ID: acl.AnonymousID, Description: "Anonymous Token"}, Secret: acl.Anonymous})
+	anonymous := acl.Meta{ID: acl.AnonymousID, Description: acl.AnonymousDescription}
+	estate.Put(&acl.Token{Meta: anonymous, Secret: acl.Anonymous})
 	return estate
 }

@@ -19,11 +19,15 @@ func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 	return cases[0], false
 }
 
-// example returns a name under a prefix that no narrower rule covers.
-func (a *Access) example(resource rules.Resource, prefix Region) string {
+// example returns a name under a prefix that no narrower rule of some accesses covers.
+func example(resource rules.Resource, prefix Region, of ...*Access) string {
+	var readings []*Access
+	for _, a := range of {
+		readings = append(readings, a.readings()...)
+	}
 	for suffix := 'x'; ; suffix++ {
 		name := prefix.Name + string(suffix)
-		covered := slices.ContainsFunc(a.readings(), func(reading *Access) bool {
+		covered := slices.ContainsFunc(readings, func(reading *Access) bool {
 			return reading.find(resource, Region{Name: name}) != reading.find(resource, prefix)
 		})
 		if !covered {
@@ -56,7 +60,7 @@ func (a *Access) casesIn(q Question, regionsWithin func() []Region) (cases []Dec
 	for _, region := range regionsWithin() {
 		d := a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level}))
 		if region.Prefix {
-			d.Name = a.example(governing(q.Resource), region)
+			d.Name = example(governing(q.Resource), region, a)
 		}
 		cases = append(cases, d)
 	}

@@ -12,25 +12,46 @@ import (
 // Check returns an error, with a counter-example, for each expectation that does not hold.
 // An expectation whose answer is unknown does not hold. One that holds, but
 // that can be got round by an indirect way, draws a warning, or an error if strict is true.
-func (p *Population) Check(expectations []Expectation, strict bool) diag.List {
-	if len(expectations) == 0 {
-		return nil
-	}
-	c := checker{Population: p, directory: NewDirectory(p.estate, p.setting.Entrances), strict: strict}
+func (p *Population) Check(expectations []Expectation, strict bool) (problems diag.List) {
 	for _, e := range expectations {
-		known := len(c.problems)
-		var ways []Indirect
-		switch {
-		case e.Only != nil:
-			ways = c.checkOnly(e)
-		case e.Role != "":
-			ways = c.checkRole(e)
-		default:
-			ways = c.checkToken(e)
+		found := p.check(e, strict)
+		if found.HasErrors() && p.setting.Datacenter == "" {
+			if warnings, holds := p.holdsInEveryDatacenter(e, strict); holds {
+				found = warnings
+			}
 		}
-		if len(c.problems) == known {
-			c.reportWays(e, ways)
+		problems.Add(found...)
+	}
+	return problems
+}
+
+// holdsInEveryDatacenter also returns the warnings of the first datacenter that has any.
+func (p *Population) holdsInEveryDatacenter(e Expectation, strict bool) (warnings diag.List, holds bool) {
+	for _, there := range p.inEachDatacenter() {
+		found := there.check(e, strict)
+		if found.HasErrors() {
+			return nil, false
 		}
+		if len(warnings) == 0 {
+			warnings = found
+		}
+	}
+	return warnings, true
+}
+
+func (p *Population) check(e Expectation, strict bool) diag.List {
+	c := checker{Population: p, directory: p.directory(), strict: strict}
+	var ways []Indirect
+	switch {
+	case e.Only != nil:
+		ways = c.checkOnly(e)
+	case e.Role != "":
+		ways = c.checkRole(e)
+	default:
+		ways = c.checkToken(e)
+	}
+	if len(c.problems) == 0 {
+		c.reportWays(e, ways)
 	}
 	return c.problems
 }

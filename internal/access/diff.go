@@ -78,7 +78,7 @@ func shareTokens(classesOf map[*Change][]int, classes [][]*acl.Token) {
 }
 
 // Between compares a token of one estate with a token of another. Either may be nil.
-func Between(before, after *acl.Estate, setting acl.Setting, was, is *acl.Token) []Shift {
+func Between(before, after Objects, setting acl.Setting, was, is *acl.Token) []Shift {
 	return transition{At(before, setting, was), At(after, setting, is)}.shifts()
 }
 

@@ -145,7 +145,10 @@ func patternOf(rule *acl.BindingRule) string {
 	return rule.BindName
 }
 
-var attribute = regexp.MustCompile(`\$\{[^}]*\}`)
+var (
+	attribute          = regexp.MustCompile(`\$\{[^}]*\}`)
+	outermostAttribute = regexp.MustCompile(`(?s)\$\{.*\}`)
+)
 
 // traits lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
 func (d door) traits(identities []string) []trait {
@@ -187,6 +190,9 @@ func namesOf[T acl.Object](objects []T) []string {
 // spelledBy returns the names that some attributes would turn a pattern into.
 func spelledBy(pattern string, names []string) []string {
 	literals := attribute.Split(pattern, -1)
+	if strings.Contains(strings.Join(literals, ""), "}") { // one expression is inside another
+		literals = outermostAttribute.Split(pattern, -1)
+	}
 	for i := range literals {
 		literals[i] = regexp.QuoteMeta(literals[i])
 	}

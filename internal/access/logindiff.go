@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -204,4 +205,31 @@ func (l Logins) Diff(setting acl.Setting) []LoginChange {
 		}
 	}
 	return changes
+}
+
+// Outside is for estates that are only a part of a cluster. It returns an unknown change for each binding rule that
+// BindsOutside, if anything changes for the logins of its auth method: what it binds may merge with any other rule.
+func (l Logins) Outside(anyName bool) []LoginChange {
+	var changes grouping[LoginChange]
+	for _, d := range l.doors {
+		if len(d.cases) == 0 && slices.Equal(bindingsOf(d.was), bindingsOf(d.is)) {
+			continue
+		}
+		for _, rule := range slices.Concat(d.is.rules, d.was.rules) {
+			if !BindsOutside(rule, anyName, l.before, l.after) {
+				continue
+			}
+			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
+			change := LoginChange{Shift{Direction: Unsure, Reason: reason}, d.name, login{{selector: selectorOf(rule)}}.conditions()}
+			changes.add(change.String(), change)
+		}
+	}
+	return changes.values()
+}
+
+func bindingsOf(d door) (bindings []string) {
+	for _, rule := range d.rules {
+		bindings = append(bindings, fmt.Sprintf("%q %s %q", selectorOf(rule), rule.BindType, rule.BindName))
+	}
+	return acl.Sorted(bindings)
 }

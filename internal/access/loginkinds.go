@@ -97,3 +97,18 @@ func (l Login) MayHave(estate *acl.Estate, setting acl.Setting, q Question) (Dec
 	}
 	return Of(estate, setting, l.Token).MayHave(q)
 }
+
+// BindsOutside reports whether a rule may give logins a role or policy that none of some estates has.
+// A bind name with attributes can always spell such a one. That counts if it spells no other, or if anyName is true.
+func BindsOutside(rule *acl.BindingRule, anyName bool, estates ...*acl.Estate) bool {
+	if rule.BindType != "role" && rule.BindType != "policy" {
+		return false
+	}
+	if anyName && attribute.MatchString(rule.BindName) {
+		return true
+	}
+	return !slices.ContainsFunc(estates, func(estate *acl.Estate) bool {
+		alone := door{estate: estate, rules: []*acl.BindingRule{rule}}
+		return len(alone.logins("", func(string) []string { return nil })) > 0
+	})
+}

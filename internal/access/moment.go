@@ -6,6 +6,9 @@ import (
 	"keyward/internal/acl"
 )
 
+// OtherDatacenters stands for those that no object names.
+const OtherDatacenters = "other datacenters"
+
 // Moment is one token in one state of an estate. It works out the token's access once for each datacenter.
 type Moment struct {
 	*holdings

@@ -16,6 +16,9 @@ type Population struct {
 	classes        func() []*class
 	administrators func() []Holder
 	doors          func() []door
+	directory      func() Directory
+	// inEachDatacenter has the same tokens in each datacenter that an object names, and in any other.
+	inEachDatacenter func() []*Population
 }
 
 // class is the access of the tokens that have the same links.
@@ -33,6 +36,15 @@ func NewPopulation(estate *acl.Estate, setting acl.Setting) *Population {
 	p.classes = sync.OnceValue(p.classify)
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
 	p.doors = sync.OnceValue(func() []door { return localDoors(estate) })
+	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, setting.Entrances) })
+	p.inEachDatacenter = sync.OnceValue(func() (populations []*Population) {
+		there := setting
+		for _, datacenter := range append(estate.Datacenters(), OtherDatacenters) {
+			there.Datacenter = datacenter
+			populations = append(populations, NewPopulation(estate, there))
+		}
+		return populations
+	})
 	return p
 }
 

@@ -65,7 +65,12 @@ var (
 	pluralVerbs = map[Direction]string{Gains: "GAIN", Loses: "LOSE", Unsure: "MAY GAIN OR LOSE"}
 )
 
-func (s Shift) String() string { return verbs[s.Direction] + " " + s.object(diag.Task) }
+func (s Shift) String() string { return s.For(diag.Task) }
+
+// For follows the name of whoever gains or loses.
+func (s Shift) For(audience diag.Audience) string {
+	return verbs[s.Direction] + " " + s.object(audience)
+}
 
 // object follows the verb. It names the highest level first, as in `write on key "a" (also read and list)`.
 func (s Shift) object(audience diag.Audience) string {
@@ -125,7 +130,7 @@ func (c Change) String() string { return c.For(diag.Task) }
 
 // For says in one line who gains or loses what.
 func (c Change) For(audience diag.Audience) string {
-	shift := verbs[c.Direction] + " " + c.object(audience)
+	shift := c.Shift.For(audience)
 	names := Change{Tokens: c.Tokens[:min(MaxNamed, len(c.Tokens))]}.Names()
 	if len(names) == 1 {
 		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], shift))

@@ -38,8 +38,9 @@ var authMethodInfo = kindInfo{
 				Name: "type", Choices: slices.Sorted(maps.Keys(ConfigKeys)),
 				Doc: "The type of the auth method. It is required for a new one, and it cannot change.",
 			},
-			JSON:  "Type",
-			Value: stored(text, func(m *AuthMethod) *string { return &m.Type }),
+			JSON:       "Type",
+			CreateOnly: true,
+			Value:      stored(text, func(m *AuthMethod) *string { return &m.Type }),
 		},
 		{
 			Option: option.Option{Name: "display_name", Doc: "The name to show in a user interface."},
@@ -47,23 +48,16 @@ var authMethodInfo = kindInfo{
 			Since:  release.JWTLogins,
 			Value:  stored(text, func(m *AuthMethod) *string { return &m.DisplayName }),
 		},
-		{
-			Option: option.Option{
-				Name: "max_token_ttl", IfEmpty: "give a lifetime, or 0s for none",
-				Doc: "How long the token of a login lives, such as `1h`. `0s` means that it never expires.",
-			},
-			JSON:  "MaxTokenTTL",
-			Since: release.JWTLogins,
-			Value: stored(duration, func(m *AuthMethod) *time.Duration { return &m.MaxTokenTTL }),
-		},
+		MaxTokenTTLField,
 		{
 			Option: option.Option{
 				Name: "token_locality", Choices: []string{"local", "global"},
 				Doc: "Whether the token of a login is valid in one datacenter or in all of them.",
 			},
-			JSON:  "TokenLocality",
-			Since: release.NodeIdentities,
-			Value: stored(localityValue, func(m *AuthMethod) *string { return &m.TokenLocality }),
+			JSON:      "TokenLocality",
+			Sensitive: true,
+			Since:     release.NodeIdentities,
+			Value:     stored(localityValue, func(m *AuthMethod) *string { return &m.TokenLocality }),
 		},
 		{
 			Option: option.Option{
@@ -75,6 +69,18 @@ var authMethodInfo = kindInfo{
 			Value: stored(configValue, func(m *AuthMethod) *Config { return &m.Config }),
 		},
 	},
+}
+
+// MaxTokenTTLField is how long the tokens of logins live.
+var MaxTokenTTLField = &Field{
+	Option: option.Option{
+		Name: "max_token_ttl", IfEmpty: "give a lifetime, or 0s for none",
+		Doc: "How long the token of a login lives, such as `1h`. `0s` means that it never expires.",
+	},
+	JSON:      "MaxTokenTTL",
+	Sensitive: true,
+	Since:     release.JWTLogins,
+	Value:     stored(duration, func(m *AuthMethod) *time.Duration { return &m.MaxTokenTTL }),
 }
 
 // localityType knows that "local" is the server's default.

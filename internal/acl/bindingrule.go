@@ -59,6 +59,7 @@ var bindingRuleInfo = kindInfo{
 			},
 			JSON:       "Selector",
 			AlwaysSent: true,
+			Sensitive:  true,
 			Value:      stored(text, func(r *BindingRule) *string { return &r.Selector }),
 		},
 		{

@@ -179,3 +179,23 @@ func (e *Estate) Reach(token *Token) []Object {
 	}
 	return reach
 }
+
+// Datacenters returns those that some policy, identity or template is limited to.
+func (e *Estate) Datacenters() (names []string) {
+	for _, o := range e.byID {
+		if policy, ok := o.(*Policy); ok {
+			names = append(names, policy.Datacenters...)
+		}
+		grants := GrantsOf(o)
+		for _, service := range grants.Services {
+			names = append(names, service.Datacenters...)
+		}
+		for _, node := range grants.Nodes {
+			names = append(names, node.Datacenter)
+		}
+		for _, template := range grants.Templates {
+			names = append(names, template.Datacenters...)
+		}
+	}
+	return Sorted(names)
+}

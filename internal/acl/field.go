@@ -29,6 +29,8 @@ type Field struct {
 	Unlisted bool
 	// Cosmetic marks a field that has no bearing on anybody's access.
 	Cosmetic bool
+	// Sensitive marks a selector, a lifetime or a locality, which must not stay or go unnoticed.
+	Sensitive bool
 	// Value gives the field's type, and says where an object keeps it.
 	Value fieldValue
 }
@@ -133,6 +135,19 @@ func Modify(o, values Object, given FieldSet, mode LinkMode) {
 		}
 	}
 }
+
+// Unstated returns the options that an object has a value for, and that a task does not give.
+func Unstated(o Object, given FieldSet) (unstated FieldSet) {
+	for _, field := range fieldsOf(o) {
+		if field.isOption() && !field.Unlisted && !given.Has(field) && !field.Value.isEmpty(o) {
+			unstated = append(unstated, field)
+		}
+	}
+	return unstated
+}
+
+// Reset gives some fields of an object their defaults. Its CreateOnly fields stay as they are.
+func Reset(o Object, fields FieldSet) { Modify(o, kinds[o.Kind()].newObject(), fields, ExactLinks) }
 
 // Same reports whether two objects of one kind mean the same.
 func Same(a, b Object) bool {

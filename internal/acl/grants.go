@@ -33,6 +33,16 @@ func GrantsOf(o Object) Grants {
 	return Grants{}
 }
 
+// WithGrants returns a copy of a role or token that has other grants.
+func WithGrants(o Object, grants Grants) Object {
+	copied := Copy(o)
+	*copied.(grantHolder).grants() = grants
+	return copied
+}
+
+// Summary is equal for two grants that have the same links and identities, in any order.
+func (g Grants) Summary() string { return DescribeFields(&Token{Grants: g}, nil) }
+
 // Count is the number of links and identities.
 func (g *Grants) Count() int {
 	return len(g.Policies) + len(g.Roles) + len(g.Services) + len(g.Nodes) + len(g.Templates)

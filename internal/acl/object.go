@@ -81,6 +81,9 @@ const (
 // Anonymous is the secret of the anonymous token, and also our name for that token.
 const Anonymous = "anonymous"
 
+// AnonymousDescription is the description that Consul gives the anonymous token.
+const AnonymousDescription = "Anonymous Token"
+
 // LockName is the name of the policy that exists while some run is writing.
 const LockName = "keyward-claim"
 

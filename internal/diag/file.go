@@ -9,6 +9,8 @@ import (
 // File is the step of a Path that leads into a file.
 type File struct {
 	Name string
+	// Below is the path from the estate's folder. For a file that was given alone, that is its base name.
+	Below string
 	// Implied is true if there is no other file, so that a message need not name it.
 	Implied bool
 	// Locate returns the line and column of a place in the file. It is nil until the file has been read.
@@ -23,6 +25,16 @@ func (p Path) File() (*File, Path) {
 		}
 	}
 	return nil, p
+}
+
+// Files returns every file that a path leads into.
+func (p Path) Files() (files []*File) {
+	for _, step := range p {
+		if file, ok := step.(*File); ok {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // position returns the line and column in the place's file, or else in its own text. They are 0 if it has none.

@@ -38,9 +38,9 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 		return outcome, err
 	}
 	// The agent is asked only then, because one with no default token logs the question as an error.
-	if outcome.ExistingTokenGains() {
+	if outcome.ChangesExistingToken() {
 		entrances, _ := e.Store.Entrances(ctx) // the plan is true without it
-		e.Report.Problems.Add(outcome.CheckDefaultToken(entrances)...)
+		e.Report.Problems.Add(outcome.CheckTokenless(entrances)...)
 	}
 	return outcome, e.Report.Err()
 }

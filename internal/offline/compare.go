@@ -2,6 +2,7 @@ package offline
 
 import (
 	"math"
+	"slices"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
@@ -10,29 +11,33 @@ import (
 	"keyward/internal/secretfile"
 )
 
-// otherDatacenters stands for those that no rule names, so that a change in some does not seem to be in all.
-const otherDatacenters = "other datacenters"
-
 // Compare plans a request against the cluster that an older one makes, as a sync that prunes would. It needs no server.
 func Compare(
 	report *diag.Report, setting acl.Setting, older, newer plan.Request, gains plan.Reaction,
 ) (plan.Outcome, error) {
 	known := len(report.Problems)
-	first, err := simulate(report, setting.Release, older)
+	first, err := simulate(report, setting.Release, withoutLimits(older))
 	report.Problems = append(report.Problems[:known], report.Problems[known:].Errors()...)
 	if err != nil {
 		return plan.Outcome{}, err
 	}
 	warnOfDroppedExpectations(report, older.Expect, newer.Expect)
 
-	setting.Datacenters = []string{otherDatacenters}
+	warnOfDroppedLimits(report, older.Limits, newer.Limits)
+
+	// With those, a change in some datacenters does not seem to be in all.
+	setting.Datacenters = []string{access.OtherDatacenters}
+	if setting.Datacenter != "" {
+		setting.Datacenters = append(setting.Datacenters, setting.Datacenter)
+	}
 	newer.Expect = access.MapCalls(newer.Expect, nil)
 	newer.Check = true
 	newer.Sync = &plan.Sync{PruneAll: true, MaxDeletes: new(math.MaxInt), Gains: gains}
 	p, err := planOffline(report, newer, plan.Snapshot{
-		Estate: asStored(first, older),
-		Files:  secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
-		Server: plan.Server{Release: &setting.Release, Setting: &setting},
+		Estate:      asStored(first, older),
+		Files:       secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
+		FileHolders: fileHolders(first),
+		Server:      plan.Server{Release: &setting.Release, Setting: &setting},
 	})
 	if p == nil {
 		return plan.Outcome{}, err
@@ -72,4 +77,20 @@ func warnOfDroppedExpectations(report *diag.Report, older, newer []access.Expect
 			report.Problems.Warnf(expectation.At, "the new estate no longer expects that %s", expectation)
 		}
 	}
+}
+
+func warnOfDroppedLimits(report *diag.Report, older, newer []plan.Limit) {
+	for _, limit := range older {
+		if !slices.ContainsFunc(newer, limit.Equal) {
+			report.Problems.Warnf(limit.At, "the new estate has dropped or changed %s", limit)
+		}
+	}
+}
+
+func fileHolders(p *plan.Plan) map[string]*acl.Token {
+	holders := map[string]*acl.Token{}
+	for _, delivery := range p.Deliveries {
+		holders[delivery.File.Resolved] = delivery.Token
+	}
+	return holders
 }

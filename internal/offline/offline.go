@@ -13,14 +13,24 @@ import (
 	"keyward/internal/secretfile"
 )
 
-// Simulate returns the estate that a request would make of an empty cluster of some release.
-// It needs no server, reads no secret file, and leaves the request's expectations to package query.
+// Simulate returns the estate that a request would make of an empty cluster of some release. It needs no server,
+// and reads no secret file. It passes over the request's limits, and leaves its expectations to package query.
 func Simulate(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
+	return SimulateWithinLimits(report, server, withoutLimits(request))
+}
+
+// SimulateWithinLimits is Simulate, except that it enforces the limits.
+func SimulateWithinLimits(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
 	p, err := simulate(report, server, request)
 	if p == nil {
 		return nil, err
 	}
 	return p.After, err
+}
+
+func withoutLimits(request plan.Request) plan.Request {
+	request.Limits = nil
+	return request
 }
 
 func simulate(report *diag.Report, server release.Range, request plan.Request) (*plan.Plan, error) {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 
 	"keyward/internal/access"
@@ -60,10 +61,12 @@ func (b *builder) explainsAccess() bool {
 // prepare sets the setting in which the tokens of some views can be evaluated, or else says what is missing.
 func (b *builder) prepare(views ...View) bool {
 	if b.snapshot.Offline {
-		b.setting = *b.snapshot.Server.Setting
+		b.setting = *cmp.Or(b.snapshot.Server.Setting, &acl.Setting{Release: *b.snapshot.Server.Release})
 		return true
 	}
-	b.setting, b.missing = SettingFor(b.snapshot.Server, b.Live, views...)
+	if b.missing.IsEmpty() {
+		b.setting, b.missing = SettingFor(b.snapshot.Server, b.Live, views...)
+	}
 	return b.missing.IsEmpty()
 }
 
@@ -120,7 +123,10 @@ func (b *builder) explainAccess() {
 	if touchesTokens {
 		b.Access = access.Diff(b.Live, b.After, b.setting)
 	}
-	b.Logins = logins.Diff(b.setting)
+	b.Logins = append(logins.Diff(b.setting), b.longerLogins...)
+	if b.snapshot.Offline {
+		b.Logins = append(b.Logins, logins.Outside(b.request.OutsideLinks)...)
+	}
 	if b.setting.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
 		b.warn(nil, "%s", access.UnknownDefault)
 	}

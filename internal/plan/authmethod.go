@@ -14,6 +14,7 @@ type AuthMethodSpec struct {
 	Method acl.AuthMethod
 }
 
+func (s AuthMethodSpec) name() string        { return s.Method.Name }
 func (s AuthMethodSpec) description() string { return s.Method.Description }
 func (AuthMethodSpec) kind() acl.Kind        { return acl.AuthMethodKind }
 
@@ -44,7 +45,7 @@ func (s AuthMethodSpec) plan(b *builder) Subject {
 			want.Config = live.Config
 		}
 		switch {
-		case live != nil && want.Type != live.Type:
+		case live != nil && s.Method.Type != "" && s.Method.Type != live.Type:
 			b.refuse(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name",
 				acl.Title(live), live.Type)
 		case want.Type == "":

@@ -14,6 +14,7 @@ type BindingRuleSpec struct {
 	Rule acl.BindingRule
 }
 
+func (s BindingRuleSpec) name() string        { return s.Rule.Name }
 func (s BindingRuleSpec) description() string { return s.Rule.Description }
 func (BindingRuleSpec) kind() acl.Kind        { return acl.BindingRuleKind }
 
@@ -30,6 +31,10 @@ func (s BindingRuleSpec) validate(v *validator) {
 	v.name(s.at("auth_method"), s.Rule.AuthMethod, acl.MethodNames)
 	if err := vet.SelectorSyntax(s.Rule.Selector); err != nil {
 		v.Errorf(s.at("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
+	}
+	if strings.Contains(s.Rule.Selector, "${") {
+		v.Warnf(s.at("selector"), "holds ${...}, which Consul fills in only in a bind name. A selector compares that text "+
+			`as it is, so no login may match; write the value out, as in value.team == "web"`)
 	}
 }
 

@@ -24,8 +24,10 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.requireLoginKinds,
 		b.checkServer,
 		b.checkCaller,
+		b.checkLimits,
 		b.checkExpectations,
 		b.explainAccess,
+		b.explainDeliveries,
 		b.checkGains,
 		b.checkRetirements,
 		b.checkChecksum,
@@ -64,6 +66,12 @@ type builder struct {
 	plannedIDs   int
 	// retired holds the generations that the plan retires.
 	retired []retirement
+	// successions pairs each new generation with the one before it.
+	successions []succession
+	// redeliveries are the secret files that get the secret of another token.
+	redeliveries []redelivery
+	// longerLogins has an element for each auth method whose lifetime for tokens is reset.
+	longerLogins []access.LoginChange
 	// vetoes are the errors that leave the plan worth finishing and showing.
 	vetoes diag.List
 	// locksOut is the test by which the order of the writes keeps the caller's acl:write. It is nil if there is none.
@@ -117,12 +125,14 @@ func (b *builder) planChanges() {
 		for i, spec := range b.request.Specs {
 			if spec.kind() == kind {
 				b.Subjects[i] = spec.plan(b)
+				b.checkUnstated(spec.Base(), b.Subjects[i])
 			}
 		}
 	}
 	b.removeRulesOfRemovedMethods()
 	if b.request.Sync != nil {
 		b.planUnlisted()
+		b.warnOfReplacedTokens()
 	}
 	slices.SortStableFunc(b.Changes, order.Compare)
 
@@ -140,6 +150,7 @@ func (b *builder) start() {
 	b.declared = make(map[declaration]*diag.File, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
 	b.restoreMarkers()
+	b.renameLinks()
 	b.tokens = newTokenIndex(b.Live)
 	b.bindingRules = map[string][]*acl.BindingRule{}
 	for _, rule := range acl.Here[*acl.BindingRule](b.Live) {
@@ -160,4 +171,8 @@ func (b *builder) veto(at diag.Path, format string, args ...any) {
 
 func (b *builder) warn(at diag.Path, format string, args ...any) {
 	b.Problems.Warnf(at, format, args...)
+}
+
+func (b *builder) remark(direction access.Direction, format string, args ...any) {
+	b.Remarks = append(b.Remarks, Remark{diag.Textf(format, args...), direction})
 }

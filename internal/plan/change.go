@@ -38,7 +38,10 @@ func planByName[T acl.Object](b *builder, h Header, given T, planPresent func(li
 	if !b.declare(h.at("name"), fmt.Sprintf("%s %q", given.Kind(), strings.ToLower(name)), "") {
 		return Subject{}
 	}
-	found := b.Live.Named(given.Kind(), name)
+	found, ok := b.findRenamed(h, given)
+	if !ok {
+		return Subject{}
+	}
 	if h.Absent {
 		return b.settle(h, found, nil)
 	}
@@ -63,6 +66,12 @@ func draft[T any, P objectPointer[T]](b *builder, h Header, live, given P, mode 
 	*want = *live
 	want.Base().MarkerIsDisplaced = false
 	acl.Modify(want, given, h.Given, mode)
+	if b.request.isAuthoritative() {
+		acl.Reset(want, acl.Unstated(want, h.Given))
+	}
+	if h.renames(live) {
+		want.Base().Name = given.Base().Name
+	}
 	return want
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/secretfile"
@@ -27,7 +28,7 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 	isGiven := givenSecret != "" && file.Content == givenSecret
 	// Anything else is not even sent to the server as a secret.
 	couldBeOwn := acl.CheckSecret(file.Content) == nil
-	holdsCurrent := couldBeOwn && isInFile(before) || file.Assumed && before != nil
+	holdsCurrent := couldBeOwn && isInFile(before) || b.isAssumedToHold(file, before)
 	holdsOwn := holdsCurrent || isGiven || couldBeOwn && slices.ContainsFunc(family, isInFile)
 
 	switch {
@@ -46,8 +47,60 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 	default:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after, KeepMode: holdsOwn})
 		subject.Operation = cmp.Or(subject.Operation, acl.Update)
+		b.noteRedelivery(file, append(slices.Clip(family), before), after)
 	}
 	return subject
+}
+
+// isAssumedToHold is for a file that cannot be seen. A comparison of two estates knows whose secret that has.
+func (b *builder) isAssumedToHold(file *secretfile.File, token *acl.Token) bool {
+	holder := b.snapshot.FileHolders[file.Resolved]
+	return file.Assumed && token != nil && (holder == nil || holder.ID == token.ID)
+}
+
+// redelivery is a secret file that holds the secret of one token, and gets that of another.
+type redelivery struct {
+	file     *secretfile.File
+	from, to *acl.Token
+}
+
+// noteRedelivery passes over a file that holds the secret of one of the token's own generations.
+func (b *builder) noteRedelivery(file *secretfile.File, own []*acl.Token, to *acl.Token) {
+	if b.request.Sync == nil {
+		return
+	}
+	from := b.snapshot.FileHolders[file.Resolved]
+	if file.Content != "" && acl.CheckSecret(file.Content) == nil {
+		from, _ = b.searchForSecret(file.Content) // the plan is made again after the search
+	}
+	isOwn := func(token *acl.Token) bool { return token != nil && token.ID == from.ID }
+	if from != nil && !slices.ContainsFunc(own, isOwn) {
+		b.redeliveries = append(b.redeliveries, redelivery{file, from, to})
+	}
+}
+
+// explainDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
+func (b *builder) explainDeliveries() {
+	if b.request.ForReview && len(b.request.SecretFiles()) > 0 {
+		b.remark("", "The plan cannot see the secret files, so it does not show what their readers gain. "+
+			"keyward diff and the sync do.")
+	}
+	if len(b.redeliveries) == 0 || b.Problems.HasErrors() {
+		return
+	}
+	before, after := View{Estate: b.Live}, View{Estate: b.After}
+	for _, r := range b.redeliveries {
+		before.Tokens, after.Tokens = append(before.Tokens, r.from), append(after.Tokens, r.to)
+	}
+	if !b.prepare(before, after) {
+		return
+	}
+	for _, r := range b.redeliveries {
+		for _, shift := range access.Between(b.Live, b.After, b.setting, r.from, r.to) {
+			b.remark(shift.Direction, "the reader of %s, who gets %s in place of %s, %s",
+				r.file.AsWritten, acl.Title(r.to), acl.Title(r.from), shift)
+		}
+	}
 }
 
 // holdsDeadSecret is true for a file that holds the secret of no token. When several

@@ -12,7 +12,7 @@ import (
 // checkGains reports each way in which an existing token or a login may get more access, if the sync asks for that.
 func (b *builder) checkGains() {
 	sync := b.request.Sync
-	if sync == nil || !sync.Gains.Reports() || !b.evaluatesAccess() {
+	if sync == nil || !sync.Gains.Reports() || b.Problems.HasErrors() {
 		return
 	}
 	gains := b.gains()
@@ -33,6 +33,9 @@ func (b *builder) checkGains() {
 
 // gains describes the changes that are not known to be losses.
 func (b *builder) gains() []diag.Text {
+	if !b.explainsAccess() && len(b.Changes) > 0 {
+		return nil // the plan will be made again
+	}
 	var texts []diag.Text
 	add := func(prefix string, changes []access.Change) {
 		for _, change := range changes {
@@ -44,6 +47,11 @@ func (b *builder) gains() []diag.Text {
 	}
 	add("", b.GainsFirst(b.Access))
 	add("between two writes, ", b.Order.Transient)
+	for _, remark := range b.Remarks {
+		if remark.MayBeGain() {
+			texts = append(texts, remark.Text)
+		}
+	}
 	for _, change := range b.successionChanges() {
 		if change.Direction != access.Loses {
 			texts = append(texts, diag.Textf("compared with the generation that it replaces, %s", change))
@@ -59,17 +67,13 @@ func (b *builder) gains() []diag.Text {
 
 // successionChanges compares each new generation with the one before it, if that is retired at once.
 // A generation that stays gets the same links, and so shows the gain itself.
-func (b *builder) successionChanges() []access.Change {
-	var changes []access.Change
-	for _, subject := range b.Subjects {
-		successor, isToken := subject.After.(*acl.Token)
-		if !isToken || subject.Before != nil || successor.Name == "" {
+func (b *builder) successionChanges() (changes []access.Change) {
+	for _, s := range b.successions {
+		if b.After.Token(s.last.ID) != nil {
 			continue
 		}
-		if last := b.tokens.byName[successor.Name].newest(); last != nil && b.After.Token(last.ID) == nil {
-			for _, shift := range access.Between(b.Live, b.After, b.setting, last, successor) {
-				changes = append(changes, access.Change{Shift: shift, Tokens: []*acl.Token{successor}})
-			}
+		for _, shift := range access.Between(b.Live, b.After, b.setting, s.last, s.next) {
+			changes = append(changes, access.Change{Shift: shift, Tokens: []*acl.Token{s.next}})
 		}
 	}
 	return changes

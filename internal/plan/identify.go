@@ -77,7 +77,7 @@ func (s TokenSpec) identifyByDescription(b *builder) (live *acl.Token, ok bool) 
 		return nil, true
 	}
 	sync := b.request.Sync
-	isOwn := sync != nil && sync.Owner != "" && candidates[0].Marker.Owner == sync.Owner
+	isOwn := sync != nil && sync.mayHave(candidates[0].Marker.Owner)
 	switch {
 	case s.Absent && !isOwn:
 		b.warn(s.at("name"), "no token has this name, but %s has it as its description; to remove that, give accessor_id",

@@ -41,19 +41,31 @@ func (p *Plan) Unapplied() Outcome {
 	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Vetoed, Changed: !p.Vetoed && !p.IsEmpty()}
 }
 
-// ExistingTokenGains reports whether any token that the server had before may have gained access.
-func (o Outcome) ExistingTokenGains() bool { return o.gains((*acl.Token).IsStored) }
+// Differs reports whether the cluster is not yet as the request declares it.
+func (o Outcome) Differs() bool { return o.Changed || o.Plan != nil && len(o.Plan.Kept) > 0 }
 
-func (o Outcome) gains(isMeant func(*acl.Token) bool) bool {
+// ChangesExistingToken reports whether the access of any token that the server had before may have changed.
+func (o Outcome) ChangesExistingToken() bool {
 	return slices.ContainsFunc(o.Access, func(change access.Change) bool {
-		return change.Direction != access.Loses && slices.ContainsFunc(change.Tokens, isMeant)
+		return slices.ContainsFunc(change.Tokens, (*acl.Token).IsStored)
 	})
 }
 
-// CheckDefaultToken warns if a token's gain is one for everybody who can reach the agent.
-func (o Outcome) CheckDefaultToken(entrances acl.Entrances) (problems diag.List) {
-	token := o.Plan.After.Token(entrances.DefaultToken)
-	if o.gains(func(other *acl.Token) bool { return other == token }) {
+// CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.
+func (o Outcome) CheckTokenless(entrances acl.Entrances) (problems diag.List) {
+	token, _ := access.TokenlessToken(o.Plan.Live, entrances) // without it, there is nothing to say
+	if token == nil {
+		return nil
+	}
+	changes := slices.DeleteFunc(slices.Clone(o.Access), func(change access.Change) bool {
+		return !slices.ContainsFunc(change.Tokens, func(other *acl.Token) bool { return other.ID == token.ID })
+	})
+	isLoss := func(change access.Change) bool { return change.Direction == access.Loses }
+	if i := slices.IndexFunc(changes, isLoss); i >= 0 {
+		problems.Warnf(nil, "requests without a token lose access, because they act as %s, which %s; "+
+			"give the clients that need that a token of their own first", acl.Title(token), changes[i].Shift)
+	}
+	if token.ID != acl.AnonymousID && len(slices.DeleteFunc(changes, isLoss)) > 0 {
 		problems.Warnf(nil, "%s is the agent's default token, so requests without a token gain what it gains",
 			acl.Title(token))
 	}

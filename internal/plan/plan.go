@@ -23,7 +23,10 @@ type Plan struct {
 	Subjects []Subject
 	// Unmanaged holds the objects that a sync does not list and that have no owner.
 	Unmanaged []acl.Object
-	Problems  diag.List
+	// Kept holds what a sync would prune, but cannot.
+	Kept     []Kept
+	Remarks  []Remark
+	Problems diag.List
 	// Access says who gains or loses what.
 	Access []access.Change
 	// Logins says the same of future logins.
@@ -46,6 +49,16 @@ type Subject struct {
 	// Operation is empty if nothing changes.
 	Operation acl.Operation
 }
+
+// Remark tells a reviewer what neither the changes nor the changes of access show.
+type Remark struct {
+	diag.Text
+	// Direction is empty unless somebody gains or loses access by it.
+	Direction access.Direction
+}
+
+// MayBeGain reports whether the remark counts for the option gains.
+func (r Remark) MayBeGain() bool { return r.Direction != "" && r.Direction != access.Loses }
 
 // Delivery puts a token's secret into its file. Without a Token, it removes the file.
 type Delivery struct {

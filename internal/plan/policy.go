@@ -15,6 +15,7 @@ type PolicySpec struct {
 	AllowIgnoredRules bool
 }
 
+func (s PolicySpec) name() string          { return s.Policy.Name }
 func (s PolicySpec) description() string   { return s.Policy.Description }
 func (PolicySpec) kind() acl.Kind          { return acl.PolicyKind }
 func (PolicySpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind} }

@@ -1,10 +1,9 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -33,87 +32,98 @@ func (b *builder) planUnlisted() {
 		case isToken && token.ID == acl.AnonymousID && b.isPrunedOwners(o):
 			b.disownAnonymous(token)
 		case o.Base().Marker.Owner == "" && b.Live.Manageable(o):
-			b.Unmanaged = append(b.Unmanaged, o)
+			b.noteUnmanaged(o)
 		}
 	}
-	// Tokens go before roles, and roles before policies, so that their links do not keep those.
-	var prunedKinds []acl.Kind
-	for _, kind := range slices.Backward(acl.Kinds) {
-		if b.prune(unwanted[kind]) > 0 {
-			prunedKinds = append(prunedKinds, kind)
-		}
-	}
-	b.limitRemovals(prunedKinds)
+	b.limitRemovals(b.prune(unwanted))
 	b.reportUnmanaged()
 }
 
 func (b *builder) disownAnonymous(live *acl.Token) {
-	if live.Count() > 0 {
-		b.warn(nil, "the anonymous token is no longer listed, but is never pruned and keeps its access; "+
-			"list {name: anonymous} with no links to take that away")
-		return
-	}
 	disowned := *live
 	disowned.Marker.Owner = ""
-	if live.Marker.Owner != "" {
+	if b.request.isAuthoritative() {
+		disowned.Grants, disowned.Description = acl.Grants{}, acl.AnonymousDescription
+	}
+	switch {
+	case disowned.Count() > 0:
+		reason := diag.Textf("it is never pruned, and keeps its access; list {name: anonymous} with no links "+
+			"to take that away, or %s", setAuthoritative)
+		b.Kept = append(b.Kept, Kept{live, reason})
+		b.warn(nil, "the anonymous token is no longer listed, but %s", reason)
+	case !acl.Same(live, &disowned):
 		b.record(acl.Change{Before: live, After: &disowned})
 	}
 }
 
-// prune removes those of the objects that nothing links to, and counts them.
-func (b *builder) prune(unwanted []acl.Object) (removed int) {
+// prune removes those of the objects that nothing needs, and returns their kinds.
+func (b *builder) prune(unwanted map[acl.Kind][]acl.Object) (prunedKinds []acl.Kind) {
+	// A deny that the token of a login needs can go once the access that it restricts has gone, which takes another round.
+	for again := true; again; {
+		again = false
+		// Tokens go before roles, and roles before policies, so that their links do not keep those.
+		for _, kind := range slices.Backward(acl.Kinds) {
+			left := b.removeUnneeded(unwanted[kind])
+			again = again || len(left) < len(unwanted[kind]) && b.request.isAuthoritative()
+			if len(left) < len(unwanted[kind]) && !slices.Contains(prunedKinds, kind) {
+				prunedKinds = append(prunedKinds, kind)
+			}
+			unwanted[kind] = left
+		}
+	}
+	for _, kind := range slices.Backward(acl.Kinds) {
+		b.keep(unwanted[kind])
+	}
+	b.warnOfUnseenLogins()
+	return prunedKinds
+}
+
+func (b *builder) removeUnneeded(unwanted []acl.Object) (left []acl.Object) {
 	if len(unwanted) == 0 {
-		return 0
+		return nil
 	}
 	users := usersOf(b.After)
 	for _, o := range unwanted {
-		if users[o] != nil {
-			b.warn(nil, "%s is no longer listed, but is kept because %s", acl.Title(o), describeUsers(users[o]))
-			continue
-		}
-		b.record(acl.Change{Before: o})
-		removed++
-	}
-	return removed
-}
-
-// usersOf maps each object that something links to, to the objects that link to it.
-func usersOf(estate *acl.Estate) map[acl.Object][]acl.Object {
-	users := map[acl.Object][]acl.Object{}
-	for _, user := range acl.All[acl.Object](estate) {
-		for _, used := range estate.Uses(user) {
-			users[used] = append(users[used], user)
-		}
-	}
-	return users
-}
-
-// describeUsers gives the accessors of the tokens of logins, because those have no names to find them by.
-func describeUsers(users []acl.Object) string {
-	var logins, others []acl.Object
-	for _, user := range users {
-		if token, ok := user.(*acl.Token); ok && token.AuthMethod != "" {
-			logins = append(logins, user)
+		if users[o] == nil || b.mayTakeFromLogins(o, users[o]) {
+			b.record(acl.Change{Before: o})
 		} else {
-			others = append(others, user)
+			left = append(left, o)
 		}
 	}
-	var reasons []string
-	if len(others) > 0 {
-		reasons = append(reasons, acl.Title(others[0])+" still uses it")
-	}
-	if len(logins) > 0 {
-		reasons = append(reasons, fmt.Sprintf("the tokens of logins still use it (accessors %s); wait until they expire, "+
-			"or revoke each with consul_token, giving its accessor_id and state: absent", Abridge(logins, accessorAndPlace)))
-	}
-	return strings.Join(reasons, ", and ")
+	return left
 }
 
-func accessorAndPlace(token acl.Object) string {
-	if datacenter := token.Base().Elsewhere; datacenter != "" {
-		return token.Base().ID + " in " + datacenter
+// mayTakeFromLogins is true if only the tokens of logins hold a role or policy, and none of them would gain without it.
+func (b *builder) mayTakeFromLogins(o acl.Object, users []acl.Object) bool {
+	logins, others := splitUsers(users)
+	if !b.request.isAuthoritative() || len(others) > 0 || o.Kind() == acl.AuthMethodKind {
+		return false
 	}
-	return token.Base().ID
+	if !b.prepare(View{b.After, logins}) {
+		return false
+	}
+	isNoLoss := func(shift access.Shift) bool { return shift.Direction != access.Loses }
+	return !slices.ContainsFunc(access.Classes(logins, access.LinksOf), func(alike []*acl.Token) bool {
+		shifts := access.Between(b.After, without{b.After, o}, b.setting, alike[0], alike[0])
+		return slices.ContainsFunc(shifts, isNoLoss)
+	})
+}
+
+// without is an estate after the removal of one object.
+type without struct {
+	*acl.Estate
+	removed acl.Object
+}
+
+func (w without) Get(kind acl.Kind, id string) acl.Object {
+	if found := w.Estate.Get(kind, id); found != w.removed {
+		return found
+	}
+	return nil
+}
+
+func (w without) WasRemoved(kind acl.Kind, id string) bool {
+	return w.Estate.Get(kind, id) == w.removed || w.Estate.WasRemoved(kind, id)
 }
 
 // limitRemovals refuses a plan that removes more than the task has said that it may.
@@ -156,17 +166,4 @@ func (b *builder) ownerKeepsAny(kind acl.Kind) bool {
 		}
 	}
 	return false
-}
-
-func (b *builder) reportUnmanaged() {
-	if len(b.Unmanaged) == 0 {
-		return
-	}
-	const format = "no owner has %s; list and adopt them, or delete them"
-	switch at, titles := (diag.Path{diag.Option("unmanaged")}), Abridge(b.Unmanaged, acl.Title); b.request.Sync.Unmanaged {
-	case Warn:
-		b.warn(at, format, titles)
-	case Fail:
-		b.veto(at, format, titles)
-	}
 }

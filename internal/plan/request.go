@@ -17,6 +17,11 @@ type Request struct {
 	// Sync is nil for a task about single objects.
 	Sync   *Sync
 	Expect []access.Expectation
+	Limits []Limit
+	// Files are those of the estate, which its limits refer to.
+	Files []*diag.File
+	// Authoritative has each place that asks for omitted options to mean their defaults.
+	Authoritative []diag.Path
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
 	// Check is true if the plan is not going to be applied.
@@ -32,6 +37,11 @@ type Request struct {
 	Preliminary bool
 }
 
+func (r Request) isAuthoritative() bool { return len(r.Authoritative) > 0 }
+
+// isComparison is true for a plan against the cluster that an older estate would make.
+func (r Request) isComparison() bool { return r.Sync != nil && r.Sync.PruneAll }
+
 // SecretFiles returns the files that the request's secrets go to.
 func (r Request) SecretFiles() (targets []secretfile.Target) {
 	for _, spec := range r.Specs {
@@ -46,18 +56,28 @@ func (r Request) SecretFiles() (targets []secretfile.Target) {
 type Sync struct {
 	Owner        string
 	Prune, Adopt bool
+	// AdoptFrom has the other owners whose objects the sync may take over.
+	AdoptFrom []string
 	// PruneAll prunes whoever the owner is. It is for a cluster that is known to hold one estate and nothing else.
 	PruneAll bool
 	// MaxDeletes is nil for DefaultMaxDeletes.
 	MaxDeletes *int
 	// Unmanaged is about objects that are not listed and have no owner.
 	Unmanaged Reaction
+	// UnmanagedExcept, unless it is nil, selects those of them that other tasks keep.
+	UnmanagedExcept Filter
 	// Gains is about access that an existing token or a login gains.
 	Gains Reaction
 	// Checksum, if it is set, must be that of the plan.
 	Checksum string
 	// ReturnSecrets asks for the secret of every listed token.
 	ReturnSecrets bool
+}
+
+// Filter selects objects.
+type Filter interface {
+	// Selects returns isKnown false if it can tell only once the object has been read in full.
+	Selects(o acl.Object) (selected, isKnown bool, err error)
 }
 
 // DefaultMaxDeletes is how many objects a sync may remove unless it says otherwise.
@@ -79,6 +99,8 @@ func (r Reaction) Reports() bool { return r == Warn || r == Fail }
 type Spec interface {
 	Base() Header
 	kind() acl.Kind
+	// name is the one that the spec gives, if any.
+	name() string
 	// description is the one that the spec gives, if any.
 	description() string
 	// kindsToLoad lists the kinds that must be loaded to plan the spec, its own included.
@@ -93,6 +115,10 @@ type Header struct {
 	// Given lists the fields that the task gives. The others keep their live values.
 	Given  acl.FieldSet
 	Absent bool
+	// RenamedFrom is an earlier name of a policy, role or token.
+	RenamedFrom string
+	// RulesFile is set for a policy whose rules come from another file.
+	RulesFile *diag.File
 	// SecretFile is the file for a token's secret, if there is one.
 	SecretFile secretfile.Target
 }

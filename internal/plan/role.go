@@ -9,6 +9,7 @@ type RoleSpec struct {
 	Links acl.LinkMode
 }
 
+func (s RoleSpec) name() string          { return s.Role.Name }
 func (s RoleSpec) description() string   { return s.Role.Description }
 func (RoleSpec) kind() acl.Kind          { return acl.RoleKind }
 func (RoleSpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }

@@ -16,6 +16,24 @@ type retirement struct {
 	at    diag.Path
 }
 
+// succession is a new generation, with the newest one that exists.
+type succession struct{ last, next *acl.Token }
+
+// noteSuccession tells a reviewer how a new generation differs in what its links do not show. last may be nil.
+func (b *builder) noteSuccession(last, next *acl.Token) {
+	if last == nil {
+		return
+	}
+	b.successions = append(b.successions, succession{last, next})
+	if last.Local && !next.Local {
+		b.remark(access.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
+			"and this one is not", acl.Title(next), last.Generation())
+	}
+	if next.Secret != "" {
+		b.remark("", "%s does not get a random secret, but the one in its secret_id", acl.Title(next))
+	}
+}
+
 // planOtherGenerations retires those that are too old. The others get the same links as the current one.
 func (s TokenSpec) planOtherGenerations(b *builder, others generations, current *acl.Token) {
 	for _, other := range others {
@@ -37,6 +55,7 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
 	b.retired = append(b.retired, retirement{old, at})
+	b.remark("", "generation %d of token %q is retired, and generation %d stays", old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+
 			"the new secret; to avoid that, retire it in a later run", current.Generation(), acl.Title(old))

@@ -22,6 +22,7 @@ type TokenSpec struct {
 	RetireBefore int
 }
 
+func (s TokenSpec) name() string          { return s.Token.Name }
 func (s TokenSpec) description() string   { return s.Token.Description }
 func (TokenSpec) kind() acl.Kind          { return acl.TokenKind }
 func (TokenSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
@@ -69,8 +70,11 @@ func (s TokenSpec) plan(b *builder) Subject {
 	if !s.declareIdentities(b) {
 		return Subject{}
 	}
-	family := b.tokens.byName[s.Token.Name]
-	live, ok := s.identify(b, family)
+	var live *acl.Token
+	family, ok := s.familyOf(b)
+	if ok {
+		live, ok = s.identify(b, family)
+	}
 	if !ok || !s.checkGeneration(b, live, family) {
 		// A token that was refused must not look unlisted, and so be pruned as well.
 		for _, token := range family {
@@ -126,6 +130,8 @@ func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) 
 	var want *acl.Token
 	if live == nil {
 		want = s.draftNew(b, family)
+		s.warnOfNewSecret(b)
+		b.noteSuccession(family.newest(), want)
 	} else {
 		want = s.draftUpdate(b, live)
 	}
@@ -141,7 +147,9 @@ func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) 
 func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 	want := &acl.Token{}
 	if newest := family.newest(); newest != nil {
-		want.Description = newest.Description
+		if !b.request.isAuthoritative() {
+			want.Description = newest.Description
+		}
 		want.Local = newest.Local
 		want.Lifetime = newest.Lifetime
 		want.Grants = newest.Grants
@@ -161,7 +169,12 @@ func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 func (s TokenSpec) draftUpdate(b *builder, live *acl.Token) *acl.Token {
 	s.checkImmutable(b, live)
 	want := draft(b, s.Header, live, &s.Token, s.Links)
-	want.Name = cmp.Or(s.Token.Name, live.Name)
+	if s.Token.Name != "" || b.request.isAuthoritative() {
+		want.Name = s.Token.Name
+	}
+	if live.ID == acl.AnonymousID && b.request.isAuthoritative() && !s.Given.Has(acl.DescriptionField) {
+		want.Description = acl.AnonymousDescription
+	}
 
 	secretIsWanted := b.request.Sync != nil && b.request.Sync.ReturnSecrets
 	if live.MaybeLegacy || secretIsWanted && live.Secret == "" {

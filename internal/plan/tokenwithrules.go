@@ -22,6 +22,7 @@ type TokenWithRulesSpec struct {
 	NewAccessor string
 }
 
+func (s TokenWithRulesSpec) name() string          { return s.Name }
 func (s TokenWithRulesSpec) description() string   { return s.Name }
 func (TokenWithRulesSpec) kind() acl.Kind          { return acl.TokenKind }
 func (TokenWithRulesSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }

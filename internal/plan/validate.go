@@ -16,9 +16,17 @@ func Validate(request Request) diag.List {
 		v.Errorf(diag.Path{diag.Option("prune")}, "needs %s, which tells this estate's objects from all others",
 			diag.Option("owner"))
 	}
+	if v.isSync && len(request.Sync.AdoptFrom) > 0 && request.Sync.Owner == "" {
+		v.Errorf(diag.Path{adoptFrom}, "needs %s, which is the new owner", diag.Option("owner"))
+	}
 	for _, spec := range request.Specs {
 		spec.validate(v)
+		if request.isAuthoritative() {
+			v.authoritative(spec)
+		}
 	}
+	v.renames(request.Specs)
+	v.limits(request)
 	return v.List
 }
 

@@ -1,0 +1,128 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/release"
+	"keyward/internal/rules"
+)
+
+// Limit is the most that some objects may grant, in any datacenter.
+type Limit struct {
+	setting acl.Setting
+	atMost  *Access
+}
+
+// NewLimit leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
+// It counts a listing as more than a read, because the servers may come to do so.
+func NewLimit(atMost *acl.Rules, setting acl.Setting) Limit {
+	setting.DefaultAllow = release.No
+	setting.KeyListPolicy = release.Yes
+	setting.Namespace = acl.NamespaceDefaults{}
+	setting.Datacenter = cmp.Or(setting.Datacenter, OtherDatacenters)
+	return Limit{setting, OfRules(atMost, setting)}
+}
+
+// Breach is an access that a token has, or may have, and that a limit does not allow.
+type Breach struct {
+	// Question is about one name.
+	Question
+	Decision Decision
+	// Datacenter is empty if the token is the same in all of them.
+	Datacenter string
+}
+
+func (b Breach) String() string { return b.For(diag.Task) }
+
+// For gives the access, and the rule behind it.
+func (b Breach) For(audience diag.Audience) string {
+	where := ""
+	if b.Datacenter != "" {
+		where = " in " + b.Datacenter
+	}
+	return fmt.Sprintf("%s%s is %s", b.Question, where, b.Decision.Reason().For(audience))
+}
+
+// Breach returns an example, if the token exceeds the limit. It prefers one that is certain.
+func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found bool) {
+	moment := At(objects, l.setting, token)
+	datacenters := []string{l.setting.Datacenter}
+	named := moment.Access().datacenters
+	if len(named) > 0 {
+		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
+	}
+	for _, datacenter := range datacenters {
+		for other := range l.breachesOf(moment.in(datacenter)) {
+			if len(named) > 0 {
+				other.Datacenter = datacenter
+			}
+			if other.Decision.Verdict() == Allowed {
+				return other, true
+			}
+			if !found {
+				breach, found = other, true
+			}
+		}
+	}
+	return breach, found
+}
+
+// breachesOf starts with the gravest resource, and with its highest level.
+func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
+	return func(yield func(Breach) bool) {
+		for _, resource := range Resources {
+			list := []Region{{}}
+			if IsNamed(resource) {
+				list = regions(governing(resource), "", a, l.atMost)
+			}
+			for _, level := range slices.Backward(Levels(resource)) {
+				for _, region := range list {
+					if breach, found := l.compare(a, Question{resource, region, level}); found && !yield(breach) {
+						return
+					}
+				}
+			}
+		}
+	}
+}
+
+func (l Limit) compare(a *Access, q Question) (Breach, bool) {
+	d := a.withAllDoubts(a.decide(q))
+	if d.Verdict() == Denied || l.atMost.withAllDoubts(l.atMost.decide(q)).Verdict() == Allowed {
+		return Breach{}, false
+	}
+	if q.Prefix {
+		q.Region = Region{Name: example(governing(q.Resource), q.Region, a, l.atMost)}
+	}
+	return Breach{Question: q, Decision: d}, true
+}
+
+// Logins returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
+func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
+	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
+	alone := door{estate: estate, rules: []*acl.BindingRule{rule}}
+	logins := alone.logins(l.setting.Datacenter, l.identitiesFor)
+	// Those that have a name come first, because they make the better example.
+	slices.SortStableFunc(logins, func(a, b Login) int { return len(b.Conditions) - len(a.Conditions) })
+	return logins
+}
+
+// identitiesFor returns a name for each of the limit's rules about services and nodes. Each name that
+// still has attributes comes after a real one that is like it.
+func (l Limit) identitiesFor(pattern string) (names []string) {
+	open := []string{pattern}
+	for _, resource := range []rules.Resource{rules.Service, rules.Node} {
+		for _, region := range regions(resource, "", l.atMost) {
+			open = append(open, Question{Resource: resource, Region: region}.identitiesFor(pattern)...)
+		}
+	}
+	for _, name := range acl.Sorted(open) {
+		names = append(names, attribute.ReplaceAllString(name, "x"))
+	}
+	return slices.DeleteFunc(append(names, open[1:]...), func(name string) bool { return name == "" })
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"fmt"
+	"sync"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// This file says what a sync does not prune, and why.
+
+// Kept is an object that a sync no longer lists, and yet does not prune.
+type Kept struct {
+	acl.Object
+	Reason diag.Text
+}
+
+func (b *builder) keep(objects []acl.Object) {
+	if len(objects) == 0 {
+		return
+	}
+	users := usersOf(b.After)
+	for _, o := range objects {
+		reason := b.whyKept(o, users[o])
+		b.Kept = append(b.Kept, Kept{o, reason})
+		b.warn(nil, "%s is no longer listed, but is kept because %s", acl.Title(o), reason)
+	}
+}
+
+// whyKept gives the accessors of the tokens of logins, because those have no names to find them by.
+func (b *builder) whyKept(o acl.Object, users []acl.Object) diag.Text {
+	logins, others := splitUsers(users)
+	byLogins := fmt.Sprintf("the tokens of logins still use it (accessors %s)", Abridge(logins, accessorAndPlace))
+	const removeIt = "to remove it all the same, list it with state: absent"
+	switch {
+	case len(others) > 0 && len(logins) > 0:
+		return diag.Textf("%s still uses it, and %s", acl.Title(others[0]), byLogins)
+	case len(others) > 0:
+		return diag.Textf("%s still uses it", acl.Title(others[0]))
+	case o.Kind() == acl.AuthMethodKind:
+		return diag.Textf("%s; %s, which revokes them", byLogins, removeIt)
+	case b.request.isAuthoritative():
+		return diag.Textf("%s, and one of them may gain access without it; %s", byLogins, removeIt)
+	}
+	return diag.Textf("%s, and new logins may get it too; %s, or %s", byLogins, removeIt, setAuthoritative)
+}
+
+// usersOf maps each object that something links to, to the objects that link to it.
+func usersOf(estate *acl.Estate) map[acl.Object][]acl.Object {
+	users := map[acl.Object][]acl.Object{}
+	for _, user := range acl.All[acl.Object](estate) {
+		for _, used := range estate.Uses(user) {
+			users[used] = append(users[used], user)
+		}
+	}
+	return users
+}
+
+func splitUsers(users []acl.Object) (logins []*acl.Token, others []acl.Object) {
+	for _, user := range users {
+		if token, ok := user.(*acl.Token); ok && isOfLogin(token) {
+			logins = append(logins, token)
+		} else {
+			others = append(others, user)
+		}
+	}
+	return logins, others
+}
+
+func accessorAndPlace(token *acl.Token) string {
+	if token.Elsewhere != "" {
+		return token.ID + " in " + token.Elsewhere
+	}
+	return token.ID
+}
+
+// warnOfUnseenLogins is for a comparison of two estates, which prunes what a sync may have to keep.
+func (b *builder) warnOfUnseenLogins() {
+	if !b.request.isComparison() {
+		return
+	}
+	bindable := sync.OnceValue(func() map[acl.Object]bool { return access.Bindable(b.Live) })
+	for _, change := range b.Changes {
+		switch o := change.Before; {
+		case change.After != nil, b.listed[o]:
+		case o.Kind() == acl.AuthMethodKind:
+			b.warn(nil, "a sync keeps %s while any token of its logins lives, which the diff cannot know; "+
+				"to be sure, list it with state: absent", acl.Title(o))
+		case !b.request.isAuthoritative() && bindable()[o]:
+			b.warn(nil, "a sync keeps %s while the token of a login holds it, which the diff cannot know, and new logins "+
+				"may then get it too; to be sure, list it with state: absent, or %s", acl.Title(o), setAuthoritative)
+		}
+	}
+}

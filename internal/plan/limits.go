@@ -1,0 +1,205 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// Limit says what some files of an estate may grant at most.
+type Limit struct {
+	At diag.Path
+	// Files is a clean path below an estate's folder. It is empty for the whole estate.
+	Files  string
+	AtMost *acl.Rules
+	// SecretFiles is the only folder that the files may deliver secrets to. It is empty for none.
+	SecretFiles string
+}
+
+// String names the limit in a sentence.
+func (l Limit) String() string {
+	if l.Files == "" {
+		return "the limit on the whole estate"
+	}
+	return fmt.Sprintf("the limit on %q", l.Files)
+}
+
+// Equal reports whether two limits mean the same.
+func (l Limit) Equal(other Limit) bool {
+	return l.Files == other.Files && l.SecretFiles == other.SecretFiles && l.AtMost.Set().Equal(other.AtMost.Set())
+}
+
+func (l Limit) covers(files ...*diag.File) bool {
+	return l.Files == "" || slices.ContainsFunc(files, func(file *diag.File) bool {
+		return file != nil && isWithin(l.Files, file.Below)
+	})
+}
+
+// isWithin reports whether a path is another one, or is below it.
+func isWithin(folder, path string) bool {
+	relative, err := filepath.Rel(folder, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// limits refuses a limit that has no effect, so that renaming a folder lifts none.
+func (v *validator) limits(request Request) {
+	for _, limit := range request.Limits {
+		if !limit.covers(request.Files...) {
+			v.Errorf(limit.At.To("files"), "no file of the estate is at or below %q; give a path from the estate's folder, "+
+				"or remove the limit", limit.Files)
+		}
+	}
+}
+
+// checkLimits vetoes a plan in which limited files declare more than they may. It judges them even if nothing changes.
+func (b *builder) checkLimits() {
+	if len(b.request.Limits) == 0 || b.Problems.HasErrors() || !b.prepare() {
+		return
+	}
+	// Which identities a binding rule is tried with depends on the limit.
+	view := View{Estate: b.After}
+	grants := make([][]grant, len(b.request.Limits))
+	for i, limit := range b.request.Limits {
+		grants[i] = b.grantsUnder(limit)
+		for _, g := range grants[i] {
+			view.Tokens = append(view.Tokens, g.token)
+		}
+	}
+	if !b.prepare(view) {
+		return
+	}
+	for i, limit := range b.request.Limits {
+		b.checkLimitedOptions(limit)
+		b.checkGrants(limit, grants[i])
+	}
+}
+
+// grant is some access that a limited file declares, in the form of a token that has it.
+type grant struct {
+	at diag.Path
+	// object is the policy, role, token or binding rule.
+	object acl.Object
+	token  *acl.Token
+	// who is empty unless the token is that of a login.
+	who string
+}
+
+// limited yields the specs that a limit covers, with what becomes of their objects.
+func (b *builder) limited(limit Limit) iter.Seq2[Spec, Subject] {
+	return func(yield func(Spec, Subject) bool) {
+		for i, spec := range b.request.Specs {
+			h := spec.Base()
+			if limit.covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, b.Subjects[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (b *builder) grantsUnder(limit Limit) (grants []grant) {
+	judge := access.NewLimit(limit.AtMost, b.setting)
+	for spec, subject := range b.limited(limit) {
+		o, at := subject.After, spec.Base().At
+		if o == nil {
+			continue
+		}
+		switch o.Kind() {
+		case acl.PolicyKind:
+			holder := &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
+			grants = append(grants, grant{at: at, object: o, token: holder})
+		case acl.RoleKind:
+			grants = append(grants, grant{at: at, object: o, token: access.RoleHolder(o)})
+		case acl.TokenKind:
+			grants = append(grants, grant{at: at, object: o, token: o.(*acl.Token)})
+		case acl.BindingRuleKind:
+			grants = append(grants, b.grantsOfRule(judge, at, o.(*acl.BindingRule))...)
+		case acl.AuthMethodKind:
+			// Its author decides who can log in, and so has whatever anybody's rules give its logins.
+			for _, rule := range acl.Here[*acl.BindingRule](b.After) {
+				if strings.EqualFold(rule.AuthMethod, o.Base().Name) {
+					grants = append(grants, b.grantsOfRule(judge, at, rule)...)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(grants, func(x, y grant) int { return cmp.Compare(x.object.Kind(), y.object.Kind()) })
+	return grants
+}
+
+func (b *builder) grantsOfRule(judge access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
+	for _, login := range judge.Logins(b.After, rule) {
+		grants = append(grants, grant{at, rule, login.Own, "for " + login.String() + ", "})
+	}
+	if access.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.After) {
+		// A link that leads nowhere makes every answer unknown.
+		missing := []acl.Link{{Name: rule.BindName}}
+		unknown := acl.Grants{Policies: missing}
+		if rule.BindType == "role" {
+			unknown = acl.Grants{Roles: missing}
+		}
+		grants = append(grants, grant{at: at, object: rule, token: &acl.Token{Grants: unknown}})
+	}
+	return grants
+}
+
+// checkGrants reports each object once, and a policy without all its holders.
+func (b *builder) checkGrants(limit Limit, grants []grant) {
+	judge := access.NewLimit(limit.AtMost, b.setting)
+	reported := map[acl.Object]bool{}
+	for _, g := range grants {
+		if reported[g.object] {
+			continue
+		}
+		breach, found := judge.Breach(b.After, g.token)
+		if _, source := breach.Decision.Rule(); !found || source != nil && reported[source.Policy] {
+			continue
+		}
+		reported[g.object] = true
+		b.veto(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
+	}
+}
+
+// checkLimitedOptions vetoes the options through which a file could reach what its own objects do not show.
+func (b *builder) checkLimitedOptions(limit Limit) {
+	for _, at := range b.request.Authoritative {
+		if limit.Files != "" && limit.covers(at.Files()...) {
+			b.veto(at, "covers the whole estate, so a file under %s may not set it; set it in another", limit)
+		}
+	}
+	for spec, subject := range b.limited(limit) {
+		h := spec.Base()
+		if linkMode(spec) != acl.ExactLinks {
+			b.veto(h.at("links"), "must be exact under %s; list all the links, and leave it out", limit)
+		}
+		if token, ok := spec.(TokenSpec); ok {
+			b.checkLimitedToken(limit, token, subject)
+		}
+	}
+}
+
+func (b *builder) checkLimitedToken(limit Limit, s TokenSpec, subject Subject) {
+	switch {
+	case subject.Before != nil && acl.BuiltIn(subject.Before):
+		b.veto(s.At, "a file under %s may not list the anonymous token; list it in another", limit)
+	case s.Token.ID != "":
+		b.veto(s.at("accessor_id"), "may not be used under %s; identify the token by its name", limit)
+	}
+	if s.Token.Secret != "" {
+		b.veto(s.at("secret_id"), "may not be used under %s; leave it out to have a secret made", limit)
+	}
+
+	switch file := s.SecretFile; {
+	case !file.IsSet():
+	case limit.SecretFiles == "":
+		b.veto(s.at("secret_file"), "%s allows no secret file; leave it out, or have secret_files added to the limit", limit)
+	case !isWithin(limit.SecretFiles, filepath.Dir(file.Path)):
+		b.veto(s.at("secret_file"), "%s allows secret files only below %s; name a file there", limit, limit.SecretFiles)
+	}
+}

@@ -1,0 +1,151 @@
+package plan
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+)
+
+// This file has the option renamed_from, by which an object keeps its ID, its secret and its links.
+
+// nameKey is equal for two names that mean the same object. Keyward's names for tokens count case, and Consul's do not.
+func nameKey(kind acl.Kind, name string) string {
+	if kind.HasUniqueNames() {
+		name = strings.ToLower(name)
+	}
+	return kind.Key() + " " + name
+}
+
+// renames reports whether an object still has the spec's earlier name.
+func (h Header) renames(live acl.Object) bool {
+	return h.RenamedFrom != "" && nameKey(live.Kind(), live.Base().Name) == nameKey(live.Kind(), h.RenamedFrom)
+}
+
+// renames refuses an earlier name that is still in use, or that two specs claim.
+func (v *validator) renames(specs []Spec) {
+	listed, claimed := map[string]int{}, map[string]bool{}
+	for _, spec := range specs {
+		listed[nameKey(spec.kind(), spec.name())]++
+	}
+	for _, spec := range specs {
+		h := spec.Base()
+		if h.RenamedFrom == "" {
+			continue
+		}
+		at, earlier := h.at("renamed_from"), nameKey(spec.kind(), h.RenamedFrom)
+		others := listed[earlier]
+		if earlier == nameKey(spec.kind(), spec.name()) { // only the case changes
+			others--
+		}
+		switch {
+		case spec.name() == "":
+			v.Errorf(at, "needs name, which is the new name")
+		case spec.kind() == acl.TokenKind && (spec.name() == acl.Anonymous || h.RenamedFrom == acl.Anonymous):
+			v.Errorf(at, "anonymous is the built-in token, which cannot be renamed")
+		case others > 0:
+			v.Errorf(at, "the estate still lists %s %q; remove that, or leave renamed_from out", spec.kind(), h.RenamedFrom)
+		case claimed[earlier]:
+			v.Errorf(at, "another %s is renamed from %q too; keep one", spec.kind(), h.RenamedFrom)
+		}
+		claimed[earlier] = true
+	}
+}
+
+// findRenamed returns the live policy, role or auth method that has a spec's name, or else its earlier one.
+func (b *builder) findRenamed(h Header, given acl.Object) (found acl.Object, ok bool) {
+	found = b.Live.Named(given.Kind(), given.Base().Name)
+	earlier := b.Live.Named(given.Kind(), h.RenamedFrom)
+	switch {
+	case earlier == nil || earlier.Base().Name == given.Base().Name:
+		return found, true
+	case acl.BuiltIn(earlier):
+		b.refuse(h.at("renamed_from"), "%s is built in; make a policy of your own", acl.Title(earlier))
+		return nil, false
+	case found != nil && found != earlier:
+		b.refuseBoth(h, earlier, found)
+		return nil, false
+	}
+	b.noteRename(h, earlier, given.Base().Name)
+	return earlier, true
+}
+
+// familyOf returns the live tokens that have a spec's name, or else its earlier one.
+func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
+	family, earlier := b.tokens.byName[s.Token.Name], b.tokens.byName[s.RenamedFrom]
+	switch {
+	case earlier == nil || s.RenamedFrom == s.Token.Name:
+		return family, true
+	case family != nil:
+		b.refuseBoth(s.Header, earlier.newest(), family.newest())
+		return slices.Concat(family, earlier), false
+	case s.RetireBefore > earlier.newestNumber():
+		b.refuse(s.at("renamed_from"), "every token of the earlier name would be retired; rename it first, and rotate it in a second run")
+		return earlier, false
+	}
+	b.noteRename(s.Header, earlier.newest(), s.Token.Name)
+	return earlier, true
+}
+
+func (b *builder) refuseBoth(h Header, earlier, later acl.Object) {
+	b.refuse(h.at("renamed_from"), "both %s and %s exist; remove one, or leave renamed_from out",
+		acl.Title(earlier), acl.Title(later))
+}
+
+func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
+	if !h.Absent {
+		b.remark("", "%s is renamed to %q", acl.Title(earlier), name)
+	}
+}
+
+// renameLinks gives the live links to renamed objects their new names, as the server
+// will. A link is by ID, so its holder must not look changed.
+func (b *builder) renameLinks() {
+	newNames := map[acl.Object]string{}
+	for _, spec := range b.request.Specs {
+		if earlier := b.Live.Named(spec.kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
+			newNames[earlier] = spec.name()
+		}
+	}
+	if len(newNames) == 0 {
+		return
+	}
+	renamed := func(kind acl.Kind, links []acl.Link) []acl.Link {
+		links = slices.Clone(links)
+		for i, link := range links {
+			links[i].Name = cmp.Or(newNames[b.snapshot.Estate.Get(kind, link.ID)], link.Name)
+		}
+		return links
+	}
+	for o := range b.snapshot.Estate.Objects() {
+		holder := b.Live.Get(o.Kind(), o.Base().ID)
+		was, is := acl.GrantsOf(holder), acl.GrantsOf(holder)
+		is.Policies, is.Roles = renamed(acl.PolicyKind, was.Policies), renamed(acl.RoleKind, was.Roles)
+		if !slices.Equal(was.Policies, is.Policies) || !slices.Equal(was.Roles, is.Roles) {
+			holder = acl.WithGrants(holder, is)
+			b.Live.Put(holder)
+			b.After.Put(holder)
+		}
+	}
+}
+
+// warnOfReplacedTokens is for what looks like a rename, or the revert of one, but gives the token's clients a dead secret.
+func (b *builder) warnOfReplacedTokens() {
+	removed := map[string]*acl.Token{}
+	for _, change := range b.Changes {
+		if token, ok := change.Before.(*acl.Token); ok && change.After == nil && token.Name != "" && token.Count() > 0 {
+			removed[token.Summary()] = token
+		}
+	}
+	for i, subject := range b.Subjects {
+		created, isToken := subject.After.(*acl.Token)
+		if !isToken || subject.Before != nil || len(removed) == 0 {
+			continue
+		}
+		if old := removed[created.Summary()]; old != nil && old.Name != created.Name {
+			b.warn(b.request.Specs[i].Base().At, "%s is removed, and %s is created with the same links and another secret; "+
+				"to keep the secret, add renamed_from: %q", acl.Title(old), acl.Title(created), old.Name)
+		}
+	}
+}

@@ -1,0 +1,83 @@
+package plan
+
+import (
+	"cmp"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// This file deals with the values that a live object has, and that its spec does not state.
+
+var setAuthoritative = diag.Set(diag.Option("authoritative").Is(true))
+
+// authoritative refuses what would keep a live value, although the files are to be the whole truth.
+func (v *validator) authoritative(spec Spec) {
+	h := spec.Base()
+	if linkMode(spec) != acl.ExactLinks {
+		v.Errorf(h.at("links"), "must be exact in an authoritative estate; list all the links, and leave it out")
+	}
+	if method, ok := spec.(AuthMethodSpec); ok && method.Method.Config == nil && !h.Absent && !h.Invalid {
+		v.Errorf(h.at("config"), "is required in an authoritative estate; only its credentials may be left out")
+	}
+}
+
+func linkMode(spec Spec) (mode acl.LinkMode) {
+	switch s := spec.(type) {
+	case RoleSpec:
+		mode = s.Links
+	case TokenSpec:
+		mode = s.Links
+	}
+	return cmp.Or(mode, acl.ExactLinks)
+}
+
+// checkUnstated warns of a sensitive value that a sync resets or silently keeps.
+// A comparison of two estates warns of every line that was dropped in vain.
+func (b *builder) checkUnstated(h Header, subject Subject) {
+	live, want := subject.Before, subject.After
+	if b.request.Sync == nil || live == nil || want == nil {
+		return
+	}
+	staying := acl.Unstated(want, h.Given)
+	for _, field := range acl.Unstated(live, h.Given) {
+		name := field.Option.Name
+		switch stays := staying.Has(field); {
+		case !stays && field.Sensitive:
+			b.warn(h.At, "%s has the %s %q, which is reset because the estate does not state it",
+				acl.Title(live), name, acl.Export(live)[name])
+			b.noteLongerLogins(live, field)
+		case !stays, field == acl.DescriptionField && hasBuiltInDescription(live):
+		case b.request.isComparison() && field.CreateOnly && name != "name":
+			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(live), name)
+		case b.request.isComparison():
+			b.warn(h.At, "%s no longer states its %s, which stays as it is; to reset it, %s",
+				acl.Title(live), name, setAuthoritative)
+		case field.Sensitive && want.Base().Marker.Owner != "":
+			b.warn(h.At, "%s keeps the %s %q, which the estate does not state; state it, or %s to reset it",
+				acl.Title(live), name, acl.Export(live)[name], setAuthoritative)
+		}
+	}
+}
+
+func hasBuiltInDescription(o acl.Object) bool {
+	return acl.BuiltIn(o) && o.Base().Description == acl.AnonymousDescription
+}
+
+// noteLongerLogins counts the reset of max_token_ttl as a gain. What a reset selector gives is in the changes of access.
+func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
+	if reset == acl.MaxTokenTTLField {
+		shift := access.Shift{Direction: access.Unsure, Reason: diag.Plain("their tokens no longer expire")}
+		b.longerLogins = append(b.longerLogins, access.LoginChange{Shift: shift, AuthMethod: method.Base().Name})
+	}
+}
+
+// warnOfNewSecret is for a token that comes back under its old accessor, as it does after a revert.
+func (s TokenSpec) warnOfNewSecret(b *builder) {
+	knowsCluster := !b.snapshot.Offline || b.request.isComparison()
+	if b.request.Sync != nil && knowsCluster && s.Token.ID != "" && s.Token.Secret == "" {
+		b.warn(s.at("accessor_id"), "no token has this accessor, so one is created with a new secret; "+
+			"if it existed before, its clients need the new one")
+	}
+}
