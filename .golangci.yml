@@ -30,7 +30,7 @@ linters:
       forbid:
         - pattern: ^(time\.(Now|Since|Until|After.*|Sleep)|fmt\.Print.*|http\.(Get|Post|Default.*|Client|NewRequest.*))$
           msg: a pure package only computes
-        - pattern: ^(document\.(ReadFile|ReadText|Files|IsFolder)|secretfile\.(Prepare|Assume))$
+        - pattern: ^(document\.(ReadFile|ReadText|Open)|secretfile\.(Prepare|Assume))$
           msg: a pure package only computes
         - pattern: (^fmt\.|^errors\.New$|\.(Errorf|Warnf|Addf|Textf|Plain)$)
           msg: the engine has no words for users
@@ -50,13 +50,14 @@ linters:
         pure:  # docs/contributing.md lists the same packages
           list-mode: strict
           files:
-            - "**/internal/{report,query,audit,export,learn,refusal,plan,order,vet,access,calls}/*.go"
+            - "**/internal/{report,query,audit,export,recipe,learn,refusal,plan,order,vet,access,calls}/*.go"
             - "**/internal/{acl,rules,release,diag,redact,spelling}/*.go"
             - "!$test"
           allow: [
-            bufio, bytes, cmp, crypto/, embed, encoding/, errors, fmt, io$, iter, maps, math, path/filepath, reflect,
+            bufio, bytes, cmp, crypto/, embed, encoding/, errors, fmt, io$, io/fs, iter, maps, math, path, reflect,
             regexp, slices, sort, strconv, strings, sync, time, unicode, net/url, net/http$,
-            github.com/, golang.org/x/, consulbexpr,
+            github.com/, golang.org/x/, go.yaml.in/, consulbexpr,
+            keyward/internal/export,
             keyward/internal/query, keyward/internal/audit, keyward/internal/learn, keyward/internal/refusal,
             keyward/internal/plan, keyward/internal/order, keyward/internal/vet, keyward/internal/access,
             keyward/internal/calls, keyward/internal/acl, keyward/internal/rules, keyward/internal/release,
@@ -75,7 +76,7 @@ linters:
       - {linters: [forbidigo], path: _test\.go}
       - linters: [forbidigo]
         text: a pure package
-        path-except: internal/(report|query|audit|export|learn|refusal|plan|order|vet|access|calls|acl|rules|release|diag|redact|spelling)/
+        path-except: internal/(report|query|audit|export|recipe|learn|refusal|plan|order|vet|access|calls|acl|rules|release|diag|redact|spelling)/
       - {linters: [forbidigo], text: the engine has no words, path-except: internal/engine/}
       - text: func grantList\[G\]  # the linter cannot see that a generic type implements valueType
         linters: [unused]

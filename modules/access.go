@@ -2,7 +2,6 @@ package modules
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"keyward/internal/acl"
@@ -114,28 +113,12 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	if err != nil {
 		return ansible.Result{}, err
 	}
-	result := fields{"default_policy": report.DefaultPolicy(answer.Setting)}
-	unknown := []fields{}
-	if a.query.WhoCan != nil {
-		result["allowed"], unknown = listHolders(answer.Holders, a.query.WhoCan.Prefix)
-		result["indirect"] = listIndirect(answer.Indirect)
-	}
-	if a.query.Show != "" {
-		effective, doubts := listRules(answer.Shown)
-		result["effective"] = effective
-		unknown = append(unknown, doubts...)
-	}
-	if a.query.WhoCan != nil || a.query.Show != "" {
-		result["unknown"] = unknown
-	}
-	if answer.Explained != nil {
-		maps.Copy(result, report.ExplanationFields(*answer.Explained))
-	}
-	if len(unknown) > 0 {
+	shown := report.Answer{Answer: answer, Query: a.query}
+	if unknown := shown.Unknown(); len(unknown) > 0 {
 		task.Problems.Warnf(nil, "the answer is incomplete, as the result unknown shows; for token %s: %s",
 			unknown[0]["name"], unknown[0]["reason"])
 	}
-	return ansible.Result{Fields: result}, nil
+	return ansible.Result{Fields: shown.Fields()}, nil
 }
 
 func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer, error) {

@@ -1,13 +1,8 @@
 package modules
 
 import (
-	"keyward/internal/access"
-	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/diag"
 	"keyward/internal/option"
-	"keyward/internal/report"
-	"keyward/internal/rules"
 )
 
 var accessReturns = []ansible.Return{
@@ -89,64 +84,4 @@ var accessReturns = []ansible.Return{
 			"It is `allow` or `deny`, or `unknown` if it could not be learned.",
 		Sample: "deny",
 	},
-}
-
-func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []fields) {
-	allowed, unknown = []fields{}, []fields{}
-	for _, holder := range holders {
-		entry := tokenWithReason(holder.Token, holder.Decision.Reason())
-		if isPrefix {
-			entry["example"] = holder.Decision.Name
-			entry["everywhere"] = holder.Everywhere
-		}
-		if holder.Decision.Verdict() == access.Allowed {
-			allowed = append(allowed, entry)
-		} else {
-			unknown = append(unknown, entry)
-		}
-	}
-	return allowed, unknown
-}
-
-func listIndirect(ways []access.Indirect) []fields {
-	list := make([]fields, len(ways))
-	for i, way := range ways {
-		list[i] = fields{"name": way.Name(), "reason": way.Reason}
-		if way.Token != nil {
-			list[i] = tokenWithReason(way.Token, way.Reason)
-		}
-		if way.Way == access.ByLogin {
-			list[i]["auth_method"] = way.AuthMethod
-			list[i]["conditions"] = append([]string{}, way.Conditions...)
-		}
-		list[i]["way"] = way.Way
-		list[i]["certain"] = way.Certain
-	}
-	return list
-}
-
-// listRules returns nothing if the token was not found.
-func listRules(shown *access.Access) (effective []rules.Entry, unknown []fields) {
-	if shown == nil {
-		return nil, nil
-	}
-	merged, doubts := shown.Rules()
-	effective = []rules.Entry{}
-	for _, rule := range merged.Rules {
-		effective = append(effective, rule.Entry())
-	}
-	for _, reason := range doubts {
-		unknown = append(unknown, tokenWithReason(shown.Token, diag.Textf("unknown: %s", reason)))
-	}
-	return effective, unknown
-}
-
-func tokenWithReason(token *acl.Token, reason diag.Text) fields {
-	entry := report.NameOf(token)
-	entry["reason"] = reason
-	entry["accessor_id"] = token.ID
-	if acl.IsPlanned(token.ID) {
-		entry["accessor_id"] = nil
-	}
-	return entry
 }

@@ -92,12 +92,7 @@ func (a *infoArgs) Options() []option.Option {
 			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: input.ListKeys(),
 			Doc: "The lists to fill. If it is omitted, all five are filled.",
 		},
-		{
-			Name: "filter", Value: option.Into(&a.export.Filter, export.FilterType(input.KindOptions())),
-			IfEmpty: "write an expression, or leave it out",
-			Doc: "A go-bexpr expression that selects elements by their fields, their `kind` and their `owner`. " +
-				"It may use `and`, `or` and `not`.",
-		},
+		input.FilterOption(&a.export.Filter),
 		{
 			Name: "details", Value: option.Into(&a.export.WithDetails, option.Bool), Default: false,
 			Doc: "Whether to return `tokens` too, which also has those of logins and the task's own. `filter` applies to it.",

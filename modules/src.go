@@ -18,7 +18,7 @@ import (
 func srcOption(paths *[]string) option.Option {
 	return option.Option{
 		Name: "src", Value: option.Into(paths, option.OneOrMore(option.Path)), IfEmpty: "name a file, or leave it out",
-		Doc: "A YAML or JSON file on the controller that has the five lists and `expect`, which add to those in the task. " +
+		Doc: "A YAML or JSON file on the controller that has the keys of an estate, whose lists add to those in the task. " +
 			"It can also be a folder of such files, or a list of files and folders. " +
 			"A file may be encrypted with ansible-vault. It is not templated, and it loads far faster than a large task.",
 	}
@@ -28,11 +28,12 @@ func srcOption(paths *[]string) option.Option {
 func readEstate(
 	ctx context.Context, task *ansible.Task, lists input.Lists, src []string, allowUnknownRules bool,
 ) plan.Request {
-	request, err := interrupt.Reporting(ctx, &task.Report, func(report *diag.Report) (request plan.Request) {
+	request, err := interrupt.Reporting(ctx, &task.Report, func(report *diag.Report) plan.Request {
 		reader := input.Reader{Report: report, AllowUnknownRules: allowUnknownRules}
-		reader.AddLists(&request, lists)
-		reader.AddFiles(&request, srcPath, filesOf(task, reader, src))
-		return request
+		estate := reader.NewEstate()
+		estate.AddLists(lists)
+		estate.AddSources(srcPath, sourcesOf(task, reader, src))
+		return estate.Request()
 	})
 	if err != nil {
 		task.Problems.AddError(&plan.Failure{Cause: err})
@@ -42,17 +43,15 @@ func readEstate(
 
 var srcPath = diag.Path{"src"}
 
-func filesOf(task *ansible.Task, reader input.Reader, src []string) (files []document.File) {
+func sourcesOf(task *ansible.Task, reader input.Reader, src []string) (sources []document.Source) {
 	for i, path := range src {
-		found, sent := task.ControllerFiles(i)
-		if !sent { // there is no action plugin, so they are where the module runs
-			found = reader.FilesAt(srcPath, path)
-		} else if len(found) == 0 {
-			reader.Report.Problems.AddErrorAt(srcPath.To(&diag.File{Name: path}), input.ErrNoFiles)
+		if source, sent := task.ControllerFiles(i, path); sent {
+			sources = append(sources, source)
+		} else { // there is no action plugin, so they are where the module runs
+			sources = append(sources, reader.Open(srcPath, path)...)
 		}
-		files = append(files, found...)
 	}
-	return files
+	return sources
 }
 
 // offlineEstate is an estate that a task gives in place of a server.
@@ -69,7 +68,7 @@ type inlineEstate struct {
 }
 
 func (e *inlineEstate) options() []option.Option {
-	return slices.Concat(e.lists.Options(), schema.SyncOptions(&e.unused), []option.Option{schema.StrictOption(&e.strict)})
+	return slices.Concat(e.lists.Options(), input.SyncOptions(&e.unused), []option.Option{schema.StrictOption(&e.strict)})
 }
 
 func (e *offlineEstate) options() []option.Option {

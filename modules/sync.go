@@ -78,6 +78,23 @@ var syncReturns = []ansible.Return{
 		Fields: append(slices.Clip(objectFields), ansible.Field{Name: "id", Type: option.StrName, Doc: "Its ID."}),
 	},
 	{
+		Name: "kept", Type: option.ListName, When: "success, or a refusal",
+		Doc:    "The objects that `prune` wanted to remove, and did not.",
+		Sample: `[{kind: policy, name: old, reason: role "web" still uses it}]`,
+		Fields: append(slices.Clip(objectFields),
+			ansible.Field{Name: "reason", Type: option.StrName, Doc: "Why it stays, and what would remove it."}),
+	},
+	{
+		Name: "remarks", Type: option.ListName, When: "success, or a refusal",
+		Doc: "What the other results do not show, such as a rename, or what the reader of a secret file gains. " +
+			"These are no part of the checksum.",
+		Sample: `[{text: token "shop" is renamed to "store", direction: ""}]`,
+		Fields: []ansible.Field{
+			{Name: "text", Type: option.StrName, Doc: "The remark in one line."},
+			{Name: "direction", Type: option.StrName, Doc: "It is `gains`, `loses`, `unknown`, or empty if no access changes."},
+		},
+	},
+	{
 		Name: "checksum", Type: option.StrName, When: "success, or a refusal",
 		Doc:    "A text that identifies the plan. Pass it to `plan_checksum` to apply exactly that plan.",
 		Sample: strings.Repeat("5f", 32),
@@ -103,7 +120,7 @@ func (a *syncArgs) Options() []option.Option {
 	return slices.Concat(
 		a.lists.Options(),
 		[]option.Option{srcOption(&a.src)},
-		schema.SyncOptions(&a.sync),
+		input.SyncOptions(&a.sync),
 		[]option.Option{
 			schema.ChecksumOption(&a.sync.Checksum),
 			{

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ type Task struct {
 
 	requests requestLog
 	given    map[string]any
-	// files has a mapping for each path in src, from the name of a file to its content, as zlib in base64.
+	// files has an element for each path in src. That maps the path of each file to its content, as zlib in base64.
 	files []any
 }
 
@@ -89,17 +90,24 @@ func (t *Task) flag(internal map[string]any, name string) bool {
 	return value
 }
 
-// ControllerFiles returns the files that the action plugin has sent for one of the paths in src, sorted by name.
-func (t *Task) ControllerFiles(index int) (files []document.File, sent bool) {
+// ControllerFiles returns what the action plugin has sent for one of the paths in src.
+func (t *Task) ControllerFiles(index int, path string) (source document.Source, sent bool) {
 	if index >= len(t.files) {
-		return nil, false
+		return document.Source{}, false
 	}
-	byName, _ := t.files[index].(map[string]any)
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		packed, _ := byName[name].(string)
-		files = append(files, document.File{Name: name, Read: func() ([]byte, error) { return unpack(packed) }})
+	sentSource, _ := t.files[index].(map[string]any)
+	byPath, _ := sentSource["files"].(map[string]any)
+	source = document.Source{Path: path, IsFolder: sentSource["is_folder"] == true, Files: []string{filepath.Base(path)}}
+	if source.IsFolder {
+		source.Files = slices.Sorted(maps.Keys(byPath))
 	}
-	return files, true
+	source.Read = func(below string) ([]byte, error) {
+		if packed, isSent := byPath[below].(string); isSent {
+			return unpack(packed)
+		}
+		return nil, errors.New("found no such file on the controller; check its path, and write that out after rules_file")
+	}
+	return source, true
 }
 
 func unpack(packed string) ([]byte, error) {

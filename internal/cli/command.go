@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"keyward/internal/option"
 	"keyward/internal/output"
@@ -34,8 +35,8 @@ type commandArgs interface {
 // Commands returns every command, in the order of the help.
 func Commands() []*Command {
 	return []*Command{
-		lintCommand(), renderCommand(), diffCommand(), planCommand(), auditCommand(), whyCommand(), learnCommand(),
-		completionCommand(),
+		lintCommand(), renderCommand(), diffCommand(), planCommand(), exportCommand(), auditCommand(),
+		whoCanCommand(), showCommand(), whyCommand(), learnCommand(), completionCommand(),
 	}
 }
 
@@ -47,7 +48,7 @@ func (c *Command) Usage() string {
 	if len(c.Options()) == 0 {
 		return fmt.Sprintf("keyward %s %s", c.Name, c.Operands)
 	}
-	return fmt.Sprintf("keyward %s [FLAG]... %s", c.Name, c.Operands)
+	return strings.TrimSpace(fmt.Sprintf("keyward %s [FLAG]... %s", c.Name, c.Operands))
 }
 
 func findCommand(name string) *Command {

@@ -55,14 +55,15 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 
 	oldReader := reader
 	oldReader.MayBeEmpty = true
-	older := readEstate(oldReader, append([]string{operands[0]}, a.also...)...)
+	older := oldReader.Read(append([]string{operands[0]}, a.also...)...)
 	s.report.Problems = s.report.Problems.Errors() // the change may be the one that heeds a warning
 	var newer plan.Request
 	if len(s.report.Problems) == 0 {
-		newer = readEstate(reader, append([]string{operands[1]}, a.also...)...)
+		newer = reader.Read(append([]string{operands[1]}, a.also...)...)
 	}
 	older.OutsideLinks, newer.OutsideLinks = a.offline.outsideLinks, a.offline.outsideLinks
 	newer.Strict = a.offline.strict
+	newer.Authoritative = append(newer.Authoritative, a.offline.authoritative...)
 
 	outcome, err := offline.Compare(&s.report, a.offline.setting(), older, newer, a.gains)
 	return a.review(s, outcome, err)

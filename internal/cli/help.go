@@ -18,7 +18,7 @@ const helpWidth = 100
 func overview() string {
 	var text strings.Builder
 	text.WriteString("Keyward keeps Consul ACLs as code. None of these commands changes an object in Consul.\n\n")
-	line := func(usage, summary string) { fmt.Fprintf(&text, "  %-36s %s.\n", usage, summary) }
+	line := func(usage, summary string) { fmt.Fprintf(&text, "  %-47s %s.\n", usage, summary) }
 	for _, command := range Commands() {
 		line(command.Usage(), command.Summary)
 	}

@@ -53,6 +53,7 @@ func (a *lintArgs) check(s *session, path string) (hcl string) {
 		AllowUnknownRules: a.offline.allowUnknownRules,
 		OutsideLinks:      a.offline.outsideLinks,
 		Strict:            a.offline.strict,
+		Authoritative:     a.offline.authoritative,
 		BareIsPrefix:      a.bareIsPrefix,
 		Setting:           a.offline.setting(),
 	})

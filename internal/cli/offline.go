@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/connection"
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/schema"
 )
@@ -13,6 +14,7 @@ import (
 type offlineFlags struct {
 	allowUnknownRules, outsideLinks, strict bool
 	datacenter                              string
+	authoritative                           []diag.Path
 	stated                                  acl.Stated
 }
 
@@ -20,6 +22,7 @@ func (f *offlineFlags) options() []option.Option {
 	return slices.Concat([]option.Option{
 		schema.UnknownRulesOption(&f.allowUnknownRules),
 		schema.StrictOption(&f.strict),
+		schema.AuthoritativeOption(&f.authoritative),
 		{
 			Name: "outside_links", Value: option.Into(&f.outsideLinks, option.Is("warn")),
 			Choices: []string{"fail", "warn"}, Default: "fail",

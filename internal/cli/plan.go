@@ -37,11 +37,13 @@ type planArgs struct {
 	reviewFlags
 	server                                  serverFlags
 	sync                                    plan.Sync
+	authoritative                           []diag.Path
 	allowUnknownRules, allowLockout, strict bool
 }
 
 func (a *planArgs) options() []option.Option {
-	return slices.Concat(a.reviewFlags.options(), schema.SyncOptions(&a.sync), []option.Option{
+	return slices.Concat(a.reviewFlags.options(), input.SyncOptions(&a.sync), []option.Option{
+		schema.AuthoritativeOption(&a.authoritative),
 		schema.ChecksumOption(&a.sync.Checksum),
 		schema.UnknownRulesOption(&a.allowUnknownRules),
 		schema.LockoutOption(&a.allowLockout),
@@ -62,7 +64,7 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	defer s.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })()
 
 	request, err := interrupt.Reporting(ctx, &s.report, func(report *diag.Report) plan.Request {
-		return readEstate(input.Reader{Report: report, AllowUnknownRules: a.allowUnknownRules}, operands...)
+		return input.Reader{Report: report, AllowUnknownRules: a.allowUnknownRules}.Read(operands...)
 	})
 	if err != nil {
 		return output.Result{}, &plan.Failure{Cause: err}
@@ -70,6 +72,7 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	request.Sync = &a.sync
 	request.AllowLockout = a.allowLockout
 	request.Strict = a.strict
+	request.Authoritative = append(request.Authoritative, a.authoritative...)
 	request.Check = true
 	request.ForReview = true
 	outcome, err := engine.Engine{Store: client, Report: &s.report}.Converge(ctx, request)

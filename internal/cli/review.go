@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"keyward/internal/document"
-	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"
@@ -25,26 +23,15 @@ func (f *reviewFlags) options() []option.Option {
 			"and `markdown` fits into a comment on a pull request.", output.Markdown),
 		{
 			Name: "exit_code", Value: option.Into(&f.exitCode, option.Bool),
-			Doc: "Exit with the status 3 if there are changes.",
+			Doc: "Exit with the status 3 if there are changes, or objects that prune has to keep.",
 		},
 		schema.AccessLimitOption(&f.accessLimit),
 	}
 }
 
-// readEstate returns the request that some files and folders make together.
-func readEstate(reader input.Reader, paths ...string) plan.Request {
-	var files []document.File
-	for _, path := range paths {
-		files = append(files, reader.FilesAt(nil, path)...)
-	}
-	var request plan.Request
-	reader.AddFiles(&request, nil, files)
-	return request
-}
-
 // review returns what came of planning.
 func (f *reviewFlags) review(s *session, outcome plan.Outcome, err error) (output.Result, error) {
-	if f.exitCode && outcome.Changed && err == nil {
+	if f.exitCode && outcome.Differs() && err == nil {
 		s.status = exitChanges
 	}
 	return report.Plan{Outcome: outcome, AccessLimit: f.accessLimit}.Printed(), err

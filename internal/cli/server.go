@@ -59,28 +59,32 @@ func (f *serverFlags) finish(s *session) error {
 	}
 	f.connection.Headers = map[string]string{}
 	for _, lines := range f.headers {
+		place := "--header"
 		if file, isFile := strings.CutPrefix(lines, "@"); isFile {
 			content, err := document.ReadText(file)
 			if err != nil {
 				return misuse("--header: %w", err)
 			}
-			lines = string(content)
+			place, lines = "--header: "+file, string(content)
 		}
-		if err := f.addHeaders(lines); err != nil {
+		if err := f.addHeaders(place, lines); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *serverFlags) addHeaders(lines string) error {
-	for line := range strings.Lines(lines) {
+// addHeaders quotes no line, since one may hold a secret.
+func (f *serverFlags) addHeaders(place, lines string) error {
+	for i, line := range strings.Split(lines, "\n") {
 		name, value, found := strings.Cut(strings.TrimSpace(line), ":")
 		switch {
+		case strings.HasPrefix(name, "#"), strings.HasPrefix(name, "//"):
+			return misuse("%s: line %d is a comment, which a list of headers cannot have; remove it", place, i+1)
 		case found:
 			f.connection.Headers[name] = value
 		case name != "":
-			return misuse("--header: a header has no colon; write NAME: VALUE")
+			return misuse("%s: line %d has no colon; write NAME: VALUE", place, i+1)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"keyward/internal/diag"
+	"keyward/internal/document"
 	"keyward/internal/option"
 	"keyward/internal/output"
 )
@@ -66,4 +67,16 @@ func (f *formatFlag) formatOption(doc string, further ...output.Format) option.O
 		Name: "format", Value: option.Into(&f.chosen, option.TextAs[output.Format]()),
 		Choices: choices, Default: string(output.Text), Doc: doc,
 	}
+}
+
+// readText reads a file, or standard input for the path "-".
+func (s *session) readText(path string) ([]byte, error) {
+	if path != "-" {
+		return document.ReadText(path)
+	}
+	data, err := document.Read(s.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	return document.Text(data)
 }

@@ -7,19 +7,21 @@ import (
 	"keyward/internal/offline"
 	"keyward/internal/option"
 	"keyward/internal/query"
+	"keyward/internal/schema"
 )
 
 // tokenSource is where a command finds the rules of tokens, which is a cluster or an estate.
 type tokenSource struct {
-	estate []string
-	server serverFlags
+	estate            []string
+	allowUnknownRules bool
+	server            serverFlags
 }
 
 func (s *tokenSource) options() []option.Option {
 	return append([]option.Option{{
 		Name: "estate", Value: option.Into(&s.estate, option.ListOf(option.Path)), IfEmpty: "name a file or a folder",
-		Doc: "A file or folder in which to find the token, in place of the cluster.",
-	}}, s.server.options()...)
+		Doc: "A file or folder in which to find the tokens, in place of the cluster.",
+	}, schema.UnknownRulesOption(&s.allowUnknownRules)}, s.server.options()...)
 }
 
 func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, error) {
@@ -29,7 +31,7 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, q)
 	}
 	setting := s.server.offlineSetting()
-	request := readEstate(input.Reader{Report: problems}, s.estate...)
+	request := input.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
 	request.OutsideLinks = true // what depends on those is unknown
 	simulated, err := offline.Simulate(problems, setting.Release, request)
 	if err != nil {

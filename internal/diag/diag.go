@@ -34,6 +34,8 @@ func (p Path) For(audience Audience) string {
 			}
 			text.WriteString(step.Name)
 			separator = ": "
+		case Via:
+			separator = ": "
 		case Option:
 			text.WriteString(separator + step.For(audience))
 			separator = "."
@@ -79,14 +81,23 @@ func (p Problem) Error() string { return p.For(Task) }
 
 // For returns the message after its place.
 func (p Problem) For(audience Audience) string {
-	var parts []string
-	if path := p.At.Path.For(audience); path != "" {
-		parts = append(parts, path)
+	var words []string
+	for _, part := range p.At.parts() {
+		words = append(words, part.words(audience)...)
 	}
-	if line, column := p.At.position(); line > 0 {
-		parts = append(parts, fmt.Sprintf("line %d, column %d", line, column))
+	return joinWords(append(words, p.Message.For(audience)))
+}
+
+func (p Place) words(audience Audience) []string {
+	words := []string{p.Path.For(audience)}
+	if line, column := p.position(); line > 0 {
+		words = append(words, fmt.Sprintf("line %d, column %d", line, column))
 	}
-	return strings.Join(append(parts, p.Message.For(audience)), ": ")
+	return words
+}
+
+func joinWords(words []string) string {
+	return strings.Join(slices.DeleteFunc(words, func(word string) bool { return word == "" }), ": ")
 }
 
 // List collects problems, so that a user sees all of them at once.

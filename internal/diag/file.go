@@ -17,9 +17,28 @@ type File struct {
 	Locate func(Place) (line, column int)
 }
 
+// Via is the step from the use of a recipe to the recipe. The steps after it are a whole path of their own.
+type Via struct{}
+
+// Use returns the part of a path that leads to the use of a recipe. Without one, that is the whole path.
+func (p Path) Use() Path { return Place{Path: p}.parts()[0].Path }
+
+// Own returns the part of a path that leads into a recipe. Without one, that is the whole path.
+func (p Path) Own() Path { return p[slices.Index(p, any(Via{}))+1:] }
+
+// parts has the place of a use, if there is one, and then the place in the recipe.
+func (p Place) parts() []Place {
+	i := slices.Index(p.Path, any(Via{}))
+	if i < 0 {
+		return []Place{p}
+	}
+	return []Place{{Path: p.Path[:i]}, {p.Path[i+1:], p.Line, p.Column}}
+}
+
 // File returns the file that a path leads into, and the path inside it. Without a file, that is the whole path.
+// For a place in a recipe, it is the file of the use.
 func (p Path) File() (*File, Path) {
-	for i, step := range p {
+	for i, step := range p.Use() {
 		if file, ok := step.(*File); ok {
 			return file, p[i+1:]
 		}
@@ -74,8 +93,13 @@ func (l List) Located() []Located {
 	list := make([]Located, len(l))
 	for i, problem := range l {
 		file, inside := problem.At.Path.File()
-		message := Problem{At: Place{Path: inside}, Message: problem.Message}.For(Command)
-		line, column := problem.At.position()
+		parts := problem.At.parts()
+		words := []string{inside.Use().For(Command)}
+		for _, inRecipe := range parts[1:] {
+			words = append(words, inRecipe.words(Command)...)
+		}
+		message := joinWords(append(words, problem.Message.For(Command)))
+		line, column := parts[0].position()
 		list[i] = Located{Line: max(1, line), Column: max(1, column), Severity: problem.Severity, Message: message}
 		if file != nil {
 			list[i].File = file.Name

@@ -10,7 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -119,4 +122,29 @@ func repeatedKey(key string) string {
 		return "this key appears twice in one mapping; keep one"
 	}
 	return fmt.Sprintf("the key %q appears twice in one mapping; keep one", key)
+}
+
+// Texts yields every text in a parsed value, with its path. It leaves out the keys of mappings.
+func Texts(at diag.Path, value any) iter.Seq2[diag.Path, string] {
+	return func(yield func(diag.Path, string) bool) { yieldTexts(at, value, yield) }
+}
+
+func yieldTexts(at diag.Path, value any, yield func(diag.Path, string) bool) bool {
+	switch v := value.(type) {
+	case string:
+		return yield(at, v)
+	case []any:
+		for i, element := range v {
+			if !yieldTexts(at.To(i), element, yield) {
+				return false
+			}
+		}
+	case map[string]any:
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if !yieldTexts(at.To(key), v[key], yield) {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -8,34 +8,60 @@ import (
 	"strings"
 )
 
-// Extensions are those of the files that count in a folder.
+// Extensions are those of the estate files in a folder.
 var Extensions = []string{".json", ".yaml", ".yml"}
 
-// File is a document that has yet to be read.
-type File struct {
-	Name string
-	Read func() ([]byte, error)
+// RulesExtension is that of a file that counts only if an estate file names it.
+const RulesExtension = ".hcl"
+
+// Source is a file or a folder that a user has given.
+type Source struct {
+	Path     string
+	IsFolder bool
+	// Files are sorted paths from the estate's folder. For a single file, that is the folder that it is in.
+	Files []string
+	// Read takes such a path. Beside a single file, it also finds others.
+	Read func(below string) ([]byte, error)
 }
 
-// Files returns the file at a path or, for a folder, the documents in it and below it, sorted by name.
-// It follows links, and passes over hidden files and folders.
-func Files(path string) ([]File, error) {
-	if !IsFolder(path) {
-		return []File{fileAt(path)}, nil
+// NameOf returns a file's path as the user would write it.
+func (s Source) NameOf(below string) string {
+	switch {
+	case s.IsFolder:
+		return filepath.Join(s.Path, below)
+	case below == filepath.Base(s.Path):
+		return s.Path
 	}
-	files, err := folderWalk{}.filesBelow(path)
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	return files, err
+	return filepath.Join(filepath.Dir(s.Path), below)
 }
 
-// IsFolder reports whether a path leads to a folder.
-func IsFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+// Open lists the documents in a folder and below it. It follows links, and passes over hidden files and folders.
+// Any other path is one file, which may be a pipe.
+func Open(path string) (source Source, err error) {
+	info, missing := os.Stat(path) // reading a missing file reports that
+	source = Source{Path: path, IsFolder: missing == nil && info.IsDir(), Files: []string{filepath.Base(path)}}
+	source.Read = func(below string) ([]byte, error) {
+		name := source.NameOf(below)
+		if info, err := os.Stat(name); name != path && err == nil && !info.Mode().IsRegular() {
+			return nil, notAFile(name)
+		}
+		return ReadFile(name)
+	}
+	if source.IsFolder {
+		source.Files, err = folderWalk{}.filesBelow(path, "")
+		slices.Sort(source.Files)
+	}
+	return source, err
 }
 
-func fileAt(path string) File {
-	return File{Name: path, Read: func() ([]byte, error) { return ReadFile(path) }}
+// notAFile is the error for something that reading might never get to the end of.
+func notAFile(path string) error {
+	return fmt.Errorf("%s is a pipe or a device, and not a file; move it out of the folder", path)
+}
+
+// HasExtension reports whether a path ends in one of some extensions, in any case.
+func HasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
 
 // MaxPaths is through how many paths symbolic links may lead to one folder. Their number can double with each level.
@@ -44,7 +70,8 @@ const MaxPaths = 10
 // folderWalk counts the paths that have led to each folder.
 type folderWalk map[string]int
 
-func (w folderWalk) filesBelow(folder string) ([]File, error) {
+func (w folderWalk) filesBelow(root, subfolder string) ([]string, error) {
+	folder := filepath.Join(root, subfolder)
 	resolved, err := filepath.EvalSymlinks(folder)
 	if err != nil {
 		return nil, err
@@ -56,7 +83,7 @@ func (w folderWalk) filesBelow(folder string) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	var files []File
+	var files []string
 	for _, entry := range entries {
 		if strings.HasPrefix(entry.Name(), ".") {
 			continue
@@ -67,16 +94,15 @@ func (w folderWalk) filesBelow(folder string) ([]File, error) {
 		case err != nil: // a broken link may have led to a team's whole folder
 			return nil, err
 		case info.IsDir():
-			below, err := w.filesBelow(path)
+			below, err := w.filesBelow(root, filepath.Join(subfolder, entry.Name()))
 			if err != nil {
 				return nil, err
 			}
 			files = append(files, below...)
-		case !slices.Contains(Extensions, strings.ToLower(filepath.Ext(path))):
-		case !info.Mode().IsRegular(): // reading it might never end
-			return nil, fmt.Errorf("%s is a pipe or a device, and not a file; move it out of the folder", path)
-		default:
-			files = append(files, fileAt(path))
+		case HasExtension(path, Extensions...) && !info.Mode().IsRegular():
+			return nil, notAFile(path)
+		case HasExtension(path, Extensions...), HasExtension(path, RulesExtension):
+			files = append(files, filepath.Join(subfolder, entry.Name()))
 		}
 	}
 	return files, nil

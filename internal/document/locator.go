@@ -2,6 +2,7 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"sync"
 
@@ -34,25 +35,37 @@ func NewLocator(text []byte) Locator {
 // position of as much of it as does. If the path ends at a block of text, the place's own line
 // and column count into that block.
 func (l Locator) Find(place diag.Place) (line, column int) {
-	node := l.root()
-	if node == nil {
+	start, node := l.follow(place.Path)
+	switch {
+	case node == nil:
 		return 1, 1
+	case place.Line > 0 && node.Style&yaml.LiteralStyle != 0:
+		return node.Line + place.Line, l.indentAfter(node.Line) + place.Column
 	}
-	start := node
-	for _, step := range place.Path {
-		if node.Kind == yaml.AliasNode {
-			node = node.Alias
-		}
-		key, value := child(node, step)
+	return start.Line, start.Column
+}
+
+// IsUnsafe reports whether the value at a path has the tag !unsafe, by which Ansible's users mark braces that are meant.
+func (l Locator) IsUnsafe(path diag.Path) bool {
+	_, node := l.follow(path)
+	return node != nil && cmp.Or(node.Alias, node).Tag == "!unsafe"
+}
+
+// follow returns the last value that a path reaches, with its key if it has one.
+func (l Locator) follow(path diag.Path) (start, node *yaml.Node) {
+	node = l.root()
+	if node == nil {
+		return nil, nil
+	}
+	start = node
+	for _, step := range path {
+		key, value := child(cmp.Or(node.Alias, node), step)
 		if value == nil {
 			break
 		}
 		start, node = key, value
 	}
-	if place.Line > 0 && node.Style == yaml.LiteralStyle {
-		return node.Line + place.Line, l.indentAfter(node.Line) + place.Column
-	}
-	return start.Line, start.Column
+	return start, node
 }
 
 // indentAfter is the indentation of the first line with text after the given one.

@@ -103,8 +103,8 @@ type anchored struct {
 	size, height int
 }
 
-// nodeCost makes many small values count about as much as they would in a file.
-const nodeCost = 8
+// NodeCost makes many small values count about as much as they would in a file.
+const NodeCost = 8
 
 func (c *converter) value(node *yaml.Node, depth int) (any, error) {
 	if node.Kind == yaml.AliasNode {
@@ -140,7 +140,7 @@ func (c *converter) plain(node *yaml.Node, depth int) (any, error) {
 	if node.Kind != yaml.ScalarNode {
 		depth++
 	}
-	if err := c.charge(node, nodeCost+len(node.Value), depth); err != nil {
+	if err := c.charge(node, NodeCost+len(node.Value), depth); err != nil {
 		return nil, err
 	}
 	switch node.ShortTag() {

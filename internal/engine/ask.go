@@ -19,6 +19,7 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	}
 	defer e.close(ctx)
 	scope := Scope{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithEntrances: q.NeedsEntrances()}
+	scope.Secret = q.ShowSecret
 	estate, setting, err := e.survey(ctx, scope)
 	if err != nil {
 		return query.Answer{}, err
@@ -35,6 +36,8 @@ func (e Engine) lookup(ctx context.Context) calls.Lookup {
 type Scope struct {
 	// Tokens chooses those that are to be evaluated.
 	Tokens func(*acl.Estate, acl.Entrances) []*acl.Token
+	// Secret, unless it is empty, is that of a token which must be found by it.
+	Secret string
 	// Unread, if it is set, names further objects that must be read in full.
 	Unread                                          func(*acl.Estate) []acl.Object
 	WithLogins, WithEntrances, WithOtherDatacenters bool
@@ -62,6 +65,9 @@ func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.Setti
 		missing.OtherDatacenters = scope.WithOtherDatacenters && estate.Unreached == nil
 		if missing.IsEmpty() {
 			missing = plan.PossiblyExposed(estate)
+		}
+		if missing.IsEmpty() && scope.Secret != "" && !snapshot.SearchedSecrets[scope.Secret] {
+			missing.Secrets = []string{scope.Secret}
 		}
 		if missing.IsEmpty() && scope.Unread != nil {
 			missing.Objects = scope.Unread(estate)

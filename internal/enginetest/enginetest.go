@@ -28,8 +28,10 @@ func parse(tb testing.TB, yaml string) map[string]any {
 func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	tb.Helper()
 	var report diag.Report
-	request := plan.Request{Sync: &sync}
-	input.Reader{Report: &report}.AddContent(&request, nil, parse(tb, "{"+lists+"}"))
+	estate := input.Reader{Report: &report}.NewEstate()
+	estate.AddContent(nil, parse(tb, "{"+lists+"}"))
+	request := estate.Request()
+	request.Sync = &sync
 	mustBeValid(tb, &report)
 	return request
 }

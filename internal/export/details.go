@@ -16,7 +16,7 @@ func Details(live *acl.Estate, options Options, now time.Time) ([]map[string]any
 		if options.OlderThan > 0 && (created.IsZero() || now.Sub(created) <= options.OlderThan) {
 			continue
 		}
-		fields := detailsOf(live, token)
+		fields := DetailsOf(live, token)
 		matches, err := options.Filter.matches(Element{Kind: acl.TokenKind, Owner: token.Marker.Owner, Fields: fields})
 		if err != nil {
 			problems.Errorf(diag.Path{"filter"}, "%v", err)
@@ -29,9 +29,13 @@ func Details(live *acl.Estate, options Options, now time.Time) ([]map[string]any
 	return list, problems
 }
 
-func detailsOf(live *acl.Estate, token *acl.Token) map[string]any {
+// DetailsOf says what a token is, without its secret.
+func DetailsOf(live *acl.Estate, token *acl.Token) map[string]any {
 	fields := acl.Export(token)
 	fields["accessor_id"] = token.ID
+	if acl.IsPlanned(token.ID) {
+		fields["accessor_id"] = nil
+	}
 	fields["name"] = token.Name
 	fields["description"] = token.Description
 	if token.ID == acl.AnonymousID {

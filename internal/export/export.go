@@ -18,6 +18,9 @@ import (
 type Options struct {
 	Kinds       []acl.Kind
 	WithSecrets bool
+	// ForFiles is for an estate that people go on to keep. It has the comments
+	// in rules, a name for each token that can have one, and no token that expires.
+	ForFiles bool
 	// Filter is nil to keep every element.
 	Filter *Filter
 	// WithDetails also asks for the Details of the tokens. OlderThan, unless it is zero, filters those by age.
@@ -49,7 +52,7 @@ func exportable(live *acl.Estate) []acl.Object {
 // shows enough, and nothing is read that the list entry already shows the filter to leave out.
 func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Object {
 	var unread []acl.Object
-	for _, element := range newExporter(live, false, secrets, false).run() {
+	for _, element := range newExporter(live, false, secrets, Options{ForFiles: options.ForFiles}).run() {
 		token, isToken := element.object.(*acl.Token)
 		switch {
 		case element.object == nil || !element.object.Base().Partial:
@@ -66,7 +69,7 @@ func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Ob
 // Elements returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
 // community is true if the server is known to be Community Edition.
 func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) ([]Element, diag.List) {
-	e := newExporter(live, community, secrets, options.WithSecrets)
+	e := newExporter(live, community, secrets, options)
 	var kept []Element
 	for _, element := range e.run() {
 		if !slices.Contains(options.Kinds, element.Kind) {
@@ -74,10 +77,10 @@ func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options
 		}
 		matches, err := options.Filter.matches(element)
 		if err != nil {
-			e.problems.Errorf(diag.Path{"filter"}, "%v", err)
+			e.problems.Errorf(diag.Path{diag.Option("filter")}, "%v", err)
 			break
 		}
-		if matches {
+		if matches && e.checkLifetime(element) {
 			kept = append(kept, element)
 			e.checkSecret(element)
 		}
@@ -86,29 +89,36 @@ func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options
 }
 
 type exporter struct {
-	live                   *acl.Estate
-	community, withSecrets bool
-	mask                   func(string) string
+	live                             *acl.Estate
+	community, withSecrets, forFiles bool
+	mask                             func(string) string
 	// tokensByName holds the tokens of each name, oldest generation first.
 	tokensByName map[string][]*acl.Token
 	// rulesByName counts the binding rules of each name.
 	rulesByName map[ruleName]int
-	elements    []Element
-	problems    diag.List
+	// tokensByDescription counts those that are not exported too.
+	tokensByDescription map[string]int
+	elements            []Element
+	problems            diag.List
 }
 
-func newExporter(live *acl.Estate, community bool, secrets *redact.Secrets, withSecrets bool) *exporter {
+func newExporter(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) *exporter {
 	return &exporter{
-		live:         live,
-		community:    community,
-		withSecrets:  withSecrets,
-		mask:         secrets.LongMasker(),
-		tokensByName: map[string][]*acl.Token{},
-		rulesByName:  map[ruleName]int{},
+		live:                live,
+		community:           community,
+		withSecrets:         options.WithSecrets,
+		forFiles:            options.ForFiles,
+		tokensByDescription: map[string]int{},
+		mask:                secrets.LongMasker(),
+		tokensByName:        map[string][]*acl.Token{},
+		rulesByName:         map[ruleName]int{},
 	}
 }
 
 func (e *exporter) run() []Element {
+	for _, token := range acl.Here[*acl.Token](e.live) {
+		e.tokensByDescription[token.Description]++
+	}
 	objects := exportable(e.live)
 	for _, o := range objects {
 		e.index(o)
@@ -182,7 +192,7 @@ func (e *exporter) leaveOutSecrets(fields map[string]any, o acl.Object) {
 		e.problems.Warnf(nil, "the description of the %s with the ID %s holds a secret, so it is left out",
 			o.Kind(), o.Base().ID)
 	}
-	if isToken && holdsSecret(token.Name) {
+	if name, _ := fields["name"].(string); isToken && holdsSecret(name) {
 		delete(fields, "name")
 		delete(fields, "generation")
 		fields["accessor_id"] = token.ID
@@ -194,7 +204,8 @@ func (e *exporter) leaveOutSecrets(fields map[string]any, o acl.Object) {
 func (e *exporter) addRules(fields map[string]any, stored *acl.Rules) {
 	set := stored.Set()
 	partlyIgnored := e.community && set.Scoped()
-	if entries, exact := set.Entries(); exact && !partlyIgnored {
+	keepsComments := e.forFiles && rules.HasComments(stored.Text)
+	if entries, exact := set.Entries(); exact && !partlyIgnored && !keepsComments {
 		fields["rules"] = entries
 		return
 	}
@@ -206,80 +217,4 @@ func (e *exporter) addRules(fields map[string]any, stored *acl.Rules) {
 	if !utf8.ValidString(stored.Text) {
 		e.problems.Warnf(nil, "the rules of policy %q are not UTF-8, so their export is not exact", fields["name"])
 	}
-}
-
-// namesakes returns the tokens that come just before and just after a token among those of its name.
-func (e *exporter) namesakes(token *acl.Token) (earlier, later *acl.Token) {
-	family := e.tokensByName[token.Name]
-	i := slices.Index(family, token)
-	if i > 0 {
-		earlier = family[i-1]
-	}
-	if i >= 0 && i+1 < len(family) {
-		later = family[i+1]
-	}
-	return earlier, later
-}
-
-// isSuperseded reports whether a token is left out because a newer generation stands for it.
-func (e *exporter) isSuperseded(token *acl.Token) bool {
-	_, later := e.namesakes(token)
-	return later != nil && later.Generation() > token.Generation()
-}
-
-func (e *exporter) warnOfLostSecret(token *acl.Token) {
-	if e.withSecrets {
-		e.problems.Warnf(nil, "%s is left out, since the export lists only a name's newest generation", acl.Title(token))
-	}
-}
-
-// addIdentity gives a token's accessor wherever its name is not enough to find it again.
-func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
-	earlier, later := e.namesakes(token)
-	hasClone := earlier != nil && earlier.Generation() == token.Generation()
-	switch {
-	case token.ID == acl.AnonymousID:
-		fields["name"] = acl.Anonymous
-	case later != nil:
-		// Cloning a token copies its marker. Only the last of the clones is listed with the name.
-		delete(fields, "name")
-		delete(fields, "generation")
-		fields["accessor_id"] = token.ID
-	case token.Name == "", hasClone, e.withSecrets:
-		fields["accessor_id"] = token.ID
-	}
-}
-
-func (e *exporter) addSecret(fields map[string]any, token *acl.Token) {
-	if e.withSecrets && token.Secret != "" && token.ID != acl.AnonymousID {
-		fields["secret_id"] = token.Secret
-	}
-}
-
-func (e *exporter) checkSecret(element Element) {
-	if token, isToken := element.object.(*acl.Token); isToken && e.withSecrets && token.Secret == "" {
-		e.problems.Errorf(diag.Path{"return_secrets"},
-			`Consul hides the secret of %s from a caller without acl = "write"; use another mgmt_token`, acl.Title(token))
-	}
-}
-
-// moveLegacyRules lists a policy that has a legacy token's rules, as the prefix rules that they are.
-func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
-	set := token.Legacy.Set()
-	if set.Unreadable != "" {
-		e.problems.Warnf(nil, "the legacy rules of %s cannot be parsed, so they are left out; "+
-			"a sync will refuse to erase them", acl.Title(token))
-		return
-	}
-	name := "legacy-" + token.ID
-	fields["policies"] = []string{name}
-	// An interrupted sync may have created that policy already, and the token's rules may have changed since.
-	if e.live.Named(acl.PolicyKind, name) != nil {
-		e.elements = slices.DeleteFunc(e.elements, func(other Element) bool {
-			return other.Kind == acl.PolicyKind && other.Fields["name"] == name
-		})
-	}
-	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Label()}
-	e.addRules(policy, acl.NewRules(set.Render(), set))
-	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
 }

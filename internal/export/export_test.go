@@ -57,7 +57,7 @@ func estateOf(decode func(acl.Kind, gjson.Result) acl.Object, objects ...stored)
 func filterOf(expression string) (filter *export.Filter, problems diag.List) {
 	var report diag.Report
 	if expression != "" {
-		option.DecodeValue(&report, nil, option.Option{Value: option.Into(&filter, export.FilterType(input.KindOptions()))}, expression)
+		option.DecodeValue(&report, nil, option.Option{Value: option.Into(&filter, input.FilterType())}, expression)
 	}
 	return filter, report.Problems
 }

@@ -22,10 +22,10 @@ type Filter struct {
 	tested []string
 }
 
-// FilterType reads a filter from an option. lists are the options of an estate's lists of objects.
-func FilterType(lists []option.Option) option.Type[*Filter] {
+// FilterType reads a filter from an option. lists gives the options of an estate's lists of objects.
+func FilterType(lists func() []option.Option) option.Type[*Filter] {
 	return option.Convert(option.Text, func(in option.Input, expression string) (*Filter, bool) {
-		return parseFilter(in, expression, lists)
+		return parseFilter(in, expression, lists())
 	})
 }
 
@@ -82,7 +82,7 @@ var unlisted = []string{
 
 // mayMatch takes the element of an object that has only been listed.
 func (f *Filter) mayMatch(element Element) bool {
-	if f == nil || slices.ContainsFunc(f.tested, func(field string) bool { return slices.Contains(unlisted, field) }) {
+	if f == nil || f.testsUnlisted() {
 		return true
 	}
 	matches, err := f.matches(element)
@@ -115,4 +115,23 @@ func (f *Filter) matches(element Element) (bool, error) {
 	fields["kind"] = element.Kind.Key()
 	fields["owner"] = element.Owner
 	return f.evaluator.Evaluate(fields)
+}
+
+// Selects judges a live object by the element that an export would have for it.
+func (f *Filter) Selects(o acl.Object) (selected, isKnown bool, err error) {
+	element := Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: acl.Export(o)}
+	if token, isToken := o.(*acl.Token); isToken {
+		element.Fields["accessor_id"] = token.ID
+	} else if o.Base().Partial && f.testsUnlisted() {
+		return false, false, nil
+	}
+	if policy, isPolicy := o.(*acl.Policy); isPolicy && policy.Rules != nil {
+		new(exporter).addRules(element.Fields, policy.Rules)
+	}
+	selected, err = f.matches(element)
+	return selected, true, err
+}
+
+func (f *Filter) testsUnlisted() bool {
+	return slices.ContainsFunc(f.tested, func(field string) bool { return slices.Contains(unlisted, field) })
 }

@@ -8,6 +8,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/recipe"
 	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
@@ -27,13 +28,15 @@ type Reader struct {
 	AllowUnknownRules bool
 	// MayBeEmpty lets an empty file or folder stand for an empty estate.
 	MayBeEmpty bool
-	// inEstate is true where an omitted list means an empty one.
-	inEstate bool
+	// estate is nil for a task about one object. In an estate, an omitted list means an empty one.
+	estate *Estate
+	// values is nil outside a recipe.
+	values *recipe.Values
 }
 
 func (r Reader) header(kind acl.Kind, decoded plan.Header, source option.Source) plan.Header {
 	decoded.Source = source
-	if r.inEstate {
+	if r.estate != nil {
 		decoded.Given = decoded.Given.WithLists(kind)
 	}
 	return decoded
@@ -44,22 +47,27 @@ func (r Reader) Rules(at diag.Path, raw any, bareIsPrefix bool) rules.Document {
 	if raw == nil {
 		return rules.Document{}
 	}
-	return rules.Decode(r.Report, at, raw, rules.Options{BareIsPrefix: bareIsPrefix, AllowUnknown: r.AllowUnknownRules})
+	options := rules.Options{BareIsPrefix: bareIsPrefix, AllowUnknown: r.AllowUnknownRules}
+	if r.values != nil {
+		options.Fill = r.values.FillRule
+	}
+	return rules.Decode(r.Report, at, raw, options)
 }
 
 // PolicyArgs declare a policy.
 type PolicyArgs struct {
-	spec     plan.PolicySpec
-	rules    any
-	verbatim bool
+	spec      plan.PolicySpec
+	rules     any
+	rulesFile string
+	verbatim  bool
 }
 
 // Kind is acl.PolicyKind.
 func (*PolicyArgs) Kind() acl.Kind { return acl.PolicyKind }
 
 // Options binds the arguments.
-func (a *PolicyArgs) Options(bool) []option.Option {
-	return append(acl.Options(&a.spec.Policy, &a.spec.Given),
+func (a *PolicyArgs) Options(inEstate bool) []option.Option {
+	options := append(acl.Options(&a.spec.Policy, &a.spec.Given),
 		rules.Option(&a.rules, "The policy's rules, in which a bare name is exact."),
 		option.Option{
 			Name: "verbatim", Value: option.Into(&a.verbatim, option.Bool), Default: false,
@@ -68,6 +76,21 @@ func (a *PolicyArgs) Options(bool) []option.Option {
 		},
 		schema.StateOption(&a.spec.Absent),
 	)
+	if !inEstate {
+		return options
+	}
+	return append(options, renamedFromOption(&a.spec.Header), option.Option{
+		Name: "rules_file", Value: option.Into(&a.rulesFile, option.Text), IfEmpty: "name a file, or leave it out",
+		Doc: "A file that has the rules, in place of `rules`. Its path starts from the estate file that names it, " +
+			"and it may not leave the estate's folder.",
+	})
+}
+
+func renamedFromOption(h *plan.Header) option.Option {
+	return option.Option{
+		Name: "renamed_from", Value: option.Into(&h.RenamedFrom, option.Text), IfEmpty: "give the earlier name",
+		Doc: "An earlier name. An object that still has it is renamed in place, and keeps its ID, its secret and its links.",
+	}
 }
 
 // Spec reads the rules, which depend on other options.
@@ -75,13 +98,22 @@ func (a *PolicyArgs) Spec(r Reader, source option.Source) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	spec.AllowIgnoredRules = r.AllowUnknownRules || a.verbatim
-	if a.rules == nil && !a.verbatim && !r.inEstate {
+	if a.rules == nil && !a.verbatim && r.estate == nil {
 		return spec
 	}
+	at, raw := source.At.To("rules"), a.rules
+	switch {
+	case a.rulesFile != "" && a.rules != nil:
+		r.Report.Problems.Errorf(source.At.To("rules_file"), "takes the place of rules; keep one")
+	case a.rulesFile != "":
+		at, raw, spec.RulesFile = r.estate.readRules(source.At, a.rulesFile)
+	}
 	var doc rules.Document
-	switch text, isText := a.rules.(string); {
+	switch text, isText := raw.(string); {
 	case !a.verbatim:
-		doc = r.Rules(source.At.To("rules"), a.rules, false)
+		doc = r.Rules(at, raw, false)
+	case r.values != nil && recipe.IsIn(text):
+		r.Report.Problems.Errorf(source.At.To("verbatim"), "would leave the parameters in the rules as they are; remove it")
 	case isText && len(text) <= rules.MaxBytes:
 		doc = rules.Verbatim(text)
 	default:
@@ -99,11 +131,15 @@ type RoleArgs struct{ spec plan.RoleSpec }
 func (*RoleArgs) Kind() acl.Kind { return acl.RoleKind }
 
 // Options binds the arguments.
-func (a *RoleArgs) Options(bool) []option.Option {
-	return append(acl.Options(&a.spec.Role, &a.spec.Given),
+func (a *RoleArgs) Options(inEstate bool) []option.Option {
+	options := append(acl.Options(&a.spec.Role, &a.spec.Given),
 		schema.LinksOption(&a.spec.Links),
 		schema.StateOption(&a.spec.Absent),
 	)
+	if inEstate {
+		options = append(options, renamedFromOption(&a.spec.Header))
+	}
+	return options
 }
 
 // Spec returns the declared role.
@@ -120,8 +156,8 @@ type TokenArgs struct{ spec plan.TokenSpec }
 func (*TokenArgs) Kind() acl.Kind { return acl.TokenKind }
 
 // Options binds the arguments.
-func (a *TokenArgs) Options(bool) []option.Option {
-	return append(acl.Options(&a.spec.Token, &a.spec.Given),
+func (a *TokenArgs) Options(inEstate bool) []option.Option {
+	options := append(acl.Options(&a.spec.Token, &a.spec.Given),
 		option.Option{
 			Name: "retire_before", Value: option.Into(&a.spec.RetireBefore, option.Int), Min: 1,
 			Doc: "The generations below this one are deleted.",
@@ -130,6 +166,10 @@ func (a *TokenArgs) Options(bool) []option.Option {
 		schema.SecretFileOption(&a.spec.SecretFile),
 		schema.StateOption(&a.spec.Absent),
 	)
+	if inEstate {
+		options = append(options, renamedFromOption(&a.spec.Header))
+	}
+	return options
 }
 
 // Spec returns the declared token.

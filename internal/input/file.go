@@ -2,6 +2,7 @@ package input
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"path/filepath"
@@ -36,9 +37,20 @@ var formatOfExtension = map[string]string{
 // The parser that the file's extension names is asked first. If only the other one reads the
 // file, that works too, with a warning under the given path.
 func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
+	content, err := parseAnyFormat(report, at, name, text)
+	if !IsEstate(content) {
+		err = cmp.Or(checkNotTerraform(text), checkNotForeign(content), err)
+	}
+	return content, err
+}
+
+func parseAnyFormat(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
 	hasSecrets := hideSecrets(report, text)
 	if json.Valid(text) { // YAML and Consul both read JSON, so its file can have any name
 		return parseJSON(text)
+	}
+	if err := document.CommentInJSON(text); err != nil && startsAsJSON.Match(text) { // YAML could take it for a value
+		return nil, err
 	}
 	named := formatOfExtension[strings.ToLower(filepath.Ext(name))]
 	formats := []string{formatHCL, formatYAML}
@@ -58,11 +70,19 @@ func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any
 		}
 		return content, nil
 	}
+	if err := document.Fence(text); err != nil {
+		return nil, err
+	}
+	if err := document.CommentInJSON(text); err != nil && (named == formatJSON || named == formatYAML) {
+		return nil, err
+	}
 	if hasSecrets {
 		return nil, failures[formatYAML] // only an estate has secrets, and errors in HCL quote the text
 	}
 	return nil, likelierFailure(named, failures[formatHCL], failures[formatYAML])
 }
+
+var startsAsJSON = regexp.MustCompile(`^\s*[{[]`)
 
 func parseJSON(text []byte) (any, error) {
 	content, err := document.Parse(text)
@@ -122,7 +142,7 @@ func likelierFailure(named string, asHCL, asYAML error) error {
 // IsEstate tells the parsed content of an estate file from rules. It also recognises one whose only list is misspelt.
 func IsEstate(content any) bool {
 	mapping, _ := content.(map[string]any)
-	estateWords := append(ListKeys(), "expect")
+	estateWords := append(ListKeys(), "expect", "recipes", "use", "limits", "authoritative")
 	allWords := slices.Concat(rules.Words(), []string{"rules", "policy"}, estateWords)
 	for key := range mapping {
 		if slices.Contains(estateWords, spelling.Closest(key, allWords)) {

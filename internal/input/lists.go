@@ -1,21 +1,26 @@
 package input
 
 import (
-	"maps"
-	"slices"
-	"strings"
+	"sync"
 
 	"keyward/internal/access"
 	"keyward/internal/diag"
+	"keyward/internal/export"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/recipe"
 	"keyward/internal/schema"
 )
 
-// Lists are the typed content of an estate, which is a list for each kind and the expectations.
+// Lists are the typed content of an estate file, or the same options of a task.
 type Lists struct {
 	objects []declared
 	expect  []access.Expectation
+	recipes []recipe.Recipe
+	uses    []recipe.Use
+	limits  []option.Parsed[limitArgs]
+	// authoritative is the place of that option, if it is true.
+	authoritative []diag.Path
 }
 
 type declared struct {
@@ -25,8 +30,20 @@ type declared struct {
 
 // Options binds the lists.
 func (l *Lists) Options() []option.Option {
+	return append(l.recipeOptions(),
+		recipe.RecipesOption(&l.recipes, recipeLists()),
+		recipe.UseOption(&l.uses),
+		limitsOption(&l.limits),
+		schema.AuthoritativeOption(&l.authoritative),
+	)
+}
+
+// recipeOptions are those that a recipe can hold.
+func (l *Lists) recipeOptions() []option.Option {
 	return append(l.kindOptions(), schema.ExpectOption(&l.expect))
 }
+
+var recipeLists = sync.OnceValue(new(Lists).recipeOptions)
 
 func (l *Lists) kindOptions() []option.Option {
 	return []option.Option{
@@ -70,43 +87,20 @@ func ListKeys() []string {
 	return keys
 }
 
-// AddLists adds decoded lists to a request.
-func (r Reader) AddLists(request *plan.Request, lists Lists) {
-	r.inEstate = true
-	for _, object := range lists.objects {
-		request.Specs = append(request.Specs, object.args.Spec(r, object.source))
+// FilterType reads an expression over the fields that an estate's elements have.
+func FilterType() option.Type[*export.Filter] { return export.FilterType(KindOptions) }
+
+// FilterOption declares the option "filter".
+func FilterOption(filter **export.Filter) option.Option {
+	return option.Option{
+		Name: "filter", Value: option.Into(filter, FilterType()), IfEmpty: "write an expression, or leave it out",
+		Doc: "A go-bexpr expression that selects elements by their fields, their `kind` and their `owner`. " +
+			"It may use `and`, `or` and `not`.",
 	}
-	request.Expect = append(request.Expect, lists.expect...)
 }
 
-// AddContent adds the parsed content of an estate file to a request. Its problems are reported under a path.
-func (r Reader) AddContent(request *plan.Request, at diag.Path, content any) {
-	mapping, ok := content.(map[string]any)
-	if !ok {
-		r.Report.Problems.Errorf(at,
-			"the file must hold a mapping with lists such as policies and tokens; for an empty estate, write {}")
-		return
-	}
-	r.refuseTemplates(at, mapping)
-	var lists Lists
-	option.Decode(r.Report, at, lists.Options(), mapping)
-	r.AddLists(request, lists)
-}
-
-func (r Reader) refuseTemplates(at diag.Path, value any) {
-	switch v := value.(type) {
-	case string:
-		if strings.Contains(v, "{{") {
-			r.Report.Problems.Errorf(at, `holds "{{", but the file is not templated; write the value out, `+
-				`or move this object into the task (with the tag !unsafe, if the braces are meant)`)
-		}
-	case []any:
-		for i, element := range v {
-			r.refuseTemplates(at.To(i), element)
-		}
-	case map[string]any:
-		for _, key := range slices.Sorted(maps.Keys(v)) {
-			r.refuseTemplates(at.To(key), v[key])
-		}
-	}
+// SyncOptions declare what a sync may do.
+func SyncOptions(sync *plan.Sync) []option.Option {
+	asInterface := func(_ option.Input, filter *export.Filter) (plan.Filter, bool) { return filter, true }
+	return schema.SyncOptions(sync, option.Convert(FilterType(), asInterface))
 }

@@ -5,56 +5,117 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/plan"
+	"keyward/internal/recipe"
+	"keyward/internal/rules"
 )
 
 // This file reads the files and folders that together make an estate.
 
-// ErrNoFiles is the error for an empty folder. It is no empty estate, because a failed checkout leaves one too.
-var ErrNoFiles = fmt.Errorf("the folder has no file whose name ends in %s; for an empty estate, add one that holds {}",
-	strings.Join(document.Extensions, " or "))
-
 // ErrEncrypted is the error for a file that ansible-vault has encrypted.
 var ErrEncrypted = errors.New("the file is encrypted; give the output of ansible-vault view in its place")
 
-// FilesAt returns the files of an estate's file or folder, and reports a folder that cannot be used.
-func (r Reader) FilesAt(at diag.Path, path string) []document.File {
-	files, err := document.Files(path)
-	if err == nil && len(files) == 0 && !r.MayBeEmpty {
-		err = ErrNoFiles
-	}
-	if err != nil {
-		r.Report.Problems.AddErrorAt(at.To(&diag.File{Name: path}), err)
-	}
-	return files
+// File is one file of an estate, or a file of rules.
+type File struct {
+	// At leads into the file.
+	At diag.Path
+	// Content is what has been parsed, unless there is an error in Err.
+	Content any
+	Err     error
+
+	step    *diag.File
+	source  *document.Source
+	locator document.Locator
+	isRead  bool
+	// isEstate is true once the content has been decoded as that, and isRules once a policy has named the file.
+	isEstate, isRules bool
 }
 
-// AddFiles adds estate files to a request. Their problems are reported under a path.
-func (r Reader) AddFiles(request *plan.Request, at diag.Path, files []document.File) {
-	for _, file := range files {
-		step := &diag.File{Name: file.Name, Implied: len(files) == 1 && len(at) > 0}
-		switch content, err := r.Parse(at, step, file); {
-		case err != nil:
-			r.Report.Problems.AddErrorAt(at.To(step), err)
-		case !r.MayBeEmpty || !isBlank(content):
-			r.AddContent(request, at.To(step), content)
+// Open lists the files of some paths, and reports a folder that cannot be read.
+func (r Reader) Open(at diag.Path, paths ...string) (sources []document.Source) {
+	for _, path := range paths {
+		if source, err := document.Open(path); err != nil {
+			r.Report.Problems.AddErrorAt(at.To(&diag.File{Name: path}), err)
+		} else {
+			sources = append(sources, source)
 		}
 	}
+	return sources
 }
 
-func isBlank(content any) bool {
-	text, isText := content.(string)
-	return content == nil || isText && strings.TrimSpace(text) == ""
+// Read returns the request that some files and folders make together.
+func (r Reader) Read(paths ...string) plan.Request {
+	estate := r.NewEstate()
+	estate.AddSources(nil, r.Open(nil, paths...))
+	return estate.Request()
 }
 
-// Parse reads a file of rules or an estate file, and makes its step able to find positions in it.
-func (r Reader) Parse(at diag.Path, step *diag.File, file document.File) (content any, err error) {
-	data, err := file.Read()
-	if pathError, ok := errors.AsType[*fs.PathError](err); ok && !step.Implied {
+// AddSources adds files and folders, and returns their files. Their problems are reported under a path.
+func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
+	isAlone := len(at) > 0 && len(sources) == 1 && len(sources[0].Files) == 1
+	for i := range sources {
+		source, found := &sources[i], false
+		for _, below := range source.Files {
+			file := e.newFile(at, source, below)
+			file.step.Implied = isAlone
+			if !source.IsFolder || document.HasExtension(below, document.Extensions...) {
+				found = true
+				e.addIfEstate(file)
+			}
+		}
+		// That is no empty estate, because a failed checkout leaves such a folder too.
+		if !found && !e.reader.MayBeEmpty {
+			e.reader.Report.Problems.Errorf(at.To(&diag.File{Name: source.Path}),
+				"the folder has no file whose name ends in %s; for an empty estate, add one that holds {}",
+				strings.Join(document.Extensions, " or "))
+		}
+	}
+	return e.files
+}
+
+func (e *Estate) newFile(at diag.Path, source *document.Source, below string) *File {
+	step := &diag.File{Name: source.NameOf(below), Below: below}
+	file := &File{At: at.To(step), step: step, source: source}
+	e.files = append(e.files, file)
+	e.byStep[step] = file
+	e.byPath[filePath{source, below}] = file
+	return file
+}
+
+// addIfEstate leaves any other file for later, since it may hold the rules of a policy.
+func (e *Estate) addIfEstate(file *File) {
+	file.read(e.reader.Report)
+	if file.Err != nil || !IsEstate(file.Content) {
+		return
+	}
+	content := file.Content.(map[string]any)
+	file.checkTexts(e.reader.Report, content)
+	e.AddContent(file.At, content)
+	file.isEstate = true
+	file.Content = nil // it can be large
+}
+
+// IsEstate reports whether the file has been read as an estate file.
+func (f *File) IsEstate() bool { return f.isEstate }
+
+// Skip leaves the file out of the estate, with no error.
+func (f *File) Skip() { f.Content, f.Err = map[string]any{}, nil }
+
+func (f *File) read(report *diag.Report) {
+	if !f.isRead {
+		f.isRead = true
+		f.Content, f.Err = f.parse(report)
+	}
+}
+
+func (f *File) parse(report *diag.Report) (content any, err error) {
+	data, err := f.source.Read(f.step.Below)
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok && !f.step.Implied {
 		return nil, fmt.Errorf("cannot read the file: %w", pathError.Err) // the message names the path anyway
 	}
 	if err != nil {
@@ -67,6 +128,54 @@ func (r Reader) Parse(at diag.Path, step *diag.File, file document.File) (conten
 	if bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT;")) {
 		return nil, ErrEncrypted
 	}
-	step.Locate = document.NewLocator(text).Find
-	return parseText(r.Report, at.To(step), file.Name, text)
+	f.locator = document.NewLocator(text)
+	f.step.Locate = f.locator.Find
+	return parseText(report, f.At, f.step.Name, text)
+}
+
+// checkTexts reports what looks as if it would be filled in, and is not.
+func (f *File) checkTexts(report *diag.Report, content map[string]any) {
+	for path, text := range document.Texts(nil, content) {
+		if path[0] != "recipes" && recipe.IsIn(text) {
+			report.Problems.Warnf(f.At.To(path...), "holds ${var...}, which is replaced only in a recipe; write the value out")
+		}
+		if !strings.Contains(text, "{{") || f.locator.IsUnsafe(path) {
+			continue
+		}
+		severity := diag.Error
+		if path[len(path)-1] == "description" { // it gives no access, and an export may hold any
+			severity = diag.Warning
+		}
+		report.Problems.Addf(severity, diag.Place{Path: f.At.To(path...)},
+			`holds "{{", but the file is not templated; write the value out, use a recipe, `+
+				"or give it the tag !unsafe if the braces are meant")
+	}
+}
+
+// reportIfUnused reports a file that is neither an estate file nor named by one.
+func (e *Estate) reportIfUnused(file *File) {
+	problems := &e.reader.Report.Problems
+	mapping, isMapping := file.Content.(map[string]any)
+	switch {
+	case file.isEstate, file.isRules:
+	case !file.isRead:
+		problems.Warnf(file.At, "no policy names this file in its rules_file, so it is no part of the estate; "+
+			"add such a policy, or move the file away")
+	case file.Err != nil:
+		problems.AddErrorAt(file.At, file.Err)
+	case isMapping && !holdsRules(mapping):
+		e.AddContent(file.At, mapping) // it has only unknown keys, if any
+	case !e.reader.MayBeEmpty || !isBlank(file.Content):
+		problems.Errorf(file.At, "the file must hold a mapping with lists such as policies and tokens, as keyward export "+
+			"writes it; name a file of rules in a policy's rules_file, and for an empty estate, write {}")
+	}
+}
+
+func holdsRules(mapping map[string]any) bool {
+	return slices.ContainsFunc(append(rules.Words(), "rules"), func(word string) bool { return mapping[word] != nil })
+}
+
+func isBlank(content any) bool {
+	text, isText := content.(string)
+	return content == nil || isText && strings.TrimSpace(text) == ""
 }

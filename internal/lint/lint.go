@@ -21,6 +21,8 @@ type Options struct {
 	BareIsPrefix bool
 	// OutsideLinks lets an estate link to objects that are not in it.
 	OutsideLinks bool
+	// Authoritative has the place of that option, if it is set.
+	Authoritative []diag.Path
 	// Setting describes the cluster that the file is for.
 	Setting acl.Setting
 }
@@ -32,7 +34,9 @@ func Path(report *diag.Report, path string, options Options) (hcl string) {
 	report.Problems = nil
 	l := linter{Options: options, report: report}
 	l.reader = input.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
-	hcl = l.check(l.reader.FilesAt(nil, path), document.IsFolder(path))
+	for _, source := range l.reader.Open(nil, path) {
+		hcl = l.check(source)
+	}
 	for _, problem := range report.Problems {
 		if file, _ := problem.At.Path.File(); file == nil {
 			problem.At.Path = diag.Path{&diag.File{Name: path}}.To(problem.At.Path...)
@@ -49,34 +53,33 @@ type linter struct {
 	reader input.Reader
 }
 
-func (l linter) check(files []document.File, inFolder bool) (hcl string) {
-	request := plan.Request{OutsideLinks: l.OutsideLinks}
+func (l linter) check(source document.Source) (hcl string) {
+	estate := l.reader.NewEstate()
 	isPartial := false
-	for _, file := range files {
-		step := &diag.File{Name: file.Name}
-		at := diag.Path{step}
-		switch content, err := l.reader.Parse(nil, step, file); {
-		case errors.Is(err, input.ErrEncrypted):
-			l.report.Problems.Warnf(at,
+	for _, file := range estate.AddSources(nil, []document.Source{source}) {
+		switch {
+		case errors.Is(file.Err, input.ErrEncrypted):
+			l.report.Problems.Warnf(file.At,
 				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
+			file.Skip()
 			isPartial = true
-		case err != nil:
-			l.report.Problems.AddErrorAt(at, err)
-		case inFolder || input.IsEstate(content):
-			l.reader.AddContent(&request, at, content)
-		default:
-			return l.checkRules(at, content)
+		case !source.IsFolder && file.Err == nil && !file.IsEstate():
+			return l.checkRules(file.At, file.Content)
 		}
 	}
-	if isPartial { // links and assertions may be about what is in an encrypted file
+
+	request := estate.Request()
+	request.OutsideLinks = l.OutsideLinks
+	request.Authoritative = append(request.Authoritative, l.Authoritative...)
+	if isPartial { // links, assertions and limits may be about what is in an encrypted file
 		request.OutsideLinks = true
-		request.Expect = nil
+		request.Expect, request.Limits = nil, nil
 	}
 	return l.checkEstate(request)
 }
 
 func (l linter) checkEstate(request plan.Request) (hcl string) {
-	simulated, err := offline.Simulate(l.report, l.Setting.Release, request)
+	simulated, err := offline.SimulateWithinLimits(l.report, l.Setting.Release, request)
 	if err != nil {
 		return ""
 	}
@@ -91,13 +94,8 @@ func (l linter) checkEstate(request plan.Request) (hcl string) {
 	return strings.Join(policies, "\n")
 }
 
-// checkRules also accepts rules that are under the key "rules", as they are in a task.
 func (l linter) checkRules(file diag.Path, content any) (hcl string) {
-	at := file
-	if mapping, ok := content.(map[string]any); ok && len(mapping) == 1 && mapping["rules"] != nil {
-		at = file.To("rules")
-		content = mapping["rules"]
-	}
+	at, content := input.Unwrap(file, content)
 	doc := l.reader.Rules(at, content, l.BareIsPrefix)
 	if !l.report.Problems.HasErrors() {
 		l.checkForRelease(at, acl.NewRules(doc.Text, doc.Set))

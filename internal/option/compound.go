@@ -11,7 +11,35 @@ import (
 )
 
 // Mapping reads a mapping that may have any keys.
-var Mapping = Type[map[string]any]{Shape{Type: DictName}, parseMapping}
+var Mapping = Convert(Type[map[string]any]{Shape{Type: DictName}, parseMapping},
+	func(_ Input, mapping map[string]any) (map[string]any, bool) {
+		return plain(mapping).(map[string]any), true
+	})
+
+// Filled is a text into which a recipe has put a value. It is only ever read
+// as one text, so a comma or a bracket in the value makes no list of it.
+type Filled string
+
+// plain returns a value with a string in the place of each Filled.
+func plain(raw any) any {
+	switch value := raw.(type) {
+	case Filled:
+		return string(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = plain(element)
+		}
+		return list
+	case map[string]any:
+		mapping := make(map[string]any, len(value))
+		for key, element := range value {
+			mapping[key] = plain(element)
+		}
+		return mapping
+	}
+	return raw
+}
 
 // MappingOf reads a mapping that may have any keys, and whose values have one type.
 func MappingOf[V any](element Type[V]) Type[map[string]V] {
@@ -19,10 +47,7 @@ func MappingOf[V any](element Type[V]) Type[map[string]V] {
 		values := make(map[string]V, len(raws))
 		allValid := true
 		for _, key := range slices.Sorted(maps.Keys(raws)) {
-			at := in.At.To(key)
-			if !diag.MayShow(key) {
-				at = in.At.To(diag.HiddenKey(key))
-			}
+			at := in.At.To(diag.KeyStep(key))
 			value, valid := element.Parse(Input{Report: in.Report, At: at, Option: in.Option, Raw: raws[key]})
 			values[key] = value
 			allValid = allValid && valid
@@ -136,6 +161,8 @@ func parseList(in Input) ([]any, bool) {
 	switch value := raw.(type) {
 	case []any:
 		return value, true
+	case Filled:
+		return []any{value}, true
 	case string:
 		if strings.TrimSpace(value) == "" {
 			in.Errorf("is empty text (an unset variable?); write [] for an empty list")

@@ -55,7 +55,7 @@ func Convert[From, To any](from Type[From], convert func(Input, From) (To, bool)
 var wholeNumber = regexp.MustCompile(`^-?\d+$`)
 
 func parseText(in Input) (string, bool) {
-	text, isText := in.Raw.(string)
+	text, isText := plain(in.Raw).(string)
 	if number, isNumber := in.Raw.(json.Number); isNumber && wholeNumber.MatchString(string(number)) {
 		text, isText = string(number), true
 		if in.Option.Literal {
@@ -126,7 +126,7 @@ func parseDuration(in Input, text string) (time.Duration, bool) {
 
 func isScalar(raw any) bool {
 	switch raw.(type) {
-	case string, bool, json.Number:
+	case string, Filled, bool, json.Number:
 		return true
 	}
 	return false

@@ -56,7 +56,7 @@ type builder struct {
 	// listed holds the objects that some spec is about, in both their live and their planned form.
 	listed map[acl.Object]bool
 	// declared holds what the specs identify their objects by, with the file of each, in order to find repeats.
-	declared map[declaration]*diag.File
+	declared map[declaration]diag.Path
 
 	// needs and writes are what the server is checked for.
 	needs  []need
@@ -147,7 +147,7 @@ func (b *builder) start() {
 	specs := len(b.request.Specs)
 	b.Plan = &Plan{Live: live.Clone(), After: live.Clone(), Subjects: make([]Subject, specs)}
 	b.listed = make(map[acl.Object]bool, 2*specs)
-	b.declared = make(map[declaration]*diag.File, specs)
+	b.declared = make(map[declaration]diag.Path, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
 	b.restoreMarkers()
 	b.renameLinks()

@@ -18,13 +18,16 @@ type declaration struct{ title, identity string }
 // declare notes what a spec identifies its object by. If another spec has done so, it refuses and returns false.
 func (b *builder) declare(at diag.Path, title, identity string) bool {
 	key := declaration{title, identity}
+	earlier, isRepeat := b.declared[key]
 	file, _ := at.File()
-	switch earlier, isRepeat := b.declared[key]; {
+	switch earlierFile, _ := earlier.File(); {
 	case !isRepeat:
-		b.declared[key] = file
+		b.declared[key] = at
 		return true
-	case earlier != nil && earlier != file:
-		b.refuse(at, "%s is listed twice, here and in %s; keep one", title, earlier.Name)
+	case len(earlier.Use()) < len(earlier):
+		b.refuse(at, "%s is listed twice, here and through %s; keep one", title, earlier.Use())
+	case earlierFile != nil && earlierFile != file:
+		b.refuse(at, "%s is listed twice, here and in %s; keep one", title, earlierFile.Name)
 	default:
 		b.refuse(at, "%s is listed twice; keep one", title)
 	}

@@ -78,6 +78,8 @@ func (s TokenSpec) identifyByDescription(b *builder) (live *acl.Token, ok bool) 
 	}
 	sync := b.request.Sync
 	isOwn := sync != nil && sync.mayHave(candidates[0].Marker.Owner)
+	// That is how keyward export lists such a token, and a sync without an owner takes nothing over.
+	isExported := b.request.isAuthoritative() && s.Token.Description == name && sync != nil && sync.Owner == ""
 	switch {
 	case s.Absent && !isOwn:
 		b.warn(s.at("name"), "no token has this name, but %s has it as its description; to remove that, give accessor_id",
@@ -88,7 +90,7 @@ func (s TokenSpec) identifyByDescription(b *builder) (live *acl.Token, ok bool) 
 	case len(candidates) > 1:
 		b.refuse(s.at("name"), "several tokens have the description %q: %s; give accessor_id", name, accessors(candidates))
 		return nil, false
-	case !isOwn && !sync.Adopt:
+	case !isOwn && !sync.Adopt && !isExported:
 		b.refuse(s.at("name"), "token %s has the description %q; %s to take it over, or choose another name",
 			candidates[0].ID, name, setAdopt)
 		return nil, false

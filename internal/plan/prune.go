@@ -47,7 +47,7 @@ func (b *builder) disownAnonymous(live *acl.Token) {
 	}
 	switch {
 	case disowned.Count() > 0:
-		reason := diag.Textf("it is never pruned, and keeps its access; list {name: anonymous} with no links "+
+		reason := diag.Textf("it is never pruned and keeps its access; list {name: anonymous} with no links "+
 			"to take that away, or %s", setAuthoritative)
 		b.Kept = append(b.Kept, Kept{live, reason})
 		b.warn(nil, "the anonymous token is no longer listed, but %s", reason)

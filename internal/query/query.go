@@ -3,11 +3,13 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/calls"
 	"keyward/internal/diag"
+	"keyward/internal/export"
 	"keyward/internal/release"
 )
 
@@ -16,6 +18,8 @@ type Query struct {
 	WhoCan *access.Question
 	// Show refers to a token whose merged rules are wanted.
 	Show string
+	// ShowSecret finds that token by its secret instead.
+	ShowSecret string
 	// ShowAt is the place of Show, for messages.
 	ShowAt  diag.Path
 	Explain *CallQuery
@@ -35,9 +39,23 @@ type Answer struct {
 	Indirect []access.Indirect
 	// Shown is nil unless the query's Show refers to one token.
 	Shown *access.Access
+	// Details say what that token is.
+	Details map[string]any
 	// Explained is nil unless the query's Explain refers to one token.
 	Explained *Explained
 	Log       []Explained
+}
+
+// Shows reports whether the query asks what one token may do.
+func (q Query) Shows() bool { return q.Show != "" || q.ShowSecret != "" }
+
+// withSecret returns the token that the query's ShowSecret belongs to, if there is one.
+func (q Query) withSecret(estate *acl.Estate) []*acl.Token {
+	if q.ShowSecret == "" {
+		return nil
+	}
+	isOther := func(token *acl.Token) bool { return !strings.EqualFold(token.Secret, q.ShowSecret) }
+	return slices.DeleteFunc(acl.Here[*acl.Token](estate), isOther)
 }
 
 // references returns those by which the query names single tokens outside its expectations.
@@ -54,7 +72,7 @@ func (q Query) references() []string {
 
 // TokensIn returns the tokens that the query is about.
 func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Token {
-	tokens := access.Subjects(estate, entrances, q.Expect)
+	tokens := append(access.Subjects(estate, entrances, q.Expect), q.withSecret(estate)...)
 	if q.WhoCan != nil {
 		return append(tokens, access.Everybody(estate)...)
 	}
@@ -74,7 +92,7 @@ func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Toke
 
 // Validate reports a query that asks nothing.
 func (q Query) Validate(report *diag.Report) {
-	isEmpty := q.WhoCan == nil && len(q.references()) == 0 && q.Log == nil && len(q.Expect) == 0
+	isEmpty := q.WhoCan == nil && !q.Shows() && len(q.references()) == 0 && q.Log == nil && len(q.Expect) == 0
 	if isEmpty && !report.Problems.HasErrors() {
 		report.Problems.Errorf(nil, "the task asks nothing; give who_can, show, explain, or at least one element in expect")
 	}
@@ -116,8 +134,11 @@ func (v evaluation) answer(query Query) Answer {
 		answer.Holders = population.WhoCan(*query.WhoCan)
 		answer.Indirect = population.IndirectWays(*query.WhoCan)
 	}
-	if query.Show != "" {
-		answer.Shown = v.accessOf(query.ShowAt, query.Show)
+	if query.Shows() {
+		answer.Shown = v.show(query)
+	}
+	if answer.Shown != nil {
+		answer.Details = export.DetailsOf(v.estate, answer.Shown.Token)
 	}
 	if query.Explain != nil {
 		answer.Explained = v.explainCall(*query.Explain)
@@ -127,6 +148,21 @@ func (v evaluation) answer(query Query) Answer {
 	}
 	v.report.Problems.Add(population.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
 	return answer
+}
+
+func (v evaluation) show(query Query) *access.Access {
+	switch tokens := query.withSecret(v.estate); {
+	case query.Show != "":
+		return v.accessOf(query.ShowAt, query.Show)
+	case len(tokens) > 0:
+		return access.Of(v.estate, v.setting, tokens[0])
+	case v.estate.Token(query.ShowSecret) != nil:
+		v.report.Problems.Errorf(query.ShowAt, "that is a token's accessor, and not its secret; give it in place of the flag")
+	default:
+		v.report.Problems.Errorf(query.ShowAt, "no token here has that secret; it has expired or been deleted, "+
+			"or it belongs to another cluster, or is local to another datacenter")
+	}
+	return nil
 }
 
 // accessOf takes the newest generation of a name. It reports a reference that does not stand for one token.

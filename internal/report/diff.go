@@ -41,6 +41,7 @@ func (p Plan) consequences() []output.Line {
 	shown, _ := p.shownAccess()
 	return slices.Concat(
 		linesOf(p.Plan.Deliveries),
+		linesOf(p.Plan.Remarks),
 		accessLines("", shown),
 		p.omission(),
 		linesOf(p.Plan.Logins),

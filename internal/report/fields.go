@@ -70,6 +70,8 @@ func (p Plan) SyncFields() Fields {
 	fields := p.ChangeFields()
 	maps.Copy(fields, p.AccessFields())
 	fields["unmanaged"] = listUnmanaged(p.Plan.Unmanaged)
+	fields["kept"] = listKept(p.Plan.Kept)
+	fields["remarks"] = listRemarks(p.Plan.Remarks)
 	if p.Plan.Checksum != "" {
 		fields["checksum"] = p.Plan.Checksum
 	}
@@ -99,6 +101,24 @@ func listUnmanaged(objects []acl.Object) []Fields {
 		list[i] = NameOf(o)
 		list[i]["kind"] = o.Kind().Key()
 		list[i]["id"] = o.Base().ID
+	}
+	return list
+}
+
+func listKept(objects []plan.Kept) []Fields {
+	list := make([]Fields, len(objects))
+	for i, kept := range objects {
+		list[i] = NameOf(kept.Object)
+		list[i]["kind"] = kept.Kind().Key()
+		list[i]["reason"] = kept.Reason
+	}
+	return list
+}
+
+func listRemarks(remarks []plan.Remark) []Fields {
+	list := make([]Fields, len(remarks))
+	for i, remark := range remarks {
+		list[i] = Fields{"text": remark.Text, "direction": remark.Direction}
 	}
 	return list
 }

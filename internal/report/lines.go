@@ -28,6 +28,9 @@ func (p Plan) verdict() string {
 	if p.Plan.IsEmpty() {
 		verdict = "No changes."
 	}
+	if len(p.Plan.Kept) > 0 {
+		verdict += fmt.Sprintf(" Kept, although no longer listed: %d.", len(p.Plan.Kept))
+	}
 	if p.Refused {
 		verdict += " The plan is refused."
 	}
@@ -96,7 +99,20 @@ func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
 		}
 	}
 	transient := accessLines(betweenWrites, p.Plan.Order.Transient)
-	return slices.Concat(accessLines("", ranked[:firstLoss]), loginGains, transient), losses
+	gains = slices.Concat(p.remarks(access.Gains, access.Unsure), accessLines("", ranked[:firstLoss]), loginGains, transient)
+	return gains, append(losses, p.remarks(access.Loses)...)
+}
+
+// neither is the direction of a remark by which nobody gains or loses.
+const neither access.Direction = ""
+
+func (p Plan) remarks(directions ...access.Direction) (lines []output.Line) {
+	for _, remark := range p.Plan.Remarks {
+		if slices.Contains(directions, remark.Direction) {
+			lines = append(lines, output.Line{Text: remark.Text})
+		}
+	}
+	return lines
 }
 
 // omission says that the limit has cut the access changes, if it has.
@@ -111,7 +127,7 @@ func (p Plan) omission() []output.Line {
 // reassurance says that no token's access changes, if that is so.
 func (p Plan) reassurance() []output.Line {
 	switch {
-	case len(p.Access) > 0:
+	case len(p.Access) > 0, len(p.remarks(access.Gains, access.Unsure, access.Loses)) > 0:
 		return nil
 	case len(p.Plan.Order.Transient) > 0:
 		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}
@@ -148,7 +164,7 @@ func (p Plan) changeLines() []output.Line {
 			}
 		}
 	}
-	return append(lines, styled(output.Bold, linesOf(p.Plan.Deliveries))...)
+	return slices.Concat(lines, styled(output.Bold, linesOf(p.Plan.Deliveries)), p.remarks(neither))
 }
 
 func styled(style output.Style, lines []output.Line) []output.Line {

@@ -17,10 +17,11 @@ func (p Plan) Printed() output.Result {
 }
 
 // lines are for a terminal, where the end is read first. So the access and the summary come last.
-func (p Plan) lines() (lines []output.Line) {
+func (p Plan) lines() []output.Line {
+	lines := p.changeLines()
 	if !p.Plan.IsEmpty() {
 		gains, losses := p.gainsAndLosses()
-		lines = append(p.changeLines(), blankLine)
+		lines = append(lines, blankLine)
 		lines = slices.Concat(lines, styled(output.Yellow, gains), losses, p.omission(), p.reassurance())
 		lines = append(lines, blankLine)
 	}

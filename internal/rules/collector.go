@@ -23,7 +23,9 @@ type collector struct {
 	// stored is true for text from the server, which is taken as the server takes it.
 	stored bool
 	// isAudit is true for stored text that is searched for slips.
-	isAudit  bool
+	isAudit bool
+	// isFilled is true once a recipe's value has gone into the rules.
+	isFilled bool
 	slips    []Slip
 	written  []written
 	first    map[Target]int
@@ -69,6 +71,7 @@ func (c *collector) document() (Document, diag.List) {
 
 // level checks one level. allowList is true where "list" has a meaning.
 func (c *collector) level(at diag.Place, text, subject string, allowList bool) Level {
+	text = c.fill(at, text, false)
 	level := Level(strings.ToLower(strings.TrimSpace(text)))
 	switch {
 	case level == List && !allowList:
@@ -111,7 +114,24 @@ func (c *collector) match(w *written, at diag.Place, match string) {
 	}
 }
 
+func (c *collector) fill(at diag.Place, text string, isPrefix bool) string {
+	if c.Fill == nil {
+		return text
+	}
+	filled, err := c.Fill(text, isPrefix)
+	if err != nil {
+		c.errorf(at, "%v", err)
+		return text
+	}
+	c.isFilled = c.isFilled || filled != text
+	return filled
+}
+
 func (c *collector) add(w written) {
+	w.Name = c.fill(w.at, w.Name, w.Prefix)
+	// An empty name would widen a block that is no prefix too, since it means the default one.
+	w.Scope.Partition.Name = c.fill(w.at, w.Scope.Partition.Name, true)
+	w.Scope.Namespace.Name = c.fill(w.at, w.Scope.Namespace.Name, true)
 	if !c.stored {
 		c.checkScope(w)
 		c.checkName(w)

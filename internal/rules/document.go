@@ -15,6 +15,8 @@ type Options struct {
 	BareIsPrefix bool
 	// AllowUnknown turns the refusal of an unknown word into a warning.
 	AllowUnknown bool
+	// Fill, unless it is nil, puts a recipe's values into a name or a level that has been parsed.
+	Fill func(text string, isPrefix bool) (string, error)
 }
 
 // Document is a user's rules after they have been checked.
@@ -41,7 +43,7 @@ func Parse(text string, options Options) (Document, diag.List) {
 	r.body(items, Scope{})
 	r.checkComments(text)
 	doc, problems := r.document()
-	if !options.BareIsPrefix && !r.mustRender {
+	if !options.BareIsPrefix && !r.mustRender && !r.isFilled {
 		doc.Text = applyEdits(text, r.edits)
 	}
 	return doc, problems

@@ -72,7 +72,7 @@ func Decode(report *diag.Report, at diag.Path, raw any, options Options) Documen
 	switch value := raw.(type) {
 	case string:
 		doc, problems = Parse(value, options)
-		if _, inside := at.File(); len(inside) > 0 { // a whole file is no option, so the advice would not fit
+		if _, inside := at.Own().File(); len(inside) > 0 { // a whole file is no option, so the advice would not fit
 			explainText(in, value, len(problems) > 0)
 		}
 	case map[string]any:

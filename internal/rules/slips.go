@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -66,13 +67,8 @@ func alternatives(resources []Resource) string {
 // checkComments warns of the rules that a comment has swallowed, as happens when lines are joined.
 // A rule that has a line to itself was commented out on purpose.
 func (c *collector) checkComments(text string) {
-	if isJSON(text) || !strings.Contains(text, "#") && !strings.Contains(text, "//") {
-		return
-	}
-	s := scanner.New([]byte(text))
-	s.Error = func(token.Pos, string) {} // the parser has accepted the text
 	lineOfLastWord := 0
-	for tok := s.Scan(); tok.Type != token.EOF; tok = s.Scan() {
+	for tok := range tokensIfCommented(text) {
 		if tok.Type != token.COMMENT {
 			lineOfLastWord = tok.Pos.Line
 			continue
@@ -90,6 +86,30 @@ func (c *collector) checkComments(text string) {
 				Fix:       advise("give it a line of its own. In YAML, write rules: | and not rules: >, which joins lines"),
 				LosesDeny: denyInComment.MatchString(tok.Text[found[0]:]),
 			})
+		}
+	}
+}
+
+// HasComments reports whether rule text has any, which typed rules would lose.
+func HasComments(text string) bool {
+	for tok := range tokensIfCommented(text) {
+		if tok.Type == token.COMMENT {
+			return true
+		}
+	}
+	return false
+}
+
+// tokensIfCommented yields nothing for a text that can have no comment.
+func tokensIfCommented(text string) iter.Seq[token.Token] {
+	return func(yield func(token.Token) bool) {
+		if isJSON(text) || !strings.ContainsAny(text, "#*") && !strings.Contains(text, "//") {
+			return
+		}
+		s := scanner.New([]byte(text))
+		s.Error = func(token.Pos, string) {} // the parser reports these
+		for tok := s.Scan(); tok.Type != token.EOF && yield(tok); {
+			tok = s.Scan()
 		}
 	}
 }

@@ -50,6 +50,10 @@ func readBody(in option.Input, data any) ([]byte, bool) {
 	if text, isText := data.(string); isText {
 		return []byte(text), true
 	}
+	if _, isFilled := data.(option.Filled); isFilled {
+		in.Errorf("is text with a parameter in it; write it as a mapping, so that the value cannot change its form")
+		return nil, false
+	}
 	body, err := json.Marshal(data)
 	if err != nil {
 		in.Errorf("cannot be written as JSON")

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"strconv"
@@ -49,9 +50,9 @@ func targetOptions(target *secretfile.Target) []option.Option {
 
 // parseMode reads text as octal. YAML has turned a number with a leading zero into its value already.
 func parseMode(in option.Input, raw any) (fs.FileMode, bool) {
-	base := 0
-	if _, isText := raw.(string); isText {
-		base = 8
+	base := 8
+	if _, isNumber := raw.(json.Number); isNumber {
+		base = 0
 	}
 	number, err := strconv.ParseUint(fmt.Sprint(raw), base, 32)
 	if err != nil || !secretfile.IsSafeMode(fs.FileMode(number)) {

@@ -3,14 +3,15 @@ package schema
 import (
 	"fmt"
 
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 )
 
 // This file has the options that consul_acl_sync shares with the commands that plan.
 
-// SyncOptions declare what a sync may do.
-func SyncOptions(sync *plan.Sync) []option.Option {
+// SyncOptions declare what a sync may do. filter reads an expression that selects objects.
+func SyncOptions(sync *plan.Sync, filter option.Type[plan.Filter]) []option.Option {
 	return []option.Option{
 		{
 			Name: "owner", Value: option.Into(&sync.Owner, option.Text), IfEmpty: "name the owner, or leave it out",
@@ -29,12 +30,21 @@ func SyncOptions(sync *plan.Sync) []option.Option {
 		},
 		{
 			Name: "adopt", Value: option.Into(&sync.Adopt, option.Bool), Default: false,
-			Doc: "Whether to take over listed objects that exist and have no owner. Another owner's objects are never taken.",
+			Doc: "Whether to take over listed objects that exist and have no owner.",
+		},
+		{
+			Name: "adopt_from", Value: option.Into(&sync.AdoptFrom, option.ListOf(option.Text)), IfEmpty: "name an owner",
+			Doc: "The other owners whose objects are taken over if they are listed. They keep their IDs and their secrets.",
 		},
 		{
 			Name: "unmanaged", Value: option.Into(&sync.Unmanaged, option.TextAs[plan.Reaction]()),
 			Choices: []string{"ignore", "warn", "fail"}, Default: "ignore",
 			Doc: "What to do about objects that are not listed and have no owner.",
+		},
+		{
+			Name: "unmanaged_except", Value: option.Into(&sync.UnmanagedExcept, filter),
+			IfEmpty: "write an expression, or leave it out",
+			Doc:     "A filter, as in `consul_acl_info`, for the objects that other tasks keep. They do not count as unmanaged.",
 		},
 		GainsOption(&sync.Gains),
 	}
@@ -73,5 +83,20 @@ func AccessLimitOption(limit **int) option.Option {
 		Name: "access_changes_limit", Value: option.Into(limit, option.Optional(option.Int)),
 		Doc: "The greatest number of elements that `access_changes` and the diff show, with the gains first. " +
 			"The guards and the checksum still cover them all. If it is omitted, the list is whole.",
+	}
+}
+
+// AuthoritativeOption declares the option "authoritative". It stores its own place, if it is true.
+func AuthoritativeOption(places *[]diag.Path) option.Option {
+	placeIfTrue := func(in option.Input, isTrue bool) (at []diag.Path, ok bool) {
+		if isTrue {
+			at = []diag.Path{in.At}
+		}
+		return at, true
+	}
+	return option.Option{
+		Name: "authoritative", Value: option.Into(places, option.Convert(option.Bool, placeIfTrue)), Default: false,
+		Doc: "Whether an omitted option means its default, and not the live value, so that applying an older estate " +
+			"restores that state. If any file or the task sets it, it covers the whole estate.",
 	}
 }

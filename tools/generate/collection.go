@@ -58,9 +58,10 @@ SECRET_OPTIONS = {
 RESULTS = {
 %s}
 
-# The files that count in a folder that src names.
+# The estate files in a folder that src names, and those that count only if one of them names them.
 EXTENSIONS = ("%s")
-`, notice, &secrets, &results, strings.Join(document.Extensions, `", "`))
+RULES_EXTENSION = "%s"
+`, notice, &secrets, &results, strings.Join(document.Extensions, `", "`), document.RulesExtension)
 }
 
 func pythonEntry(key string, list []string) string {

@@ -247,8 +247,8 @@ options:
     description: The name, description or accessor of a token whose merged rules are to be returned.
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in
-      the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
+    description: A YAML or JSON file on the controller that has the keys of an estate, whose lists add to those in the
+      task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
       ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
   strict:

@@ -44,9 +44,14 @@ options:
     version_added: 1.1.0
   adopt:
     default: false
-    description: Whether to take over listed objects that exist and have no owner. Another owner's objects are never
-      taken.
+    description: Whether to take over listed objects that exist and have no owner.
     type: bool
+  adopt_from:
+    description: The other owners whose objects are taken over if they are listed. They keep their IDs and their
+      secrets.
+    elements: str
+    type: list
+    version_added: 1.2.0
   allow_lockout:
     default: false
     description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
@@ -94,6 +99,12 @@ options:
         description: The type of the auth method. It is required for a new one, and it cannot change.
         type: str
     type: list
+  authoritative:
+    default: false
+    description: Whether an omitted option means its default, and not the live value, so that applying an older estate
+      restores that state. If any file or the task sets it, it covers the whole estate.
+    type: bool
+    version_added: 1.2.0
   binding_rules:
     description: Each element takes the options of C(consul_binding_rule), except that an omitted list is an empty one.
     elements: dict
@@ -293,6 +304,24 @@ options:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
       C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  limits:
+    description: What some of the estate's files may grant at most. A breach, or an unknown answer, refuses the plan.
+    elements: dict
+    suboptions:
+      at_most:
+        description: All that a policy, role, token or login of those files may allow. Give a list of typed rules,
+          text in HCL or in Consul's JSON form, or that JSON form as a mapping.
+        required: true
+        type: raw
+      files:
+        description: A file or folder, as a path from the estate's folder. If it is omitted, the whole estate is
+          limited.
+        type: str
+      secret_files:
+        description: The only folder to which those files may deliver secrets. If it is omitted, they may deliver none.
+        type: path
+    type: list
+    version_added: 1.2.0
   login:
     description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
       logs out again.
@@ -343,6 +372,11 @@ options:
         description: The name of the policy. Consul ignores its case.
         required: true
         type: str
+      renamed_from:
+        description: An earlier name. An object that still has it is renamed in place, and keeps its ID, its secret
+          and its links.
+        type: str
+        version_added: 1.2.0
       rules:
         description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in
           Consul's JSON form, or that JSON form as a mapping.
@@ -435,6 +469,11 @@ options:
             description: A service that a terminating gateway represents, or C(*) for all services.
             type: str
         type: raw
+      rules_file:
+        description: A file that has the rules, in place of C(rules). Its path starts from the estate file that names
+          it, and it may not leave the estate's folder.
+        type: str
+        version_added: 1.2.0
       state:
         choices:
           - present
@@ -459,6 +498,47 @@ options:
     default: false
     description: Whether to remove this owner's objects that are no longer listed. It needs C(owner).
     type: bool
+  recipes:
+    description: Pieces of an estate with parameters, which C(use) refers to. In a recipe, C(${var.NAME}) stands for
+      a value.
+    elements: dict
+    suboptions:
+      auth_methods:
+        description: As C(auth_methods) in an estate.
+        elements: dict
+        type: list
+      binding_rules:
+        description: As C(binding_rules) in an estate.
+        elements: dict
+        type: list
+      description:
+        description: What the recipe is for.
+        type: str
+      expect:
+        description: As C(expect) in an estate.
+        elements: dict
+        type: list
+      name:
+        description: The name by which C(use) refers to the recipe.
+        required: true
+        type: str
+      parameters:
+        description: The name of each parameter with its default, or with null if it is required.
+        type: dict
+      policies:
+        description: As C(policies) in an estate.
+        elements: dict
+        type: list
+      roles:
+        description: As C(roles) in an estate.
+        elements: dict
+        type: list
+      tokens:
+        description: As C(tokens) in an estate.
+        elements: dict
+        type: list
+    type: list
+    version_added: 1.2.0
   return_secrets:
     default: false
     description: Whether to return the secrets of the listed tokens.
@@ -509,6 +589,11 @@ options:
             description: The name of the policy.
             type: str
         type: list
+      renamed_from:
+        description: An earlier name. An object that still has it is renamed in place, and keeps its ID, its secret
+          and its links.
+        type: str
+        version_added: 1.2.0
       service_identities:
         description: The service identities. Each is a plain name or a mapping.
         elements: dict
@@ -555,8 +640,8 @@ options:
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
   src:
-    description: A YAML or JSON file on the controller that has the five lists and C(expect), which add to those in
-      the task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
+    description: A YAML or JSON file on the controller that has the keys of an estate, whose lists add to those in the
+      task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
       ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
   strict:
@@ -635,6 +720,11 @@ options:
             description: The name of the policy.
             type: str
         type: list
+      renamed_from:
+        description: An earlier name. An object that still has it is renamed in place, and keeps its ID, its secret
+          and its links.
+        type: str
+        version_added: 1.2.0
       retire_before:
         description: The generations below this one are deleted.
         type: int
@@ -731,6 +821,28 @@ options:
     default: ignore
     description: What to do about objects that are not listed and have no owner.
     type: str
+  unmanaged_except:
+    description: A filter, as in C(consul_acl_info), for the objects that other tasks keep. They do not count as
+      unmanaged.
+    type: str
+    version_added: 1.2.0
+  use:
+    description: The recipes whose objects are added to the estate, each with its values.
+    elements: dict
+    suboptions:
+      for_each:
+        description: Further values, for each of which the recipe is used once. They win over those in C(with).
+        elements: dict
+        type: list
+      recipe:
+        description: The name of one of the estate's recipes, or of a built-in one such as C(keyward/vault).
+        required: true
+        type: str
+      with:
+        description: A text for each parameter that is required, or that is not to have its default.
+        type: dict
+    type: list
+    version_added: 1.2.0
   validate_certs:
     description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
       C(true).
@@ -838,6 +950,29 @@ checksum:
   returned: success, or a refusal
   sample: 5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f
   type: str
+kept:
+  contains:
+    generation:
+      description: The generation, for a token that has been rotated.
+      type: int
+    kind:
+      description: The kind of object, such as C(policy).
+      type: str
+    name:
+      description: Its name.
+      type: str
+    reason:
+      description: Why it stays, and what would remove it.
+      type: str
+  description: The objects that C(prune) wanted to remove, and did not.
+  elements: dict
+  returned: success, or a refusal
+  sample:
+    - kind: policy
+      name: old
+      reason: role "web" still uses it
+  type: list
+  version_added: 1.2.0
 login_changes:
   contains:
     access:
@@ -895,6 +1030,23 @@ refused:
   sample: true
   type: bool
   version_added: 1.1.0
+remarks:
+  contains:
+    direction:
+      description: It is C(gains), C(loses), C(unknown), or empty if no access changes.
+      type: str
+    text:
+      description: The remark in one line.
+      type: str
+  description: What the other results do not show, such as a rename, or what the reader of a secret file gains. These
+    are no part of the checksum.
+  elements: dict
+  returned: success, or a refusal
+  sample:
+    - direction: ""
+      text: token "shop" is renamed to "store"
+  type: list
+  version_added: 1.2.0
 secrets:
   description: The current secret of each listed token that has no C(secret_file). The key is the token's name, or
     else its accessor.

@@ -66,6 +66,11 @@ SECRET_OPTIONS = {
         "estate.auth_methods.config.oidcclientsecret",
         "estate.auth_methods.config.oidcclientassertion",
         "estate.auth_methods.config.pemkey",
+        "estate.recipes.tokens.secret_id",
+        "estate.recipes.auth_methods.config.serviceaccountjwt",
+        "estate.recipes.auth_methods.config.oidcclientsecret",
+        "estate.recipes.auth_methods.config.oidcclientassertion",
+        "estate.recipes.auth_methods.config.pemkey",
         "mgmt_token",
         "token",
         "login.bearer_token",
@@ -77,6 +82,11 @@ SECRET_OPTIONS = {
         "auth_methods.config.oidcclientsecret",
         "auth_methods.config.oidcclientassertion",
         "auth_methods.config.pemkey",
+        "recipes.tokens.secret_id",
+        "recipes.auth_methods.config.serviceaccountjwt",
+        "recipes.auth_methods.config.oidcclientsecret",
+        "recipes.auth_methods.config.oidcclientassertion",
+        "recipes.auth_methods.config.pemkey",
         "mgmt_token",
         "token",
         "login.bearer_token",
@@ -94,6 +104,11 @@ SECRET_OPTIONS = {
         "estate.auth_methods.config.oidcclientsecret",
         "estate.auth_methods.config.oidcclientassertion",
         "estate.auth_methods.config.pemkey",
+        "estate.recipes.tokens.secret_id",
+        "estate.recipes.auth_methods.config.serviceaccountjwt",
+        "estate.recipes.auth_methods.config.oidcclientsecret",
+        "estate.recipes.auth_methods.config.oidcclientassertion",
+        "estate.recipes.auth_methods.config.pemkey",
         "mgmt_token",
         "token",
         "login.bearer_token",
@@ -201,6 +216,8 @@ RESULTS = {
         "login_changes",
         "refused",
         "unmanaged",
+        "kept",
+        "remarks",
         "checksum",
         "secrets",
     ],
@@ -217,5 +234,6 @@ RESULTS = {
     ],
 }
 
-# The files that count in a folder that src names.
+# The estate files in a folder that src names, and those that count only if one of them names them.
 EXTENSIONS = (".json", ".yaml", ".yml")
+RULES_EXTENSION = ".hcl"

@@ -1,0 +1,114 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/engine"
+	"keyward/internal/export"
+	"keyward/internal/input"
+	"keyward/internal/option"
+	"keyward/internal/output"
+)
+
+func exportCommand() *Command {
+	return &Command{
+		Name:    "export",
+		Summary: "Write a cluster's ACLs as an estate",
+		Doc: []string{
+			"The estate is authoritative, and a sync of it changes nobody's access.",
+			"It holds no secret. It leaves out the tokens of logins, tokens that expire, and the command's own token, " +
+				"which needs only `acl = \"read\"`.",
+		},
+		Examples: []string{"keyward export --out acl", `keyward export --filter 'name matches "^web"' > web.yml`},
+		newArgs:  func() commandArgs { return &exportArgs{} },
+	}
+}
+
+type exportArgs struct {
+	formatFlag
+	out    string
+	filter *export.Filter
+	server serverFlags
+}
+
+func (a *exportArgs) options() []option.Option {
+	return append([]option.Option{
+		{
+			Name: "out", Value: option.Into(&a.out, option.Path), IfEmpty: "name a folder",
+			Doc: "A new or empty folder for the estate. Each owner gets a subfolder, and rules with comments get a file. " +
+				"If it is omitted, the estate is printed as one file.",
+		},
+		input.FilterOption(&a.filter),
+	}, a.server.options()...)
+}
+
+func (a *exportArgs) run(s *session, operands []string) (output.Result, error) {
+	if len(operands) > 0 {
+		return output.Result{}, misuse("export takes only flags; give the folder with --out")
+	}
+	if err := a.server.finish(s); err != nil {
+		return output.Result{}, err
+	}
+	if entries, _ := os.ReadDir(a.out); len(entries) > 0 {
+		return output.Result{}, fmt.Errorf("--out: %s is not empty, and the export would mix with its files; name a new folder", a.out)
+	}
+	elements, err := a.read(s)
+	if err != nil {
+		return output.Result{}, err
+	}
+	if a.out == "" {
+		text, err := export.Text(elements, input.KindOptions())
+		return output.Result{File: text}, err
+	}
+	return a.write(&s.report, elements)
+}
+
+func (a *exportArgs) read(s *session) ([]export.Element, error) {
+	ctx, stopListening := untilSignal()
+	defer stopListening()
+	client := a.server.dial(&s.report)
+	defer s.showProgress(func() string { return fmt.Sprintf("Exporting, %d requests so far", client.Requests()) })()
+
+	options := export.Options{Kinds: acl.Kinds, Filter: a.filter, ForFiles: true}
+	exported, err := engine.Engine{Store: client, Report: &s.report}.Export(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets)...)
+	return exported.Elements, s.report.Err()
+}
+
+func (a *exportArgs) write(problems *diag.Report, elements []export.Element) (output.Result, error) {
+	files, err := export.Folder(elements, input.KindOptions())
+	if err != nil {
+		return output.Result{}, err
+	}
+	var written []output.Line
+	for _, file := range files {
+		path := filepath.Join(a.out, file.Path)
+		if err = createFile(path, output.File(problems, file.Content)); err != nil {
+			err = fmt.Errorf("--out: %w; the export is not complete", err)
+			break
+		}
+		written = append(written, output.Linef("%s", path))
+	}
+	return output.Result{Lines: func() []output.Line { return written }}, err
+}
+
+// createFile replaces no file. Where case does not count, two owners can have the same folder.
+func createFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(content)
+	return errors.Join(err, file.Close())
+}

@@ -1,0 +1,56 @@
+package input
+
+import (
+	"path/filepath"
+
+	"keyward/internal/acl"
+	"keyward/internal/option"
+	"keyward/internal/plan"
+	"keyward/internal/rules"
+)
+
+type limitArgs struct {
+	limit  plan.Limit
+	atMost any
+}
+
+func limitsOption(limits *[]option.Parsed[limitArgs]) option.Option {
+	return option.Option{
+		Name: "limits", Value: option.Into(limits, option.ListOf(option.Struct((*limitArgs).options))),
+		Doc: "What some of the estate's files may grant at most. A breach, or an unknown answer, refuses the plan.",
+	}
+}
+
+func (a *limitArgs) options() []option.Option {
+	atMost := rules.Option(&a.atMost, "All that a policy, role, token or login of those files may allow.")
+	atMost.Name, atMost.Required, atMost.Brief = "at_most", true, true
+	return []option.Option{
+		{
+			Name: "files", Value: option.Into(&a.limit.Files, option.Convert(option.Text, cleanFiles)),
+			IfEmpty: "name a file or a folder, or leave it out",
+			Doc:     "A file or folder, as a path from the estate's folder. If it is omitted, the whole estate is limited.",
+		},
+		atMost,
+		{
+			Name: "secret_files", Value: option.Into(&a.limit.SecretFiles, option.Path),
+			IfEmpty: "name a folder, or leave it out",
+			Doc:     "The only folder to which those files may deliver secrets. If it is omitted, they may deliver none.",
+		},
+	}
+}
+
+// cleanFiles gives the estate's own folder as the empty path.
+func cleanFiles(_ option.Input, path string) (string, bool) {
+	if path = filepath.Clean(path); path == "." {
+		return "", true
+	}
+	return path, true
+}
+
+func (r Reader) limit(parsed option.Parsed[limitArgs]) plan.Limit {
+	limit := parsed.Value.limit
+	limit.At = parsed.At
+	doc := r.Rules(parsed.At.To("at_most"), parsed.Value.atMost, false)
+	limit.AtMost = acl.NewRules(doc.Text, doc.Set)
+	return limit
+}
