@@ -121,7 +121,27 @@ releases:
     changes:
       release_summary: >-
         Playbooks that were written for earlier releases keep working, and what those stored needs no migration.
+      major_changes:
+        - >-
+          With ``authoritative: true``, an omitted option means its default, so applying an older estate restores that state.
+        - An estate can have ``limits``, which say what a team's files may grant at most.
+        - The commands ``keyward export``, ``keyward who-can`` and ``keyward show`` are new.
+      breaking_changes:
+        - >-
+          ``gains: fail`` and ``--gains fail`` now also fail if a secret file gets the secret of a token that may do more, if a new
+          generation is no longer local, and, without a server, if logins can get a role or policy from outside the estate.
+        - >-
+          ``keyward plan --exit-code`` gives the status 3 if prune has to keep an object, including an anonymous token that is no longer listed.
       minor_changes:
+        - >-
+          ``consul_acl_sync`` takes ``adopt_from`` and ``unmanaged_except``, and returns ``kept`` and ``remarks``.
+          In an estate, a policy, role or token takes ``renamed_from``, and a policy takes ``rules_file``.
+        - >-
+          There are new warnings for a dropped line whose value stays, a selector that holds ``${...}``, requests without a token that
+          lose access, a token that comes back with a new secret, the export of a token that expires, and an unused ``.hcl`` file.
+        - An estate file can hold ``{{`` in a description, and anywhere else under the tag ``!unsafe``.
+        - Terraform code, a playbook, an answer of Consul's API, a Markdown fence and a comment in JSON each get one clear message.
+        - An assertion that holds in every datacenter passes without ``datacenter``.
         - The modules for a policy, role, token, auth method or binding rule return ``check_mode``.
         - With ``-vvv`` or ``--verbose``, Keyward logs each request's method, path, status and time.
         - >-

@@ -66,5 +66,5 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 	newer.Authoritative = append(newer.Authoritative, a.offline.authoritative...)
 
 	outcome, err := offline.Compare(&s.report, a.offline.setting(), older, newer, a.gains)
-	return a.review(s, outcome, err)
+	return a.review(s, outcome, outcome.Changed, err)
 }

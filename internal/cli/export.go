@@ -24,7 +24,7 @@ func exportCommand() *Command {
 			"It holds no secret. It leaves out the tokens of logins, tokens that expire, and the command's own token, " +
 				"which needs only `acl = \"read\"`.",
 		},
-		Examples: []string{"keyward export --out acl", `keyward export --filter 'name matches "^web"' > web.yml`},
+		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web > web.yml"},
 		newArgs:  func() commandArgs { return &exportArgs{} },
 	}
 }

@@ -76,5 +76,5 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	request.Check = true
 	request.ForReview = true
 	outcome, err := engine.Engine{Store: client, Report: &s.report}.Converge(ctx, request)
-	return a.review(s, outcome, err)
+	return a.review(s, outcome, outcome.Differs(), err)
 }

@@ -23,15 +23,15 @@ func (f *reviewFlags) options() []option.Option {
 			"and `markdown` fits into a comment on a pull request.", output.Markdown),
 		{
 			Name: "exit_code", Value: option.Into(&f.exitCode, option.Bool),
-			Doc: "Exit with the status 3 if there are changes, or objects that prune has to keep.",
+			Doc: "Exit with the status 3 if there are changes. For `plan`, an object that prune has to keep counts too.",
 		},
 		schema.AccessLimitOption(&f.accessLimit),
 	}
 }
 
 // review returns what came of planning.
-func (f *reviewFlags) review(s *session, outcome plan.Outcome, err error) (output.Result, error) {
-	if f.exitCode && outcome.Differs() && err == nil {
+func (f *reviewFlags) review(s *session, outcome plan.Outcome, differs bool, err error) (output.Result, error) {
+	if f.exitCode && differs && err == nil {
 		s.status = exitChanges
 	}
 	return report.Plan{Outcome: outcome, AccessLimit: f.accessLimit}.Printed(), err

@@ -42,6 +42,7 @@ func Compare(
 	if p == nil {
 		return plan.Outcome{}, err
 	}
+	warnOfAnonymousMarker(report, first, p)
 	p.Checksum = "" // no cluster has these objects' IDs
 	return p.Unapplied(), err
 }
@@ -84,6 +85,20 @@ func warnOfDroppedLimits(report *diag.Report, older, newer []plan.Limit) {
 		if !slices.ContainsFunc(newer, limit.Equal) {
 			report.Problems.Warnf(limit.At, "the new estate has dropped or changed %s", limit)
 		}
+	}
+}
+
+// warnOfAnonymousMarker names the one change that depends on whether the sync has an owner.
+func warnOfAnonymousMarker(report *diag.Report, older, newer *plan.Plan) {
+	isAnonymous := func(o acl.Object) bool { return o != nil && o.Base().ID == acl.AnonymousID }
+	lists := func(p *plan.Plan) bool {
+		return slices.ContainsFunc(p.Subjects, func(subject plan.Subject) bool { return isAnonymous(subject.After) })
+	}
+	isChanged := slices.ContainsFunc(newer.Changes, func(change acl.Change) bool { return isAnonymous(change.After) })
+	isKept := slices.ContainsFunc(newer.Kept, func(kept plan.Kept) bool { return isAnonymous(kept.Object) })
+	if lists(older) != lists(newer) && !isChanged && !isKept {
+		report.Problems.Warnf(nil, "a sync also changes the marker of the anonymous token if it has an owner, "+
+			"which the diff cannot know")
 	}
 }
 

@@ -88,7 +88,11 @@ func (b *builder) warnOfUnseenLogins() {
 		case o.Kind() == acl.AuthMethodKind:
 			b.warn(nil, "a sync keeps %s while any token of its logins lives, which the diff cannot know; "+
 				"to be sure, list it with state: absent", acl.Title(o))
-		case !b.request.isAuthoritative() && bindable()[o]:
+		case !bindable()[o]:
+		case b.request.isAuthoritative():
+			b.warn(nil, "a sync keeps %s if the token of a login would gain access without it, which the diff cannot know",
+				acl.Title(o))
+		default:
 			b.warn(nil, "a sync keeps %s while the token of a login holds it, which the diff cannot know, and new logins "+
 				"may then get it too; to be sure, list it with state: absent, or %s", acl.Title(o), setAuthoritative)
 		}

@@ -105,6 +105,7 @@ func (b *builder) limited(limit Limit) iter.Seq2[Spec, Subject] {
 
 func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 	judge := access.NewLimit(limit.AtMost, b.setting)
+	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
 	for spec, subject := range b.limited(limit) {
 		o, at := subject.After, spec.Base().At
 		if o == nil {
@@ -124,13 +125,13 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 			// Its author decides who can log in, and so has whatever anybody's rules give its logins.
 			for _, rule := range acl.Here[*acl.BindingRule](b.After) {
 				if strings.EqualFold(rule.AuthMethod, o.Base().Name) {
-					grants = append(grants, b.grantsOfRule(judge, at, rule)...)
+					throughMethods = append(throughMethods, b.grantsOfRule(judge, at, rule)...)
 				}
 			}
 		}
 	}
 	slices.SortStableFunc(grants, func(x, y grant) int { return cmp.Compare(x.object.Kind(), y.object.Kind()) })
-	return grants
+	return append(grants, throughMethods...)
 }
 
 func (b *builder) grantsOfRule(judge access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {

@@ -84,7 +84,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 
 func TestPastedTextNamesItsCause(t *testing.T) {
 	for text, cause := range map[string]string{
-		"```hcl\nacl = \"read\"\n```":                       "1:1: syntax error: illegal char; leave the Markdown fence out",
+		"```hcl\nacl = \"read\"\n```":                       "1:1: this is a Markdown fence",
 		"// why\n{\"acl\": \"read\"}":                       "no comment before it",
 		"- key:\u00a0a\n  policy: read":                     "1:7: not valid YAML: this is a no-break space",
 		"key\u00a0\"a\" { policy = \"read\" }":              "U+00A0",

@@ -2,6 +2,7 @@ package playbooks_test
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -22,6 +23,8 @@ type guide struct {
 	// accepted are the subjects of the high findings that the page means to leave behind, besides the management token.
 	accepted []string
 	prepare  func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
+	// afterEach, if it is set, is called after each block with the text of all the blocks so far.
+	afterEach func(t *testing.T, c *h.Consul, sofar string)
 }
 
 var guides = map[string]guide{
@@ -29,7 +32,9 @@ var guides = map[string]guide{
 	"docs/rules.md":        {},
 	"docs/access.md":       {accepted: []string{"deployer"}},
 	"docs/learn.md":        {},
-	"docs/default-deny.md": {server: h.Options{DefaultAllow: true}, accepted: []string{"cluster"}},
+	"docs/default-deny.md": {server: h.Options{DefaultAllow: true}, accepted: []string{"cluster"}, afterEach: registerWithoutToken},
+	"docs/leak.md":         {},
+	"docs/teams.md":        {prepare: inheritedCluster, afterEach: checkInheritedTokens},
 	"docs/audit.md":        {accepted: []string{"nomad"}},
 	"docs/estate.md": {prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
 		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
@@ -51,6 +56,34 @@ var guides = map[string]guide{
 	}},
 }
 
+// registerWithoutToken is a client that goes on registering until the guide has given it a token.
+func registerWithoutToken(t *testing.T, c *h.Consul, sofar string) {
+	if strings.Contains(sofar, "Keep DNS working") {
+		h.Contains(t, strings.Split(sofar, "Keep DNS working")[0], "$ CONSUL_HTTP_TOKEN=$(cat web.token) ./web.sh")
+		return
+	}
+	port := len(sofar)
+	status, _ := c.Try("", "PUT", "/v1/agent/service/register", fmt.Sprintf("{Name: legacy, Port: %d}", port))
+	h.Equal(t, "the status of registering without a token", status, http.StatusOK)
+	h.Eventually(t, "the catalog to have the registration", func() bool {
+		_, instances := c.Try("", "GET", "/v1/catalog/service/legacy", nil)
+		return instances.Get("0.ServicePort").Int() == int64(port)
+	})
+}
+
+var inherited struct{ web, pay string }
+
+func inheritedCluster(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
+	inherited.web = c.TokenWith("web", "# the shop's settings\nkey_prefix \"web/\" { policy = \"write\" }")
+	inherited.pay = c.TokenWith("pay", `key_prefix "pay/" { policy = "write" }`)
+	return nil
+}
+
+func checkInheritedTokens(t *testing.T, c *h.Consul, sofar string) {
+	c.Verdicts(inherited.pay, "can write key pay/x")
+	h.Equal(t, "the web team's secret works", c.Knows(inherited.web), !strings.Contains(sofar, "Remove the web team"))
+}
+
 // docs/contributing.md says what each kind of block means.
 func TestGuides(t *testing.T) {
 	t.Parallel()
@@ -63,6 +96,7 @@ func TestGuides(t *testing.T) {
 				h.WriteFile(t, filepath.Join(a.Home, "group_vars", "all.json"), h.JSON(guide.prepare(t, a, c)))
 			}
 			blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
+			sofar := ""
 			for i, block := range blocks {
 				first, _, _ := strings.Cut(block[2], "\n")
 				switch {
@@ -72,6 +106,9 @@ func TestGuides(t *testing.T) {
 					runExample(t, a, block[2], blocks[i+1][1], blocks[i+1][2])
 				case block[1] == "console":
 					runConsole(t, a, block[2])
+				}
+				if sofar += block[2]; guide.afterEach != nil {
+					guide.afterEach(t, c, sofar)
 				}
 			}
 			checkAudit(t, c, guide.accepted)
