@@ -125,6 +125,9 @@ releases:
         - >-
           With ``authoritative: true``, an omitted option means its default, so applying an older estate restores that state.
         - An estate can have ``limits``, which say what a team's files may grant at most.
+        - >-
+          An estate can have ``recipes`` and ``use``. There are built-in recipes for Vault, Patroni, Nomad, Prometheus, Traefik, DNS and
+          replication, and ``docs/estate.schema.json`` describes estate files to editors.
         - The commands ``keyward export``, ``keyward who-can`` and ``keyward show`` are new.
       breaking_changes:
         - >-

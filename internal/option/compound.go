@@ -52,7 +52,10 @@ func MappingOf[V any](element Type[V]) Type[map[string]V] {
 			values[key] = value
 			allValid = allValid && valid
 		}
-		return values, allValid
+		if !allValid {
+			return nil, false
+		}
+		return values, true
 	})
 }
 

@@ -103,6 +103,8 @@ func (r Recipe) knowsAll(report *diag.Report, at diag.Path, given map[string]str
 		if _, isKnown := r.Parameters[name]; !isKnown {
 			report.Problems.Errorf(at.To(diag.KeyStep(name)), "the recipe %q has no such parameter%s", r.Name, r.hint(name))
 			knowsAll = false
+		} else if given[name] != "" && r.unused[name] {
+			report.Problems.Warnf(at.To(name), "the recipe %q has no use for this parameter; leave it out", r.Name)
 		}
 	}
 	return knowsAll

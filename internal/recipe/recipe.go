@@ -2,9 +2,11 @@
 package recipe
 
 import (
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
@@ -20,6 +22,8 @@ type Recipe struct {
 	Parameters map[string]*string
 	// Body has the lists as they were written.
 	Body map[string]any
+	// unused has the parameters whose values go nowhere.
+	unused map[string]bool
 }
 
 // Use asks for a recipe, once or for each of several sets of values.
@@ -80,7 +84,10 @@ var parameterName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 func checkRecipe(in option.Input, parsed option.Parsed[Recipe]) (Recipe, bool) {
 	recipe, known := parsed.Value, len(in.Problems)
 	recipe.At = in.At
+	recipe.unused = map[string]bool{}
+	body := fmt.Sprint(recipe.Body)
 	for _, name := range recipe.parameterNames() {
+		recipe.unused[name] = !strings.Contains(body, "${var."+name+"}") && !strings.Contains(body, "rules_file:")
 		if !parameterName.MatchString(name) {
 			in.Problems.Errorf(in.At.To("parameters", diag.KeyStep(name)), "a name has only letters, digits, _ and -")
 		}

@@ -3,9 +3,12 @@ package harness
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
 	"regexp"
@@ -278,3 +281,16 @@ func (a *Agent) Lists(secret, prefix, key string) bool {
 
 // Node is the agent's node name.
 func (a *Agent) Node() string { return fmt.Sprint("node-", a.HTTPPort) }
+
+// Resolves reports whether an agent's DNS has an address for a name.
+func Resolves(tb testing.TB, server, name string) bool {
+	tb.Helper()
+	resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
+		return new(net.Dialer).DialContext(ctx, network, server)
+	}}
+	addresses, err := resolver.LookupIP(tb.Context(), "ip4", strings.TrimSuffix(name, ".")+".")
+	if failure, failed := errors.AsType[*net.DNSError](err); failed && !failure.IsNotFound {
+		tb.Fatal(err)
+	}
+	return len(addresses) > 0
+}

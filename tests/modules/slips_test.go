@@ -105,7 +105,7 @@ func TestPruneNamesTheLoginsThatKeepARole(t *testing.T) {
 	accessor := login.Get("AccessorID").Str
 
 	prune := c.Task("consul_acl_sync", "{owner: o, prune: true, max_deletes: 2}")
-	prune.Converges().Has("changes.#.kind", `["binding_rule"]`).Warns("(accessors "+accessor+")", "revoke each with consul_token")
+	prune.Converges().Has("changes.#.kind", `["binding_rule"]`).Warns("(accessors "+accessor+")", "list it with state: absent")
 	c.Task("consul_token", "{accessor_id: %s, state: absent}", accessor).Converges()
 	prune.Converges().Has("changes.#.kind", `["role"]`)
 }

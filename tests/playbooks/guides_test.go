@@ -33,6 +33,7 @@ var guides = map[string]guide{
 	"docs/access.md":       {accepted: []string{"deployer"}},
 	"docs/learn.md":        {},
 	"docs/default-deny.md": {server: h.Options{DefaultAllow: true}, accepted: []string{"cluster"}, afterEach: registerWithoutToken},
+	"docs/recipes.md":      {accepted: []string{"vault"}},
 	"docs/leak.md":         {},
 	"docs/teams.md":        {prepare: inheritedCluster, afterEach: checkInheritedTokens},
 	"docs/audit.md":        {accepted: []string{"nomad"}},

@@ -2,6 +2,7 @@ package remote_test
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -221,4 +222,33 @@ func TestAFullFolderIsPassedOver(t *testing.T) {
 
 	shrink("/tmp", "mode=1777")
 	play(a, c, tasks).Fails("could not keep the keyward binary", "No space left")
+}
+
+func TestFilesOfRulesTravelWithTheTask(t *testing.T) {
+	t.Parallel()
+	a := h.NewAnsible(t)
+	_, c := start(t, a)
+	for name, content := range map[string]string{
+		"acl/web/acl.yml":     "policies: [{name: a, rules_file: ../rules/a.hcl}, {name: b, rules_file: learned.yml}]",
+		"acl/web/learned.yml": "- {key: b, policy: read}",
+		"acl/rules/a.hcl":     "# kept\r\nkey \"a\" { policy = \"read\" }\r\n",
+		"alone.yml":           "recipes: [{name: r, parameters: {n: null}, policies: [{name: '${var.n}', rules_file: 'my rules/${var.n}.hcl'}]}]\nuse: [{recipe: r, with: {n: c}}]",
+		"my rules/c.hcl":      `key "c" { policy = "read" }`,
+		"unnamed/acl.yml":     "{}",
+		"unnamed/agent.hcl":   "$ANSIBLE_VAULT;1.1;AES256\nnobody has the password",
+		"outside/acl.yml":     "policies: [{name: d, rules_file: '../my rules/c.hcl'}]",
+	} {
+		h.WriteFile(t, filepath.Join(a.Home, name), content)
+	}
+	run := play(a, c, []string{
+		h.Step("consul_acl_sync", "{src: [acl, alone.yml], tokens: [{name: t, policies: [a, b, c]}], return_secrets: true}"),
+		h.Step("consul_acl_sync", "{src: unnamed}"),
+		h.Step("consul_acl_sync", "{src: outside/acl.yml}", "ignore_errors: true"),
+		h.Step("consul_acl_sync", "{policies: [{name: e, rules_file: acl/rules/a.hcl}]}", "ignore_errors: true"),
+	}).OK()
+	c.Verdicts(run.Results[0].Changed().Text("secrets.t"), "can read key a", "can read key b", "can read key c")
+	h.Contains(t, c.Get("policy/name/a").Get("Rules").Str, "# kept")
+	h.Contains(t, run.Output, "unnamed/agent.hcl", "no policy names this file")
+	run.Results[2].Fails("is outside the estate's folder")
+	run.Results[3].Fails("works only in a file that src names")
 }

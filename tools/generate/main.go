@@ -48,7 +48,13 @@ func generate() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	schema, err := estateSchema()
+	if err != nil {
+		return nil, err
+	}
 	files := map[string]string{
+		"docs/estate.schema.json":                   schema,
+		"docs/reference/recipes.md":                 recipesPage(),
 		"CHANGELOG.md":                              changes,
 		"collection/meta/runtime.yml":               runtime(all),
 		"collection/plugins/plugin_utils/schema.py": pluginSchema(all, plugins),

@@ -1,0 +1,59 @@
+package playbooks_test
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	h "keyward/tests/harness"
+)
+
+// validate has the real validator that ansible-lint uses print a line for each error in some files.
+const validate = `
+import json, sys, jsonschema, yaml
+yaml.SafeLoader.add_constructor("!unsafe", lambda loader, node: node.value)
+schema = json.load(open(sys.argv[1]))
+jsonschema.Draft7Validator.check_schema(schema)
+for path in sys.argv[2:]:
+    for error in jsonschema.Draft7Validator(schema).iter_errors(yaml.safe_load(open(path))):
+        print(path, error.json_path, error.message)
+`
+
+func schemaErrors(t *testing.T, files ...string) string {
+	python := h.Tool(t, "checkers", "checkers", "bin", "python")
+	return h.Output(t, h.Command(t, append([]string{python, "-c", validate, h.Installed(t, "docs", "estate.schema.json")}, files...)...))
+}
+
+var estateKey = regexp.MustCompile(`(?m)^(policies|roles|tokens|auth_methods|binding_rules|expect|recipes|use|limits|authoritative):`)
+
+func TestTheSchemaTakesEveryEstateInTheManual(t *testing.T) {
+	t.Parallel()
+	files, _ := filepath.Glob(h.Path("internal", "recipe", "builtin", "*.yml"))
+	pages, _ := filepath.Glob(h.Path("docs", "*.md"))
+	reference, _ := filepath.Glob(h.Path("docs", "*", "*.md"))
+	for _, page := range slices.Concat(pages, reference, []string{h.Path("README.md")}) {
+		for i, block := range codeBlock.FindAllStringSubmatch(h.ReadFile(t, page), -1) {
+			if block[1] == "yaml" && estateKey.MatchString(block[2]) {
+				files = append(files, h.WriteFile(t, filepath.Join(t.TempDir(), fmt.Sprint(filepath.Base(page), i)), block[2]))
+			}
+		}
+	}
+	h.Equal(t, "there are many estates", len(files) > 25, true)
+	h.Equal(t, "the errors", schemaErrors(t, files...), "")
+}
+
+func TestTheSchemaRefusesAMisspeltKey(t *testing.T) {
+	t.Parallel()
+	for misspelt, estate := range map[string]string{
+		"polices":   "polices: []",
+		"key_prefx": "policies: [{name: p, rules: [{key_prefx: a, policy: read}]}]",
+		"rols":      "recipes: [{name: r, tokens: [{name: t, rols: [a]}]}]",
+		"mdoe":      "tokens: [{name: t, secret_file: {path: a, mdoe: '0400'}}]",
+		"absnet":    "roles: [{name: r, state: absnet}]",
+		"at_most":   "limits: [{files: web}]",
+	} {
+		h.Contains(t, schemaErrors(t, h.WriteFile(t, filepath.Join(t.TempDir(), "acl.yml"), estate)), misspelt)
+	}
+}

@@ -1,0 +1,105 @@
+package recipes
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/recipe"
+	h "keyward/tests/harness"
+)
+
+// proofs have the job that real programs do with nothing but the tokens of the recipes.
+var proofs = map[string]func(*site){
+	"vault":           func(s *site) { s.use("vault", ""); vaultFailsOver(s) },
+	"patroni":         func(s *site) { s.use("patroni", "scope: db"); patroniFailsOver(s) },
+	"nomad-server":    nomadRunsAJob,
+	"nomad-client":    nomadRunsAJob,
+	"nomad-workloads": aNomadJobLogsIn,
+	"prometheus":      prometheusScrapes,
+	"traefik":         traefikRoutes,
+	"dns":             dnsAnswers,
+	"replication":     aSecondDatacenterReplicates,
+}
+
+// use syncs a recipe as a user would, and then takes out the rule that it is to lack.
+func (s *site) use(name, with string) {
+	if name != "nomad-workloads" {
+		with = "secret_file: " + name + ", " + with
+	}
+	s.admin.Task("consul_acl_sync", "{use: [{recipe: keyward/%s, with: {%s}}]}", name, with).Run().Changed().Has("warnings", "")
+	if name != "nomad-workloads" {
+		s.secrets[name] = strings.TrimSpace(s.admin.Read(name))
+	}
+	if index, lacksOne := s.without[name]; lacksOne {
+		rules := s.admin.Task("consul_acl_info", "{filter: 'name == %q'}", name).Run().Get("estate.policies.0.rules").Value().([]any)
+		s.t.Log("without", rules[index])
+		s.admin.Task("consul_policy", "{name: %s, rules: %s}", name, h.JSON(slices.Delete(rules, index, index+1))).Run().Changed()
+	}
+}
+
+func rulesOf(t *testing.T, name string) int {
+	for _, builtIn := range recipe.BuiltIn() {
+		if builtIn.Name == "keyward/"+name {
+			return len(gjson.Get(h.JSON(builtIn.Body), "policies.0.rules").Array())
+		}
+	}
+	t.Fatal("there is no recipe", name)
+	return 0
+}
+
+func TestEachProgramDoesItsJobWithItsRecipe(t *testing.T) {
+	t.Parallel()
+	for name, job := range proofs {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			s := newSite(t)
+			s.givesUp = true
+			if !s.completes(job) {
+				t.Error(*s.hindrance.Load())
+			}
+		})
+	}
+}
+
+func TestEachRuleIsNeeded(t *testing.T) {
+	t.Parallel()
+	for name, job := range proofs {
+		for index := range rulesOf(t, name) {
+			t.Run(fmt.Sprint(name, " ", index), func(t *testing.T) {
+				t.Parallel()
+				s := newSite(t)
+				s.givesUp, s.without = true, map[string]int{name: index}
+				if s.completes(job) {
+					t.Fatal("the job needs no such rule")
+				}
+				t.Log(*s.hindrance.Load())
+			})
+		}
+	}
+}
+
+func TestEveryRecipeHasAProofAndExplainsItsHighFindings(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"keys": []}`) }))
+	defer keys.Close()
+	descriptions := map[string]string{}
+	for _, builtIn := range recipe.BuiltIn() {
+		name := strings.TrimPrefix(builtIn.Name, "keyward/")
+		descriptions[name] = builtIn.Description
+		s.use(name, map[string]string{"patroni": "scope: db", "nomad-workloads": "jwks_url: " + keys.URL}[name])
+		h.Equal(t, "a proof of "+name, proofs[name] != nil, true)
+	}
+	for _, finding := range s.admin.Task("consul_acl_audit", "{}").Run().OK().Get(`findings.#(severity=="high")#`).Array() {
+		subject := strings.TrimPrefix(finding.Get("subject").Str, "login:")
+		if !strings.HasSuffix(subject, " Token") && !strings.Contains(descriptions[subject], "`"+finding.Get("id").Str+"`") {
+			t.Error("the reference does not explain", finding.Raw)
+		}
+	}
+}
