@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/calls"
 	"keyward/internal/connection"
@@ -70,7 +69,7 @@ func (a *explainArgs) options() []option.Option {
 		},
 		{
 			Name: "call", Value: option.Into(&a.call, schema.CallType), Required: true,
-			Doc: "The method and the path, such as `GET /v1/health/service/db`.",
+			Doc: "The method and the path, such as `GET /v1/health/service/db`, or `DNS` and a name.",
 		},
 	}, a.more.Options()...)
 }
@@ -126,7 +125,7 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
 	request := a.offline.read(ctx, task, a.allowUnknownRules)
-	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
+	setting := a.connection.OfflineSetting()
 	simulated, err := offline.Simulate(&task.Report, setting.Release, request)
 	if err != nil {
 		return query.Answer{}, err

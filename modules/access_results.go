@@ -74,6 +74,12 @@ var accessReturns = []ansible.Return{
 		Sample: `[{node_prefix: "", policy: read}]`,
 	},
 	{
+		Name: "no_token", Type: option.BoolName, When: "explain is given",
+		Doc: "It is true if the token is the one of requests without a token, and must not get the rules in `fix`. " +
+			"Those are then the rules for a new token of the client's own.",
+		Sample: "false",
+	},
+	{
 		Name: "overrides", Type: option.ListName, When: "explain is given",
 		Doc:    "A sentence for each deny that the fix would override, or that would have to be removed.",
 		Sample: "[]",

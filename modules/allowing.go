@@ -57,6 +57,9 @@ func (a *allowingArgs) Run(_ context.Context, task *ansible.Task) (ansible.Resul
 		return ansible.Result{}, err
 	}
 	cases := access.OfRules(acl.NewRules(doc.Text, doc.Set), a.stated.Apply(acl.Setting{})).Cases(question)
+	if doc.Set.Scoped() {
+		task.Problems.Warnf(nil, "blocks are judged as on Consul Enterprise, in the default partition and namespace")
+	}
 	if unknown, found := access.FirstOf(cases, access.Unknown); found {
 		return ansible.Result{}, fmt.Errorf("whether the rules allow to %s is %s", question, unknown.Reason())
 	}

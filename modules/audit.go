@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/audit"
 	"keyward/internal/connection"
@@ -124,6 +123,6 @@ func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Resul
 		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
 	}
 	request := a.offline.read(ctx, task, true) // an unknown word is a finding
-	setting := a.connection.Stated.Apply(acl.Setting{Datacenter: a.connection.Datacenter})
+	setting := a.connection.OfflineSetting()
 	return offline.Audit(&task.Report, setting, request, a.options)
 }

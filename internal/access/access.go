@@ -17,6 +17,8 @@ type Access struct {
 	// Token is nil for a token that does not exist, which may do nothing.
 	Token                       *acl.Token
 	defaultAllow, keyListPolicy release.Answer
+	// holdings are what has been merged, apart from shared.
+	holdings *holdings
 	// entries come before those of shared, which is never nil.
 	entries map[target]*entry
 	shared  *layer
@@ -96,6 +98,8 @@ func (e *entry) isContested() bool {
 type doubt struct {
 	reason   diag.Text
 	evidence string
+	// isOfDefaults is true if it is about the namespace's defaults, which count only where the token's rules are silent.
+	isOfDefaults bool
 }
 
 // Rules returns the merged rules, and the reasons why they may be incomplete.

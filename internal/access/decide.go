@@ -161,12 +161,12 @@ func (a *Access) decideOnOneRelease(q Question) Decision {
 			d.doubts = append(d.doubts, unknownListing)
 		}
 	}
-	return d
+	return d.withoutIdleDoubts()
 }
 
 func (a *Access) withAllDoubts(d Decision) Decision {
 	d.doubts = slices.Concat(a.doubts[""], d.doubts)
-	return d
+	return d.withoutIdleDoubts()
 }
 
 // Decide answers a question about one name.

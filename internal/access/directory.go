@@ -27,9 +27,9 @@ type Directory struct {
 
 // NewDirectory indexes an estate's tokens.
 func NewDirectory(estate *acl.Estate, entrances acl.Entrances) Directory {
-	d := Directory{estate, entrances, map[string][]*acl.Token{}, map[string][]*acl.Token{}, map[string][]*acl.Token{}}
-	for _, token := range acl.Here[*acl.Token](estate) {
-		d.names[token.Name] = append(d.names[token.Name], token)
+	tokens := acl.Here[*acl.Token](estate)
+	d := Directory{estate, entrances, acl.ByName(tokens), map[string][]*acl.Token{}, map[string][]*acl.Token{}}
+	for _, token := range tokens {
 		d.descriptions[token.Description] = append(d.descriptions[token.Description], token)
 		method := strings.ToLower(token.AuthMethod)
 		d.logins[method] = append(d.logins[method], token)

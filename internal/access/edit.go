@@ -56,7 +56,9 @@ func byTarget(source *Source) map[rules.Target][]rules.Rule {
 func editOf(setting acl.Setting, source *Source, rule rules.Rule, from, to []rules.Rule) Edit {
 	edit := Edit{Target: reachOf(setting, source, rule)}
 	isIntricate := func(r rules.Rule) bool { return castsDoubt(r) || r.Intentions != "" || r.Extra != "" }
-	if !source.Counts(setting, rule) || slices.ContainsFunc(slices.Concat(from, to), isIntricate) {
+	// The same edit does different things in a token's own policy and in one of its namespace's defaults.
+	hasDefaults := setting.Namespace.Count() > 0
+	if hasDefaults || !source.Counts(setting, rule) || slices.ContainsFunc(slices.Concat(from, to), isIntricate) {
 		return edit
 	}
 	if len(from) > 0 {

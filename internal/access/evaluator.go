@@ -1,6 +1,8 @@
 package access
 
 import (
+	"slices"
+
 	"keyward/internal/acl"
 	"keyward/internal/rules"
 )
@@ -36,12 +38,15 @@ func NewEvaluator(estate *acl.Estate, setting acl.Setting) *Evaluator {
 // Of returns the same access as the function Of. Of two equal rules, it may name the other as the one that decides.
 func (v *Evaluator) Of(token *acl.Token) *Access {
 	whole := holdingsOf(v.estate, v.setting, token)
+	if slices.ContainsFunc(whole.sources, (*Source).hasBlocks) {
+		return whole.merge(v.setting, nil)
+	}
 	rest := *whole
 	rest.sources = nil
 	var large []*Source
 	for _, source := range whole.sources {
 		isLarge := source.Policy != nil && source.Rules != nil && len(source.Rules.Set().Rules) >= largePolicy
-		if isLarge && len(source.datacenters) == 0 {
+		if isLarge && len(source.datacenters) == 0 && !source.IsDefault {
 			large = append(large, source)
 		} else {
 			rest.sources = append(rest.sources, source)

@@ -26,7 +26,9 @@ const (
 type Explanation struct {
 	calls.Mapping
 	Outcome Outcome
-	Checks  []NeedCheck
+	// JudgedIn is the datacenter that judges the call, if that is another one.
+	JudgedIn string
+	Checks   []NeedCheck
 	// Fix has the least rules that, added to the token, would let the call work in full.
 	Fix []rules.Rule
 	// Overrides has the denies that the fix would undo.
@@ -42,6 +44,16 @@ type NeedCheck struct {
 	Nowhere bool
 	// cases has a decision for each rule that applies.
 	cases []Decision
+	// wider is the decision on the names that no narrower rule covers. It is set for a Wide need that is not met.
+	wider Decision
+}
+
+// What completes "it needs to".
+func (c NeedCheck) What() string {
+	if c.Any {
+		return fmt.Sprintf("%s some %s", c.Level, c.Resource)
+	}
+	return c.Question.String()
 }
 
 // Override is a deny that stands in the way of a fix.
@@ -66,17 +78,35 @@ func NeedsIn(setting acl.Setting, needs []calls.Need) []calls.Need {
 		if Predates(setting.Release, need.Resource) {
 			need.Resource, _ = need.Resource.Fallback()
 		}
-		if need.Level != rules.List || setting.KeyListPolicy != release.No {
+		isAsked, releases := isAskedBy(setting.Release, need)
+		if isAsked == release.Unknown {
+			need.Perhaps = diag.Textf("only %s ask for that, and the servers' release is not known well enough; %s",
+				releases, diag.Set(diag.Option("consul_version")))
+		}
+		if isAsked != release.No && (need.Level != rules.List || setting.KeyListPolicy != release.No) {
 			adjusted = append(adjusted, need)
 		}
 	}
 	return adjusted
 }
 
+// isAskedBy also names the releases that have a need.
+func isAskedBy(server release.Range, need calls.Need) (isAsked release.Answer, releases string) {
+	switch {
+	case need.Since != nil:
+		return server.Has(*need.Since), fmt.Sprintf("releases from about %s on", need.Since.Since)
+	case need.Until != nil:
+		return server.Has(*need.Until).Not(), fmt.Sprintf("releases before about %s", need.Until.Since)
+	}
+	return release.Yes, ""
+}
+
 // Explain judges a call.
 func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
-	if other := mapping.Datacenter; other != "" && setting.Datacenter != "" && other != setting.Datacenter {
+	if mapping.InPrimary {
+		a = e.inPrimary(a, setting)
+	} else if other := mapping.Datacenter; other != "" && setting.Datacenter != "" && other != setting.Datacenter {
 		e.WhyUnknown = diag.Textf("the call is for another datacenter; give that as %s", diag.Option("datacenter"))
 		e.Needs = nil
 	}
@@ -90,8 +120,28 @@ func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation
 		e.Checks = append(e.Checks, check)
 	}
 	e.Outcome = e.outcome()
-	e.Fix, e.Overrides = a.fix(e.Checks)
+	if e.Never == "" {
+		e.Fix, e.Overrides = a.fix(e.Checks)
+	}
 	return e
+}
+
+// inPrimary returns the access that the token has in the datacenter that judges the call.
+func (e *Explanation) inPrimary(a *Access, setting acl.Setting) *Access {
+	switch {
+	case setting.Primary == setting.Datacenter, a.Token == nil:
+	case setting.Primary == "":
+		if !a.IsSameEverywhere() {
+			e.Assumes = setting.Datacenter + " is the primary datacenter, which judges this call"
+		}
+	case a.Token.Local:
+		e.Never = "the primary datacenter judges it, and does not know a token that is local to this one"
+	default:
+		e.JudgedIn = setting.Primary
+		setting.Datacenter = setting.Primary
+		return a.holdings.merge(setting, a.shared)
+	}
+	return a
 }
 
 func (a *Access) checkNeed(need calls.Need) NeedCheck {
@@ -103,8 +153,14 @@ func (a *Access) checkNeed(need calls.Need) NeedCheck {
 	check.Decision, _ = FirstOf(check.cases, Denied, Unknown)
 	_, somewhere := FirstOf(check.cases, Allowed, Unknown)
 	check.Nowhere = !somewhere
-	if need.Perhaps != "" && check.Decision.Verdict() == Denied {
-		check.Decision.doubts = []doubt{{reason: diag.Plain(need.Perhaps)}}
+	switch {
+	case need.Any:
+		check.Decision, _ = FirstOf(check.cases, Allowed, Unknown)
+	case need.Wide && check.Decision.Verdict() == Denied:
+		check.wider = a.decide(AnyName(q.Resource, q.Level))
+	}
+	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == Denied {
+		check.Decision.doubts = []doubt{{reason: need.Perhaps}}
 		check.Nowhere = false
 	}
 	return check
@@ -119,7 +175,7 @@ func (e Explanation) outcome() Outcome {
 		return slices.ContainsFunc(e.Checks, func(c NeedCheck) bool { return c.is(verdict, quiet) })
 	}
 	switch {
-	case has(Denied, false):
+	case has(Denied, false), e.Never != "":
 		return CallDenied
 	case has(Unknown, false), !e.WhyUnknown.IsEmpty():
 		return CallUnknown
@@ -135,14 +191,17 @@ func (e Explanation) outcome() Outcome {
 func (e Explanation) GivesNothing() bool {
 	isClosedGate := func(c NeedCheck) bool { return c.Gate && c.Nowhere }
 	isMetSomewhere := func(c NeedCheck) bool { return !c.Nowhere }
-	isEmpty := slices.ContainsFunc(e.Checks, isClosedGate) || !slices.ContainsFunc(e.Checks, isMetSomewhere)
-	return e.Outcome == CallDenied || e.Outcome == CallFiltered && isEmpty
+	return e.Outcome == CallDenied || slices.ContainsFunc(e.Checks, isClosedGate) ||
+		e.Outcome == CallFiltered && !slices.ContainsFunc(e.Checks, isMetSomewhere)
 }
 
 // Reason says in one line why the call has its outcome.
 func (e Explanation) Reason() diag.Text {
 	describe := func(c NeedCheck) diag.Text {
-		return diag.Textf("it needs to %s, which is %s", c.Question, c.Decision.Reason())
+		return diag.Textf("it needs to %s, which is %s", c.What(), c.Decision.Reason())
+	}
+	if e.Never != "" {
+		return diag.Plain(e.Never)
 	}
 	for _, verdict := range []Verdict{Denied, Unknown} {
 		for _, quiet := range []bool{false, true} {

@@ -11,8 +11,11 @@ import (
 func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override) {
 	isListed := map[Override]bool{}
 	for _, check := range checks {
+		if check.Wide && check.Decision.Verdict() == Denied && check.wider.Verdict() == Denied && check.wider.by == nil {
+			fix = append(fix, a.ruleFor(AnyName(check.Resource, check.Level), check.wider))
+		}
 		for _, d := range check.cases {
-			if d.Verdict() != Denied {
+			if d.Verdict() != Denied || check.Any || check.Unadvised {
 				continue
 			}
 			rule := a.ruleFor(check.Question, d)
@@ -75,3 +78,13 @@ func (a *Access) isCovered(rule rules.Rule, fix []rules.Rule) bool {
 	}
 	return false
 }
+
+// IsTooOpen reports whether a rule gives more than requests without a token should have.
+// They may read the catalog, as DNS does, and nothing that can hold a secret.
+func IsTooOpen(rule rules.Rule) bool {
+	isGuarded := slices.Contains(GuardedReads, rule.Resource) && rule.Policy != rules.Deny
+	return rule.Policy == rules.Write || rule.Intentions == rules.Write || isGuarded
+}
+
+// GuardedReads are the resources that show secrets to those who may read them.
+var GuardedReads = []rules.Resource{rules.ACL, rules.Keyring, rules.Key}

@@ -35,6 +35,7 @@ func Predates(server release.Range, resource rules.Resource) bool {
 func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
 	a := &Access{
 		Token:         h.token,
+		holdings:      h,
 		defaultAllow:  setting.DefaultAllow,
 		keyListPolicy: setting.KeyListPolicy,
 		entries:       map[target]*entry{},
@@ -44,8 +45,15 @@ func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
 	for resource, doubts := range h.doubts {
 		a.doubt(resource, doubts...)
 	}
-	for _, source := range h.sources {
-		a.add(setting, source)
+	for _, ofDefaults := range []bool{false, true} {
+		for _, source := range h.sources {
+			if source.IsDefault == ofDefaults {
+				a.add(setting, source)
+			}
+		}
+	}
+	if slices.ContainsFunc(h.sources, (*Source).hasBlocks) {
+		a.doubtMixedBlocks()
 	}
 
 	dependsOnRelease := func(s acl.ServiceIdentity) bool { return !slices.Contains(s.Datacenters, setting.Datacenter) }
@@ -65,33 +73,38 @@ func (a *Access) doubt(resource rules.Resource, doubts ...doubt) {
 	a.doubts[resource] = append(a.doubts[resource], doubts...)
 }
 
-// add merges the rules of one source.
+// add merges the rules of one source. Those of the namespace's defaults must come after the token's own.
 func (a *Access) add(setting acl.Setting, source *Source) {
+	doubtAbout := func(resource rules.Resource, reason diag.Text, evidence string) {
+		a.doubt(resource, doubt{reason, evidence, source.IsDefault})
+	}
 	a.datacenters = append(a.datacenters, source.datacenters...)
 	limited, here := len(source.datacenters) > 0, setting.Datacenter
 	switch {
 	case limited && here != "" && !slices.Contains(source.datacenters, here):
 		return
 	case source.Rules == nil:
-		a.doubt("", doubt{reason: diag.Textf("the rules of %s are not known", source)})
+		doubtAbout("", diag.Textf("the rules of %s are not known", source), "")
 		return
 	case source.isUnreadable():
-		a.doubt("", doubt{diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text})
+		doubtAbout("", diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text)
 		return
 	}
+
 	a.sources = append(a.sources, source)
 	list := source.Rules.Set().Rules
 	for i, rule := range list {
 		switch {
+		case source.IsDefault && a.isOverruled(rule):
 		case source.Counts(setting, rule):
 			a.mergeRule(Contribution{source, &list[i]})
-		case isIgnored(setting, rule):
-		case rule.Scope != rules.Scope{}:
+		case IsIgnored(setting, rule):
+		case standingOf(setting, rule) == mayCount:
 			reason := diag.Textf("%s has rules in a namespace or partition block", source)
-			a.doubt(rule.Resource, doubt{reason, fmt.Sprint(rule.Scope, rule)})
+			doubtAbout(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
 		default:
 			reason := diag.Textf("%s holds only in some datacenters; %s", source, diag.Set(diag.Option("datacenter")))
-			a.doubt(rule.Resource, doubt{reason, fmt.Sprint(source.datacenters, rule)})
+			doubtAbout(rule.Resource, reason, fmt.Sprint(source.datacenters, rule))
 		}
 	}
 }
@@ -100,25 +113,27 @@ func (a *Access) add(setting acl.Setting, source *Source) {
 // the servers ignore it, or else its effect is unknown.
 func (s *Source) Counts(setting acl.Setting, rule rules.Rule) bool {
 	isPlaceKnown := len(s.datacenters) == 0 || setting.Datacenter != ""
-	return isPlaceKnown && rule.Scope == rules.Scope{} && !isIgnored(setting, rule)
+	return isPlaceKnown && standingOf(setting, rule) == counts && !Predates(setting.Release, rule.Resource)
 }
 
-func isIgnored(setting acl.Setting, rule rules.Rule) bool {
-	return Predates(setting.Release, rule.Resource) || setting.IgnoresScopes && rule.Scope != rules.Scope{}
+// IsIgnored reports whether a rule is known to have no effect in a setting.
+func IsIgnored(setting acl.Setting, rule rules.Rule) bool {
+	return Predates(setting.Release, rule.Resource) || standingOf(setting, rule) == doesNotCount
 }
 
 func (a *Access) mergeRule(c Contribution) {
 	source, rule := c.Source, *c.Rule
+	rule.Scope = rules.Scope{}
 	e := a.ownEntry(rule.Target)
 	e.from = cmp.Or(e.from, source)
 	e.contributions = append(e.contributions, c)
 	if !rule.IsCanonical() {
 		reason := diag.Textf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
-		e.doubt = &doubt{reason, rule.String()}
+		e.doubt = &doubt{reason: reason, evidence: rule.String()}
 		return
 	}
 	if rule.Sentinel {
-		e.doubt = &doubt{diag.Textf("%s in %s has Sentinel code", rule.Target, source), rule.String()}
+		e.doubt = &doubt{reason: diag.Textf("%s in %s has Sentinel code", rule.Target, source), evidence: rule.String()}
 	}
 	if rules.Stronger(e.rule.Policy, rule.Policy) != e.rule.Policy {
 		e.rule.Policy, e.from = rule.Policy, source

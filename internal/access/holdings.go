@@ -106,7 +106,7 @@ func (w *walker) namespaceDefaults() {
 	via := Route{IsDefault: true}
 	defaults := w.setting.Namespace
 	if defaults.Unknown {
-		w.doubt("", diag.Plain("the namespace's default policies and roles could not be read"), "")
+		w.doubt(via, "", diag.Plain("the namespace's default policies and roles could not be read"), "")
 	}
 	inside := acl.Grants{Roles: defaults.Roles}
 	for _, link := range defaults.Policies {
@@ -116,7 +116,7 @@ func (w *walker) namespaceDefaults() {
 			continue
 		}
 		for _, rule := range outside.Set().Rules {
-			w.doubt(rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
+			w.doubt(via, rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
 		}
 	}
 	w.grants(via, inside)
@@ -161,7 +161,7 @@ func (w *walker) mergeTemplates() {
 func (w *walker) follow(via Route, kind acl.Kind, link acl.Link) acl.Object {
 	found := w.objects.Get(kind, link.ID)
 	if found == nil && !w.objects.WasRemoved(kind, link.ID) {
-		w.doubt("", diag.Textf("%s%s %q was not found", via, kind, link), "")
+		w.doubt(via, "", diag.Textf("%s%s %q was not found", via, kind, link), "")
 	}
 	return found
 }
@@ -172,9 +172,9 @@ func (w *walker) add(source *Source, datacenters []string) {
 	w.sources = append(w.sources, source)
 }
 
-func (w *walker) doubt(resource rules.Resource, reason diag.Text, evidence string) {
+func (w *walker) doubt(via Route, resource rules.Resource, reason diag.Text, evidence string) {
 	if w.doubts == nil {
 		w.doubts = map[rules.Resource][]doubt{}
 	}
-	w.doubts[resource] = append(w.doubts[resource], doubt{reason, evidence})
+	w.doubts[resource] = append(w.doubts[resource], doubt{reason, evidence, via.IsDefault})
 }

@@ -24,6 +24,7 @@ func NewLimit(atMost *acl.Rules, setting acl.Setting) Limit {
 	setting.DefaultAllow = release.No
 	setting.KeyListPolicy = release.Yes
 	setting.Namespace = acl.NamespaceDefaults{}
+	setting.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
 	setting.Datacenter = cmp.Or(setting.Datacenter, OtherDatacenters)
 	return Limit{setting, OfRules(atMost, setting)}
 }

@@ -85,6 +85,9 @@ func (d *doorChange) checkMethod() {
 	if !was.Config.Masked().Equal(is.Config.Masked()) {
 		d.doubts = append(d.doubts, "its config changes, which decides who can log in and with which attributes")
 	}
+	if !slices.Equal(was.NamespaceRules, is.NamespaceRules) {
+		d.doubts = append(d.doubts, "its namespace_rules change, which decide whose binding rules a login gets")
+	}
 	if was.TokenLocality != "global" && is.TokenLocality == "global" {
 		d.doubts = append(d.doubts, "its tokens become valid in every datacenter")
 	}

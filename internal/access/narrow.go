@@ -98,7 +98,7 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 
 // reachOf returns the names on which a rule has any bearing. One whose place is unknown casts doubt on its whole resource.
 func reachOf(setting acl.Setting, source *Source, rule rules.Rule) rules.Target {
-	if source.Counts(setting, rule) {
+	if source.Counts(setting, rule) && rule.Scope == (rules.Scope{}) {
 		return rule.Target
 	}
 	return rules.Target{Resource: rule.Resource, Prefix: rule.Resource.IsNamed()}

@@ -14,7 +14,8 @@ type part struct {
 	*Source
 	id      int
 	ruleIDs []int
-	// isPlain is true if the source applies everywhere and casts no doubt. Only then can some of its rules be left out.
+	// isPlain is true if the source is the token's own, applies everywhere and casts no doubt.
+	// Only then can some of its rules be left out.
 	isPlain bool
 }
 
@@ -39,7 +40,7 @@ func (n *narrower) partsOf(moment *Moment) []*part {
 			from.policyRules = source.Rules
 		}
 		parts[i] = n.byOrigin[from]
-		if parts[i] == nil || len(source.datacenters) > 0 {
+		if parts[i] == nil || len(source.datacenters) > 0 || source.IsDefault {
 			parts[i] = n.partOf(source)
 		}
 		if parts[i].isPlain {
@@ -63,7 +64,7 @@ func distinct(parts []*part) []*part {
 
 func (n *narrower) partOf(source *Source) *part {
 	list := source.Rules.Set().Rules
-	isPlain := len(source.datacenters) == 0 && !slices.ContainsFunc(list, castsDoubt)
+	isPlain := len(source.datacenters) == 0 && !source.IsDefault && !slices.ContainsFunc(list, castsDoubt)
 	var k key
 	k.flag(isPlain)
 	if !isPlain { // a doubt names its source

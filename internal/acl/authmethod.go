@@ -15,11 +15,13 @@ import (
 // AuthMethod lets an outside identity log in.
 type AuthMethod struct {
 	Meta
-	Type          string
-	DisplayName   string
-	MaxTokenTTL   time.Duration
-	TokenLocality string
-	Config        Config
+	Type            string
+	DisplayName     string
+	MaxTokenTTL     time.Duration
+	TokenLocality   string
+	TokenNameFormat string
+	NamespaceRules  []NamespaceRule
+	Config          Config
 }
 
 var authMethodInfo = kindInfo{
@@ -58,6 +60,25 @@ var authMethodInfo = kindInfo{
 			Sensitive: true,
 			Since:     release.NodeIdentities,
 			Value:     stored(localityValue, func(m *AuthMethod) *string { return &m.TokenLocality }),
+		},
+		{
+			Option: option.Option{
+				Name: "token_name_format",
+				Doc:  "The start of the name of a login's token, which may contain `${auth_method_name}` and attributes.",
+			},
+			JSON:     "TokenNameFormat",
+			Cosmetic: true,
+			Since:    release.TokenNames,
+			Value:    stored(text, func(m *AuthMethod) *string { return &m.TokenNameFormat }),
+		},
+		{
+			Option: option.Option{
+				Name: "namespace_rules",
+				Doc:  "The Enterprise namespaces that logins get their tokens in. The first rule that matches decides.",
+			},
+			JSON:      "NamespaceRules",
+			Sensitive: true,
+			Value:     stored(namespaceRules, func(m *AuthMethod) *[]NamespaceRule { return &m.NamespaceRules }),
 		},
 		{
 			Option: option.Option{
@@ -106,6 +127,11 @@ func (m *AuthMethod) valueFeatures() []Feature {
 		features = append(features, Feature{Name: "type: jwt", Needs: release.JWTLogins})
 	case "oidc":
 		features = append(features, Feature{Name: "type: oidc", Needs: release.JWTLogins, Enterprise: true})
+		for _, key := range logoutKeys {
+			if m.Config.Has(key) {
+				features = append(features, Feature{Name: "config." + key, Needs: release.OIDCLogout})
+			}
+		}
 	case "aws-iam":
 		features = append(features, Feature{Name: "type: aws-iam", Needs: release.AWSLogins})
 	case "kubernetes":
@@ -114,6 +140,9 @@ func (m *AuthMethod) valueFeatures() []Feature {
 				features = append(features, Feature{Name: "config." + key, Enterprise: true})
 			}
 		}
+	}
+	if len(m.NamespaceRules) > 0 {
+		features = append(features, Feature{Name: "namespace_rules", Enterprise: true})
 	}
 	if m.TokenLocality == "global" {
 		features = append(features, Feature{Name: "token_locality: global", Primary: true})

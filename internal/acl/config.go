@@ -21,7 +21,7 @@ var ConfigKeys = map[string][]string{
 		"JWKSURL", "JWKSCACert", "JWTValidationPubKeys", "BoundIssuer",
 		"ExpirationLeeway", "NotBeforeLeeway", "ClockSkewLeeway",
 	}),
-	"oidc": slices.Concat(claimKeys, []string{
+	"oidc": slices.Concat(claimKeys, logoutKeys, []string{
 		"OIDCClientID", "OIDCClientSecret", "OIDCClientAssertion", "OIDCClientUsePKCE", "OIDCScopes", "OIDCACRValues",
 		"AllowedRedirectURIs", "VerboseOIDCLogging",
 	}),
@@ -32,6 +32,8 @@ var ConfigKeys = map[string][]string{
 }
 
 var enterpriseKeys = []string{"MapNamespaces", "ConsulNamespacePrefix", "ConsulNamespaceOverrides"}
+
+var logoutKeys = []string{"OIDCLogoutURL", "OIDCPostLogoutRedirectURIs"}
 
 var claimKeys = []string{
 	"JWTSupportedAlgs", "BoundAudiences", "ClaimMappings", "ListClaimMappings",

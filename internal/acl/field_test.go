@@ -14,6 +14,7 @@ import (
 var samples = []any{
 	json.Number("2"), "1h", true, "global", "jwt", "role",
 	[]any{"web"}, []any{map[string]any{"name": "web", "datacenter": "dc1"}}, map[string]any{"name": "web"},
+	[]any{map[string]any{"bind_namespace": "team"}},
 }
 
 // withSample returns an object that has a value in one field only, as a task would give it.

@@ -23,11 +23,27 @@ type Setting struct {
 	// Templates holds the rules that the server gives for a Template.Call.
 	Templates map[string]*Rules
 	Entrances Entrances
-	// IgnoresScopes is true if the servers are known to pass over namespace and partition blocks.
-	IgnoresScopes bool
+	// Primary is the primary datacenter. It is empty if that is not known.
+	Primary string
+	Blocks  Blocks
+	// InNamespace and InPartition are those that questions are about. Each is empty for the default one.
+	InNamespace, InPartition string
 	// HasNoLogins is true for a secondary that is not set up to hold local objects, and so cannot list its auth methods.
 	HasNoLogins bool
 }
+
+// Blocks says what becomes of rules in namespace and partition blocks.
+type Blocks int
+
+// The ways to treat them.
+const (
+	// BlocksAssumed judges them as Enterprise does, because there is no server to ask.
+	BlocksAssumed Blocks = iota
+	// BlocksJudged is for servers that are known to be Enterprise, and BlocksIgnored for Community Edition.
+	BlocksJudged
+	BlocksIgnored
+	BlocksUnknown
+)
 
 // Entrances are the ways into a datacenter that its own ACL objects do not show.
 // The zero value says that there are none, so a request without a token acts as anonymous.
@@ -53,7 +69,7 @@ type Observation struct {
 // ProbedKeys is the prefix that an Observation lists. Nothing is ever stored there.
 const ProbedKeys = "keyward-probe/"
 
-// NamespaceDefaults is what an Enterprise namespace adds to every token in it.
+// NamespaceDefaults is what an Enterprise namespace gives every token in it, wherever the token's own rules are silent.
 type NamespaceDefaults struct {
 	Grants
 	// Outside holds, by ID, the rules of those policies that live in another namespace.

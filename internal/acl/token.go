@@ -2,6 +2,7 @@ package acl
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -10,14 +11,16 @@ import (
 	"keyward/internal/option"
 )
 
-// Token is a secret together with its access. Its ID is the accessor. Consul has no field
-// for its name or its generation, so they are stored in the marker.
+// Token is a secret together with its access. Its ID is the accessor. Its name and its generation are stored
+// in the marker. A token whose marker has no name goes by the one that recent releases of Consul store.
 type Token struct {
 	Meta
 	Grants
 	// Secret is empty until it has been read, and it stays empty if the caller may not see it.
 	Secret string
 	Local  bool
+	// NativeName is Consul's own name for the token, if that is the only one that it has.
+	NativeName string
 	// AuthMethod is set on a token that a login made.
 	AuthMethod string
 	// Lifetime is the time from creation to expiry. Zero means for ever.
@@ -43,6 +46,7 @@ var tokenInfo = kindInfo{
 			Option: option.Option{
 				Name: "name", IfEmpty: "give a name, or leave it out",
 				Doc: "A name that identifies the token. It is kept in a marker at the end of the description. " +
+					"Where no marker has it, it matches the name that recent releases of Consul store. " +
 					"The name `anonymous` means the built-in token.",
 			},
 			// An update renames the token too, but the planner does that, since "anonymous" is no stored name.
@@ -81,6 +85,11 @@ var tokenInfo = kindInfo{
 			},
 			CreateOnly: true,
 			Value:      stored(generationValue, func(t *Token) *int { return &t.Marker.Generation }),
+		},
+		{
+			Option:   option.Option{Name: "native_name"},
+			Cosmetic: true,
+			Value:    stored(text, func(t *Token) *string { return &t.NativeName }),
 		},
 		{
 			Option:   option.Option{Name: "replaced_by"},
@@ -176,7 +185,9 @@ func (t *Token) Label() string {
 // StoredDescription is the description followed by the marker, which holds the name.
 func (t *Token) StoredDescription() string {
 	marker := t.Marker
-	marker.Name = t.Name
+	if t.Name != t.NativeName {
+		marker.Name = t.Name
+	}
 	return marker.Join(t.Description)
 }
 
@@ -198,6 +209,10 @@ func (t *Token) valueFeatures() []Feature {
 
 func (t *Token) finishDecoding(j gjson.Result) {
 	t.takeNameFromMarker()
+	if t.Name == "" {
+		t.NativeName = j.Get("Name").Str
+		t.Name = t.NativeName
+	}
 	if t.Secret == Hidden {
 		t.Secret = ""
 	}
@@ -213,8 +228,24 @@ func (t *Token) finishDecoding(j gjson.Result) {
 }
 
 func (t *Token) takeNameFromMarker() {
-	t.Name = t.Marker.Name
+	t.Name, t.NativeName = t.Marker.Name, ""
 	t.Marker.Name = ""
+}
+
+// ByName groups the tokens that have a name. Consul's own name for a token counts only if no marker has that name.
+func ByName(tokens []*Token) map[string][]*Token {
+	byName, native := map[string][]*Token{}, map[string][]*Token{}
+	for _, token := range tokens {
+		switch token.Name {
+		case "":
+		case token.NativeName:
+			native[token.Name] = append(native[token.Name], token)
+		default:
+			byName[token.Name] = append(byName[token.Name], token)
+		}
+	}
+	maps.Copy(native, byName)
+	return native
 }
 
 // Generation counts from 1.

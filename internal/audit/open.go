@@ -162,8 +162,9 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 			check(resource, rules.Write)
 		}
 	}
-	check(rules.ACL, rules.Read)
-	check(rules.Key, rules.Read)
+	for _, resource := range access.GuardedReads {
+		check(resource, rules.Read)
+	}
 }
 
 func hasOwnRule(a *access.Access, resource rules.Resource) bool {

@@ -2,9 +2,11 @@ package calls
 
 import (
 	"cmp"
+	"regexp"
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -71,6 +73,11 @@ func registerService(m *mapper) {
 	m.proxyDestination(m.body)
 	if sidecar := field(m.body, "Connect", "SidecarService"); sidecar.IsObject() {
 		m.write(rules.Service, cmp.Or(field(sidecar, "Name").Str, name+sidecarSuffix))
+		m.proxy(field(sidecar, "Proxy"), name)
+		sidecarID := cmp.Or(field(sidecar, "ID").Str, cmp.Or(field(m.body, "ID").Str, name)+sidecarSuffix)
+		if replaced := m.agentService(sidecarID); replaced.IsObject() {
+			m.write(rules.Service, replaced.Get("Service").Str)
+		}
 	}
 	id := cmp.Or(field(m.body, "ID").Str, name)
 	m.replacesService(m.agentService(id), id, name)
@@ -88,7 +95,22 @@ func (m *mapper) replacesService(found gjson.Result, id, name string) {
 // proxyDestination adds what it takes to stand in for another service, if a registration is that of a proxy.
 func (m *mapper) proxyDestination(service gjson.Result) {
 	if field(service, "Kind").Str == "connect-proxy" {
-		m.write(rules.Service, field(service, "Proxy", "DestinationServiceName").Str)
+		m.proxy(field(service, "Proxy"), "")
+	}
+}
+
+// runsCode matches the keys of a proxy's configuration that replace a part of Envoy's own.
+var runsCode = regexp.MustCompile(`(?i)^envoy_(bootstrap_json_tpl|(extra_static_listeners|public_listener|listener|` +
+	`cluster|local_cluster|extra_static_clusters|extra_stats_sinks|tracing|stats_config|listener_tracing)_json)$`)
+
+func (m *mapper) proxy(proxy gjson.Result, defaultDestination string) {
+	m.write(rules.Service, cmp.Or(field(proxy, "DestinationServiceName").Str, defaultDestination))
+	for _, holder := range append(field(proxy, "Upstreams").Array(), proxy) {
+		for key := range field(holder, "Config").Map() {
+			if runsCode.MatchString(key) {
+				m.writesSince(&release.CodeNeedsMesh, rules.Mesh, "")
+			}
+		}
 	}
 }
 

@@ -3,6 +3,8 @@
 package calls
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,13 +15,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/diag"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
 // Call is one HTTP request.
 type Call struct {
 	Method string
-	// Path is decoded, and starts with /v1/.
+	// Path is decoded, and starts with /v1/. For the method DNS, it is the name.
 	Path  string
 	Query url.Values
 	// Body is nil if it is not known.
@@ -35,8 +38,11 @@ func Parse(text string) (Call, error) {
 	if method = strings.ToUpper(method); !hasMethod || strings.Contains(method, "/") {
 		method, target = http.MethodGet, text
 	}
+	if method == DNS {
+		return parseDNS(target)
+	}
 	if !slices.Contains(methods, method) {
-		return Call{}, fmt.Errorf("the method must be one of %s", strings.Join(methods, ", "))
+		return Call{}, fmt.Errorf("the method must be one of %s, or %s for a name", strings.Join(methods, ", "), DNS)
 	}
 	u, err := url.Parse(strings.TrimSpace(target))
 	if err != nil {
@@ -54,6 +60,9 @@ var flags = []string{"recurse", "keys"}
 
 // String shows the call without anything that could be a secret.
 func (c Call) String() string {
+	if c.Method == DNS {
+		return DNS + " " + c.Path
+	}
 	r, _ := find(c)
 	if r == nil || r.hasSecret {
 		return c.label(r)
@@ -67,7 +76,7 @@ func (c *Call) Identity() string {
 		return ""
 	}
 	identity := c.Method + " " + c.Path + c.flagText()
-	for _, parameter := range []string{"source", "destination", "name", "dc", "ns", "partition", "peer"} {
+	for _, parameter := range []string{"source", "destination", "name", "dc", "connect", "ns", "partition", "peer", "sg"} {
 		identity += fmt.Sprintf(" %q", c.Query[parameter])
 	}
 	return identity
@@ -107,9 +116,17 @@ type Need struct {
 	// Gate is true for a quiet need that every row has.
 	Gate bool
 	// Perhaps says why it is not certain that the call has this need, if it is not.
-	Perhaps string
+	Perhaps diag.Text
 	// Or is another access that would do instead.
 	Or *Need
+	// Since, or Until, is set if only the releases that have some trait, or that lack it, have this need.
+	Since, Until *release.Trait
+	// Any is true if access to any one name is enough.
+	Any bool
+	// Unadvised is true for a need that no fix or recording should meet, because it gives far more than the call.
+	Unadvised bool
+	// Wide is true if the name is only today's, so that a fix is for all names.
+	Wide bool
 }
 
 // Mapping is what the table says about a call.
@@ -119,12 +136,18 @@ type Mapping struct {
 	Needs []Need
 	// WhyUnknown is set if the needs are not known, or not all of them.
 	WhyUnknown diag.Text
+	// IsScoped is true if that is because the call is for another place.
+	IsScoped bool
+	// Never says why the call is refused whatever the rules are, if it is.
+	Never string
 	// Assumes says what has been taken for granted, because a lookup cannot rule it out.
 	Assumes string
 	// OnlyRead is true if they come from Consul's source, and no test has had a server confirm them.
 	OnlyRead bool
 	// Datacenter is the one that the call names, if any.
 	Datacenter string
+	// InPrimary is true if the primary datacenter judges the call, whichever agent gets it.
+	InPrimary bool
 }
 
 // Cluster is what can be learned about the cluster that a call goes to.
@@ -140,31 +163,46 @@ type Lookup func(path string) gjson.Result
 
 // Map returns what a call needs.
 func Map(call Call, cluster Cluster) Mapping {
+	m := newMapper(call, cluster)
+	if call.Method == DNS {
+		m.dns()
+		return m.Mapping
+	}
 	r, rest := find(call)
-	m := &mapper{Call: call, cluster: cluster, rest: rest, isAdded: map[Need]bool{}}
-	m.Label = call.label(r)
-	m.Datacenter = call.Query.Get("dc")
+	m.rest, m.Label, m.Datacenter = rest, call.label(r), call.Query.Get("dc")
 	switch {
 	case r == nil:
 		m.unknown("the call is not in Keyward's table")
 	case isScoped(call):
-		m.unknown("the call is for a peer, a namespace or a partition")
+		m.IsScoped = true
+		m.unknown(Scoped)
 	default:
-		m.OnlyRead = r.OnlyRead
+		m.OnlyRead, m.InPrimary = r.OnlyRead, r.inPrimary
 		m.run(r)
 	}
 	return m.Mapping
-}
-
-func isScoped(call Call) bool {
-	return slices.ContainsFunc([]string{"ns", "partition", "peer"}, func(parameter string) bool {
-		value := call.Query.Get(parameter)
-		return value != "" && (value != "default" || parameter == "peer")
-	})
 }
 
 // ReadsBody reports whether what a call needs depends on its body.
 func ReadsBody(call Call) bool {
 	r, _ := find(call)
 	return r != nil && r.readsBody
+}
+
+// CheckBody returns an error for a body that Consul would not understand, such as a definition for the agent's own folder.
+func CheckBody(call Call) error {
+	if !ReadsBody(call) || len(bytes.TrimSpace(call.Body)) == 0 {
+		return nil
+	}
+	if !json.Valid(call.Body) {
+		return errors.New("the body is not JSON; the API takes no HCL, so give the JSON that the client sends")
+	}
+	body := gjson.ParseBytes(call.Body)
+	for _, wrapper := range []string{"service", "services", "check", "checks"} {
+		isDefinition := field(body, wrapper).Type == gjson.JSON && !field(body, "Name").Exists()
+		if isDefinition && strings.HasPrefix(call.Path, "/v1/agent/") {
+			return fmt.Errorf("the body is wrapped in %q, as a definition file is; the API takes only what is inside that", wrapper)
+		}
+	}
+	return nil
 }

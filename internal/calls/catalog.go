@@ -1,12 +1,11 @@
 package calls
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -17,7 +16,7 @@ func catalogRoutes() []Route {
 		route("PUT", "catalog/deregister", deregister).withBody(),
 		route("GET", "catalog/datacenters", nothing),
 		route("GET", "catalog/nodes", listsAll(rules.Node)),
-		route("GET", "catalog/services", listsAll(rules.Service)),
+		route("GET", "catalog/services", allServices),
 		route("GET", "catalog/service/SERVICE", instances),
 		route("GET", "catalog/connect/SERVICE", proxies),
 		route("GET", "catalog/node/NODE", servicesOfNode),
@@ -27,7 +26,7 @@ func catalogRoutes() []Route {
 		route("GET", "health/node/NODE", servicesOfNode),
 		route("GET", "health/checks/SERVICE", instances),
 		route("GET", "health/service/SERVICE", instances),
-		route("GET", "health/connect/SERVICE", proxies),
+		route("GET", "health/connect/SERVICE", healthOfProxies),
 		route("GET", "health/ingress/SERVICE", gateways).onlyRead(),
 		route("GET", "health/state/STATE", everything),
 
@@ -41,6 +40,10 @@ func catalogRoutes() []Route {
 		route("GET", "internal/ui/services", func(m *mapper) { m.lists(rules.Service); m.lists(rules.Node) }).onlyRead(),
 		route("GET", "internal/ui/service-topology/SERVICE", gateways).since("1.9").onlyRead(),
 		route("GET", "internal/ui/gateway-services-nodes/SERVICE", gateways).onlyRead(),
+		route("GET", "internal/ui/gateway-intentions/SERVICE", intentionsOfGateway).onlyRead(),
+		route("GET", "internal/ui/metrics-proxy/PATH", readAllOfTheCatalog).since("1.9").onlyRead(),
+		route("GET", "internal/ui/catalog-overview", reads(rules.Operator)).since("1.12"),
+		route("PUT", "internal/service-virtual-ip", writes(rules.Mesh)).since("1.16").onlyRead(),
 	}
 }
 
@@ -56,22 +59,61 @@ func (m *mapper) catalogCheck(node, id string) gjson.Result {
 
 // instances can be on any node, today or tomorrow.
 func instances(m *mapper) {
-	m.shows(rules.Service, m.rest)
+	m.showsService(m.rest)
 	m.lists(rules.Node)
 }
 
-// proxies takes the usual name of a sidecar if it finds no proxy.
-func proxies(m *mapper) {
-	m.shows(rules.Service, m.rest)
-	m.lists(rules.Node)
-	names := []string{m.rest + sidecarSuffix}
-	if found := m.get("/v1/catalog/connect/" + m.rest).Get("#.ServiceName").Array(); len(found) > 0 {
-		names = nil
-		for _, name := range found {
-			names = append(names, name.Str)
-		}
+// showsService goes by the names that are stored, which match the given one in any case.
+func (m *mapper) showsService(name string) {
+	stored := m.namesAt("/v1/catalog/service/"+name, "#.ServiceName", name)
+	for _, each := range stored {
+		m.add(Need{Resource: rules.Service, Name: each, Level: rules.Read, Quiet: true, Gate: len(stored) == 1})
 	}
-	for _, name := range names {
+}
+
+// namesAt returns the distinct texts in an answer, or else one name.
+func (m *mapper) namesAt(path, query, otherwise string) (names []string) {
+	for _, name := range m.get(path).Get(query).Array() {
+		names = append(names, name.Str)
+	}
+	if len(names) == 0 {
+		return []string{otherwise}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func allServices(m *mapper) {
+	m.lists(rules.Service)
+	nodes := Need{Resource: rules.Node, Prefix: true, Level: rules.Read, Quiet: true, Gate: true}
+	nodes.Since = &release.ServicesNeedNodes
+	m.add(nodes)
+}
+
+func healthOfProxies(m *mapper) {
+	m.add(Need{Resource: rules.Service, Name: m.rest, Level: rules.Read, Since: &release.RefusesConnectHealth})
+	proxies(m)
+}
+
+func intentionsOfGateway(m *mapper) {
+	m.read(rules.Service, m.rest)
+	m.lists(rules.Intention)
+}
+
+func readAllOfTheCatalog(m *mapper) {
+	m.add(Need{Resource: rules.Node, Prefix: true, Level: rules.Read})
+	m.add(Need{Resource: rules.Service, Prefix: true, Level: rules.Read})
+}
+
+func proxies(m *mapper) {
+	m.showsProxies(m.rest)
+	m.lists(rules.Node)
+}
+
+// showsProxies takes the usual name of a sidecar if it finds no proxy.
+func (m *mapper) showsProxies(service string) {
+	m.shows(rules.Service, service)
+	for _, name := range m.namesAt("/v1/catalog/connect/"+service, "#.ServiceName", service+sidecarSuffix) {
 		m.add(Need{Resource: rules.Service, Name: name, Level: rules.Read, Quiet: true})
 	}
 }
@@ -94,66 +136,4 @@ func gateways(m *mapper) {
 func everything(m *mapper) {
 	m.lists(rules.Node)
 	m.alsoLists(rules.Service)
-}
-
-func register(m *mapper) {
-	node := field(m.body, "Node").Str
-	live := m.catalogNode(node)
-	if !live.IsObject() {
-		const perhaps = "the node is new, or may not be read, and only a new or changed node takes node write"
-		m.add(Need{Resource: rules.Node, Name: node, Level: rules.Write, Perhaps: perhaps})
-	} else if changesNode(m.body, live.Get("Node")) {
-		m.write(rules.Node, node)
-	}
-	service := field(m.body, "Service")
-	serviceID := cmp.Or(field(service, "ID").Str, field(service, "Service").Str)
-	if service.IsObject() {
-		m.write(rules.Service, field(service, "Service").Str)
-		m.proxyDestination(service)
-		m.replacesService(entry(live.Get("Services"), serviceID), serviceID, field(service, "Service").Str)
-	}
-	for _, check := range append(field(m.body, "Checks").Array(), field(m.body, "Check")) {
-		switch id := field(check, "ServiceID").Str; {
-		case !check.IsObject():
-		case id == "":
-			m.write(rules.Node, node)
-		case id != serviceID:
-			if other := entry(live.Get("Services"), id); m.resolved(other, "service") {
-				m.write(rules.Service, other.Get("Service").Str)
-			}
-		}
-	}
-}
-
-func changesNode(given, live gjson.Result) bool {
-	sameText := func(a, b gjson.Result) bool { return a.Str == b.Str }
-	isSame := sameText(field(given, "ID"), live.Get("ID")) && sameText(field(given, "Address"), live.Get("Address")) &&
-		maps.EqualFunc(field(given, "TaggedAddresses").Map(), live.Get("TaggedAddresses").Map(), sameText) &&
-		maps.EqualFunc(field(given, "NodeMeta").Map(), live.Get("Meta").Map(), sameText)
-	return !isSame && !field(given, "SkipNodeUpdate").Bool()
-}
-
-func deregister(m *mapper) {
-	node := field(m.body, "Node").Str
-	serviceID, checkID := field(m.body, "ServiceID").Str, field(m.body, "CheckID").Str
-	service := ""
-	if serviceID != "" {
-		found := entry(m.catalogNode(node).Get("Services"), serviceID)
-		if !m.resolved(found, "service") {
-			return
-		}
-		service = found.Get("Service").Str
-	} else if checkID != "" {
-		found := m.catalogCheck(node, checkID)
-		if !m.resolved(found, "check") {
-			return
-		}
-		service = found.Get("ServiceName").Str
-	}
-	writeNode := Need{Resource: rules.Node, Name: node, Level: rules.Write}
-	if service == "" {
-		m.add(writeNode)
-	} else {
-		m.add(Need{Resource: rules.Service, Name: service, Level: rules.Write, Or: &writeNode})
-	}
 }

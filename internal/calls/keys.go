@@ -5,6 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -88,11 +89,15 @@ func (m *mapper) catalogOperation(operation gjson.Result, resource rules.Resourc
 func (m *mapper) serviceOperation(operation gjson.Result) {
 	service := field(operation, "Service")
 	name := field(service, "Service").Str
+	found := entry(m.catalogNode(field(operation, "Node").Str).Get("Services"), cmp.Or(field(service, "ID").Str, name))
+	stored := cmp.Or(found.Get("Service").Str, name)
 	if field(operation, "Verb").Str == "get" {
-		found := entry(m.catalogNode(field(operation, "Node").Str).Get("Services"), cmp.Or(field(service, "ID").Str, name))
-		name = cmp.Or(found.Get("Service").Str, name)
+		name = stored
 	} else {
 		m.proxyDestination(service)
+	}
+	if stored != name {
+		m.writesSince(&release.TransactionsUseStoredNames, rules.Service, stored)
 	}
 	m.catalogOperation(operation, rules.Service, name)
 }
@@ -109,9 +114,21 @@ func (m *mapper) checkOperation(operation gjson.Result) {
 	}
 	if serviceID == "" {
 		m.catalogOperation(operation, rules.Node, node)
-	} else if service := entry(m.catalogNode(node).Get("Services"), serviceID); m.resolved(service, "service") {
-		m.catalogOperation(operation, rules.Service, service.Get("Service").Str)
+		return
 	}
+	service := entry(m.catalogNode(node).Get("Services"), serviceID)
+	if !m.resolved(service, "service") {
+		return
+	}
+	stored, given := service.Get("Service").Str, field(check, "ServiceName").Str
+	if field(operation, "Verb").Str == "get" || given == stored {
+		m.catalogOperation(operation, rules.Service, stored)
+		return
+	}
+	// Earlier releases go by the name in the body, even if that is empty.
+	byBody := Need{Resource: rules.Service, Name: given, Level: rules.Write, Until: &release.TransactionsUseStoredNames}
+	m.Needs = append(m.Needs, byBody)
+	m.writesSince(&release.TransactionsUseStoredNames, rules.Service, stored)
 }
 
 func createSession(m *mapper) {

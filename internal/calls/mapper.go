@@ -8,6 +8,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/diag"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -21,6 +22,10 @@ type mapper struct {
 	body gjson.Result
 	// isAdded holds the needs so far.
 	isAdded map[Need]bool
+}
+
+func newMapper(call Call, cluster Cluster) *mapper {
+	return &mapper{Call: call, cluster: cluster, isAdded: map[Need]bool{}}
 }
 
 func (m *mapper) run(r *Route) {
@@ -63,6 +68,11 @@ func (m *mapper) read(resource rules.Resource, name string) {
 
 func (m *mapper) write(resource rules.Resource, name string) {
 	m.add(Need{Resource: resource, Name: name, Level: rules.Write})
+}
+
+// writesSince is for an access that only later releases ask for. What those do was only read.
+func (m *mapper) writesSince(trait *release.Trait, resource rules.Resource, name string) {
+	m.add(Need{Resource: resource, Name: name, Level: rules.Write, Since: trait})
 }
 
 // shows is for a name without which the answer is empty.

@@ -19,18 +19,18 @@ func meshRoutes() []Route {
 		route("GET POST", "discovery-chain/SERVICE", reads(rules.Service)),
 
 		route("GET", "connect/intentions", listsAll(rules.Intention)),
-		route("POST", "connect/intentions", writeIntention).withBody(),
+		route("POST", "connect/intentions", writeIntention).withBody().judgedInPrimary(),
 		route("GET", "connect/intentions/match", matchIntentions),
 		route("GET", "connect/intentions/check", func(m *mapper) { m.read(rules.Service, m.destination()) }),
 		route("GET", "connect/intentions/exact", readExactIntention).since("1.9"),
-		route("PUT DELETE", "connect/intentions/exact", writeExactIntention).since("1.9"),
+		route("PUT DELETE", "connect/intentions/exact", writeExactIntention).since("1.9").judgedInPrimary(),
 		route("GET", "connect/intentions/ID", readIntentionByID),
-		route("PUT", "connect/intentions/ID", func(m *mapper) { writeIntentionByID(m); writeIntention(m) }).withBody(),
-		route("DELETE", "connect/intentions/ID", writeIntentionByID),
+		route("PUT", "connect/intentions/ID", updateIntention).withBody().judgedInPrimary(),
+		route("DELETE", "connect/intentions/ID", writeIntentionByID).judgedInPrimary(),
 
-		route("PUT", "config", putEntry).withBody(),
+		route("PUT", "config", putEntry).withBody().judgedInPrimary(),
 		route("GET", "config/ENTRY", getEntry),
-		route("DELETE", "config/ENTRY", deleteEntry),
+		route("DELETE", "config/ENTRY", deleteEntry).judgedInPrimary(),
 
 		route("GET", "peerings", reads(rules.Peering)).since("1.14"),
 		route("GET", "peering/NAME", reads(rules.Peering)).since("1.14"),
@@ -81,94 +81,7 @@ func writeIntentionByID(m *mapper) {
 	}
 }
 
-// entryKind says which resources govern a kind of config entry. Anybody may read one that has no resource to read.
-type entryKind struct {
-	read, write rules.Resource
-	// targets are the paths at which an entry names other services, which its writer must be able to read.
-	targets []string
-	// onlyRead is as for a Route.
-	onlyRead bool
-}
-
-var entryKinds = map[string]entryKind{
-	"service-defaults":    {read: rules.Service, write: rules.Service},
-	"service-router":      {read: rules.Service, write: rules.Service, targets: []string{"Routes.*.Destination.Service"}},
-	"service-splitter":    {read: rules.Service, write: rules.Service, targets: []string{"Splits.*.Service"}},
-	"service-resolver":    {read: rules.Service, write: rules.Service, targets: resolverTargets},
-	"service-intentions":  {read: rules.Intention, write: rules.Intention},
-	"proxy-defaults":      {write: rules.Mesh},
-	"mesh":                {write: rules.Mesh},
-	"ingress-gateway":     {read: rules.Service, write: rules.Mesh},
-	"terminating-gateway": {read: rules.Service, write: rules.Mesh},
-	"api-gateway":         {read: rules.Service, write: rules.Mesh, onlyRead: true},
-	"exported-services":   {read: rules.Mesh, write: rules.Mesh, onlyRead: true},
-	"http-route":          {read: rules.Mesh, write: rules.Mesh, onlyRead: true},
-	"tcp-route":           {read: rules.Mesh, write: rules.Mesh, onlyRead: true},
-	"inline-certificate":  {read: rules.Mesh, write: rules.Mesh, onlyRead: true},
-}
-
-var resolverTargets = []string{"Redirect.Service", "Failover.*.Service", "Failover.*.Targets.*.Service"}
-
-func (m *mapper) entryKind(name string) (entryKind, bool) {
-	kind, isKnown := entryKinds[name]
-	if !isKnown {
-		m.unknown("that kind of config entry is not in Keyward's table")
-	}
-	m.OnlyRead = kind.onlyRead
-	return kind, isKnown
-}
-
-// nameFor drops an entry's name where its resource has none.
-func nameFor(resource rules.Resource, name string) string {
-	if resource == rules.Mesh {
-		return ""
-	}
-	return name
-}
-
-func getEntry(m *mapper) {
-	kindName, name, _ := strings.Cut(m.rest, "/")
-	switch kind, _ := m.entryKind(kindName); {
-	case kind.read == "":
-	case name != "":
-		m.read(kind.read, nameFor(kind.read, name))
-	case kind.read == rules.Mesh:
-		m.shows(rules.Mesh, "")
-	default:
-		m.lists(kind.read)
-	}
-}
-
-func deleteEntry(m *mapper) {
-	kindName, name, _ := strings.Cut(m.rest, "/")
-	if kind, isKnown := m.entryKind(kindName); isKnown {
-		m.write(kind.write, nameFor(kind.write, name))
-	}
-}
-
-func putEntry(m *mapper) {
-	kind, isKnown := m.entryKind(field(m.body, "Kind").Str)
-	if !isKnown {
-		return
-	}
-	m.write(kind.write, nameFor(kind.write, field(m.body, "Name").Str))
-	for _, path := range kind.targets {
-		m.readTargets(m.body, strings.Split(path, "."))
-	}
-}
-
-// readTargets follows a path in which * stands for every element.
-func (m *mapper) readTargets(j gjson.Result, path []string) {
-	switch {
-	case len(path) == 0 && j.Str != "":
-		m.read(rules.Service, j.Str)
-	case len(path) == 0:
-	case path[0] == "*":
-		j.ForEach(func(_, element gjson.Result) bool {
-			m.readTargets(element, path[1:])
-			return true
-		})
-	default:
-		m.readTargets(field(j, path[0]), path[1:])
-	}
+func updateIntention(m *mapper) {
+	writeIntentionByID(m)
+	writeIntention(m)
 }

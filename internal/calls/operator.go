@@ -18,6 +18,12 @@ func operatorRoutes() []Route {
 		route("GET", "operator/autopilot/health", reads(rules.Operator)),
 		route("GET", "operator/autopilot/state", reads(rules.Operator)).since("1.9"),
 		route("GET", "operator/usage", reads(rules.Operator)).since("1.15"),
+		route("GET", "operator/features", reads(rules.Operator)).since("2.1").onlyRead(),
+		route("GET", "operator/feature/NAME", reads(rules.Operator)).since("2.1").onlyRead(),
+		route("PUT", "operator/feature/NAME", writes(rules.Operator)).since("2.1").onlyRead(),
+		route("GET", "internal/rpc/methods", reads(rules.Operator)).since("2.0").onlyRead(),
+		route("GET", "internal/federation-states", reads(rules.Operator)).onlyRead(),
+		route("GET", "internal/federation-state/DATACENTER", reads(rules.Operator)).onlyRead(),
 		route("GET", "operator/keyring", reads(rules.Keyring)),
 		route("POST PUT DELETE", "operator/keyring", writes(rules.Keyring)),
 

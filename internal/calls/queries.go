@@ -1,6 +1,8 @@
 package calls
 
 import (
+	"slices"
+
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/rules"
@@ -9,7 +11,7 @@ import (
 // queryRoutes are those of prepared queries.
 func queryRoutes() []Route {
 	return []Route{
-		route("GET", "query", listsAll(rules.Query)),
+		route("GET", "query", listQueries),
 		route("POST", "query", func(m *mapper) { m.query(m.body, rules.Write) }).withBody(),
 		route("GET", "query/ID", func(m *mapper) { m.storedQuery(rules.Read) }),
 		route("PUT", "query/ID", func(m *mapper) { m.storedQuery(rules.Write); m.query(m.body, rules.Write) }).withBody(),
@@ -21,9 +23,30 @@ func queryRoutes() []Route {
 
 // query adds nothing for a query that has no name and is no template. Its ID is then all that guards it.
 func (m *mapper) query(query gjson.Result, level rules.Level) {
-	name := field(query, "Name").Str
-	if name != "" || field(query, "Template", "Type").Str != "" {
-		m.Needs = append(m.Needs, Need{Resource: rules.Query, Name: name, Level: level})
+	need := Need{Resource: rules.Query, Name: field(query, "Name").Str, Level: level}
+	if level == rules.Read {
+		need.Or = &administrator
+	}
+	if isNamed(query) {
+		m.Needs = append(m.Needs, need)
+	}
+}
+
+func isNamed(query gjson.Result) bool {
+	return field(query, "Name").Str != "" || field(query, "Template", "Type").Str != ""
+}
+
+// administrator may list and explain every query, and nobody else may do that with one that has no name.
+var administrator = Need{Resource: rules.ACL, Level: rules.Write, Unadvised: true}
+
+func listQueries(m *mapper) {
+	seesAll := administrator
+	seesAll.Quiet = true
+	m.add(Need{Resource: rules.Query, Prefix: true, Level: rules.Read, Quiet: true, Gate: true, Or: &seesAll})
+	if slices.ContainsFunc(m.get("/v1/query").Array(), func(query gjson.Result) bool { return !isNamed(query) }) {
+		m.add(seesAll)
+	} else {
+		m.Assumes = `there is no query without a name, which only a token with acl = "write" can list`
 	}
 }
 
@@ -39,15 +62,24 @@ func (m *mapper) renderedQuery() gjson.Result {
 }
 
 func explainQuery(m *mapper) {
-	if query := m.renderedQuery(); m.resolved(query, "query") {
+	switch query := m.renderedQuery(); {
+	case !m.resolved(query, "query"):
+	case isNamed(query):
 		m.query(query, rules.Read)
+	default:
+		m.add(administrator)
 	}
 }
 
 // executeQuery needs nothing if the query has a token of its own.
 func executeQuery(m *mapper) {
 	if query := m.renderedQuery(); m.resolved(query, "query") && query.Get("Token").Str == "" {
-		m.shows(rules.Service, query.Get("Service.Service").Str)
+		service := query.Get("Service.Service").Str
+		if query.Get("Service.Connect").Bool() || m.Query.Get("connect") == "true" {
+			m.showsProxies(service)
+		} else {
+			m.showsService(service)
+		}
 		m.lists(rules.Node)
 	}
 }

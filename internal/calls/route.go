@@ -1,6 +1,7 @@
 package calls
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -20,12 +21,14 @@ type Route struct {
 
 	needs                     func(*mapper)
 	readsBody, bodyIsOptional bool
+	// inPrimary is true if the primary datacenter judges the call.
+	inPrimary bool
 	// hasSecret is true if the open part of the path is a token's secret.
 	hasSecret bool
 }
 
-func route(methods, path string, needs func(*mapper)) Route {
-	return Route{Methods: methods, Path: "/v1/" + path, needs: needs}
+func route(methods, below string, needs func(*mapper)) Route {
+	return Route{Methods: methods, Path: "/v1/" + below, needs: needs}
 }
 
 func (r Route) since(release string) Route {
@@ -46,6 +49,11 @@ func (r Route) withBody() Route {
 func (r Route) withOptionalBody() Route {
 	r.bodyIsOptional = true
 	return r.withBody()
+}
+
+func (r Route) judgedInPrimary() Route {
+	r.inPrimary = true
+	return r
 }
 
 func (r Route) withSecret() Route {
@@ -85,12 +93,22 @@ var patterns = sync.OnceValue(func() map[string][]pattern {
 
 // find returns a call's route, and the text that stands for the open part of its path.
 func find(call Call) (r *Route, rest string) {
+	cleanPath := cleaned(call.Path)
 	for _, p := range patterns()[call.Method] {
-		rest, hasStart := strings.CutPrefix(call.Path, p.start)
+		rest, hasStart := strings.CutPrefix(cleanPath, p.start)
 		rest, hasEnd := strings.CutSuffix(rest, p.end)
 		if hasStart && hasEnd && (p.isOpen || rest == "") {
 			return p.Route, rest
 		}
 	}
 	return nil, ""
+}
+
+// cleaned returns the path that the agent redirects one with "//" or ".." to, and then judges.
+func cleaned(given string) string {
+	clean := path.Clean(given)
+	if strings.HasSuffix(given, "/") {
+		clean += "/"
+	}
+	return clean
 }

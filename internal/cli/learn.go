@@ -7,18 +7,18 @@ import (
 	"net"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"keyward/internal/diag"
+	"keyward/internal/input"
 	"keyward/internal/learn"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query"
 	"keyward/internal/recorder"
-	"keyward/internal/report"
+	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
 
@@ -36,6 +36,7 @@ func learnCommand() *Command {
 		Examples: []string{
 			"keyward learn --out rules.hcl -- consul lock jobs/nightly ./job",
 			"keyward learn --listen 127.0.0.1:8501 --out rules.yml",
+			"keyward learn --any-node --prefix vault/ --out vault.hcl -- vault server -config vault.d",
 			"keyward learn --against web -- ./web",
 		},
 		newArgs: func() commandArgs { return &learnArgs{} },
@@ -45,8 +46,12 @@ func learnCommand() *Command {
 type learnArgs struct {
 	formatFlag
 	out, listen, against, node string
-	allowRemote                bool
-	source                     tokenSource
+	merge                      string
+	widening                   learn.Widening
+	// earlier has the rules of the file in merge.
+	earlier     rules.Set
+	allowRemote bool
+	source      tokenSource
 }
 
 func (a *learnArgs) options() []option.Option {
@@ -56,6 +61,19 @@ func (a *learnArgs) options() []option.Option {
 			Doc: "The file for the rules, which is replaced. " +
 				"They are typed if its name ends in `.yml`, `.yaml` or `.json`, and otherwise HCL. " +
 				"The clients of further tokens get files such as `rules-2.hcl`. If it is omitted, the rules are printed.",
+		},
+		{
+			Name: "any_node", Value: option.Into(&a.widening.AnyNode, option.Bool),
+			Doc: "Widen the rules that name the agent's node, so that the client also works on other hosts.",
+		},
+		{
+			Name: "prefix", Value: option.Into(&a.widening.KeyPrefixes, option.ListOf(option.Text)), IfEmpty: "name a prefix",
+			Doc: "A prefix of keys. The keys under it become one rule, with the highest level that any of them needs.",
+		},
+		{
+			Name: "merge", Value: option.Into(&a.merge, option.Path), IfEmpty: "name a file",
+			Doc: "A file of earlier rules, to which those of the busiest client are added. Its denies stay. " +
+				"It can be the file in `--out`.",
 		},
 		{
 			Name: "listen", Value: option.Into(&a.listen, option.Text), IfEmpty: "write HOST:PORT",
@@ -116,12 +134,16 @@ func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.List
 	if err := checkWritable(a.out); err != nil {
 		return nil, nil, err
 	}
+	a.checkPrefixes(problems)
+	if a.merge != "" {
+		a.earlier = input.Reader{Report: problems}.ReadRules(a.merge)
+	}
 	client := a.source.server.dial(problems)
-	if client == nil {
+	if client == nil || problems.Problems.HasErrors() {
 		return nil, nil, diag.ErrReported
 	}
 	options := recorder.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
-	options.Log = problems.Log
+	options.Log, options.Widening = problems.Log, a.widening
 	options.Agent, options.Transport = client.Upstream()
 	if agent, err := net.ResolveTCPAddr("tcp", options.Agent.Host); err == nil && agent.String() == address.String() {
 		return nil, nil, errors.New("--listen: CONSUL_HTTP_ADDR names the same address; it must name the agent")
@@ -141,6 +163,14 @@ func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.List
 	return recorder.New(options), listener, nil
 }
 
+func (a *learnArgs) checkPrefixes(problems *diag.Report) {
+	for _, prefix := range a.widening.KeyPrefixes {
+		if strings.HasPrefix(prefix, "/") {
+			problems.Problems.Errorf(diag.Path{diag.Option("prefix")}, "%s", rules.LeadingSlash)
+		}
+	}
+}
+
 func (a *learnArgs) address() (*net.TCPAddr, error) {
 	if a.listen == "" {
 		return &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, nil
@@ -156,61 +186,10 @@ func (a *learnArgs) address() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-func checkWritable(path string) error {
-	if path == "" {
-		return nil
-	}
-	_, missing := os.Lstat(path)
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
-	if err != nil {
-		return fmt.Errorf("--out: %w", err)
-	}
-	if missing != nil {
-		defer os.Remove(path) //nolint:errcheck // it has just been made
-	}
-	return file.Close()
-}
-
 func (s *session) awaitInterrupt(proxy *recorder.Recorder, address net.Addr) {
 	ctx, stopListening := untilSignal()
 	defer stopListening()
 	s.note("Recording on %s. Point the client there, and press Ctrl-C at the end.", address)
 	defer s.showProgress(func() string { return fmt.Sprintf("%d calls so far", proxy.Calls()) })()
 	<-ctx.Done()
-}
-
-// finish writes the files, and returns what has been learned.
-func (a *learnArgs) finish(problems *diag.Report, proxy *recorder.Recorder) (output.Result, error) {
-	clients, err := proxy.Clients()
-	if len(clients) == 0 {
-		problems.Problems.Warnf(nil, "no call came, so there are no rules; the client must talk to the proxy's address")
-	}
-	var all []report.Learned
-	for i, client := range clients {
-		problems.Problems.Add(client.Caveats()...)
-		learned := report.Learned{Client: client}
-		if a.out != "" {
-			learned.Path = numbered(a.out, i)
-			learned.IsSaved = save(problems, learned)
-		}
-		all = append(all, learned)
-	}
-	return report.Recording(all, proxy.Calls()), err
-}
-
-func save(problems *diag.Report, learned report.Learned) (isSaved bool) {
-	err := os.WriteFile(learned.Path, output.File(problems, learned.File()), 0o644)
-	if err != nil {
-		problems.Problems.Errorf(nil, "%v; the rules are printed instead", err)
-	}
-	return err == nil
-}
-
-// numbered gives each client but the first a file of its own.
-func numbered(path string, index int) string {
-	if index == 0 {
-		return path
-	}
-	extension := filepath.Ext(path)
-	return fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, extension), index+1, extension)
 }

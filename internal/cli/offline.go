@@ -13,7 +13,7 @@ import (
 // offlineFlags are those of every command that judges an estate without a server.
 type offlineFlags struct {
 	allowUnknownRules, outsideLinks, strict bool
-	datacenter                              string
+	datacenter, namespace, partition        string
 	authoritative                           []diag.Path
 	stated                                  acl.Stated
 }
@@ -32,9 +32,17 @@ func (f *offlineFlags) options() []option.Option {
 			Name: "datacenter", Value: option.Into(&f.datacenter, option.Text),
 			Doc: "The datacenter that an estate's assertions and local tokens are about.",
 		},
+		{
+			Name: "namespace", Value: option.Into(&f.namespace, option.Text),
+			Doc: "The Enterprise namespace in which access is judged. If it is omitted, that is `default`.",
+		},
+		{
+			Name: "partition", Value: option.Into(&f.partition, option.Text),
+			Doc: "The Enterprise partition in which access is judged. If it is omitted, that is `default`.",
+		},
 	}, connection.OfflineClusterOptions(&f.stated))
 }
 
 func (f *offlineFlags) setting() acl.Setting {
-	return f.stated.Apply(acl.Setting{Datacenter: f.datacenter})
+	return f.stated.Apply(acl.Setting{Datacenter: f.datacenter, InNamespace: f.namespace, InPartition: f.partition})
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/acl"
 	"keyward/internal/connection"
 	"keyward/internal/consul"
 	"keyward/internal/diag"
@@ -96,9 +95,4 @@ func (f *serverFlags) dial(report *diag.Report) *consul.Client {
 		f.client = f.connection.Dial(report)
 	}
 	return f.client
-}
-
-// offlineSetting is what the flags say of a cluster that is not asked.
-func (f *serverFlags) offlineSetting() acl.Setting {
-	return f.connection.Stated.Apply(acl.Setting{Datacenter: f.connection.Datacenter})
 }

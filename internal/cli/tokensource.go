@@ -30,7 +30,7 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 		defer stopListening()
 		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, q)
 	}
-	setting := s.server.offlineSetting()
+	setting := s.server.connection.OfflineSetting()
 	request := input.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
 	request.OutsideLinks = true // what depends on those is unknown
 	simulated, err := offline.Simulate(problems, setting.Release, request)

@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"os"
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/calls"
 	"keyward/internal/diag"
 	"keyward/internal/document"
@@ -21,18 +23,22 @@ import (
 func whyCommand() *Command {
 	return &Command{
 		Name:     "why",
-		Operands: "[METHOD PATH]",
+		Operands: "[METHOD PATH | DNS NAME]",
 		Summary:  "Explain why a call is refused, or its answer empty",
 		Doc: []string{
 			"The command says whether a token's call is allowed, denied or filtered, which rules decide that, " +
 				"and the least rules that would allow it. It does not make the call.",
 			"With `--log`, it explains the refusals in the log of an agent or an application.",
+			"With `--login`, it says which binding rules a login matches, and what it gets. It checks no signature, " +
+				"makes no login, and never prints the JWT.",
 			"Its own token needs `acl = \"read\"`, and read on whatever an ID in the call stands for.",
 		},
 		Examples: []string{
 			"keyward why --as web GET /v1/health/service/db",
 			"keyward why --estate acl --as web --data @service.json PUT /v1/agent/service/register",
 			"keyward why --log consul.log",
+			"keyward why DNS web.service.consul",
+			"keyward why --login ci --claims job.jwt",
 		},
 		newArgs: func() commandArgs { return &whyArgs{} },
 	}
@@ -41,6 +47,7 @@ func whyCommand() *Command {
 type whyArgs struct {
 	formatFlag
 	token, data, log, node string
+	login, claims          string
 	source                 tokenSource
 }
 
@@ -49,7 +56,7 @@ func (a *whyArgs) options() []option.Option {
 		{
 			Name: "as", Value: option.Into(&a.token, option.Text), IfEmpty: "name a token",
 			Doc: "The name, description or accessor of the token that makes the call, or `tokenless`. " +
-				"For a log, it is the token that is meant where a line names none.",
+				"For a log, it is the token that is meant where a line names none. For DNS, it is `tokenless` if omitted.",
 		},
 		{
 			Name: "data", Value: option.Into(&a.data, option.Text),
@@ -59,6 +66,14 @@ func (a *whyArgs) options() []option.Option {
 			Name: "log", Value: option.Into(&a.log, option.Path), IfEmpty: "name a file, or - for standard input",
 			Doc: "A log to explain in place of a call. `-` is standard input.",
 		},
+		{
+			Name: "login", Value: option.Into(&a.login, option.Text), IfEmpty: "name an auth method",
+			Doc: "An auth method whose login is to be explained in place of a call.",
+		},
+		{
+			Name: "claims", Value: option.Into(&a.claims, option.Path), IfEmpty: "name a file, or - for standard input",
+			Doc: "The file that holds that login's JWT, or its claims as JSON. `-` is standard input.",
+		},
 		schema.NodeOption(&a.node),
 		a.formatOption("How to print the answer. `json` has the results of `explain` in `consul_acl_access`, "+
 			"or a list `refusals` of them.", output.Markdown),
@@ -67,9 +82,14 @@ func (a *whyArgs) options() []option.Option {
 
 func (a *whyArgs) run(s *session, operands []string) (output.Result, error) {
 	call, err := calls.Parse(strings.Join(operands, " "))
+	if call.Method == calls.DNS {
+		a.token = cmp.Or(a.token, access.Tokenless)
+	}
 	switch {
+	case a.login != "" || a.claims != "":
+		return a.explainLogin(s, operands)
 	case (a.log == "") == (len(operands) == 0):
-		return output.Result{}, misuse("why takes either a call, such as GET /v1/kv/app/config, or --log")
+		return output.Result{}, misuse("why takes either a call, such as GET /v1/kv/app/config, or --log or --login")
 	case a.log == "" && err != nil:
 		return output.Result{}, misuse("%v", err)
 	case a.log == "" && a.token == "":

@@ -130,3 +130,8 @@ func (c *Args) Dial(report *diag.Report) *consul.Client {
 func (c *Args) Engine(report *diag.Report) engine.Engine {
 	return engine.Engine{Store: c.Dial(report), Report: report}
 }
+
+// OfflineSetting is what the arguments say of a cluster that is not asked.
+func (c *Args) OfflineSetting() acl.Setting {
+	return c.Stated.Apply(acl.Setting{Datacenter: c.Datacenter, InNamespace: c.Namespace, InPartition: c.Partition})
+}

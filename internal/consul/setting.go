@@ -26,13 +26,17 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 	setting := acl.Setting{
 		Datacenter: cmp.Or(c.datacenter, agent.datacenter), Datacenters: agent.datacenters,
 		DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown,
-		HasNoLogins: c.whyNothingLocal != "",
+		HasNoLogins: c.whyNothingLocal != "", Primary: c.primary,
+	}
+	if !c.secondary {
+		setting.Primary = setting.Datacenter
 	}
 	setting.Release, err = c.Release(ctx)
 	if err != nil {
 		return setting, err
 	}
 	sample := sampleToken(estate)
+	c.place(&setting, sample)
 	expanded, err := c.expand(ctx, sample)
 	if err != nil {
 		return setting, err
@@ -60,6 +64,16 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 	setting = c.stated.Apply(setting)
 	setting.Observations, err = c.observe(ctx, agent, setting)
 	return setting, err
+}
+
+// place notes the task's namespace and partition. Only Enterprise shows those in a token.
+func (c *Client) place(setting *acl.Setting, sample *acl.Token) {
+	setting.Blocks = acl.BlocksUnknown
+	if sample != nil && gjson.Get(sample.Raw, "Namespace").Str != "" {
+		setting.Blocks = acl.BlocksJudged
+		setting.InNamespace = cmp.Or(c.namespace, gjson.Get(sample.Raw, "Namespace").Str)
+		setting.InPartition = cmp.Or(c.partition, gjson.Get(sample.Raw, "Partition").Str)
+	}
 }
 
 // sampleToken returns some token of the task's namespace, or nil if that has none.

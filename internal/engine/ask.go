@@ -19,7 +19,7 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	}
 	defer e.close(ctx)
 	scope := Scope{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithEntrances: q.NeedsEntrances()}
-	scope.Secret = q.ShowSecret
+	scope.Secret, scope.Unread = q.ShowSecret, q.Unread
 	estate, setting, err := e.survey(ctx, scope)
 	if err != nil {
 		return query.Answer{}, err

@@ -27,7 +27,9 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 	if err != nil {
 		return nil, err
 	}
-	setting.IgnoresScopes = inspection.Community
+	if inspection.Community {
+		setting.Blocks = acl.BlocksIgnored
+	}
 	in := audit.Input{Estate: estate, Setting: setting, Inspection: inspection, Now: time.Now()}
 	result, err := audit.Run(in, options)
 	if err != nil {

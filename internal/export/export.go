@@ -110,7 +110,6 @@ func newExporter(live *acl.Estate, community bool, secrets *redact.Secrets, opti
 		forFiles:            options.ForFiles,
 		tokensByDescription: map[string]int{},
 		mask:                secrets.LongMasker(),
-		tokensByName:        map[string][]*acl.Token{},
 		rulesByName:         map[ruleName]int{},
 	}
 }
@@ -120,9 +119,14 @@ func (e *exporter) run() []Element {
 		e.tokensByDescription[token.Description]++
 	}
 	objects := exportable(e.live)
+	var tokens []*acl.Token
 	for _, o := range objects {
 		e.index(o)
+		if token, isToken := o.(*acl.Token); isToken {
+			tokens = append(tokens, token)
+		}
 	}
+	e.tokensByName = acl.ByName(tokens)
 	for _, o := range objects {
 		e.add(o)
 	}
@@ -134,9 +138,6 @@ type ruleName struct{ method, name string }
 func (e *exporter) index(o acl.Object) {
 	if o.Base().Name == "" {
 		return
-	}
-	if token, ok := o.(*acl.Token); ok {
-		e.tokensByName[token.Name] = append(e.tokensByName[token.Name], token)
 	}
 	if rule, ok := o.(*acl.BindingRule); ok {
 		e.rulesByName[ruleName{rule.AuthMethod, rule.Name}]++

@@ -78,6 +78,7 @@ func blankValue(name option.TypeName) any {
 // unlisted are the fields that an element may have only once its object has been read in full.
 var unlisted = []string{
 	"rules", "verbatim", "accessor_id", "secret_id", "config", "display_name", "max_token_ttl", "token_locality",
+	"token_name_format", "namespace_rules",
 }
 
 // mayMatch takes the element of an object that has only been listed.

@@ -43,7 +43,7 @@ func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
 	switch {
 	case token.ID == acl.AnonymousID:
 		fields["name"] = acl.Anonymous
-	case later != nil:
+	case later != nil, token.Name != "" && !slices.Contains(e.tokensByName[token.Name], token):
 		// Cloning a token copies its marker. Only the last of the clones is listed with the name.
 		delete(fields, "name")
 		delete(fields, "generation")

@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
+	"keyward/internal/rules"
 )
 
 // readRules returns the content of a policy's rules_file, with its place. It has no content after an error.
@@ -70,9 +71,25 @@ func (e *Estate) findRules(policy diag.Path, path string) (*File, error) {
 }
 
 // Unwrap returns the rules of a file that has them under the key "rules", as a task does. Any other content is the rules.
-func Unwrap(file diag.Path, content any) (at diag.Path, rules any) {
+func Unwrap(file diag.Path, content any) (at diag.Path, raw any) {
 	if mapping, ok := content.(map[string]any); ok && len(mapping) == 1 && mapping["rules"] != nil {
 		return file.To("rules"), mapping["rules"]
 	}
 	return file, content
+}
+
+// ReadRules reads a file that holds only rules, and reports its problems.
+func (r Reader) ReadRules(path string) rules.Set {
+	source, _ := document.Open(path) // only a folder can fail
+	file := r.NewEstate().newFile(nil, &source, filepath.Base(path))
+	switch file.read(r.Report); {
+	case file.Err != nil:
+		r.Report.Problems.AddErrorAt(file.At, file.Err)
+	case IsEstate(file.Content):
+		r.Report.Problems.Errorf(file.At, "this is an estate file; name one that holds only rules")
+	default:
+		at, content := Unwrap(file.At, file.Content)
+		return r.Rules(at, content, false).Set
+	}
+	return rules.Set{}
 }

@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"keyward/internal/calls"
@@ -30,6 +29,8 @@ const (
 	forManyKeys  = "A prefix, because the client used many keys in this folder."
 	forManyNames = "A prefix, because the client used too many names to keep them all."
 	forVarying   = "A prefix, because the rest of the name looks as if it differs on each run."
+	forAnyNode   = "A prefix, because --any-node was given."
+	forPrefix    = "A prefix, because --prefix names it."
 	varies       = "This name looks as if it differs on each run, and it has no fixed start to make a prefix of."
 )
 
@@ -66,21 +67,25 @@ func (u *usage) absorb(other *usage) {
 // varying finds a UUID, a long hexadecimal number or a timestamp.
 var varying = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:xdigit:]]{16,}|\d{10,}`)
 
-// fixedStart returns what comes before the varying part of a name. The letters a to f
-// can end a word as well as start a number, so after a letter it keeps them.
+// wordAndTime is a word of the letters a to f, such as "feed", and then a timestamp.
+var wordAndTime = regexp.MustCompile(`^([a-fA-F]+)\d{10,}$`)
+
+// fixedStart returns what comes before the varying part of a name. The letters a to f can end a word as well as
+// start a number. They count as varying, unless only digits follow, and the whole is not as long as a hash.
 func fixedStart(name string) (start string, found bool) {
-	part := varying.FindStringIndex(name)
-	if part == nil {
+	at := varying.FindStringIndex(name)
+	if at == nil {
 		return "", false
 	}
-	start = name[:part[0]]
-	if last, _ := utf8.DecodeLastRuneInString(start); unicode.IsLetter(last) {
-		start = name[:len(name)-len(strings.TrimLeft(name[part[0]:], "abcdefABCDEF"))]
+	start, part := name[:at[0]], name[at[0]:at[1]]
+	if match := wordAndTime.FindStringSubmatch(part); match != nil && len(part)%8 != 0 {
+		start += match[1]
 	}
 	return start, true
 }
 
-func (n needs) add(need calls.Need, label string) {
+// add takes the reason if the need is wider than the call's.
+func (n needs) add(need calls.Need, label, why string) {
 	// A service rule gives read on its intentions, and the wildcard intention stands for all.
 	if need.Resource == rules.Intention && need.Name == "*" {
 		need.Name, need.Prefix = "", true
@@ -95,10 +100,10 @@ func (n needs) add(need calls.Need, label string) {
 	if n[key] == nil {
 		n[key] = &names{exact: map[string]*usage{}, prefixes: map[string]*usage{}, children: map[string]map[string]bool{}}
 	}
-	n[key].add(need, label)
+	n[key].add(need, label, why)
 }
 
-func (n *names) add(need calls.Need, label string) {
+func (n *names) add(need calls.Need, label, why string) {
 	if known := n.covering(need.Name, need.Prefix); known != nil {
 		known.calls[label]++
 		return
@@ -106,12 +111,12 @@ func (n *names) add(need calls.Need, label string) {
 	name, isPrefix := need.Name, need.Prefix
 	u := &usage{calls: map[string]int{label: 1}}
 	if isPrefix {
-		u.why = forListing
+		u.why = cmp.Or(why, forListing)
 	}
 	// The name of a node or of its agent may look random, but it stays.
 	isHostName := need.Resource == rules.Node || need.Resource == rules.Agent || need.Resource == rules.Session
 	switch start, found := fixedStart(name); {
-	case !found || isHostName:
+	case !found || isHostName || why != "":
 	case start == "":
 		u.why = varies
 	default:

@@ -27,7 +27,7 @@ func TestLearnedRulesMeetEveryNeed(t *testing.T) {
 			if need.Resource == rules.Key && need.Prefix && random.IntN(2) == 0 {
 				need.Level = rules.List
 			}
-			collected.add(need, "call")
+			collected.add(need, "call", "")
 			all = append(all, need)
 		}
 		var list []rules.Rule
@@ -48,7 +48,7 @@ func TestManyDistinctNamesAreBounded(t *testing.T) {
 	for _, format := range []string{"%d", "a/%d", "a/%d/b", "user%d/state", "%d/%[1]d/%[1]d"} {
 		collected := needs{}
 		for i := range 20_000 {
-			collected.add(calls.Need{Resource: rules.Key, Name: fmt.Sprintf(format, i), Level: rules.Write}, "call")
+			collected.add(calls.Need{Resource: rules.Key, Name: fmt.Sprintf(format, i), Level: rules.Write}, "call", "")
 		}
 		kept := collected[kind{rules.Key, rules.Write}]
 		if size := len(kept.exact) + len(kept.prefixes) + len(kept.children); size > 3*maxNames || kept.prefixes[""] != nil {
@@ -60,7 +60,7 @@ func TestManyDistinctNamesAreBounded(t *testing.T) {
 func TestPrefixesStayCloseToTheNames(t *testing.T) {
 	collected := needs{}
 	write := func(name string) {
-		collected.add(calls.Need{Resource: rules.Key, Name: name, Level: rules.Write}, "call")
+		collected.add(calls.Need{Resource: rules.Key, Name: name, Level: rules.Write}, "call", "")
 	}
 	for _, name := range []string{"vault-status", "version", "trace9f86d081884c7d659a2feaa0c55ad015", "vbad1703577600000"} {
 		write(name)

@@ -19,6 +19,10 @@ type Against struct {
 
 // Recording is what the calls made with one token have needed.
 type Recording struct {
+	Widening
+	// Node is the agent's name, if it is known.
+	Node string
+
 	count   int
 	needed  needs
 	unknown map[string]int
@@ -33,9 +37,10 @@ type Recording struct {
 }
 
 // NewRecording returns one without calls.
-func NewRecording() *Recording {
+func NewRecording(widening Widening) *Recording {
 	return &Recording{
-		needed: needs{}, unknown: map[string]int{}, forbidden: map[string]int{},
+		Widening: widening,
+		needed:   needs{}, unknown: map[string]int{}, forbidden: map[string]int{},
 		missed: needs{}, refused: map[string]int{}, overrides: map[string]bool{}, used: map[rules.Target]bool{},
 	}
 }
@@ -64,7 +69,12 @@ func (r *Recording) Add(mapping calls.Mapping, setting acl.Setting) {
 		r.noteUnknown(mapping.Label, mapping.WhyUnknown.For(diag.Command))
 	}
 	for _, need := range access.NeedsIn(setting, mapping.Needs) {
-		r.needed.add(need, mapping.Label)
+		if need.Unadvised {
+			r.noteUnknown(mapping.Label, "only an administrator can do all of it")
+			continue
+		}
+		need, why := r.widen(need, r.Node)
+		r.needed.add(need, mapping.Label, why)
 	}
 }
 
@@ -87,11 +97,11 @@ func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
 	for _, rule := range e.Fix {
 		need := calls.Need{Resource: rule.Resource, Name: rule.Name, Prefix: rule.Prefix, Level: rule.Policy}
 		if rule.Policy != rules.Deny {
-			r.missed.add(need, mapping.Label)
+			r.missed.add(need, mapping.Label, "")
 		}
 		if rule.Intentions == rules.Write || rule.Policy == rules.Deny {
 			need.Resource, need.Level = rules.Intention, rule.Intentions
-			r.missed.add(need, mapping.Label)
+			r.missed.add(need, mapping.Label, "")
 		}
 	}
 	for _, override := range e.Overrides {
@@ -111,6 +121,10 @@ type Client struct {
 	Forbidden []string
 	// Comparison is nil unless there was a token to compare with.
 	Comparison *Comparison
+	// BoundToHost has the rules that name the agent's node.
+	BoundToHost []rules.Target
+	// Denied has the denies of earlier rules that some call runs into.
+	Denied []rules.Rule
 }
 
 // Caveats warns of what the rules lack, and of what they allow although the agent did not.
@@ -120,6 +134,9 @@ func (c Client) Caveats() (problems diag.List) {
 	}
 	if len(c.Forbidden) > 0 && c.Comparison == nil {
 		problems.Warnf(nil, "the rules for %s allow calls that the agent refused, such as %s", c.Name, c.Forbidden[0])
+	}
+	for _, deny := range rules.NewSet(c.Denied...).Rules {
+		problems.Warnf(nil, "the earlier rules have %s, which is kept although it stops a call of %s", deny, c.Name)
 	}
 	return problems
 }
@@ -140,6 +157,7 @@ type Comparison struct {
 func (r *Recording) Result(name string, against *Against) Client {
 	client := Client{Name: name, Count: r.count, Rules: r.needed.derive(), Unknown: counted(r.unknown)}
 	client.Forbidden = counted(r.forbidden)
+	client.BoundToHost = noteHostRules(client.Rules, r.Node)
 	if against == nil {
 		return client
 	}

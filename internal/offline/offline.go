@@ -66,6 +66,6 @@ func Audit(
 	if err != nil {
 		return nil, err
 	}
-	report.Problems = result.Problems // the findings say what the warnings about rules and links would
+	report.Problems = append(result.Problems, access.CheckBlocks(estate, setting)...) // the findings say what the warnings about rules and links would
 	return result, nil
 }

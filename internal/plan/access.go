@@ -123,6 +123,8 @@ func (b *builder) explainAccess() {
 	if touchesTokens {
 		b.Access = access.Diff(b.Live, b.After, b.setting)
 	}
+	b.Problems.Add(access.CheckBlocks(b.After, b.setting)...)
+	b.remarkOnOtherPlaces()
 	b.Logins = append(logins.Diff(b.setting), b.longerLogins...)
 	if b.snapshot.Offline {
 		b.Logins = append(b.Logins, logins.Outside(b.request.OutsideLinks)...)
@@ -132,5 +134,17 @@ func (b *builder) explainAccess() {
 	}
 	if len(b.Changes) > 0 {
 		b.orderChanges()
+	}
+}
+
+// remarkOnOtherPlaces keeps a change for another namespace or partition from passing as one that nobody gains by.
+func (b *builder) remarkOnOtherPlaces() {
+	for _, change := range b.Changes {
+		before, _ := change.Before.(*acl.Policy)
+		after, _ := change.After.(*acl.Policy)
+		isSame := slices.Equal(access.ForOtherPlaces(b.setting, before), access.ForOtherPlaces(b.setting, after))
+		if before != nil && !isSame {
+			b.remark(access.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions", acl.Title(before))
+		}
 	}
 }

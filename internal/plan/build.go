@@ -149,6 +149,7 @@ func (b *builder) start() {
 	b.listed = make(map[acl.Object]bool, 2*specs)
 	b.declared = make(map[declaration]diag.Path, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
+	b.retiredIDs = map[string]bool{}
 	b.restoreMarkers()
 	b.renameLinks()
 	b.tokens = newTokenIndex(b.Live)

@@ -45,10 +45,10 @@ func (p *Plan) Unapplied() Outcome {
 func (o Outcome) Differs() bool { return o.Changed || o.Plan != nil && len(o.Plan.Kept) > 0 }
 
 // ChangesExistingToken reports whether the access of any token that the server had before may have changed.
+// The retirement of a generation does not count, since it has its own warnings and is routine for the tokens of agents.
 func (o Outcome) ChangesExistingToken() bool {
-	return slices.ContainsFunc(o.Access, func(change access.Change) bool {
-		return slices.ContainsFunc(change.Tokens, (*acl.Token).IsStored)
-	})
+	counts := func(token *acl.Token) bool { return token.IsStored() && !o.Plan.retiredIDs[token.ID] }
+	return slices.ContainsFunc(o.Access, func(change access.Change) bool { return slices.ContainsFunc(change.Tokens, counts) })
 }
 
 // CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.

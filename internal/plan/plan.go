@@ -27,6 +27,8 @@ type Plan struct {
 	Kept     []Kept
 	Remarks  []Remark
 	Problems diag.List
+	// retiredIDs has the accessors of the generations that are retired.
+	retiredIDs map[string]bool
 	// Access says who gains or loses what.
 	Access []access.Change
 	// Logins says the same of future logins.

@@ -42,6 +42,7 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 			continue
 		}
 		want := draft(b, s.Header, other, &s.Token, s.Links)
+		want.NativeName = "" // the name goes into its marker, since that of the current generation now hides Consul's own
 		// Once the new generation has expired, nothing else would show that this one is not the newest.
 		expiresFirst := current.Lifetime != 0 && (other.Lifetime == 0 || other.Lifetime > current.Lifetime)
 		if !current.IsStored() && expiresFirst {
@@ -55,6 +56,7 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
 	b.retired = append(b.retired, retirement{old, at})
+	b.retiredIDs[old.ID] = true
 	b.remark("", "generation %d of token %q is retired, and generation %d stays", old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+

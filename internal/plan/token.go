@@ -170,7 +170,7 @@ func (s TokenSpec) draftUpdate(b *builder, live *acl.Token) *acl.Token {
 	s.checkImmutable(b, live)
 	want := draft(b, s.Header, live, &s.Token, s.Links)
 	if s.Token.Name != "" || b.request.isAuthoritative() {
-		want.Name = s.Token.Name
+		want.Name = cmp.Or(s.Token.Name, live.NativeName)
 	}
 	if live.ID == acl.AnonymousID && b.request.isAuthoritative() && !s.Given.Has(acl.DescriptionField) {
 		want.Description = acl.AnonymousDescription

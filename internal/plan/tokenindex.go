@@ -9,7 +9,7 @@ import (
 
 // tokenIndex finds live tokens by what tasks know of them.
 type tokenIndex struct {
-	// byName and byDescription leave out the tokens of logins. byDescription has only tokens without a name.
+	// byName and byDescription leave out the tokens of logins. byDescription has only tokens whose marker has no name.
 	byName        map[string]generations
 	byDescription map[string][]*acl.Token
 	bySecret      map[string]*acl.Token
@@ -23,19 +23,19 @@ func newTokenIndex(estate *acl.Estate) *tokenIndex {
 		byDescription: map[string][]*acl.Token{},
 		bySecret:      map[string]*acl.Token{},
 	}
-	for _, token := range acl.Here[*acl.Token](estate) {
+	tokens := acl.Here[*acl.Token](estate)
+	for _, token := range tokens {
 		if token.Secret == "" {
 			index.hidesSecrets = true
 		} else {
 			index.bySecret[token.Secret] = token
 		}
-		switch {
-		case token.AuthMethod != "":
-		case token.Name != "":
-			index.byName[token.Name] = append(index.byName[token.Name], token)
-		default:
+		if !isOfLogin(token) && token.Name == token.NativeName {
 			index.byDescription[token.Description] = append(index.byDescription[token.Description], token)
 		}
+	}
+	for name, family := range acl.ByName(slices.DeleteFunc(slices.Clone(tokens), isOfLogin)) {
+		index.byName[name] = family
 	}
 	return index
 }

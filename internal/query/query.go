@@ -24,6 +24,7 @@ type Query struct {
 	ShowAt  diag.Path
 	Explain *CallQuery
 	Log     *LogQuery
+	Login   *LoginQuery
 	// DefaultDeny answers as if the servers denied by default, whatever they do.
 	DefaultDeny bool
 	Expect      []access.Expectation
@@ -44,6 +45,7 @@ type Answer struct {
 	// Explained is nil unless the query's Explain refers to one token.
 	Explained *Explained
 	Log       []Explained
+	Login     *ExplainedLogin
 }
 
 // Shows reports whether the query asks what one token may do.
@@ -80,6 +82,11 @@ func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Toke
 		found, _ := access.NewDirectory(estate, entrances).Find(reference) // the answer reports a token that is not found
 		tokens = append(tokens, found...)
 	}
+	if q.Login != nil {
+		if attempt, _ := q.Login.try(estate, ""); attempt.Token != nil { // the answer reports an error
+			tokens = append(tokens, attempt.Token)
+		}
+	}
 	if q.Log != nil {
 		for _, r := range q.Log.Refusals {
 			if token := estate.Token(r.Accessor); token != nil {
@@ -92,20 +99,25 @@ func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Toke
 
 // Validate reports a query that asks nothing.
 func (q Query) Validate(report *diag.Report) {
-	isEmpty := q.WhoCan == nil && !q.Shows() && len(q.references()) == 0 && q.Log == nil && len(q.Expect) == 0
-	if isEmpty && !report.Problems.HasErrors() {
+	if q.isEmpty() && !report.Problems.HasErrors() {
 		report.Problems.Errorf(nil, "the task asks nothing; give who_can, show, explain, or at least one element in expect")
 	}
 }
 
+func (q Query) isEmpty() bool {
+	return q.WhoCan == nil && !q.Shows() && len(q.references()) == 0 && q.Log == nil && q.Login == nil &&
+		len(q.Expect) == 0
+}
+
 // NeedsLogins reports whether the answer depends on the auth methods and binding rules.
 func (q Query) NeedsLogins() bool {
-	return q.WhoCan != nil || slices.ContainsFunc(q.Expect, access.Expectation.IsAboutEverybody)
+	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, access.Expectation.IsAboutEverybody)
 }
 
 // NeedsEntrances reports whether the answer depends on the setting's Entrances.
 func (q Query) NeedsEntrances() bool {
-	return q.WhoCan != nil || slices.Contains(q.references(), access.Tokenless) || access.NeedEntrances(q.Expect)
+	explains := q.Explain != nil || q.Log != nil // advice must know the agent's default token
+	return q.WhoCan != nil || explains || q.Show == access.Tokenless || access.NeedEntrances(q.Expect)
 }
 
 // Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
@@ -145,6 +157,12 @@ func (v evaluation) answer(query Query) Answer {
 	}
 	if query.Log != nil {
 		answer.Log = v.explainLog(*query.Log)
+	}
+	if query.Login != nil {
+		answer.Login = v.explainLogin(*query.Login)
+	}
+	if !query.isEmpty() {
+		v.report.Problems.Add(access.CheckBlocks(v.estate, v.setting)...)
 	}
 	v.report.Problems.Add(population.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
 	return answer

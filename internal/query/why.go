@@ -1,16 +1,12 @@
 package query
 
 import (
-	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/calls"
 	"keyward/internal/diag"
-	"keyward/internal/refusal"
 	"keyward/internal/release"
 )
 
@@ -35,110 +31,63 @@ type Explained struct {
 	Count int
 	// BareIsPrefix is true for a token of consul_acl, in whose rules a bare name is a prefix.
 	BareIsPrefix bool
-	// Note says what has been assumed.
-	Note string
+	// Notes say what has been assumed, and what is behind a refusal besides the rules.
+	Notes []string
+	// NoToken is true if the call had none, and if it would do harm to allow it for all such calls.
+	// The fix then has the rules of a new token.
+	NoToken bool
+	// IsAgents is true if the agent itself made the call.
+	IsAgents bool
 }
 
 func (v evaluation) explainCall(query CallQuery) *Explained {
+	if err := calls.CheckBody(query.Call); err != nil {
+		v.report.Problems.Errorf(diag.Path{diag.Option("data")}, "%v", err)
+		return nil
+	}
 	a := v.accessOf(query.At, query.Token)
 	if a == nil {
 		return nil
 	}
-	mapping := calls.Map(query.Call, calls.Cluster{Node: query.Node, Get: v.lookup})
-	return &Explained{
+	explained := v.explain(a, calls.Map(query.Call, calls.Cluster{Node: query.Node, Get: v.lookup}))
+	explained.Call = query.Call.String()
+	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && v.setting.Release.Has(release.DNSToken) != release.No {
+		explained.note("If the agent has a dns token, which Consul has from 1.17 on, name that token in place of this one.")
+	}
+	return &explained
+}
+
+func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
+	explained := Explained{
 		Explanation:  a.Explain(v.setting, mapping),
 		Who:          acl.Title(a.Token),
-		Call:         query.Call.String(),
+		Call:         mapping.Label,
 		BareIsPrefix: hasOwnPolicy(a.Token),
 	}
+	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.setting.Entrances.DefaultToken
+	lacksSomeWrite := func(c access.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
+	isTooOpen := slices.ContainsFunc(explained.Fix, access.IsTooOpen) || slices.ContainsFunc(explained.Checks, lacksSomeWrite)
+	if isEverybodys && isTooOpen {
+		explained.adviseOwnToken(v.forNewToken(mapping))
+	}
+	return explained
 }
+
+// forNewToken explains a call for a token that has no rules, under default deny.
+func (v evaluation) forNewToken(mapping calls.Mapping) access.Explanation {
+	setting := v.setting
+	setting.DefaultAllow = release.No
+	return access.Of(v.estate, setting, &acl.Token{}).Explain(setting, mapping)
+}
+
+func (e *Explained) adviseOwnToken(forNewToken access.Explanation) {
+	e.NoToken, e.BareIsPrefix = true, false
+	e.Fix, e.Overrides = forNewToken.Fix, nil
+}
+
+func (e *Explained) note(text string) { e.Notes = append(e.Notes, text) }
 
 func hasOwnPolicy(token *acl.Token) bool {
 	name := acl.OwnPolicyName(token.ID)
 	return slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == name })
-}
-
-// LogQuery asks about the refusals in a log.
-type LogQuery struct {
-	Refusals []refusal.Counted
-	// Token refers to the one that is meant where a line names none. It may be empty.
-	Token string
-	// Node is the name of the agent whose log it is, or empty for the agent that is asked.
-	Node string
-}
-
-// logKey is equal for the refusals that have one explanation.
-type logKey struct {
-	accessor       string
-	tokenIsMissing bool
-	call, needs    string
-	whyUnknown     diag.Text
-}
-
-func identityOf(checks []access.NeedCheck) (identity string) {
-	for _, check := range checks {
-		identity += fmt.Sprintf("%s %s %q %t;", check.Level, check.Resource, check.Name, check.Prefix)
-	}
-	return identity
-}
-
-// explainLog uses the rules that the tokens have now. The most frequent refusal comes first.
-func (v evaluation) explainLog(query LogQuery) []Explained {
-	var assumed *access.Access
-	if query.Token != "" {
-		assumed = v.accessOf(diag.Path{diag.Option("as")}, query.Token)
-	}
-	cluster := calls.Cluster{Node: query.Node, Get: v.lookup}
-	var list []Explained
-	indexes := map[logKey]int{}
-	for _, r := range query.Refusals {
-		explained := v.explainRefusal(assumed, r.Refusal, r.Map(cluster))
-		if query.Node == "" && r.IsAboutOwnNode {
-			explained.Note = cmp.Or(explained.Note, "If the log is another agent's, give its name with --agent-node.")
-		}
-		key := logKey{r.Accessor, r.TokenIsMissing, explained.Call, identityOf(explained.Checks), explained.WhyUnknown}
-		if _, isKnown := indexes[key]; !isKnown {
-			indexes[key] = len(list)
-			list = append(list, explained)
-		}
-		list[indexes[key]].Count += r.Count
-	}
-	slices.SortStableFunc(list, func(a, b Explained) int { return b.Count - a.Count })
-	return list
-}
-
-func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, mapping calls.Mapping) Explained {
-	estate, setting := v.estate, v.setting
-	explained := Explained{Call: mapping.Label}
-	a := assumed
-	if token := estate.Token(r.Accessor); token != nil {
-		a = access.Of(estate, setting, token)
-	}
-	switch {
-	case r.TokenIsMissing:
-		explained.Who = "a token that Consul does not know"
-		explained.Explanation = access.Explanation{Mapping: mapping, Outcome: access.CallDenied}
-		explained.Note = "It has expired or been deleted, or the client sends an accessor in place of the secret."
-		if r.Call != nil && strings.HasPrefix(r.Call.Path, "/v1/acl/") {
-			explained.Note = "Either that token is gone, or an object was looked for and not found, which reads the same."
-		}
-		return explained
-	case a != nil:
-		explained.Who, explained.BareIsPrefix = acl.Title(a.Token), hasOwnPolicy(a.Token)
-	case r.Accessor != "":
-		explained.Who = "the token with the accessor " + r.Accessor
-		explained.Note = "That token was not found, so the fix is for one that has no rules."
-	default:
-		explained.Who = "a token that the log does not name"
-		explained.Note = "The fix is for a token that has no rules; give the real one with --as."
-	}
-	if a == nil {
-		setting.DefaultAllow = release.No
-		a = access.Of(estate, setting, &acl.Token{})
-	}
-	explained.Explanation = a.Explain(setting, mapping)
-	if explained.Outcome == access.CallAllowed {
-		explained.Note = cmp.Or(explained.Note, "The token's rules allow it now.")
-	}
-	return explained
 }

@@ -128,7 +128,7 @@ func (f *filler) text(at diag.Path, name, text string) any {
 	switch name {
 	case "selector":
 		filled, err = f.fillSelector(text)
-	case "bind_name":
+	case "bind_name", "bind_namespace":
 		filled, err = f.fill(text, asPartOfBindName)
 	default:
 		filled, err = f.fill(text, asItIs)

@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -22,7 +21,6 @@ import (
 	"keyward/internal/calls"
 	"keyward/internal/learn"
 	"keyward/internal/redact"
-	"keyward/internal/release"
 	"keyward/internal/requestlog"
 )
 
@@ -31,8 +29,9 @@ type Options struct {
 	Agent     *url.URL
 	Transport http.RoundTripper
 	// Node is the agent's name, if the user has given it.
-	Node   string
-	Stated acl.Stated
+	Node     string
+	Stated   acl.Stated
+	Widening learn.Widening
 	// Against may be nil.
 	Against *learn.Against
 	// Secrets is told every token that passes.
@@ -56,11 +55,11 @@ type Recorder struct {
 // client is the calls that come with one token.
 type client struct {
 	*learn.Recording
-	// introduced is done once it has been read what the token shows of itself and of the agent.
-	introduced sync.Once
-	name       string
-	node       string
-	setting    acl.Setting
+	// isIntroduced is true once the agent has said what the token shows of itself and of the agent.
+	isIntroduced bool
+	introducing  sync.Mutex
+	name         string
+	setting      acl.Setting
 }
 
 // New returns one that has recorded nothing.
@@ -99,19 +98,20 @@ func (r *Recorder) fail(w http.ResponseWriter, request *http.Request, err error)
 
 // ServeHTTP maps a call before it passes it on, because the call may remove what its IDs stand for.
 func (r *Recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
-	call := calls.Call{Method: request.Method, Path: request.URL.Path, Query: request.URL.Query()}
+	call := calls.Call{Method: request.Method, Path: request.URL.Path, Query: calls.QueryOf(request)}
 	if calls.ReadsBody(call) {
 		call.Body = peek(request)
 	}
 	secret := secretOf(request, call.Query)
-	get := func(path string) gjson.Result { return r.get(request, secret, path, call.Query.Get("dc")) }
+	get := func(path string) (gjson.Result, bool) { return r.get(request, secret, path, call.Query.Get("dc")) }
 	c := r.clientFor(secret)
-	c.introduced.Do(func() { r.introduce(c, secret, get) })
-	mapping := calls.Map(call, calls.Cluster{Node: c.node, Get: func(path string) gjson.Result {
+	node := r.introduce(c, secret, get)
+	mapping := calls.Map(call, calls.Cluster{Node: node, Get: func(path string) gjson.Result {
 		if path == calls.SelfPath { // it has been tried
 			return gjson.Result{}
 		}
-		return get(path)
+		answer, _ := get(path)
+		return answer
 	}})
 
 	r.mutex.Lock()
@@ -185,57 +185,9 @@ func (r *Recorder) clientFor(secret string) *client {
 		return last
 	}
 	r.Secrets.Hide(secret)
-	r.clients[secret] = &client{Recording: learn.NewRecording()}
+	r.clients[secret] = &client{Recording: learn.NewRecording(r.Widening)}
 	r.ordered = append(r.ordered, r.clients[secret])
 	return r.clients[secret]
-}
-
-// introduce names a client, and learns about the agent as far as the client's token may.
-func (r *Recorder) introduce(c *client, secret string, get func(string) gjson.Result) {
-	name := "requests without a token"
-	if secret != "" {
-		name = "a token that Consul does not know"
-		if self := get("/v1/acl/token/self"); self.Get("AccessorID").Exists() {
-			name = acl.Title(acl.Decode(acl.TokenKind, self))
-		}
-	}
-	agent := get(calls.SelfPath)
-	setting := acl.Setting{KeyListPolicy: release.Unknown}
-	setting.Release, _ = release.Parse(agent.Get("Config.Version").Str) // otherwise it can be any
-	if flag := agent.Get("DebugConfig.ACLEnableKeyListPolicy"); flag.IsBool() && agent.Get("Config.Server").Bool() {
-		setting.KeyListPolicy = release.Known(flag.Bool())
-	}
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	c.name, c.node, c.setting = name, cmp.Or(r.Node, agent.Get("Config.NodeName").Str), r.Stated.Apply(setting)
-}
-
-const lookupTimeout = 10 * time.Second
-
-// get reads a path with the client's own credentials. The result does not exist if that fails.
-func (r *Recorder) get(original *http.Request, secret, path, datacenter string) gjson.Result {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(original.Context()), lookupTimeout)
-	defer cancel()
-	target := *r.Agent
-	target.Path += path
-	if datacenter != "" {
-		target.RawQuery = url.Values{"dc": {datacenter}}.Encode()
-	}
-	request := &http.Request{Method: http.MethodGet, URL: &target, Header: http.Header{}}
-	request.Header["Authorization"] = original.Header["Authorization"]
-	if secret != "" {
-		request.Header.Set("X-Consul-Token", secret)
-	}
-	response, err := r.Transport.RoundTrip(request.WithContext(ctx))
-	if err != nil {
-		return gjson.Result{}
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode != http.StatusOK {
-		return gjson.Result{}
-	}
-	return gjson.ParseBytes(body)
 }
 
 // Calls counts those that have been recorded.

@@ -35,7 +35,7 @@ func Read(log io.Reader) (refusals []Counted, omitted int, err error) {
 		if !found {
 			continue
 		}
-		key := fmt.Sprint(r.Accessor, r.What, r.Needs, r.TokenIsMissing, r.Call.Identity())
+		key := fmt.Sprint(r.Accessor, r.What, r.Needs, r.Cause, r.Instance, r.IsScoped, r.Call.Identity())
 		_, isKnown := indexes[key]
 		if !isKnown && len(refusals) == MaxKinds {
 			omitted++

@@ -2,18 +2,13 @@
 package refusal
 
 import (
-	"cmp"
 	"net/http"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
 	"keyward/internal/calls"
-	"keyward/internal/diag"
 	"keyward/internal/rules"
 )
 
@@ -21,126 +16,229 @@ import (
 type Refusal struct {
 	// Accessor is that of the token, or empty if the line does not name it.
 	Accessor string
+	Cause    Cause
 	// What names the action that was refused, if that is no call over HTTP.
 	What string
 	// Needs are those that the line names.
 	Needs []calls.Need
 	// Call is the call that was refused, or one that needs the same. It is nil if there is none.
 	Call *calls.Call
-	// TokenIsMissing is true if Consul does not know the token at all.
-	TokenIsMissing bool
-	// IsAboutOwnNode is true if the line is about the node of the agent that wrote it.
-	IsAboutOwnNode bool
+	// Instance is set if the line is about one service or check, which it names by its ID.
+	Instance Instance
+	// WhyUnknown says what the action needs in general, if the line does not name that.
+	WhyUnknown string
+	// IsScoped is true if the line is about a namespace or partition other than the default one.
+	IsScoped bool
+	// IsAgents is true if the agent itself was refused, and IsAboutOwnNode if that was about its own node.
+	IsAgents, IsAboutOwnNode bool
 }
+
+// Instance is a service or a check in the catalog.
+type Instance struct {
+	Node, ServiceID, CheckID string
+	// IsRemoved is true if the agent wants it out of the catalog. Otherwise it is a row of an answer.
+	IsRemoved bool
+}
+
+// Cause is what a line shows besides the rules that a token lacks.
+type Cause int
+
+// The causes.
+const (
+	MissingRule Cause = iota
+	// UnknownToken is for a token that Consul does not know at all.
+	UnknownToken
+	// EmptyAccessor is for a line that has a place for the accessor, and leaves it empty.
+	EmptyAccessor
+	RecoveryToken
+	PrimaryIsDown
+	ServerToken
+	// OtherDatacenter is for a token of which nothing is valid in the datacenter.
+	OtherDatacenter
+	NothingBound
+	UnknownAuthMethod
+)
 
 var (
 	// An application may have wrapped the text in quotes of its own, once or more.
-	lacks = regexp.MustCompile(`(?:token with AccessorID '([[:xdigit:]-]{36})'|(anonymous token)|token) ` +
+	lacks = regexp.MustCompile(`(?:token with AccessorID '([^']*)'|(anonymous token)|token) ` +
 		`lacks permission '(\w+):(\w+)'(?: on \\*"(.*?)\\*")?`)
+	place    = regexp.MustCompile(` in (?:partition|namespace) \\*"(.*?)\\*"`)
 	missing  = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
 	bare     = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
 	logged   = regexp.MustCompile(`(\w[\w ]*(?:blocked by|due to) ACLs)`)
-	keyValue = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
+	envoy    = regexp.MustCompile(`(?i)\b7, permission denied`)
+	noMethod = regexp.MustCompile(`auth method \\*".*?\\*" not found`)
+	// ofTheSystem matches the same words where they are about a file or a socket.
+	ofTheSystem = regexp.MustCompile(`Errno 13|EACCES|(?:^|[\s'"])/[^\s:]*['"]?: Permission denied|` +
+		`Permission denied \((?:os error|publickey|13\))|\(13: Permission denied`)
+	oldRequest = regexp.MustCompile(`Request (GET|PUT|POST|DELETE) (/v1/\S*), error:`)
+	byTheAgent = regexp.MustCompile(`anti_entropy|failed to sync|Coordinate update error`)
 )
 
-// Parse reads one line, in text or in Consul's JSON format. It returns false if that is about something else.
-func Parse(line string) (Refusal, bool) {
-	if !strings.Contains(line, "ACL") && !strings.Contains(line, "ermission") {
-		return Refusal{}, false
-	}
-	text, fields := split(line)
-	r := Refusal{Accessor: accessorIn(fields["accessorID"])}
-	if call, err := calls.Parse(fields["method"] + " " + fields["url"]); err == nil {
-		r.Call = &call
-	}
-	switch {
-	case lacks.MatchString(text):
-		match := lacks.FindStringSubmatch(text)
-		r.Accessor = accessorIn(match[1] + match[2])
-		r.addNeed(match[3], match[4], match[5], false)
-	case missing.MatchString(text):
-		match := missing.FindStringSubmatch(text)
-		r.addNeed(match[1], match[2], match[3], false)
-	case logged.MatchString(text):
-		r.readMessage(strings.TrimSpace(logged.FindString(text)), fields)
-	case strings.Contains(text, "ACL not found"):
-		r.TokenIsMissing = true
-	case !bare.MatchString(text):
-		return Refusal{}, false
-	}
-	return r, true
+func mayBeRefusal(text string) bool {
+	return strings.Contains(text, "ACL") || strings.Contains(text, "ermission")
 }
 
-// split returns the text to search for a refusal, which is the error if the line has one, and the line's fields.
-func split(line string) (text string, fields map[string]string) {
-	fields = map[string]string{}
-	text = line
-	if start := strings.Index(line, `{"@`); start >= 0 {
-		gjson.Parse(line[start:]).ForEach(func(key, value gjson.Result) bool {
-			fields[key.Str] = value.String()
-			return true
-		})
-		text = fields["@message"]
-	} else {
-		for _, match := range keyValue.FindAllStringSubmatch(line, -1) {
-			fields[match[1]] = match[2]
-			if unquoted, err := strconv.Unquote(match[2]); err == nil {
-				fields[match[1]] = unquoted
-			}
-		}
+// Parse reads one line, in text or in JSON. It returns false if that is about something else.
+func Parse(line string) (Refusal, bool) {
+	if !mayBeRefusal(line) {
+		return Refusal{}, false
 	}
+	message, fields := split(line)
+	var r Refusal
+	if accessor, isNamed := fields["accessorID"]; isNamed {
+		r.readAccessor(accessor)
+	}
+	r.readCall(message, fields)
+
+	text := message
 	if cause := fields["error"]; bare.MatchString(cause) || strings.Contains(cause, "ACL not found") {
 		text = cause
 	}
-	return text, fields
+	r.IsScoped = calls.IsOtherPlace(fields["namespace"]) || calls.IsOtherPlace(fields["partition"])
+	return r, r.readText(text, fields)
 }
 
-func accessorIn(text string) string {
-	if text == "anonymous token" {
-		return acl.AnonymousID
+// readText returns false if the text is no refusal.
+func (r *Refusal) readText(text string, fields map[string]string) bool {
+	isLogin := r.Call != nil && r.Call.Path == "/v1/acl/login" || fields["method"] == "ACL.Login"
+	switch {
+	case lacks.MatchString(text):
+		match := lacks.FindStringSubmatch(text)
+		if !strings.HasPrefix(match[0], "token lacks") {
+			r.readAccessor(match[1] + match[2])
+		}
+		r.addNeed(match[3], match[4], match[5], false)
+		for _, where := range place.FindAllStringSubmatch(text, -1) {
+			r.IsScoped = r.IsScoped || calls.IsOtherPlace(where[1])
+		}
+	case missing.MatchString(text):
+		match := missing.FindStringSubmatch(text)
+		r.addNeed(match[1], match[2], match[3], false)
+	case strings.Contains(text, "ACL token used lacks permissions in this datacenter"):
+		r.readAccessor(fields["accessor_id"])
+		r.Cause, r.What = OtherDatacenter, "every call in the datacenter "+fields["datacenter"]
+	case logged.MatchString(text):
+		r.readMessage(strings.TrimSpace(logged.FindString(text)), fields)
+	case noMethod.MatchString(text), isLogin && strings.Contains(text, "ACL not found"):
+		r.Cause, r.What = UnknownAuthMethod, "a login"
+	case strings.Contains(text, "ACL not found"):
+		r.Cause = UnknownToken
+	case isLogin && bare.MatchString(text):
+		r.Cause, r.What = NothingBound, "a login"
+	default:
+		return envoy.MatchString(text) || bare.MatchString(text) && (r.Call != nil || !ofTheSystem.MatchString(text))
 	}
-	if acl.IsUUID(text) {
-		return text
+	return true
+}
+
+// needsOfRPC say what is known of the calls between agents that a log names most often.
+var needsOfRPC = map[string]string{
+	"Catalog.Register":   "write on the service that is registered, or on the node if that or a check of its own changes",
+	"Catalog.Deregister": "write on the service that is removed, or on its node",
+	"KVS.Apply":          "write on its key",
+	"KVS.Get":            "read on its key",
+	"Session.Apply":      "write on the sessions of its node",
+	"ConnectCA.Sign":     "write on the service that the certificate is for",
+}
+
+var rpcMethod = regexp.MustCompile(`^[A-Z]\w+\.[A-Z]\w+$`)
+
+// readCall notes what was refused, as far as the line names that.
+func (r *Refusal) readCall(message string, fields map[string]string) {
+	method, target := fields["method"], fields["url"]
+	if match := oldRequest.FindStringSubmatch(message); match != nil {
+		method, target = match[1], match[2]
 	}
-	return ""
+	switch call, err := calls.Parse(method + " " + target); {
+	case err == nil:
+		r.Call = &call
+	case method == "Coordinate.Update":
+		r.isUpdateOfOwnNode()
+	case rpcMethod.MatchString(method):
+		r.What = "the agent's call " + method + " to a server"
+		if needs := needsOfRPC[method]; needs != "" {
+			r.WhyUnknown = "the line names no permission; such a call needs " + needs
+		}
+	case envoy.MatchString(message):
+		r.What = "Envoy's request for its configuration"
+		r.WhyUnknown = "the line names no permission; a proxy needs write on its own service, such as web-sidecar-proxy"
+	case byTheAgent.MatchString(message):
+		r.What, r.IsAgents = "the agent's sync with the catalog", true
+	}
+}
+
+func (r *Refusal) readAccessor(text string) {
+	switch {
+	case text == "anonymous token":
+		r.Accessor = acl.AnonymousID
+	case acl.IsUUID(text):
+		r.Accessor = text
+	case text == "":
+		r.Cause = EmptyAccessor
+	case strings.HasPrefix(text, "agent-recovery:"), strings.HasPrefix(text, "agent-master:"):
+		r.Cause = RecoveryToken
+	case text == "primary-dc-down":
+		r.Cause = PrimaryIsDown
+	case text == "server-management-token":
+		r.Cause = ServerToken
+	}
 }
 
 func (r *Refusal) addNeed(resource, level, name string, quiet bool) {
 	need := calls.Need{Resource: rules.Resource(resource), Name: name, Level: rules.Level(level), Quiet: quiet}
-	// The refusal of a recursive delete reads like that of one key.
-	need.Prefix = need.Resource == rules.Key && need.Level == rules.Write && (name == "" || strings.HasSuffix(name, "/"))
+	switch {
+	case name == "all "+resource+"s" && need.Resource != rules.Key:
+		need.Name, need.Prefix = "", true
+	case name == "any service" && need.Resource == rules.Service:
+		need.Name, need.Prefix, need.Any = "", true, true
+	case need.Resource == rules.Key && need.Level == rules.Write:
+		// The refusal of a recursive delete reads like that of one key.
+		need.Prefix = name == "" || strings.HasSuffix(name, "/")
+	}
 	isKnown := need.Resource == rules.Intention || need.Resource.IsNamed() || slices.Contains(rules.Global, need.Resource)
 	if isKnown && slices.Contains([]rules.Level{rules.Read, rules.List, rules.Write}, need.Level) {
 		r.Needs = append(r.Needs, need)
 	}
 }
 
+func (r *Refusal) like(what, method, path string) {
+	r.What, r.Call = what, &calls.Call{Method: method, Path: "/v1/" + path}
+}
+
+func (r *Refusal) isUpdateOfOwnNode() {
+	r.like("the agent's update of its node", http.MethodPut, "agent/maintenance")
+	r.IsAgents, r.IsAboutOwnNode = true, true
+}
+
 // readMessage reads a line of an agent's own, which names no call.
 func (r *Refusal) readMessage(message string, fields map[string]string) {
-	like := func(what, method, path string) {
-		r.What, r.Call = what, &calls.Call{Method: method, Path: "/v1/" + path}
-	}
 	has := func(words string) bool { return strings.Contains(message, words) }
 	switch {
 	case has("Node info update"), has("Coordinate update"):
-		like("the agent's update of its node", http.MethodPut, "agent/maintenance")
-		r.IsAboutOwnNode = true
-	case has("Service registration"), has("Service deregistration"):
-		like("the agent's sync of a service", http.MethodPut, "agent/service/deregister/"+fields["service"])
-	case has("Check registration"), has("Check deregistration"):
-		like("the agent's sync of a check", http.MethodPut, "agent/check/deregister/"+fields["check"])
+		r.isUpdateOfOwnNode()
+	case has("Service deregistration"), has("Check deregistration"):
+		r.What, r.IsAgents, r.IsAboutOwnNode = "the agent's removal of a service or check", true, true
+		r.Instance = Instance{ServiceID: fields["service"], CheckID: fields["check"], IsRemoved: true}
+	case has("Service registration"):
+		r.like("the agent's sync of a service", http.MethodPut, "agent/service/deregister/"+fields["service"])
+	case has("Check registration"):
+		r.like("the agent's sync of a check", http.MethodPut, "agent/check/deregister/"+fields["check"])
 	case has("user event"):
-		like("firing an event", http.MethodPut, "event/fire/"+fields["event"])
+		r.like("firing an event", http.MethodPut, "event/fire/"+fields["event"])
 	case has("Operation on prepared query"):
-		like("a change of a prepared query", http.MethodDelete, "query/"+fields["query"])
+		r.like("a change of a prepared query", http.MethodDelete, "query/"+fields["query"])
 	case has("Intention") && fields["destination"] != "":
 		r.What = "a change of an intention"
 		r.addNeed(string(rules.Intention), "write", fields["destination"], false)
 	case has("dropping session"):
-		like("a row of an answer", http.MethodGet, "session/info/"+fields["session"])
+		r.like(aRow, http.MethodGet, "session/info/"+fields["session"])
+	case has("dropping") && fields["service"] != "":
+		r.What, r.Instance = aRow, Instance{Node: fields["node"], ServiceID: fields["service"]}
 	case has("dropping"):
-		r.What = "a row of an answer"
-		for _, resource := range []string{"service", "node", "event"} {
+		r.What = aRow
+		for _, resource := range []string{"node", "event"} {
 			if name := fields[resource]; name != "" {
 				r.addNeed(resource, "read", name, true)
 			}
@@ -148,19 +246,4 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 	}
 }
 
-// Map returns all that is known of the refusal's needs.
-func (r Refusal) Map(cluster calls.Cluster) calls.Mapping {
-	mapping := calls.Mapping{Label: "a call", WhyUnknown: diag.Plain("the line names neither the call nor the permission")}
-	if r.Call != nil {
-		mapping = calls.Map(*r.Call, cluster)
-	}
-	mapping.Label = cmp.Or(r.What, mapping.Label)
-	// A line names only the first need that was missed, so the table's answer comes first.
-	if !mapping.WhyUnknown.IsEmpty() && len(r.Needs) > 0 {
-		mapping.Needs, mapping.WhyUnknown = r.Needs, diag.Text{}
-		if need := r.Needs[0]; need.Resource == rules.Key && need.Level == rules.Write && !need.Prefix {
-			mapping.Assumes = "the call was no recursive delete, whose refusal reads the same"
-		}
-	}
-	return mapping
-}
+const aRow = "a row of an answer"

@@ -24,7 +24,7 @@ var lines = map[string]string{
 	`[WARN]  agent: Service registration blocked by ACLs: service=web-1 accessorID=` + accessor:                                               `55 unknown`,
 	`[WARN]  agent.server.internal: user event blocked by ACLs: event=deploy accessorID=`:                                                     `write event "deploy"`,
 	`[DEBUG] agent.server.intentions: Intention creation denied due to ACLs: source=a destination=c accessorID=` + accessor:                   `55 write intention "c"`,
-	`[DEBUG] agent.acl: dropping check service node from result due to ACLs: node=n2 service=db`:                                              `read service "db" read node "n2"`,
+	`[DEBUG] agent.acl: dropping check service node from result due to ACLs: node=n2 service=db`:                                              `read node "n2" unknown`,
 	`[ERROR] agent.client: RPC failed to server: method=Catalog.Register server=127.0.0.1:1 error="rpc error making call: Permission denied"`: `unknown`,
 	`[INFO]  agent.server: initializing ACLs`: "none",
 	`open /etc/web.conf: permission denied`:   "none",

@@ -27,6 +27,14 @@ func Known(fact bool) Answer {
 	return No
 }
 
+// Not leaves an unknown answer as it is.
+func (a Answer) Not() Answer {
+	if a == Unknown {
+		return Unknown
+	}
+	return Known(a == No)
+}
+
 // Version is a release number, such as 1.16.4.
 type Version string
 

@@ -16,6 +16,8 @@ var (
 	IdentityRules     = Trait{Since: "1.17.0"}
 	MoreTemplates     = Trait{Since: "1.17.1"} // builtin/api-gateway and builtin/nomad-client
 	PolicyBinding     = Trait{Since: "1.18.0"}
+	TokenNames        = Trait{Since: "1.22.7"} // with token_name_format
+	OIDCLogout        = Trait{Since: "2.1.0"}
 )
 
 // How a release behaves.
@@ -39,6 +41,27 @@ var (
 	// Unstudied: the release is later than any whose source we have read, so it may take what those refuse.
 	Unstudied = Trait{Since: "1.23.0"}
 )
+
+// What a call needs on some releases only.
+var (
+	// RefusesConnectHealth: health/connect refuses a caller who may not read the service. Earlier, it gave no rows.
+	RefusesConnectHealth = Trait{Since: "1.16.0"}
+	// Localities: a node has a locality, whose change takes node write.
+	Localities = Trait{Since: "1.16.0"}
+	// ServicesNeedNodes: catalog/services shows a service only if a node that has it may be read.
+	ServicesNeedNodes = Trait{Since: "1.20.2", Backports: []Version{"1.15.16", "1.18.6", "1.19.4"}}
+	// TransactionsUseStoredNames: a transaction is judged by the service that has an ID, and not only by the body.
+	TransactionsUseStoredNames = Trait{Since: "2.0.1", UnknownFrom: "1.22.1"}
+	// CodeNeedsMesh: whatever runs code in a proxy takes mesh write.
+	CodeNeedsMesh = Trait{Since: "2.0.4"}
+	// NodeIDsAreGuarded: registering with another node's ID takes write on that node.
+	NodeIDsAreGuarded = Trait{Since: "2.1.0", UnknownFrom: "2.0.4"}
+	// CatalogChecksAreGuarded: on Enterprise, registering over a check takes write on its node or service.
+	CatalogChecksAreGuarded = Trait{Since: "2.1.0"}
+)
+
+// Tested is the newest release that the tests have run against.
+var Tested = Range{Oldest: "1.16.4", Newest: "1.16.4"}
 
 // What an agent's answers say of its release, where it will not name that.
 var (

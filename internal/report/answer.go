@@ -96,18 +96,24 @@ func (a Answer) tokenLines() []output.Line {
 		lines = append(lines, output.Linef("%s", strings.TrimSuffix(line, "\n")))
 	}
 
-	merged, doubts := a.Shown.Rules()
-	lines = append(lines, blankLine)
+	fallback := output.Linef("Where no rule matches, the default policy decides, which is %s.", DefaultPolicy(a.Setting))
+	return append(append(lines, ruleLines(a.Shown)...), fallback)
+}
+
+// ruleLines show a token's merged rules, after a blank line.
+func ruleLines(a *access.Access) []output.Line {
+	merged, doubts := a.Rules()
+	lines := []output.Line{blankLine}
 	if len(merged.Rules) > 0 {
 		lines = append(lines, output.Linef("Its rules, merged:"))
 	}
 	for _, rule := range merged.Rules {
-		lines = append(lines, output.Linef("  %s%s", rule, sourceOf(a.Shown, rule)))
+		lines = append(lines, output.Linef("  %s%s", rule, sourceOf(a, rule)))
 	}
 	for _, doubt := range doubts {
 		lines = append(lines, output.Linef("Some of its access is unknown: %s.", doubt).In(output.Yellow))
 	}
-	return append(lines, output.Linef("Where no rule matches, the default policy decides, which is %s.", DefaultPolicy(a.Setting)))
+	return lines
 }
 
 func sourceOf(a *access.Access, rule rules.Rule) string {

@@ -37,8 +37,10 @@ func Recording(clients []Learned, calls int) output.Result {
 		if l.IsSaved {
 			notes = append(notes,
 				output.Linef("Wrote %s for %s to %s. %s", count(len(l.Rules), "rule"), l.Name, l.Path, blindSpots))
+			notes = append(notes, l.hostNote()...)
 		} else if l.Comparison == nil || l.Path != "" {
 			paragraph(output.FileLines(l.File()))
+			notes = append(notes, l.hostNote()...)
 		}
 		if l.Comparison != nil {
 			paragraph(l.comparison())
@@ -48,6 +50,18 @@ func Recording(clients []Learned, calls int) output.Result {
 	result.Fields = func() Fields { return learnedFields(clients) }
 	result.Comment = asComment(fmt.Sprintf("Calls recorded: %d.", calls), result.Lines)
 	return result
+}
+
+func (l Learned) hostNote() []output.Line {
+	if len(l.BoundToHost) == 0 {
+		return nil
+	}
+	var heads []string
+	for _, target := range l.BoundToHost {
+		heads = append(heads, target.String())
+	}
+	return []output.Line{output.Linef("These rules are bound to this host: %s. For a client that also runs on others, "+
+		"learn with --any-node.", strings.Join(heads, ", "))}
 }
 
 // File returns the rules in the format that the file's name asks for, which is YAML, JSON or else HCL.

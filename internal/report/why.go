@@ -2,11 +2,14 @@ package report
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/diag"
 	"keyward/internal/output"
 	"keyward/internal/query"
+	"keyward/internal/release"
 	"keyward/internal/rules"
 )
 
@@ -32,7 +35,7 @@ func ExplanationFields(e query.Explained) Fields {
 	}
 	return Fields{
 		"outcome": e.Outcome, "reason": reasonOf(e), "needs": needs, "fix": fixOf(e),
-		"overrides": overrides,
+		"overrides": overrides, "no_token": e.NoToken,
 	}
 }
 
@@ -41,14 +44,15 @@ func logFields(list []query.Explained) Fields {
 	refusals := make([]Fields, len(list))
 	for i, e := range list {
 		refusals[i] = ExplanationFields(e)
-		refusals[i]["token"], refusals[i]["call"], refusals[i]["count"], refusals[i]["note"] = e.Who, e.Call, e.Count, e.Note
+		refusals[i]["token"], refusals[i]["call"], refusals[i]["count"] = e.Who, e.Call, e.Count
+		refusals[i]["note"] = strings.Join(notesOf(e), " ")
 	}
 	return Fields{"refusals": refusals}
 }
 
 func reasonOf(e query.Explained) diag.Text {
-	if len(e.Checks) == 0 && e.Outcome == access.CallDenied {
-		return diag.Plain(e.Note)
+	if e.NoToken {
+		return diag.Textf("%s. %s", e.Reason(), withoutToken(e))
 	}
 	if e.Assumes != "" {
 		return diag.Textf("%s; this assumes that %s", e.Reason(), e.Assumes)
@@ -97,6 +101,39 @@ var outcomeStyles = map[access.Outcome]output.Style{
 	access.CallFiltered: output.Bold + output.Yellow, access.CallUnknown: output.Bold,
 }
 
+// isOnlyRead is true for a need that came with a release that no test has run.
+func isOnlyRead(check access.NeedCheck) bool {
+	return check.Since != nil && release.Tested.Has(*check.Since) == release.No
+}
+
+func notesOf(e query.Explained) (notes []string) {
+	if e.JudgedIn != "" {
+		notes = append(notes, fmt.Sprintf("The primary datacenter, %s, judges this call.", e.JudgedIn))
+	}
+	for _, check := range e.Checks {
+		switch {
+		case check.Decision.Verdict() != access.Denied:
+		case check.Any:
+			notes = append(notes, "Write on the client's own service is enough for that.")
+		case check.Unadvised:
+			notes = append(notes, "That would make the token an administrator, so give the query a name instead.")
+		}
+	}
+	if e.NoToken {
+		notes = append(notes, withoutToken(e))
+	}
+	return append(notes, e.Notes...)
+}
+
+func withoutToken(e query.Explained) string {
+	if e.IsAgents {
+		return "The agent has no token of its own. Give it one, as the role agent_tokens does, " +
+			"and do not widen what requests without a token may do."
+	}
+	return "No token was sent. Give the client a token of its own, because a rule for requests without one " +
+		"would open this to everybody."
+}
+
 // explanationLines starts with a heading.
 func explanationLines(e query.Explained) []output.Line {
 	count := ""
@@ -109,12 +146,14 @@ func explanationLines(e query.Explained) []output.Line {
 
 	for _, check := range e.Checks {
 		subject := "which"
-		if isPartly := check.Prefix && !check.Nowhere && check.Decision.Verdict() != access.Allowed; isPartly {
+		if isPartly := check.Prefix && !check.Any && !check.Nowhere && check.Decision.Verdict() != access.Allowed; isPartly {
 			subject = fmt.Sprintf("and %q", check.Decision.Name)
 		}
-		add("It needs to %s, %s is %s.", check.Question, subject, check.Decision.Reason())
+		add("It needs to %s, %s is %s.", check.What(), subject, check.Decision.Reason())
 	}
 	switch {
+	case e.Never != "":
+		add("No rule would help: %s.", e.Never)
 	case !e.WhyUnknown.IsEmpty():
 		add("Keyward cannot tell, because %s.", e.WhyUnknown)
 	case len(e.Checks) == 0 && e.Outcome == access.CallAllowed:
@@ -123,13 +162,17 @@ func explanationLines(e query.Explained) []output.Line {
 	if e.Assumes != "" {
 		add("This assumes that %s.", e.Assumes)
 	}
-	if e.OnlyRead {
+	if e.OnlyRead || slices.ContainsFunc(e.Checks, isOnlyRead) {
 		add("What this call needs was read from Consul's source, and not confirmed on a server.")
 	}
-	if e.Note != "" {
-		add("%s", e.Note)
+	for _, note := range notesOf(e) {
+		add("%s", note)
 	}
-	if len(e.Fix) > 0 {
+	switch {
+	case len(e.Fix) == 0:
+	case e.NoToken:
+		add("That token needs:")
+	default:
 		add("To allow it, add:")
 	}
 	for _, entry := range fixOf(e) {

@@ -88,6 +88,12 @@ type Container struct {
 	Name string
 }
 
+// Holds reports whether the block is for a namespace or partition. No block at all holds any.
+func (c Container) Holds(name string) bool {
+	name, label := strings.ToLower(name), strings.ToLower(c.Name)
+	return c.Word == "" || label == name || strings.HasSuffix(c.Word, prefixSuffix) && strings.HasPrefix(name, label)
+}
+
 // Scope is the Enterprise blocks around a rule.
 type Scope struct{ Partition, Namespace Container }
 

@@ -72,6 +72,13 @@ func (v *vetter) oidc(config acl.Config) {
 			v.refuse(at("config", "AllowedRedirectURIs", i), "is not a URL")
 		}
 	}
+	const notSecure = "must be a URL that starts with https://"
+	v.check(config, "OIDCLogoutURL", isSecureAddress, notSecure)
+	for i, address := range get[[]string](config, "OIDCPostLogoutRedirectURIs") {
+		if !isSecureAddress(address) {
+			v.refuse(at("config", "OIDCPostLogoutRedirectURIs", i), notSecure)
+		}
+	}
 	v.claims(config)
 }
 
@@ -141,6 +148,10 @@ func isURL(text string) bool {
 func isWebAddress(text string) bool {
 	scheme, _, _ := strings.Cut(strings.ToLower(text), ":")
 	return isURL(text) && (scheme == "http" || scheme == "https")
+}
+
+func isSecureAddress(text string) bool {
+	return isURL(text) && strings.HasPrefix(strings.ToLower(text), "https:")
 }
 
 func isHost(text string) bool {

@@ -161,6 +161,9 @@ func (c call) dress(answer any) object {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		maps.Copy(o, c.fields[idOf(o)])
+		if c.options.Enterprise && o["AccessorID"] != nil {
+			o["Namespace"] = "default"
+		}
 	}
 	return o
 }

@@ -54,6 +54,7 @@ func (c call) write() (int, any) {
 	if atLeast(c.release, "1.17") {
 		c.keepTemplates(kept)
 	}
+	c.keepRecent(kept)
 	lifetime := c.shorten("ExpirationTTL")
 	if longest := c.shorten("MaxTokenTTL"); longest != 0 {
 		kept["MaxTokenTTL"] = longest.String()

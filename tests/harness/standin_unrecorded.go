@@ -71,3 +71,17 @@ func (c call) addNamespaceDefaults(expanded object) {
 	}
 	expanded["NamespaceDefaultPolicyIDs"], expanded["ExpandedPolicies"] = ids, c.defaults
 }
+
+// keepRecent takes what Consul 2 or Enterprise has added to tokens and auth methods.
+func (c call) keepRecent(kept object) {
+	if strings.HasPrefix(c.path, "/v1/acl/token") {
+		c.keep(kept, "Name")
+		delete(c.body, "Namespace")
+	}
+	c.keep(kept, "TokenNameFormat")
+	c.keep(kept, "NamespaceRules")
+	if c.body["Type"] == "oidc" { // the real server has only the type jwt
+		kept["Type"], kept["Config"] = "oidc", c.body["Config"]
+		c.body["Type"], c.body["Config"] = "jwt", object{"JWTValidationPubKeys": []string{NewKey(c.agent.tb, nil, "issuer").Public}}
+	}
+}

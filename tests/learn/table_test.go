@@ -172,8 +172,7 @@ func (c cluster) judge(tr trial) (label string) {
 			whole = c.send(c.Root, call)
 		}
 		outcome := outcomeOf(got, whole, hasRows)
-		isAsPredicted := outcome == explained.Get("outcome").Str || tr.refusesEarly && outcome == "denied"
-		if !isAsPredicted || (outcome == "allowed") != (without < 0) {
+		if outcome != explained.Get("outcome").Str || (outcome == "allowed") != (without < 0) {
 			c.t.Errorf("%s with %v is %s (%.200s), and the prediction is %s", call, rules, outcome, fmt.Sprint(got), explained.Get("outcome"))
 		}
 		if without < 0 && whole.status != http.StatusOK && whole.status != tr.status {

@@ -14,8 +14,6 @@ type trial struct {
 	// status is one besides 200 with which the call has passed the ACLs.
 	status int
 	since  string
-	// refusesEarly is true where some releases refuse what others only filter.
-	refusesEarly bool
 }
 
 func try(call string, rules int, before ...string) trial {
@@ -40,6 +38,7 @@ const (
 	nodeCheck  = `PUT /v1/agent/check/register {"Name": "disk", "TTL": "1h"}`
 	inCatalog  = `PUT /v1/catalog/register {"Node": "far", "Address": "127.0.0.8", "Service": {"ID": "job-1", "Service": "job"},
 		"Checks": [{"CheckID": "job-ok", "ServiceID": "job-1", "Name": "j"}, {"CheckID": "far-ok", "Name": "f"}]}`
+	bareNode  = `PUT /v1/catalog/register {"Node": "bare", "Address": "a", "NodeMeta": null, "TaggedAddresses": null}`
 	newQuery  = `POST /v1/query {"Name": "stored", "Service": {"Service": "db"}}`
 	intention = `POST /v1/connect/intentions {"SourceName": "UNIQUE", "DestinationName": "db", "Action": "allow"}`
 )
@@ -54,6 +53,7 @@ var fixture = []string{
 	`PUT /v1/config {"Kind": "proxy-defaults", "Name": "global", "Config": {"protocol": "http"}}`,
 	`PUT /v1/config {"Kind": "terminating-gateway", "Name": "exit", "Services": [{"Name": "db"}]}`,
 	`POST /v1/query {"Name": "find-db", "Service": {"Service": "db"}}`,
+	`POST /v1/query {"Name": "find-proxies", "Service": {"Service": "db", "Connect": true}}`,
 	"PUT /v1/event/fire/deploy", coordinate, newSession, intention,
 }
 
@@ -74,6 +74,8 @@ var keyTrials = []trial{
 	try(txn(`{"Check": {"Verb": "set", "Check": {"Node": "far", "CheckID": "far-ok", "Name": "f"}}}`), 1, inCatalog),
 	try(txn(`{"Check": {"Verb": "set", "Check": {"Node": "far", "CheckID": "job-ok", "Name": "j", "ServiceID": "job-1", "ServiceName": "job"}}}`), 1, inCatalog),
 
+	try(txn(`{"Check": {"Verb": "set", "Check": {"Node": "far", "CheckID": "job-ok", "Name": "j", "ServiceID": "job-1"}}}`), 1, inCatalog),
+	try("GET /v1/kv/other/../app/a", 1), try("GET /v1/kv/app//a", 1),
 	try(newSession, 1), try("PUT /v1/session/create", 1),
 	try("PUT /v1/session/renew/$ID", 1, newSession), try("PUT /v1/session/destroy/$ID", 1, newSession),
 	try("GET /v1/session/info/$ID", 1, newSession), try("GET /v1/session/node/ext", 1), try("GET /v1/session/list", 1),
@@ -84,6 +86,10 @@ var catalogTrials = []trial{
 	try(`PUT /v1/catalog/register {"Node": "far", "Address": "127.0.0.8", "Service": {"ID": "job-1", "Service": "other"}}`, 2, inCatalog),
 	try(`PUT /v1/catalog/register {"Node": "far", "SkipNodeUpdate": true, "Check": {"CheckID": "c", "Name": "c", "ServiceID": "job-1"}}`, 1, inCatalog),
 	try(inCatalog, 2, inCatalog),
+	try(`PUT /v1/catalog/register {"Node": "bare", "Address": "a", "NodeMeta": {}, "Service": {"Service": "job"}}`, 2, bareNode),
+	try(`PUT /v1/catalog/register {"Node": "bare", "Address": "a", "Locality": {"Region": "UNIQUE"}, "Service": {"Service": "job"}}`, 2, bareNode).from("1.16"),
+	try("GET /v1/health/service/DB", 2), try("GET /v1/internal/ui/catalog-overview", 1).from("1.12"),
+	try("GET /v1/query/find-db/execute?connect=true", 3), try("GET /v1/query/find-proxies/execute", 3),
 	try(`PUT /v1/catalog/deregister {"Node": "far", "ServiceID": "job-1"}`, 1, inCatalog),
 	try(`PUT /v1/catalog/deregister {"Node": "far", "CheckID": "job-ok"}`, 1, inCatalog),
 	try(`PUT /v1/catalog/deregister {"Node": "far"}`, 1, inCatalog),
@@ -91,7 +97,7 @@ var catalogTrials = []trial{
 	try("GET /v1/catalog/service/db", 2), try("GET /v1/catalog/node/ext", 2), try("GET /v1/catalog/node-services/ext", 2),
 	try("GET /v1/catalog/gateway-services/exit", 1),
 	try("GET /v1/health/node/ext", 2), try("GET /v1/health/checks/db", 2), try("GET /v1/health/service/db?passing", 2), try("GET /v1/health/state/passing", 2),
-	try("GET /v1/catalog/connect/db", 3), {call: "GET /v1/health/connect/db", rules: 3, refusesEarly: true},
+	try("GET /v1/catalog/connect/db", 3), try("GET /v1/health/connect/db", 3),
 	try("GET /v1/coordinate/datacenters", 0), try("GET /v1/coordinate/nodes?filter=", 1), try("GET /v1/coordinate/node/ext", 1), try(coordinate, 1),
 	try("GET /v1/internal/ui/nodes", 2), try("GET /v1/internal/ui/node/ext", 2).ending(http.StatusNotFound),
 
@@ -110,6 +116,7 @@ var agentTrials = []trial{
 	try("GET /v1/agent/health/service/id/web-1", 1), try("GET /v1/agent/health/service/name/web", 1),
 	try(newService, 1), try(`PUT /v1/agent/service/register {"ID": "tmp-1", "Name": "successor"}`, 2, newService),
 	try(`PUT /v1/agent/service/register {"name": "api", "port": 1, "connect": {"sidecar_service": {"port": 2}}}`, 2),
+	try(`PUT /v1/agent/service/register {"Name": "front", "Port": 1, "Connect": {"SidecarService": {"Port": 2, "Proxy": {"DestinationServiceName": "back"}}}}`, 3),
 	try(`PUT /v1/agent/service/register {"Name": "gate", "Kind": "connect-proxy", "Port": 1, "Proxy": {"DestinationServiceName": "api"}}`, 2),
 	try("PUT /v1/agent/service/deregister/tmp-1", 1, newService), try("PUT /v1/agent/service/maintenance/tmp-1?enable=true", 1, newService),
 	try(nodeCheck, 1), try(`PUT /v1/agent/check/register {"Name": "more", "TTL": "1h", "ServiceID": "tmp-1"}`, 1, newService),
@@ -138,6 +145,7 @@ var meshTrials = []trial{
 	try(`PUT /v1/config {"Kind": "service-defaults", "Name": "cart", "Protocol": "http"}`, 1),
 	try(`PUT /v1/config {"Kind": "proxy-defaults", "Name": "global", "Config": {"protocol": "http"}}`, 1),
 	try(`PUT /v1/config {"Kind": "service-resolver", "Name": "cart", "Failover": {"*": {"Service": "spare"}}}`, 2),
+	try(`PUT /v1/config {"Kind": "service-resolver", "Name": "far", "Failover": {"*": {"Targets": [{"Service": "x", "Peer": "p"}]}}}`, 1).from("1.14"),
 	try(`PUT /v1/config {"Kind": "service-resolver", "Name": "old", "Redirect": {"Service": "shop"}}`, 2),
 	try(`PUT /v1/config {"Kind": "service-splitter", "Name": "split", "Splits": [{"Weight": 50, "Service": "a"}, {"Weight": 50, "Service": "b"}]}`, 3),
 	try(`PUT /v1/config {"Kind": "service-router", "Name": "routed", "Routes": [{"Destination": {"Service": "a"}}]}`, 2),

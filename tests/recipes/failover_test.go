@@ -114,5 +114,9 @@ func patroniFailsOver(s *site) {
 	s.awaitService("db?tag=replica", host)
 	first.stop()
 	s.await("the replica to take over", func() bool { return role() == "running master" })
-	s.awaitService("db?tag=master", host)
+	// Patroni leaves the entry of the old leader behind, with a failing check.
+	s.await("clients to find the new leader alone", func() bool {
+		_, healthy := s.server.Try(s.server.Root, "GET", "/v1/health/service/db?tag=master&passing", nil)
+		return healthy.Get("#.Node.Node").Raw == h.JSON([]string{host.Node()})
+	})
 }

@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -35,11 +36,17 @@ func main() {
 	}
 }
 
+// smallPlatforms are the least used. They are built without inlining, which keeps the tarball under Galaxy's limit.
+var smallPlatforms = []string{"darwin-amd64", "freebsd-amd64"}
+
 func add(folder, platform string) error {
 	system, processor, _ := strings.Cut(platform, "-")
 	path := filepath.Join(folder, "keyward-"+platform)
-	build := exec.CommandContext(context.Background(),
-		"go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path, "./modules/keyward")
+	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
+	if slices.Contains(smallPlatforms, platform) {
+		args = append(args, "-gcflags=all=-l")
+	}
+	build := exec.CommandContext(context.Background(), "go", append(args, "./modules/keyward")...)
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS="+system, "GOARCH="+processor)
 	build.Stderr = os.Stderr
 	if err := build.Run(); err != nil {

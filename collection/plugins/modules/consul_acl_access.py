@@ -185,7 +185,7 @@ options:
           Keyward asks the agent.
         type: str
       call:
-        description: The method and the path, such as C(GET /v1/health/service/db).
+        description: The method and the path, such as C(GET /v1/health/service/db), or C(DNS) and a name.
         required: true
         type: str
       data:
@@ -488,6 +488,13 @@ needs:
       verdict: denied
   type: list
   version_added: 1.1.0
+no_token:
+  description: It is true if the token is the one of requests without a token, and must not get the rules in C(fix).
+    Those are then the rules for a new token of the client's own.
+  returned: explain is given
+  sample: false
+  type: bool
+  version_added: 1.2.0
 outcome:
   description: What becomes of the call. It is C(allowed), C(denied), C(unknown), or C(filtered) for a success with
     rows left out.

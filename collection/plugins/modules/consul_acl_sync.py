@@ -77,6 +77,19 @@ options:
         description: The name of the auth method. Consul ignores its case.
         required: true
         type: str
+      namespace_rules:
+        description: The Enterprise namespaces that logins get their tokens in. The first rule that matches decides.
+        elements: dict
+        suboptions:
+          bind_namespace:
+            description: The namespace, which may contain attributes such as C(${value.team}).
+            required: true
+            type: str
+          selector:
+            description: An expression over the attributes of a login. An empty selector matches every login.
+            type: str
+        type: list
+        version_added: 1.2.0
       state:
         choices:
           - present
@@ -90,6 +103,10 @@ options:
           - global
         description: Whether the token of a login is valid in one datacenter or in all of them.
         type: str
+      token_name_format:
+        description: The start of the name of a login's token, which may contain C(${auth_method_name}) and attributes.
+        type: str
+        version_added: 1.2.0
       type:
         choices:
           - aws-iam
@@ -691,8 +708,9 @@ options:
         description: Whether the token is valid in one datacenter only. It cannot change.
         type: bool
       name:
-        description: A name that identifies the token. It is kept in a marker at the end of the description. The name
-          C(anonymous) means the built-in token.
+        description: A name that identifies the token. It is kept in a marker at the end of the description. Where no
+          marker has it, it matches the name that recent releases of Consul store. The name C(anonymous) means the
+          built-in token.
         type: str
       node_identities:
         description: The node identities. They need Consul 1.8.1 or later.

@@ -108,6 +108,19 @@ options:
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
     type: str
+  namespace_rules:
+    description: The Enterprise namespaces that logins get their tokens in. The first rule that matches decides.
+    elements: dict
+    suboptions:
+      bind_namespace:
+        description: The namespace, which may contain attributes such as C(${value.team}).
+        required: true
+        type: str
+      selector:
+        description: An expression over the attributes of a login. An empty selector matches every login.
+        type: str
+    type: list
+    version_added: 1.2.0
   partition:
     description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
     type: str
@@ -142,6 +155,10 @@ options:
       - global
     description: Whether the token of a login is valid in one datacenter or in all of them.
     type: str
+  token_name_format:
+    description: The start of the name of a login's token, which may contain C(${auth_method_name}) and attributes.
+    type: str
+    version_added: 1.2.0
   type:
     choices:
       - aws-iam

@@ -117,8 +117,9 @@ options:
       on C(CONSUL_HTTP_TOKEN).
     type: str
   name:
-    description: A name that identifies the token. It is kept in a marker at the end of the description. The name
-      C(anonymous) means the built-in token.
+    description: A name that identifies the token. It is kept in a marker at the end of the description. Where no
+      marker has it, it matches the name that recent releases of Consul store. The name C(anonymous) means the
+      built-in token.
     type: str
   namespace:
     description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).

@@ -204,6 +204,7 @@ RESULTS = {
         "reason",
         "needs",
         "fix",
+        "no_token",
         "overrides",
         "default_policy",
     ],

@@ -1,0 +1,118 @@
+package access
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/rules"
+)
+
+// This file has what only Consul Enterprise does. Its rules can be in blocks for namespaces and partitions, and a
+// namespace has default policies. docs/compatibility.md says how much of that is known.
+
+// standing is what becomes of a rule that is in a block.
+type standing int
+
+const (
+	counts standing = iota
+	doesNotCount
+	mayCount
+)
+
+// namespaced are the resources for which it is known which blocks bear on them.
+var namespaced = []rules.Resource{rules.Key, rules.Service, rules.Session}
+
+const defaultScope = "default"
+
+func standingOf(setting acl.Setting, rule rules.Rule) standing {
+	namespace := cmp.Or(setting.InNamespace, defaultScope)
+	switch scope := rule.Scope; {
+	case scope == rules.Scope{}:
+		return counts
+	case setting.Blocks == acl.BlocksIgnored:
+		return doesNotCount
+	case setting.Blocks == acl.BlocksUnknown, !slices.Contains(namespaced, rule.Resource):
+		return mayCount
+	case !scope.Partition.Holds(cmp.Or(setting.InPartition, defaultScope)), !scope.Namespace.Holds(namespace):
+		return doesNotCount
+	case scope.Namespace.Word == "" && namespace != defaultScope:
+		return mayCount
+	}
+	return counts
+}
+
+// ForOtherPlaces returns those of a policy's rules that count only in other namespaces or partitions.
+func ForOtherPlaces(setting acl.Setting, policy *acl.Policy) (others []rules.Rule) {
+	if policy == nil || policy.Rules == nil || setting.Blocks == acl.BlocksIgnored {
+		return nil
+	}
+	for _, rule := range policy.Rules.Set().Rules {
+		if standingOf(setting, rule) == doesNotCount {
+			others = append(others, rule)
+		}
+	}
+	return others
+}
+
+// hasBlocks takes no time, because the rules of a set that are in blocks come last.
+func (s *Source) hasBlocks() bool {
+	if s.isUnreadable() {
+		return false
+	}
+	list := s.Rules.Set().Rules
+	return len(list) > 0 && list[len(list)-1].Scope != rules.Scope{}
+}
+
+// doubtMixedBlocks makes the names unknown that rules in different blocks match, since it is not known which wins.
+func (a *Access) doubtMixedBlocks() {
+	for _, e := range a.entries {
+		scopes := map[rules.Scope]bool{}
+		for merged, found := e.merged(); found; merged, found = a.MergedAbove(merged.Target) {
+			for _, c := range merged.Contributions {
+				if c.Source.IsDefault == e.from.IsDefault {
+					scopes[c.Rule.Scope] = true
+				}
+			}
+		}
+		if len(scopes) > 1 {
+			reason := diag.Textf("%s overlaps a rule in another namespace or partition block, or outside any, "+
+				"and it is not known which of them wins", e.rule.Target)
+			e.doubt = &doubt{reason: reason, evidence: fmt.Sprint(scopes)}
+		}
+	}
+}
+
+// isOverruled reports whether the token's own rules decide all the names of a rule of its namespace's defaults.
+func (a *Access) isOverruled(rule rules.Rule) bool {
+	isOwn := func(e *entry) bool { return e != nil && !e.from.IsDefault }
+	fallback, fallsBack := rule.Resource.Fallback()
+	return isOwn(a.find(rule.Resource, Region{rule.Name, rule.Prefix})) || fallsBack && isOwn(a.find(fallback, Region{}))
+}
+
+// withoutIdleDoubts drops the doubts about a namespace's defaults if one of the token's own rules decides.
+func (d Decision) withoutIdleDoubts() Decision {
+	isIdle := func(other doubt) bool { return other.isOfDefaults }
+	if d.by != nil && !d.by.from.IsDefault && slices.ContainsFunc(d.doubts, isIdle) {
+		d.doubts = slices.DeleteFunc(slices.Clone(d.doubts), isIdle)
+	}
+	return d
+}
+
+// CheckBlocks warns if some policy's blocks are judged without a server that says whether they count.
+func CheckBlocks(estate *acl.Estate, setting acl.Setting) (problems diag.List) {
+	if setting.Blocks != acl.BlocksAssumed {
+		return nil
+	}
+	for _, policy := range acl.All[*acl.Policy](estate) {
+		if policy.Rules != nil && policy.Rules.Set().Scoped() {
+			problems.Warnf(nil, "%s has a namespace or partition block, which is judged as on Consul Enterprise, "+
+				"in the partition %q and the namespace %q; Community Edition ignores such blocks", acl.Title(policy),
+				cmp.Or(setting.InPartition, defaultScope), cmp.Or(setting.InNamespace, defaultScope))
+			break
+		}
+	}
+	return problems
+}

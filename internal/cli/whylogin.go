@@ -1,0 +1,56 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"keyward/internal/output"
+	"keyward/internal/query"
+	"keyward/internal/report"
+)
+
+func (a *whyArgs) explainLogin(s *session, operands []string) (output.Result, error) {
+	if a.login == "" || a.claims == "" || len(operands) > 0 || a.log != "" || a.token != "" {
+		return output.Result{}, misuse("--login and --claims go together, and take the place of a call, --log and --as")
+	}
+	if err := a.source.server.finish(s); err != nil {
+		return output.Result{}, err
+	}
+	claims, err := readClaims(s, a.claims)
+	if err != nil {
+		return output.Result{}, fmt.Errorf("--claims: %w", err)
+	}
+	asked := query.LoginQuery{AuthMethod: a.login, Claims: claims, Now: time.Now()}
+	answer, err := a.source.ask(&s.report, query.Query{Login: &asked})
+	if answer.Login == nil {
+		return output.Result{}, err
+	}
+	return report.Login(*answer.Login), err
+}
+
+var jwtForm = regexp.MustCompile(`^(?i:bearer\s+)?[\w-]+\.([\w-]+)=*\.[\w=-]*$`)
+
+// readClaims quotes nothing of the file in an error.
+func readClaims(s *session, path string) (claims map[string]any, err error) {
+	if strings.HasPrefix(path, "eyJ") && jwtForm.MatchString(path) {
+		return nil, errors.New("this looks like the JWT itself; put it into a file, which keeps it off the command line")
+	}
+	text, err := s.readText(path)
+	if err != nil {
+		return nil, err
+	}
+	if match := jwtForm.FindSubmatch(bytes.TrimSpace(text)); match != nil {
+		s.report.Secrets.Hide(string(match[0]))
+		text, _ = base64.RawURLEncoding.DecodeString(string(match[1])) // what is damaged is no JSON either
+	}
+	if json.Unmarshal(text, &claims) != nil || claims == nil {
+		return nil, errors.New("the file holds neither a JWT on one line, nor its claims as a JSON object")
+	}
+	return claims, nil
+}
