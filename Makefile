@@ -31,7 +31,8 @@ demo: ## Preview, apply and repeat a task against a throwaway Consul, and audit 
 	@scripts/demo
 
 test: lint build dist ## Run the linters and every test
-	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote chromium clients vault nomad patroni
+	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
+	@scripts/setup chromium poppler actionlint clients vault nomad patroni
 	go test -count=1 -parallel 4 -timeout 40m ./...
 
 quick: build ## Run the faster tests, which need no Ansible

@@ -56,6 +56,7 @@ var auditReturns = []ansible.Return{
 			{Name: "evidence", Type: option.DictName, Doc: "The `rule`, its `source`, and an `example` name."},
 			{Name: "fix", Type: option.StrName, Doc: "What to do."},
 			{Name: "tokens", Type: option.ListName, Doc: "The first 100 tokens that it concerns."},
+			{Name: "datacenters", Type: option.ListName, Doc: "Without a server, those in which it was found, if not in all."},
 			{Name: "token_count", Type: option.IntName, Doc: "How many tokens it concerns."},
 		},
 	},
@@ -86,6 +87,10 @@ var auditReturns = []ansible.Return{
 		Fields: []ansible.Field{
 			{Name: "ids", Type: option.ListName, Doc: "The checks."},
 			{Name: "reason", Type: option.StrName, Doc: "What could not be seen."},
+			{
+				Name: "may_hide", Type: option.StrName,
+				Doc: "For access that could not be evaluated, the highest severity of a finding that it might hide.",
+			},
 		},
 	},
 }

@@ -18,6 +18,8 @@ type Evaluator struct {
 
 // layer is the merge of some policies about which there is no doubt.
 type layer struct {
+	// key is equal for layers of the same policies.
+	key     string
 	sources []*Source
 	entries map[target]*entry
 	// The lists have the entries again: all, those that may allow, and those that are contested.
@@ -77,6 +79,7 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 		return nil
 	}
 	l := newLayer(merged)
+	l.key = string(k)
 	v.layers[string(k)] = nil
 	if wasSeen { // to keep the layer of every token's own policies would take much memory
 		v.layers[string(k)] = l

@@ -187,8 +187,8 @@ func namesOf[T acl.Object](objects []T) []string {
 	return names
 }
 
-// spelledBy returns the names that some attributes would turn a pattern into.
-func spelledBy(pattern string, names []string) []string {
+// Spelling returns a regular expression for what attributes can turn a bind name into, if that has any.
+func Spelling(pattern string) (expression string, hasAttributes bool) {
 	literals := attribute.Split(pattern, -1)
 	if strings.Contains(strings.Join(literals, ""), "}") { // one expression is inside another
 		literals = outermostAttribute.Split(pattern, -1)
@@ -196,7 +196,13 @@ func spelledBy(pattern string, names []string) []string {
 	for i := range literals {
 		literals[i] = regexp.QuoteMeta(literals[i])
 	}
-	expression := regexp.MustCompile("(?is)^" + strings.Join(literals, ".*") + "$")
+	return "^" + strings.Join(literals, ".*") + "$", len(literals) > 1
+}
+
+// spelledBy returns the names that some attributes would turn a pattern into.
+func spelledBy(pattern string, names []string) []string {
+	spelling, _ := Spelling(pattern)
+	expression := regexp.MustCompile("(?is)" + spelling)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
 }
 

@@ -2,6 +2,7 @@ package access
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"keyward/internal/acl"
@@ -99,3 +100,14 @@ func (a *Access) IsCertain() bool { return a.Doubt().IsEmpty() }
 
 // IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
 func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
+
+// SourcesElsewhere returns the sources that hold only in other datacenters than the given one.
+func (a *Access) SourcesElsewhere(datacenter string) []*Source {
+	isHere := func(s *Source) bool {
+		return len(s.datacenters) == 0 || datacenter == "" || slices.Contains(s.datacenters, datacenter)
+	}
+	return slices.DeleteFunc(slices.Clone(a.holdings.sources), isHere)
+}
+
+// Datacenters returns those in which the source holds, or none if it holds in all.
+func (s *Source) Datacenters() []string { return s.datacenters }

@@ -3,8 +3,6 @@ package audit
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,11 +28,15 @@ type Options struct {
 	Waivers []Waiver
 	// FailOn is the least severity that fails the audit. If it is empty, none does.
 	FailOn Severity
+	// Strict also fails it if access that could not be evaluated might hide such a finding.
+	Strict bool
 }
 
 // Result is what an audit has found.
 type Result struct {
 	Input
+	// FailOn is as in the Options.
+	FailOn   Severity
 	Findings []Finding
 	Waived   []Waived
 	// UnusedWaivers match no finding.
@@ -42,12 +44,6 @@ type Result struct {
 	Skipped       []Skip
 	// Problems has a warning for each unused waiver, and an error if a finding reaches FailOn.
 	Problems diag.List
-}
-
-// Skip is a check that could not be made, or not in full. Its lack of findings means nothing.
-type Skip struct {
-	IDs    []ID
-	Reason diag.Text
 }
 
 // Count returns how many findings have a severity.
@@ -81,15 +77,11 @@ func Run(in Input, options Options) (*Result, error) {
 		Input:     in,
 		Options:   options,
 		collector: collector{byKey: map[subjectKey]*Finding{}},
-		byRules:   map[*acl.Rules]*access.Access{},
-		evaluator: access.NewEvaluator(in.Estate, in.Setting),
 		bindable:  access.Bindable(in.Estate),
-		logins:    access.LoginsOf(in.Estate, in.Setting.Datacenter),
 	}
 	a.powers = a.powersHere()
-	a.checkHolders()
-	a.checkOpenAccess()
-	a.checkLogins()
+	a.checkAccessInEachDatacenter()
+	a.checkExposedSecrets()
 	a.checkIgnoredRules()
 	a.checkLoosePrefixes()
 	a.checkUnused()
@@ -98,23 +90,52 @@ func Run(in Input, options Options) (*Result, error) {
 	a.noteOtherNamespaces()
 
 	kept, waived, unused := waive(a.findings, options.Waivers)
-	result := &Result{Input: in, Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped}
-	result.judge(options.FailOn)
+	result := &Result{
+		Input: in, FailOn: options.FailOn, Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped,
+	}
+	result.judge(options.Strict)
 	return result, nil
 }
 
-// judge fills in the Problems.
-func (r *Result) judge(failOn Severity) {
-	for _, waiver := range r.UnusedWaivers {
-		r.Problems.Warnf(waiver.At, "no finding has the id %s and the subject %q; correct the waiver, or remove it",
-			waiver.ID, waiver.Subject)
+// otherDatacenters stands for all those that an estate does not name.
+const otherDatacenters = "other datacenters"
+
+// checkAccessInEachDatacenter takes those that an estate names, unless it is known which one is meant.
+func (a *auditor) checkAccessInEachDatacenter() {
+	given := a.Setting
+	datacenters := a.Estate.Datacenters()
+	if !a.Offline || given.Datacenter != "" || len(datacenters) == 0 {
+		a.useSetting(given)
+		a.checkAccess()
+		return
 	}
-	passes := func(f Finding) bool { return !f.Severity.Reaches(failOn) }
-	if failing := slices.DeleteFunc(slices.Clone(r.Findings), passes); len(failing) > 0 {
-		first := failing[0]
-		r.Problems.Errorf(nil, "findings of %s severity or more: %d; fix them, or waive them. "+
-			"The first is %s, about %s: %s", failOn, len(failing), first.ID, first.Title(), first.Message)
+	datacenters = append(datacenters, otherDatacenters)
+	for _, datacenter := range datacenters {
+		setting := given
+		setting.Datacenter, a.datacenter = datacenter, datacenter
+		a.useSetting(setting)
+		a.checkAccess()
 	}
+	a.datacenter = ""
+	a.useSetting(given)
+	for _, f := range a.findings {
+		if len(f.Datacenters) == len(datacenters) {
+			f.Datacenters = nil
+		}
+	}
+}
+
+func (a *auditor) useSetting(setting acl.Setting) {
+	a.Setting = setting
+	a.evaluator = access.NewEvaluator(a.Estate, setting)
+	a.logins = access.LoginsOf(a.Estate, setting.Datacenter)
+	a.byRules = map[*acl.Rules]*access.Access{}
+}
+
+func (a *auditor) checkAccess() {
+	a.checkHolders()
+	a.checkOpenAccess()
+	a.checkLogins()
 }
 
 type auditor struct {
@@ -128,8 +149,6 @@ type auditor struct {
 	byRules   map[*acl.Rules]*access.Access
 	skipped   []Skip
 }
-
-func (a *auditor) skip(reason diag.Text, ids ...ID) { a.skipped = append(a.skipped, Skip{ids, reason}) }
 
 // holder is the tokens that have the same links, or else one kind of login.
 type holder struct {
@@ -148,17 +167,20 @@ func (h holder) String() string {
 // checkHolders makes the checks that are about a token's merged rules. It keeps none of those, as they can be large.
 func (a *auditor) checkHolders() {
 	merges, redundancy := newMerges(), newRedundancy()
-	var doubtful []holder
+	doubtful := map[Severity][]holder{}
 	check := func(h holder) {
+		isAdmin := a.checkAdmin(h)
 		if !h.IsCertain() {
-			doubtful = append(doubtful, h)
+			mayHide := a.mayHide(h, isAdmin)
+			doubtful[mayHide] = append(doubtful[mayHide], h)
 		}
-		if a.checkAdmin(h) {
+		if isAdmin {
 			return // whatever else it has is small beside that
 		}
 		allowing := h.Allowing()
 		a.checkPowers(h, allowing)
 		a.checkPiercedDenies(h, allowing)
+		a.checkDiscovery(h, allowing)
 	}
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](a.Estate), access.LinksOf) {
 		h := holder{Access: a.evaluator.Of(tokens[0]), tokens: tokens}
@@ -175,41 +197,8 @@ func (a *auditor) checkHolders() {
 	a.reportMerges(merges)
 	a.reportRedundancy(redundancy)
 	a.notePowersUnseen()
-	a.noteDoubts(doubtful)
-}
-
-func (a *auditor) noteDoubts(doubtful []holder) {
-	if len(doubtful) == 0 {
-		return
-	}
-	count := 0
-	for _, h := range doubtful {
-		count += max(1, len(h.tokens))
-	}
-	reason := diag.Textf("for %s, %s", doubtful[0], doubtful[0].Doubt())
-	if count > 1 {
-		reason = diag.Textf("the access of %d tokens or logins is partly unknown; %s", count, reason)
-	}
-	a.skip(reason, OpenAccess, LoginAdmin, Admin, PiercedDeny, SharedMerge, Powerful, RedundantRule, EmptyToken)
-}
-
-func (a *auditor) noteOtherDatacenters() {
-	isKnown := func(datacenter string) bool { return datacenter == a.Setting.Datacenter }
-	if others := slices.DeleteFunc(slices.Clone(a.Setting.Datacenters), isKnown); len(others) > 0 {
-		a.skip(diag.Textf("access was evaluated in %s only; audit %s too, with the option %s",
-			a.Setting.Datacenter, strings.Join(others, ", "), diag.Option("datacenter")),
-			OpenAccess, LoginAdmin, Admin, LoginOpen, Powerful)
-	}
-	for _, datacenter := range slices.Sorted(maps.Keys(a.Estate.Unreached)) {
-		reason := diag.Textf("the local tokens of %s could not be listed: %s", datacenter, a.Estate.Unreached[datacenter])
-		a.skip(reason, RedundantRule, UnusedPolicy, UnusedRole)
-	}
-}
-
-func (a *auditor) noteOtherNamespaces() {
-	if !a.Offline && !a.Inspection.Community {
-		a.skip(diag.Textf("the servers may be Consul Enterprise, and only one namespace and partition was read; "+
-			"audit each, with the options %s and %s", diag.Option("namespace"), diag.Option("partition")), IDs...)
+	for _, severity := range Severities {
+		a.noteDoubts(severity, doubtful[severity])
 	}
 }
 

@@ -77,11 +77,14 @@ func defaultToken(in *audit.Input) { in.Setting.Entrances.DefaultToken = token(i
 func twoDatacenters(in *audit.Input) {
 	in.Setting.Datacenter, in.Setting.Datacenters = "dc1", []string{"dc1", "dc2"}
 }
+func withSecret(in *audit.Input) { token(in, "t").Secret = uuid }
+
 func unreached(in *audit.Input) {
 	in.Estate.Unreached = map[string]diag.Text{"dc2": diag.Plain("down")}
 }
 
 const (
+	uuid       = "5d6a3b1c-1b7e-4c55-9d0a-6e2f8b1c4d77"
 	admins     = "roles: [{name: admins, policies: [global-management]}, {name: team-a}], "
 	agent      = "{name: t, node_identities: [{node_name: n1, datacenter: dc1}]}"
 	longRemark = "  # This folder holds the credentials of the payment provider, which no application may read, whatever else it may do.\n"
@@ -93,12 +96,27 @@ var examples = map[audit.ID]map[string]example{
 		"through a role":        {estate: admins + "tokens: [{name: t, roles: [admins]}]", want: "high t"},
 		"a level in upper case": {rules: `acl = "WRITE"`, want: "high t"},
 		"acl read":              {rules: `acl = "read"`},
-		"a deny beside it":      {estate: holding(`acl = "write"`, `acl = "deny"`)},
+		"denied in one datacenter only": {estate: `policies: [{name: p, rules: [{acl: write}]}, {name: q, valid_datacenters: [dc1], rules: [{acl: deny}]}],
+			tokens: [{name: t, policies: [p, q]}]`, want: "high t"},
+		"a deny beside it": {estate: holding(`acl = "write"`, `acl = "deny"`)},
 	},
 	audit.LoginAdmin: {
 		"a fixed role":          {estate: admins + binding("value.team == ops", "role", "admins"), want: "high sso/b"},
 		"any role":              {estate: admins + binding("value.team != x", "role", "${value.team}"), want: "high sso/b"},
 		"a prefix that is safe": {estate: admins + binding("value.team != x", "role", "team-${value.team}")},
+	},
+	audit.ExposedSecret: {
+		"in a description":    {estate: "roles: [{name: r, description: use " + uuid + "}], tokens: [{name: t}]", cluster: withSecret, want: "high r"},
+		"in a comment":        {rules: "acl = \"read\" # " + strings.ToUpper(uuid), cluster: withSecret, want: "high p"},
+		"without its hyphens": {rules: `key "a` + strings.ReplaceAll(uuid, "-", "") + `" { policy = "read" }`, cluster: withSecret, want: "high p"},
+		"another UUID":        {rules: `key "6` + uuid[1:] + `" { policy = "read" }`, cluster: withSecret},
+	},
+	audit.BlindDiscovery: {
+		"no node":             {rules: `service_prefix "" { policy = "read" }`, want: "low t"},
+		"one node":            {rules: `service_prefix "" { policy = "read" } node "n1" { policy = "write" }`},
+		"only registers":      {rules: `service "web" { policy = "write" }`},
+		"keeps intentions":    {rules: `service "web" { policy = "read" intentions = "write" }`},
+		"under default allow": {rules: `service_prefix "" { policy = "read" }`, cluster: defaultAllow},
 	},
 	audit.LoginOpen: {
 		"no selector": {estate: binding("", "service", "web"), want: "medium sso/b"},
@@ -110,28 +128,37 @@ var examples = map[audit.ID]map[string]example{
 		"reads all keys":      {estate: anonymous(`key_prefix "" { policy = "read" }`), want: "high anonymous"},
 		"reads one folder":    {estate: anonymous(`key_prefix "public/" { policy = "read" }`), want: "medium anonymous"},
 		"operator, once":      {estate: anonymous(`operator = "write"`), want: "high anonymous"},
+		"the gossip key":      {estate: anonymous(`keyring = "read"`), want: "high anonymous"},
 		"an administrator":    {estate: anonymous(`acl = "write" key "a" { policy = "write" }`), want: "high anonymous"},
 		"the default token":   {rules: `key "a" { policy = "write" }`, cluster: defaultToken, want: "high tokenless"},
 		"only what DNS needs": {estate: anonymous(`service_prefix "" { policy = "read" } node_prefix "" { policy = "read" }`)},
 		"an ordinary token":   {rules: `key_prefix "" { policy = "write" }`},
 	},
 	audit.Powerful: {
-		"operator write":          {rules: `operator = "write"`, want: "medium p"},
-		"the gossip key":          {rules: `keyring = "read"`, want: "medium p"},
-		"all services":            {rules: `service_prefix "" { policy = "write" }`, want: "medium p"},
-		"some services":           {rules: `service_prefix "web-" { policy = "write" }`, want: "low p"},
-		"Vault's keys":            {rules: `key_prefix "" { policy = "write" }`, want: "medium p"},
-		"a template":              {estate: "roles: [{name: r, templated_policies: [builtin/nomad-client]}], tokens: [{name: t, roles: [r]}]", want: "medium r, low r"},
-		"script checks":           {rules: `service "web" { policy = "write" }`, cluster: scriptChecks, want: "high cluster"},
-		"remote exec":             {rules: `event "_rexec" { policy = "write" } key_prefix "_rexec/" { policy = "write" }`, cluster: remoteExec, want: "high cluster"},
-		"half of remote exec":     {rules: `event "_rexec" { policy = "write" }`, cluster: remoteExec},
-		"one service":             {rules: `service "web" { policy = "write" }`},
-		"Vault's keys are denied": {rules: `key_prefix "" { policy = "write" } key_prefix "vault/" { policy = "deny" }`},
+		"operator write":             {rules: `operator = "write"`, want: "medium p"},
+		"the gossip key":             {rules: `keyring = "read"`, want: "medium p"},
+		"all services":               {rules: `service_prefix "" { policy = "write" }`, want: "medium p"},
+		"some services":              {rules: `service_prefix "web-" { policy = "write" }`, want: "low p"},
+		"Vault's keys":               {rules: `key_prefix "" { policy = "write" }`, want: "medium p"},
+		"a template":                 {estate: "roles: [{name: r, templated_policies: [builtin/nomad-client]}], tokens: [{name: t, roles: [r]}]", want: "medium r"},
+		"script checks":              {rules: `service "web" { policy = "write" }`, cluster: scriptChecks, want: "high cluster"},
+		"remote exec":                {rules: `event "_rexec" { policy = "write" } key_prefix "_rexec/" { policy = "write" }`, cluster: remoteExec, want: "high cluster"},
+		"half of remote exec":        {rules: `event "_rexec" { policy = "write" }`, cluster: remoteExec},
+		"one service":                {rules: `service "web" { policy = "write" }`},
+		"a part of Vault's keys":     {rules: `key_prefix "vault/logical/" { policy = "write" }`, want: "medium p"},
+		"an agent with no name":      {rules: `agent "" { policy = "write" }`},
+		"reads every agent":          {rules: `agent_prefix "" { policy = "read" }`},
+		"the policy's own name":      {rules: `service_prefix "p-" { policy = "write" }`},
+		"the token's own name":       {rules: `node_prefix "t" { policy = "write" }`},
+		"the start of a longer word": {rules: `service_prefix "pay" { policy = "write" }`, want: "low p"},
+		"in one datacenter":          {estate: "policies: [{name: p, valid_datacenters: [dc1], rules: [{operator: write}]}], tokens: [{name: t, policies: [p]}]", want: "medium p"},
+		"Vault's keys are denied":    {rules: `key_prefix "" { policy = "write" } key_prefix "vault/" { policy = "deny" }`},
 	},
 	audit.IgnoredRule: {
 		"a misspelt deny":               {rules: `key_prefx "secret/" { policy = "deny" }`, want: "high p"},
 		"a misspelt deny with comments": {rules: "key_prefx \"secret/\" {\n" + longRemark + longRemark + "  policy = \"deny\"\n}", want: "high p"},
 		"a misspelt deny in JSON":       {rules: `{"key_prefx": {"secret/": {"policy": "deny"}}}`, want: "high p"},
+		"an agent with no name":         {rules: `agent "" { policy = "write" }`, want: "medium p"},
 		"a misspelt allow":              {rules: `key_prefx "app/" { policy = "read" }`, want: "medium p"},
 		"a harmless slip beside a deny": {rules: `key_prefx "app/" { policy = "read" } key "a" { policy = "deny" }`, want: "medium p"},
 		"a harmless slip inside a deny": {rules: `key "a" { policy = "deny" note = "old" }`, want: "medium p"},

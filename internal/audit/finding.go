@@ -16,26 +16,28 @@ type ID string
 
 // The checks.
 const (
-	Admin         ID = "admin"
-	LoginAdmin    ID = "login-admin"
-	LoginOpen     ID = "login-open"
-	OpenAccess    ID = "open-access"
-	Powerful      ID = "powerful"
-	IgnoredRule   ID = "ignored-rule"
-	PiercedDeny   ID = "pierced-deny"
-	SharedMerge   ID = "shared-merge"
-	LoosePrefix   ID = "loose-prefix"
-	RedundantRule ID = "redundant-rule"
-	UnusedPolicy  ID = "unused-policy"
-	UnusedRole    ID = "unused-role"
-	EmptyToken    ID = "empty-token"
-	StaleToken    ID = "stale-token"
+	Admin          ID = "admin"
+	LoginAdmin     ID = "login-admin"
+	LoginOpen      ID = "login-open"
+	OpenAccess     ID = "open-access"
+	Powerful       ID = "powerful"
+	IgnoredRule    ID = "ignored-rule"
+	PiercedDeny    ID = "pierced-deny"
+	SharedMerge    ID = "shared-merge"
+	LoosePrefix    ID = "loose-prefix"
+	RedundantRule  ID = "redundant-rule"
+	UnusedPolicy   ID = "unused-policy"
+	UnusedRole     ID = "unused-role"
+	EmptyToken     ID = "empty-token"
+	StaleToken     ID = "stale-token"
+	ExposedSecret  ID = "exposed-secret"
+	BlindDiscovery ID = "blind-discovery"
 )
 
 // IDs lists the checks in the order of a report.
 var IDs = []ID{
-	OpenAccess, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful, LoosePrefix,
-	RedundantRule, UnusedPolicy, UnusedRole, EmptyToken, StaleToken,
+	OpenAccess, ExposedSecret, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful,
+	LoosePrefix, BlindDiscovery, RedundantRule, UnusedPolicy, UnusedRole, EmptyToken, StaleToken,
 }
 
 // Severity is how much a finding matters.
@@ -84,17 +86,19 @@ func subjectOf(o acl.Object) Subject {
 // Evidence is the rule behind a finding. Any field may be empty.
 type Evidence struct {
 	Rule, Source string
-	// Name is the one in the rule, and Example is a name to which the finding applies.
-	Name, Example string
+	// Parsed is the rule, if it is one that Consul reads.
+	Parsed rules.Rule
+	// Example is a name to which the finding applies.
+	Example string
 }
 
 func evidenceOf(d access.Decision) Evidence {
 	rule, source := d.Rule()
-	return Evidence{rule.String(), source.String(), rule.Name, d.Name}
+	return Evidence{rule.String(), source.String(), rule, d.Name}
 }
 
 func evidenceIn(source *access.Source, rule rules.Rule, example string) Evidence {
-	return Evidence{rule.String(), source.Title(), rule.Name, example}
+	return Evidence{rule.String(), source.Title(), rule, example}
 }
 
 // Finding is one thing that is wrong, or worth a look.
@@ -109,6 +113,8 @@ type Finding struct {
 	Evidence Evidence
 	// Tokens are those that it concerns.
 	Tokens []*acl.Token
+	// Datacenters are those in which it was found, if an audit of several has not found it in all.
+	Datacenters []string
 	// cause is a comparable value that tells apart the findings of one check that have the same rule as evidence.
 	cause any
 }
@@ -137,6 +143,8 @@ func (f *Finding) causeKey() causeKey {
 type collector struct {
 	findings []*Finding
 	byKey    map[subjectKey]*Finding
+	// datacenter is noted in each finding, unless it is empty.
+	datacenter string
 }
 
 type subjectKey struct {
@@ -150,7 +158,11 @@ func (c *collector) add(f Finding, tokens ...*acl.Token) {
 		c.byKey[key] = &f
 		c.findings = append(c.findings, &f)
 	}
-	c.byKey[key].Tokens = append(c.byKey[key].Tokens, tokens...)
+	kept := c.byKey[key]
+	kept.Tokens = append(kept.Tokens, tokens...)
+	if c.datacenter != "" && !slices.Contains(kept.Datacenters, c.datacenter) {
+		kept.Datacenters = append(kept.Datacenters, c.datacenter)
+	}
 }
 
 // addForEach makes each token the subject of a finding.
@@ -192,6 +204,11 @@ func groupOf(alike []*Finding) Finding {
 	for _, f := range alike {
 		group.Members = append(group.Members, f.Subject.Name)
 		group.Tokens = append(group.Tokens, f.Tokens...)
+		if f.Datacenters == nil || group.Datacenters == nil {
+			group.Datacenters = nil
+		} else {
+			group.Datacenters = acl.Sorted(slices.Concat(group.Datacenters, f.Datacenters))
+		}
 	}
 	group.Subject.Name = fmt.Sprintf("%d %s", len(alike), pluralOf(group.Subject.Kind))
 	return group

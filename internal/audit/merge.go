@@ -85,7 +85,7 @@ func (a *auditor) reportMerges(m *merges) {
 			}
 			a.add(Finding{
 				ID: SharedMerge, Severity: Medium, Subject: subjectOf(l.policy), cause: l.merged,
-				Evidence: Evidence{l.rule.String(), acl.Title(l.policy), l.rule.Name, own.ExampleOf(l.rule.Target)},
+				Evidence: Evidence{l.rule.String(), acl.Title(l.policy), l.rule, own.ExampleOf(l.rule.Target)},
 				Message: diag.Textf("After a request by %s, a fault in Consul's cache can turn this rule into %s "+
 					"for the policy's other holders.", l.lender, l.merged),
 				Fix: fmt.Sprintf("Let %s have only one rule for %s, for instance through a copy of this policy without it. "+

@@ -45,7 +45,7 @@ func grantOf(a *access.Access, q access.Question) (grant, bool) {
 		for _, rule := range source.Rules.Set().Rules {
 			level := rules.Level(strings.ToLower(string(rule.Policy)))
 			if rule.Resource == q.Resource && level != rules.Deny && rules.Stronger(level, q.Level) == level {
-				evidence := Evidence{Rule: rule.String(), Source: source.String()}
+				evidence := Evidence{Rule: rule.String(), Source: source.String(), Parsed: rule}
 				return grant{rule, evidence, diag.Textf(" Whether that holds here is %s.", d.Reason())}, true
 			}
 		}
@@ -73,7 +73,7 @@ func (a *auditor) checkLogins() {
 		}
 		if g, found := grantOf(a.evaluator.Of(login.Token), access.Administration); found {
 			a.add(Finding{
-				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence, cause: login.Token,
+				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence, cause: login.String(),
 				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
 				Fix:     loginAdminFix(login.Rule),
 			})
@@ -112,8 +112,8 @@ func (a *auditor) checkOpenAccess() {
 			Fix: `Give each client a token (keyward learn finds its rules), and then set default_policy = "deny".`,
 		})
 	case release.Unknown:
-		a.skip(diag.Textf("the servers' default policy could not be learned; %s", diag.Set(diag.Option("default_policy"))),
-			OpenAccess, EmptyToken)
+		reason := diag.Textf("the servers' default policy could not be learned; %s", diag.Set(diag.Option("default_policy")))
+		a.skipAccess(High, reason, OpenAccess, EmptyToken)
 	case release.No:
 	}
 	if anonymous := a.Estate.Token(acl.AnonymousID); anonymous != nil {
@@ -124,7 +124,7 @@ func (a *auditor) checkOpenAccess() {
 		a.skip(diag.Plain("an agent's default token, which requests without a token act as, "+
 			"can be seen only on a cluster"), OpenAccess)
 	case err != nil:
-		a.skip(diag.Textf("%v", err), OpenAccess)
+		a.skipAccess(High, diag.Textf("%v", err), OpenAccess)
 	case token != nil && token.ID != acl.AnonymousID:
 		who := fmt.Sprintf("Through the agent's default %s, anybody who can reach the agent", acl.Title(token))
 		const fix = "Give the agent a default token that can only read services and nodes, or none"

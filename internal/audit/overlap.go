@@ -119,7 +119,7 @@ func (a *auditor) checkSiblings(loose namedKey, keys []namedKey) {
 		}
 		a.add(Finding{
 			ID: LoosePrefix, Severity: severity, Subject: subjectOf(loose.policy),
-			Evidence: Evidence{loose.String(), acl.Title(loose.policy), loose.Name, folder},
+			Evidence: Evidence{loose.String(), acl.Title(loose.policy), loose.Rule, folder},
 			Message: diag.Textf("The prefix does not end in a slash, so it also covers the folder %q, which %s names.",
 				folder, acl.Title(other.policy)),
 			Fix: fix,

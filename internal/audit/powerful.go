@@ -2,6 +2,7 @@ package audit
 
 import (
 	"slices"
+	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
@@ -28,15 +29,15 @@ func oneKey(name string, level rules.Level) access.Question {
 	return access.Question{Resource: rules.Key, Region: access.Region{Name: name}, Level: level}
 }
 
+var vaultsKeys = access.Question{
+	Resource: rules.Key, Region: access.Region{Name: "vault/", Prefix: true}, Level: rules.Write,
+}
+
 // powers has the stronger level of a resource first. Only the first that a rule gives is reported.
 var powers = []power{
 	{
 		Question: access.AnyName(rules.Agent, rules.Write), severity: Medium, fix: keepApart,
 		reach: "Agent write can replace an agent's tokens, its default token included, and make it leave or join.",
-	},
-	{
-		Question: access.AnyName(rules.Agent, rules.Read), severity: Low, onlyPrefixes: true, fix: nameEach,
-		reach: "Agent read can follow an agent's log, which has the URLs and key names of other clients.",
 	},
 	{
 		Question: access.AnyName(rules.Operator, rules.Write), severity: Medium, fix: keepApart,
@@ -80,7 +81,7 @@ var powers = []power{
 		reach: "Query write can store a token in a prepared query, which lends its reads to anybody who runs that.",
 	},
 	{
-		Question: oneKey("vault/core/lock", rules.Write), severity: Medium,
+		Question: vaultsKeys, severity: Medium,
 		reach: "This can overwrite or delete what Vault stores in Consul by default, its leader lock included.",
 		fix:   `Narrow the rule, or deny key_prefix "vault/" beside it. If this is Vault's own policy, waive it.`,
 	},
@@ -118,8 +119,7 @@ func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 		for _, d := range h.OpenCases(p.Question) {
 			rule, source := d.Rule()
 			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
-			isWide := rule.Prefix || !p.onlyPrefixes
-			if !isOwnRule || !isWide || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
+			if !isOwnRule || !p.isIn(rule) || h.isNamedBy(rule, source) || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
 				continue
 			}
 			reported[use{p.Resource, rule.Target}] = true
@@ -132,6 +132,23 @@ func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 		}
 	}
 	a.checkCommands(h)
+}
+
+// isIn is false for a rule that is too narrow for the power. An exact rule for the empty name matches nothing.
+func (p power) isIn(rule rules.Rule) bool {
+	return rule.Prefix || !p.onlyPrefixes && (rule.Name != "" || !rule.Resource.IsNamed())
+}
+
+// isNamedBy reports whether a rule's prefix starts with its holder's own name, as web- does in the policy web.
+func (h holder) isNamedBy(rule rules.Rule, source *access.Source) bool {
+	startsWith := func(name string) bool {
+		rest, found := strings.CutPrefix(rule.Name, name)
+		return found && name != "" && (rest == "" || strings.ContainsAny(rest[:1], "-_./"))
+	}
+	isForeign := func(token *acl.Token) bool { return !startsWith(token.Label()) }
+	isOwn := startsWith(source.Name) || source.Role != nil && startsWith(source.Role.Name) ||
+		len(h.tokens) > 0 && !slices.ContainsFunc(h.tokens, isForeign)
+	return rule.Prefix && isOwn
 }
 
 // addForSource makes the object in which a source is written the subject of a finding.

@@ -106,7 +106,7 @@ func (a *auditor) reportRedundancy(r *redundancy) {
 		for _, rule := range r.spare[policy] {
 			a.add(Finding{
 				ID: RedundantRule, Severity: Low, Subject: subjectOf(policy),
-				Evidence: Evidence{Rule: rule.String(), Source: acl.Title(policy), Name: rule.Name, Example: rule.Name},
+				Evidence: Evidence{Rule: rule.String(), Source: acl.Title(policy), Parsed: rule.Rule, Example: rule.Name},
 				Message: diag.Textf("No token that holds the policy needs this rule. For %s, %s in %s decides in the same way.",
 					acl.Title(r.held[policy][0]), rule.cover, rule.coverFrom.Title()),
 				Fix: "Remove the rule.",

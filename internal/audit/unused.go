@@ -39,7 +39,7 @@ func (a *auditor) checkUnused() {
 			a.add(Finding{
 				ID: id, Severity: Low, Subject: subjectOf(o),
 				Message: diag.Textf("Nothing%s links to the %s, and no binding rule can hand it out.", where, o.Kind()),
-				Fix:     "Remove it.",
+				Fix:     "Remove it, unless another issuer of tokens links to it by name, as Vault's secrets engine does.",
 			})
 		}
 	}
@@ -151,4 +151,29 @@ func (a *auditor) nodesOf(token *acl.Token) (nodes []string) {
 		}
 	}
 	return nodes
+}
+
+// checkDiscovery finds who may read services but no node. A rule that writes a service or its intentions has another use.
+func (a *auditor) checkDiscovery(h holder, allowing []access.Merged) {
+	isForDiscovery := func(m access.Merged) bool {
+		return m.Resource == rules.Service && m.Policy == rules.Read && m.Intentions != rules.Write
+	}
+	i := slices.IndexFunc(allowing, isForDiscovery)
+	if i < 0 || !h.IsCertain() || a.datacenter == otherDatacenters && !h.IsSameEverywhere() {
+		return
+	}
+	if _, seesNodes := h.MayHave(access.AnyName(rules.Node, rules.Read)); seesNodes {
+		return
+	}
+	f := Finding{
+		ID: BlindDiscovery, Severity: Low, Evidence: evidenceIn(allowing[i].From, allowing[i].Rule, ""),
+		Message: diag.Plain("It may read services but no node, so DNS and the catalog give it empty answers, with no error."),
+		Fix:     `Add node_prefix "" with read. If it never looks a service up, remove the rule.`,
+	}
+	if h.login == nil {
+		a.addForEach(f, h.tokens)
+		return
+	}
+	f.Subject = subjectOf(h.login.Rule)
+	a.add(f)
 }

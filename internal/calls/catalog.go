@@ -106,13 +106,13 @@ func readAllOfTheCatalog(m *mapper) {
 }
 
 func proxies(m *mapper) {
+	m.shows(rules.Service, m.rest)
 	m.showsProxies(m.rest)
 	m.lists(rules.Node)
 }
 
 // showsProxies takes the usual name of a sidecar if it finds no proxy.
 func (m *mapper) showsProxies(service string) {
-	m.shows(rules.Service, service)
 	for _, name := range m.namesAt("/v1/catalog/connect/"+service, "#.ServiceName", service+sidecarSuffix) {
 		m.add(Need{Resource: rules.Service, Name: name, Level: rules.Read, Quiet: true})
 	}

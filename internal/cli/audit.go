@@ -59,11 +59,12 @@ func (a *auditArgs) run(s *session, operands []string) (output.Result, error) {
 	if err != nil {
 		return output.Result{}, err
 	}
-	shown := report.Audit{Result: done}
-	if a.format() != output.JSON { // that has the module's results, which a program may match
-		shown.HideLookalikes(&s.report.Secrets)
+	// An auditor's token cannot tell a secret from any other UUID, and a report is made to be passed on.
+	// JSON has the module's results, which a program may match.
+	if a.format() != output.JSON {
+		s.report.Secrets.HideLookalikes(audit.IsID(done.Estate))
 	}
-	return shown.Printed(s.Version), nil
+	return report.Audit{Result: done}.Printed(s.Version), nil
 }
 
 func (a *auditArgs) audit(s *session, operands []string) (*audit.Result, error) {

@@ -17,7 +17,7 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 	defer e.close(ctx)
 	estate, setting, err := e.survey(ctx, Scope{
 		Tokens:     func(estate *acl.Estate, _ acl.Entrances) []*acl.Token { return access.Everybody(estate) },
-		Unread:     audit.Unread,
+		Unread:     audit.ToRead,
 		WithLogins: true, WithEntrances: true, WithOtherDatacenters: true,
 	})
 	if err != nil {

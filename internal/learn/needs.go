@@ -68,18 +68,22 @@ func (u *usage) absorb(other *usage) {
 var varying = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}|[[:xdigit:]]{16,}|\d{10,}`)
 
 // wordAndTime is a word of the letters a to f, such as "feed", and then a timestamp.
-var wordAndTime = regexp.MustCompile(`^([a-fA-F]+)\d{10,}$`)
+var wordAndTime = regexp.MustCompile(`^([a-fA-F]{1,6})1\d{9}(?:\d{3}){0,3}$`)
 
 // fixedStart returns what comes before the varying part of a name. The letters a to f can end a word as well as
-// start a number. They count as varying, unless only digits follow, and the whole is not as long as a hash.
+// start a number. They count as fixed only before a timestamp, or before a number that is as long as a hash without them.
 func fixedStart(name string) (start string, found bool) {
 	at := varying.FindStringIndex(name)
 	if at == nil {
 		return "", false
 	}
 	start, part := name[:at[0]], name[at[0]:at[1]]
-	if match := wordAndTime.FindStringSubmatch(part); match != nil && len(part)%8 != 0 {
-		start += match[1]
+	if match := wordAndTime.FindStringSubmatch(part); match != nil {
+		return start + match[1], true
+	}
+	const stepOfHashLengths = 4
+	if word := part[:len(part)%stepOfHashLengths]; !strings.ContainsAny(word, "0123456789") {
+		return start + word, true
 	}
 	return start, true
 }

@@ -28,8 +28,8 @@ type Result struct {
 	Fields  func() Fields
 	// Comment may show the problems itself.
 	Comment func(problems []diag.Located) Comment
-	// Page must pass every text that comes from a user through clean.
-	Page func(clean func(diag.Worded) string) (string, error)
+	// Page must pass every text that comes from a user through mask, and show it only as text.
+	Page func(mask func(diag.Worded) string) (string, error)
 	// File, if there are no Lines, is the text. It is the content of a file, and has its own escapes.
 	File string
 	// Notes go to standard error in every format.
@@ -81,7 +81,7 @@ func (p Printer) printResult(result Result) (err error) {
 	case p.Format == Markdown && result.Comment != nil:
 		text = result.Comment(p.Report.Problems.Located()).render(c)
 	case p.Format == HTML && result.Page != nil:
-		text, err = result.Page(c.prose)
+		text, err = result.Page(c.masked)
 	case p.Format == Text && result.Lines != nil:
 		text = c.text(result.Lines(), p.Coloured)
 	case p.Format == Text:

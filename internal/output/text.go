@@ -66,7 +66,9 @@ func newCleaner(report *diag.Report) cleaner {
 	return cleaner{report.Secrets.Masker(), report.Secrets.FileMasker()}
 }
 
-func (c cleaner) prose(text diag.Worded) string { return diag.OneLine(c.mask(text.For(diag.Command))) }
+func (c cleaner) masked(text diag.Worded) string { return c.mask(text.For(diag.Command)) }
+
+func (c cleaner) prose(text diag.Worded) string { return diag.OneLine(c.masked(text)) }
 
 func (c cleaner) line(line Line) string {
 	if line.Style == Verbatim {

@@ -88,6 +88,9 @@ func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, ma
 		explained.note("The accessor in the line is empty. Consul leaves it so if no token was sent, " +
 			"or if the agent could not look the token up.")
 	}
+	if explained.Outcome == access.CallAllowed && r.What == refusal.Row {
+		explained.note("Consul may name only the node of a row whose service may not be read. Ask about the call itself.")
+	}
 	if explained.Outcome == access.CallAllowed {
 		explained.note("The token's rules allow it now. They may have changed since, an agent may have had older ones " +
 			"in its cache, or the call was made with another token or in another datacenter.")

@@ -4,7 +4,6 @@ package redact
 import (
 	"maps"
 	"net/url"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,22 +16,16 @@ const LongSecret = 16
 // Mask stands in the place of a secret.
 const Mask = "********"
 
-// UUID matches the form that most secrets have.
-var UUID = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
-
-const uuidLength = 36
-
-// IsUUID reports whether a whole text is a UUID.
-func IsUUID(text string) bool { return len(text) == uuidLength && UUID.MatchString(text) }
-
 // Secrets collects the values that no output may show. It is safe for concurrent use.
 type Secrets struct {
 	mutex sync.Mutex
-	// uuids are kept apart, in lower case, because a cluster can have many thousands of them.
+	// uuids are kept apart, by their digits, because a cluster can have many thousands of them.
 	uuids  map[string]bool
 	others []string
 	// suspects only look like secrets.
 	suspects []string
+	// isID is set if every UUID that it does not know is to be masked.
+	isID func(uuid string) bool
 }
 
 // Hide adds secrets to the collection.
@@ -46,7 +39,7 @@ func (s *Secrets) Hide(secrets ...string) {
 		switch secret = strings.TrimSpace(secret); {
 		case secret == "", secret == "anonymous": // the anonymous token's secret is this word, which messages need
 		case IsUUID(secret):
-			s.uuids[strings.ToLower(secret)] = true
+			s.uuids[Digits(secret)] = true
 		default:
 			s.others = append(s.others, secret)
 		}
@@ -66,7 +59,10 @@ func (s *Secrets) Suspect(text string) {
 
 // Include adds the secrets of a collection that nothing uses any more.
 func (s *Secrets) Include(other *Secrets) {
-	s.Hide(slices.AppendSeq(other.others, maps.Keys(other.uuids))...)
+	s.Hide(other.others...)
+	s.mutex.Lock()
+	maps.Copy(s.uuids, other.uuids)
+	s.mutex.Unlock()
 	for _, text := range other.suspects {
 		s.Suspect(text)
 	}
@@ -102,27 +98,7 @@ func (s *Secrets) masker(minLength int, withSuspects bool) func(string) string {
 		pairs = append(pairs, form, Mask)
 	}
 	replacer := strings.NewReplacer(pairs...)
-	return func(text string) string { return replacer.Replace(s.maskUUIDs(text)) }
-}
-
-// maskUUIDs looks up the text around each hyphen that could be the first of a UUID.
-func (s *Secrets) maskUUIDs(text string) string {
-	const firstHyphen, secondHyphen = 8, 13
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	var masked strings.Builder
-	copied := 0
-	for start := 0; start+uuidLength <= len(text); start++ {
-		candidate := text[start : start+uuidLength]
-		if candidate[firstHyphen] == '-' && candidate[secondHyphen] == '-' && s.uuids[strings.ToLower(candidate)] {
-			masked.WriteString(text[min(copied, start):start] + Mask)
-			copied = start + uuidLength
-		}
-	}
-	if copied == 0 {
-		return text
-	}
-	return masked.String() + text[copied:]
+	return func(text string) string { return s.maskLookalikes(replacer.Replace(s.maskUUIDs(text))) }
 }
 
 func formsOf(secret string) []string {

@@ -233,11 +233,11 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 		r.What = "a change of an intention"
 		r.addNeed(string(rules.Intention), "write", fields["destination"], false)
 	case has("dropping session"):
-		r.like(aRow, http.MethodGet, "session/info/"+fields["session"])
+		r.like(Row, http.MethodGet, "session/info/"+fields["session"])
 	case has("dropping") && fields["service"] != "":
-		r.What, r.Instance = aRow, Instance{Node: fields["node"], ServiceID: fields["service"]}
+		r.What, r.Instance = Row, Instance{Node: fields["node"], ServiceID: fields["service"]}
 	case has("dropping"):
-		r.What = aRow
+		r.What = Row
 		for _, resource := range []string{"node", "event"} {
 			if name := fields[resource]; name != "" {
 				r.addNeed(resource, "read", name, true)
@@ -246,4 +246,5 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 	}
 }
 
-const aRow = "a row of an answer"
+// Row is the What of a line about a row that was left out.
+const Row = "a row of an answer"

@@ -10,7 +10,6 @@ import (
 	"keyward/internal/audit"
 	"keyward/internal/diag"
 	"keyward/internal/output"
-	"keyward/internal/redact"
 )
 
 // Audit shows what an audit has found.
@@ -34,7 +33,11 @@ func (a Audit) Fields() Fields {
 		unused = append(unused, Fields{"id": w.ID, "subject": w.Subject, "reason": w.Reason})
 	}
 	for _, s := range a.Skipped {
-		skipped = append(skipped, Fields{"ids": s.IDs, "reason": s.Reason})
+		fields := Fields{"ids": s.IDs, "reason": s.Reason}
+		if s.MayHide != "" {
+			fields["may_hide"] = s.MayHide
+		}
+		skipped = append(skipped, fields)
 	}
 	summary := Fields{}
 	for _, severity := range audit.Severities {
@@ -58,6 +61,9 @@ func findingFields(f audit.Finding) Fields {
 		"tokens":      tokenNames(f, maxTokens),
 		"token_count": len(f.Tokens),
 	}
+	if f.Datacenters != nil {
+		fields["datacenters"] = f.Datacenters
+	}
 	if f.Members != nil {
 		fields["subjects"] = f.Members
 	}
@@ -66,18 +72,6 @@ func findingFields(f audit.Finding) Fields {
 
 func tokenNames(f audit.Finding, most int) []string {
 	return access.Change{Tokens: f.Tokens[:min(most, len(f.Tokens))]}.Names()
-}
-
-// HideLookalikes treats as secret each UUID in a token's label that is no accessor. People paste
-// secrets there, an auditor's token cannot tell, and a report is made to be passed on.
-func (a Audit) HideLookalikes(secrets *redact.Secrets) {
-	for _, token := range acl.All[*acl.Token](a.Estate) {
-		for _, uuid := range redact.UUID.FindAllString(token.Label(), -1) {
-			if a.Estate.Token(uuid) == nil {
-				secrets.Hide(uuid)
-			}
-		}
-	}
 }
 
 // verdict is the whole audit in one line. It never calls an audit clean that has skipped a check.
@@ -89,6 +83,13 @@ func (a Audit) verdict() string {
 	}
 	if len(a.Skipped) > 0 {
 		verdict += " Some checks were skipped."
+	}
+	switch {
+	case a.FailOn == "" || a.Problems.HasErrors():
+	case len(a.Hiding()) > 0:
+		verdict += " The gate passes only because it is not strict: unknown access might hide a finding that fails it."
+	case len(a.Skipped) > 0:
+		verdict += " The gate passes without them."
 	}
 	return verdict
 }
@@ -106,7 +107,7 @@ func describeEvidence(e audit.Evidence) string {
 		return e.Rule + e.Source
 	}
 	text := e.Rule + " in " + e.Source
-	if e.Example != "" && e.Example != e.Name {
+	if e.Example != "" && e.Example != e.Parsed.Name {
 		text += fmt.Sprintf(", for example on %q", e.Example)
 	}
 	return text
@@ -153,6 +154,9 @@ func findingLines(f audit.Finding) []output.Line {
 	if concerned := describeConcerned(f); concerned != "" {
 		lines = append(lines, output.Linef("  %s", concerned))
 	}
+	if f.Datacenters != nil {
+		lines = append(lines, output.Linef("  Only in: %s", strings.Join(f.Datacenters, ", ")))
+	}
 	return append(lines, output.Linef("  Fix: %s", f.Fix))
 }
 
@@ -172,7 +176,7 @@ func (a Audit) waivedLines(prefix string) (lines []output.Line) {
 
 // Printed is the audit as a command prints it.
 func (a Audit) Printed(version string) output.Result {
-	page := func(clean func(diag.Worded) string) (string, error) { return a.page(version, clean) }
+	page := func(mask func(diag.Worded) string) (string, error) { return a.page(version, mask) }
 	return output.Result{Lines: a.lines, Fields: a.Fields, Comment: a.comment, Page: page}
 }
 

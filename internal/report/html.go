@@ -2,7 +2,7 @@ package report
 
 import (
 	"crypto/sha256"
-	_ "embed" // for the parts of the page
+	"embed" // for the parts of the page
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -21,9 +21,23 @@ var (
 	pageHTML string
 	//go:embed page/audit.css
 	pageCSS string
-	//go:embed page/audit.js
-	pageScript string
+	//go:embed page/*.js
+	scripts embed.FS
 )
+
+// scriptOrder has each file of the page's script after those that it uses when it starts.
+var scriptOrder = []string{"elements", "rules", "findings", "question", "rows", "panel", "start"}
+
+func pageScript() (script string, err error) {
+	for _, name := range scriptOrder {
+		part, err := scripts.ReadFile("page/" + name + ".js")
+		if err != nil {
+			return "", err
+		}
+		script += string(part)
+	}
+	return script, nil
+}
 
 // page is all that the script shows. Users' text reaches the page only through it, and the script sets it as text.
 type page struct {
@@ -36,9 +50,14 @@ type page struct {
 type pageFinding struct {
 	ID       audit.ID       `json:"id"`
 	Severity audit.Severity `json:"severity"`
-	Subject  string         `json:"subject"`
-	Message  string         `json:"message"`
-	Evidence string         `json:"evidence"`
+	// Kind comes before Subject, which is a name as it is written.
+	Kind    string `json:"kind"`
+	Subject string `json:"subject"`
+	Message string `json:"message"`
+	// Rule is the index of one that comes before Evidence, if there is one.
+	Rule        *int   `json:"rule,omitempty"`
+	Evidence    string `json:"evidence"`
+	Datacenters string `json:"datacenters,omitempty"`
 	// Names are those of the subjects or tokens that Subject does not name.
 	Names []string `json:"names"`
 	Fix   string   `json:"fix"`
@@ -49,45 +68,57 @@ type pageFinding struct {
 }
 
 // page returns the audit as one HTML file that loads nothing.
-func (a Audit) page(version string, clean func(diag.Worded) string) (string, error) {
-	text := func(s string) string { return clean(diag.Plain(s)) }
+func (a Audit) page(version string, mask func(diag.Worded) string) (string, error) {
 	p := page{Facts: a.facts(version), Findings: []pageFinding{}, Skipped: [][2]string{}}
-	p.matrix = newMatrix(a.Input, clean)
-	add := func(f audit.Finding, waiver string) {
-		names := slices.Clone(f.Members)
-		if names == nil && f.Subject.Kind != acl.TokenKind.Key() && len(f.Tokens) > 0 {
-			names = slices.Compact(tokenNames(f, len(f.Tokens)))
-		}
-		for i := range names {
-			names[i] = text(names[i])
-		}
-		row := -1
-		if len(f.Tokens) > 0 && f.Tokens[0].Elsewhere == "" {
-			row = p.rowOf[f.Tokens[0]]
-		}
-		p.Findings = append(p.Findings, pageFinding{
-			ID: f.ID, Severity: f.Severity, Subject: text(titleOf(f)), Message: clean(f.Message), Fix: text(f.Fix),
-			Evidence: text(describeEvidence(f.Evidence)), Names: names,
-			Waiver: text(waiver), Row: row,
-		})
-	}
+	p.matrix = newMatrix(a.Input, mask)
 	for _, f := range a.Findings {
-		add(f, "")
+		p.addFinding(f, "")
 	}
 	for _, waived := range a.Waived {
-		add(waived.Finding, waived.Reason)
+		p.addFinding(waived.Finding, waived.Reason)
 	}
 	for _, s := range a.Skipped {
-		p.Skipped = append(p.Skipped, [2]string{joinIDs(s.IDs), clean(s.Reason)})
+		p.Skipped = append(p.Skipped, [2]string{joinIDs(s.IDs), mask(s.Reason)})
 	}
 	data, err := json.Marshal(p) // it escapes < and >, so nothing can end the script element
 	if err != nil {
 		return "", err
 	}
-	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashOf(pageCSS), hashOf(pageScript))
+	script, err := pageScript()
+	if err != nil {
+		return "", err
+	}
+	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashOf(pageCSS), hashOf(script))
 	parts := strings.NewReplacer(
-		"{{policy}}", policy, "{{style}}", pageCSS, "{{script}}", pageScript, "{{data}}", string(data))
+		"{{policy}}", policy, "{{style}}", pageCSS, "{{script}}", script, "{{data}}", string(data))
 	return parts.Replace(pageHTML), nil
+}
+
+func (p *page) addFinding(f audit.Finding, waiver string) {
+	added := pageFinding{
+		ID: f.ID, Severity: f.Severity, Subject: p.text(f.Subject.Name), Message: p.mask(f.Message), Fix: p.text(f.Fix),
+		Evidence: p.text(describeEvidence(f.Evidence)), Datacenters: p.text(strings.Join(f.Datacenters, ", ")),
+		Waiver: p.text(waiver), Row: -1,
+	}
+	names := f.Members
+	if names == nil && f.Subject.Kind != "cluster" {
+		added.Kind = strings.ReplaceAll(f.Subject.Kind, "_", " ")
+	}
+	if names == nil && f.Subject.Kind != acl.TokenKind.Key() {
+		names = slices.Compact(tokenNames(f, len(f.Tokens)))
+	} else if names == nil && len(f.Tokens) > 1 {
+		added.Kind = fmt.Sprintf("%d tokens", len(f.Tokens))
+	}
+	for _, name := range names {
+		added.Names = append(added.Names, p.text(name))
+	}
+	if f.Evidence.Parsed.Resource != "" {
+		added.Rule, added.Evidence = new(p.addRule(f.Evidence.Parsed)), p.text(" in "+f.Evidence.Source)
+	}
+	if len(f.Tokens) > 0 && f.Tokens[0].Elsewhere == "" {
+		added.Row = p.rowOf[f.Tokens[0]]
+	}
+	p.Findings = append(p.Findings, added)
 }
 
 func hashOf(source string) string {

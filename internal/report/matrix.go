@@ -25,31 +25,49 @@ type matrix struct {
 	Governing map[rules.Resource][]rules.Resource `json:"governing"`
 	Routes    table[route]                        `json:"routes"`
 	Sources   table[source]                       `json:"sources"`
+	Rules     table[pageRule]                     `json:"rules"`
+	Rulings   table[ruling]                       `json:"rulings"`
+	Groups    table[[]int]                        `json:"groups"`
+	// Levels has those of each resource, and Named the resources that have names.
+	Levels map[rules.Resource][]rules.Level `json:"levels"`
+	Named  []rules.Resource                 `json:"named"`
+	// Unseen are the ways in whose access is not known at all.
+	Unseen []string `json:"unseen"`
 	// Conditions are those of binding rules, and Ways are lists of them.
 	Conditions table[string] `json:"conditions"`
 	Ways       table[[]int]  `json:"ways"`
 
 	in        audit.Input
-	clean     func(diag.Worded) string
+	mask      func(diag.Worded) string
 	rowOf     map[*acl.Token]int
 	evaluator *access.Evaluator
 }
 
 // row is a token, the tokens that like logins have made, or a way in that has no token yet.
 type row struct {
-	Name    string      `json:"name"`
-	Note    string      `json:"note,omitempty"`
-	Facts   [][2]string `json:"facts"`
-	Profile int         `json:"profile"`
+	Name     string      `json:"name"`
+	Note     string      `json:"note,omitempty"`
+	Accessor string      `json:"accessor,omitempty"`
+	Facts    [][2]string `json:"facts"`
+	Profile  int         `json:"profile"`
 	// Way lists the binding rules through which logins get this access, if there are several.
-	Way    *int `json:"way,omitempty"`
-	tokens []*acl.Token
+	Way *int `json:"way,omitempty"`
+	// Members has the accessor and the description of each token, if the row stands for those of logins.
+	Members [][2]string `json:"members,omitempty"`
+	tokens  []*acl.Token
 }
 
-func newMatrix(in audit.Input, clean func(diag.Worded) string) *matrix {
+func newMatrix(in audit.Input, mask func(diag.Worded) string) *matrix {
 	m := &matrix{
 		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Setting), Governing: governing(),
-		in: in, clean: clean, rowOf: map[*acl.Token]int{}, evaluator: access.NewEvaluator(in.Estate, in.Setting),
+		in: in, mask: mask, rowOf: map[*acl.Token]int{}, evaluator: access.NewEvaluator(in.Estate, in.Setting),
+	}
+	m.Levels = map[rules.Resource][]rules.Level{}
+	for _, resource := range m.Resources {
+		m.Levels[resource] = access.Levels(resource)
+		if access.IsNamed(resource) {
+			m.Named = append(m.Named, resource)
+		}
 	}
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](in.Estate), access.LinksOf) {
 		m.addTokens(tokens, m.addProfile(tokens[0]))
@@ -65,7 +83,7 @@ func newMatrix(in audit.Input, clean func(diag.Worded) string) *matrix {
 	return m
 }
 
-func (m *matrix) text(text string) string { return m.clean(diag.Plain(text)) }
+func (m *matrix) text(text string) string { return m.mask(diag.Plain(text)) }
 
 // rank puts the administrators first.
 func (m *matrix) rank(r row) int {
@@ -77,9 +95,16 @@ func (m *matrix) rank(r row) int {
 
 // waysIn returns the rows for requests without a token, and for future logins.
 func (m *matrix) waysIn() (rows []row) {
-	token, _ := access.TokenlessToken(m.in.Estate, m.in.Setting.Entrances) // if that is unknown, a check is skipped
+	m.Unseen = []string{}
+	for _, method := range m.in.Setting.Entrances.GlobalLogins {
+		m.Unseen = append(m.Unseen, m.text(fmt.Sprintf("logins to %q in the primary datacenter", method)))
+	}
+	token, err := access.TokenlessToken(m.in.Estate, m.in.Setting.Entrances)
+	if err != nil {
+		m.Unseen = append(m.Unseen, "requests without a token")
+	}
 	if token != nil && token.ID != acl.AnonymousID {
-		note := m.text("the agent's default " + acl.Title(token))
+		note := m.text("the agent's default token, " + token.Label())
 		rows = append(rows, row{Name: "requests without a token", Note: note, Profile: m.addProfile(token)})
 	}
 	return append(rows, m.logins()...)
@@ -135,19 +160,34 @@ func (m *matrix) addTokens(tokens []*acl.Token, profile int) {
 		r := m.rowFor(byMethod[method][0], profile)
 		r.Name, r.Note, r.tokens = m.text(access.LoginPrefix+method), "1 token", byMethod[method]
 		if len(r.tokens) > 1 {
-			r.Note, r.Facts = fmt.Sprintf("%d tokens with the same links", len(r.tokens)), nil
+			r.Note, r.Accessor, r.Facts = fmt.Sprintf("%d tokens with the same links", len(r.tokens)), "", nil
+			for _, token := range r.tokens {
+				r.Members = append(r.Members, [2]string{m.text(token.ID), m.text(token.Description)})
+			}
 		}
 		m.Rows = append(m.Rows, r)
 	}
 }
 
 func (m *matrix) rowFor(token *acl.Token, profile int) row {
-	r := row{Name: m.text(token.Label()), Profile: profile, tokens: []*acl.Token{token}}
+	r := row{Name: m.text(cmp.Or(strings.TrimSpace(token.Label()), "(no description)")), Profile: profile}
+	r.tokens = []*acl.Token{token}
+	var notes []string
 	if token.Generation() > 1 {
-		r.Note = fmt.Sprint("generation ", token.Generation())
+		notes = append(notes, fmt.Sprint("generation ", token.Generation()))
 	}
+	if token.Local {
+		notes = append(notes, "local")
+	}
+	if token.ID == acl.AnonymousID && m.in.Setting.Entrances.DefaultToken == "" {
+		notes = append(notes, "requests without a token")
+	}
+	r.Note = strings.Join(notes, ", ")
 	if !acl.IsPlanned(token.ID) {
-		r.Facts = append(r.Facts, [2]string{"Accessor", m.text(token.ID)})
+		r.Accessor = m.text(token.ID)
+	}
+	if strings.TrimSpace(token.Description) != "" {
+		r.Facts = append(r.Facts, [2]string{"Description", m.text(token.Description)})
 	}
 	if owner := token.Marker.Owner; owner != "" {
 		r.Facts = append(r.Facts, [2]string{"Owner", m.text(owner)})

@@ -2,6 +2,8 @@ package report
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
@@ -14,10 +16,10 @@ type profile struct {
 	// Cells has an element for each resource, such as "write all" or "read some".
 	Cells  []string `json:"cells"`
 	Routes []int    `json:"routes"`
-	// Winners has, by the head of a rule, the level that decides and where it comes from, if the sources disagree.
-	Winners         map[string][2]string `json:"winners,omitempty"`
-	Doubt           string               `json:"doubt,omitempty"`
-	IsAdministrator bool                 `json:"isAdministrator,omitempty"`
+	// Groups are lists of rulings. Of two rulings for the same names, the earlier counts.
+	Groups          []int  `json:"groups"`
+	Doubt           string `json:"doubt,omitempty"`
+	IsAdministrator bool   `json:"isAdministrator,omitempty"`
 }
 
 // route leads from a token to some sources, directly or through a role.
@@ -27,17 +29,24 @@ type route struct {
 }
 
 type source struct {
-	Title string     `json:"title"`
-	Rules []pageRule `json:"rules"`
+	Title string `json:"title"`
+	Rules []int  `json:"rules"`
+	// Void says why none of its rules counts, if so.
+	Void string `json:"void,omitempty"`
+	// Ignored has the pieces of its text that Consul ignores or misreads, each with what is wrong.
+	Ignored [][2]string `json:"ignored,omitempty"`
 }
 
+// pageRule has a rule in parts, so that its name can be shown as it is written.
 type pageRule struct {
 	Resource rules.Resource `json:"about"`
 	Level    rules.Level    `json:"level"`
-	Head     string         `json:"head"`
-	Text     string         `json:"text"`
-	// IsVoid is true if the rule does not count here, or if its effect is unknown.
-	IsVoid bool `json:"isVoid,omitempty"`
+	// Name is nil if Text is the whole rule. Otherwise Word comes before it, and Text after it.
+	Word string  `json:"word,omitempty"`
+	Name *string `json:"name,omitempty"`
+	Text string  `json:"text"`
+	// Void says why it does not count, if so.
+	Void string `json:"void,omitempty"`
 }
 
 func governing() map[rules.Resource][]rules.Resource {
@@ -52,16 +61,11 @@ func governing() map[rules.Resource][]rules.Resource {
 
 func (m *matrix) addProfile(token *acl.Token) int {
 	a := m.evaluator.Of(token)
-	p := profile{Doubt: m.clean(a.Doubt()), Routes: m.addRoutes(a.Sources()), Winners: map[string][2]string{}}
+	p := profile{Doubt: m.mask(a.Doubt()), Groups: m.addRulings(a)}
+	p.Routes = m.addRoutes(slices.Concat(a.Sources(), a.SourcesElsewhere(m.in.Setting.Datacenter)))
 	p.IsAdministrator = a.Decide(rules.ACL, "", rules.Write).Verdict() == access.Allowed
 	for _, resource := range m.Resources {
 		p.Cells = append(p.Cells, cellOf(a, resource))
-	}
-	for _, merged := range a.Contested() {
-		if merged.Policy != "" {
-			verdict := fmt.Sprintf("It loses to %s in %s.", merged.Rule, merged.From)
-			p.Winners[m.text(merged.Target.String())] = [2]string{string(merged.Policy), m.text(verdict)}
-		}
 	}
 	m.Profiles = append(m.Profiles, p)
 	return len(m.Profiles) - 1
@@ -109,21 +113,43 @@ func (m *matrix) addRoutes(sources []*access.Source) []int {
 
 // sourceKey tells sources apart. Only legacy rules have no name.
 type sourceKey struct {
-	kind        access.SourceKind
-	name, rules string
-	counts      bool
+	kind                     access.SourceKind
+	name, rules, datacenters string
 }
 
 func (m *matrix) addSource(s *access.Source) int {
-	key := sourceKey{kind: s.Kind, name: s.Name, counts: s.Counts(m.in.Setting, rules.Rule{})}
+	key := sourceKey{kind: s.Kind, name: s.Name, datacenters: strings.Join(s.Datacenters(), ", ")}
 	if s.Kind == access.LegacySource {
 		key.rules = s.Rules.Text
 	}
 	return m.Sources.index(key, func() source {
-		added := source{Title: m.text(s.Title()), Rules: []pageRule{}}
+		added := source{Title: m.text(s.Title()), Rules: []int{}}
+		if key.datacenters != "" && !slices.Contains(s.Datacenters(), m.in.Setting.Datacenter) {
+			added.Void = m.text("It holds only in " + key.datacenters + ".")
+		}
+		if s.Rules == nil {
+			return added
+		}
 		for _, rule := range s.Rules.Set().Rules {
-			head, text := m.text(rule.Target.String()), m.text(rule.String())
-			added.Rules = append(added.Rules, pageRule{rule.Resource, rule.Policy, head, text, !s.Counts(m.in.Setting, rule)})
+			added.Rules = append(added.Rules, m.addRule(rule))
+		}
+		if s.Policy != nil {
+			for _, slip := range rules.Slips(s.Rules.Text) {
+				added.Ignored = append(added.Ignored, [2]string{m.text(slip.Excerpt), m.text(slip.What)})
+			}
+		}
+		return added
+	})
+}
+
+func (m *matrix) addRule(rule rules.Rule) int {
+	return m.Rules.index(rule, func() pageRule {
+		added := pageRule{Resource: rule.Resource, Level: rule.Policy, Text: m.text(rule.String())}
+		if rule.Resource.IsNamed() {
+			added.Word, added.Name, added.Text = rule.Word(), new(m.text(rule.Name)), m.text(rule.Body())
+		}
+		if access.IsIgnored(m.in.Setting, rule) {
+			added.Void = "Consul ignores it here."
 		}
 		return added
 	})

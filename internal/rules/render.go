@@ -25,6 +25,10 @@ func (r Rule) render() string {
 	if !r.Resource.IsNamed() {
 		return r.attribute() + " = " + quote(string(r.Policy))
 	}
+	return r.Target.String() + " " + r.block()
+}
+
+func (r Rule) block() string {
 	lines := []string{"policy = " + quote(string(r.Policy))}
 	if r.Intentions != "" {
 		lines = append(lines, "intentions = "+quote(string(r.Intentions)))
@@ -32,13 +36,16 @@ func (r Rule) render() string {
 	if r.Extra != "" {
 		lines = append(lines, r.Extra)
 	}
-	return r.Target.String() + " " + braces(lines)
+	return braces(lines)
 }
 
 // String gives the rule on one line, for messages.
-func (r Rule) String() string {
-	return strings.NewReplacer("\n  ", " ", "\n", " ").Replace(r.render())
-}
+func (r Rule) String() string { return onOneLine.Replace(r.render()) }
+
+// Body is what follows the name in String, for a rule that has a name.
+func (r Rule) Body() string { return onOneLine.Replace(r.block()) }
+
+var onOneLine = strings.NewReplacer("\n  ", " ", "\n", " ")
 
 func braces(lines []string) string {
 	if len(lines) == 0 {

@@ -19,6 +19,10 @@ func AuditOptions(options *audit.Options) []option.Option {
 			Doc:     "Fail if a finding that is not waived has this severity or a higher one. If it is omitted, none fails.",
 		},
 		{
+			Name: "strict", Value: option.Into(&options.Strict, option.Bool),
+			Doc: "Fail also if access that could not be evaluated might hide a finding of that severity.",
+		},
+		{
 			Name: "max_age", Value: option.Into(&options.MaxAge, AgeType), Default: "90d",
 			Doc: "The age from which a token is reported as stale, such as `30d` or `12h`.",
 		},

@@ -53,27 +53,29 @@ func TestIDsInALogAreLookedUp(t *testing.T) {
 	t.Parallel()
 	for _, inJSON := range []bool{false, true} {
 		c := start(t, h.Options{}, fmt.Sprintf("log_json = %t\nlog_level = \"debug\"", inJSON))
-		c.must(`PUT /v1/agent/service/register {"ID": "web-1", "Name": "web"}`)
+		weak := c.TokenWith("weak", `service "web" { policy = "write" }`)
+		c.send(weak, `PUT /v1/agent/service/register {"ID": "web-1", "Name": "web"}`)
 		h.Eventually(t, "the service", func() bool { return strings.Contains(c.send(c.Root, "GET /v1/health/service/web").body, "web-1") })
-		weak := c.TokenWith("weak", `node "n1" { policy = "read" }`)
+		c.Task("consul_policy", "{name: weak, rules: [{node: n1, policy: read}]}").Run().Changed()
 		c.send(weak, "GET /v1/health/service/web")
-		c.awaitLog("dropping")
+		c.send(weak, "GET /v1/agent/services")
+		c.awaitLog("dropping service")
 		explained := c.explainLog(c.Log(), "--as", "weak")
 		h.Contains(t, explained, `- {service: "web", policy: read}`)
 		h.Lacks(t, explained, "web-1")
 
 		c.must(`PUT /v1/agent/token/agent {"Token": "` + weak + `"}`)
-		c.must(`PUT /v1/catalog/register {"Node": "n1", "SkipNodeUpdate": true, "Service": {"ID": "old-1", "Service": "old"}}`)
-		c.must(`PUT /v1/agent/token/agent {"Token": "` + weak + `"}`) // this starts a full sync
+		c.must("PUT /v1/agent/service/deregister/web-1")
 		c.awaitLog("Service deregistration blocked")
-		h.Contains(t, c.explainLog(c.Log(), "--as", "weak"), `the agent's removal of a service or check, by token "weak"`, `- {service: "old", policy: write}`)
+		h.Contains(t, c.explainLog(c.Log(), "--as", "weak"), `the agent's removal of a service or check, by token "weak"`, `- {service: "web", policy: write}`)
 	}
 }
 
 func TestOnlyAnAdministratorSeesQueriesWithoutAName(t *testing.T) {
 	t.Parallel()
 	c := start(t, h.Options{})
-	id := c.must(`POST /v1/query {"Service": {"Service": "db"}}`)
+	session := c.must(`PUT /v1/session/create {"Checks": [], "NodeChecks": []}`)
+	id := c.must(`POST /v1/query {"Session": "` + session + `", "Service": {"Service": "db"}}`)
 	for name, rules := range map[string]string{"reader": `query_prefix "" { policy = "read" }`, "admin": `acl = "write"`} {
 		secret := c.TokenWith(name, rules)
 		for _, call := range []string{"GET /v1/query", "GET /v1/query/" + id + "/explain"} {
@@ -91,6 +93,7 @@ func TestThePrimaryJudgesConfigEntries(t *testing.T) {
 	primary := start(t, h.Options{}, fmt.Sprintf("primary_datacenter = \"dc1\"\nports { serf_wan = %d }", wan))
 	agent := h.StartAgent(t, h.Options{Root: primary.Root, Empty: true, Peers: 1, HCL: fmt.Sprintf(`
 		datacenter = "dc2"
+		encrypt = "`+gossipKey+`"
 		primary_datacenter = "dc1"
 		ports { serf_wan = %d }
 		retry_join_wan = ["127.0.0.1:%d"]

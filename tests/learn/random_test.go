@@ -202,7 +202,7 @@ func TestWhyAgreesWithRealLogins(t *testing.T) {
 func namesIn(list gjson.Result) string {
 	var names []string
 	for _, element := range list.Array() {
-		names = append(names, cmp.Or(element.Get("name").Str, element.Str))
+		names = append(names, cmp.Or(element.Get("service_name").Str, element.Get("node_name").Str, element.Str))
 	}
 	return fmt.Sprint(slices.Compact(slices.Sorted(slices.Values(names))))
 }

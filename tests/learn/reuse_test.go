@@ -56,7 +56,7 @@ func TestRulesForRandomNamesHoldOnAHundredFurtherRuns(t *testing.T) {
 func TestRulesSayThatTheyAreBoundToAHost(t *testing.T) {
 	t.Parallel()
 	c := start(t, h.Options{})
-	other := h.Start(t, h.Options{ClientOf: c.Agent, HCL: fmt.Sprintf("acl { tokens { agent = %q } }", c.Root)})
+	other := h.Start(t, h.Options{ClientOf: c.Agent, HCL: fmt.Sprintf("encrypt = %q\nacl { default_policy = \"deny\", tokens { agent = %q } }", gossipKey, c.Root)})
 	h.Eventually(t, "the other host", func() bool {
 		return strings.Contains(c.send(c.Root, "GET /v1/health/node/"+other.Node()).body, "passing")
 	})

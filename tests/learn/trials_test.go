@@ -89,7 +89,7 @@ var catalogTrials = []trial{
 	try(`PUT /v1/catalog/register {"Node": "bare", "Address": "a", "NodeMeta": {}, "Service": {"Service": "job"}}`, 2, bareNode),
 	try(`PUT /v1/catalog/register {"Node": "bare", "Address": "a", "Locality": {"Region": "UNIQUE"}, "Service": {"Service": "job"}}`, 2, bareNode).from("1.16"),
 	try("GET /v1/health/service/DB", 2), try("GET /v1/internal/ui/catalog-overview", 1).from("1.12"),
-	try("GET /v1/query/find-db/execute?connect=true", 3), try("GET /v1/query/find-proxies/execute", 3),
+	try("GET /v1/query/find-db/execute?connect=true", 2), try("GET /v1/query/find-proxies/execute", 2),
 	try(`PUT /v1/catalog/deregister {"Node": "far", "ServiceID": "job-1"}`, 1, inCatalog),
 	try(`PUT /v1/catalog/deregister {"Node": "far", "CheckID": "job-ok"}`, 1, inCatalog),
 	try(`PUT /v1/catalog/deregister {"Node": "far"}`, 1, inCatalog),

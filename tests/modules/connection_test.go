@@ -107,9 +107,9 @@ func TestScopesTravelOnEveryACLRequest(t *testing.T) {
 	c := h.Start(t, h.Options{Enterprise: true})
 	config, _ := h.Kubernetes(t)
 	c.Task("consul_acl_sync", `{namespace: shop, partition: dev, owner: o,
-		policies: [{name: p, rules: [{terminating_gateway_service: "*", namespace: default, partition: dev}]}],
+		policies: [{name: p, rules: [{terminating_gateway_service: "*", namespace: shop, partition: dev}]}],
 		roles: [{name: r, policies: [p]}], tokens: [{name: t, roles: [r]}], auth_methods: [{name: m, type: kubernetes, config: %s}],
-		binding_rules: [{name: b, auth_method: m, bind_type: role, bind_name: r}]}`, config).Run().Changed().Has("access_changes.0.direction", "unknown")
+		binding_rules: [{name: b, auth_method: m, bind_type: role, bind_name: r}]}`, config).Run().Changed().Has("access_changes.0.direction", "gains")
 	c.Task("consul_acl_sync", "{namespace: shop, partition: dev, owner: o, prune: true, max_deletes: 5}").Run().Has("summary.remove", "5")
 	for _, r := range c.Requests() {
 		// Replication is a matter of the whole datacenter, and a request with no token one of the agent.

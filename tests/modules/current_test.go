@@ -14,7 +14,7 @@ func TestANativeTokenNameIsFoundKeptAndExported(t *testing.T) {
 	accessor := c.AsTasksSeeIt("PUT", "token", map[string]string{"Name": "billing", "Description": "by hand"}).Get("AccessorID").Str
 	c.Keyward("why", "--as", "billing", "GET", "/v1/kv/a").Exits(0, `by token "billing"`)
 	c.Keyward("export").Exits(0, "name: billing")
-	c.Task("consul_token", "{name: billing, service_identities: [billing]}").Converges().Has("token.accessor_id", accessor)
+	c.Task("consul_token", "{name: billing, service_identities: [billing]}").Converges().Has("token.AccessorID", accessor)
 	h.Equal(t, "the tokens", c.Count("tokens"), 1)
 	h.Equal(t, "the native name", c.AsTasksSeeIt("GET", "token/"+accessor, nil).Get("Name").Str, "billing")
 }
@@ -26,7 +26,7 @@ func TestTheNewSettingsOfAuthMethodsAreOptionsLikeAnyOther(t *testing.T) {
 		claim_mappings: {team: team}, oidc_logout_url: "https://127.0.0.1/out", oidc_post_logout_redirect_uris: ["https://127.0.0.1/bye"]}}`
 	c := h.Start(t, h.Options{Enterprise: true, Release: "2.1.0"})
 	h.Contains(t, c.Task("consul_auth_method", method).Converges().Text("diff"), "127.0.0.1/out", "127.0.0.1/bye", "token_name_format", "namespace_rules")
-	c.Keyward("export").Exits(0, "token_name_format:", "bind_namespace: a", "oidc_logout_url:", "127.0.0.1/bye")
+	c.Keyward("export").Exits(0, "token_name_format:", "bind_namespace: a", "127.0.0.1/out", "127.0.0.1/bye")
 	h.Start(t, h.Options{Enterprise: true, Release: "1.21.0"}).Task("consul_auth_method", method).Refuses("token_name_format", "1.22.7", "2.1")
 }
 

@@ -127,6 +127,10 @@ options:
       task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
       ansible-vault. It is not templated, and it loads far faster than a large task.
     type: raw
+  strict:
+    description: Fail also if access that could not be evaluated might hide a finding of that severity.
+    type: bool
+    version_added: 1.2.0
   timeout:
     default: 60
     description: How many seconds to keep waiting for an answer, for a leader, or for other runs to finish writing. If
@@ -147,6 +151,7 @@ options:
       id:
         choices:
           - open-access
+          - exposed-secret
           - login-admin
           - admin
           - login-open
@@ -155,6 +160,7 @@ options:
           - shared-merge
           - powerful
           - loose-prefix
+          - blind-discovery
           - redundant-rule
           - unused-policy
           - unused-role
@@ -190,6 +196,9 @@ EXAMPLES = r"""
 RETURN = r"""
 findings:
   contains:
+    datacenters:
+      description: Without a server, those in which it was found, if not in all.
+      type: list
     evidence:
       description: The C(rule), its C(source), and an C(example) name.
       type: dict
@@ -242,6 +251,9 @@ skipped_checks:
     ids:
       description: The checks.
       type: list
+    may_hide:
+      description: For access that could not be evaluated, the highest severity of a finding that it might hide.
+      type: str
     reason:
       description: What could not be seen.
       type: str

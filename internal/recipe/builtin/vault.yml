@@ -4,7 +4,6 @@ recipes:
     description: >-
       Vault keeps its storage and its lock under `path`, which must end in a slash, and registers `service`.
       It reads nodes to see its own registration, and its sessions may be on any node, so that it can fail over.
-      The audit calls this token `powerful`, because it can change Vault's storage.
       It was proved with Vault 2.0.1.
     parameters: {name: vault, secret_file: "", path: vault/, service: vault}
     policies:

@@ -1,0 +1,54 @@
+// This file answers who can do something.
+
+/** @param {string} id @param {string[]} values */
+function offer(id, values) {
+  const chosenValue = values.includes(byId(id).value) ? byId(id).value : values.at(-1);
+  byId(id).replaceChildren(...values.map((value) => element("option", "", value)));
+  byId(id).value = chosenValue;
+}
+
+function chooseResource() {
+  const resource = byId("ask-resource").value;
+  offer("ask-level", data.levels[resource]);
+  byId("ask-name").hidden = !data.named.includes(resource);
+  showAnswers();
+}
+
+/** Returns nothing until a name has been typed, if the resource has names. @returns {?Question} */
+function askedQuestion() {
+  const [level, resource] = [byId("ask-level").value, byId("ask-resource").value];
+  if (byId("ask-name").hidden) return { level, resource, name: "" };
+  return byId("ask-name").value === "" ? null : { level, resource, name: byId("ask-name").value };
+}
+
+/** @param {Question} question */
+const renderQuestion = ({ level, resource, name }) => [`${level} ${resource}`, ...(name ? [' "', named(name), '"'] : [])];
+
+function showAnswers() {
+  const question = askedQuestion();
+  byId("question-section").classList.toggle("unasked", !question);
+  if (!question) {
+    byId("answer-summary").textContent = "Type a name to see who has this access, and by which rule.";
+    showList("answers", [], () => null, "");
+    return;
+  }
+  const answers = data.profiles.map(answererOf(question));
+  const rowsWith = (verdict) => data.rows.filter((row) => answers[row.profile].verdict === verdict);
+  const [allowed, unknown] = [rowsWith("a"), rowsWith("u")];
+  const indirect = rowsWith("d").filter((row) => data.profiles[row.profile].isAdministrator);
+
+  const summary = element("span", "", "Who can ", ...renderQuestion(question), `? Allowed: ${format(allowed.length)}.`);
+  if (unknown.length > 0) summary.append(` Unknown: ${format(unknown.length)}.`);
+  if (indirect.length > 0) summary.append(` Administrators who could get it: ${format(indirect.length)}.`);
+  if (data.unseen.length > 0) summary.append(` The access of ${data.unseen.join(", and of ")} is not known.`);
+  byId("answer-summary").replaceChildren(summary);
+
+  function render(/** @type {Row} */ row) {
+    const answer = answers[row.profile];
+    const reason = answer.verdict === "d" ? ["an administrator can give itself any access"] : renderAnswer(answer);
+    const className = { a: "allowed", u: "unknown", d: "indirect" }[answer.verdict];
+    const who = element("div", "who", ...renderWho(row, () => openPanel(row, question.resource, question)));
+    return element("li", className, who, element("div", "", ...reason));
+  }
+  showList("answers", [...allowed, ...unknown, ...indirect], render, "");
+}

@@ -1,0 +1,44 @@
+// This file has the table of every token's access.
+
+/** Shows a row's name, and what tells it from others of that name. @param {Row} row @param {() => void} onClick */
+function renderWho(row, onClick) {
+  const parts = [button("link", onClick, named(row.name))];
+  if (row.accessor) parts.push(element("small", "accessor", row.accessor));
+  if (row.note) parts.push(element("small", "", row.note));
+  return parts;
+}
+
+/** @param {Row} row */
+function renderRow(row) {
+  const name = element("th", "who", ...renderWho(row, () => openPanel(row)));
+  name.scope = "row";
+  if (data.profiles[row.profile].isAdministrator) name.append(element("small", "high", "can get any access"));
+  const cells = data.profiles[row.profile].cells.map((cell, column) => {
+    if (!cell) return element("td", "");
+    const resource = data.resources[column];
+    const made = button("cell " + cell, () => openPanel(row, resource), cell.split(" ")[0]);
+    made.title = `${resource}: ${cell}`;
+    made.tabIndex = -1; // the panel's tabs lead to the same, so the keyboard needs one stop in each row
+    return element("td", "", made);
+  });
+  return element("tr", "", name, ...cells);
+}
+
+/** @param {Row} row */
+function factsOf(row) {
+  if (row.way !== undefined) return data.ways[row.way].map((i) => ["Binding rule", data.conditions[i]]);
+  return [...(row.accessor ? [["Accessor", row.accessor]] : []), ...(row.facts ?? []), ...(row.members ?? [])];
+}
+
+function showRows() {
+  const matches = searchOf("search");
+  const ruleMatches = data.rules.map((rule) => matches(textOfRule(rule)));
+  const sourceMatches = data.sources.map((source) => matches(source.title) || source.rules.some((i) => ruleMatches[i]));
+  const routeMatches = data.routes.map((route) => matches(route.via) || route.sources.some((i) => sourceMatches[i]));
+  const textsOf = (/** @type {Row} */ row) =>
+    [row.name, row.note, ...factsOf(row).map((fact) => fact[1]), ...(row.members ?? []).map((member) => member[0])];
+  const isWanted = (/** @type {Row} */ row) =>
+    textsOf(row).some(matches) || data.profiles[row.profile].routes.some((i) => routeMatches[i]);
+  showFilter("rows-filter", byId("search").value);
+  showList("rows", data.rows.filter(isWanted), renderRow, "No token matches.");
+}
