@@ -62,7 +62,7 @@ func (s scene) makesAdmin(secret string) bool {
 }
 
 func newScene(t *testing.T, o h.Options) scene {
-	return scene{h.Start(t, o), t, h.NewKey(t, nil, "issuer")}
+	return scene{Consul: h.Start(t, o), t: t, issuer: h.NewKey(t, nil, "issuer")}
 }
 
 // planted is a finding on a server. shows is an ordinary call that is true until the fix has been applied.
@@ -223,6 +223,23 @@ var plants = map[string]func(s scene) planted{
 		return planted{"orphan", "low", []string{"remove it"},
 			func() bool { return s.Knows(secret) && !s.writes(secret, "a") }, func() { s.remove("consul_token", "orphan") }}
 	},
+	"exposed-secret": func(s scene) planted {
+		secret := s.token("web")
+		s.Put("role", "{Name: notes, Description: try it with %s}", secret)
+		shows := func() bool { return strings.Contains(s.Get("roles").Raw, secret) }
+		return planted{"notes", "high", []string{`the secret of token "web"`, "rotate"}, shows, func() { s.remove("consul_role", "notes") }}
+	},
+	"blind-discovery": func(s scene) planted {
+		s.works(s.Root, "PUT", "/v1/catalog/register", "{Node: n, Address: 127.0.0.1, Service: {Service: db}}")
+		s.policy("finder", `service "db" { policy = "read" }`)
+		secret := s.token("finder", "finder")
+		isBlind := func() bool {
+			_, rows := s.Try(secret, "GET", "/v1/health/service/db", nil)
+			return len(rows.Array()) == 0
+		}
+		fix := func() { s.setRules("finder", `service "db" { policy = "read" } node_prefix "" { policy = "read" }`) }
+		return planted{"finder", "low", []string{"empty answers", `Add node_prefix ""`}, isBlind, fix}
+	},
 	"stale-token": func(s scene) planted {
 		s.Task("consul_token", "{name: left, node_identities: [{node_name: left, datacenter: dc1}]}").Run().Changed()
 		s.works(s.Root, "PUT", "/v1/catalog/register", "{Node: stays, Address: 127.0.0.1}")
@@ -259,7 +276,11 @@ func TestEachFinding(t *testing.T) {
 			t.Parallel()
 			id, _, _ := strings.Cut(name, "/")
 			s := newScene(t, h.Options{})
-			task := s.Task("consul_acl_audit", "{mgmt_token: %s}", s.TokenWith("auditor", auditorRules))
+			caller := s.TokenWith("auditor", auditorRules)
+			if id == "exposed-secret" { // only an administrator sees secrets
+				caller = s.Root
+			}
+			task := s.Task("consul_acl_audit", "{mgmt_token: %s}", caller)
 			h.Equal(t, "findings before it is planted", len(findings(task.Holds(), id)), 0)
 
 			p := plant(s)

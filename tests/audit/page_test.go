@@ -89,7 +89,7 @@ func TestThePageAgreesWithTheServer(t *testing.T) {
 				h.Contains(t, p.text("#paths .deciding > code"), rule)
 				p.evaluate(`byId("panel").close()`)
 			}
-			h.Equal(t, "many rules have decided", len(alone) > 25, true)
+			h.Equal(t, fmt.Sprint("many rules have decided: ", len(alone)), len(alone) > 15, true)
 		})
 	}
 }

@@ -50,8 +50,11 @@ func TestNoReportShowsAPlantedSecret(t *testing.T) {
 			}
 		}
 		result := c.Keyward("audit", "--format", "json").Exits(0).JSON()
-		exposed := result.Get(`findings.#(id=="exposed-secret")#|#`).Int()
-		h.Equal(t, "the secrets that are found by "+caller, int(exposed), map[string]int{"management": len(slices.Compact(slices.Sorted(slices.Values(planted))))}[caller])
+		exposed := map[string]bool{}
+		for _, token := range result.Get(`findings.#(id=="exposed-secret")#.tokens.0`).Array() {
+			exposed[token.Str] = true
+		}
+		h.Equal(t, "the secrets that are found by "+caller, len(exposed), map[string]int{"management": len(slices.Compact(slices.Sorted(slices.Values(planted))))}[caller])
 		h.Equal(t, "the check is skipped for "+caller, strings.Contains(result.Text("skipped_checks"), "exposed-secret"), caller == "reader")
 	}
 }

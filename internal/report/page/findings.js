@@ -31,7 +31,7 @@ function renderNames(names) {
 
 function renderFinding(finding) {
   const group = groupOf(finding);
-  const subject = element("span", "", finding.kind + " ", named(finding.subject));
+  const subject = element("span", "", ...(finding.kind ? [finding.kind + ' "', named(finding.subject), '"'] : [finding.subject]));
   const heading = element("h3", "", element("span", "severity", group), subject, element("span", "id", finding.id));
   const card = element("article", "finding " + group, heading, element("p", "", finding.message));
   const addLine = (label, ...content) => card.append(element("div", "labelled", element("b", "", label), element("div", "", ...content)));
