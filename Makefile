@@ -20,7 +20,7 @@ build/keyward: $(GO_SOURCE)
 	CGO_ENABLED=0 go build -trimpath -buildvcs=false -o $@ ./modules/keyward
 	@touch $@
 
-dist: dist/$(TARBALL) ## Build the tarball, with a binary for each platform
+dist: dist/$(TARBALL) ## Build the tarball, and an archive of the command for each platform
 
 dist/$(TARBALL): $(SHIPPED)
 	@scripts/setup ansible xz

@@ -117,9 +117,10 @@ releases:
           description: Give each agent its own token, and rotate it.
           namespace: null
   1.2.0:
-    release_date: "2026-12-26"
+    release_date: "2026-12-29"
     changes:
       release_summary: >-
+        The files are now the truth, teams can share them under limits, and well-known programs have proven rules.
         Playbooks that were written for earlier releases keep working, and what those stored needs no migration.
       major_changes:
         - >-
@@ -128,13 +129,39 @@ releases:
         - >-
           An estate can have ``recipes`` and ``use``. There are built-in recipes for Vault, Patroni, Nomad, Prometheus, Traefik, DNS and
           replication, and ``docs/estate.schema.json`` describes estate files to editors.
-        - The commands ``keyward export``, ``keyward who-can`` and ``keyward show`` are new.
+        - The commands ``keyward export``, ``keyward who-can`` and ``keyward show`` are new, and ``make dist`` builds archives of the command.
+        - >-
+          ``keyward why`` explains DNS names, logins, and causes besides a missing rule. It tells a client that sent no token to get one,
+          and returns ``no_token``. ``keyward learn`` takes ``--any-node``, ``--prefix`` and ``--merge``.
+        - >-
+          The audit's page answers who can do something, prints whole, and has a dark theme. The findings ``exposed-secret`` and
+          ``blind-discovery``, and the option ``strict``, are new.
+        - >-
+          Keyward reads the token names of Consul 2, and an auth method takes ``token_name_format``, ``namespace_rules`` and the OIDC logout settings.
       breaking_changes:
         - >-
           ``gains: fail`` and ``--gains fail`` now also fail if a secret file gets the secret of a token that may do more, if a new
           generation is no longer local, and, without a server, if logins can get a role or policy from outside the estate.
         - >-
           ``keyward plan --exit-code`` gives the status 3 if prune has to keep an object, including an anonymous token that is no longer listed.
+        - >-
+          ``fail_on`` can fail on findings that the audit missed. They are an ignored deny with comments before its level, an exposed secret,
+          keyring read without a token, write on any key under ``vault/``, a token that reads services but no node, and, without a
+          server, whatever holds in only some datacenters.
+        - >-
+          On Consul releases whose list of auth methods leaves out ``token_locality``, a plan shows what global logins gain in other
+          datacenters, which counts for ``gains: fail``.
+        - >-
+          On Enterprise, a namespace's default policies count only where a token's own rules are silent. A ``cannot`` that relied on a deny
+          in such a default now fails, and so does a ``can`` that relied on it to widen one of the token's own rules.
+        - >-
+          ``can_call`` and ``cannot_call`` follow the server more closely, so either can now fail. That concerns a sidecar's own destination,
+          changes of a node's metadata or locality, checks in transactions, prepared queries for proxies or without a name, paths with ``..``,
+          service names in another case, config entries and intentions that are written through a secondary datacenter, and a namespace or partition in a body.
+        - >-
+          ``catalog/services`` also needs read on nodes from Consul 1.20.2 on, and code for a proxy needs ``mesh`` write from 2.0.4 on.
+          An assertion about such a call is unknown, and fails, if the release is not known. ``consul_version`` settles it.
+        - A body in HCL, or one that is wrapped as in a service definition file, is an error for ``keyward why`` and ``explain``.
       minor_changes:
         - >-
           ``consul_acl_sync`` takes ``adopt_from`` and ``unmanaged_except``, and returns ``kept`` and ``remarks``.
@@ -150,19 +177,26 @@ releases:
         - >-
           ``keyward lint`` lists its problems in the order of the files' names, and ``keyward render`` masks the secrets of an estate.
         - >-
-          Plans, diffs and audits of tokens with many policies take time in proportion to their size, and the HTML report is smaller.
+          Plans, diffs and audits of tokens with many policies take time in proportion to their size.
+      security_fixes:
+        - The audit's text, Markdown and HTML mask every UUID that is no ID, in every kind of object and also without its hyphens.
+        - >-
+          ``keyward why`` no longer advises giving the anonymous token write access.
       bugfixes:
         - Unrelated edits no longer keep a plan from finding a safe order of its writes.
         - A run that is stopped while it plans ends at once, releases the lock, and says that nothing was written.
         - Under a limit on the rate of writes, a sync uses nearly all that it is allowed, and no write starves.
         - A pipe in an estate's folder, symbolic links that fan out, and a very long line in a log are refused at once.
+        - The audit calls a harmless slip beside a deny medium, and shows a name with a semicolon whole.
         - >-
-          The audit calls an ignored deny high even if comments come before its level, which can make ``fail_on: high`` fail.
-          A harmless slip beside a deny is medium, and a name with a semicolon is shown whole.
+          The audit no longer reports read on all agents, or a prefix that starts with its holder's own name. A waiver for such a finding now draws a warning.
+        - The audit's page no longer strikes out the rule that decides, and finds tokens by accessor and description.
+        - >-
+          ``keyward why`` reads phrases such as "all nodes", IDs in an agent's log, and the JSON of log shippers correctly.
+        - >-
+          ``keyward learn`` cuts a random name where it starts, asks again after the agent was down, and keeps the old file if it cannot write the new one.
+        - Rules in namespace and partition blocks get real answers where it is known how Consul Enterprise decides.
         - A command's advice names its flags in every format, and ``keyward why`` no longer changes a key that looks like such advice.
-        - >-
-          On Consul releases whose list of auth methods leaves out ``token_locality``, a plan shows what global logins gain in other
-          datacenters, which can make ``gains: fail`` fail.
         - The role ``agent_tokens`` skips the handover under the keyword ``check_mode``, as it does under ``--check``.
         - If the home folder is full, the binary is cached in the next folder.
         - Keyward no longer overrides ``GOMEMLIMIT`` and ``GOGC``, which made large diffs slow.

@@ -11,7 +11,7 @@ import (
 	"keyward/internal/rules"
 )
 
-// ID names a check. docs/audit.md explains each.
+// ID names a check. docs/reference/findings.md explains each.
 type ID string
 
 // The checks.

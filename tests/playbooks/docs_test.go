@@ -1,6 +1,9 @@
 package playbooks_test
 
 import (
+	"fmt"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -38,4 +41,41 @@ func TestExamplesOfTheModules(t *testing.T) {
 	}
 	variables := map[string]string{"management_secret": c.Root, "issuer_public_key": h.NewKey(t, nil, "issuer").Public}
 	h.Equal(t, "tasks run", len(playTasks(t, a, tasks, "-e", h.JSON(variables)).OK().Results), strings.Count(tasks, "\n- name:"))
+}
+
+// The reader's shell has no token, and the agent has the tutorial's configuration on free ports.
+func TestTheTutorial(t *testing.T) {
+	t.Parallel()
+	const page = "docs/tutorial.md"
+	config := regexp.MustCompile(`consul agent -dev -hcl '(.*)'`).FindStringSubmatch(h.ReadFile(t, h.Path(page)))[1]
+	a, c := h.NewAnsible(t), h.Start(t, h.Options{Empty: true, HCL: config})
+	a.Env, a.Inventory = append(a.Env, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port)), ""
+	guide{}.follow(t, a, c, page)
+	secret := strings.TrimSpace(h.ReadFile(t, filepath.Join(a.Home, "web.token")))
+	c.Verdicts(secret, "can write key web/greeting", "cannot read key web/secret/a", "can write service web")
+}
+
+func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob(h.Path("docs", "*.md"))
+	reference, _ := filepath.Glob(h.Path("docs", "*", "*.md"))
+	for _, page := range slices.Concat(pages, reference, []string{h.Path("README.md")}) {
+		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(h.ReadFile(t, page), -1) {
+			target := page
+			if link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			anchors := []string{""}
+			for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)`).FindAllStringSubmatch(h.ReadFile(t, target), -1) {
+				words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+				anchors = append(anchors, strings.ReplaceAll(words, " ", "-"))
+			}
+			h.Equal(t, link[0]+" in "+page+" has its heading", slices.Contains(anchors, link[2]), true)
+		}
+	}
+	for _, page := range pages {
+		if name := filepath.Base(page); name != "README.md" {
+			h.Contains(t, h.ReadFile(t, h.Path("docs", "README.md")), "("+name+")")
+		}
+	}
 }

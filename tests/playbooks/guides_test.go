@@ -30,10 +30,11 @@ type guide struct {
 var guides = map[string]guide{
 	"README.md":            {},
 	"docs/rules.md":        {},
-	"docs/access.md":       {accepted: []string{"deployer"}},
+	"docs/access.md":       {},
+	"docs/why.md":          {},
 	"docs/learn.md":        {},
 	"docs/default-deny.md": {server: h.Options{DefaultAllow: true}, accepted: []string{"cluster"}, afterEach: registerWithoutToken},
-	"docs/recipes.md":      {accepted: []string{"vault"}},
+	"docs/recipes.md":      {},
 	"docs/leak.md":         {},
 	"docs/teams.md":        {prepare: inheritedCluster, afterEach: checkInheritedTokens},
 	"docs/audit.md":        {accepted: []string{"nomad"}},
@@ -96,24 +97,28 @@ func TestGuides(t *testing.T) {
 			if guide.prepare != nil {
 				h.WriteFile(t, filepath.Join(a.Home, "group_vars", "all.json"), h.JSON(guide.prepare(t, a, c)))
 			}
-			blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
-			sofar := ""
-			for i, block := range blocks {
-				first, _, _ := strings.Cut(block[2], "\n")
-				switch {
-				case block[1] == "yaml" && strings.HasPrefix(first, "# "):
-					h.WriteFile(t, filepath.Join(a.Home, first[2:]), block[2])
-				case block[1] == "yaml":
-					runExample(t, a, block[2], blocks[i+1][1], blocks[i+1][2])
-				case block[1] == "console":
-					runConsole(t, a, block[2])
-				}
-				if sofar += block[2]; guide.afterEach != nil {
-					guide.afterEach(t, c, sofar)
-				}
-			}
+			guide.follow(t, a, c, page)
 			checkAudit(t, c, guide.accepted)
 		})
+	}
+}
+
+func (g guide) follow(t *testing.T, a *h.Ansible, c *h.Consul, page string) {
+	blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
+	sofar := ""
+	for i, block := range blocks {
+		first, _, _ := strings.Cut(block[2], "\n")
+		switch {
+		case block[1] == "yaml" && strings.HasPrefix(first, "# "):
+			h.WriteFile(t, filepath.Join(a.Home, first[2:]), block[2])
+		case block[1] == "yaml":
+			runExample(t, a, block[2], blocks[i+1][1], blocks[i+1][2])
+		case block[1] == "console":
+			runConsole(t, a, block[2])
+		}
+		if sofar += block[2]; g.afterEach != nil {
+			g.afterEach(t, c, sofar)
+		}
 	}
 }
 
@@ -161,6 +166,10 @@ func runConsole(t *testing.T, a *h.Ansible, block string) {
 	path := fmt.Sprintf("PATH=%s:%s:%s", filepath.Dir(h.Binary(t)), h.Tool(t, "consul", "bin"), os.Getenv("PATH"))
 	for _, step := range strings.Split("\n"+block, "\n$ ")[1:] {
 		command, want, _ := strings.Cut(step, "\n")
+		if assignment, isExport := strings.CutPrefix(command, "export "); isExport {
+			a.Env = append(a.Env, h.Output(t, a.Command("/bin/sh", "-c", "printf %s "+assignment)))
+			continue
+		}
 		shell := a.Command("/bin/sh", "-c", command)
 		shell.Env = append(shell.Env, path)
 		output, _ := shell.CombinedOutput() // the output shows a failure

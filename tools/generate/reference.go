@@ -19,8 +19,7 @@ func index(all, plugins []*ansible.Module) string {
 	for _, plugin := range plugins {
 		fmt.Fprintf(&page, "| [`%s`](%[1]s.md) | %s | %s |\n", plugin.Name, plugin.Plugin, plugin.Summary)
 	}
-	page.WriteString("\nFurther pages cover [the `keyward` command](commands.md), [the calls that it knows](calls.md), " +
-		"[estate files](estate.md) and [the built-in recipes](recipes.md). " +
+	page.WriteString("\n[The manual](../README.md#reference) lists the other reference pages. " +
 		"[The role `agent_tokens`](../agents.md) has a guide.\n")
 	page.WriteString("\n## Connection options\n\n" +
 		"Every module has these options. Their paths are on the host that runs the task. In `consul_acl`, `token` is\n" +
