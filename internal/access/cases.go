@@ -42,7 +42,8 @@ func (a *Access) Cases(q Question) []Decision {
 	return a.casesIn(q, func() []Region { return regions(governing(q.Resource), q.Name, a) })
 }
 
-// OpenCases has the first of the Cases, and all that may be allowed. It passes over the denies, of which there can be many.
+// OpenCases has the first of the Cases, and all that may be allowed.
+// It passes over the denies, of which there can be many.
 func (a *Access) OpenCases(q Question) []Decision {
 	return a.casesIn(q, func() []Region {
 		list := []Region{q.Region}

@@ -27,7 +27,8 @@ type Interim struct {
 	Loses bool
 }
 
-// Compare compares a moment with both ends, by the rules that can be read. It also counts the rules that it had to merge.
+// Compare compares a moment with both ends, by the rules that can be read.
+// It also counts the rules that it had to merge.
 func (j *Judge) Compare(t Transition, middle *Moment) (interim Interim, work int) {
 	moments, key := j.narrower.narrow(t.Before, middle, t.After)
 	interim, isKnown := j.known[key]

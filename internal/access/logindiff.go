@@ -223,7 +223,8 @@ func (l Logins) Outside(anyName bool) []LoginChange {
 				continue
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
-			change := LoginChange{Shift{Direction: Unsure, Reason: reason}, d.name, login{{selector: selectorOf(rule)}}.conditions()}
+			conditions := login{{selector: selectorOf(rule)}}.conditions()
+			change := LoginChange{Shift{Direction: Unsure, Reason: reason}, d.name, conditions}
 			changes.add(change.String(), change)
 		}
 	}

@@ -68,7 +68,7 @@ func (a *Access) Contested() []Merged {
 }
 
 func sortedMerged(entries iter.Seq[*entry]) (list []Merged) {
-	byTarget := func(a, b *entry) int { return a.rule.Target.Compare(b.rule.Target) }
+	byTarget := func(a, b *entry) int { return a.rule.Compare(b.rule.Target) }
 	for _, e := range slices.SortedFunc(entries, byTarget) {
 		merged, _ := e.merged()
 		list = append(list, merged)
@@ -78,7 +78,8 @@ func sortedMerged(entries iter.Seq[*entry]) (list []Merged) {
 
 // RuleOf returns the rule that one of the sources has contributed.
 func (m Merged) RuleOf(source *Source) rules.Rule {
-	return *m.Contributions[slices.IndexFunc(m.Contributions, func(c Contribution) bool { return c.Source == source })].Rule
+	i := slices.IndexFunc(m.Contributions, func(c Contribution) bool { return c.Source == source })
+	return *m.Contributions[i].Rule
 }
 
 // IsUnanimous reports whether all the rules that were merged have the same levels.

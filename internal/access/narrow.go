@@ -96,7 +96,8 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 	return n.focuses[string(k)]
 }
 
-// reachOf returns the names on which a rule has any bearing. One whose place is unknown casts doubt on its whole resource.
+// reachOf returns the names on which a rule has any bearing.
+// One whose place is unknown casts doubt on its whole resource.
 func reachOf(setting acl.Setting, source *Source, rule rules.Rule) rules.Target {
 	if source.Counts(setting, rule) && rule.Scope == (rules.Scope{}) {
 		return rule.Target

@@ -50,7 +50,8 @@ func (n *narrower) partsOf(moment *Moment) []*part {
 	return distinct(parts)
 }
 
-// distinct puts the plain parts in one order. The others stay in theirs, since the first doubt is the one that is shown.
+// distinct puts the plain parts in one order.
+// The others stay in theirs, since the first doubt is the one that is shown.
 func distinct(parts []*part) []*part {
 	rank := func(p *part) int {
 		if p.isPlain {

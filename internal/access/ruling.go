@@ -60,7 +60,9 @@ func (a *Access) rulingsOn(entries []*entry, targets []target) []Ruling {
 			targets = append(targets, target{Intention, t.Region})
 		}
 	}
-	slices.SortFunc(targets, func(a, b target) int { return cmp.Or(cmp.Compare(a.resource, b.resource), a.compare(b.Region)) })
+	slices.SortFunc(targets, func(a, b target) int {
+		return cmp.Or(cmp.Compare(a.resource, b.resource), a.compare(b.Region))
+	})
 	var list []Ruling
 	for _, t := range slices.Compact(targets) {
 		list = append(list, newRuling(t, func(level rules.Level) Decision {

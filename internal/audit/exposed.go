@@ -80,7 +80,7 @@ func (a *auditor) checkExposedSecrets() {
 		delete(lookalikes, redact.Digits(token.Secret))
 	}
 	if unseen && len(lookalikes) > 0 {
-		a.skip(diag.Textf(`whether the UUIDs in names, descriptions and rules (%d) are secrets can be seen only on a cluster, `+
-			`with acl = "write"`, len(lookalikes)), ExposedSecret)
+		a.skip(diag.Textf(`whether the UUIDs in names, descriptions and rules (%d) are secrets `+
+			`can be seen only on a cluster, with acl = "write"`, len(lookalikes)), ExposedSecret)
 	}
 }

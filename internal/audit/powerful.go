@@ -119,7 +119,8 @@ func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 		for _, d := range h.OpenCases(p.Question) {
 			rule, source := d.Rule()
 			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
-			if !isOwnRule || !p.isIn(rule) || h.isNamedBy(rule, source) || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
+			isPowerful := isOwnRule && p.isIn(rule) && !h.isNamedBy(rule, source)
+			if !isPowerful || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
 				continue
 			}
 			reported[use{p.Resource, rule.Target}] = true

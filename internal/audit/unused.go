@@ -153,7 +153,8 @@ func (a *auditor) nodesOf(token *acl.Token) (nodes []string) {
 	return nodes
 }
 
-// checkDiscovery finds who may read services but no node. A rule that writes a service or its intentions has another use.
+// checkDiscovery finds who may read services but no node.
+// A rule that writes a service or its intentions has another use.
 func (a *auditor) checkDiscovery(h holder, allowing []access.Merged) {
 	isForDiscovery := func(m access.Merged) bool {
 		return m.Resource == rules.Service && m.Policy == rules.Read && m.Intentions != rules.Write

@@ -189,7 +189,8 @@ func ReadsBody(call Call) bool {
 	return r != nil && r.readsBody
 }
 
-// CheckBody returns an error for a body that Consul would not understand, such as a definition for the agent's own folder.
+// CheckBody returns an error for a body that Consul would not understand, such as a definition for
+// the agent's own folder.
 func CheckBody(call Call) error {
 	if !ReadsBody(call) || len(bytes.TrimSpace(call.Body)) == 0 {
 		return nil
@@ -201,7 +202,8 @@ func CheckBody(call Call) error {
 	for _, wrapper := range []string{"service", "services", "check", "checks"} {
 		isDefinition := field(body, wrapper).Type == gjson.JSON && !field(body, "Name").Exists()
 		if isDefinition && strings.HasPrefix(call.Path, "/v1/agent/") {
-			return fmt.Errorf("the body is wrapped in %q, as a definition file is; the API takes only what is inside that", wrapper)
+			return fmt.Errorf("the body is wrapped in %q, as a definition file is; "+
+				"the API takes only what is inside that", wrapper)
 		}
 	}
 	return nil

@@ -26,7 +26,7 @@ type entryKind struct {
 
 var entryKinds = map[string]entryKind{
 	"service-defaults":        {read: rules.Service, write: rules.Service},
-	"service-router":          {read: rules.Service, write: rules.Service, targets: []string{"Routes.*.Destination.Service"}},
+	"service-router":          {read: rules.Service, write: rules.Service, targets: routerTargets},
 	"service-splitter":        {read: rules.Service, write: rules.Service, targets: []string{"Splits.*.Service"}},
 	"service-resolver":        {read: rules.Service, write: rules.Service, targets: resolverTargets},
 	"service-intentions":      {read: rules.Intention, write: rules.Intention},
@@ -45,7 +45,10 @@ var entryKinds = map[string]entryKind{
 	"inline-certificate":      {read: rules.Mesh, write: rules.Mesh, onlyRead: true},
 }
 
-var resolverTargets = []string{"Redirect.Service", "Failover.*.Service", "Failover.*.Targets.*.Service"}
+var (
+	routerTargets   = []string{"Routes.*.Destination.Service"}
+	resolverTargets = []string{"Redirect.Service", "Failover.*.Service", "Failover.*.Targets.*.Service"}
+)
 
 func (m *mapper) entryKind(name string) (entryKind, bool) {
 	kind, isKnown := entryKinds[name]

@@ -17,12 +17,13 @@ import (
 func register(m *mapper) {
 	node := field(m.body, "Node").Str
 	live := m.catalogNode(node)
-	if !live.IsObject() {
+	switch {
+	case !live.IsObject():
 		const perhaps = "the node is new, or may not be read, and only a new or changed node takes node write"
 		m.add(Need{Resource: rules.Node, Name: node, Level: rules.Write, Perhaps: diag.Plain(perhaps)})
-	} else if changesNode(m.body, live.Get("Node")) {
+	case changesNode(m.body, live.Get("Node")):
 		m.write(rules.Node, node)
-	} else if changesLocality(m.body, live.Get("Node")) {
+	case changesLocality(m.body, live.Get("Node")):
 		m.writesSince(&release.Localities, rules.Node, node)
 	}
 	if id := field(m.body, "ID").Str; id != "" && id != live.Get("Node.ID").Str {

@@ -55,7 +55,8 @@ func (a *exportArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	if entries, _ := os.ReadDir(a.out); len(entries) > 0 {
-		return output.Result{}, fmt.Errorf("--out: %s is not empty, and the export would mix with its files; name a new folder", a.out)
+		return output.Result{}, fmt.Errorf("--out: %s is not empty, and the export would mix with its files; "+
+			"name a new folder", a.out)
 	}
 	elements, err := a.read(s)
 	if err != nil {

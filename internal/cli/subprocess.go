@@ -38,8 +38,8 @@ func (s *session) runClient(command, environment []string, proxy net.Addr) (int,
 	err = cmd.Wait()
 
 	if isStillOpen(lifeline) {
-		s.report.Problems.Warnf(nil, "the command has left a process running, whose further calls fail and are not recorded; "+
-			"run it in the foreground, or record with --listen")
+		s.report.Problems.Warnf(nil, "the command has left a process running, whose further calls fail "+
+			"and are not recorded; run it in the foreground, or record with --listen")
 	}
 	return statusOf(err)
 }

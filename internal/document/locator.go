@@ -45,7 +45,8 @@ func (l Locator) Find(place diag.Place) (line, column int) {
 	return start.Line, start.Column
 }
 
-// IsUnsafe reports whether the value at a path has the tag !unsafe, by which Ansible's users mark braces that are meant.
+// IsUnsafe reports whether the value at a path has the tag !unsafe, by which Ansible's users mark
+// braces that are meant.
 func (l Locator) IsUnsafe(path diag.Path) bool {
 	_, node := l.follow(path)
 	return node != nil && cmp.Or(node.Alias, node).Tag == "!unsafe"

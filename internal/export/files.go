@@ -140,7 +140,8 @@ func CheckSecrets(elements []Element, secrets *redact.Secrets) (problems diag.Li
 		fields, _ := plainFields(element) // Text reports that
 		for at, text := range document.Texts(nil, fields) {
 			if mask(text) != text {
-				problems.Errorf(nil, "%s %q has a secret in its %s; take it out and replace its token, or leave the %[1]s out with %[4]s",
+				problems.Errorf(nil, "%s %q has a secret in its %s; take it out and replace its token, "+
+					"or leave the %[1]s out with %[4]s",
 					element.Kind, cmp.Or(element.Fields["name"], element.Fields["accessor_id"]), at[0], diag.Option("filter"))
 				break
 			}

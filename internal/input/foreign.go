@@ -10,7 +10,8 @@ import (
 
 // This file recognises what people give as an estate, but what belongs to another program.
 
-var terraformBlock = regexp.MustCompile(`(?m)^((resource|data)\s+"\w+"\s+"|(provider|module|variable)\s+"|(terraform|locals)\s*\{)`)
+var terraformBlock = regexp.MustCompile(
+	`(?m)^((resource|data)\s+"\w+"\s+"|(provider|module|variable)\s+"|(terraform|locals)\s*\{)`)
 
 func foreign(what, advice string) error {
 	return fmt.Errorf("the file holds %s, and not an estate, which is a mapping with lists such as policies and tokens; "+

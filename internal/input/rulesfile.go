@@ -51,7 +51,8 @@ func (e *Estate) findRules(policy diag.Path, path string) (*File, error) {
 		return nil, fmt.Errorf("the name of a file of rules ends in %s or %s; rename %q",
 			document.RulesExtension, strings.Join(document.Extensions, " or "), path)
 	case file == nil && naming.source.IsFolder:
-		return nil, fmt.Errorf("there is no file %s, or it is hidden; give a path from this file", naming.source.NameOf(below))
+		return nil, fmt.Errorf("there is no file %s, or it is hidden; give a path from this file",
+			naming.source.NameOf(below))
 	case file == nil:
 		file = e.newFile(naming.At[:len(naming.At)-1], naming.source, below)
 	}
@@ -70,7 +71,8 @@ func (e *Estate) findRules(policy diag.Path, path string) (*File, error) {
 	return file, nil
 }
 
-// Unwrap returns the rules of a file that has them under the key "rules", as a task does. Any other content is the rules.
+// Unwrap returns the rules of a file that has them under the key "rules", as a task does.
+// Any other content is the rules.
 func Unwrap(file diag.Path, content any) (at diag.Path, raw any) {
 	if mapping, ok := content.(map[string]any); ok && len(mapping) == 1 && mapping["rules"] != nil {
 		return file.To("rules"), mapping["rules"]

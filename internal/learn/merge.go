@@ -43,7 +43,8 @@ func (c Client) Merge(earlier rules.Set, from string) Client {
 func needsOf(rule rules.Rule) []calls.Need {
 	needs := []calls.Need{{Resource: rule.Resource, Name: rule.Name, Prefix: rule.Prefix, Level: rule.Policy}}
 	if rule.Intentions != "" {
-		needs = append(needs, calls.Need{Resource: rules.Intention, Name: rule.Name, Prefix: rule.Prefix, Level: rule.Intentions})
+		ofIntentions := calls.Need{Resource: rules.Intention, Name: rule.Name, Prefix: rule.Prefix, Level: rule.Intentions}
+		needs = append(needs, ofIntentions)
 	}
 	return needs
 }

@@ -71,7 +71,8 @@ var varying = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdig
 var wordAndTime = regexp.MustCompile(`^([a-fA-F]{1,6})1\d{9}(?:\d{3}){0,3}$`)
 
 // fixedStart returns what comes before the varying part of a name. The letters a to f can end a word as well as
-// start a number. They count as fixed only before a timestamp, or before a number that is as long as a hash without them.
+// start a number. They count as fixed only before a timestamp, or before a number that is as long
+// as a hash without them.
 func fixedStart(name string) (start string, found bool) {
 	at := varying.FindStringIndex(name)
 	if at == nil {

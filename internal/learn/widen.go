@@ -51,7 +51,7 @@ const boundToHost = "This rule is bound to this host. For a client that also run
 func noteHostRules(learned []Rule, node string) (bound []rules.Target) {
 	for i, rule := range learned {
 		if _, isBound := beforeNode(rule.Target, node); isBound {
-			learned[i].Notes = append(rule.Notes, boundToHost)
+			learned[i].Notes = append(learned[i].Notes, boundToHost)
 			bound = append(bound, rule.Target)
 		}
 	}

@@ -2,6 +2,7 @@
 package offline
 
 import (
+	"slices"
 	"time"
 
 	"keyward/internal/access"
@@ -66,6 +67,7 @@ func Audit(
 	if err != nil {
 		return nil, err
 	}
-	report.Problems = append(result.Problems, access.CheckBlocks(estate, setting)...) // the findings say what the warnings about rules and links would
+	// The findings say what the warnings about rules and links would.
+	report.Problems = slices.Concat(result.Problems, access.CheckBlocks(estate, setting))
 	return result, nil
 }

@@ -144,7 +144,8 @@ func (b *builder) remarkOnOtherPlaces() {
 		after, _ := change.After.(*acl.Policy)
 		isSame := slices.Equal(access.ForOtherPlaces(b.setting, before), access.ForOtherPlaces(b.setting, after))
 		if before != nil && !isSame {
-			b.remark(access.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions", acl.Title(before))
+			b.remark(access.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions",
+				acl.Title(before))
 		}
 	}
 }

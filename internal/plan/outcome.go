@@ -48,7 +48,9 @@ func (o Outcome) Differs() bool { return o.Changed || o.Plan != nil && len(o.Pla
 // The retirement of a generation does not count, since it has its own warnings and is routine for the tokens of agents.
 func (o Outcome) ChangesExistingToken() bool {
 	counts := func(token *acl.Token) bool { return token.IsStored() && !o.Plan.retiredIDs[token.ID] }
-	return slices.ContainsFunc(o.Access, func(change access.Change) bool { return slices.ContainsFunc(change.Tokens, counts) })
+	return slices.ContainsFunc(o.Access, func(change access.Change) bool {
+		return slices.ContainsFunc(change.Tokens, counts)
+	})
 }
 
 // CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.

@@ -81,7 +81,8 @@ func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
 		b.refuseBoth(s.Header, earlier.newest(), family.newest())
 		return slices.Concat(family, earlier), false
 	case s.RetireBefore > earlier.newestNumber():
-		b.refuse(s.at("renamed_from"), "every token of the earlier name would be retired; rename it first, and rotate it in a second run")
+		b.refuse(s.at("renamed_from"), "every token of the earlier name would be retired; "+
+			"rename it first, and rotate it in a second run")
 		return earlier, false
 	}
 	b.noteRename(s.Header, earlier.newest(), s.Token.Name)
@@ -130,7 +131,8 @@ func (b *builder) renameLinks() {
 	}
 }
 
-// warnOfReplacedTokens is for what looks like a rename, or the revert of one, but gives the token's clients a dead secret.
+// warnOfReplacedTokens is for what looks like a rename, or the revert of one, but gives the token's
+// clients a dead secret.
 func (b *builder) warnOfReplacedTokens() {
 	removed := map[string]*acl.Token{}
 	for _, change := range b.Changes {

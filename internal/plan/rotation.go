@@ -57,7 +57,8 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	b.settle(s.Header, old, nil)
 	b.retired = append(b.retired, retirement{old, at})
 	b.retiredIDs[old.ID] = true
-	b.remark("", "generation %d of token %q is retired, and generation %d stays", old.Generation(), old.Name, current.Generation())
+	b.remark("", "generation %d of token %q is retired, and generation %d stays",
+		old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+
 			"the new secret; to avoid that, retire it in a later run", current.Generation(), acl.Title(old))

@@ -65,7 +65,8 @@ func hasBuiltInDescription(o acl.Object) bool {
 	return acl.BuiltIn(o) && o.Base().Description == acl.AnonymousDescription
 }
 
-// noteLongerLogins counts the reset of max_token_ttl as a gain. What a reset selector gives is in the changes of access.
+// noteLongerLogins counts the reset of max_token_ttl as a gain.
+// What a reset selector gives is in the changes of access.
 func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
 	if reset == acl.MaxTokenTTLField {
 		shift := access.Shift{Direction: access.Unsure, Reason: diag.Plain("their tokens no longer expire")}

@@ -46,7 +46,8 @@ func (q LoginQuery) try(estate *acl.Estate, datacenter string) (vet.Attempt, err
 		for _, other := range acl.Here[*acl.AuthMethod](estate) {
 			names = append(names, other.Name)
 		}
-		return vet.Attempt{}, fmt.Errorf("this datacenter has no auth method %q%s", q.AuthMethod, spelling.Hint(q.AuthMethod, names))
+		hint := spelling.Hint(q.AuthMethod, names)
+		return vet.Attempt{}, fmt.Errorf("this datacenter has no auth method %q%s", q.AuthMethod, hint)
 	}
 	return vet.TryLogin(estate, method, q.Claims, datacenter, q.Now)
 }

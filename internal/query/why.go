@@ -51,7 +51,8 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 	}
 	explained := v.explain(a, calls.Map(query.Call, calls.Cluster{Node: query.Node, Get: v.lookup}))
 	explained.Call = query.Call.String()
-	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && v.setting.Release.Has(release.DNSToken) != release.No {
+	mayHaveDNSToken := v.setting.Release.Has(release.DNSToken) != release.No
+	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && mayHaveDNSToken {
 		explained.note("If the agent has a dns token, which Consul has from 1.17 on, name that token in place of this one.")
 	}
 	return &explained
@@ -66,7 +67,8 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 	}
 	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.setting.Entrances.DefaultToken
 	lacksSomeWrite := func(c access.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
-	isTooOpen := slices.ContainsFunc(explained.Fix, access.IsTooOpen) || slices.ContainsFunc(explained.Checks, lacksSomeWrite)
+	isTooOpen := slices.ContainsFunc(explained.Fix, access.IsTooOpen) ||
+		slices.ContainsFunc(explained.Checks, lacksSomeWrite)
 	if isEverybodys && isTooOpen {
 		explained.adviseOwnToken(v.forNewToken(mapping))
 	}

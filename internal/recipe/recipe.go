@@ -80,7 +80,8 @@ var defaultType = option.Type[*string]{Parse: func(in option.Input) (*string, bo
 
 var parameterName = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 
-// checkRecipe finds a misspelt parameter even in a recipe that nothing uses. It leaves an invalid recipe without a body.
+// checkRecipe finds a misspelt parameter even in a recipe that nothing uses.
+// It leaves an invalid recipe without a body.
 func checkRecipe(in option.Input, parsed option.Parsed[Recipe]) (Recipe, bool) {
 	recipe, known := parsed.Value, len(in.Problems)
 	recipe.At = in.At

@@ -44,7 +44,8 @@ func UUIDsIn(text string) iter.Seq2[string, int] {
 	}
 }
 
-// replaceUUIDs takes a function that returns nothing for a UUID that is to stay. Of those that overlap, the last counts.
+// replaceUUIDs takes a function that returns nothing for a UUID that is to stay.
+// Of those that overlap, the last counts.
 func replaceUUIDs(text string, replacement func(uuid string) string) string {
 	var parts []string
 	copied := 0

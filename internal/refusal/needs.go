@@ -36,7 +36,8 @@ func (r Refusal) mapAction(cluster calls.Cluster) calls.Mapping {
 	case r.Call != nil:
 		return calls.Map(*r.Call, cluster)
 	}
-	return calls.Mapping{WhyUnknown: diag.Plain(cmp.Or(r.WhyUnknown, "the line names neither the call nor the permission"))}
+	why := cmp.Or(r.WhyUnknown, "the line names neither the call nor the permission")
+	return calls.Mapping{WhyUnknown: diag.Plain(why)}
 }
 
 // withNamed makes certain the need that a line names, or else adds it.

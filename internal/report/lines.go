@@ -99,7 +99,8 @@ func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
 		}
 	}
 	transient := accessLines(betweenWrites, p.Plan.Order.Transient)
-	gains = slices.Concat(p.remarks(access.Gains, access.Unsure), accessLines("", ranked[:firstLoss]), loginGains, transient)
+	gains = slices.Concat(p.remarks(access.Gains, access.Unsure), accessLines("", ranked[:firstLoss]),
+		loginGains, transient)
 	return gains, append(losses, p.remarks(access.Loses)...)
 }
 

@@ -35,7 +35,9 @@ func loginFields(e query.ExplainedLogin) Fields {
 			"bind_type": binding.Rule.BindType, "bind_name": binding.Name, "missing": binding.IsMissing,
 		}
 	}
-	fields := Fields{"outcome": outcomeOfLogin(e), "reason": e.Refusal, "attributes": e.Attributes, "binding_rules": bindings}
+	fields := Fields{
+		"outcome": outcomeOfLogin(e), "reason": e.Refusal, "attributes": e.Attributes, "binding_rules": bindings,
+	}
 	if e.Token != nil {
 		fields["token"] = acl.Export(e.Token)
 		fields["effective"], fields["unknown"] = listRules(e.Access)
@@ -45,7 +47,8 @@ func loginFields(e query.ExplainedLogin) Fields {
 
 func loginLines(e query.ExplainedLogin) []output.Line {
 	outcome := outcomeOfLogin(e)
-	lines := []output.Line{output.Linef("%s: a login to %q", outcomeWords[outcome], e.AuthMethod).In(outcomeStyles[outcome])}
+	heading := output.Linef("%s: a login to %q", outcomeWords[outcome], e.AuthMethod)
+	lines := []output.Line{heading.In(outcomeStyles[outcome])}
 	add := func(format string, args ...any) { lines = append(lines, output.Linef("  "+format, args...)) }
 	for _, name := range slices.Sorted(maps.Keys(e.Attributes)) {
 		add("Its %s is %q.", name, e.Attributes[name])

@@ -50,7 +50,8 @@ type pageRule struct {
 }
 
 func governing() map[rules.Resource][]rules.Resource {
-	lists := map[rules.Resource][]rules.Resource{access.Intention: {rules.Service}}
+	lists := map[rules.Resource][]rules.Resource{}
+	lists[access.Intention] = []rules.Resource{rules.Service}
 	for _, resource := range access.Resources {
 		if fallback, exists := resource.Fallback(); exists {
 			lists[resource] = []rules.Resource{resource, fallback}

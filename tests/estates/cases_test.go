@@ -134,7 +134,7 @@ func TestUnmanagedExcept(t *testing.T) {
 	const others = `name matches "^agent-" or "global-management" in policies`
 	c.Task("consul_acl_sync", "{owner: us, unmanaged: fail, unmanaged_except: '%s'}", others).Refuses(`no owner has policy "dns";`)
 	plan(c, "--unmanaged", "fail", "--unmanaged-except", others+" or rules is not empty", "acl.yml").Exits(0)
-	plan(c, "--unmanaged-except", "nmae == a", "acl.yml").Exits(2, `did you mean "name"`)
+	plan(c, "--unmanaged-except", "namee == a", "acl.yml").Exits(2, `did you mean "name"`)
 }
 
 func TestLimitsAreEnforcedOnFilesThatHaveNotChanged(t *testing.T) {

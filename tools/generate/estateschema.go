@@ -7,7 +7,8 @@ import (
 	"keyward/internal/option"
 )
 
-// This file writes the JSON Schema of an estate file. It is as lenient as the decoder, so that it refuses no valid file.
+// This file writes the JSON Schema of an estate file.
+// It is as lenient as the decoder, so that it refuses no valid file.
 
 type jsonSchema = map[string]any
 

@@ -16,11 +16,12 @@ import (
 func recipesPage() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "<!-- %s -->\n# Built-in recipes\n\n", notice)
-	page.WriteString("[The guide to recipes](../recipes.md) shows how to use these. Unless it says otherwise, a recipe makes\n" +
-		"a policy and a token that are called `name`, and writes the token's secret to `secret_file` if that is not empty.\n\n" +
-		"The real program has done its job with each, under default deny and on Consul 1.8.7 and 1.16.4, and no call of\n" +
-		"its was refused or filtered. Without any one of the rules, a call was. A recipe's rules change in a later release\n" +
-		"only if its program needs that, and the changelog then says so.\n")
+	page.WriteString("[The guide to recipes](../recipes.md) shows how to use these. Unless it says otherwise,\n" +
+		"a recipe makes a policy and a token that are called `name`, and writes the token's secret to `secret_file`\n" +
+		"if that is not empty.\n\n" +
+		"The real program has done its job with each recipe, under default deny, on Consul 1.8.7 and 1.16.4. None of its\n" +
+		"calls was refused or filtered, and some call was whenever one of the rules was taken away. A recipe's rules\n" +
+		"change in a later release only if its program needs that, and the changelog then says so.\n")
 	for _, r := range recipe.BuiltIn() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| Parameter | Default |\n|---|---|\n", r.Name, r.Description)
 		for _, name := range slices.Sorted(maps.Keys(r.Parameters)) {
