@@ -116,14 +116,14 @@ func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
 // identitiesFor returns a name for each of the limit's rules about services and nodes. Each name that
 // still has attributes comes after a real one that is like it.
 func (l Limit) identitiesFor(pattern string) (names []string) {
-	open := []string{pattern}
+	var open []string
 	for _, resource := range []rules.Resource{rules.Service, rules.Node} {
 		for _, region := range regions(resource, "", l.atMost) {
 			open = append(open, Question{Resource: resource, Region: region}.identitiesFor(pattern)...)
 		}
 	}
-	for _, name := range acl.Sorted(open) {
+	for _, name := range acl.Sorted(slices.Concat(open, []string{pattern})) {
 		names = append(names, attribute.ReplaceAllString(name, "x"))
 	}
-	return slices.DeleteFunc(append(names, open[1:]...), func(name string) bool { return name == "" })
+	return slices.DeleteFunc(append(names, open...), func(name string) bool { return name == "" })
 }

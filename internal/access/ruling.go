@@ -75,9 +75,10 @@ func (a *Access) rulingsOn(entries []*entry, targets []target) []Ruling {
 // wildcard is the name of the intentions that are for every service.
 var wildcard = Region{Name: "*"}
 
+// rulingOnWildcard has what Decide says: it can be read if any intention can, and written only if all can.
 func (a *Access) rulingOnWildcard() Ruling {
 	return newRuling(target{Intention, wildcard}, func(level rules.Level) Decision {
-		// This passes over the denies, of which there can be many.
+		// Decide goes through all the denies, of which there can be many, so it is asked only if it has to be.
 		if d, found := a.MayHave(AnyName(Intention, level)); !found || level == rules.Read {
 			return d
 		}

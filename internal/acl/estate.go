@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/diag"
+	"keyward/internal/redact"
 )
 
 // Estate is a cluster's ACL objects, or as many kinds of them as have been loaded.
@@ -198,4 +199,13 @@ func (e *Estate) Datacenters() (names []string) {
 		}
 	}
 	return Sorted(names)
+}
+
+// IsID returns a test for whether a UUID, with or without its hyphens, is that of some object.
+func (e *Estate) IsID() func(uuid string) bool {
+	ids := map[string]bool{}
+	for o := range e.Objects() {
+		ids[redact.Digits(o.Base().ID)] = true
+	}
+	return func(uuid string) bool { return ids[redact.Digits(uuid)] }
 }

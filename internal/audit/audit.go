@@ -97,9 +97,6 @@ func Run(in Input, options Options) (*Result, error) {
 	return result, nil
 }
 
-// otherDatacenters stands for all those that an estate does not name.
-const otherDatacenters = "other datacenters"
-
 // checkAccessInEachDatacenter takes those that an estate names, unless it is known which one is meant.
 func (a *auditor) checkAccessInEachDatacenter() {
 	given := a.Setting
@@ -109,7 +106,7 @@ func (a *auditor) checkAccessInEachDatacenter() {
 		a.checkAccess()
 		return
 	}
-	datacenters = append(datacenters, otherDatacenters)
+	datacenters = append(datacenters, access.OtherDatacenters)
 	for _, datacenter := range datacenters {
 		setting := given
 		setting.Datacenter, a.datacenter = datacenter, datacenter

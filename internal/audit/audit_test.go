@@ -149,6 +149,7 @@ var examples = map[audit.ID]map[string]example{
 		"an agent with no name":      {rules: `agent "" { policy = "write" }`},
 		"reads every agent":          {rules: `agent_prefix "" { policy = "read" }`},
 		"the policy's own name":      {rules: `service_prefix "p-" { policy = "write" }`},
+		"agents of its own name":     {rules: `agent_prefix "p" { policy = "write" }`, want: "medium p"},
 		"the token's own name":       {rules: `node_prefix "t" { policy = "write" }`},
 		"the start of a longer word": {rules: `service_prefix "pay" { policy = "write" }`, want: "low p"},
 		"in one datacenter":          {estate: "policies: [{name: p, valid_datacenters: [dc1], rules: [{operator: write}]}], tokens: [{name: t, policies: [p]}]", want: "medium p"},

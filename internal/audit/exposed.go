@@ -9,15 +9,6 @@ import (
 
 // This file finds secrets that people have pasted where everybody with acl = "read" can see them.
 
-// IsID returns a test for whether a UUID, with or without its hyphens, is that of some object.
-func IsID(estate *acl.Estate) func(uuid string) bool {
-	ids := map[string]bool{}
-	for o := range estate.Objects() {
-		ids[redact.Digits(o.Base().ID)] = true
-	}
-	return func(uuid string) bool { return ids[redact.Digits(uuid)] }
-}
-
 // visibleText is all that an object shows to its readers.
 func visibleText(o acl.Object) string {
 	text := o.Base().Name + "\n" + acl.DescribeFields(o, nil) + o.Base().StoredDescription()
@@ -29,7 +20,7 @@ func visibleText(o acl.Object) string {
 
 // lookalikesIn returns, by their digits, the UUIDs that are no IDs, each with the objects that show it.
 func lookalikesIn(estate *acl.Estate) map[string][]acl.Object {
-	isID, found := IsID(estate), map[string][]acl.Object{}
+	isID, found := estate.IsID(), map[string][]acl.Object{}
 	for o := range estate.Objects() {
 		for uuid := range redact.UUIDsIn(visibleText(o)) {
 			if !isID(uuid) {

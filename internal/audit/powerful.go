@@ -119,7 +119,8 @@ func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 		for _, d := range h.OpenCases(p.Question) {
 			rule, source := d.Rule()
 			isOwnRule := source != nil && (rule.Resource == p.Resource || p.Resource == access.Intention)
-			isPowerful := isOwnRule && p.isIn(rule) && !h.isNamedBy(rule, source)
+			isNeeded := isOwnRule && p.sparesOwn() && h.isNamedBy(rule, source)
+			isPowerful := isOwnRule && p.isIn(rule) && !isNeeded
 			if !isPowerful || d.Verdict() != access.Allowed || reported[use{p.Resource, rule.Target}] {
 				continue
 			}
@@ -134,6 +135,9 @@ func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
 	}
 	a.checkCommands(h)
 }
+
+// sparesOwn is true where a holder needs the power over what has its own name.
+func (p power) sparesOwn() bool { return p.onlyPrefixes || p.Question == vaultsKeys }
 
 // isIn is false for a rule that is too narrow for the power. An exact rule for the empty name matches nothing.
 func (p power) isIn(rule rules.Rule) bool {

@@ -160,7 +160,7 @@ func (a *auditor) checkDiscovery(h holder, allowing []access.Merged) {
 		return m.Resource == rules.Service && m.Policy == rules.Read && m.Intentions != rules.Write
 	}
 	i := slices.IndexFunc(allowing, isForDiscovery)
-	if i < 0 || !h.IsCertain() || a.datacenter == otherDatacenters && !h.IsSameEverywhere() {
+	if i < 0 || !h.IsCertain() || a.datacenter == access.OtherDatacenters && !h.IsSameEverywhere() {
 		return
 	}
 	if _, seesNodes := h.MayHave(access.AnyName(rules.Node, rules.Read)); seesNodes {

@@ -26,7 +26,7 @@ var dnsKinds = []string{"service", "connect", "ingress", "virtual", "node", "que
 func parseDNS(name string) (Call, error) {
 	name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), ".")
 	if _, ok := splitDNS(name); !ok {
-		return Call{}, errors.New("that is no name that Consul answers for; " +
+		return Call{}, errors.New("that is no name of a service, a node or a query; " +
 			"one looks like web.service.consul or n1.node.consul")
 	}
 	return Call{Method: DNS, Path: name}, nil

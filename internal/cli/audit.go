@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/acl"
 	"keyward/internal/audit"
 	"keyward/internal/engine"
 	"keyward/internal/input"
@@ -56,13 +57,17 @@ func (a *auditArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	done, err := a.audit(s, operands)
-	if err != nil {
-		return output.Result{}, err
+	estate := acl.NewEstate()
+	if done != nil {
+		estate = done.Estate
 	}
 	// An auditor's token cannot tell a secret from any other UUID, and a report is made to be passed on.
 	// JSON has the module's results, which a program may match.
 	if a.format() != output.JSON {
-		s.report.Secrets.HideLookalikes(audit.IsID(done.Estate))
+		s.report.Secrets.HideLookalikes(estate.IsID())
+	}
+	if err != nil {
+		return output.Result{}, err
 	}
 	return report.Audit{Result: done}.Printed(s.Version), nil
 }

@@ -21,10 +21,10 @@ func exportCommand() *Command {
 		Summary: "Write a cluster's ACLs as an estate",
 		Doc: []string{
 			"The estate is authoritative, and a sync of it changes nobody's access.",
-			"It holds no secret. It leaves out the tokens of logins, tokens that expire, and the command's own token, " +
+			"It leaves out the tokens' secrets, the tokens of logins, tokens that expire, and its own token, " +
 				"which needs only `acl = \"read\"`.",
 		},
-		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web > web.yml"},
+		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web --out web"},
 		newArgs:  func() commandArgs { return &exportArgs{} },
 	}
 }
@@ -80,7 +80,7 @@ func (a *exportArgs) read(s *session) ([]export.Element, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets)...)
+	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets, exported.IsID)...)
 	return exported.Elements, s.report.Err()
 }
 

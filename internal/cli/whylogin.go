@@ -45,12 +45,16 @@ func readClaims(s *session, path string) (claims map[string]any, err error) {
 	if err != nil {
 		return nil, err
 	}
-	if match := jwtForm.FindSubmatch(bytes.TrimSpace(text)); match != nil {
+	match := jwtForm.FindSubmatch(bytes.TrimSpace(text))
+	if match != nil {
 		s.report.Secrets.Hide(string(match[0]))
 		text, _ = base64.RawURLEncoding.DecodeString(string(match[1])) // what is damaged is no JSON either
 	}
 	if json.Unmarshal(text, &claims) != nil || claims == nil {
 		return nil, errors.New("the file holds neither a JWT on one line, nor its claims as a JSON object")
+	}
+	if match == nil && claims["iat"] == nil && claims["nbf"] == nil && claims["exp"] == nil {
+		claims["iat"] = float64(time.Now().Unix()) // claims that somebody has typed stand for a fresh JWT
 	}
 	return claims, nil
 }

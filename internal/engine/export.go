@@ -12,6 +12,8 @@ import (
 
 // Exported is the result of an export.
 type Exported struct {
+	// IsID reports whether a UUID is that of some object.
+	IsID     func(uuid string) bool
 	Elements []export.Element
 	// Details is nil unless the options ask for it.
 	Details []map[string]any
@@ -45,7 +47,7 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	}
 	elements, problems := export.Elements(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
-	exported := Exported{Elements: elements}
+	exported := Exported{Elements: elements, IsID: r.Estate.IsID()}
 	if options.WithDetails && !problems.HasErrors() {
 		exported.Details, problems = export.Details(r.Estate, options, time.Now())
 		e.Report.Problems.Add(problems...)

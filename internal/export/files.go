@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"maps"
 	"net/url"
 	"path"
@@ -13,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/option"
@@ -134,8 +136,18 @@ func advice(owners []string) string {
 }
 
 // CheckSecrets refuses the elements that cannot be written without a secret. Masking it would change their meaning.
-func CheckSecrets(elements []Element, secrets *redact.Secrets) (problems diag.List) {
+// It warns of a UUID that is no ID, since a caller that cannot read secrets cannot tell whether it is one.
+func CheckSecrets(elements []Element, secrets *redact.Secrets, isID func(uuid string) bool) (problems diag.List) {
 	mask := secrets.FileMasker()
+	hasLookalike := func(text string) bool {
+		for uuid := range redact.UUIDsIn(text) {
+			if !isID(uuid) {
+				return true
+			}
+		}
+		return false
+	}
+	var suspects []string
 	for _, element := range elements {
 		fields, _ := plainFields(element) // Text reports that
 		for at, text := range document.Texts(nil, fields) {
@@ -145,7 +157,14 @@ func CheckSecrets(elements []Element, secrets *redact.Secrets) (problems diag.Li
 					element.Kind, cmp.Or(element.Fields["name"], element.Fields["accessor_id"]), at[0], diag.Option("filter"))
 				break
 			}
+			if hasLookalike(text) {
+				suspects = append(suspects, fmt.Sprintf("the %s of a %s", at[0], element.Kind))
+			}
 		}
+	}
+	if len(suspects) > 0 {
+		problems.Warnf(nil, "the export has UUIDs that are no IDs, in %s; make sure that they are no secrets "+
+			"before you commit it, which keyward audit does with acl = \"write\"", strings.Join(acl.Sorted(suspects), " and "))
 	}
 	return problems
 }

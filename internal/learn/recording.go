@@ -123,8 +123,8 @@ type Client struct {
 	Comparison *Comparison
 	// BoundToHost has the rules that name the agent's node.
 	BoundToHost []rules.Target
-	// Denied has the denies of earlier rules that some call runs into.
-	Denied []rules.Rule
+	// Restricting has the earlier rules that some call may run into.
+	Restricting []rules.Rule
 }
 
 // Caveats warns of what the rules lack, and of what they allow although the agent did not.
@@ -135,8 +135,8 @@ func (c Client) Caveats() (problems diag.List) {
 	if len(c.Forbidden) > 0 && c.Comparison == nil {
 		problems.Warnf(nil, "the rules for %s allow calls that the agent refused, such as %s", c.Name, c.Forbidden[0])
 	}
-	for _, deny := range rules.NewSet(c.Denied...).Rules {
-		problems.Warnf(nil, "the earlier rules have %s, which is kept although it stops a call of %s", deny, c.Name)
+	for _, rule := range rules.NewSet(c.Restricting...).Rules {
+		problems.Warnf(nil, "the earlier rules have %s, which is kept although it may stop a call of %s", rule, c.Name)
 	}
 	return problems
 }

@@ -37,10 +37,16 @@ func beforeNode(target rules.Target, node string) (start string, isBound bool) {
 	if slices.Contains([]rules.Resource{rules.Agent, rules.Node, rules.Session}, target.Resource) {
 		return "", target.Name == node
 	}
-	// A key such as members/n1 has the node's name as a word of its own.
-	start, end, found := strings.Cut(target.Name, node)
-	isWord := strings.TrimRight(start, separators) != start && (end == "" || strings.TrimLeft(end, separators) != end)
-	return start, found && isWord && target.Resource == rules.Key
+	// A key such as members/n1 has the node's name as a word of its own. As its first word, that is more likely
+	// an application's name, and the rule would be widened to all keys.
+	for i, character := range target.Name {
+		end, found := strings.CutPrefix(target.Name[i+1:], node)
+		isWord := strings.ContainsRune(separators, character) && (end == "" || strings.ContainsAny(end[:1], separators))
+		if found && isWord && target.Resource == rules.Key {
+			return target.Name[:i+1], true
+		}
+	}
+	return "", false
 }
 
 const separators = "/-_.:"

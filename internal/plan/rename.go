@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -134,10 +135,24 @@ func (b *builder) renameLinks() {
 // warnOfReplacedTokens is for what looks like a rename, or the revert of one, but gives the token's
 // clients a dead secret.
 func (b *builder) warnOfReplacedTokens() {
+	// A policy or role that comes or goes in the same plan may have been renamed too.
+	comesOrGoes := map[string]bool{}
+	for _, change := range b.Changes {
+		if change.Before == nil || change.After == nil {
+			comesOrGoes[cmp.Or(change.Before, change.After).Base().ID] = true
+		}
+	}
+	linksOf := func(token *acl.Token) string {
+		grants := token.Grants
+		for _, links := range []*[]acl.Link{&grants.Policies, &grants.Roles} {
+			*links = slices.DeleteFunc(slices.Clone(*links), func(link acl.Link) bool { return comesOrGoes[link.ID] })
+		}
+		return fmt.Sprint(token.Count(), grants.Summary())
+	}
 	removed := map[string]*acl.Token{}
 	for _, change := range b.Changes {
 		if token, ok := change.Before.(*acl.Token); ok && change.After == nil && token.Name != "" && token.Count() > 0 {
-			removed[token.Summary()] = token
+			removed[linksOf(token)] = token
 		}
 	}
 	for i, subject := range b.Subjects {
@@ -145,9 +160,9 @@ func (b *builder) warnOfReplacedTokens() {
 		if !isToken || subject.Before != nil || len(removed) == 0 {
 			continue
 		}
-		if old := removed[created.Summary()]; old != nil && old.Name != created.Name {
-			b.warn(b.request.Specs[i].Base().At, "%s is removed, and %s is created with the same links and another secret; "+
-				"to keep the secret, add renamed_from: %q", acl.Title(old), acl.Title(created), old.Name)
+		if old := removed[linksOf(created)]; old != nil && old.Name != created.Name {
+			b.warn(b.request.Specs[i].Base().At, "%s is removed, and %s is created with similar links and another secret; "+
+				"if that is a rename, keep the secret with renamed_from: %q", acl.Title(old), acl.Title(created), old.Name)
 		}
 	}
 }

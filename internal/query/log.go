@@ -106,10 +106,10 @@ func (v evaluation) explainForStranger(r refusal.Refusal, mapping calls.Mapping)
 		explained.Who, explained.NoToken = "the agent", true
 	case r.Accessor == "":
 		explained.Who = "a token that the log does not name"
-		explained.note("The fix is for a token that has no rules; give the real one with --as.")
+		explained.noteOnFix("The fix is for a token that has no rules; give the real one with --as.")
 	default:
 		explained.Who = "the token with the accessor " + r.Accessor
-		explained.note("That token was not found, so the fix is for one that has no rules.")
+		explained.noteOnFix("That token was not found, so the fix is for one that has no rules.")
 	}
 	return explained
 }
@@ -151,6 +151,9 @@ func whyUnknownToken(r refusal.Refusal) (who, why string, found bool) {
 		return "the agent's own token, which Consul does not know",
 			"that token has been deleted, or it is from before a restore; give the agent a new one, " +
 				"and register again the services whose tokens are gone", true
+	case r.Call != nil && r.Call.Path == "/v1/acl/token/self":
+		return who, "either that token is gone, or none was sent. Keyward itself leaves such a line " +
+			"when it asks whether the agent has a default token", true
 	case r.Call != nil && strings.HasPrefix(r.Call.Path, "/v1/acl/"):
 		return who, "either that token is gone, or an object was looked for and not found, which reads the same", true
 	}

@@ -2,6 +2,7 @@ package query
 
 import (
 	"slices"
+	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
@@ -51,6 +52,9 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 	}
 	explained := v.explain(a, calls.Map(query.Call, calls.Cluster{Node: query.Node, Get: v.lookup}))
 	explained.Call = query.Call.String()
+	if query.Call.Method == calls.DNS && !strings.HasSuffix(query.Call.Path, ".consul") {
+		explained.note("This takes the name's last label for the agent's domain, which is consul unless it was changed.")
+	}
 	mayHaveDNSToken := v.setting.Release.Has(release.DNSToken) != release.No
 	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && mayHaveDNSToken {
 		explained.note("If the agent has a dns token, which Consul has from 1.17 on, name that token in place of this one.")
@@ -88,6 +92,12 @@ func (e *Explained) adviseOwnToken(forNewToken access.Explanation) {
 }
 
 func (e *Explained) note(text string) { e.Notes = append(e.Notes, text) }
+
+func (e *Explained) noteOnFix(text string) {
+	if len(e.Fix) > 0 {
+		e.note(text)
+	}
+}
 
 func hasOwnPolicy(token *acl.Token) bool {
 	name := acl.OwnPolicyName(token.ID)

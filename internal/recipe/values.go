@@ -130,6 +130,8 @@ func (f *filler) text(at diag.Path, name, text string) any {
 		filled, err = f.fillSelector(text)
 	case "bind_name", "bind_namespace":
 		filled, err = f.fill(text, asPartOfBindName)
+	case "bound_issuer", "BoundIssuer":
+		filled, err = f.fill(text, asPartOfSelector)
 	default:
 		filled, err = f.fill(text, asItIs)
 	}

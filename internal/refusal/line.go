@@ -30,7 +30,27 @@ func split(line string) (message string, fields map[string]string) {
 			fields[match[1]] = unquoted
 		}
 	}
+	if fields["@module"] == "" && !ofAnAgent.MatchString(line) { // other programs mean the pod that wrote the line
+		delete(fields, "namespace")
+		delete(fields, "partition")
+	}
 	return line, fields
+}
+
+var ofAnAgent = regexp.MustCompile(`\] +agent[.:]`)
+
+// leadingName returns the quoted name that a text starts with. An application may have quoted the text again.
+func leadingName(text string) string {
+	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
+	for strings.HasPrefix(text, `\`) { // the backslashes before the first quote are halved each time
+		text = unescape.Replace(text)
+	}
+	quoted, _ := strconv.QuotedPrefix(text)
+	if name, err := strconv.Unquote(quoted); err == nil {
+		return name
+	}
+	name, _, _ := strings.Cut(strings.TrimPrefix(text, `"`), `"`) // the line may have been cut short
+	return name
 }
 
 // unwrap adds the fields of the JSON object that a line ends with, and returns its message.
@@ -43,10 +63,6 @@ func unwrap(line string, fields map[string]string) (message string, isWrapped bo
 	for key, value := range object.ForEach {
 		// An agent writes a service or a check as an object that has its ID.
 		fields[key.Str] = cmp.Or(value.Get("ID").Str, value.String())
-	}
-	if !object.Get(`\@module`).Exists() { // a shipper's own fields may be about the pod that wrote the line
-		delete(fields, "namespace")
-		delete(fields, "partition")
 	}
 	if own := object.Get(`\@message`); own.Exists() {
 		return own.Str, true

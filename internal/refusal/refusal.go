@@ -62,7 +62,7 @@ const (
 var (
 	// An application may have wrapped the text in quotes of its own, once or more.
 	lacks = regexp.MustCompile(`(?:token with AccessorID '([^']*)'|(anonymous token)|token) ` +
-		`lacks permission '(\w+):(\w+)'(?: on \\*"(.*?)\\*")?`)
+		`lacks permission '(\w+):(\w+)'(?: on (\\*".*))?`)
 	place    = regexp.MustCompile(` in (?:partition|namespace) \\*"(.*?)\\*"`)
 	missing  = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
 	bare     = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
@@ -76,8 +76,11 @@ var (
 	byTheAgent = regexp.MustCompile(`anti_entropy|failed to sync|Coordinate update error`)
 )
 
+// wordsOfRefusals has some of every text that readText takes.
+var wordsOfRefusals = []string{"ermission denied", "lacks permission", "ACL not found", "by ACLs", "due to ACLs"}
+
 func mayBeRefusal(text string) bool {
-	return strings.Contains(text, "ACL") || strings.Contains(text, "ermission")
+	return slices.ContainsFunc(wordsOfRefusals, func(words string) bool { return strings.Contains(text, words) })
 }
 
 // Parse reads one line, in text or in JSON. It returns false if that is about something else.
@@ -109,7 +112,7 @@ func (r *Refusal) readText(text string, fields map[string]string) bool {
 		if !strings.HasPrefix(match[0], "token lacks") {
 			r.readAccessor(match[1] + match[2])
 		}
-		r.addNeed(match[3], match[4], match[5], false)
+		r.addNeed(match[3], match[4], leadingName(match[5]), false)
 		for _, where := range place.FindAllStringSubmatch(text, -1) {
 			r.IsScoped = r.IsScoped || calls.IsOtherPlace(where[1])
 		}
@@ -128,7 +131,8 @@ func (r *Refusal) readText(text string, fields map[string]string) bool {
 	case isLogin && bare.MatchString(text):
 		r.Cause, r.What = NothingBound, "a login"
 	default:
-		return envoy.MatchString(text) || bare.MatchString(text) && (r.Call != nil || !ofTheSystem.MatchString(text))
+		isAboutConsul := r.Call != nil || strings.Contains(text, "/v1/") || !ofTheSystem.MatchString(text)
+		return envoy.MatchString(text) || bare.MatchString(text) && isAboutConsul
 	}
 	return true
 }
@@ -198,7 +202,8 @@ func (r *Refusal) addNeed(resource, level, name string, quiet bool) {
 		need.Prefix = name == "" || strings.HasSuffix(name, "/")
 	}
 	isKnown := need.Resource == rules.Intention || need.Resource.IsNamed() || slices.Contains(rules.Global, need.Resource)
-	if isKnown && slices.Contains([]rules.Level{rules.Read, rules.List, rules.Write}, need.Level) {
+	if isKnown && slices.Contains([]rules.Level{rules.Read, rules.List, rules.Write}, need.Level) &&
+		(need.Level != rules.List || need.Resource == rules.Key) {
 		r.Needs = append(r.Needs, need)
 	}
 }

@@ -26,8 +26,13 @@ var lines = map[string]string{
 	`[DEBUG] agent.server.intentions: Intention creation denied due to ACLs: source=a destination=c accessorID=` + accessor:                   `55 write intention "c"`,
 	`[DEBUG] agent.acl: dropping check service node from result due to ACLs: node=n2 service=db`:                                              `read node "n2" unknown`,
 	`[ERROR] agent.client: RPC failed to server: method=Catalog.Register server=127.0.0.1:1 error="rpc error making call: Permission denied"`: `unknown`,
-	`[INFO]  agent.server: initializing ACLs`: "none",
-	`open /etc/web.conf: permission denied`:   "none",
+	`{"logger":"ACLClient","msg":"ACL check failed","err":"anonymous token lacks permission 'key:write' on \"a\""}`:                           `02 write key "a"`,
+	`anonymous token lacks permission 'key:write' on "a" ctx={"op":"readACL"} namespace=prod`:                                                 `02 write key "a"`,
+	`err="anonymous token lacks permission 'key:write' on \"a\\\"b\""`:                                                                        `02 write key "a\"b"`,
+	`anonymous token lacks permission 'service:list' on "a"`:                                                                                  `02 unknown`,
+	`error reading /v1/kv/a: Permission denied`:                                                                                               `unknown`,
+	`[INFO]  agent.server: initializing ACLs`:                                                                                                 "none",
+	`open /etc/web.conf: permission denied`:                                                                                                   "none",
 }
 
 func describe(line string) string {

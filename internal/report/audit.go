@@ -89,7 +89,7 @@ func (a Audit) verdict() string {
 	case len(a.Hiding()) > 0:
 		verdict += " The gate passes only because it is not strict: unknown access might hide a finding that fails it."
 	case len(a.Skipped) > 0:
-		verdict += " The gate passes without them."
+		verdict += " The gate passes on those that were made."
 	}
 	return verdict
 }

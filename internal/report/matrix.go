@@ -87,7 +87,7 @@ func (m *matrix) text(text string) string { return m.mask(diag.Plain(text)) }
 
 // rank puts the administrators first.
 func (m *matrix) rank(r row) int {
-	if m.Profiles[r.Profile].IsAdministrator {
+	if m.Profiles[r.Profile].Administration != "" {
 		return 0
 	}
 	return 1

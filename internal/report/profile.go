@@ -17,9 +17,10 @@ type profile struct {
 	Cells  []string `json:"cells"`
 	Routes []int    `json:"routes"`
 	// Groups are lists of rulings. Of two rulings for the same names, the earlier counts.
-	Groups          []int  `json:"groups"`
-	Doubt           string `json:"doubt,omitempty"`
-	IsAdministrator bool   `json:"isAdministrator,omitempty"`
+	Groups []int  `json:"groups"`
+	Doubt  string `json:"doubt,omitempty"`
+	// Administration says that the token is an administrator, or that it may be one.
+	Administration string `json:"administration,omitempty"`
 }
 
 // route leads from a token to some sources, directly or through a role.
@@ -64,7 +65,12 @@ func (m *matrix) addProfile(token *acl.Token) int {
 	a := m.evaluator.Of(token)
 	p := profile{Doubt: m.mask(a.Doubt()), Groups: m.addRulings(a)}
 	p.Routes = m.addRoutes(slices.Concat(a.Sources(), a.SourcesElsewhere(m.in.Setting.Datacenter)))
-	p.IsAdministrator = a.Decide(rules.ACL, "", rules.Write).Verdict() == access.Allowed
+	if d, found := a.MayHave(access.Administration); found {
+		p.Administration = "can get any access"
+		if d.Verdict() == access.Unknown {
+			p.Administration = "may be able to get any access"
+		}
+	}
 	for _, resource := range m.Resources {
 		p.Cells = append(p.Cells, cellOf(a, resource))
 	}
@@ -125,7 +131,7 @@ func (m *matrix) addSource(s *access.Source) int {
 	}
 	return m.Sources.index(key, func() source {
 		added := source{Title: m.text(s.Title()), Rules: []int{}}
-		if key.datacenters != "" && !slices.Contains(s.Datacenters(), m.in.Setting.Datacenter) {
+		if here := m.in.Setting.Datacenter; here != "" && key.datacenters != "" && !slices.Contains(s.Datacenters(), here) {
 			added.Void = m.text("It holds only in " + key.datacenters + ".")
 		}
 		if s.Rules == nil {

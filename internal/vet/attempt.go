@@ -117,6 +117,9 @@ func (b *Binding) bindTemplate(who identity, grants *acl.Grants) error {
 		template.Variables[name] = filled
 	}
 	b.Name = template.Call()
+	if name, takesName := template.Variables["name"]; takesName && !acl.IdentityNames.Accepts(name) {
+		return fmt.Errorf("the bind_vars of %s fail: %q is no name for a template", acl.Title(b.Rule), name)
+	}
 	grants.Templates = append(grants.Templates, template)
 	return nil
 }

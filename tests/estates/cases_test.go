@@ -148,3 +148,15 @@ func TestLimitsAreEnforcedOnFilesThatHaveNotChanged(t *testing.T) {
 	c.Task("consul_acl_sync", "{src: acl}").Refuses("acl/web/a.yml", `token "web" exceeds`, `read key "pay"`, `in policy "shared"`)
 	c.Keyward("plan", "acl").Exits(1, `token "web" exceeds`)
 }
+
+func TestAReadOnlyExportWarnsOfWhatMayBeASecret(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	reader := c.TokenWith("reader", `acl = "read"`)
+	c.Env = []string{"CONSUL_HTTP_TOKEN=" + reader}
+	h.Lacks(t, c.Keyward("export").Exits(0).Stderr, "UUIDs")
+	secret := c.TokenWith("web", "")
+	c.Put("policy", "{Name: for-%s}", secret)
+	printed := c.Keyward("export").Exits(0, "UUIDs that are no IDs, in the name of a policy")
+	h.Lacks(t, printed.Stderr, secret)
+}

@@ -50,6 +50,12 @@ func NewKey(tb testing.TB, issuer *Key, name string, addresses ...net.IP) *Key {
 func (k *Key) JWT(claims map[string]any) string {
 	k.tb.Helper()
 	claims["exp"], claims["iat"] = time.Now().Add(time.Hour).Unix(), time.Now().Unix()
+	return k.Sign(claims)
+}
+
+// Sign is JWT for claims that have times of their own.
+func (k *Key) Sign(claims map[string]any) string {
+	k.tb.Helper()
 	signed, err := jwt.NewWithClaims(jwt.SigningMethodES256, jwt.MapClaims(claims)).SignedString(k.private)
 	Must(k.tb, err)
 	return signed

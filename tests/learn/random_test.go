@@ -180,10 +180,13 @@ func TestWhyAgreesWithRealLogins(t *testing.T) {
 		c.Task("consul_acl_sync", `{owner: o, prune: true, authoritative: true, max_deletes: 99, roles: [{name: a}, {name: b-dev}],
 			auth_methods: [{name: sso, type: jwt, config: %s}], binding_rules: %s}`, h.JSON(config), h.JSON(bindings)).Run().OK()
 		for range 6 {
-			claims := map[string]any{"aud": h.Pick(d, "consul", "consul", "consul", "consul", "other"), "exp": time.Now().Add(h.Pick(d, time.Hour, time.Hour, time.Hour, time.Hour, -time.Hour)).Unix(),
+			claims := map[string]any{"aud": h.Pick(d, "consul", "consul", "consul", "consul", "other"), "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
 				"team": h.Pick[any](d, "a", "a", "b", "B", "a b", 7, nil), "env": h.Pick[any](d, "dev", "prod", nil), "groups": h.Pick[any](d, []string{"ops"}, "ops", []string{}, nil)}
+			if d.IntN(3) == 0 {
+				claims[h.Pick(d, "nbf", "iat", "exp")] = h.Pick[any](d, nil, time.Now().Add(-time.Hour).Unix(), time.Now().Add(time.Hour/2).Unix())
+			}
 			maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
-			jwt := issuer.JWT(claims)
+			jwt := issuer.Sign(claims)
 			printed := c.KeywardWithInput(h.Pick(d, jwt+"\r\n", h.JSON(claims)), "why", "--format", "json", "--login", "sso", "--claims", "-").Exits(0)
 			h.Lacks(t, printed.Stdout+printed.Stderr, jwt)
 			predicted := gjson.Parse(printed.Stdout)

@@ -35,7 +35,7 @@ function showAnswers() {
   const answers = data.profiles.map(answererOf(question));
   const rowsWith = (verdict) => data.rows.filter((row) => answers[row.profile].verdict === verdict);
   const [allowed, unknown] = [rowsWith("a"), rowsWith("u")];
-  const indirect = rowsWith("d").filter((row) => data.profiles[row.profile].isAdministrator);
+  const indirect = rowsWith("d").filter((row) => data.profiles[row.profile].administration);
 
   const summary = element("span", "", "Who can ", ...renderQuestion(question), `? Allowed: ${format(allowed.length)}.`);
   if (unknown.length > 0) summary.append(` Unknown: ${format(unknown.length)}.`);
@@ -45,7 +45,7 @@ function showAnswers() {
 
   function render(/** @type {Row} */ row) {
     const answer = answers[row.profile];
-    const reason = answer.verdict === "d" ? ["an administrator can give itself any access"] : renderAnswer(answer);
+    const reason = answer.verdict === "d" ? ["as an administrator, it " + data.profiles[row.profile].administration] : renderAnswer(answer);
     const className = { a: "allowed", u: "unknown", d: "indirect" }[answer.verdict];
     const who = element("div", "who", ...renderWho(row, () => openPanel(row, question.resource, question)));
     return element("li", className, who, element("div", "", ...reason));

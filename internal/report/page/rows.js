@@ -12,7 +12,8 @@ function renderWho(row, onClick) {
 function renderRow(row) {
   const name = element("th", "who", ...renderWho(row, () => openPanel(row)));
   name.scope = "row";
-  if (data.profiles[row.profile].isAdministrator) name.append(element("small", "high", "can get any access"));
+  const { administration } = data.profiles[row.profile];
+  if (administration) name.append(element("small", "high", administration));
   const cells = data.profiles[row.profile].cells.map((cell, column) => {
     if (!cell) return element("td", "");
     const resource = data.resources[column];
