@@ -45,12 +45,18 @@ func (p *Plan) Unapplied() Outcome {
 func (o Outcome) Differs() bool { return o.Changed || o.Plan != nil && len(o.Plan.Kept) > 0 }
 
 // ChangesExistingToken reports whether the access of any token that the server had before may have changed.
-// The retirement of a generation does not count, since it has its own warnings and is routine for the tokens of agents.
+// The losses of a retired generation and of a token that expires do not count. Both are routine for the tokens of
+// agents, and asking for the default token leaves an error in the agent's log.
 func (o Outcome) ChangesExistingToken() bool {
-	counts := func(token *acl.Token) bool { return token.IsStored() && !o.Plan.retiredIDs[token.ID] }
-	return slices.ContainsFunc(o.Access, func(change access.Change) bool {
-		return slices.ContainsFunc(change.Tokens, counts)
-	})
+	for _, change := range o.Access {
+		for _, token := range change.Tokens {
+			isRoutine := change.Direction == access.Loses && (o.Plan.retiredIDs[token.ID] || token.Lifetime > 0)
+			if token.IsStored() && !isRoutine {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.

@@ -21,8 +21,7 @@ func TestRulesThatWereLearnedOnOneHostFailOverToAnother(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "learned.hcl")
 			recorded := newSite(t)
 			recorded.secrets[name] = recorded.server.Root
-			// The first process of a namespace must reap orphans, which a shell does.
-			recorded.prefix = []string{"sh", "-c", `trap : TERM; "$@"; exit`, "sh", h.Binary(t), "learn", "--any-node", "--prefix", tt.prefix, "--out", file, "--"}
+			recorded.prefix = []string{h.Binary(t), "learn", "--any-node", "--prefix", tt.prefix, "--out", file, "--"}
 			tt.record(recorded)
 			learned := h.ReadFile(t, file)
 			h.Lacks(t, learned, recorded.server.Node(), `acl = "`, `key_prefix ""`)

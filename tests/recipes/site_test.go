@@ -138,7 +138,9 @@ func (s *site) start(host *h.Consul, recipe string, files map[string]string, lin
 		h.WriteFile(s.t, filepath.Join(folder, name), strings.NewReplacer("FOLDER", folder, "\t", "  ").Replace(content))
 	}
 	unshare := []string{"unshare", "--map-user=1000", "--map-group=1000", "--pid", "--mount-proc", "--fork", "--kill-child"}
-	cmd := h.Command(s.t, slices.Concat(unshare, s.prefix, []string{"sh", "-ec", line})...)
+	// The first process of a namespace must reap orphans, which a shell does.
+	reaper := []string{"sh", "-c", `trap : TERM; "$@"; exit`, "sh"}
+	cmd := h.Command(s.t, slices.Concat(unshare, reaper, s.prefix, []string{"sh", "-ec", line})...)
 	cmd.Dir, cmd.SysProcAttr.Setpgid = folder, true
 	cmd.Env = append(cmd.Env, "HOME="+folder, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", host.Port), "CONSUL_HTTP_TOKEN="+s.secrets[recipe], "CHECKPOINT_DISABLE=1")
 	log, err := os.Create(filepath.Join(folder, "log"))
