@@ -6,7 +6,9 @@ import (
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -17,7 +19,7 @@ var takenPorts sync.Map
 func FreePort(tb testing.TB) int {
 	for {
 		port := 12000 + rand.N(20000)
-		if _, taken := takenPorts.LoadOrStore(port, true); taken {
+		if _, taken := takenPorts.LoadOrStore(port, true); taken || !reserve(tb, port) {
 			continue
 		}
 		if listener, err := new(net.ListenConfig).Listen(tb.Context(), "tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
@@ -25,6 +27,18 @@ func FreePort(tb testing.TB) int {
 			return port
 		}
 	}
+}
+
+// portLocks has a byte for each port. It stays open, since closing it would release this process's locks.
+var portLocks = sync.OnceValues(func() (*os.File, error) {
+	return os.OpenFile(filepath.Join(os.TempDir(), fmt.Sprint("keyward-ports-", os.Getuid())), os.O_RDWR|os.O_CREATE, 0o600)
+})
+
+// reserve keeps other test processes off a port, because a program such as PostgreSQL binds its own only after some seconds.
+func reserve(tb testing.TB, port int) bool {
+	file, err := portLocks()
+	Must(tb, err)
+	return syscall.FcntlFlock(file.Fd(), syscall.F_SETLK, &syscall.Flock_t{Type: syscall.F_WRLCK, Start: int64(port), Len: 1}) == nil
 }
 
 // daemon is a server that a test has started.
