@@ -68,9 +68,6 @@ func asPartOfPattern(value string) (string, error) { return asPartOfSelector(reg
 
 // fill goes over the text once, so a placeholder in a value stays as it is.
 func (v *Values) fill(text string, escape escaper) (string, error) {
-	if err := v.recipe.checkPlaceholders(text); err != nil {
-		return "", err
-	}
 	var filled strings.Builder
 	copied := 0
 	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
@@ -91,6 +88,10 @@ func (v *Values) fill(text string, escape escaper) (string, error) {
 
 // FillRule takes a name or a level from rules that have been parsed.
 func (v *Values) FillRule(text string, isPrefix bool) (string, error) {
+	// The recipe's own texts have been checked, but this one may be from a file of rules.
+	if err := v.recipe.checkPlaceholders(text); err != nil {
+		return "", err
+	}
 	if isPrefix {
 		return v.fill(text, asPartOfPrefix)
 	}

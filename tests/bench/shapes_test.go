@@ -199,7 +199,7 @@ func manyFindings(n int) *estate {
 	e := &estate{}
 	for i := range n / 100 {
 		name := fmt.Sprint("p", i)
-		e.bare(name, numbered("{service_prefix: "+name+"-%d-, policy: write}", 0, 100)...)
+		e.bare(name, numbered("{service_prefix: other-"+name+"-%d-, policy: write}", 0, 100)...)
 		e.token(i, "policies: ["+name+"]")
 	}
 	return e
