@@ -68,7 +68,7 @@ func asPartOfPattern(value string) (string, error) { return asPartOfSelector(reg
 
 // fill goes over the text once, so a placeholder in a value stays as it is.
 func (v *Values) fill(text string, escape escaper) (string, error) {
-	var filled strings.Builder
+	var parts []string // they are joined only once the budget has allowed them all
 	copied := 0
 	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
 		name := text[match[2]:match[3]]
@@ -80,10 +80,10 @@ func (v *Values) fill(text string, escape escaper) (string, error) {
 		if err := v.budget.Spend(len(escaped)); err != nil {
 			return "", err
 		}
-		filled.WriteString(text[copied:match[0]] + escaped)
+		parts = append(parts, text[copied:match[0]], escaped)
 		copied = match[1]
 	}
-	return filled.String() + text[copied:], nil
+	return strings.Join(append(parts, text[copied:]), ""), nil
 }
 
 // FillRule takes a name or a level from rules that have been parsed.
