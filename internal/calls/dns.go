@@ -73,7 +73,7 @@ func (m *mapper) dns() {
 		m.healthyInstances(service, tag)
 	case "connect":
 		m.rest = service
-		proxies(m)
+		healthOfProxies(m)
 	case "ingress":
 		m.rest, m.OnlyRead = service, true
 		gateways(m)

@@ -41,7 +41,7 @@ tokens: [{name: shop, renamed_from: web, policies: [shop]}]`)
 		c.KeywardWithInput(secret+"\r\n", "show", "--secret-file", "-").Exits(0, `token "shop"`, "owner: shop", `key_prefix "web/"`)
 
 		c.Write("acl/estate.yml", "{policies: [{name: shop, rules_file: policies/web.hcl}], tokens: [{name: web, policies: [shop]}]}")
-		c.Task("consul_acl_sync", "{src: acl, owner: shop, prune: true, max_deletes: 9}").Check().Warns(`add renamed_from: "shop"`)
+		c.Task("consul_acl_sync", "{src: acl, owner: shop, prune: true, max_deletes: 9}").Check().Warns(`with renamed_from: "shop"`)
 	})
 }
 

@@ -289,7 +289,8 @@ func Resolves(tb testing.TB, server, name string) bool {
 		return new(net.Dialer).DialContext(ctx, network, server)
 	}}
 	addresses, err := resolver.LookupIP(tb.Context(), "ip4", strings.TrimSuffix(name, ".")+".")
-	if failure, failed := errors.AsType[*net.DNSError](err); failed && !failure.IsNotFound {
+	// An agent answers SERVFAIL, which counts as temporary, if a server refuses its query.
+	if failure, failed := errors.AsType[*net.DNSError](err); failed && !failure.IsNotFound && (failure.IsTimeout || !failure.IsTemporary) {
 		tb.Fatal(err)
 	}
 	return len(addresses) > 0
