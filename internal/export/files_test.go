@@ -93,6 +93,16 @@ func TestAwkwardTextIsReadBackAsItWas(t *testing.T) {
 	}
 }
 
+// Ansible reads YAML 1.1, in which these words are not text.
+func TestWordsForTrueAndFalseAreQuoted(t *testing.T) {
+	for _, word := range []string{"yes", "No", "on", "OFF"} {
+		written := textOf(t, []export.Element{{Kind: acl.RoleKind, Fields: map[string]any{"name": word}}})
+		if want := fmt.Sprintf("name: %q\n", word); !strings.HasSuffix(written, want) {
+			t.Errorf("the estate does not end in %q:\n%s", want, written)
+		}
+	}
+}
+
 func TestTheLayoutOfAFolder(t *testing.T) {
 	for name, tt := range map[string]struct {
 		objects []stored
