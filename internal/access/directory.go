@@ -18,6 +18,9 @@ const (
 	LoginPrefix = "login:"
 )
 
+// ErrNoToken is in the error for a reference that no token has.
+var ErrNoToken = errors.New("no token has")
+
 // Directory finds tokens by what people call them.
 type Directory struct {
 	estate                      *acl.Estate
@@ -38,8 +41,14 @@ func NewDirectory(estate *acl.Estate, entrances acl.Entrances) Directory {
 }
 
 // FindOwn returns the tokens that have a reference as their accessor, or else their name, or else their description.
+// It fails if a name is also the description of another token, since whoever adds a token can choose its name.
 func (d Directory) FindOwn(reference string) ([]*acl.Token, error) {
 	if tokens := d.own(reference); tokens != nil {
+		isOther := func(token *acl.Token) bool { return token.Name != reference }
+		if i := slices.IndexFunc(d.descriptions[reference], isOther); i >= 0 && tokens[0].Name == reference {
+			return nil, fmt.Errorf("%q is ambiguous: it is the name of one token, and the description of another (%s); "+
+				"change the one or the other, or give an accessor", reference, accessorOrName(d.descriptions[reference][i]))
+		}
 		return tokens, nil
 	}
 	return nil, d.notFound(reference)
@@ -48,8 +57,13 @@ func (d Directory) FindOwn(reference string) ([]*acl.Token, error) {
 // Find is FindOwn, except that a reference that no token has may be Tokenless, or start with LoginPrefix.
 // Those two can stand for no token at all.
 func (d Directory) Find(reference string) ([]*acl.Token, error) {
-	if tokens := d.own(reference); tokens != nil {
-		return tokens, nil
+	tokens := d.own(reference)
+	if tokens != nil && (reference == Tokenless || d.authMethodOf(reference) != "") {
+		return nil, fmt.Errorf("%q is ambiguous: it has a meaning of its own, and a token is called so too; "+
+			"call that token something else, or give its accessor", reference)
+	}
+	if tokens != nil {
+		return d.FindOwn(reference)
 	}
 	if method := d.AuthMethod(reference); method != "" {
 		return d.logins[strings.ToLower(method)], nil
@@ -68,13 +82,20 @@ func (d Directory) Find(reference string) ([]*acl.Token, error) {
 	return nil, d.notFound(reference, others...)
 }
 
+func accessorOrName(token *acl.Token) string {
+	if acl.IsPlanned(token.ID) {
+		return acl.Title(token)
+	}
+	return token.ID
+}
+
 func (d Directory) notFound(reference string, others ...string) error {
 	if acl.IsUUID(reference) {
 		// It is not repeated, since it may be a secret given by mistake.
-		return errors.New("no token has that accessor; give a token's name, description or accessor, never its secret")
+		return fmt.Errorf("%w that accessor; give a token's name, description or accessor, never its secret", ErrNoToken)
 	}
 	known := slices.Concat(slices.Sorted(maps.Keys(d.names)), slices.Sorted(maps.Keys(d.descriptions)), others)
-	return fmt.Errorf("no token has the name, description or accessor %q%s", reference, spelling.Hint(reference, known))
+	return fmt.Errorf("%w the name, description or accessor %q%s", ErrNoToken, reference, spelling.Hint(reference, known))
 }
 
 func (d Directory) own(reference string) []*acl.Token {
@@ -97,8 +118,15 @@ func (d Directory) IsTokenless(reference string) bool {
 
 // AuthMethod returns the auth method whose logins a reference means, or "".
 func (d Directory) AuthMethod(reference string) string {
+	if d.own(reference) != nil {
+		return ""
+	}
+	return d.authMethodOf(reference)
+}
+
+func (d Directory) authMethodOf(reference string) string {
 	name, isLogin := strings.CutPrefix(reference, LoginPrefix)
-	if !isLogin || d.own(reference) != nil {
+	if !isLogin {
 		return ""
 	}
 	if method := d.estate.Named(acl.AuthMethodKind, name); method != nil {

@@ -68,8 +68,11 @@ func (q SecretQuery) secretOf(directory access.Directory, reference string) (str
 
 func (q SecretQuery) find(directory access.Directory, reference string) (*acl.Token, error) {
 	tokens, err := directory.FindOwn(reference)
-	if err != nil {
+	if errors.Is(err, access.ErrNoToken) {
 		return nil, unavailable{err}
+	}
+	if err != nil {
+		return nil, err
 	}
 	newest := tokens[len(tokens)-1]
 	isOtherToken := func(token *acl.Token) bool { return token.Name != newest.Name || token.Name == "" && token != newest }
