@@ -69,6 +69,9 @@ func TouchedLogins(before, after *acl.Estate, setting acl.Setting) Logins {
 	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
 		d := doorChange{name: all[key].rules[0].AuthMethod, was: was[key], is: is[key]}
 		d.was.estate, d.is.estate = before, after
+		if d.was.method == nil && d.is.method != nil {
+			d.was.rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
+		}
 		d.checkMethod()
 		d.findCases(setting)
 		logins.doors = append(logins.doors, d)
