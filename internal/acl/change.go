@@ -41,6 +41,9 @@ func (c Change) String() string { return string(c.Operation()) + " " + Title(c.O
 var (
 	// ErrStale says that the estate changed while it was being read.
 	ErrStale = errors.New("the ACL objects kept changing while they were read; run the task again")
+	// ErrSecretLost says that a token has gone while its secret was on the way to a file.
+	ErrSecretLost = errors.New("the server no longer knows a token whose secret goes to a file, " +
+		"so somebody has restored a snapshot or deleted it, and other writes may be lost too")
 	// ErrUnconfirmed marks the failure of a write that may have been stored all the same.
 	ErrUnconfirmed = errors.New("the write may have been stored")
 )

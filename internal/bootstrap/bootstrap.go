@@ -73,6 +73,12 @@ func Cluster(
 	}
 	fileIsStale := secret != "" && (file.Content != secret || !file.Fits)
 	outcome.Changed = outcome.Changed || fileIsStale
+	if fileIsStale && file.Content != "" && file.Content != secret {
+		report.Problems.Warnf(diag.Path{"secret_file"}, "%s held another UUID; it is replaced", file.Path)
+	}
+	if !request.Check {
+		secretfile.Files{file.Target: file}.RemoveLeftovers()
+	}
 	if !outcome.Changed || request.Check {
 		return outcome, err
 	}
@@ -89,7 +95,7 @@ func bootstrapSecret(report *diag.Report, given string, file *secretfile.File) s
 	if err := acl.CheckSecret(given); err != nil {
 		report.Problems.Errorf(at, "%v", err)
 	}
-	if secret != "" && file != nil && !file.LooksLikeOneSecret() {
+	if secret != "" && file != nil && file.Content != "" && !acl.IsUUID(file.Content) {
 		report.Problems.Errorf(diag.Path{"secret_file"}, "%s", file.NotASecretFile())
 	}
 	if secret == "" && file != nil {

@@ -109,7 +109,7 @@ func (c *Client) CreatePlaceholder(ctx context.Context, token *acl.Token) error 
 		path:     "/v1/acl/create",
 		body:     object{"ID": token.Secret, "Name": token.StoredDescription(), "Type": "client", "Rules": placeholderRules},
 		unscoped: true,
-		before:   c.confirmLock,
+		before:   c.keepLockFresh,
 	})
 	return err
 }

@@ -27,12 +27,15 @@ const (
 	renewalsPerPeriod = 8
 	// unlockBudget keeps a failed task from outlasting its timeout by much.
 	unlockBudget = 2 * time.Second
+	// createGrace is how long a task that is told to stop still waits for the lock that it has asked for.
+	createGrace = 500 * time.Millisecond
 )
 
 // lockDescription starts the description of the lock's policy. A random ID follows it.
 const lockDescription = "Held by a running Keyward task, and safe to delete if none runs. Holder "
 
-var errLockLost = errors.New("another run took this one for dead and has taken over the lock")
+var errLockLost = errors.New("the lock is gone: either another run took this one for dead and has taken over " +
+	"the lock, or somebody has restored a snapshot, which also undoes what was written")
 
 func lockPeriod() time.Duration {
 	if seconds, err := strconv.ParseFloat(os.Getenv("KEYWARD_CLAIM_SECONDS"), 64); err == nil && seconds > 0 {
@@ -69,15 +72,20 @@ func (c *Client) Lock(ctx context.Context) (unlock func(), err error) {
 	create := request{method: http.MethodPut, path: pathOf(acl.PolicyKind), body: held.body, verify: isObject}
 	// The lock turns out to be our own if the answer to our create was lost.
 	isOwn := func(policy gjson.Result) bool { return policy.Get("Description").Str == description }
+	mayExist := false
 	for {
 		// Looking first saves most of the creates that would fail, each of which the agent logs as an error.
 		policy, err := c.watchLock(ctx, isOwn)
 		if err == nil && !policy.Exists() {
 			held.renewed = time.Now()
-			policy, err = c.do(ctx, create)
+			policy, err = c.createLock(ctx, create)
+			mayExist = mayExist || errors.Is(err, acl.ErrUnconfirmed)
 		}
 		if isTaken(err) {
 			continue
+		}
+		if err != nil && mayExist {
+			c.releaseUnconfirmedLock(ctx, isOwn)
 		}
 		if err != nil {
 			return nil, err
@@ -86,6 +94,36 @@ func (c *Client) Lock(ctx context.Context) (unlock func(), err error) {
 		held.path = pathOf(acl.PolicyKind) + "/" + held.id
 		return c.hold(ctx, held), nil
 	}
+}
+
+// createLock is not cut off at once when the task is told to stop, because the server would make the lock all the same.
+func (c *Client) createLock(ctx context.Context, create request) (gjson.Result, error) {
+	patient, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(createGrace, cancel) })()
+	return c.do(patient, create)
+}
+
+// releaseUnconfirmedLock deletes the lock if it was made by a create whose answer never came.
+func (c *Client) releaseUnconfirmedLock(ctx context.Context, isOwn func(policy gjson.Result) bool) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), min(unlockBudget, c.timeout/2))
+	defer cancel()
+	// If this fails, the next run that writes releases the lock.
+	if policy, _ := c.readLock(ctx); isOwn(policy) {
+		_, _ = c.do(ctx, request{method: http.MethodDelete, path: pathOf(acl.PolicyKind) + "/" + policy.Get("ID").Str})
+	}
+}
+
+// ConfirmLock fails if the server no longer has the lock that this client holds.
+func (c *Client) ConfirmLock(ctx context.Context) error {
+	if c.lock == nil {
+		return nil
+	}
+	_, err := c.do(ctx, request{path: c.lock.path, global: true, verify: isObject})
+	if isMissing(err) {
+		return errLockLost
+	}
+	return err
 }
 
 // hold renews the lock in the background until unlock is called.
@@ -99,7 +137,7 @@ func (c *Client) hold(ctx context.Context, held *lock) (unlock func()) {
 		for pause(untilUnlock, held.period/renewalsPerPeriod) == nil {
 			// Under a rate limit, each renewal takes the place of a write, and the writes renew the lock often enough.
 			if !c.pacer.isLimited() || held.age() > held.period/2+held.period/renewalsPerPeriod {
-				_ = c.renew(renewal, held) // confirmLock deals with a failure
+				_ = c.renew(renewal, held) // keepLockFresh deals with a failure
 			}
 		}
 	})
@@ -138,8 +176,8 @@ func (c *Client) renew(ctx context.Context, held *lock) error {
 	return err
 }
 
-// confirmLock lets a write go ahead only while no other run can have taken the lock.
-func (c *Client) confirmLock(ctx context.Context) error {
+// keepLockFresh lets a write go ahead only while no other run can have taken the lock.
+func (c *Client) keepLockFresh(ctx context.Context) error {
 	held := c.lock
 	if held == nil {
 		return nil

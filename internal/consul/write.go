@@ -30,7 +30,7 @@ func (c *Client) write(ctx context.Context, change acl.Change, r request) (acl.O
 	}
 	r.method = http.MethodPut
 	r.path = pathOf(o.Kind()) + "/" + o.Base().ID
-	r.before = c.confirmLock
+	r.before = c.keepLockFresh
 	if change.After == nil {
 		return nil, c.remove(ctx, r)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/interrupt"
 	"keyward/internal/plan"
 )
@@ -23,8 +24,13 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (plan.Outcom
 
 func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcome, error) {
 	e.Report.Problems.Add(plan.Validate(request)...)
-	run := run{reader: newReader(e.Store), request: request}
-	run.Files = e.readSecretFiles(request)
+	run := run{reader: newReader(e.Store), report: e.Report, request: request}
+	if err := run.readSecretFiles(); err != nil {
+		return plan.Outcome{}, err
+	}
+	if !request.Check {
+		run.Files.RemoveLeftovers()
+	}
 	if err := e.connect(ctx); err != nil {
 		return plan.Outcome{}, err
 	}
@@ -48,6 +54,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 // run is one call of Converge. A refusal is no error to its methods, because it is among the plan's problems.
 type run struct {
 	*reader
+	report  *diag.Report
 	request plan.Request
 }
 
@@ -58,13 +65,22 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 		return plan.Outcome{Plan: p}, err
 	case r.request.Check || p.Problems.HasErrors():
 		return p.Unapplied(), nil
-	case len(p.Changes) == 0:
-		return apply(ctx, r.store, p, func() {}) // secret files need no lock
+	case len(p.Changes) > 0:
+		return r.lockAndConverge(ctx, p)
 	}
+	delivered, err := r.deliverWithoutLock(ctx, p)
+	if !errors.Is(err, acl.ErrSecretLost) {
+		return delivered, err
+	}
+	outcome, err := r.lockAndConverge(ctx, p)
+	outcome.Changed = true
+	return outcome, err
+}
 
+func (r run) lockAndConverge(ctx context.Context, preliminary *plan.Plan) (plan.Outcome, error) {
 	unlock, err := r.store.Lock(ctx)
 	if err != nil {
-		return plan.Outcome{Plan: p}, &plan.Failure{Cause: err}
+		return plan.Outcome{Plan: preliminary}, &plan.Failure{Cause: err}
 	}
 	defer unlock()
 	return r.convergeUnderLock(ctx, unlock)
@@ -91,16 +107,24 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 	// What was read may be the middle of another run's work, so the answer waits for the end of that.
 	// A caller that may not release a dead holder's lock still gets its answer.
 	released := r.store.WaitForLock(ctx) == nil
-	if released && refused {
-		return r.plan(ctx, request)
+	if released && (refused || len(p.Deliveries) > 0) {
+		return r.planAgain(ctx, request)
 	}
 	return p, nil
+}
+
+// planAgain reads the secret files again too, because the run that had the lock may have written them.
+func (r run) planAgain(ctx context.Context, request plan.Request) (*plan.Plan, error) {
+	if err := r.readSecretFiles(); err != nil {
+		return nil, err
+	}
+	return r.plan(ctx, request)
 }
 
 // convergeUnderLock plans again. Consul has no check-and-set, so only what is read under the lock can be trusted.
 func (r run) convergeUnderLock(ctx context.Context, unlock func()) (plan.Outcome, error) {
 	r.request.Preliminary = false
-	p, err := r.plan(ctx, r.request)
+	p, err := r.planAgain(ctx, r.request)
 	if err != nil {
 		return plan.Outcome{Plan: p}, err
 	}

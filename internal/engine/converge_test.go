@@ -235,13 +235,13 @@ func TestTheCallerKeepsItsAccessAfterEveryWrite(t *testing.T) {
 	var log []bool
 	store.AfterWrite = func(objects *acl.Estate) { log = append(log, callerMayWrite(objects)) }
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
-		"policies: [{name: first}, {name: second, rules: [{acl: write}]}], tokens: [{name: me, policies: [first, second]}]"))
+		"policies: [{name: first, rules: []}, {name: second, rules: [{acl: write}]}], tokens: [{name: me, policies: [first, second]}]"))
 	equal(t, "acl:write after each write", log, []bool{true, true, true})
 }
 
 func TestALockoutIsRefusedOrComesLast(t *testing.T) {
 	store := asOperator(t)
-	request := enginetest.Sync(t, plan.Sync{}, "policies: [{name: first}], roles: [{name: r}]")
+	request := enginetest.Sync(t, plan.Sync{}, "policies: [{name: first, rules: []}], roles: [{name: r}]")
 	_, err := enginetest.Converge(t, store, request)
 	failsWith(t, err, "would lock out its own mgmt_token")
 

@@ -74,6 +74,8 @@ type Writer interface {
 	// Lock waits until no other run is writing, and keeps other runs out until unlock is called.
 	// It is safe to call unlock more than once.
 	Lock(ctx context.Context) (unlock func(), err error)
+	// ConfirmLock fails if the server no longer has the lock that this run took. A restored snapshot does not have it.
+	ConfirmLock(ctx context.Context) error
 	// WaitForLock returns when the present holder has released the lock. It releases the lock of a dead holder.
 	WaitForLock(ctx context.Context) error
 	// CreatePlaceholder makes a token that has no access, and a secret that is not a UUID.

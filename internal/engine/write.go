@@ -21,7 +21,7 @@ const Concurrency = 16
 const gracePeriod = 500 * time.Millisecond
 
 // apply writes a plan. Consul has no ACL transactions, so it stops at the first failure and says what was written.
-func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (plan.Outcome, error) {
+func apply(ctx context.Context, store Store, p *plan.Plan, unlock func()) (plan.Outcome, error) {
 	w := &writer{store: store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
 	err := w.writePlan(ctx, p, unlock)
 
@@ -46,7 +46,7 @@ func apply(ctx context.Context, store Writer, p *plan.Plan, unlock func()) (plan
 
 // writer keeps the record of one apply.
 type writer struct {
-	store       Writer
+	store       Store
 	changedFile bool
 
 	mutex       sync.Mutex
@@ -61,7 +61,7 @@ func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) err
 		// A new secret is in its file before an old one is retired, and otherwise only once its token has all its access.
 		if first := stage[0]; first.After == nil && first.Before.Kind() == acl.TokenKind {
 			ready, later := w.readyDeliveries(pending)
-			if err := w.deliver(ready); err != nil {
+			if err := w.confirmAndDeliver(ctx, ready); err != nil {
 				return err
 			}
 			pending = later
@@ -70,11 +70,29 @@ func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) err
 			return err
 		}
 	}
-	unlock()
-	if err := w.writeStage(ctx, p.Order.AfterUnlock); err != nil {
+	// The files are written under the lock too, or else they could undo what the next run puts there.
+	if err := w.confirmAndDeliver(ctx, pending); err != nil {
 		return err
 	}
-	return w.deliver(pending)
+	unlock()
+	return w.writeStage(ctx, p.Order.AfterUnlock)
+}
+
+// confirmAndDeliver first makes sure that what has been written still stands, as it does not after a restore.
+func (w *writer) confirmAndDeliver(ctx context.Context, deliveries []plan.Delivery) error {
+	if err := w.store.ConfirmLock(ctx); err != nil {
+		return err
+	}
+	var written []*acl.Token
+	for _, delivery := range deliveries {
+		if stored, isWritten := w.stored[delivery.Token].(*acl.Token); isWritten {
+			written = append(written, stored)
+		}
+	}
+	if err := confirmSecrets(ctx, w.store, written); err != nil {
+		return err
+	}
+	return w.deliver(deliveries)
 }
 
 // readyDeliveries picks out the secret files whose token exists by now.

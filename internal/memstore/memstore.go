@@ -173,6 +173,9 @@ func (s *Store) takeTurn(ctx context.Context) (unlock func(), err error) {
 	}
 }
 
+// ConfirmLock succeeds, because nothing takes this lock from its holder.
+func (*Store) ConfirmLock(context.Context) error { return nil }
+
 // WaitForLock returns when no run has the lock.
 func (s *Store) WaitForLock(ctx context.Context) error {
 	unlock, err := s.takeTurn(ctx)

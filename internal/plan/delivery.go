@@ -33,7 +33,11 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 
 	switch {
 	case after == nil:
-		if holdsOwn || b.holdsDeadSecret(file) {
+		isDead := !holdsOwn && b.holdsDeadSecret(file)
+		if isDead {
+			b.warn(at, "%s held a UUID that is the secret of no token here; it is removed", file.Path)
+		}
+		if holdsOwn || isDead {
 			b.Deliveries = append(b.Deliveries, Delivery{File: file})
 			subject.Operation = cmp.Or(subject.Operation, acl.Remove)
 		}
@@ -118,15 +122,18 @@ func (b *builder) checkReplaceable(at diag.Path, file *secretfile.File) bool {
 	if file.Content == "" {
 		return true
 	}
-	if !file.LooksLikeOneSecret() {
+	var holder *acl.Token
+	searched := true
+	if file.LooksLikeOneSecret() && acl.CheckSecret(file.Content) == nil {
+		holder, searched = b.searchForSecret(file.Content)
+	}
+	switch {
+	case !searched: // the plan is made again after the search
+	case holder == nil && !acl.IsUUID(file.Content):
 		b.refuse(at, "%s", file.NotASecretFile())
 		return false
-	}
-	if acl.CheckSecret(file.Content) != nil {
-		return true // no token can have it
-	}
-	switch holder, _ := b.searchForSecret(file.Content); {
 	case holder == nil:
+		b.warn(at, "%s held a UUID that is the secret of no token here; it is replaced", file.Path)
 	case holder.ID == b.Live.CallerID:
 		b.refuse(at, "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
 		return false

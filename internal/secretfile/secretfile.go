@@ -28,7 +28,7 @@ const (
 // File is the state of a secret's file before a task.
 type File struct {
 	Target
-	// Resolved is the same for every way of writing the path.
+	// Resolved is the same for every way of writing the path. No symbolic link leads to its folder.
 	Resolved string
 	// Content is "" if there is no file yet.
 	Content string
@@ -42,7 +42,10 @@ type File struct {
 }
 
 // unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
-func unread(target Target) *File { return &File{Target: target, Resolved: resolve(target.Path)} }
+func unread(target Target) *File {
+	folder, name := filepath.Split(target.Path)
+	return &File{Target: target, Resolved: filepath.Join(ResolveFolder(folder), name)}
+}
 
 // read returns the state of a file, which need not exist.
 func read(target Target) (*File, error) {
@@ -72,17 +75,23 @@ func read(target Target) (*File, error) {
 	return f, nil
 }
 
-func resolve(path string) string {
-	absolute, _ := filepath.Abs(path) // without a working folder, a write fails too
-	if folder, err := filepath.EvalSymlinks(filepath.Dir(absolute)); err == nil {
-		return filepath.Join(folder, filepath.Base(absolute))
+// ResolveFolder returns an absolute path with the symbolic links followed, as far as the folder exists.
+func ResolveFolder(folder string) string {
+	const separator = string(filepath.Separator)
+	if !filepath.IsAbs(folder) {
+		working, _ := os.Getwd()              // without one, a write fails too
+		folder = working + separator + folder // Join would take ".." out before the link in front of it is followed
 	}
-	return cmp.Or(absolute, path)
+	if resolved, err := filepath.EvalSymlinks(folder); err == nil {
+		return resolved
+	}
+	parent, name := filepath.Split(strings.TrimRight(folder, separator))
+	return filepath.Join(ResolveFolder(parent), name)
 }
 
 // checkWritable makes sure that Write can succeed, without writing anything.
 func (f *File) checkWritable() error {
-	folder := filepath.Dir(f.Path)
+	folder := filepath.Dir(f.Resolved)
 	if err := unix.Access(folder, unix.W_OK|unix.X_OK); err != nil {
 		return fmt.Errorf("cannot write in the folder %s (%w); create it, or use become", folder, err)
 	}
@@ -92,10 +101,11 @@ func (f *File) checkWritable() error {
 // Write replaces the file in one step, so that a reader never sees part of a secret.
 // With keepMode, a private file keeps its mode, such as 0400 or 0640, unless the target gives one.
 func (f *File) Write(secret string, keepMode bool) error {
-	temp, err := os.CreateTemp(filepath.Dir(f.Path), ".keyward-*")
+	temp, err := createTemp(filepath.Dir(f.Resolved))
 	if err != nil {
 		return fmt.Errorf("secret_file: %w", err)
 	}
+	defer temp.Close()
 	defer os.Remove(temp.Name())
 	mode := fs.FileMode(privateMode)
 	// If the group could not be kept, the old mode would open the secret to another one.
@@ -105,9 +115,9 @@ func (f *File) Write(secret string, keepMode bool) error {
 	wanted, ownerErr := f.ownership()
 	_, err = io.WriteString(temp, secret)
 	err = errors.Join(err, ownerErr, temp.Chown(wanted.uid, wanted.gid), temp.Chmod(cmp.Or(f.Mode, mode)))
-	err = errors.Join(err, temp.Sync(), temp.Close())
+	err = errors.Join(err, temp.Sync())
 	if err == nil {
-		err = os.Rename(temp.Name(), f.Path)
+		err = os.Rename(temp.Name(), f.Resolved)
 	}
 	if err != nil {
 		return fmt.Errorf("secret_file: %w", err)
@@ -130,15 +140,19 @@ func (f *File) LooksLikeOneSecret() bool {
 	return !strings.ContainsFunc(f.Content, isForeign)
 }
 
-// Remove deletes the file, if it is there.
+// Remove deletes the file, unless it is gone, or another run has given it a secret since it was read.
 func (f *File) Remove() error {
+	if now, err := read(f.Target); err == nil && now.Content != f.Content {
+		return nil
+	}
 	if err := os.Remove(f.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("secret_file: %w", err)
 	}
 	return nil
 }
 
-// NotASecretFile explains why a file whose content does not look like one secret is not overwritten.
+// NotASecretFile explains why a file that holds no token's secret is not overwritten.
 func (f *File) NotASecretFile() string {
-	return f.Path + " holds something other than a secret, which would be lost; name a file for the secret alone"
+	return f.Path + " holds something other than a secret of this cluster, which would be lost; " +
+		"name a file for the secret alone, or delete this one"
 }
