@@ -23,8 +23,8 @@ func aclModule() *ansible.Module {
 		Summary: "Manage a Consul token and its rules in one task",
 		Doc: []string{
 			"Keeps a token linked to one policy of its own, which is removed when the token is.",
-			"The task declares all of the token's access, so omitted rules mean none, " +
-				"and links that were added by hand are removed.",
+			"The task declares all of the token's access, so links that were added by hand are removed. " +
+				"A task without `rules` is refused if the token has any, and `rules: []` removes them.",
 			"In this module a bare name in a rule, such as `key: foo`, is a prefix. Add `match: exact` to mean one name only.",
 			"A legacy token is upgraded in place, and it keeps its secret.",
 		},
@@ -98,7 +98,8 @@ func (a *aclArgs) Options() []option.Option {
 		schema.StateOption(&a.spec.Absent),
 		{
 			Name: "adopt", Value: option.Into(&a.spec.Adopt, option.Bool), Default: false,
-			Doc: "Whether to take over a token that has `name` as its description, although this module did not make it.",
+			Doc: "Whether to take over a token that this module did not make. That is needed for one that has `name` " +
+				"as its description, and for an administrator that `token` names, unless it is a legacy token.",
 		},
 		schema.SecretFileOption(&a.spec.SecretFile),
 		schema.UnknownRulesOption(&a.spec.AllowIgnoredRules),
@@ -113,6 +114,7 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 	spec := a.spec
 	spec.Source = task.Source
 	spec.Rules = acl.NewRules(doc.Text, doc.Set)
+	spec.OmitsRules = input.IsBlank(a.rules)
 	spec.NewAccessor = uuid.NewString()
 
 	result, subject, err := a.convergeOne(ctx, task, spec)

@@ -33,6 +33,10 @@ type Region struct {
 	Prefix bool
 }
 
+func (r Region) has(name string) bool {
+	return name == r.Name || r.Prefix && strings.HasPrefix(name, r.Name)
+}
+
 func (r Region) describe(resource rules.Resource) string {
 	switch {
 	case !IsNamed(resource):

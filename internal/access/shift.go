@@ -36,6 +36,11 @@ type Shift struct {
 	listsByRead bool
 }
 
+// Covers reports whether the shift applies to a name.
+func (s Shift) Covers(name string) bool {
+	return s.Region.has(name) && !slices.ContainsFunc(s.Except, func(r Region) bool { return r.has(name) })
+}
+
 // Change is a Shift together with all the tokens that it applies to. Changes may share that list.
 type Change struct {
 	Shift

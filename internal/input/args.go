@@ -32,10 +32,13 @@ type Reader struct {
 	estate *Estate
 	// values is nil outside a recipe.
 	values *recipe.Values
+	// builtInUse is nil outside a built-in recipe.
+	builtInUse *plan.BuiltInUse
 }
 
 func (r Reader) header(kind acl.Kind, decoded plan.Header, source option.Source) plan.Header {
 	decoded.Source = source
+	decoded.BuiltInUse = r.builtInUse
 	if r.estate != nil {
 		decoded.Given = decoded.Given.WithLists(kind)
 	}
@@ -120,6 +123,7 @@ func (a *PolicyArgs) Spec(r Reader, source option.Source) plan.Spec {
 		r.Report.Problems.Errorf(source.At.To("verbatim"), "needs rules as text, of at most %d MiB", rules.MaxBytes>>20)
 	}
 	spec.Policy.Rules = acl.NewRules(doc.Text, doc.Set)
+	spec.OmitsRules = IsBlank(raw) && !a.verbatim
 	spec.Given = append(slices.Clip(spec.Given), acl.RulesField)
 	return spec
 }

@@ -59,6 +59,9 @@ func (e *Estate) Request() (request plan.Request) {
 		option.Decode(e.reader.Report, instance.At, options, instance.Content)
 		inRecipe := e.reader
 		inRecipe.values = instance.Values
+		if instance.Recipe.IsBuiltIn() {
+			inRecipe.builtInUse = &plan.BuiltInUse{Recipe: instance.Recipe.Name}
+		}
 		inRecipe.add(&request, lists)
 	}
 

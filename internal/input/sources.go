@@ -165,7 +165,7 @@ func (e *Estate) reportIfUnused(file *File) {
 		problems.AddErrorAt(file.At, file.Err)
 	case isMapping && !holdsRules(mapping):
 		e.AddContent(file.At, mapping) // it has only unknown keys, if any
-	case !e.reader.MayBeEmpty || !isBlank(file.Content):
+	case !e.reader.MayBeEmpty || !IsBlank(file.Content):
 		problems.Errorf(file.At, "the file must hold a mapping with lists such as policies and tokens, as keyward export "+
 			"writes it; name a file of rules in a policy's rules_file, and for an empty estate, write {}")
 	}
@@ -175,7 +175,8 @@ func holdsRules(mapping map[string]any) bool {
 	return slices.ContainsFunc(append(rules.Words(), "rules"), func(word string) bool { return mapping[word] != nil })
 }
 
-func isBlank(content any) bool {
+// IsBlank is true for null, and for a text that has only spaces.
+func IsBlank(content any) bool {
 	text, isText := content.(string)
 	return content == nil || isText && strings.TrimSpace(text) == ""
 }

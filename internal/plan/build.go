@@ -23,13 +23,15 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.requireServerFacts,
 		b.requireLoginKinds,
 		b.checkServer,
+		b.checkOthersAdministrator,
+		b.checkRecipeNames,
 		b.checkCaller,
 		b.checkLimits,
 		b.checkExpectations,
 		b.explainAccess,
 		b.explainDeliveries,
 		b.checkGains,
-		b.checkRetirements,
+		b.checkRegistrations,
 		b.checkChecksum,
 	}
 	for _, step := range steps {
@@ -64,8 +66,6 @@ type builder struct {
 	// givenConfigs holds the config of each planned auth method, with its keys as the task spelt them.
 	givenConfigs map[acl.Object]acl.Config
 	plannedIDs   int
-	// retired holds the generations that the plan retires.
-	retired []retirement
 	// successions pairs each new generation with the one before it.
 	successions []succession
 	// redeliveries are the secret files that get the secret of another token.

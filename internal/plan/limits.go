@@ -60,7 +60,7 @@ func (v *validator) limits(request Request) {
 
 // checkLimits vetoes a plan in which limited files declare more than they may. It judges them even if nothing changes.
 func (b *builder) checkLimits() {
-	if len(b.request.Limits) == 0 || b.Problems.HasErrors() || !b.prepare() {
+	if len(b.request.Limits) == 0 || !b.checkLimitsHaveOwner() || b.Problems.HasErrors() || !b.prepare() {
 		return
 	}
 	// Which identities a binding rule is tried with depends on the limit.
@@ -72,13 +72,66 @@ func (b *builder) checkLimits() {
 			view.Tokens = append(view.Tokens, g.token)
 		}
 	}
-	if !b.prepare(view) {
+	renamed := View{Estate: b.Live}
+	for _, limit := range b.request.Limits {
+		for _, g := range b.renamedUnder(limit) {
+			renamed.Tokens = append(renamed.Tokens, g.token)
+		}
+	}
+	if !b.prepare(view, renamed) {
 		return
 	}
 	for i, limit := range b.request.Limits {
 		b.checkLimitedOptions(limit)
 		b.checkGrants(limit, grants[i])
+		b.checkRenames(limit)
 	}
+}
+
+// checkLimitsHaveOwner refuses a limit on some files where those could list any object that has no owner.
+func (b *builder) checkLimitsHaveOwner() bool {
+	i := slices.IndexFunc(b.request.Limits, func(limit Limit) bool { return limit.Files != "" })
+	if i < 0 || b.snapshot.Offline || b.request.Sync.Owner != "" {
+		return true
+	}
+	b.refuse(b.request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
+		"none; %s, and in the first run %s too", b.request.Limits[i], diag.Set(diag.Option("owner")), setAdopt)
+	return false
+}
+
+// renamedUnder returns what the live objects grant that limited files name in renamed_from.
+func (b *builder) renamedUnder(limit Limit) (grants []grant) {
+	for spec := range b.limited(limit) {
+		h := spec.Base()
+		at := h.at("renamed_from")
+		if earlier := b.Live.Named(spec.kind(), h.RenamedFrom); earlier != nil && h.RenamedFrom != spec.name() {
+			grants = append(grants, grant{at: at, object: earlier, token: holderOf(earlier)})
+		}
+		if spec.kind() == acl.TokenKind && h.RenamedFrom != spec.name() {
+			for _, earlier := range b.tokens.byName[h.RenamedFrom] {
+				grants = append(grants, grant{at: at, object: earlier, token: earlier})
+			}
+		}
+	}
+	return grants
+}
+
+// checkRenames vetoes the rename of an object that exceeds the limit, and so cannot have come from its files.
+func (b *builder) checkRenames(limit Limit) {
+	for _, g := range b.renamedUnder(limit) {
+		if breach, found := access.NewLimit(limit.AtMost, b.setting).Breach(b.Live, g.token); found {
+			b.veto(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
+				acl.Title(g.object), limit, breach, g.object.Kind())
+		}
+	}
+}
+
+// holderOf makes up a token that has one policy or role.
+func holderOf(o acl.Object) *acl.Token {
+	if o.Kind() == acl.RoleKind {
+		return access.RoleHolder(o)
+	}
+	return &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
 }
 
 // grant is some access that a limited file declares, in the form of a token that has it.
@@ -112,11 +165,8 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 			continue
 		}
 		switch o.Kind() {
-		case acl.PolicyKind:
-			holder := &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
-			grants = append(grants, grant{at: at, object: o, token: holder})
-		case acl.RoleKind:
-			grants = append(grants, grant{at: at, object: o, token: access.RoleHolder(o)})
+		case acl.PolicyKind, acl.RoleKind:
+			grants = append(grants, grant{at: at, object: o, token: holderOf(o)})
 		case acl.TokenKind:
 			grants = append(grants, grant{at: at, object: o, token: o.(*acl.Token)})
 		case acl.BindingRuleKind:

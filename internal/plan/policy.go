@@ -13,6 +13,8 @@ type PolicySpec struct {
 	Policy acl.Policy
 	// AllowIgnoredRules turns the refusal of rules that the server would ignore into a warning.
 	AllowIgnoredRules bool
+	// OmitsRules is true if the policy is to have no rules only because none are given.
+	OmitsRules bool
 }
 
 func (s PolicySpec) name() string          { return s.Policy.Name }
@@ -39,6 +41,7 @@ func (s PolicySpec) plan(b *builder) Subject {
 			want.Rules = &acl.Rules{}
 		}
 		s.checkBuiltIn(b, live, want)
+		s.checkOmittedRules(b, live)
 		return b.settle(s.Header, orNil(live), want)
 	})
 }

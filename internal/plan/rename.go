@@ -67,6 +67,11 @@ func (b *builder) findRenamed(h Header, given acl.Object) (found acl.Object, ok 
 	case found != nil && found != earlier:
 		b.refuseBoth(h, earlier, found)
 		return nil, false
+	case found == earlier && !h.Absent:
+		b.refuse(h.at("renamed_from"), "Consul cannot change only the case of a name; keep %q, "+
+			"or rename it to a third name first, and from that in a second run", earlier.Base().Name)
+		b.listed[earlier] = true // it must not look as if it were to be pruned
+		return nil, false
 	}
 	b.noteRename(h, earlier, given.Base().Name)
 	return earlier, true

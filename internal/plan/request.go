@@ -121,7 +121,12 @@ type Header struct {
 	RulesFile *diag.File
 	// SecretFile is the file for a token's secret, if there is one.
 	SecretFile secretfile.Target
+	// BuiltInUse is set for an object of a built-in recipe.
+	BuiltInUse *BuiltInUse
 }
+
+// BuiltInUse is one use of a built-in recipe. The specs of its objects share the pointer.
+type BuiltInUse struct{ Recipe string }
 
 // Base gives access to the common part of any Spec.
 func (h Header) Base() Header { return h }

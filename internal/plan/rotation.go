@@ -1,23 +1,24 @@
 package plan
 
 import (
-	"slices"
-	"strconv"
-
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
-
-// retirement is a generation that a plan removes, with the place of its spec.
-type retirement struct {
-	token *acl.Token
-	at    diag.Path
-}
 
 // succession is a new generation, with the newest one that exists.
 type succession struct{ last, next *acl.Token }
+
+// withoutGoingBack makes a lower generation mean the newest, as it must after a revert: the lookup knows
+// of no estate, and gives the newest. A spec with a secret or an accessor means that very token.
+func (s TokenSpec) withoutGoingBack(b *builder, family generations) TokenSpec {
+	given, newest := s.Token.Marker.Generation, family.newestNumber()
+	if given > 0 && given < newest && !s.Absent && s.Token.Secret == "" && s.Token.ID == "" {
+		b.warn(s.at("generation"), "token %q is at generation %d, which stays the current one, because a generation "+
+			"never goes back; write generation: %[2]d", s.Token.Name, newest)
+		s.Token.Marker.Generation = newest
+	}
+	return s
+}
 
 // noteSuccession tells a reviewer how a new generation differs in what its links do not show. last may be nil.
 func (b *builder) noteSuccession(last, next *acl.Token) {
@@ -55,7 +56,6 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
-	b.retired = append(b.retired, retirement{old, at})
 	b.retiredIDs[old.ID] = true
 	b.remark("", "generation %d of token %q is retired, and generation %d stays",
 		old.Generation(), old.Name, current.Generation())
@@ -63,41 +63,4 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+
 			"the new secret; to avoid that, retire it in a later run", current.Generation(), acl.Title(old))
 	}
-}
-
-// checkRetirements warns of the services that a retired token may have registered. Consul does not say which token did.
-func (b *builder) checkRetirements() {
-	if len(b.retired) == 0 || b.snapshot.Offline || !b.explainsAccess() || b.Problems.HasErrors() || len(b.vetoes) > 0 {
-		return
-	}
-	if b.snapshot.Server.Services == nil {
-		b.missing.Services = true
-		return
-	}
-	for _, retired := range b.retired {
-		if services := b.servicesWritableBy(retired.token); len(services) > 0 {
-			b.warn(retired.at, "%s may have registered the services %s. An agent keeps using the token that registered "+
-				"a service, and once that is gone, a check that starts to fail stays passing in the catalog; "+
-				"register them again with the new secret", acl.Title(retired.token), Abridge(services, strconv.Quote))
-		}
-	}
-}
-
-// servicesWritableBy also goes by the names in the token's rules where the caller cannot see the catalog.
-func (b *builder) servicesWritableBy(token *acl.Token) []string {
-	own := access.Of(b.Live, b.setting, token)
-	caller := access.Of(b.Live, b.setting, b.Live.Caller())
-	names := slices.Clone(b.snapshot.Server.Services)
-	merged, _ := own.Rules()
-	for _, rule := range merged.Rules {
-		isHidden := caller.Decide(rules.Service, rule.Name, rules.Read).Verdict() != access.Allowed ||
-			caller.Decide(rules.Node, "", rules.Read).Verdict() != access.Allowed
-		if rule.Resource == rules.Service && !rule.Prefix && isHidden {
-			names = append(names, rule.Name)
-		}
-	}
-	return slices.DeleteFunc(acl.Sorted(names), func(name string) bool {
-		// The servers register the service consul themselves.
-		return name == "consul" || own.Decide(rules.Service, name, rules.Write).Verdict() == access.Denied
-	})
 }

@@ -73,6 +73,7 @@ func (s TokenSpec) plan(b *builder) Subject {
 	var live *acl.Token
 	family, ok := s.familyOf(b)
 	if ok {
+		s = s.withoutGoingBack(b, family)
 		live, ok = s.identify(b, family)
 	}
 	if !ok || !s.checkGeneration(b, live, family) {
@@ -104,6 +105,9 @@ func (s TokenSpec) checkGeneration(b *builder, live *acl.Token, family generatio
 	case s.Absent && generation > 0 && generation < family.newestNumber():
 		b.refuse(s.at("generation"), "state: absent removes every generation; "+
 			"leave generation out, or use retire_before to remove the old ones")
+	case !s.Absent && live != nil && live.Generation() < family.newestNumber() && s.SecretFile.IsSet():
+		b.refuse(s.at("secret_file"), "would get the secret of generation %d, and the newest is %d; "+
+			"give the secret_id or accessor_id of that one, or leave it out", live.Generation(), family.newestNumber())
 	case !s.Absent && live != nil && live.Name != s.Token.Name && generation > live.Generation():
 		b.refuse(s.at("generation"), "%s would only be renamed, and keep its secret; "+
 			"give it the name first, and raise generation in a second run", acl.Title(live))

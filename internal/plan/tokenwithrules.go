@@ -15,8 +15,9 @@ type TokenWithRulesSpec struct {
 	Name, Secret string
 	Management   bool
 	Rules        *acl.Rules
-	// AllowIgnoredRules is as in PolicySpec.
+	// AllowIgnoredRules and OmitsRules are as in PolicySpec.
 	AllowIgnoredRules bool
+	OmitsRules        bool
 	Adopt             bool
 	// NewAccessor is a random accessor for a new token. Planning needs it because the policy is named after it.
 	NewAccessor string
@@ -60,6 +61,7 @@ func (s TokenWithRulesSpec) plan(b *builder) Subject {
 		subject = s.planAbsent(b, live)
 	} else {
 		subject = s.planPresent(b, live)
+		s.checkOmittedRules(b, live)
 	}
 	// To the user, a change to the policy is a change to the token.
 	switch {

@@ -17,6 +17,9 @@ import (
 
 const builtInPrefix = "keyward/"
 
+// IsBuiltIn reports whether the recipe has a name that only those of Keyward may have.
+func (r Recipe) IsBuiltIn() bool { return strings.HasPrefix(r.Name, builtInPrefix) }
+
 //go:embed builtin/*.yml
 var builtInFiles embed.FS
 

@@ -5,7 +5,6 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
@@ -14,6 +13,7 @@ import (
 
 // Instance is a recipe with the values of one use.
 type Instance struct {
+	Recipe Recipe
 	// At leads to the use, and from there to the recipe.
 	At diag.Path
 	// Content is as that of an estate file. Only its rules have yet to get their values, through Values.FillRule.
@@ -47,7 +47,7 @@ func index(report *diag.Report, recipes []Recipe) map[string]Recipe {
 		earlier, isRepeat := byName[recipe.Name]
 		switch at := recipe.At.To("name"); {
 		case recipe.Name == "":
-		case strings.HasPrefix(recipe.Name, builtInPrefix):
+		case recipe.IsBuiltIn():
 			report.Problems.Errorf(at, "only built-in recipes start with %s; choose another name", builtInPrefix)
 		case isRepeat:
 			report.Problems.Errorf(at, "the recipe %q is defined twice, here and at %s; keep one", recipe.Name, earlier.At)

@@ -53,7 +53,7 @@ func (v *Values) instance(report *diag.Report) (Instance, bool) {
 		return Instance{}, false
 	}
 	report.Problems.Add(f.problems...)
-	return Instance{At: at, Content: content, Values: v}, len(f.problems) == 0
+	return Instance{Recipe: v.recipe, At: at, Content: content, Values: v}, len(f.problems) == 0
 }
 
 // filler copies the body of a recipe with the values in it.

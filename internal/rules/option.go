@@ -93,8 +93,7 @@ func explainText(in option.Input, text string, hasProblems bool) {
 	trimmed := strings.TrimSpace(text)
 	switch {
 	case trimmed == "":
-		in.Problems.Warnf(in.At,
-			"is empty text (an unset variable?), which removes every rule; if that is meant, write []")
+		in.Problems.Warnf(in.At, "is empty text (an unset variable?), which has no rules; if that is meant, write []")
 	case hasProblems && fileName.MatchString(text):
 		in.Errorf("takes rules, not a file's name; use lookup('file', ...) or lookup('template', ...)")
 	case hasProblems && strings.HasPrefix(trimmed, "- "):

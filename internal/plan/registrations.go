@@ -1,0 +1,61 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strconv"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// checkRegistrations warns of the services that a token may have registered, and that it will no longer be able
+// to write. Consul does not say which token registered a service.
+func (b *builder) checkRegistrations() {
+	losses := slices.DeleteFunc(slices.Clone(b.Access), func(change access.Change) bool {
+		isHere := change.Datacenters == nil || slices.Contains(change.Datacenters, b.setting.Datacenter)
+		isAboutWrite := change.Resource == rules.Service && slices.Contains(change.Levels, rules.Write)
+		return change.Direction == access.Gains || !isHere || !isAboutWrite && change.Resource != ""
+	})
+	if len(losses) == 0 || b.snapshot.Offline || b.Problems.HasErrors() || len(b.vetoes) > 0 {
+		return
+	}
+	if b.snapshot.Server.Services == nil {
+		b.missing.Services = true
+		return
+	}
+
+	caller := access.Of(b.Live, b.setting, b.Live.Caller())
+	servicesOf := map[*acl.Token][]string{}
+	for _, loss := range losses {
+		services := b.servicesIn(loss.Shift, caller)
+		for _, token := range loss.Tokens {
+			// Where it is not known what a token that stays loses, the change of access has said all that can be said.
+			if !b.isNew(token) && (loss.Direction == access.Loses || b.After.Token(token.ID) == nil) && len(services) > 0 {
+				servicesOf[token] = append(servicesOf[token], services...)
+			}
+		}
+	}
+	byName := func(a, b *acl.Token) int { return acl.Compare(a, b) }
+	for _, token := range slices.SortedFunc(maps.Keys(servicesOf), byName) {
+		b.warn(nil, "%s may have registered the services %s. An agent keeps using the token that registered "+
+			"a service, and once that may no longer write it, a check that starts to fail stays passing in the catalog; "+
+			"register them again with another secret, or deregister them first",
+			acl.Title(token), Abridge(acl.Sorted(servicesOf[token]), strconv.Quote))
+	}
+}
+
+// servicesIn returns the registered services that a loss is about.
+// Where the caller cannot see the catalog, it goes by the name that the loss has.
+func (b *builder) servicesIn(loss access.Shift, caller *access.Access) []string {
+	isHidden := caller.Decide(rules.Service, loss.Name, rules.Read).Verdict() != access.Allowed ||
+		caller.Decide(rules.Node, "", rules.Read).Verdict() != access.Allowed
+	if loss.Resource != "" && !loss.Prefix && isHidden {
+		return []string{loss.Name}
+	}
+	return slices.DeleteFunc(slices.Clone(b.snapshot.Server.Services), func(name string) bool {
+		// The servers register the service consul themselves.
+		return name == "consul" || loss.Resource != "" && !loss.Covers(name)
+	})
+}

@@ -1,0 +1,66 @@
+package plan
+
+import (
+	"keyward/internal/access"
+	"keyward/internal/acl"
+)
+
+// This file keeps a task from taking over an object through a slip, or a coincidence of names.
+
+// checkOthersAdministrator is for the option token of consul_acl, which in every other module is the credential.
+func (b *builder) checkOthersAdministrator() {
+	if len(b.Changes) == 0 || !b.evaluatesAccess() {
+		return
+	}
+	for i, spec := range b.request.Specs {
+		s, isOfConsulACL := spec.(TokenWithRulesSpec)
+		live, _ := b.Subjects[i].Before.(*acl.Token)
+		if !isOfConsulACL || s.Adopt || live == nil || live.Legacy != nil || acl.BuiltIn(live) || b.ownPolicy(live) != nil {
+			continue
+		}
+		if !b.prepare(View{b.Live, []*acl.Token{live}}) {
+			return
+		}
+		if mayWriteACLs(access.Of(b.Live, b.setting, live)).Verdict() != access.Denied {
+			b.veto(s.at("token"), "names the token to manage, and is the secret of an administrator that consul_acl "+
+				"did not make (%s); give a credential as mgmt_token, or %s to take that token over", acl.Title(live), setAdopt)
+		}
+	}
+}
+
+// checkRecipeNames is for the names that a built-in recipe chooses, where no owner tells its objects from others.
+// An object counts as the recipe's if its access stays the same, or if it is linked with another of the same use.
+func (b *builder) checkRecipeNames() {
+	sync := b.request.Sync
+	if sync == nil || sync.Owner != "" || sync.Adopt || b.snapshot.Offline {
+		return
+	}
+	useOf := map[acl.Object]*BuiltInUse{}
+	for i, spec := range b.request.Specs {
+		if use, live := spec.Base().BuiltInUse, b.Subjects[i].Before; use != nil && live != nil {
+			useOf[live] = use
+		}
+	}
+	isLinked := map[acl.Object]bool{}
+	for user, use := range useOf {
+		for _, used := range b.Live.Uses(user) {
+			if useOf[used] == use {
+				isLinked[user], isLinked[used] = true, true
+			}
+		}
+	}
+	for i, subject := range b.Subjects {
+		live := subject.Before
+		change := acl.Change{Before: live, After: subject.After}
+		if use := useOf[live]; use != nil && !isLinked[live] && change.CanChangeAccess() && !losesNothing(change) {
+			b.veto(b.request.Specs[i].Base().At, "%s exists, and nothing shows that the recipe %s made it; "+
+				"give the recipe another name, or %s to overwrite it", acl.Title(live), use.Recipe, setAdopt)
+		}
+	}
+}
+
+// losesNothing is true for a token or role that has no links, as after somebody has deleted the recipe's policy.
+func losesNothing(change acl.Change) bool {
+	kind, grants := change.Before.Kind(), acl.GrantsOf(change.Before)
+	return (kind == acl.TokenKind || kind == acl.RoleKind) && grants.Count() == 0
+}
