@@ -36,13 +36,22 @@ func (t *Task) output(returns []Return, result Result, err error) (object map[st
 	for _, field := range returns {
 		o.Secrets = append(o.Secrets, field.Secrets...)
 	}
-	object = o.With(&t.Report)
-
-	clean := output.ParagraphCleaner(&t.Report)
+	mask := t.Secrets.Masker()
+	var diff any
 	if t.Diff && len(result.Diffs) > 0 {
-		object["diff"] = renderDiffs(result.Diffs, clean)
+		diff = renderDiffs(result.Diffs, func(text string) string {
+			masked := mask(text)
+			if masked != text {
+				o.Masked = []string{"diff"}
+			}
+			return diag.Printable(masked)
+		})
 	}
-	if lines := t.requests.lines(clean); len(lines) > 0 {
+	object = o.With(&t.Report)
+	if diff != nil {
+		object["diff"] = diff
+	}
+	if lines := t.requests.lines(output.ParagraphCleaner(&t.Report)); len(lines) > 0 {
 		object[requestLogField] = lines
 	}
 	return object, o.Err != nil || t.Problems.HasErrors()

@@ -1,6 +1,7 @@
 package ansible
 
 import (
+	"cmp"
 	"compress/zlib"
 	"context"
 	"encoding/base64"
@@ -106,6 +107,11 @@ func (t *Task) ControllerFiles(index int, path string) (source document.Source, 
 			return unpack(packed)
 		}
 		return nil, errors.New("found no such file on the controller; check its path, and write that out after rules_file")
+	}
+	links, _ := sentSource["links"].(map[string]any)
+	source.Resolve = func(below string) string {
+		resolved, _ := links[below].(string)
+		return cmp.Or(resolved, below)
 	}
 	return source, true
 }

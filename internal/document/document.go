@@ -1,4 +1,4 @@
-// Package document reads JSON and YAML into plain values (nil, bool, json.Number, string,
+// Package document reads JSON and YAML into plain values (nil, bool, json.Number, Octal, string,
 // []any and map[string]any) within fixed limits. It also finds the position of a path.
 //
 // An error in a document is a diag.Problem. It quotes none of the text, which may hold secrets.
@@ -17,6 +17,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
@@ -52,7 +53,9 @@ func PlaceOf(text []byte, offset int) diag.Place {
 	return diag.Place{Line: bytes.Count(before, []byte("\n")) + 1, Column: utf8.RuneCount(before[lineStart:]) + 1}
 }
 
-func errorAt(text []byte, offset int, message string) error {
+func errorAt(text []byte, offset int, message string) error { return problemAt(text, offset, message) }
+
+func problemAt(text []byte, offset int, message string) diag.Problem {
 	return diag.Problem{At: PlaceOf(text, offset), Message: diag.Plain(message)}
 }
 
@@ -97,7 +100,7 @@ func Text(data []byte) ([]byte, error) {
 		return nil, errorAt(text, offset,
 			"the file holds NUL bytes, as UTF-16 without a byte-order mark does; save it as UTF-8")
 	}
-	if offset := bytes.IndexRune(text, utf8.RuneError); offset >= 0 {
+	if _, offset, err := transform.Bytes(encoding.UTF8Validator, text); err != nil {
 		return nil, errorAt(text, offset,
 			"the file's encoding is not UTF-8 (Windows-1252 or Latin-1?); save it as UTF-8")
 	}
@@ -124,24 +127,32 @@ func repeatedKey(key string) string {
 	return fmt.Sprintf("the key %q appears twice in one mapping; keep one", key)
 }
 
-// Texts yields every text in a parsed value, with its path. It leaves out the keys of mappings.
-func Texts(at diag.Path, value any) iter.Seq2[diag.Path, string] {
-	return func(yield func(diag.Path, string) bool) { yieldTexts(at, value, yield) }
+// LooksTemplated reports whether Ansible would render a text that a task had.
+func LooksTemplated(text string) bool {
+	return strings.Contains(text, "{{") || strings.Contains(text, "{%")
 }
 
-func yieldTexts(at diag.Path, value any, yield func(diag.Path, string) bool) bool {
+// Texts yields every text in a parsed value, with its path. It leaves out the keys of mappings.
+func Texts(at diag.Path, value any) iter.Seq2[diag.Path, string] { return Values[string](at, value) }
+
+// Values is Texts for the scalars of any one type.
+func Values[T any](at diag.Path, value any) iter.Seq2[diag.Path, T] {
+	return func(yield func(diag.Path, T) bool) { yieldValues(at, value, yield) }
+}
+
+func yieldValues[T any](at diag.Path, value any, yield func(diag.Path, T) bool) bool {
 	switch v := value.(type) {
-	case string:
+	case T:
 		return yield(at, v)
 	case []any:
 		for i, element := range v {
-			if !yieldTexts(at.To(i), element, yield) {
+			if !yieldValues(at.To(i), element, yield) {
 				return false
 			}
 		}
 	case map[string]any:
 		for _, key := range slices.Sorted(maps.Keys(v)) {
-			if !yieldTexts(at.To(key), v[key], yield) {
+			if !yieldValues(at.To(key), v[key], yield) {
 				return false
 			}
 		}

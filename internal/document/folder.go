@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -22,6 +23,24 @@ type Source struct {
 	Files []string
 	// Read takes such a path. Beside a single file, it also finds others.
 	Read func(below string) ([]byte, error)
+	// Resolve takes such a path too, and returns where its symbolic links lead, as a path from the estate's folder.
+	Resolve func(below string) string
+}
+
+// LeadsOut reports whether symbolic links take a file out of the estate's folder, or to something hidden in it.
+// A file that the user has named may be anywhere.
+func (s Source) LeadsOut(below string) bool {
+	if !s.IsFolder && below == filepath.Base(s.Path) {
+		return false
+	}
+	resolved := s.Resolve(below)
+	isHidden := func(name string) bool { return strings.HasPrefix(name, ".") } // so is ".."
+	return resolved != below && slices.ContainsFunc(strings.Split(resolved, string(filepath.Separator)), isHidden)
+}
+
+// IsRead reports whether a file in a folder can be a part of an estate.
+func IsRead(path string) bool {
+	return HasExtension(path, Extensions...) || HasExtension(path, RulesExtension)
 }
 
 // NameOf returns a file's path as the user would write it.
@@ -35,7 +54,7 @@ func (s Source) NameOf(below string) string {
 	return filepath.Join(filepath.Dir(s.Path), below)
 }
 
-// Open lists the documents in a folder and below it. It follows links, and passes over hidden files and folders.
+// Open lists the files in a folder and below it. It follows links, and passes over hidden files and folders.
 // Any other path is one file, which may be a pipe.
 func Open(path string) (source Source, err error) {
 	info, missing := os.Stat(path) // reading a missing file reports that
@@ -47,11 +66,22 @@ func Open(path string) (source Source, err error) {
 		}
 		return ReadFile(name)
 	}
+	source.Resolve = func(below string) string {
+		relative, _ := filepath.Rel(realPath(source.NameOf(".")), realPath(source.NameOf(below))) // both are absolute
+		return relative
+	}
 	if source.IsFolder {
 		source.Files, err = folderWalk{}.filesBelow(path, "")
 		slices.Sort(source.Files)
 	}
 	return source, err
+}
+
+// realPath leaves the path of a missing file as it is. Reading that reports it.
+func realPath(path string) string {
+	absolute, _ := filepath.Abs(path)
+	resolved, _ := filepath.EvalSymlinks(absolute)
+	return cmp.Or(resolved, absolute)
 }
 
 // notAFile is the error for something that reading might never get to the end of.
@@ -101,7 +131,7 @@ func (w folderWalk) filesBelow(root, subfolder string) ([]string, error) {
 			files = append(files, below...)
 		case HasExtension(path, Extensions...) && !info.Mode().IsRegular():
 			return nil, notAFile(path)
-		case HasExtension(path, Extensions...), HasExtension(path, RulesExtension):
+		default:
 			files = append(files, filepath.Join(subfolder, entry.Name()))
 		}
 	}

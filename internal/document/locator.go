@@ -45,11 +45,15 @@ func (l Locator) Find(place diag.Place) (line, column int) {
 	return start.Line, start.Column
 }
 
-// IsUnsafe reports whether the value at a path has the tag !unsafe, by which Ansible's users mark
-// braces that are meant.
+// IsUnsafe reports whether the value at a path, or a list or mapping around it, has the tag !unsafe,
+// by which Ansible's users mark braces that are meant.
 func (l Locator) IsUnsafe(path diag.Path) bool {
-	_, node := l.follow(path)
-	return node != nil && cmp.Or(node.Alias, node).Tag == "!unsafe"
+	for length := range len(path) + 1 {
+		if _, node := l.follow(path[:length]); node != nil && cmp.Or(node.Alias, node).Tag == unsafeTag {
+			return true
+		}
+	}
+	return false
 }
 
 // follow returns the last value that a path reaches, with its key if it has one.

@@ -2,7 +2,6 @@ package document
 
 import (
 	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"regexp"
@@ -27,8 +26,8 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, yamlError(err, text)
-		case next.Content[0].ShortTag() == "!!null":
+			return nil, withNoBreakSpace(yamlError(err, text), text)
+		case next.Content[0].Kind == yaml.ScalarNode && next.Content[0].ShortTag() == nullTag:
 		case root != nil:
 			return nil, errorAtNode(&next, "a second YAML document starts here; join the two")
 		default:
@@ -40,9 +39,6 @@ func yamlTree(text []byte) (*yaml.Node, error) {
 // yamlError puts the parser's error into words that name the usual cause.
 // The parser gives its line and its reason only as text.
 func yamlError(err error, text []byte) error {
-	if offset := bytes.Index(text, []byte(":\u00a0")); offset >= 0 {
-		return errorAt(text, offset+1, "not valid YAML: this is a no-break space (U+00A0); replace it with a plain one")
-	}
 	at := diag.Place{Line: 1, Column: 1}
 	if match := yamlLine.FindStringSubmatch(err.Error()); match != nil && match[1] != "" {
 		at.Line, _ = strconv.Atoi(match[1])
@@ -143,56 +139,57 @@ func (c *converter) plain(node *yaml.Node, depth int) (any, error) {
 	if err := c.charge(node, NodeCost+len(node.Value), depth); err != nil {
 		return nil, err
 	}
-	switch node.ShortTag() {
-	case "!!map":
+	isTagged := node.Style&yaml.TaggedStyle != 0 && node.Tag != unsafeTag
+	switch {
+	case node.Kind == yaml.ScalarNode:
+		return scalarValue(node)
+	case node.Kind == yaml.MappingNode && (!isTagged || node.ShortTag() == "!!map"):
 		return c.mapping(node, depth)
-	case "!!seq":
-		list := make([]any, len(node.Content))
-		for i, element := range node.Content {
-			var err error
-			if list[i], err = c.value(element, depth); err != nil {
-				return nil, err
-			}
-		}
-		return list, nil
-	case "!!null":
-		return nil, nil
-	case "!!bool":
-		return strings.EqualFold(node.Value, "true"), nil
-	case "!!int", "!!float":
-		return json.Number(node.Value), nil
-	case "!!str", "!!timestamp", "!!merge", "!unsafe":
-		return node.Value, nil
-	case "!vault":
-		return nil, errorAtNode(node, "the tag !vault is not understood here; write the plain value, "+
-			"and encrypt the whole file with ansible-vault")
-	default:
-		return nil, errorAtNode(node, `this tag is not understood here; quote a value that starts with "!"`)
+	case node.Kind == yaml.SequenceNode && (!isTagged || node.ShortTag() == "!!seq"):
+		return c.list(node, depth)
 	}
+	return nil, tagError(node)
+}
+
+func (c *converter) list(node *yaml.Node, depth int) (any, error) {
+	list := make([]any, len(node.Content))
+	for i, element := range node.Content {
+		var err error
+		if list[i], err = c.value(element, depth); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
 }
 
 func (c *converter) mapping(node *yaml.Node, depth int) (any, error) {
 	mapping := make(map[string]any, len(node.Content)/2)
 	var bases []any
+	hasMerge := false
 	for i := 0; i+1 < len(node.Content); i += 2 {
-		key := node.Content[i]
-		if key.Kind != yaml.ScalarNode {
-			return nil, errorAtNode(key, `a key must be plain text; if this is "{{", the file is not templated`)
+		key, isMerge, err := keyText(node.Content[i])
+		if err != nil {
+			return nil, err
 		}
-		if _, repeated := mapping[key.Value]; repeated {
-			return nil, errorAtNode(key, repeatedKey(key.Value))
+		if isMerge && hasMerge {
+			return nil, errorAtNode(node.Content[i], "<< appears twice in one mapping; "+
+				"write <<: [*a, *b], in which the first wins")
 		}
-		c.size += len(key.Value)
+		if _, repeated := mapping[key]; repeated && !isMerge {
+			return nil, errorAtNode(node.Content[i], repeatedKey(key))
+		}
+		hasMerge = hasMerge || isMerge
+		c.size += len(key)
 		value, err := c.value(node.Content[i+1], depth)
 		if err != nil {
 			return nil, err
 		}
-		if key.ShortTag() != "!!merge" {
-			mapping[key.Value] = value
+		if !isMerge {
+			mapping[key] = value
 		} else if list, ok := value.([]any); ok {
-			bases = append(bases, list...)
+			bases = list
 		} else {
-			bases = append(bases, value)
+			bases = []any{value}
 		}
 	}
 	for _, base := range bases {

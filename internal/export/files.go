@@ -138,7 +138,7 @@ func advice(owners []string) string {
 // CheckSecrets refuses the elements that cannot be written without a secret. Masking it would change their meaning.
 // It warns of a UUID that is no ID, since a caller that cannot read secrets cannot tell whether it is one.
 func CheckSecrets(elements []Element, secrets *redact.Secrets, isID func(uuid string) bool) (problems diag.List) {
-	mask := secrets.FileMasker()
+	mask := secrets.LongMasker()
 	hasLookalike := func(text string) bool {
 		for uuid := range redact.UUIDsIn(text) {
 			if !isID(uuid) {

@@ -107,7 +107,7 @@ func textNode(text string) *yaml.Node {
 	case blockText.MatchString(text):
 		node.Style = yaml.LiteralStyle
 	}
-	if strings.Contains(text, "{{") {
+	if document.LooksTemplated(text) {
 		node.Tag = "!unsafe"
 	}
 	return node

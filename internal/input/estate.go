@@ -69,6 +69,14 @@ func (e *Estate) Request() (request plan.Request) {
 		e.reportIfUnused(file)
 		request.Files = append(request.Files, file.step)
 	}
+	if !e.checkLinks(request.Limits) {
+		request = plan.Request{}
+	}
+	if e.reader.Report.Problems.HasErrors() {
+		for _, file := range e.files {
+			file.suspectSecrets(&e.reader.Report.Secrets)
+		}
+	}
 	return request
 }
 

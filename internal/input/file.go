@@ -12,7 +12,6 @@ import (
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
-	"keyward/internal/redact"
 	"keyward/internal/rules"
 	"keyward/internal/spelling"
 )
@@ -45,7 +44,6 @@ func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any
 }
 
 func parseAnyFormat(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
-	hasSecrets := hideSecrets(report, text)
 	if json.Valid(text) { // YAML and Consul both read JSON, so its file can have any name
 		return parseJSON(text)
 	}
@@ -70,16 +68,14 @@ func parseAnyFormat(report *diag.Report, at diag.Path, name string, text []byte)
 		}
 		return content, nil
 	}
-	if err := document.Fence(text); err != nil {
-		return nil, err
-	}
 	if err := document.CommentInJSON(text); err != nil && (named == formatJSON || named == formatYAML) {
 		return nil, err
 	}
-	if hasSecrets {
-		return nil, failures[formatYAML] // only an estate has secrets, and errors in HCL quote the text
+	parses := func(mended []byte) bool {
+		_, err := parseYAML(mended)
+		return err == nil || rules.CheckSyntax(string(mended)) == nil
 	}
-	return nil, likelierFailure(named, failures[formatHCL], failures[formatYAML])
+	return nil, document.WithFence(likelierFailure(named, failures[formatHCL], failures[formatYAML]), text, parses)
 }
 
 var startsAsJSON = regexp.MustCompile(`^\s*[{[]`)
@@ -150,22 +146,4 @@ func IsEstate(content any) bool {
 		}
 	}
 	return false
-}
-
-// secretValue finds the word after a key that takes a secret, even if the punctuation between the two is damaged.
-var secretValue = regexp.MustCompile(`(?i)(?:secret_?id|client_?secret|account_?jwt)\W*([\w+/=.~-]*)`)
-
-// hideSecrets finds a file's secrets without a parser. In a damaged file, one can become part of a key or of a name.
-func hideSecrets(report *diag.Report, text []byte) (found bool) {
-	// Most files have neither word, and the pattern is slow.
-	if lower := bytes.ToLower(text); !bytes.Contains(lower, []byte("secret")) && !bytes.Contains(lower, []byte("jwt")) {
-		return false
-	}
-	for _, match := range secretValue.FindAllSubmatch(text, -1) {
-		found = true
-		if len(match[1]) >= redact.LongSecret {
-			report.Secrets.Suspect(string(match[1]))
-		}
-	}
-	return found
 }

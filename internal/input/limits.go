@@ -2,11 +2,14 @@ package input
 
 import (
 	"path/filepath"
+	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/rules"
+	"keyward/internal/secretfile"
 )
 
 type limitArgs struct {
@@ -50,7 +53,32 @@ func cleanFiles(_ option.Input, path string) (string, bool) {
 func (r Reader) limit(parsed option.Parsed[limitArgs]) plan.Limit {
 	limit := parsed.Value.limit
 	limit.At = parsed.At
+	if limit.SecretFiles != "" {
+		limit.ResolvedSecretFiles = secretfile.ResolveFolder(limit.SecretFiles)
+	}
 	doc := r.Rules(parsed.At.To("at_most"), parsed.Value.atMost, false)
 	limit.AtMost = acl.NewRules(doc.Text, doc.Set)
 	return limit
+}
+
+// checkLinks refuses the limited files that a symbolic link has brought in from elsewhere on this host.
+// Their other problems are dropped, because those may quote them.
+func (e *Estate) checkLinks(limits []plan.Limit) (ok bool) {
+	ok = true
+	problems := &e.reader.Report.Problems
+	for _, file := range e.files {
+		if len(limits) == 0 || !file.isRead || !file.source.LeadsOut(file.step.Below) {
+			continue
+		}
+		covers := func(limit plan.Limit) bool { return limit.Covers(append(file.namedBy, file.step)...) }
+		if i := slices.IndexFunc(limits, covers); i >= 0 {
+			*problems = slices.DeleteFunc(*problems, func(p diag.Problem) bool {
+				return slices.Contains(p.At.Path.Files(), file.step)
+			})
+			problems.Errorf(file.At, "a symbolic link leads this file out of the estate's folder, or to a hidden one, "+
+				"which %s does not allow; put the file itself there", limits[i])
+			ok = false
+		}
+	}
+	return ok
 }

@@ -28,9 +28,12 @@ func (e *Estate) readRules(policy diag.Path, path string) (at diag.Path, raw any
 	file.isRules = true
 
 	at = file.At
-	if use := policy.Use(); len(use) < len(policy) {
+	use := policy.Use()
+	inRecipe := len(use) < len(policy)
+	if inRecipe {
 		at = use.To(diag.Via{}).To(file.At...)
 	}
+	file.checkRules(problems, inRecipe)
 	at, raw = Unwrap(at, file.Content)
 	return at, raw, file.step
 }
@@ -57,6 +60,7 @@ func (e *Estate) findRules(policy diag.Path, path string) (*File, error) {
 		file = e.newFile(naming.At[:len(naming.At)-1], naming.source, below)
 	}
 
+	file.namedBy = append(file.namedBy, policy.Files()...)
 	// Naming a file must not take it out of the estate, least of all one that has limits.
 	if file.read(e.reader.Report); file.isEstate || IsEstate(file.Content) {
 		return nil, fmt.Errorf("%s is an estate file; name one that holds only rules", file.step.Name)

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/plan"
-	"keyward/internal/recipe"
 	"keyward/internal/rules"
 )
 
@@ -30,10 +30,15 @@ type File struct {
 
 	step    *diag.File
 	source  *document.Source
+	text    []byte
 	locator document.Locator
 	isRead  bool
 	// isEstate is true once the content has been decoded as that, and isRules once a policy has named the file.
 	isEstate, isRules bool
+	// namedBy has the files through which a policy has named this one.
+	namedBy []*diag.File
+	// checked says, by whether that was for a recipe, whether checkRules has seen the file.
+	checked map[bool]bool
 }
 
 // Open lists the files of some paths, and reports a folder that cannot be read.
@@ -61,6 +66,10 @@ func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
 	for i := range sources {
 		source, found := &sources[i], false
 		for _, below := range source.Files {
+			if source.IsFolder && !document.IsRead(below) {
+				e.checkPassedOver(at.To(&diag.File{Name: source.NameOf(below)}), filepath.Base(below))
+				continue
+			}
 			file := e.newFile(at, source, below)
 			file.step.Implied = isAlone
 			if !source.IsFolder || document.HasExtension(below, document.Extensions...) {
@@ -80,7 +89,7 @@ func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
 
 func (e *Estate) newFile(at diag.Path, source *document.Source, below string) *File {
 	step := &diag.File{Name: source.NameOf(below), Below: below}
-	file := &File{At: at.To(step), step: step, source: source}
+	file := &File{At: at.To(step), step: step, source: source, checked: map[bool]bool{}}
 	e.files = append(e.files, file)
 	e.byStep[step] = file
 	e.byPath[filePath{source, below}] = file
@@ -94,7 +103,7 @@ func (e *Estate) addIfEstate(file *File) {
 		return
 	}
 	content := file.Content.(map[string]any)
-	file.checkTexts(e.reader.Report, content)
+	file.checkTexts(&e.reader.Report.Problems, content)
 	e.AddContent(file.At, content)
 	file.isEstate = true
 	file.Content = nil // it can be large
@@ -128,28 +137,11 @@ func (f *File) parse(report *diag.Report) (content any, err error) {
 	if bytes.HasPrefix(text, []byte("$ANSIBLE_VAULT;")) {
 		return nil, ErrEncrypted
 	}
+	f.text = text
+	report.Secrets.SuspectUUIDsIn(text)
 	f.locator = document.NewLocator(text)
 	f.step.Locate = f.locator.Find
 	return parseText(report, f.At, f.step.Name, text)
-}
-
-// checkTexts reports what looks as if it would be filled in, and is not.
-func (f *File) checkTexts(report *diag.Report, content map[string]any) {
-	for path, text := range document.Texts(nil, content) {
-		if path[0] != "recipes" && recipe.IsIn(text) {
-			report.Problems.Warnf(f.At.To(path...), "holds ${var...}, which is replaced only in a recipe; write the value out")
-		}
-		if !strings.Contains(text, "{{") || f.locator.IsUnsafe(path) {
-			continue
-		}
-		severity := diag.Error
-		if path[len(path)-1] == "description" { // it gives no access, and an export may hold any
-			severity = diag.Warning
-		}
-		report.Problems.Addf(severity, diag.Place{Path: f.At.To(path...)},
-			`holds "{{", but the file is not templated; write the value out, use a recipe, `+
-				"or give it the tag !unsafe if the braces are meant")
-	}
 }
 
 // reportIfUnused reports a file that is neither an estate file nor named by one.

@@ -15,6 +15,7 @@ func (r Reader) ReadWaivers(path string, waivers *[]audit.Waiver) {
 	text, err := document.ReadText(path)
 	var content any
 	if err == nil {
+		r.Report.Secrets.SuspectUUIDsIn(text)
 		step.Locate = document.NewLocator(text).Find
 		content, err = document.Parse(text)
 	}

@@ -12,7 +12,11 @@ import (
 
 // Mapping reads a mapping that may have any keys.
 var Mapping = Convert(Type[map[string]any]{Shape{Type: DictName}, parseMapping},
-	func(_ Input, mapping map[string]any) (map[string]any, bool) {
+	func(in Input, mapping map[string]any) (map[string]any, bool) {
+		for at := range document.Values[document.Octal](in.At, mapping) {
+			in.Problems.Errorf(at, "%s", leadingZero)
+			return nil, false
+		}
 		return plain(mapping).(map[string]any), true
 	})
 

@@ -39,6 +39,10 @@ func Decode(report *diag.Report, at diag.Path, options []Option, given map[strin
 		option := &options[i]
 		name, raw, keys := find(report, at, option, given)
 		keysUsed += keys
+		if keys > 0 && raw == nil && option.IfNull != "" {
+			report.Problems.Errorf(at.To(name), "has no value; %s", option.IfNull)
+			source.Invalid = true
+		}
 		if !read(report, at, name, option, raw) {
 			source.Invalid = true
 		}

@@ -22,6 +22,8 @@ type Option struct {
 	Shorthand string
 	// IfEmpty, when it is set, refuses an empty text and is the advice that the message gives.
 	IfEmpty string
+	// IfNull does the same for a null, which otherwise counts as omitted.
+	IfNull string
 	// Literal marks a name in which every character counts, so a number in its place draws a warning.
 	Literal bool
 	// Secret marks a value that is masked in all messages.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"keyward/internal/document"
 	"keyward/internal/spelling"
 )
 
@@ -86,13 +87,19 @@ func parsePath(in Input) (string, bool) {
 	return path, ok
 }
 
+const leadingZero = "has a leading zero, so YAML reads it as an octal number, and 010 as 8; " +
+	"leave the zero out, or quote it if it is text"
+
 func parseInt(in Input) (int, bool) {
 	text := strings.TrimSpace(fmt.Sprint(in.Raw))
 	number, err := strconv.Atoi(strings.TrimSuffix(text, ".0"))
 	lowest, highest := in.Option.Min, in.Option.Max
+	_, isOctal := in.Raw.(document.Octal)
 	switch {
 	case err != nil:
 		in.Errorf("must be a whole number")
+	case isOctal && number >= 8:
+		in.Errorf("%s", leadingZero)
 	case highest != 0 && (number < lowest || number > highest):
 		in.Errorf("must be from %d to %d", lowest, highest)
 	case number < lowest:
@@ -126,7 +133,7 @@ func parseDuration(in Input, text string) (time.Duration, bool) {
 
 func isScalar(raw any) bool {
 	switch raw.(type) {
-	case string, Filled, bool, json.Number:
+	case string, Filled, bool, json.Number, document.Octal:
 		return true
 	}
 	return false
@@ -141,6 +148,8 @@ func describe(raw any) string {
 		return "a boolean"
 	case json.Number:
 		return "a number"
+	case document.Octal:
+		return "an octal number"
 	case []any:
 		return "a list"
 	case map[string]any:

@@ -22,6 +22,8 @@ type Object struct {
 	Secrets []string
 	// Err, if it is set, is shown in place of the report's errors.
 	Err error
+	// Masked names the further parts of the result in which a secret has been masked.
+	Masked []string
 }
 
 // With returns the object with a report's problems, and without its secrets.
@@ -29,15 +31,16 @@ func (o Object) With(report *diag.Report) Fields {
 	object, maskedPaths := report.Secrets.Fields(wordFields(o.Fields, o.Audience), o.Secrets)
 	object["changed"] = o.Changed
 
-	clean := ParagraphCleaner(report)
+	maskedPaths = append(maskedPaths, o.Masked...)
+	mask := problemMasker(report, o.Err != nil)
+	clean := func(text string) string { return diag.Printable(mask(text)) }
 	if err := cmp.Or(o.Err, report.Problems.Err()); err != nil {
 		object["failed"] = true
 		object["msg"] = clean(diag.Textf("%v", err).For(o.Audience))
 	}
 	warnings := report.Problems.Texts(diag.Warning, o.Audience)
 	if len(maskedPaths) > 0 {
-		warnings = append(warnings, "the result is not exact, because a secret is masked in "+strings.Join(maskedPaths, ", ")+
-			"; take it out of that name, description or rule, and replace its token")
+		warnings = append(warnings, notExact(report, strings.Join(maskedPaths, ", ")))
 	}
 	for i, warning := range warnings {
 		warnings[i] = clean(warning)
@@ -46,6 +49,35 @@ func (o Object) With(report *diag.Report) Fields {
 		object["warnings"] = warnings
 	}
 	return object
+}
+
+// notExact is the warning for a result in which something has been masked.
+func notExact(report *diag.Report, where string) string {
+	if report.Secrets.HidesLookalikes() {
+		return "the result is not exact, because a secret, or a UUID that may be one, is masked in " + where +
+			"; if it is one, take it out of that name, description or rule, and replace its token"
+	}
+	return "the result is not exact, because a secret is masked in " + where +
+		"; take it out of that name, description or rule, and replace its token"
+}
+
+// problemMasker also masks what only looks like a secret, if the run has failed.
+func problemMasker(report *diag.Report, hasFailed bool) func(string) string {
+	mask := report.Secrets.Masker()
+	if !hasFailed && !report.Problems.HasErrors() {
+		return mask
+	}
+	maskSuspects := report.Secrets.SuspectMasker()
+	return func(text string) string { return maskSuspects(mask(text)) }
+}
+
+// maskedProblems returns the report's problems as a command shows them.
+func maskedProblems(report *diag.Report) []diag.Located {
+	problems, mask := report.Problems.Located(), problemMasker(report, false)
+	for i := range problems {
+		problems[i].Message = mask(problems[i].Message)
+	}
+	return problems
 }
 
 // ParagraphCleaner returns a function that masks and escapes a text of several lines, which Ansible prints as it is.
@@ -83,14 +115,13 @@ func word(value any, audience diag.Audience) any {
 
 func problemFields(report *diag.Report) []Fields {
 	list := []Fields{}
-	mask := report.Secrets.Masker()
-	for _, problem := range report.Problems.Located() {
+	for _, problem := range maskedProblems(report) {
 		list = append(list, Fields{
 			"file":     problem.File,
 			"line":     problem.Line,
 			"column":   problem.Column,
 			"severity": problem.Severity.String(),
-			"message":  mask(problem.Message),
+			"message":  problem.Message,
 		})
 	}
 	return list

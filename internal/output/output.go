@@ -63,7 +63,7 @@ func (p Printer) Print(result Result) {
 	if result.IsProblems {
 		problems = p.Stdout
 	}
-	fmt.Fprint(problems, newCleaner(p.Report).text(ProblemLines(p.Report.Problems.Located()), false))
+	fmt.Fprint(problems, newCleaner(p.Report).text(ProblemLines(maskedProblems(p.Report)), false))
 }
 
 // Note prints lines to standard error at once.
@@ -73,19 +73,17 @@ func (p Printer) Note(lines ...Line) {
 	}
 }
 
-func (p Printer) printResult(result Result) (err error) {
-	text := ""
-	switch c := newCleaner(p.Report); {
-	case p.Format == JSON:
+func (p Printer) printResult(result Result) error {
+	if p.Format == JSON {
 		return WriteJSON(p.Stdout, p.json(result))
-	case p.Format == Markdown && result.Comment != nil:
-		text = result.Comment(p.Report.Problems.Located()).render(c)
-	case p.Format == HTML && result.Page != nil:
-		text, err = result.Page(c.masked)
-	case p.Format == Text && result.Lines != nil:
-		text = c.text(result.Lines(), p.Coloured)
-	case p.Format == Text:
-		text = c.maskFile(result.File)
+	}
+	c := newCleaner(p.Report)
+	text, err := p.render(result, c)
+	if *c.hasMasked {
+		p.Report.Problems.Warnf(nil, "%s", notExact(p.Report, "it"))
+	}
+	if *c.hasMasked && p.Format == Markdown { // a comment shows its warnings itself
+		text, err = p.render(result, c)
 	}
 	if err == nil {
 		_, err = io.WriteString(p.Stdout, text)
@@ -93,9 +91,24 @@ func (p Printer) printResult(result Result) (err error) {
 	return err
 }
 
+func (p Printer) render(result Result, c cleaner) (text string, err error) {
+	switch {
+	case p.Format == Markdown && result.Comment != nil:
+		text = result.Comment(maskedProblems(p.Report)).render(c)
+	case p.Format == HTML && result.Page != nil:
+		text, err = result.Page(c.masked)
+	case p.Format == Text && result.Lines != nil:
+		text = c.text(result.Lines(), p.Coloured)
+	case p.Format == Text:
+		text = c.maskFile(result.File)
+	}
+	return text, err
+}
+
 func (p Printer) json(result Result) any {
 	if result.WithProblems != nil {
-		return result.WithProblems(string(File(p.Report, result.File)), problemFields(p.Report))
+		file := File(p.Report, result.File)
+		return result.WithProblems(string(file), problemFields(p.Report))
 	}
 	object := Object{Audience: diag.Command, Changed: result.Changed}
 	if result.Fields != nil {
@@ -106,5 +119,9 @@ func (p Printer) json(result Result) any {
 
 // File returns the content of a file that a command writes, without the secrets.
 func File(report *diag.Report, content string) []byte {
-	return []byte(report.Secrets.FileMasker()(content))
+	masked := report.Secrets.LongMasker()(content)
+	if masked != content {
+		report.Problems.Warnf(nil, "%s", notExact(report, "it"))
+	}
+	return []byte(masked)
 }

@@ -60,10 +60,22 @@ func ForTask(lines []Line) string {
 }
 
 // cleaner makes texts fit to be shown to the user of a command.
-type cleaner struct{ mask, maskFile func(string) string }
+type cleaner struct {
+	mask, maskFile func(string) string
+	// hasMasked becomes true once either function has changed a text.
+	hasMasked *bool
+}
 
 func newCleaner(report *diag.Report) cleaner {
-	return cleaner{report.Secrets.Masker(), report.Secrets.FileMasker()}
+	hasMasked := new(bool)
+	noting := func(mask func(string) string) func(string) string {
+		return func(text string) string {
+			masked := mask(text)
+			*hasMasked = *hasMasked || masked != text
+			return masked
+		}
+	}
+	return cleaner{noting(report.Secrets.Masker()), noting(report.Secrets.LongMasker()), hasMasked}
 }
 
 func (c cleaner) masked(text diag.Worded) string { return c.mask(text.For(diag.Command)) }

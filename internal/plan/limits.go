@@ -21,6 +21,8 @@ type Limit struct {
 	AtMost *acl.Rules
 	// SecretFiles is the only folder that the files may deliver secrets to. It is empty for none.
 	SecretFiles string
+	// ResolvedSecretFiles is where symbolic links lead that folder.
+	ResolvedSecretFiles string
 }
 
 // String names the limit in a sentence.
@@ -36,7 +38,8 @@ func (l Limit) Equal(other Limit) bool {
 	return l.Files == other.Files && l.SecretFiles == other.SecretFiles && l.AtMost.Set().Equal(other.AtMost.Set())
 }
 
-func (l Limit) covers(files ...*diag.File) bool {
+// Covers reports whether the limit holds for what some files declare together.
+func (l Limit) Covers(files ...*diag.File) bool {
 	return l.Files == "" || slices.ContainsFunc(files, func(file *diag.File) bool {
 		return file != nil && isWithin(l.Files, file.Below)
 	})
@@ -51,7 +54,7 @@ func isWithin(folder, path string) bool {
 // limits refuses a limit that has no effect, so that renaming a folder lifts none.
 func (v *validator) limits(request Request) {
 	for _, limit := range request.Limits {
-		if !limit.covers(request.Files...) {
+		if !limit.Covers(request.Files...) {
 			v.Errorf(limit.At.To("files"), "no file of the estate is at or below %q; give a path from the estate's folder, "+
 				"or remove the limit", limit.Files)
 		}
@@ -149,7 +152,7 @@ func (b *builder) limited(limit Limit) iter.Seq2[Spec, Subject] {
 	return func(yield func(Spec, Subject) bool) {
 		for i, spec := range b.request.Specs {
 			h := spec.Base()
-			if limit.covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, b.Subjects[i]) {
+			if limit.Covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, b.Subjects[i]) {
 				return
 			}
 		}
@@ -220,7 +223,7 @@ func (b *builder) checkGrants(limit Limit, grants []grant) {
 // checkLimitedOptions vetoes the options through which a file could reach what its own objects do not show.
 func (b *builder) checkLimitedOptions(limit Limit) {
 	for _, at := range b.request.Authoritative {
-		if limit.Files != "" && limit.covers(at.Files()...) {
+		if limit.Files != "" && limit.Covers(at.Files()...) {
 			b.veto(at, "covers the whole estate, so a file under %s may not set it; set it in another", limit)
 		}
 	}
@@ -252,5 +255,8 @@ func (b *builder) checkLimitedToken(limit Limit, s TokenSpec, subject Subject) {
 		b.veto(s.at("secret_file"), "%s allows no secret file; leave it out, or have secret_files added to the limit", limit)
 	case !isWithin(limit.SecretFiles, filepath.Dir(file.Path)):
 		b.veto(s.at("secret_file"), "%s allows secret files only below %s; name a file there", limit, limit.SecretFiles)
+	case !isWithin(limit.ResolvedSecretFiles, filepath.Dir(b.snapshot.Files[file].Resolved)):
+		b.veto(s.at("secret_file"), "a symbolic link leads this file out of %s, which %s does not allow; "+
+			"name a file that is really there", limit.SecretFiles, limit)
 	}
 }

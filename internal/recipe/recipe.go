@@ -136,7 +136,8 @@ func (u *Use) options() []option.Option {
 		},
 		{
 			Name: "for_each", Value: option.Into(&u.forEach, option.ListOf(values)), Literal: true,
-			Doc: "Further values, for each of which the recipe is used once. They win over those in `with`.",
+			IfNull: "write [] to use the recipe for nothing, or leave for_each out to use it once",
+			Doc:    "Further values, for each of which the recipe is used once. They win over those in `with`.",
 		},
 	}
 }

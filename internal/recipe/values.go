@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/option"
@@ -125,12 +126,12 @@ func (f *filler) text(at diag.Path, name, text string) any {
 	}
 	var filled string
 	var err error
-	switch name {
-	case "selector":
+	switch key := acl.FoldKey(name); {
+	case name == "selector":
 		filled, err = f.fillSelector(text)
-	case "bind_name", "bind_namespace":
+	case name == "bind_name", name == "bind_namespace":
 		filled, err = f.fill(text, asPartOfBindName)
-	case "bound_issuer", "BoundIssuer":
+	case strings.HasPrefix(key, "bound"), key == "serveridheadervalue": // these say who may log in
 		filled, err = f.fill(text, asPartOfSelector)
 	default:
 		filled, err = f.fill(text, asItIs)

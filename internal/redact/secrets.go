@@ -22,10 +22,13 @@ type Secrets struct {
 	// uuids are kept apart, by their digits, because a cluster can have many thousands of them.
 	uuids  map[string]bool
 	others []string
-	// suspects only look like secrets.
+	// suspects, and the UUIDs in files, only look like secrets.
 	suspects []string
-	// isID is set if every UUID that it does not know is to be masked.
-	isID func(uuid string) bool
+	files    [][]byte
+	// exposed are masked in data too, however short they are.
+	exposed []string
+	// isHarmless is set if every UUID that it does not accept is to be masked.
+	isHarmless func(uuid string) bool
 }
 
 // Hide adds secrets to the collection.
@@ -46,48 +49,68 @@ func (s *Secrets) Hide(secrets ...string) {
 	}
 }
 
-// Suspect adds a text that may be a secret, or may as well be a part of a rule.
-func (s *Secrets) Suspect(text string) {
-	if IsUUID(text) {
-		s.Hide(text)
-		return
+// HideExposed adds a secret that is known to be in some name, description or rule.
+func (s *Secrets) HideExposed(secret string) {
+	s.Hide(secret)
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if len(secret) < LongSecret {
+		s.exposed = append(s.exposed, secret)
 	}
+}
+
+// Suspect adds a text that may be a secret, or may as well be a part of a rule. Only SuspectMasker masks it.
+func (s *Secrets) Suspect(text string) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	s.suspects = append(s.suspects, text)
+}
+
+// SuspectUUIDsIn is Suspect for every UUID in a file. Those are looked for only if SuspectMasker is called.
+func (s *Secrets) SuspectUUIDsIn(file []byte) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	s.files = append(s.files, file)
 }
 
 // Include adds the secrets of a collection that nothing uses any more.
 func (s *Secrets) Include(other *Secrets) {
 	s.Hide(other.others...)
 	s.mutex.Lock()
+	defer s.mutex.Unlock()
 	maps.Copy(s.uuids, other.uuids)
-	s.mutex.Unlock()
-	for _, text := range other.suspects {
-		s.Suspect(text)
+	s.suspects = append(s.suspects, other.suspects...)
+	s.files = append(s.files, other.files...)
+}
+
+// SuspectMasker returns a function that masks what only looks like a secret. That is a guess,
+// so it is for the messages of a run that has failed, and never for a result.
+func (s *Secrets) SuspectMasker() func(string) string {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	var suspected Secrets
+	suspected.Hide(s.suspects...)
+	for _, file := range s.files {
+		for uuid := range UUIDsIn(string(file)) {
+			suspected.uuids[Digits(uuid)] = true
+		}
 	}
+	return suspected.Masker()
 }
 
 // Masker returns a function that masks the secrets, even where a message has quoted or URL-escaped them.
 // It is for use once they have all been collected.
-func (s *Secrets) Masker() func(string) string { return s.masker(0, true) }
+func (s *Secrets) Masker() func(string) string { return s.masker(0) }
 
 // LongMasker is Masker for data, in which a short secret may be an ordinary word that has to stay.
-func (s *Secrets) LongMasker() func(string) string { return s.masker(LongSecret, true) }
+func (s *Secrets) LongMasker() func(string) string { return s.masker(LongSecret) }
 
-// FileMasker is LongMasker for a file of rules. It leaves the suspects, since a masked name would change a rule.
-func (s *Secrets) FileMasker() func(string) string { return s.masker(LongSecret, false) }
-
-func (s *Secrets) masker(minLength int, withSuspects bool) func(string) string {
+func (s *Secrets) masker(minLength int) func(string) string {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	secrets := s.others
-	if withSuspects {
-		secrets = slices.Concat(s.others, s.suspects)
-	}
 	var forms []string
-	for _, secret := range secrets {
-		if len(secret) >= minLength {
+	for _, secret := range slices.Compact(slices.Sorted(slices.Values(s.others))) {
+		if len(secret) >= minLength || slices.Contains(s.exposed, secret) {
 			forms = append(forms, formsOf(secret)...)
 		}
 	}

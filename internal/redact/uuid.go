@@ -72,16 +72,20 @@ func (s *Secrets) maskUUIDs(text string) string {
 	})
 }
 
-// HideLookalikes masks every UUID that is no ID too, apart from its last four digits, which let a reader find it.
-func (s *Secrets) HideLookalikes(isID func(uuid string) bool) { s.isID = isID }
+// HideLookalikes masks every UUID that is not known to be harmless, such as an ID.
+// Its last four digits stay, which let a reader find it.
+func (s *Secrets) HideLookalikes(isHarmless func(uuid string) bool) { s.isHarmless = isHarmless }
+
+// HidesLookalikes reports whether something that is masked need not be a secret.
+func (s *Secrets) HidesLookalikes() bool { return s.isHarmless != nil }
 
 func (s *Secrets) maskLookalikes(text string) string {
 	const shown = 4
-	if s.isID == nil {
+	if s.isHarmless == nil {
 		return text
 	}
 	return replaceUUIDs(text, func(uuid string) string {
-		if s.isID(uuid) {
+		if s.isHarmless(uuid) {
 			return ""
 		}
 		return Mask + uuid[len(uuid)-shown:]

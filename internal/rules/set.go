@@ -74,6 +74,23 @@ func Stored(text string) Set {
 	return readStored(text, false)
 }
 
+// Names returns those of the resources, namespaces and partitions that the rules are about, some of them repeatedly.
+func (s Set) Names() (names []string) {
+	for _, rule := range s.Rules {
+		names = append(names, rule.Name, rule.Scope.Namespace.Name, rule.Scope.Partition.Name)
+	}
+	return names
+}
+
+// IgnoredInLegacy returns the rules in a legacy token's text that Legacy leaves out.
+func IgnoredInLegacy(text string) []Rule {
+	return slices.DeleteFunc(slices.Clone(Stored(text).Rules), func(r Rule) bool { return !r.Prefix && !isUnknownToLegacy(r) })
+}
+
+func isUnknownToLegacy(r Rule) bool {
+	return slices.Contains([]Resource{ACL, Mesh, Peering, Identity}, r.Resource) || r.Scope != Scope{}
+}
+
 // Legacy reads the rules of a legacy token. Every name there is a prefix, and words
 // that came with the current syntax have no effect, so they are left out.
 func Legacy(text string) Set {
@@ -81,9 +98,7 @@ func Legacy(text string) Set {
 	if set.Unreadable != "" {
 		return set
 	}
-	return NewSet(slices.DeleteFunc(set.Rules, func(r Rule) bool {
-		return slices.Contains([]Resource{ACL, Mesh, Peering, Identity}, r.Resource) || r.Scope != Scope{}
-	})...)
+	return NewSet(slices.DeleteFunc(set.Rules, isUnknownToLegacy)...)
 }
 
 func readStored(text string, legacy bool) Set {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,7 @@ import (
 
 	"keyward/internal/diag"
 	"keyward/internal/document"
+	"keyward/internal/redact"
 )
 
 // Limits on the rules of one policy.
@@ -83,9 +85,9 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 	if err != nil {
 		if located, ok := errors.AsType[*parser.PosError](err); ok {
 			hint := syntaxHint(text, located.Pos.Offset)
-			return nil, syntaxError(placeOf(located.Pos), "syntax error: %v%s", located.Err, hint)
+			return nil, syntaxError(placeOf(located.Pos), "syntax error: %s%s", withoutSecrets(located.Err), hint)
 		}
-		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %v%s", err, syntaxHint(text, -1))
+		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %s%s", withoutSecrets(err), syntaxHint(text, -1))
 	}
 	list, _ := file.Node.(*ast.ObjectList)
 	items = tree.list(list, 0)
@@ -94,6 +96,18 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 			"Consul would ignore the JSON from here on; check the commas and brackets before it")
 	}
 	return items, tree.problem
+}
+
+var longWord = regexp.MustCompile(`[\w+/=.~-]{12,}`)
+
+// withoutSecrets masks what the parser's error quotes of a text that may be a token's secret, and no rules at all.
+func withoutSecrets(err error) string {
+	return longWord.ReplaceAllStringFunc(err.Error(), func(word string) string {
+		if diag.MayShow(word) {
+			return word
+		}
+		return redact.Mask
+	})
 }
 
 // syntaxHint names the usual cause of an illegal character.

@@ -42,16 +42,28 @@ def pack_source(loader: DataLoader, search_path: list[str], name: str) -> dict[s
         raise AnsibleActionFail(f"src: found no {name} on the controller, {places}") from None
     is_folder = os.path.isdir(path)
     contents = read_folder(loader, path) if is_folder else read_with_rules(loader, path, os.path.basename(name))
-    return {"is_folder": is_folder, "files": {below: pack(content) for below, content in contents.items()}}
+    return {
+        "is_folder": is_folder,
+        "files": {below: pack(content) for below, content in contents.items()},
+        "links": resolve_links(path if is_folder else os.path.dirname(path), list(contents)),
+    }
+
+
+def resolve_links(folder: str, paths: list[str]) -> dict[str, str]:
+    """Say where the paths lead that pass through a symbolic link. The binary decides whether they may."""
+    root = os.path.realpath(folder)
+    resolved = {below: os.path.relpath(os.path.realpath(os.path.join(root, below)), root) for below in paths}
+    return {below: target for below, target in resolved.items() if target != below}
 
 
 def read_folder(loader: DataLoader, folder: str) -> dict[str, bytes | None]:
-    """Send only the names of the HCL files unless the estate has a use for any, since they may be something else."""
+    """Send only the names of other files. That includes HCL files unless the estate has a use for any."""
     paths = {os.path.relpath(path, folder): path for path in files_below(folder, Counter())}
     estate = {below: read_file(loader, path) for below, path in paths.items() if below.lower().endswith(EXTENSIONS)}
     has_rules_files = any("rules_file" in as_text(content) for content in estate.values())
-    rules = {below: read_file(loader, paths[below]) if has_rules_files else None for below in paths.keys() - estate}
-    return {**estate, **rules}
+    wanted = [below for below in paths if has_rules_files and below.lower().endswith(RULES_EXTENSION)]
+    rules = {below: read_file(loader, paths[below]) for below in wanted}
+    return {**dict.fromkeys(paths), **estate, **rules}
 
 
 def read_with_rules(loader: DataLoader, path: str, name: str) -> dict[str, bytes | None]:
@@ -86,7 +98,7 @@ def files_below(folder: str, visits: Counter[str]) -> Iterator[str]:
         path = os.path.join(folder, name)
         if stat.S_ISDIR(os.stat(path).st_mode):
             yield from files_below(path, visits)
-        elif name.lower().endswith((*EXTENSIONS, RULES_EXTENSION)):
+        else:
             yield path
 
 

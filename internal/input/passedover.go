@@ -1,0 +1,38 @@
+package input
+
+import (
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"keyward/internal/diag"
+	"keyward/internal/document"
+	"keyward/internal/spelling"
+)
+
+// checkPassedOver looks at the name of a file in a folder that is not read. Without an estate file that
+// has been passed over, prune would remove its objects, and its limits and assertions would be lifted.
+func (e *Estate) checkPassedOver(at diag.Path, name string) {
+	const advice = "rename it, or move it out of the folder"
+	problems := &e.reader.Report.Problems
+	isEstateFile := func(name string) bool { return document.HasExtension(name, document.Extensions...) }
+	trimmed := strings.TrimRightFunc(name, func(r rune) bool { return r == '.' || !unicode.IsPrint(r) || r == ' ' })
+	extension := filepath.Ext(trimmed)
+	switch stem := strings.TrimSuffix(trimmed, extension); {
+	case isEstateFile(trimmed):
+		problems.Errorf(at, "the name ends in %+q, so the file would be left out of the estate; %s",
+			name[len(trimmed):], advice)
+	case isEstateFile(stem) && strings.EqualFold(extension, ".txt"):
+		problems.Errorf(at, "the name ends in %s, which some editors add and Windows hides, "+
+			"so the file would be left out of the estate; %s", extension, advice)
+	case isEstateFile(stem), isMisspelt(strings.ToLower(extension)):
+		problems.Warnf(at, "the name does not end in %s, so the file is no part of the estate; %s",
+			strings.Join(document.Extensions, " or "), advice)
+	}
+}
+
+// isMisspelt is true for an extension such as .yamll or .yml~, and false for one such as .xml or .js.
+func isMisspelt(extension string) bool {
+	closest := spelling.Closest(extension, document.Extensions)
+	return len(extension) >= len(".yml") && closest != "" && closest[1] == extension[1]
+}
