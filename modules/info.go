@@ -92,7 +92,7 @@ func (a *infoArgs) Options() []option.Option {
 			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: input.ListKeys(),
 			Doc: "The lists to fill. If it is omitted, all five are filled.",
 		},
-		input.FilterOption(&a.export.Filter),
+		input.FilterOption(&a.export.Filter, true),
 		{
 			Name: "details", Value: option.Into(&a.export.WithDetails, option.Bool), Default: false,
 			Doc: "Whether to return `tokens` too, which also has those of logins and the task's own. `filter` applies to it.",
@@ -120,6 +120,9 @@ func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 	}
 	if a.export.OlderThan > 0 && !a.export.WithDetails {
 		task.Problems.Errorf(diag.Path{"older_than"}, "filters only the result tokens; add details: true")
+	}
+	if a.export.Filter.NeedsDetails() && !a.export.WithDetails {
+		task.Problems.Errorf(diag.Path{"filter"}, "tests a field that only the result tokens has; add details: true")
 	}
 	exported, err := a.connection.Engine(&task.Report).Export(ctx, a.export)
 	if err != nil {

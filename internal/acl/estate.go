@@ -209,3 +209,13 @@ func (e *Estate) IsID() func(uuid string) bool {
 	}
 	return func(uuid string) bool { return ids[redact.Digits(uuid)] }
 }
+
+// HidesSecrets reports whether the secret of some token is not known, as none is to a caller that may only read.
+func (e *Estate) HidesSecrets() bool {
+	for _, o := range e.byID {
+		if token, isToken := o.(*Token); isToken && token.Secret == "" && token.IsStored() && !BuiltIn(token) {
+			return true
+		}
+	}
+	return false
+}

@@ -114,6 +114,9 @@ func Title(o Object) string {
 	return title
 }
 
+// New returns an object of a kind that has no field set.
+func New(kind Kind) Object { return kinds[kind].newObject() }
+
 // Copy returns an object that shares its lists with o, and whose fields may be replaced.
 func Copy(o Object) Object {
 	copied := kinds[o.Kind()].newObject()

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -21,8 +20,8 @@ func exportCommand() *Command {
 		Summary: "Write a cluster's ACLs as an estate",
 		Doc: []string{
 			"The estate is authoritative, and a sync of it changes nobody's access.",
-			"It leaves out the tokens' secrets, the tokens of logins, tokens that expire, and its own token, " +
-				"which needs only `acl = \"read\"`.",
+			"It leaves out the tokens' secrets and the tokens of logins. Unless they have an owner, it also leaves out " +
+				"tokens that expire and its own token, which needs only `acl = \"read\"`.",
 		},
 		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web --out web"},
 		newArgs:  func() commandArgs { return &exportArgs{} },
@@ -43,7 +42,7 @@ func (a *exportArgs) options() []option.Option {
 			Doc: "A new or empty folder for the estate. Each owner gets a subfolder, and rules with comments get a file. " +
 				"If it is omitted, the estate is printed as one file.",
 		},
-		input.FilterOption(&a.filter),
+		input.FilterOption(&a.filter, false),
 	}, a.server.options()...)
 }
 
@@ -80,7 +79,10 @@ func (a *exportArgs) read(s *session) ([]export.Element, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets, exported.IsID)...)
+	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets)...)
+	if len(exported.Elements) == 0 && a.filter != nil {
+		s.report.Problems.Warnf(diag.Path{diag.Option("filter")}, "selects nothing, so the estate is empty")
+	}
 	return exported.Elements, s.report.Err()
 }
 
@@ -90,26 +92,12 @@ func (a *exportArgs) write(problems *diag.Report, elements []export.Element) (ou
 		return output.Result{}, err
 	}
 	var written []output.Line
-	for _, file := range files {
-		path := filepath.Join(a.out, file.Path)
-		if err = createFile(path, output.File(problems, file.Content)); err != nil {
-			err = fmt.Errorf("--out: %w; the export is not complete", err)
-			break
-		}
-		written = append(written, output.Linef("%s", path))
+	for i, file := range files {
+		files[i].Content = string(output.File(problems, file.Content))
+		written = append(written, output.Linef("%s", filepath.Join(a.out, file.Path)))
 	}
-	return output.Result{Lines: func() []output.Line { return written }}, err
-}
-
-// createFile replaces no file. Where case does not count, two owners can have the same folder.
-func createFile(path string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
-		return err
+	if err := writeFolder(a.out, files); err != nil {
+		return output.Result{}, fmt.Errorf("--out: %w; nothing was written", err)
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(content)
-	return errors.Join(err, file.Close())
+	return output.Result{Lines: func() []output.Line { return written }}, nil
 }

@@ -12,8 +12,6 @@ import (
 
 // Exported is the result of an export.
 type Exported struct {
-	// IsID reports whether a UUID is that of some object.
-	IsID     func(uuid string) bool
 	Elements []export.Element
 	// Details is nil unless the options ask for it.
 	Details []map[string]any
@@ -34,7 +32,11 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 		missing := unloaded(snapshot.Estate, kinds)
 		missing.Objects = export.Unread(snapshot.Estate, &e.Report.Secrets, options)
 		if missing.IsEmpty() {
-			return plan.PossiblyExposed(snapshot.Estate)
+			missing = plan.PossiblyExposed(snapshot.Estate)
+		}
+		if missing.IsEmpty() {
+			possible := export.PossibleSecrets(snapshot.Estate, &e.Report.Secrets, options)
+			missing.Secrets = slices.DeleteFunc(possible, func(secret string) bool { return snapshot.SearchedSecrets[secret] })
 		}
 		return missing
 	})
@@ -47,7 +49,7 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	}
 	elements, problems := export.Elements(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
-	exported := Exported{Elements: elements, IsID: r.Estate.IsID()}
+	exported := Exported{Elements: elements}
 	if options.WithDetails && !problems.HasErrors() {
 		exported.Details, problems = export.Details(r.Estate, options, time.Now())
 		e.Report.Problems.Add(problems...)

@@ -8,6 +8,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/redact"
@@ -19,7 +21,7 @@ type Options struct {
 	Kinds       []acl.Kind
 	WithSecrets bool
 	// ForFiles is for an estate that people go on to keep. It has the comments
-	// in rules, a name for each token that can have one, and no token that expires.
+	// in rules, a name for each token that can have one, and only an owner's tokens that expire.
 	ForFiles bool
 	// Filter is nil to keep every element.
 	Filter *Filter
@@ -38,13 +40,14 @@ type Element struct {
 }
 
 // exportable returns the objects that a user could declare, in order. The anonymous
-// token is among them if it has any access, or might have.
+// token is among them if it has any access, or might have. So is the caller if it has an owner, who would prune it.
 func exportable(live *acl.Estate) []acl.Object {
 	return slices.DeleteFunc(acl.All[acl.Object](live), func(o acl.Object) bool {
 		if token, ok := o.(*acl.Token); ok && token.ID == acl.AnonymousID {
 			return token.Count() == 0 && !token.MaybeLegacy
 		}
-		return !live.Manageable(o)
+		isOwnedCaller := o.Base().ID == live.CallerID && o.Base().Marker.Owner != ""
+		return !live.Manageable(o) && !isOwnedCaller
 	})
 }
 
@@ -66,6 +69,26 @@ func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Ob
 	return unread
 }
 
+// PossibleSecrets returns the UUIDs in the exported objects that may be the secrets of tokens whose list entry hides
+// those. An export is made to be committed, and cannot mask a name without changing it, so the server must be asked.
+func PossibleSecrets(live *acl.Estate, secrets *redact.Secrets, options Options) (possible []string) {
+	if !live.HidesSecrets() {
+		return nil
+	}
+	isID, mask := live.IsID(), secrets.LongMasker()
+	for _, element := range newExporter(live, false, secrets, Options{ForFiles: options.ForFiles}).run() {
+		if element.object == nil || !slices.Contains(options.Kinds, element.Kind) || !options.Filter.mayMatch(element) {
+			continue
+		}
+		for found := range redact.UUIDsIn(element.object.Base().Raw) {
+			if !isID(found) && mask(found) == found {
+				possible = append(possible, uuid.MustParse(found).String())
+			}
+		}
+	}
+	return acl.Sorted(possible)
+}
+
 // Elements returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
 // community is true if the server is known to be Community Edition.
 func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) ([]Element, diag.List) {
@@ -83,6 +106,7 @@ func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options
 		if matches && e.checkLifetime(element) {
 			kept = append(kept, element)
 			e.checkSecret(element)
+			e.checkLegacyRules(element)
 		}
 	}
 	return kept, e.problems

@@ -12,7 +12,6 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/export"
-	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/redact"
@@ -57,7 +56,7 @@ func estateOf(decode func(acl.Kind, gjson.Result) acl.Object, objects ...stored)
 func filterOf(expression string) (filter *export.Filter, problems diag.List) {
 	var report diag.Report
 	if expression != "" {
-		option.DecodeValue(&report, nil, option.Option{Value: option.Into(&filter, input.FilterType())}, expression)
+		option.DecodeValue(&report, nil, option.Option{Value: option.Into(&filter, export.FilterType(false))}, expression)
 	}
 	return filter, report.Problems
 }
@@ -170,7 +169,8 @@ func TestOnlyWhatCanMatchIsRead(t *testing.T) {
 }
 
 func TestAWrongFilterIsRefused(t *testing.T) {
-	for expression, want := range map[string]string{"name ==": "is not an expression", "nme == a": `did you mean "name"?`} {
+	for expression, want := range map[string]string{"name ==": "is not an expression", "nme == a": `did you mean "name"?`,
+		"state == present": `no element has the field "state"`, "caller == false": `no element has the field "caller"`} {
 		if _, problems := filterOf(expression); !strings.Contains(fmt.Sprint(problems), want) {
 			t.Errorf("%q: got %v, want %q", expression, problems, want)
 		}

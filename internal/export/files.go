@@ -3,18 +3,15 @@ package export
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"net/url"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
-	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/document"
 	"keyward/internal/option"
@@ -85,7 +82,7 @@ func fileName(name string) string {
 func moveRulesOut(elements []Element) (moved []Element, files []File) {
 	for _, element := range elements {
 		text, isText := element.Fields["rules"].(string)
-		if isText && rules.HasComments(text) && utf8.ValidString(text) && element.Fields["verbatim"] == nil {
+		if isText && rules.HasComments(text) && readsBack(text) && element.Fields["verbatim"] == nil {
 			file := File{path.Join("policies", fileName(element.Fields["name"].(string))+document.RulesExtension), text}
 			files = append(files, file)
 			element.Fields = maps.Clone(element.Fields)
@@ -95,6 +92,12 @@ func moveRulesOut(elements []Element) (moved []Element, files []File) {
 		moved = append(moved, element)
 	}
 	return moved, files
+}
+
+// readsBack reports whether a rules_file can have a text. In HCL, no tag can say that the braces in a name are meant.
+func readsBack(text string) bool {
+	_, err := document.Text([]byte(text))
+	return err == nil && !slices.ContainsFunc(rules.Stored(text).Names(), document.LooksTemplated)
 }
 
 // Text is one estate file. A comment at its start says which owner to sync it with.
@@ -136,18 +139,8 @@ func advice(owners []string) string {
 }
 
 // CheckSecrets refuses the elements that cannot be written without a secret. Masking it would change their meaning.
-// It warns of a UUID that is no ID, since a caller that cannot read secrets cannot tell whether it is one.
-func CheckSecrets(elements []Element, secrets *redact.Secrets, isID func(uuid string) bool) (problems diag.List) {
+func CheckSecrets(elements []Element, secrets *redact.Secrets) (problems diag.List) {
 	mask := secrets.LongMasker()
-	hasLookalike := func(text string) bool {
-		for uuid := range redact.UUIDsIn(text) {
-			if !isID(uuid) {
-				return true
-			}
-		}
-		return false
-	}
-	var suspects []string
 	for _, element := range elements {
 		fields, _ := plainFields(element) // Text reports that
 		for at, text := range document.Texts(nil, fields) {
@@ -157,14 +150,7 @@ func CheckSecrets(elements []Element, secrets *redact.Secrets, isID func(uuid st
 					element.Kind, cmp.Or(element.Fields["name"], element.Fields["accessor_id"]), at[0], diag.Option("filter"))
 				break
 			}
-			if hasLookalike(text) {
-				suspects = append(suspects, fmt.Sprintf("the %s of a %s", at[0], element.Kind))
-			}
 		}
-	}
-	if len(suspects) > 0 {
-		problems.Warnf(nil, "the export has UUIDs that are no IDs, in %s; make sure that they are no secrets "+
-			"before you commit it, which keyward audit does with acl = \"write\"", strings.Join(acl.Sorted(suspects), " and "))
 	}
 	return problems
 }

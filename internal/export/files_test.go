@@ -153,11 +153,11 @@ func TestAFileSaysHowToSyncIt(t *testing.T) {
 	}
 }
 
-func TestATokenThatExpiresIsLeftOutOfFiles(t *testing.T) {
-	for owner, want := range map[string]string{"": "a sync would make it again", "me": "a sync with prune would remove it"} {
+func TestATokenThatExpiresIsLeftOutOfFilesUnlessItsOwnerWouldPruneIt(t *testing.T) {
+	for owner, want := range map[string]string{"": "so it is left out", "me": "would then make it again"} {
 		marker := acl.Marker{Name: "job", Owner: owner}
 		elements, problems := forFiles(token(first, "", marker, `, "ExpirationTime": "2026-03-01T00:00:00Z"`))
-		if len(elements) > 0 || !strings.Contains(fmt.Sprint(problems), want) {
+		if (len(elements) > 0) != (owner != "") || !strings.Contains(fmt.Sprint(problems), want) {
 			t.Errorf("got %v and the problems %v, want only %q", elements, problems, want)
 		}
 	}
@@ -166,17 +166,16 @@ func TestATokenThatExpiresIsLeftOutOfFiles(t *testing.T) {
 func TestFilesAreCheckedForSecrets(t *testing.T) {
 	var secrets redact.Secrets
 	secrets.Hide(secret)
-	isID := func(uuid string) bool { return uuid == first }
 	for name, tt := range map[string]struct {
 		key, problem string
 		refused      bool
 	}{
 		"a secret":     {key: secret, problem: `policy "p" has a secret in its rules`, refused: true},
-		"another UUID": {key: second, problem: "UUIDs that are no IDs, in the rules of a policy"},
+		"another UUID": {key: second},
 		"an ID":        {key: first},
 	} {
 		elements, _ := forFiles(policy("p", fmt.Sprintf(`key "a/%s" { policy = "read" }`, tt.key)))
-		problems := export.CheckSecrets(elements, &secrets, isID)
+		problems := export.CheckSecrets(elements, &secrets)
 		got := fmt.Sprint(problems)
 		if problems.HasErrors() != tt.refused || (len(problems) > 0) != (tt.problem != "") || !strings.Contains(got, tt.problem) {
 			t.Errorf("%s: got the problems %s, want %q", name, got, tt.problem)

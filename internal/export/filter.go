@@ -22,20 +22,20 @@ type Filter struct {
 	tested []string
 }
 
-// FilterType reads a filter from an option. lists gives the options of an estate's lists of objects.
-func FilterType(lists func() []option.Option) option.Type[*Filter] {
+// FilterType reads a filter from an option. withDetails is true if it may also be about the Details of tokens.
+func FilterType(withDetails bool) option.Type[*Filter] {
 	return option.Convert(option.Text, func(in option.Input, expression string) (*Filter, bool) {
-		return parseFilter(in, expression, lists())
+		return parseFilter(in, expression, withDetails)
 	})
 }
 
-func parseFilter(in option.Input, expression string, lists []option.Option) (*Filter, bool) {
+func parseFilter(in option.Input, expression string, withDetails bool) (*Filter, bool) {
 	evaluator, err := bexpr.CreateEvaluator(expression, bexpr.WithMaxExpressions(acl.MaxExpressionSteps))
 	if err != nil {
 		in.Errorf(`is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
 		return nil, false
 	}
-	filter := &Filter{evaluator: evaluator, blank: blankElement(lists)}
+	filter := &Filter{evaluator: evaluator, blank: blankElement(withDetails)}
 	known := slices.Sorted(maps.Keys(filter.blank))
 	tested, _ := acl.TestedFields(expression) // it has just been parsed
 	for _, path := range tested {
@@ -50,14 +50,24 @@ func parseFilter(in option.Input, expression string, lists []option.Option) (*Fi
 
 // blankElement has every field that any kind has, so that one expression
 // can serve all kinds, and so that a misspelt field can be refused.
-func blankElement(lists []option.Option) map[string]any {
-	blank := map[string]any{"kind": "", "owner": "", "caller": false, "created": "", "expires": ""}
-	for _, list := range lists {
-		for _, field := range list.Value.Options {
+func blankElement(withDetails bool) map[string]any {
+	blank := map[string]any{"kind": "", "owner": "", "rules": []any{}, "verbatim": false}
+	if withDetails {
+		maps.Copy(blank, onlyInDetails)
+	}
+	for _, kind := range acl.Kinds {
+		for _, field := range acl.Options(acl.New(kind), nil) {
 			blank[field.Name] = blankValue(field.Value.Type)
 		}
 	}
 	return blank
+}
+
+var onlyInDetails = map[string]any{"caller": false, "created": "", "expires": ""}
+
+// NeedsDetails reports whether the filter, which may be nil, tests a field that only the Details have.
+func (f *Filter) NeedsDetails() bool {
+	return f != nil && slices.ContainsFunc(f.tested, func(field string) bool { return onlyInDetails[field] != nil })
 }
 
 func blankValue(name option.TypeName) any {

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/rules"
 )
 
 // This file decides how a token is listed, and whether it is.
@@ -69,13 +70,10 @@ func (e *exporter) checkLifetime(element Element) bool {
 	switch {
 	case !isToken || token.Lifetime == 0:
 		return true
-	case !e.forFiles:
+	case !e.forFiles, element.Owner != "": // without it, its owner's sync would prune it
 		e.problems.Warnf(nil, "%s expires, but a sync of this export would then make it again, and so for good; "+
 			"leave it out unless that is meant", acl.Title(token))
 		return true
-	case element.Owner != "":
-		e.problems.Warnf(nil, "%s expires, so it is left out, and a sync with prune would remove it; "+
-			"list it with expiration_ttl if it is to be renewed", acl.Title(token))
 	default:
 		e.problems.Warnf(nil, "%s expires, so it is left out; a sync would make it again, and so for good", acl.Title(token))
 	}
@@ -114,4 +112,16 @@ func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
 	policy := map[string]any{"name": name, "description": "Rules of the legacy token: " + token.Label()}
 	e.addRules(policy, acl.NewRules(set.Render(), set))
 	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
+}
+
+// checkLegacyRules warns of the rules that a legacy token has in vain. Its policy lacks them, or they would take effect.
+func (e *exporter) checkLegacyRules(element Element) {
+	token, isToken := element.object.(*acl.Token)
+	if !isToken || token.Legacy == nil {
+		return
+	}
+	for _, rule := range rules.IgnoredInLegacy(token.Legacy.Text) {
+		e.problems.Warnf(nil, "Consul ignores %s in the legacy rules of %s, so it is left out; "+
+			"if it is meant, add it to a policy of that token", rule, acl.Title(token))
+	}
 }

@@ -87,13 +87,11 @@ func ListKeys() []string {
 	return keys
 }
 
-// FilterType reads an expression over the fields that an estate's elements have.
-func FilterType() option.Type[*export.Filter] { return export.FilterType(KindOptions) }
-
-// FilterOption declares the option "filter".
-func FilterOption(filter **export.Filter) option.Option {
+// FilterOption declares the option "filter". withDetails is as for export.FilterType.
+func FilterOption(filter **export.Filter, withDetails bool) option.Option {
 	return option.Option{
-		Name: "filter", Value: option.Into(filter, FilterType()), IfEmpty: "write an expression, or leave it out",
+		Name: "filter", Value: option.Into(filter, export.FilterType(withDetails)),
+		IfEmpty: "write an expression, or leave it out",
 		Doc: "A go-bexpr expression that selects elements by their fields, their `kind` and their `owner`. " +
 			"It may use `and`, `or` and `not`.",
 	}
@@ -102,5 +100,5 @@ func FilterOption(filter **export.Filter) option.Option {
 // SyncOptions declare what a sync may do.
 func SyncOptions(sync *plan.Sync) []option.Option {
 	asInterface := func(_ option.Input, filter *export.Filter) (plan.Filter, bool) { return filter, true }
-	return schema.SyncOptions(sync, option.Convert(FilterType(), asInterface))
+	return schema.SyncOptions(sync, option.Convert(export.FilterType(false), asInterface))
 }
