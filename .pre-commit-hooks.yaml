@@ -3,5 +3,6 @@
   name: keyward lint
   description: Checks Consul ACL rule files and Keyward estates.
   language: golang
-  entry: keyward lint
+  entry: keyward lint --whole
+  require_serial: true
   files: (^|/)((acls?|policies)/.*|estate)\.(hcl|json|ya?ml)$

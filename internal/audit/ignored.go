@@ -16,7 +16,12 @@ import (
 func (a *auditor) checkIgnoredRules() {
 	for _, policy := range acl.All[*acl.Policy](a.Estate) {
 		if !acl.BuiltIn(policy) {
-			a.reportIgnored(policy, slices.Concat(slipsIn(policy), a.unknownHere(policy), a.inNoDatacenter(policy)))
+			a.reportIgnored(policy, slices.Concat(slipsIn(policy.Rules.Text), a.unknownHere(policy), a.inNoDatacenter(policy)))
+		}
+	}
+	for _, token := range acl.Here[*acl.Token](a.Estate) {
+		if token.Legacy != nil {
+			a.reportIgnored(token, ignoredInLegacy(token.Legacy.Text))
 		}
 	}
 	for _, rule := range acl.Here[*acl.BindingRule](a.Estate) {
@@ -32,21 +37,35 @@ type ignoredRule struct {
 	losesDeny bool
 }
 
-func (a *auditor) reportIgnored(policy *acl.Policy, ignored []ignoredRule) {
+func (a *auditor) reportIgnored(holder acl.Object, ignored []ignoredRule) {
 	for i, rule := range ignored {
 		severity := Medium
 		if rule.losesDeny {
 			severity = High
 		}
 		a.add(Finding{
-			ID: IgnoredRule, Severity: severity, Subject: subjectOf(policy), Message: diag.Plain(rule.message), Fix: rule.fix,
-			Evidence: Evidence{Rule: rule.text, Source: acl.Title(policy)}, cause: i,
+			ID: IgnoredRule, Severity: severity, Subject: subjectOf(holder), Message: diag.Plain(rule.message), Fix: rule.fix,
+			Evidence: Evidence{Rule: rule.text, Source: acl.Title(holder)}, cause: i,
 		})
 	}
 }
 
-func slipsIn(policy *acl.Policy) (ignored []ignoredRule) {
-	for _, slip := range rules.Slips(policy.Rules.Text) {
+func ignoredInLegacy(text string) (ignored []ignoredRule) {
+	for _, rule := range rules.IgnoredInLegacy(text) {
+		ignored = append(ignored, ignoredRule{
+			text:      rule.String(),
+			message:   "In the rules of a legacy token, Consul ignores the words that came with policies.",
+			fix:       "Upgrade the token with consul_acl, and give it this rule there.",
+			losesDeny: rule.Denies(),
+		})
+	}
+	// Other slips are about exact names, which a legacy token does not have.
+	isHarmless := func(slip ignoredRule) bool { return !slip.losesDeny }
+	return append(ignored, slices.DeleteFunc(slipsIn(text), isHarmless)...)
+}
+
+func slipsIn(text string) (ignored []ignoredRule) {
+	for _, slip := range rules.Slips(text) {
 		place := "In the rules"
 		if slip.Line > 0 {
 			place = fmt.Sprint("Line ", slip.Line)

@@ -32,13 +32,14 @@ func renderCommand() *Command {
 	}
 }
 
-type lintArgs struct {
+// checkFlags are those that lint and render share.
+type checkFlags struct {
 	formatFlag
 	offline      offlineFlags
 	bareIsPrefix bool
 }
 
-func (a *lintArgs) options() []option.Option {
+func (a *checkFlags) options() []option.Option {
 	return append([]option.Option{
 		a.formatOption("How to print problems."),
 		{
@@ -48,14 +49,27 @@ func (a *lintArgs) options() []option.Option {
 	}, a.offline.options()...)
 }
 
-func (a *lintArgs) check(s *session, path string) (hcl string) {
-	return lint.Path(&s.report, path, lint.Options{
+func (a *checkFlags) lintOptions() lint.Options {
+	return lint.Options{
 		AllowUnknownRules: a.offline.allowUnknownRules,
 		OutsideLinks:      a.offline.outsideLinks,
 		Strict:            a.offline.strict,
 		Authoritative:     a.offline.authoritative,
 		BareIsPrefix:      a.bareIsPrefix,
 		Setting:           a.offline.setting(),
+	}
+}
+
+type lintArgs struct {
+	checkFlags
+	whole bool
+}
+
+func (a *lintArgs) options() []option.Option {
+	return append(a.checkFlags.options(), option.Option{
+		Name: "whole", Value: option.Into(&a.whole, option.Bool),
+		Doc: "Judge each file together with the estate in the folder `acl`, `acls` or `policies` that it is in. " +
+			"The pre-commit hook uses this.",
 	})
 }
 
@@ -63,14 +77,18 @@ func (a *lintArgs) run(s *session, paths []string) (output.Result, error) {
 	if len(paths) == 0 {
 		return output.Result{}, misuse("lint needs a file or a folder")
 	}
-	for _, path := range paths {
-		a.check(s, path)
+	if a.whole {
+		lint.Whole(&s.report, paths, a.lintOptions())
+	} else {
+		for _, path := range paths {
+			lint.Path(&s.report, path, a.lintOptions())
+		}
 	}
 	asJSON := func(_ string, problems []output.Fields) any { return problems }
 	return output.Result{IsProblems: true, WithProblems: asJSON}, nil
 }
 
-type renderArgs struct{ lintArgs }
+type renderArgs struct{ checkFlags }
 
 func (a *renderArgs) run(s *session, paths []string) (output.Result, error) {
 	switch {
@@ -79,7 +97,7 @@ func (a *renderArgs) run(s *session, paths []string) (output.Result, error) {
 	case len(paths) > 1:
 		return output.Result{}, misuse("render takes one file or folder, not %s", strings.Join(paths, ", "))
 	}
-	hcl := a.check(s, paths[0])
+	hcl := lint.Path(&s.report, paths[0], a.lintOptions())
 	if s.report.Problems.HasErrors() {
 		hcl = ""
 	}

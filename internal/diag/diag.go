@@ -75,6 +75,8 @@ type Problem struct {
 	Severity Severity
 	At       Place
 	Message  Text
+	// IsAudited marks a warning about something that an audit reports itself.
+	IsAudited bool
 }
 
 func (p Problem) Error() string { return p.For(Task) }
@@ -119,6 +121,11 @@ func (l *List) Errorf(at Path, format string, args ...any) {
 // Warnf appends a warning.
 func (l *List) Warnf(at Path, format string, args ...any) {
 	l.Addf(Warning, Place{Path: at}, format, args...)
+}
+
+// Auditedf appends a warning about something that an audit reports itself.
+func (l *List) Auditedf(at Place, format string, args ...any) {
+	l.Add(Problem{Severity: Warning, At: at, Message: Textf(format, args...), IsAudited: true})
 }
 
 // AddError appends a Go error. If that is a Problem, it keeps its place.

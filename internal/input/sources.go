@@ -109,6 +109,16 @@ func (e *Estate) addIfEstate(file *File) {
 	file.Content = nil // it can be large
 }
 
+// FilesRead returns the names of the files that have been read so far.
+func (e *Estate) FilesRead() (names []string) {
+	for _, file := range e.files {
+		if file.isRead {
+			names = append(names, file.step.Name)
+		}
+	}
+	return names
+}
+
 // IsEstate reports whether the file has been read as an estate file.
 func (f *File) IsEstate() bool { return f.isEstate }
 

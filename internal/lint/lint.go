@@ -3,6 +3,7 @@ package lint
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"keyward/internal/acl"
@@ -30,12 +31,20 @@ type Options struct {
 // Path checks a file, or a folder as one estate, and renders its rules as canonical HCL.
 // Whatever the report holds already has no bearing on that.
 func Path(report *diag.Report, path string, options Options) (hcl string) {
+	hcl, _ = checkPath(report, path, options)
+	return hcl
+}
+
+// checkPath also returns the names of the files that it has read.
+func checkPath(report *diag.Report, path string, options Options) (hcl string, read []string) {
 	earlier := report.Problems
 	report.Problems = nil
 	l := linter{Options: options, report: report}
 	l.reader = input.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
 	for _, source := range l.reader.Open(nil, path) {
-		hcl = l.check(source)
+		estate := l.reader.NewEstate()
+		hcl = l.check(estate, source)
+		read = estate.FilesRead()
 	}
 	for _, problem := range report.Problems {
 		if file, _ := problem.At.Path.File(); file == nil {
@@ -44,7 +53,7 @@ func Path(report *diag.Report, path string, options Options) (hcl string) {
 		earlier.Add(problem)
 	}
 	report.Problems = earlier
-	return hcl
+	return hcl, read
 }
 
 type linter struct {
@@ -53,16 +62,15 @@ type linter struct {
 	reader input.Reader
 }
 
-func (l linter) check(source document.Source) (hcl string) {
-	estate := l.reader.NewEstate()
-	isPartial := false
+func (l linter) check(estate *input.Estate, source document.Source) (hcl string) {
+	var encrypted []diag.Path
 	for _, file := range estate.AddSources(nil, []document.Source{source}) {
 		switch {
 		case errors.Is(file.Err, input.ErrEncrypted):
 			l.report.Problems.Warnf(file.At,
 				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 			file.Skip()
-			isPartial = true
+			encrypted = append(encrypted, file.At)
 		case !source.IsFolder && file.Err == nil && !file.IsEstate():
 			return l.checkRules(file.At, file.Content)
 		}
@@ -71,11 +79,28 @@ func (l linter) check(source document.Source) (hcl string) {
 	request := estate.Request()
 	request.OutsideLinks = l.OutsideLinks
 	request.Authoritative = append(request.Authoritative, l.Authoritative...)
-	if isPartial { // links, assertions and limits may be about what is in an encrypted file
-		request.OutsideLinks = true
-		request.Expect, request.Limits = nil, nil
+	if len(encrypted) > 0 {
+		request = l.without(encrypted, request)
 	}
 	return l.checkEstate(request)
+}
+
+// without returns what can be judged of an estate that has encrypted files. Its limits still hold,
+// or else a team could lift its own by adding such a file.
+func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Request {
+	for _, at := range encrypted {
+		covers := func(limit plan.Limit) bool { return limit.Covers(at.Files()...) }
+		if i := slices.IndexFunc(request.Limits, covers); i >= 0 {
+			l.report.Problems.Errorf(at, "the file is encrypted, so it cannot be held to %s; "+
+				"lint a decrypted copy of the folder", request.Limits[i])
+		}
+	}
+	if len(request.Expect) > 0 {
+		l.report.Problems.Warnf(nil, "the assertions are not checked, because they may be about what is encrypted")
+	}
+	request.OutsideLinks = true
+	request.Expect = nil
+	return request
 }
 
 func (l linter) checkEstate(request plan.Request) (hcl string) {

@@ -67,7 +67,7 @@ func Audit(
 	if err != nil {
 		return nil, err
 	}
-	// The findings say what the warnings about rules and links would.
-	report.Problems = slices.Concat(result.Problems, access.CheckBlocks(estate, setting))
+	warnings := slices.DeleteFunc(report.Problems, func(p diag.Problem) bool { return p.IsAudited })
+	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, setting))
 	return result, nil
 }

@@ -53,15 +53,15 @@ func (b *builder) resolve(at diag.Path, kind acl.Kind, link acl.Link) acl.Object
 func (b *builder) reportMissingTarget(at diag.Path, kind acl.Kind, link acl.Link) {
 	// In check mode, an earlier task may be the one that creates the target. A sync lists it itself.
 	mayExist := b.request.OutsideLinks || b.request.Check && b.request.Sync == nil
-	report := b.refuse
-	if mayExist {
-		report = b.warn
+	report := b.Problems.Auditedf
+	if !mayExist {
+		report = func(at diag.Place, format string, args ...any) { b.refuse(at.Path, format, args...) }
 	}
 	where := ""
 	if b.snapshot.Offline {
 		where = " in this estate"
 	}
-	report(at, "%s %q does not exist%s%s", kind, link, where, b.adviceOnMissingTarget(kind, link))
+	report(diag.Place{Path: at}, "%s %q does not exist%s%s", kind, link, where, b.adviceOnMissingTarget(kind, link))
 }
 
 // maxSpellingHints bounds the time that is spent on suggestions when a whole list is missing.

@@ -82,7 +82,7 @@ func (b *builder) checkServer() {
 		switch reason := b.whyLacking(n.Feature); {
 		case reason == "":
 		case n.onlyWarn:
-			b.warn(n.at, "%s; it has no effect there", reason)
+			b.Problems.Auditedf(diag.Place{Path: n.at}, "%s; it has no effect there", reason)
 		default:
 			b.refuse(n.at, "%s", reason)
 		}

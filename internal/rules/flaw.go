@@ -60,7 +60,7 @@ func (c *collector) flag(severity diag.Severity, at diag.Place, flaw Flaw) {
 		c.slips = append(c.slips, Slip{Flaw: flaw, Line: at.Line})
 		return
 	}
-	c.problems.Addf(severity, at, "%s", flaw)
+	c.problems.Add(diag.Problem{Severity: severity, At: at, Message: diag.Textf("%s", flaw), IsAudited: true})
 }
 
 // denies reports whether an item, or anything in it, has the value deny in any spelling.

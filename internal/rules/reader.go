@@ -224,7 +224,7 @@ func (r *reader) unknownWord(it item, known []string) {
 	case r.isAudit:
 		r.refuse(it, fmt.Sprintf("Consul ignores the unknown word %q", it.word), hint)
 	case r.AllowUnknown:
-		r.warnf(it.at, "unknown word %q, which Consul may ignore; %s", it.word, hint)
+		r.problems.Auditedf(it.at, "unknown word %q, which Consul may ignore; %s", it.word, hint)
 	default:
 		r.errorf(it.at, "unknown word %q, which Consul would silently ignore; %s (%s lets it through)",
 			it.word, hint, diag.Option("unknown_rules").Is("warn"))

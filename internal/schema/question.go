@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/calls"
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/rules"
 )
@@ -59,7 +60,7 @@ func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Que
 
 // Question returns what the arguments ask, and reports what is wrong with that.
 func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Question {
-	return a.subjects.question(in, source, "access", a.level)
+	return a.subjects.question(in, source, "access", a.level, diag.Warning)
 }
 
 type expectArgs struct {
@@ -125,9 +126,11 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.
 		expectation.Call = &access.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
 		expectation.Cannot = args.cannotCall != nil
 	case hasCannot:
-		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot)
+		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot, diag.Error)
+	case args.only != nil:
+		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can, diag.Error)
 	default:
-		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can)
+		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can, diag.Warning)
 	}
 	return expectation, true
 }
@@ -174,8 +177,9 @@ func (s *subjects) namedOption(word string, resource rules.Resource, prefix bool
 	return option.Option{Name: word, Value: option.Call(add, option.Text), Literal: true, Doc: doc}
 }
 
+// question gives a glob the severity ofGlob. An assertion that nobody has an access would hold for it in vain.
 func (s subjects) question(
-	in option.Input, source option.Source, levelOption string, level rules.Level,
+	in option.Input, source option.Source, levelOption string, level rules.Level, ofGlob diag.Severity,
 ) access.Question {
 	if len(s) != 1 {
 		if !source.Invalid {
@@ -195,8 +199,8 @@ func (s subjects) question(
 		in.Problems.Warnf(at, "%s", stray)
 	}
 	if stem, _, hasStar := strings.Cut(q.Name, "*"); hasStar && (q.Resource != access.Intention || q.Name != "*") {
-		in.Problems.Warnf(at, "names are literal, so * is no glob; for every name that starts so, write %s_prefix: %q",
-			q.Resource, stem)
+		in.Problems.Addf(ofGlob, diag.Place{Path: at},
+			"names are literal, so * is no glob; for every name that starts so, write %s_prefix: %q", q.Resource, stem)
 	}
 	looksLikePrefix := q.Name == "" || strings.HasSuffix(q.Name, "/")
 	if access.IsNamed(q.Resource) && !q.Prefix && looksLikePrefix {

@@ -1,0 +1,61 @@
+package lint
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/document"
+	"keyward/internal/input"
+)
+
+// Whole checks some files, each together with the estate that it is a part of. That is for a hook that is
+// told only which files have changed. A file that no estate reads is checked on its own.
+func Whole(report *diag.Report, paths []string, options Options) {
+	var candidates []string
+	for _, path := range paths {
+		candidates = append(candidates, estatesAround(path)...)
+	}
+	isChecked := map[string]bool{}
+	for _, estate := range acl.Sorted(candidates) {
+		if isChecked[estate] || !holdsEstate(estate) {
+			continue
+		}
+		_, read := checkPath(report, estate, options)
+		for _, file := range read {
+			isChecked[filepath.Clean(file)] = true
+		}
+	}
+	for _, path := range paths {
+		if !isChecked[filepath.Clean(path)] {
+			Path(report, path, options)
+		}
+	}
+}
+
+// estatesAround returns the paths that may be the estate of a file. That is the nearest folder named acl or acls.
+// Without one, it is a folder named policies, or the estate file that an export puts beside that.
+func estatesAround(path string) (estates []string) {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil
+	}
+	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
+		switch filepath.Base(folder) {
+		case "acl", "acls":
+			return []string{folder}
+		case "policies":
+			estates = []string{folder}
+			for _, extension := range document.Extensions {
+				estates = append(estates, filepath.Join(filepath.Dir(folder), "estate"+extension))
+			}
+		}
+	}
+	return estates
+}
+
+func holdsEstate(path string) bool {
+	reader := input.Reader{Report: &diag.Report{}} // checking it reports its problems
+	return slices.ContainsFunc(reader.NewEstate().AddSources(nil, reader.Open(nil, path)), (*input.File).IsEstate)
+}
