@@ -86,13 +86,19 @@ func describeLogins(authMethod string, conditions []string) string {
 
 // DescribeConditions is the end of "logins to a method". It is empty for no conditions.
 func DescribeConditions(conditions []string) string {
+	note := ""
+	for _, condition := range conditions {
+		for _, claim := range acl.UnguardedClaims(condition) {
+			note += fmt.Sprintf(" (also if they have no %s)", claim)
+		}
+	}
 	switch len(conditions) {
 	case 0:
 		return ""
 	case 1:
-		return "where " + conditions[0]
+		return "where " + conditions[0] + note
 	}
-	return "where (" + strings.Join(conditions, ") and (") + ")"
+	return "where (" + strings.Join(conditions, ") and (") + ")" + note
 }
 
 // tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.

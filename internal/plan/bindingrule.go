@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/vet"
 )
 
@@ -31,6 +32,10 @@ func (s BindingRuleSpec) validate(v *validator) {
 	v.name(s.at("auth_method"), s.Rule.AuthMethod, acl.MethodNames)
 	if err := vet.SelectorSyntax(s.Rule.Selector); err != nil {
 		v.Errorf(s.at("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
+	}
+	for _, claim := range acl.UnguardedClaims(s.Rule.Selector) {
+		v.Auditedf(diag.Place{Path: s.at("selector")}, `Consul takes "matches" as true for a login that has no %s, `+
+			"so the rule applies to that too; write %s and before that test", claim, claim.Guard())
 	}
 	if strings.Contains(s.Rule.Selector, "${") {
 		v.Warnf(s.at("selector"), "holds ${...}, which Consul fills in only in a bind name. A selector compares that text "+
