@@ -122,17 +122,17 @@ func (c *Collector) Changes() []Change {
 
 // grouping keeps one value for each key, in the order in which the keys first came.
 type grouping[T any] struct {
-	byKey   map[string]*T
+	byKey   map[groupKey]*T
 	ordered []*T
 }
 
 // add stores a value unless its key has one already, and returns the one that is kept.
-func (g *grouping[T]) add(key string, value T) *T {
+func (g *grouping[T]) add(key groupKey, value T) *T {
 	if kept, known := g.byKey[key]; known {
 		return kept
 	}
 	if g.byKey == nil {
-		g.byKey = map[string]*T{}
+		g.byKey = map[groupKey]*T{}
 	}
 	g.byKey[key] = &value
 	g.ordered = append(g.ordered, &value)

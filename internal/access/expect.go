@@ -57,6 +57,20 @@ func (e Expectation) mayBeOpen(a *Access, setting acl.Setting) bool {
 	return found
 }
 
+// Key is equal for expectations that assert the same, wherever they stand.
+func (e Expectation) Key() string {
+	var k key
+	k.texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
+	k.region(e.Region)
+	k.flag(e.Cannot)
+	k.flag(e.Only != nil)
+	k.texts(acl.Sorted(e.Only))
+	if call := e.Call; call != nil {
+		k.texts([]string{call.Method, call.Path, call.Query.Encode(), call.Node, string(call.Body)})
+	}
+	return string(k)
+}
+
 // String completes "expected that".
 func (e Expectation) String() string {
 	switch {

@@ -97,3 +97,11 @@ func (k *key) parts(list []*part) {
 		k.number(p.id)
 	}
 }
+
+// LoginKey is equal for two descriptions of the same logins.
+func LoginKey(authMethod string, conditions []string) string {
+	var k key
+	k.text(authMethod)
+	k.texts(conditions)
+	return string(k)
+}

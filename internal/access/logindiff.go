@@ -228,7 +228,7 @@ func (l Logins) Outside(anyName bool) []LoginChange {
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
 			conditions := login{{selector: selectorOf(rule)}}.conditions()
 			change := LoginChange{Shift{Direction: Unsure, Reason: reason}, d.name, conditions}
-			changes.add(change.String(), change)
+			changes.add(groupKey{LoginKey(d.name, conditions), reason}, change)
 		}
 	}
 	return changes.values()

@@ -48,11 +48,19 @@ type Change struct {
 }
 
 // key is equal for shifts that are equal.
-func (s Shift) key() string {
+func (s Shift) key() groupKey { return groupKey{s.Key(), s.Reason} }
+
+// groupKey keeps apart what is unknown for different reasons.
+type groupKey struct {
+	fields string
+	reason diag.Text
+}
+
+// Key is equal for shifts that move the same access in the same direction, whatever their reasons are.
+func (s Shift) Key() string {
 	var k key
 	k.text(string(s.Direction))
 	k.text(string(s.Resource))
-	k.text(s.Reason.String())
 	k.number(len(s.Levels))
 	for _, level := range s.Levels {
 		k.text(string(level))

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -113,6 +114,17 @@ func (c Config) canonical() map[string]string {
 	for key, value := range c {
 		text, _ := json.Marshal(value) // it came from JSON
 		values[FoldKey(key)] = string(text)
+	}
+	return values
+}
+
+// compared is canonical, except that a credential's value only says whether it is the same as in another config.
+func (c Config) compared(other Config) map[string]string {
+	values, others := c.canonical(), other.canonical()
+	for key := range c {
+		if folded := FoldKey(key); IsCredential(key) {
+			values[folded] = strconv.FormatBool(values[folded] == others[folded])
+		}
 	}
 	return values
 }

@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -178,6 +179,25 @@ func Export(o Object) map[string]any {
 		}
 	}
 	return options
+}
+
+// Compared returns the value of each field that Same compares, as plain data that has no secret. It may be hashed.
+// Of a credential, it says only whether that differs from the one in previous. Either object may be nil.
+func Compared(o, previous Object) map[string]any {
+	if o == nil {
+		return nil
+	}
+	values := map[string]any{}
+	for _, field := range fieldsOf(o) {
+		if !field.Unlisted && !field.Value.isEmpty(o) {
+			values[field.Option.Name] = field.Value.export(o)
+		}
+	}
+	if method, isMethod := o.(*AuthMethod); isMethod {
+		earlier, _ := previous.(*AuthMethod)
+		values["config"] = method.Config.compared(cmp.Or(earlier, method).Config)
+	}
+	return values
 }
 
 // Describe renders an object for a diff. It shows rules as HCL and links by name, and it shows no

@@ -40,9 +40,6 @@ func WithGrants(o Object, grants Grants) Object {
 	return copied
 }
 
-// Summary is equal for two grants that have the same links and identities, in any order.
-func (g Grants) Summary() string { return DescribeFields(&Token{Grants: g}, nil) }
-
 // Count is the number of links and identities.
 func (g *Grants) Count() int {
 	return len(g.Policies) + len(g.Roles) + len(g.Services) + len(g.Nodes) + len(g.Templates)

@@ -73,7 +73,8 @@ func (a *auditor) checkLogins() {
 		}
 		if g, found := grantOf(a.evaluator.Of(login.Token), access.Administration); found {
 			a.add(Finding{
-				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence, cause: login.String(),
+				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence,
+				cause:   access.LoginKey(login.Rule.AuthMethod, login.Conditions),
 				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
 				Fix:     loginAdminFix(login.Rule),
 			})
@@ -86,6 +87,14 @@ func (a *auditor) checkLogins() {
 				cause:   rule.AuthMethod,
 				Message: diag.Textf("The rule has no selector, so it applies to everybody whom %q accepts.", rule.AuthMethod),
 				Fix:     "Give it a selector that names who is meant.",
+			})
+		}
+		for _, claim := range acl.UnguardedClaims(rule.Selector) {
+			a.add(Finding{
+				ID: LoginOpen, Severity: Medium, Subject: subjectOf(rule), Evidence: Evidence{Rule: rule.Selector}, cause: claim,
+				Message: diag.Textf(`Consul takes "matches" as true for a login that has no %s, so the rule applies to that too.`,
+					claim),
+				Fix: fmt.Sprintf("Write %s and before that test.", claim.Guard()),
 			})
 		}
 	}

@@ -71,11 +71,15 @@ func asStored(p *plan.Plan, request plan.Request) *acl.Estate {
 func warnOfDroppedExpectations(report *diag.Report, older, newer []access.Expectation) {
 	kept := map[string]bool{}
 	for _, expectation := range newer {
-		kept[expectation.String()] = true
+		kept[expectation.Key()] = true
 	}
 	for _, expectation := range older {
-		if !kept[expectation.String()] {
-			report.Problems.Warnf(expectation.At, "the new estate no longer expects that %s", expectation)
+		terms := ""
+		if call := expectation.Call; call != nil && (len(call.Body) > 0 || call.Node != "" || len(call.Query) > 0) {
+			terms = ", with the data, parameters and agent_node that it has here"
+		}
+		if !kept[expectation.Key()] {
+			report.Problems.Warnf(expectation.At, "the new estate no longer expects that %s%s", expectation, terms)
 		}
 	}
 }

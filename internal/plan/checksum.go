@@ -36,14 +36,15 @@ func (b *builder) checkChecksum() {
 // and the tokens of logins, which come and go. What logins gain is covered all the same.
 func (b *builder) checksum() string {
 	var facts []string
-	note := func(format string, args ...any) { facts = append(facts, fmt.Sprintf(format, args...)) }
+	note := func(fields ...any) { facts = append(facts, fmt.Sprintf("%#v", fields)) }
 	for _, change := range b.Changes {
-		before, after := b.Describe(change)
-		note("%q %q %q", identityOf(change), before, after)
+		before, after := acl.Compared(change.Before, nil), acl.Compared(change.After, change.Before)
+		note(change.Object().Kind().Key(), identityOf(change), before, after)
 	}
 	for i, spec := range b.request.Specs {
-		if h := spec.Base(); h.SecretFile.IsSet() {
-			note("file %q %q", h.SecretFile, titleOf(b.Subjects[i].After))
+		if file := spec.Base().SecretFile; file.IsSet() {
+			token, _ := b.Subjects[i].After.(*acl.Token)
+			note("file", file.AsWritten, file.Owner, file.Group, uint32(file.Mode), identityOfToken(token))
 		}
 	}
 	for when, changes := range map[string][]access.Change{"finally": b.Access, "briefly": b.Order.Transient} {
@@ -54,43 +55,54 @@ func (b *builder) checksum() string {
 				tokens, digest = change.Tokens, digestOf(change.Tokens)
 			}
 			if digest != "" {
-				note("%s %s %q", when, digest, change.Shift)
+				note(when, digest, change.Key())
 			}
 		}
 	}
 	for _, change := range b.Logins {
-		note("%q", change)
+		note("login", change.AuthMethod, change.Conditions, change.Key())
 	}
 	slices.Sort(facts) // the order of the writes follows from the rest
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
 	return hex.EncodeToString(sum[:])
 }
 
-// digestOf stands for the names of some tokens. It is empty if they are all those of logins.
+// digestOf stands for some tokens. It is empty if they are all those of logins.
 func digestOf(tokens []*acl.Token) string {
-	tokens = slices.DeleteFunc(slices.Clone(tokens), isOfLogin)
-	if len(tokens) == 0 {
+	var identities []string
+	for _, token := range tokens {
+		if !isOfLogin(token) {
+			identities = append(identities, identityOfToken(token))
+		}
+	}
+	if identities == nil {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", access.Change{Tokens: tokens}.Names())))
+	slices.Sort(identities)
+	return fmt.Sprintf("%x", sha256.Sum256([]byte(strings.Join(identities, "\n"))))
 }
 
 func isOfLogin(token *acl.Token) bool { return token.AuthMethod != "" }
 
-func titleOf(o acl.Object) string {
-	if o == nil {
+// identityOfToken is a token's accessor, or else what will tell it from others. It is empty for nil.
+func identityOfToken(token *acl.Token) string {
+	switch {
+	case token == nil:
 		return ""
+	case acl.IsPlanned(token.ID):
+		return fmt.Sprintf("%q %q %d", token.Name, token.Description, token.Generation())
 	}
-	return acl.Title(o)
+	return token.ID
 }
 
-// identityOf tells apart two changes that look the same in a diff.
+// identityOf tells apart two changes that have the same fields.
 func identityOf(change acl.Change) string {
 	if change.Before != nil {
 		return change.Before.Base().ID
 	}
-	if token, ok := change.After.(*acl.Token); ok && token.Secret != "" {
-		return "given " + acl.Fingerprint("", token.Secret) // anything more would let a weak secret be guessed
+	if token, ok := change.After.(*acl.Token); ok {
+		// Anything more of the secret would let a weak one be guessed.
+		return fmt.Sprint(identityOfToken(token), token.Secret != "", acl.Fingerprint("", token.Secret))
 	}
 	return ""
 }

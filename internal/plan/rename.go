@@ -152,7 +152,7 @@ func (b *builder) warnOfReplacedTokens() {
 		for _, links := range []*[]acl.Link{&grants.Policies, &grants.Roles} {
 			*links = slices.DeleteFunc(slices.Clone(*links), func(link acl.Link) bool { return comesOrGoes[link.ID] })
 		}
-		return fmt.Sprint(token.Count(), grants.Summary())
+		return fmt.Sprintf("%d %#v", token.Count(), acl.Compared(&acl.Token{Grants: grants}, nil))
 	}
 	removed := map[string]*acl.Token{}
 	for _, change := range b.Changes {
