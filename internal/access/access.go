@@ -33,6 +33,8 @@ type Access struct {
 	// of this Access is then what current releases do.
 	onOlderReleases   *Access
 	whyReleasesDiffer diag.Text
+	// loans are those that borrow has been given.
+	loans Loans
 }
 
 // readings returns the access on each release that the server may be.
@@ -55,6 +57,8 @@ type entry struct {
 	from, intentionsFrom *Source
 	doubt                *doubt
 	contributions        []Contribution
+	// loans are the levels that Consul's cache can give the contributions.
+	loans []Loan
 }
 
 func targetOf(t rules.Target) target { return target{t.Resource, Region{t.Name, t.Prefix}} }
@@ -85,12 +89,8 @@ func (a *Access) entriesWhere(passes func(*entry) bool, shared []*entry) iter.Se
 
 // mayAllow is false for an entry that is known to deny all that it governs.
 func (e *entry) mayAllow() bool {
-	return e.doubt != nil || e.rule.Policy != rules.Deny || e.rule.Intentions != "" && e.rule.Intentions != rules.Deny
-}
-
-func (e *entry) isContested() bool {
-	merged, _ := e.merged()
-	return !merged.IsUnanimous()
+	opensIntentions := e.rule.Intentions != "" && e.rule.Intentions != rules.Deny
+	return e.doubt != nil || len(e.loans) > 0 || e.rule.Policy != rules.Deny || opensIntentions
 }
 
 // doubt is something that cannot be evaluated, and so can make an answer unknown. Its evidence is

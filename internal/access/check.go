@@ -159,6 +159,9 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 		wrongVerdict = Allowed
 	}
 	a := Of(c.estate, c.setting, token)
+	if e.DependsOnLenders() {
+		a.borrow(c.loans())
+	}
 	if e.Call != nil {
 		c.checkCall(e, expected, title, a)
 	} else if d, found := FirstOf(a.Cases(e.Question), wrongVerdict, Unknown); found {

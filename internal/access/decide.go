@@ -154,6 +154,9 @@ func (a *Access) decideOnOneRelease(q Question) Decision {
 	if d.by.doubt != nil {
 		d.doubts = append(d.doubts, *d.by.doubt)
 	}
+	if loan, isLent := d.by.loanFor(q.Resource, q.Level); isLent && !d.Granted {
+		d.doubts = append(d.doubts, loan.doubt())
+	}
 	if q.Level == rules.List && d.by.rule.Policy == rules.Read && a.keyListPolicy != release.Yes {
 		d.Granted = true
 		d.listsByRead = true

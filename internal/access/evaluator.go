@@ -22,9 +22,9 @@ type layer struct {
 	key     string
 	sources []*Source
 	entries map[target]*entry
-	// The lists have the entries again: all, those that may allow, and those that are contested.
-	all, allowing, contested []*entry
-	byResource               map[rules.Resource][]*entry
+	// The lists have the entries again: all, and those that may allow.
+	all, allowing []*entry
+	byResource    map[rules.Resource][]*entry
 }
 
 var noLayer = &layer{}
@@ -94,9 +94,6 @@ func newLayer(merged *Access) *layer {
 		l.byResource[t.resource] = append(l.byResource[t.resource], e)
 		if e.mayAllow() {
 			l.allowing = append(l.allowing, e)
-		}
-		if e.isContested() {
-			l.contested = append(l.contested, e)
 		}
 	}
 	return l

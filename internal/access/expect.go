@@ -108,7 +108,7 @@ func Subjects(estate *acl.Estate, entrances acl.Entrances, expectations []Expect
 	if len(expectations) == 0 {
 		return nil
 	}
-	var tokens []*acl.Token
+	var tokens, borrowers []*acl.Token
 	if slices.ContainsFunc(expectations, Expectation.IsAboutEverybody) {
 		tokens = Everybody(estate)
 	}
@@ -117,12 +117,16 @@ func Subjects(estate *acl.Estate, entrances acl.Entrances, expectations []Expect
 	}
 	directory := NewDirectory(estate, entrances)
 	for _, e := range expectations {
+		var found []*acl.Token
 		if role := estate.Named(acl.RoleKind, e.Role); role != nil {
-			tokens = append(tokens, RoleHolder(role))
+			found = []*acl.Token{RoleHolder(role)}
 		} else if e.Token != "" {
-			found, _ := directory.Find(e.Token) // Check reports it
-			tokens = append(tokens, found...)
+			found, _ = directory.Find(e.Token) // Check reports it
+		}
+		tokens = append(tokens, found...)
+		if e.DependsOnLenders() {
+			borrowers = append(borrowers, found...)
 		}
 	}
-	return tokens
+	return append(tokens, Lenders(estate, borrowers)...)
 }

@@ -139,7 +139,7 @@ func (e *Explanation) inPrimary(a *Access, setting acl.Setting) *Access {
 	default:
 		e.JudgedIn = setting.Primary
 		setting.Datacenter = setting.Primary
-		return a.holdings.merge(setting, a.shared)
+		return a.holdings.merge(setting, a.shared).borrow(a.loans)
 	}
 	return a
 }

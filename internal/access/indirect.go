@@ -109,7 +109,7 @@ func (p *Population) byLogin(q Question) (ways []Indirect) {
 				continue
 			}
 			way := Indirect{Way: ByLogin, AuthMethod: login.Rule.AuthMethod, Conditions: login.Conditions}
-			way, found := way.through(q, func(q Question) (Decision, bool) { return login.MayHave(p.estate, p.setting, q) })
+			way, found := way.through(q, func(q Question) (Decision, bool) { return p.loginMayHave(login, q) })
 			if found {
 				ways = append(ways, way)
 				listed[login.Rule] = login.Conditions
@@ -124,6 +124,14 @@ func (p *Population) byLogin(q Question) (ways []Indirect) {
 	return ways
 }
 
+// loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
+func (p *Population) loginMayHave(login Login, q Question) (Decision, bool) {
+	if _, found := p.accessFor(q, login.Own).MayHave(q); !found {
+		return Decision{}, false
+	}
+	return p.accessFor(q, login.Token).MayHave(q)
+}
+
 func (p *Population) withoutToken(q Question) []Indirect {
 	way := Indirect{Way: WithoutToken}
 	token, err := TokenlessToken(p.estate, p.setting.Entrances)
@@ -131,7 +139,7 @@ func (p *Population) withoutToken(q Question) []Indirect {
 		way.Reason = diag.Textf("the access is unknown: %v", err)
 		return []Indirect{way}
 	}
-	way, found := way.through(q, Of(p.estate, p.setting, token).MayHave)
+	way, found := way.through(q, p.accessFor(q, token).MayHave)
 	if !found {
 		return nil
 	}

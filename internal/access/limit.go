@@ -16,6 +16,7 @@ import (
 type Limit struct {
 	setting acl.Setting
 	atMost  *Access
+	loans   Loans
 }
 
 // NewLimit leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
@@ -26,7 +27,13 @@ func NewLimit(atMost *acl.Rules, setting acl.Setting) Limit {
 	setting.Namespace = acl.NamespaceDefaults{}
 	setting.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
 	setting.Datacenter = cmp.Or(setting.Datacenter, OtherDatacenters)
-	return Limit{setting, OfRules(atMost, setting)}
+	return Limit{setting: setting, atMost: OfRules(atMost, setting)}
+}
+
+// With returns a limit that also counts what a token can borrow.
+func (l Limit) With(loans Loans) Limit {
+	l.loans = loans
+	return l
 }
 
 // Breach is an access that a token has, or may have, and that a limit does not allow.
@@ -58,7 +65,7 @@ func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found b
 		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
 	}
 	for _, datacenter := range datacenters {
-		for other := range l.breachesOf(moment.in(datacenter)) {
+		for other := range l.breachesOf(moment.in(datacenter).borrow(l.loans)) {
 			if len(named) > 0 {
 				other.Datacenter = datacenter
 			}

@@ -44,6 +44,11 @@ func doorsOf(estate *acl.Estate) map[doorKey]door {
 // its attributes also turn a pattern, which is a bind name such as ${value.team}, into a certain name.
 type trait struct{ selector, pattern, name string }
 
+// excludes is true for two names of one pattern, since a login gives a pattern only one.
+func (t trait) excludes(other trait) bool {
+	return t.pattern != "" && t.pattern == other.pattern && t.name != other.name
+}
+
 // login is a kind of login, which has these traits and no others. Every login matches the empty selector.
 type login []trait
 

@@ -19,6 +19,7 @@ type Login struct {
 	Conditions []string
 	// Token is what such a login gets, and Own is the part of that which Rule gives.
 	Token, Own *acl.Token
+	trait      trait
 }
 
 func (l Login) String() string { return describeLogins(l.Rule.AuthMethod, l.Conditions) }
@@ -62,7 +63,7 @@ func (d door) logins(datacenter string, identitiesFor func(pattern string) []str
 		for _, t := range d.traitsOf(rule, identitiesFor(patternOf(rule))) {
 			l := login{t}
 			if own := alone.tokenFor(l, datacenter); own != nil {
-				logins = append(logins, Login{rule, l.conditions(), d.tokenFor(l, datacenter), own})
+				logins = append(logins, Login{rule, l.conditions(), d.tokenFor(l, datacenter), own, t})
 			}
 		}
 	}
@@ -88,14 +89,6 @@ func (q Question) identitiesFor(pattern string) []string {
 		}
 	}
 	return names
-}
-
-// MayHave returns a decision by which the login has, or may have, an access because of its binding rule.
-func (l Login) MayHave(estate *acl.Estate, setting acl.Setting, q Question) (Decision, bool) {
-	if _, found := Of(estate, setting, l.Own).MayHave(q); !found {
-		return Decision{}, false
-	}
-	return Of(estate, setting, l.Token).MayHave(q)
 }
 
 // BindsOutside reports whether a rule may give logins a role or policy that none of some estates has.

@@ -62,11 +62,6 @@ func (a *Access) Allowing() []Merged {
 	return sortedMerged(a.entriesWhere((*entry).mayAllow, a.shared.allowing))
 }
 
-// Contested returns the merged rules for the targets to which the sources give different levels.
-func (a *Access) Contested() []Merged {
-	return sortedMerged(a.entriesWhere((*entry).isContested, a.shared.contested))
-}
-
 func sortedMerged(entries iter.Seq[*entry]) (list []Merged) {
 	byTarget := func(a, b *entry) int { return a.rule.Compare(b.rule.Target) }
 	for _, e := range slices.SortedFunc(entries, byTarget) {

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/release"
+	"keyward/internal/rules"
 )
 
 // Population answers questions about all the tokens of a datacenter. It evaluates each token only once.
@@ -17,6 +18,9 @@ type Population struct {
 	administrators func() []Holder
 	doors          func() []door
 	directory      func() Directory
+	loans          func() Loans
+	// lendToClasses is called before the first question that a loan can bear on.
+	lendToClasses func()
 	// inEachDatacenter has the same tokens in each datacenter that an object names, and in any other.
 	inEachDatacenter func() []*Population
 }
@@ -37,6 +41,12 @@ func NewPopulation(estate *acl.Estate, setting acl.Setting) *Population {
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
 	p.doors = sync.OnceValue(func() []door { return localDoors(estate) })
 	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, setting.Entrances) })
+	p.loans = sync.OnceValue(func() Loans { return NewLoans(estate, setting, nil) })
+	p.lendToClasses = sync.OnceFunc(func() {
+		for _, c := range p.classes() {
+			c.borrow(p.loans())
+		}
+	})
 	p.inEachDatacenter = sync.OnceValue(func() (populations []*Population) {
 		there := setting
 		for _, datacenter := range append(estate.Datacenters(), OtherDatacenters) {
@@ -55,6 +65,15 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 		tokens = append(tokens, login.Token)
 	}
 	return tokens
+}
+
+// accessFor returns a token's access, with what it can borrow if that bears on a question.
+func (p *Population) accessFor(q Question, token *acl.Token) *Access {
+	a := Of(p.estate, p.setting, token)
+	if governing(q.Resource) == rules.Service {
+		a.borrow(p.loans())
+	}
+	return a
 }
 
 func (p *Population) classify() []*class {
@@ -99,6 +118,9 @@ type Holder struct {
 
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
 func (p *Population) WhoCan(q Question) []Holder {
+	if governing(q.Resource) == rules.Service {
+		p.lendToClasses()
+	}
 	var holders []Holder
 	for _, c := range p.classes() {
 		if !c.mayHave(q) {

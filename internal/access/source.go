@@ -103,10 +103,12 @@ func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
 
 // SourcesElsewhere returns the sources that hold only in other datacenters than the given one.
 func (a *Access) SourcesElsewhere(datacenter string) []*Source {
-	isHere := func(s *Source) bool {
-		return len(s.datacenters) == 0 || datacenter == "" || slices.Contains(s.datacenters, datacenter)
-	}
-	return slices.DeleteFunc(slices.Clone(a.holdings.sources), isHere)
+	return slices.DeleteFunc(slices.Clone(a.holdings.sources), func(s *Source) bool { return s.mayHoldIn(datacenter) })
+}
+
+// mayHoldIn takes "" for a datacenter that is not known.
+func (s *Source) mayHoldIn(datacenter string) bool {
+	return len(s.datacenters) == 0 || datacenter == "" || slices.Contains(s.datacenters, datacenter)
 }
 
 // Datacenters returns those in which the source holds, or none if it holds in all.

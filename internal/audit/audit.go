@@ -163,7 +163,7 @@ func (h holder) String() string {
 
 // checkHolders makes the checks that are about a token's merged rules. It keeps none of those, as they can be large.
 func (a *auditor) checkHolders() {
-	merges, redundancy := newMerges(), newRedundancy()
+	byPolicy, redundancy := holders{}, newRedundancy()
 	doubtful := map[Severity][]holder{}
 	check := func(h holder) {
 		isAdmin := a.checkAdmin(h)
@@ -183,15 +183,15 @@ func (a *auditor) checkHolders() {
 		h := holder{Access: a.evaluator.Of(tokens[0]), tokens: tokens}
 		check(h)
 		a.checkEmpty(h)
-		merges.note(h)
+		byPolicy.note(h)
 		redundancy.note(a.Estate, h)
 	}
 	for _, login := range a.logins {
 		h := holder{Access: a.evaluator.Of(login.Token), login: &login}
 		check(h)
-		merges.note(h)
+		byPolicy.note(h)
 	}
-	a.reportMerges(merges)
+	a.checkLoans(byPolicy)
 	a.reportRedundancy(redundancy)
 	a.notePowersUnseen()
 	for _, severity := range Severities {

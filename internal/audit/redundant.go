@@ -114,3 +114,5 @@ func (a *auditor) reportRedundancy(r *redundancy) {
 		}
 	}
 }
+
+func sameLevels(a, b rules.Rule) bool { return a.Policy == b.Policy && a.Intentions == b.Intentions }

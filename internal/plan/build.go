@@ -30,6 +30,7 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 		b.checkExpectations,
 		b.explainAccess,
 		b.explainDeliveries,
+		b.remarkOnLoans,
 		b.checkGains,
 		b.checkRegistrations,
 		b.checkChecksum,

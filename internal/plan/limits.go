@@ -75,6 +75,7 @@ func (b *builder) checkLimits() {
 			view.Tokens = append(view.Tokens, g.token)
 		}
 	}
+	view.Tokens = append(view.Tokens, access.Lenders(b.After, view.Tokens)...)
 	renamed := View{Estate: b.Live}
 	for _, limit := range b.request.Limits {
 		for _, g := range b.renamedUnder(limit) {
@@ -84,9 +85,10 @@ func (b *builder) checkLimits() {
 	if !b.prepare(view, renamed) {
 		return
 	}
+	loans := b.loansForLimits()
 	for i, limit := range b.request.Limits {
 		b.checkLimitedOptions(limit)
-		b.checkGrants(limit, grants[i])
+		b.checkLoans(limit, b.checkGrants(limit, grants[i]), loans)
 		b.checkRenames(limit)
 	}
 }
@@ -203,8 +205,8 @@ func (b *builder) grantsOfRule(judge access.Limit, at diag.Path, rule *acl.Bindi
 	return grants
 }
 
-// checkGrants reports each object once, and a policy without all its holders.
-func (b *builder) checkGrants(limit Limit, grants []grant) {
+// checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
+func (b *builder) checkGrants(limit Limit, grants []grant) (within []grant) {
 	judge := access.NewLimit(limit.AtMost, b.setting)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
@@ -212,12 +214,16 @@ func (b *builder) checkGrants(limit Limit, grants []grant) {
 			continue
 		}
 		breach, found := judge.Breach(b.After, g.token)
+		if !found {
+			within = append(within, g)
+		}
 		if _, source := breach.Decision.Rule(); !found || source != nil && reported[source.Policy] {
 			continue
 		}
 		reported[g.object] = true
 		b.veto(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
 	}
+	return within
 }
 
 // checkLimitedOptions vetoes the options through which a file could reach what its own objects do not show.

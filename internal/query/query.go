@@ -111,7 +111,8 @@ func (q Query) isEmpty() bool {
 
 // NeedsLogins reports whether the answer depends on the auth methods and binding rules.
 func (q Query) NeedsLogins() bool {
-	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, access.Expectation.IsAboutEverybody)
+	needsLogins := func(e access.Expectation) bool { return e.IsAboutEverybody() || e.DependsOnLenders() }
+	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
 }
 
 // NeedsEntrances reports whether the answer depends on the setting's Entrances.

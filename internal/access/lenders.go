@@ -1,0 +1,318 @@
+package access
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/rules"
+)
+
+// This file finds who makes Consul merge service rules of different levels. loan.go says what comes of that.
+
+// serviceMerge is the rules that one token or login has for one target.
+type serviceMerge struct {
+	lender string
+	parts  []serviceRule
+}
+
+// serviceRule is what a source says about a service, or a prefix of services.
+type serviceRule struct {
+	source *Source
+	rule   rules.Rule
+	// isCertain is false if the rule may not count, as in a datacenter that is not known.
+	isCertain bool
+}
+
+// certain returns the levels that the merge has at least.
+func (m serviceMerge) certain() (rule rules.Rule) {
+	for _, part := range m.parts {
+		if part.isCertain {
+			rule = joined(rule, part.rule)
+		}
+	}
+	return rule
+}
+
+// mayComeFirst has every policy that has no ID yet.
+func (m serviceMerge) mayComeFirst() []serviceRule {
+	hasPolicy, lowestID := false, ""
+	for _, part := range m.parts {
+		if key := part.source.key(); part.isCertain && key.kind == PolicySource {
+			hasPolicy = true
+			if !acl.IsPlanned(key.id) && (lowestID == "" || key.id < lowestID) {
+				lowestID = key.id
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(m.parts), func(part serviceRule) bool {
+		key := part.source.key()
+		switch {
+		case key.kind != PolicySource:
+			return hasPolicy
+		case acl.IsPlanned(key.id):
+			return acl.IsReserved(lowestID) // a random ID comes after those of the built-in policies
+		}
+		return lowestID != "" && key.id > lowestID
+	})
+}
+
+// serviceMerges returns the merges of several rules, for the targets on which the estate's sources disagree.
+func serviceMerges(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Object) bool) []serviceMerge {
+	counts := func(o acl.Object) bool { return mayLend == nil || mayLend(o) }
+	f := mergeFinder{estate, setting, map[sourceKey]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
+	var tokens []holderOfSources
+	candidates := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool {
+		return !mayHoldSeveral(token) || !counts(token)
+	})
+	for _, alike := range Classes(candidates, LinksOf) {
+		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
+	}
+	var methods [][]holderOfSources
+	for _, d := range localDoors(estate) {
+		var logins []holderOfSources
+		for _, login := range d.lendingLogins(setting.Datacenter) {
+			if counts(login.Rule) {
+				logins = append(logins, holderOfSources{login: &login, sources: f.sourcesOf(login.Token)})
+			}
+		}
+		methods = append(methods, logins)
+	}
+
+	f.dropUncontested()
+	for _, token := range tokens {
+		f.addMergesOf(token)
+	}
+	for _, logins := range methods {
+		f.addMergesOfLogins(logins)
+	}
+	return f.merges
+}
+
+func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
+
+// lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
+func (d door) lendingLogins(datacenter string) []Login {
+	var identities []string
+	for _, login := range d.logins(datacenter, func(string) []string { return nil }) {
+		identities = append(identities, restrictedIdentities(d.estate, login.Own)...)
+	}
+	identities = acl.Sorted(identities)
+	return d.logins(datacenter, func(string) []string { return identities })
+}
+
+// holderOfSources is a token, or else a kind of login.
+type holderOfSources struct {
+	token   *acl.Token
+	login   *Login
+	sources []*Source
+}
+
+func (h holderOfSources) String() string {
+	if h.login != nil {
+		return h.login.String()
+	}
+	return acl.Title(h.token)
+}
+
+type mergeFinder struct {
+	estate  *acl.Estate
+	setting acl.Setting
+	// rulesOf has the service rules of each source that somebody holds.
+	rulesOf map[sourceKey]map[rules.Target]rules.Rule
+	merges  []serviceMerge
+	// seen has a key for each of the merges.
+	seen map[string]bool
+}
+
+// sourcesOf returns those that may count in the datacenter, and notes their rules.
+func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
+	h := holdingsOf(f.estate, f.setting, token)
+	all := h.sources
+	if h.onOlderReleases != nil {
+		all = slices.Concat(all, h.onOlderReleases.sources)
+	}
+	for _, source := range all {
+		// A namespace's defaults are merged apart from the token's own rules.
+		if source.IsDefault || source.isUnreadable() || !source.mayHoldIn(f.setting.Datacenter) {
+			continue
+		}
+		sources = append(sources, source)
+		if f.rulesOf[source.key()] == nil {
+			f.rulesOf[source.key()] = serviceRulesOf(source, f.setting)
+		}
+	}
+	return sources
+}
+
+func serviceRulesOf(source *Source, setting acl.Setting) map[rules.Target]rules.Rule {
+	byTarget := map[rules.Target]rules.Rule{}
+	for _, rule := range source.Rules.Set().Rules {
+		if rule.Resource == rules.Service && rule.IsCanonical() && !IsIgnored(setting, rule) {
+			target := rules.Target{Resource: rules.Service, Name: rule.Name, Prefix: rule.Prefix}
+			byTarget[target] = joined(rules.Rule{Target: target}, joined(byTarget[target], rule))
+		}
+	}
+	return byTarget
+}
+
+// dropUncontested forgets the targets for which all sources have the same levels. That is nearly all of them.
+func (f *mergeFinder) dropUncontested() {
+	first, isContested := map[rules.Target]rules.Rule{}, map[rules.Target]bool{}
+	for _, byTarget := range f.rulesOf {
+		for target, rule := range byTarget {
+			first[target] = cmp.Or(first[target], rule)
+			isContested[target] = isContested[target] || first[target] != rule
+		}
+	}
+	for _, byTarget := range f.rulesOf {
+		maps.DeleteFunc(byTarget, func(target rules.Target, _ rules.Rule) bool { return !isContested[target] })
+	}
+}
+
+// addMergesOf does not go through the rules of the largest source, because a merge takes a second one.
+func (f *mergeFinder) addMergesOf(h holderOfSources) {
+	bySize := slices.SortedStableFunc(slices.Values(h.sources), func(a, b *Source) int {
+		return len(f.rulesOf[b.key()]) - len(f.rulesOf[a.key()])
+	})
+	if len(bySize) < 2 {
+		return
+	}
+	byTarget := f.sourcesByTarget(bySize[1:])
+	for _, target := range slices.SortedFunc(maps.Keys(byTarget), rules.Target.Compare) {
+		f.add(h, target, append(byTarget[target], bySize[0]))
+	}
+}
+
+func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Source {
+	byTarget := map[rules.Target][]*Source{}
+	for _, source := range sources {
+		for target := range f.rulesOf[source.key()] {
+			byTarget[target] = append(byTarget[target], source)
+		}
+	}
+	return byTarget
+}
+
+// addMergesOfLogins takes the logins to one auth method. It also tries those that meet the selectors of two rules.
+// A third rule could only bring a level that one of the pairs has too.
+func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
+	type holding struct {
+		*Login
+		selector acl.Selector
+		sources  []*Source
+	}
+	byTarget := map[rules.Target]map[rules.Rule][]holding{}
+	for _, h := range logins {
+		f.addMergesOf(h)
+		selector := acl.ParseSelector(h.login.trait.selector)
+		for target, sources := range f.sourcesByTarget(h.sources) {
+			var levels rules.Rule
+			for _, source := range sources {
+				levels = joined(levels, f.rulesOf[source.key()][target])
+			}
+			if byTarget[target] == nil {
+				byTarget[target] = map[rules.Rule][]holding{}
+			}
+			byTarget[target][levels] = append(byTarget[target][levels], holding{h.login, selector, sources})
+		}
+	}
+	byLevels := func(a, b rules.Rule) int {
+		return cmp.Or(cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Intentions, b.Intentions))
+	}
+	for _, target := range slices.SortedFunc(maps.Keys(byTarget), rules.Target.Compare) {
+		var others []holding // those with other levels
+		for _, levels := range slices.SortedFunc(maps.Keys(byTarget[target]), byLevels) {
+			for _, a := range byTarget[target][levels] {
+				for _, b := range others {
+					if !a.trait.excludes(b.trait) && !a.selector.Excludes(b.selector) {
+						both := Login{Rule: a.Rule, Conditions: login{a.trait, b.trait}.conditions()}
+						f.add(holderOfSources{login: &both}, target, slices.Concat(a.sources, b.sources))
+					}
+				}
+			}
+			others = append(others, byTarget[target][levels]...)
+		}
+	}
+}
+
+// merge leaves out the sources that have no rule for the target, and those that are held a second time.
+func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMerge) {
+	isListed := map[sourceKey]bool{}
+	for _, source := range sources {
+		if rule, hasRule := f.rulesOf[source.key()][target]; hasRule && !isListed[source.key()] {
+			isListed[source.key()] = true
+			m.parts = append(m.parts, serviceRule{source, rule, source.Counts(f.setting, rule) && !source.hasBlocks()})
+		}
+	}
+	return m
+}
+
+func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*Source) {
+	m := f.merge(target, sources)
+	var k key
+	k.region(targetOf(target).Region)
+	for _, part := range m.parts {
+		k.texts([]string{string(part.source.Kind), part.source.key().id})
+		k.flag(part.isCertain)
+	}
+	if len(m.parts) > 1 && !f.seen[string(k)] {
+		f.seen[string(k)] = true
+		m.lender = lender.String()
+		f.merges = append(f.merges, m)
+	}
+}
+
+// Lenders returns the tokens, including those that logins would get, that may lend a level to some others.
+// That can go by way of further tokens. Unread must name nothing for them before the loans are looked for.
+func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) {
+	if len(borrowers) == 0 {
+		return nil
+	}
+	// All the logins to one auth method are a group, since one login can meet several rules.
+	var groups [][]*acl.Token
+	tokens := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool { return !mayHoldSeveral(token) })
+	for _, alike := range Classes(tokens, LinksOf) {
+		groups = append(groups, alike[:1])
+	}
+	for _, d := range localDoors(estate) {
+		var logins []*acl.Token
+		for _, login := range d.lendingLogins("") {
+			logins = append(logins, login.Own)
+		}
+		groups = append(groups, logins)
+	}
+
+	isOfService := func(rule rules.Rule) bool { return rule.Resource == rules.Service }
+	isShared := map[sourceKey]bool{}
+	sharedBy := func(group []*acl.Token) (keys []sourceKey) {
+		for _, token := range group {
+			for _, source := range holdingsOf(estate, acl.Setting{}, token).sources {
+				if _, isKnown := isShared[source.key()]; !isKnown {
+					isShared[source.key()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
+				}
+				if isShared[source.key()] {
+					keys = append(keys, source.key())
+				}
+			}
+		}
+		return keys
+	}
+	keysOf, groupsOf := make([][]sourceKey, len(groups)), map[sourceKey][]int{}
+	for i, group := range groups {
+		keysOf[i] = sharedBy(group)
+		for _, key := range keysOf[i] {
+			groupsOf[key] = append(groupsOf[key], i)
+		}
+	}
+	for queue := sharedBy(borrowers); len(queue) > 0; queue = queue[1:] {
+		for _, i := range groupsOf[queue[0]] {
+			lenders = append(lenders, groups[i]...)
+			queue = append(queue, keysOf[i]...)
+			groups[i], keysOf[i] = nil, nil
+		}
+		delete(groupsOf, queue[0])
+	}
+	return lenders
+}

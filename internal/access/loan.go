@@ -1,0 +1,189 @@
+package access
+
+import (
+	"fmt"
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/rules"
+)
+
+// When Consul merges a token's service rules for one name, it writes the result into its cached copy of the first of
+// them. That is the rule of the policy with the lowest ID. Identities and templates come after all policies, in no
+// known order. Every token that holds the same source then gets the merged level, until the cache drops it.
+// We call that a loan, and the token that causes it the lender.
+
+// Loan is a level that a source's rule can come to have in Consul's cache.
+type Loan struct {
+	Source *Source
+	// Rule is what the source says, and Becomes is what the cache can make of it.
+	Rule, Becomes rules.Rule
+	// Lender names a token, or some logins.
+	Lender string
+}
+
+func (l Loan) doubt() doubt {
+	return doubt{evidence: l.Becomes.String(), reason: diag.Textf("after a request by %s, a fault in Consul's cache can "+
+		"turn %s in %s into %s for its other holders; %s", l.Lender, l.Rule, l.Source.Title(), l.Becomes, l.cure())}
+}
+
+func (l Loan) cure() string {
+	if l.Source.Kind != PolicySource {
+		return fmt.Sprintf("let %s have only one rule for %s, and then restart the agents", l.Lender, l.Rule.Target)
+	}
+	return fmt.Sprintf("let %s have only one rule for %s, for instance through a copy of that policy without it, "+
+		"and change the policy's description to clear the cache", l.Lender, l.Rule.Target)
+}
+
+// Loans are all that the tokens and logins of an estate can cause.
+type Loans struct {
+	list     []Loan
+	bySource map[sourceKey][]Loan
+}
+
+// All returns each loan once, with the first of its lenders.
+func (l Loans) All() []Loan { return l.list }
+
+// sourceKey is equal for the sources that share one copy in the cache.
+type sourceKey struct {
+	kind SourceKind
+	id   string
+}
+
+func (s *Source) key() sourceKey {
+	switch {
+	case s.Policy != nil:
+		return sourceKey{s.Kind, s.Policy.ID}
+	case s.Kind == PolicySource:
+		return sourceKey{s.Kind, acl.ManagementID}
+	}
+	return sourceKey{s.Kind, s.Name}
+}
+
+// NewLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over the rules that have not
+// been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
+func NewLoans(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Object) bool) Loans {
+	merges := serviceMerges(estate, setting, mayLend)
+	type cachedRule struct {
+		source sourceKey
+		target rules.Target
+	}
+	loans := Loans{bySource: map[sourceKey][]Loan{}}
+	lent := map[cachedRule][]rules.Rule{}
+	// A rule that has been raised takes that level into the next merge, so this goes on until nothing new turns up.
+	for isNew := true; isNew; {
+		isNew = false
+		for _, merge := range merges {
+			var levels []rules.Rule
+			for _, c := range merge.parts {
+				levels = append(append(levels, c.rule), lent[cachedRule{c.source.key(), c.rule.Target}]...)
+			}
+			for _, first := range merge.mayComeFirst() {
+				cached := cachedRule{first.source.key(), first.rule.Target}
+				for _, level := range levels {
+					becomes := joined(joined(first.rule, merge.certain()), level)
+					if becomes == first.rule || slices.Contains(lent[cached], becomes) {
+						continue
+					}
+					isNew = true
+					lent[cached] = append(lent[cached], becomes)
+					loan := Loan{first.source, first.rule, becomes, merge.lender}
+					loans.list = append(loans.list, loan)
+					loans.bySource[cached.source] = append(loans.bySource[cached.source], loan)
+				}
+			}
+		}
+	}
+	return loans
+}
+
+// joined returns a rule with the stronger levels of two.
+func joined(rule, other rules.Rule) rules.Rule {
+	rule.Policy = rules.Stronger(rule.Policy, other.Policy)
+	rule.Intentions = rules.Stronger(rule.Intentions, other.Intentions)
+	return rule
+}
+
+// borrow makes an answer unknown where the token's rules deny, and a loan would allow.
+func (a *Access) borrow(loans Loans) *Access {
+	a.loans = loans
+	for _, reading := range a.readings() {
+		for _, source := range reading.sources {
+			for _, loan := range loans.bySource[source.key()] {
+				if reading.entry(targetOf(loan.Rule.Target)) != nil {
+					e := reading.ownEntry(loan.Rule.Target)
+					e.loans = append(e.loans, loan)
+				}
+			}
+		}
+	}
+	return a
+}
+
+// loanFor returns a loan through which an entry would grant an access.
+func (e *entry) loanFor(resource rules.Resource, wanted rules.Level) (Loan, bool) {
+	for _, loan := range e.loans {
+		if raised := (entry{rule: joined(e.rule, loan.Becomes)}); raised.grants(resource, wanted) {
+			return loan, true
+		}
+	}
+	return Loan{}, false
+}
+
+// DependsOnLenders reports whether a loan could make an expectation false.
+func (e Expectation) DependsOnLenders() bool {
+	return (e.Cannot || e.Only != nil) && (e.Call != nil || governing(e.Resource) == rules.Service)
+}
+
+// NewlyLent returns the access that the tokens of one estate can borrow in another, and could not have before.
+func NewlyLent(before, after *acl.Estate, setting acl.Setting) []Change {
+	is := NewLoans(after, setting, nil)
+	if len(is.list) == 0 {
+		return nil
+	}
+	was := NewLoans(before, setting, nil)
+	var changes Collector
+	staying := slices.DeleteFunc(acl.Here[*acl.Token](after), func(t *acl.Token) bool { return before.Token(t.ID) == nil })
+	linksAtBothEnds := func(token *acl.Token) [2]Links { return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(token)} }
+	earlier, later := NewEvaluator(before, setting), NewEvaluator(after, setting)
+	for _, alike := range Classes(staying, linksAtBothEnds) {
+		a := later.Of(alike[0]).borrow(is)
+		for _, e := range a.borrowing() {
+			had := earlier.Of(before.Token(alike[0].ID)).borrow(was)
+			for _, shift := range e.lentBeyond(had) {
+				changes.Add(shift, alike...)
+			}
+		}
+	}
+	return changes.Changes()
+}
+
+// borrowing returns the entries that have loans.
+func (a *Access) borrowing() []*entry {
+	entries := slices.Collect(a.entriesWhere(func(e *entry) bool { return len(e.loans) > 0 }, nil))
+	slices.SortFunc(entries, func(x, y *entry) int { return x.rule.Compare(y.rule.Target) })
+	return entries
+}
+
+// lentBeyond returns what only loans give for an entry's names, and another access denies.
+func (e *entry) lentBeyond(other *Access) (shifts []Shift) {
+	region := targetOf(e.rule.Target).Region
+	for _, resource := range []rules.Resource{rules.Service, Intention} {
+		for _, level := range Levels(resource) {
+			loan, isLent := e.loanFor(resource, level)
+			if isLent && !e.grants(resource, level) && other.decide(Question{resource, region, level}).Verdict() == Denied {
+				shifts = append(shifts, Shift{
+					Direction: Unsure, Levels: []rules.Level{level}, Resource: resource, Region: region, Reason: loan.doubt().reason,
+				})
+			}
+		}
+	}
+	return shifts
+}
+
+// Reach reports whether any of the loans is of a source that a token has.
+func (l Loans) Reach(objects Objects, token *acl.Token) bool {
+	isLent := func(source *Source) bool { return len(l.bySource[source.key()]) > 0 }
+	return len(l.list) > 0 && slices.ContainsFunc(holdingsOf(objects, acl.Setting{}, token).sources, isLent)
+}

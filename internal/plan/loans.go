@@ -1,0 +1,60 @@
+package plan
+
+import (
+	"keyward/internal/access"
+	"keyward/internal/acl"
+)
+
+// This file has what a plan says about the levels that Consul's cache lends. access.Loan explains those.
+
+// loans are those that the estate's own tokens and binding rules cause, and those that any do.
+type loans struct{ ofEstate, all access.Loans }
+
+// loansForLimits takes those of every datacenter, as a limit does.
+func (b *builder) loansForLimits() (l loans) {
+	setting := b.setting
+	setting.Datacenter, setting.Blocks = "", acl.BlocksUnknown
+	if l.all = access.NewLoans(b.After, setting, nil); len(l.all.All()) > 0 {
+		l.ofEstate = access.NewLoans(b.After, setting, func(o acl.Object) bool { return b.listed[o] })
+	}
+	return l
+}
+
+// checkLoans takes the grants whose own rules are within a limit. A lender outside the estate only draws a warning,
+// because nobody could mend that in the files, and it would stop every run.
+func (b *builder) checkLoans(limit Limit, grants []grant, l loans) {
+	judge := access.NewLimit(limit.AtMost, b.setting)
+	reported := map[acl.Object]bool{}
+	for _, g := range grants {
+		isHeld := g.object.Kind() == acl.TokenKind || g.object.Kind() == acl.BindingRuleKind
+		if !isHeld || reported[g.object] || !l.all.Reach(b.After, g.token) {
+			continue
+		}
+		report := b.veto
+		breach, found := judge.With(l.ofEstate).Breach(b.After, g.token)
+		if !found {
+			report = b.warn
+			breach, found = judge.With(l.all).Breach(b.After, g.token)
+		}
+		if found {
+			reported[g.object] = true
+			report(g.at, "%s may exceed %s: %s%s", acl.Title(g.object), limit, g.who, breach)
+		}
+	}
+}
+
+// remarkOnLoans says what tokens can newly borrow, for the option gains. That takes the rules of all who may lend.
+func (b *builder) remarkOnLoans() {
+	sync := b.request.Sync
+	if sync == nil || !sync.Gains.Reports() || len(b.Changes) == 0 || !b.evaluatesAccess() || !b.explainsAccess() {
+		return
+	}
+	_, touched := access.Touched(b.Live, b.After, b.setting)
+	_, logins := access.TouchedLogins(b.Live, b.After, b.setting).Tokens()
+	if !b.prepare(View{b.After, access.Lenders(b.After, append(touched, logins...))}) {
+		return
+	}
+	for _, change := range access.NewlyLent(b.Live, b.After, b.setting) {
+		b.remark(change.Direction, "%s", change)
+	}
+}
