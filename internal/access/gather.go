@@ -42,6 +42,9 @@ func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
 		shared:        cmp.Or(shared, noLayer),
 	}
 	a.sources = slices.Clip(a.shared.sources)
+	if !setting.Staleness.IsEmpty() {
+		a.doubt("", doubt{reason: setting.Staleness})
+	}
 	for resource, doubts := range h.doubts {
 		a.doubt(resource, doubts...)
 	}

@@ -17,6 +17,8 @@ type Estate struct {
 	CallerID string
 	// Locked is true if some run held the lock when the policies were listed.
 	Locked bool
+	// InSecondary is true in a secondary datacenter. IsCopy is true if the global objects were read there too.
+	InSecondary, IsCopy bool
 	// Unreached holds the other datacenters whose local objects were wanted but could not be listed, with the reason.
 	// It is nil until they have been asked.
 	Unreached map[string]diag.Text

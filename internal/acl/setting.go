@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/rules"
 )
@@ -30,6 +31,8 @@ type Setting struct {
 	InNamespace, InPartition string
 	// HasNoLogins is true for a secondary that is not set up to hold local objects, and so cannot list its auth methods.
 	HasNoLogins bool
+	// Staleness says why the datacenter's objects may not be those of the primary. Every answer is then unknown.
+	Staleness diag.Text
 }
 
 // Blocks says what becomes of rules in namespace and partition blocks.
@@ -107,4 +110,6 @@ type Inspection struct {
 	ScriptChecks, RemoteExec release.Answer
 	// Community is true if the servers are known to be Community Edition.
 	Community bool
+	// Staleness is as in a Setting. An audit goes on with what it has read, and says so.
+	Staleness diag.Text
 }

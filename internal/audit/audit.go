@@ -42,6 +42,8 @@ type Result struct {
 	// UnusedWaivers match no finding.
 	UnusedWaivers []Waiver
 	Skipped       []Skip
+	// ExposedSecrets are those that some object shows. Whoever prints the result must mask them.
+	ExposedSecrets []string
 	// Problems has a warning for each unused waiver, and an error if a finding reaches FailOn.
 	Problems diag.List
 }
@@ -81,7 +83,7 @@ func Run(in Input, options Options) (*Result, error) {
 	}
 	a.powers = a.powersHere()
 	a.checkAccessInEachDatacenter()
-	a.checkExposedSecrets()
+	exposed := a.checkExposedSecrets()
 	a.checkIgnoredRules()
 	a.checkLoosePrefixes()
 	a.checkUnused()
@@ -92,6 +94,7 @@ func Run(in Input, options Options) (*Result, error) {
 	kept, waived, unused := waive(a.findings, options.Waivers)
 	result := &Result{
 		Input: in, FailOn: options.FailOn, Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped,
+		ExposedSecrets: exposed,
 	}
 	result.judge(options.Strict)
 	return result, nil

@@ -61,6 +61,9 @@ func (a *auditor) noteDoubts(mayHide Severity, doubtful []holder) {
 }
 
 func (a *auditor) noteOtherDatacenters() {
+	if staleness := a.Inspection.Staleness; !staleness.IsEmpty() {
+		a.skipAccess(High, staleness, IDs...)
+	}
 	isKnown := func(datacenter string) bool { return datacenter == a.Setting.Datacenter }
 	if others := slices.DeleteFunc(slices.Clone(a.Setting.Datacenters), isKnown); len(others) > 0 {
 		a.skip(diag.Textf("access was evaluated in %s only; audit %s too, with the option %s",

@@ -11,7 +11,8 @@ import (
 func (c *Client) Find(ctx context.Context, key acl.Key) (acl.Object, error) {
 	// In a secondary, it depends on the caller where objects are read. Elsewhere, a read that works proves the caller.
 	if c.secondary {
-		if err := c.CheckCaller(ctx); err != nil {
+		// A local caller reads a copy, of which only a whole plan says whether it is current.
+		if err := c.CheckCaller(ctx); err != nil || c.localCaller {
 			return nil, err
 		}
 	}

@@ -40,6 +40,7 @@ func inParallel[In, Out any](
 // Load lists the kinds that the estate does not have yet.
 func (c *Client) Load(ctx context.Context, estate *acl.Estate, kinds ...acl.Kind) error {
 	estate.CallerID = c.callerID
+	estate.InSecondary, estate.IsCopy = c.secondary, c.localCaller
 	kinds = slices.DeleteFunc(slices.Clone(acl.Kinds), func(kind acl.Kind) bool {
 		return estate.Loaded[kind] || !slices.Contains(kinds, kind)
 	})
@@ -81,12 +82,13 @@ func (c *Client) list(ctx context.Context, kind acl.Kind, global bool) ([]acl.Ob
 	if !global && !c.replicatesTokens {
 		return nil, nil
 	}
-	answer, err := c.do(ctx, request{
-		path:      listPathOf(kind),
-		global:    global,
-		isLagging: func(err error) bool { return !global && c.callerIsLagging(err) },
-		verify:    isList,
-	})
+	isLagging := func(err error) bool { return !global && c.callerIsLagging(err) }
+	return c.listBy(ctx, kind, request{global: global, isLagging: isLagging})
+}
+
+func (c *Client) listBy(ctx context.Context, kind acl.Kind, r request) ([]acl.Object, error) {
+	r.path, r.verify = listPathOf(kind), isList
+	answer, err := c.do(ctx, r)
 	return acl.DecodeList(answer, func(entry gjson.Result) acl.Object { return acl.DecodeListEntry(kind, entry) }), err
 }
 
@@ -213,8 +215,8 @@ func (c *Client) adopt(o acl.Object) acl.Object {
 	if method, ok := o.(*acl.AuthMethod); ok {
 		c.secrets.Hide(method.Config.Credentials()...)
 	}
-	// A secret of another form may be an ordinary word, which messages about other things need.
-	if token, ok := o.(*acl.Token); ok && (token.IsExposed() || redact.IsUUID(token.Secret)) {
+	// A short secret may be an ordinary word, which messages about other things need.
+	if token, ok := o.(*acl.Token); ok && (token.IsExposed() || len(token.Secret) >= redact.LongSecret) {
 		c.secrets.Hide(token.Secret)
 	}
 	if o.Kind() == acl.BindingRuleKind {

@@ -9,6 +9,7 @@ import (
 	"keyward/internal/calls"
 	"keyward/internal/plan"
 	"keyward/internal/query"
+	"keyward/internal/redact"
 )
 
 // Ask answers a query about the live cluster. It reads only what the tokens in question depend on.
@@ -24,7 +25,21 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	if err != nil {
 		return query.Answer{}, err
 	}
+	setting.Staleness, err = e.Store.Staleness(ctx)
+	if err != nil {
+		return query.Answer{}, err
+	}
+	if estate.HidesSecrets() {
+		e.hideLookalikes(estate.Lookalikes(acl.Object.StoredDescription))
+	}
 	return query.Evaluate(e.Report, estate, setting, e.lookup(ctx), q), nil
+}
+
+// hideLookalikes masks some UUIDs, which are given by their digits.
+func (e Engine) hideLookalikes(uuids map[string][]acl.Object) {
+	if len(uuids) > 0 {
+		e.Report.Secrets.HideLookalikes(func(uuid string) bool { return uuids[redact.Digits(uuid)] == nil })
+	}
 }
 
 // lookup lets the table of calls find names with the caller's token.

@@ -30,11 +30,16 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 	if inspection.Community {
 		setting.Blocks = acl.BlocksIgnored
 	}
+	inspection.Staleness, err = e.Store.Staleness(ctx)
+	if err != nil {
+		return nil, err
+	}
 	in := audit.Input{Estate: estate, Setting: setting, Inspection: inspection, Now: time.Now()}
 	result, err := audit.Run(in, options)
 	if err != nil {
 		return nil, err
 	}
 	e.Report.Problems.Add(result.Problems...)
+	e.Report.Secrets.HideExposed(result.ExposedSecrets...)
 	return result, nil
 }

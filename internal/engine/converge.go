@@ -39,6 +39,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 	outcome, err := run.converge(ctx)
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)
+		e.hideLookalikes(plan.PossibleSecrets(outcome.Plan.Live, request))
 	}
 	if err != nil {
 		return outcome, err

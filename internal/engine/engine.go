@@ -57,6 +57,8 @@ type ServerReader interface {
 	Templates(ctx context.Context) (acl.TemplateCatalog, error)
 	// Setting learns what decides access besides the estate and the rules of templates.
 	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
+	// Staleness says why the task's datacenter may not have the primary's global objects. It is empty if it has them.
+	Staleness(ctx context.Context) (diag.Text, error)
 	// Entrances learns the ways in that the datacenter's ACL objects do not show.
 	Entrances(ctx context.Context) (acl.Entrances, error)
 	// Inspect learns what only an audit needs.

@@ -43,6 +43,9 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	if err != nil {
 		return Exported{}, err
 	}
+	if err := e.checkCopy(ctx, r.Estate); err != nil {
+		return Exported{}, err
+	}
 	whyNotEnterprise, err := e.Store.Lacks(ctx, acl.EnterpriseEdition)
 	if err != nil {
 		return Exported{}, err
@@ -55,4 +58,16 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 		e.Report.Problems.Add(problems...)
 	}
 	return exported, e.Report.Err()
+}
+
+// checkCopy fails if the global objects were read from a copy that is out of date. A sync of those would undo changes.
+func (e Engine) checkCopy(ctx context.Context, estate *acl.Estate) error {
+	if !estate.IsCopy {
+		return nil
+	}
+	staleness, err := e.Store.Staleness(ctx)
+	if err != nil || staleness.IsEmpty() {
+		return err
+	}
+	return plan.StaleCopy(staleness)
 }

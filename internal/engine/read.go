@@ -149,6 +149,13 @@ func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) err
 		}
 		r.Server.Entrances = &entrances
 	}
+	if missing.Staleness {
+		staleness, err := r.store.Staleness(ctx)
+		if err != nil {
+			return err
+		}
+		r.Server.Staleness = &staleness
+	}
 	if missing.Services {
 		services, err := r.store.Services(ctx)
 		if err != nil {

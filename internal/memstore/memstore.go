@@ -156,6 +156,9 @@ func (*Store) Setting(context.Context, *acl.Estate) (acl.Setting, error) {
 	return acl.Setting{Datacenter: "dc1", Datacenters: []string{"dc1"}, Release: ownRelease}, nil
 }
 
+// Staleness is empty, because the store is a primary datacenter.
+func (*Store) Staleness(context.Context) (diag.Text, error) { return diag.Text{}, nil }
+
 // Lock waits until no other run has the lock, and takes it.
 func (s *Store) Lock(ctx context.Context) (unlock func(), err error) {
 	if s.BeforeLock != nil {

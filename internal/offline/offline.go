@@ -67,6 +67,7 @@ func Audit(
 	if err != nil {
 		return nil, err
 	}
+	report.Secrets.HideExposed(result.ExposedSecrets...)
 	warnings := slices.DeleteFunc(report.Problems, func(p diag.Problem) bool { return p.IsAudited })
 	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, setting))
 	return result, nil

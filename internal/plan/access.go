@@ -82,7 +82,9 @@ func (b *builder) checkExpectations() {
 	if !b.prepare(View{b.After, access.Subjects(b.After, b.snapshot.Server.KnownEntrances(), expect)}) {
 		return
 	}
-	for _, problem := range access.NewPopulation(b.After, b.setting).Check(expect, b.request.Strict) {
+	setting := b.setting
+	setting.Staleness = b.Staleness
+	for _, problem := range access.NewPopulation(b.After, setting).Check(expect, b.request.Strict) {
 		if problem.Severity == diag.Error {
 			b.vetoes.Add(problem)
 		} else {

@@ -14,9 +14,10 @@ type AuthMethodSpec struct {
 	Method acl.AuthMethod
 }
 
-func (s AuthMethodSpec) name() string        { return s.Method.Name }
-func (s AuthMethodSpec) description() string { return s.Method.Description }
-func (AuthMethodSpec) kind() acl.Kind        { return acl.AuthMethodKind }
+func (s AuthMethodSpec) name() string           { return s.Method.Name }
+func (s AuthMethodSpec) description() string    { return s.Method.Description }
+func (s AuthMethodSpec) declared() []acl.Object { return []acl.Object{&s.Method} }
+func (AuthMethodSpec) kind() acl.Kind           { return acl.AuthMethodKind }
 
 func (s AuthMethodSpec) kindsToLoad() []acl.Kind {
 	if s.Absent {

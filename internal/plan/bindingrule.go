@@ -15,9 +15,10 @@ type BindingRuleSpec struct {
 	Rule acl.BindingRule
 }
 
-func (s BindingRuleSpec) name() string        { return s.Rule.Name }
-func (s BindingRuleSpec) description() string { return s.Rule.Description }
-func (BindingRuleSpec) kind() acl.Kind        { return acl.BindingRuleKind }
+func (s BindingRuleSpec) name() string           { return s.Rule.Name }
+func (s BindingRuleSpec) description() string    { return s.Rule.Description }
+func (s BindingRuleSpec) declared() []acl.Object { return []acl.Object{&s.Rule} }
+func (BindingRuleSpec) kind() acl.Kind           { return acl.BindingRuleKind }
 
 func (BindingRuleSpec) kindsToLoad() []acl.Kind {
 	return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind}

@@ -17,9 +17,11 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 	b := &builder{snapshot: snapshot, request: request}
 	steps := []func(){
 		b.requireOwnKinds,
+		b.requireStaleness,
 		b.planChanges,
 		b.requireAccessKinds,
 		b.checkOtherDatacenters,
+		b.checkReplication,
 		b.requireServerFacts,
 		b.requireLoginKinds,
 		b.checkServer,
@@ -73,6 +75,8 @@ type builder struct {
 	redeliveries []redelivery
 	// longerLogins has an element for each auth method whose lifetime for tokens is reset.
 	longerLogins []access.LoginChange
+	// unseen has the reasons why there may be gains that the plan cannot show.
+	unseen []diag.Text
 	// vetoes are the errors that leave the plan worth finishing and showing.
 	vetoes diag.List
 	// locksOut is the test by which the order of the writes keeps the caller's acl:write. It is nil if there is none.

@@ -1,10 +1,12 @@
 package plan
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 )
 
 // checkOtherDatacenters makes sure that a plan that changes or removes a global policy or role has
@@ -17,12 +19,53 @@ func (b *builder) checkOtherDatacenters() {
 	unreached := b.Live.Unreached
 	b.missing.OtherDatacenters = unreached == nil
 	for _, datacenter := range slices.Sorted(maps.Keys(unreached)) {
-		b.warn(nil, "the local tokens of %s could not be listed, so the plan does not show what they gain or lose, "+
-			"and keeps nothing for their sake: %s", datacenter, unreached[datacenter])
+		b.warn(nil, "the local tokens of %s could not be listed, so the plan does not show what they gain or lose: %s",
+			datacenter, unreached[datacenter])
+		b.unseen = append(b.unseen, diag.Textf("the local tokens of %s could not be listed, and may gain access", datacenter))
 	}
 }
 
 func reachesOtherDatacenters(change acl.Change) bool {
 	kind := change.Object().Kind()
 	return (kind == acl.PolicyKind || kind == acl.RoleKind) && change.Before != nil && change.CanChangeAccess()
+}
+
+// requireStaleness is for a sync, which speaks for a whole datacenter, and for any plan that is made from a copy.
+func (b *builder) requireStaleness() {
+	live := b.snapshot.Estate
+	matters := live.IsCopy || live.InSecondary && b.request.Sync != nil
+	b.missing.Staleness = matters && b.snapshot.Server.Staleness == nil
+}
+
+// checkReplication lets a local caller go on with local objects, since those are meant to outlast an outage.
+func (b *builder) checkReplication() {
+	staleness := b.snapshot.Server.Staleness
+	if staleness == nil || staleness.IsEmpty() {
+		return
+	}
+	b.Staleness = *staleness
+	for i, spec := range b.request.Specs {
+		if b.Live.IsCopy && !isAboutLocalObject(spec, b.Subjects[i]) {
+			b.Problems.AddError(StaleCopy(b.Staleness))
+			return
+		}
+	}
+	b.warn(nil, "%s, so it may not enforce what the plan shows", b.Staleness)
+	if len(b.Changes) > 0 {
+		b.unseen = append(b.unseen, diag.Textf("what anybody gains here is unknown, because %s", b.Staleness))
+	}
+}
+
+// StaleCopy is the error for work on global objects by a caller that can read only an outdated copy of them.
+func StaleCopy(staleness diag.Text) error {
+	return diag.Errorf("the state of the global objects is unknown, because %s; mend that, or use a global %s",
+		staleness, ownToken)
+}
+
+func isAboutLocalObject(spec Spec, subject Subject) bool {
+	if o := cmp.Or(subject.After, subject.Before); o != nil {
+		return o.IsLocal()
+	}
+	token, _ := spec.(TokenSpec)
+	return token.Token.Local || acl.New(spec.kind()).IsLocal()
 }

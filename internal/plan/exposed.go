@@ -36,3 +36,26 @@ func hasOwnUUID(token *acl.Token) bool {
 		return token.Marker.Check == "" || token.IsKnownToHave(uuid)
 	})
 }
+
+// PossibleSecrets returns the Lookalikes that only the server's objects have, unless every secret is known.
+// What the request has itself is no news to the reader of its plan.
+func PossibleSecrets(live *acl.Estate, request Request) map[string][]acl.Object {
+	if !live.HidesSecrets() {
+		return nil
+	}
+	possible := live.Lookalikes(acl.VisibleText)
+	if len(possible) == 0 {
+		return nil
+	}
+	forget := func(text string) {
+		for uuid := range redact.UUIDsIn(text) {
+			delete(possible, redact.Digits(uuid))
+		}
+	}
+	for _, spec := range request.Specs {
+		for _, o := range spec.declared() {
+			forget(acl.VisibleText(o))
+		}
+	}
+	return possible
+}

@@ -36,7 +36,7 @@ func (b *builder) gains() []diag.Text {
 	if !b.explainsAccess() && len(b.Changes) > 0 {
 		return nil // the plan will be made again
 	}
-	var texts []diag.Text
+	texts := slices.Clone(b.unseen)
 	add := func(prefix string, changes []access.Change) {
 		for _, change := range changes {
 			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.isNew)

@@ -2,6 +2,9 @@ package plan
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"keyward/internal/access"
@@ -39,6 +42,9 @@ func (b *builder) whyKept(o acl.Object, users []acl.Object) diag.Text {
 		return diag.Textf("%s still uses it, and %s", acl.Title(others[0]), byLogins)
 	case len(others) > 0:
 		return diag.Textf("%s still uses it", acl.Title(others[0]))
+	case b.mayHaveUnseenUsers(o):
+		datacenters := strings.Join(slices.Sorted(maps.Keys(b.Live.Unreached)), " and ")
+		return diag.Textf("the local tokens of %s could not be listed, and may use it; %s", datacenters, removeIt)
 	case o.Kind() == acl.AuthMethodKind:
 		return diag.Textf("%s; %s, which revokes them", byLogins, removeIt)
 	case b.request.isAuthoritative():

@@ -41,8 +41,10 @@ func (p *Plan) Unapplied() Outcome {
 	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Vetoed, Changed: !p.Vetoed && !p.IsEmpty()}
 }
 
-// Differs reports whether the cluster is not yet as the request declares it.
-func (o Outcome) Differs() bool { return o.Changed || o.Plan != nil && len(o.Plan.Kept) > 0 }
+// Differs reports whether the cluster is not yet as the request declares it, or may not be.
+func (o Outcome) Differs() bool {
+	return o.Changed || o.Plan != nil && (len(o.Plan.Kept) > 0 || !o.Plan.Staleness.IsEmpty())
+}
 
 // ChangesExistingToken reports whether the access of any token that the server had before may have changed.
 // The losses of a retired generation and of a token that expires do not count. Both are routine for the tokens of

@@ -33,6 +33,8 @@ type Plan struct {
 	Access []access.Change
 	// Logins says the same of future logins.
 	Logins []access.LoginChange
+	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
+	Staleness diag.Text
 	// Vetoed is true if the plan is complete, and its only errors come from guards that do not let it be applied.
 	Vetoed bool
 	// Checksum identifies the plan of a sync.

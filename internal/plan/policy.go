@@ -17,10 +17,11 @@ type PolicySpec struct {
 	OmitsRules bool
 }
 
-func (s PolicySpec) name() string          { return s.Policy.Name }
-func (s PolicySpec) description() string   { return s.Policy.Description }
-func (PolicySpec) kind() acl.Kind          { return acl.PolicyKind }
-func (PolicySpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind} }
+func (s PolicySpec) name() string           { return s.Policy.Name }
+func (s PolicySpec) description() string    { return s.Policy.Description }
+func (s PolicySpec) declared() []acl.Object { return []acl.Object{&s.Policy} }
+func (PolicySpec) kind() acl.Kind           { return acl.PolicyKind }
+func (PolicySpec) kindsToLoad() []acl.Kind  { return []acl.Kind{acl.PolicyKind} }
 
 func (s PolicySpec) validate(v *validator) {
 	v.namedObject(s.Header, s.Policy.Meta, acl.PolicyNames)

@@ -84,13 +84,18 @@ func (b *builder) removeUnneeded(unwanted []acl.Object) (left []acl.Object) {
 	}
 	users := usersOf(b.After)
 	for _, o := range unwanted {
-		if users[o] == nil || b.mayTakeFromLogins(o, users[o]) {
+		if !b.mayHaveUnseenUsers(o) && (users[o] == nil || b.mayTakeFromLogins(o, users[o])) {
 			b.record(acl.Change{Before: o})
 		} else {
 			left = append(left, o)
 		}
 	}
 	return left
+}
+
+// mayHaveUnseenUsers is true for a policy or role while the local tokens of some datacenter cannot be listed.
+func (b *builder) mayHaveUnseenUsers(o acl.Object) bool {
+	return len(b.Live.Unreached) > 0 && (o.Kind() == acl.PolicyKind || o.Kind() == acl.RoleKind)
 }
 
 // mayTakeFromLogins is true if only the tokens of logins hold a role or policy, and none of them would gain without it.

@@ -103,6 +103,8 @@ type Spec interface {
 	name() string
 	// description is the one that the spec gives, if any.
 	description() string
+	// declared returns the objects with the fields that the spec gives.
+	declared() []acl.Object
 	// kindsToLoad lists the kinds that must be loaded to plan the spec, its own included.
 	kindsToLoad() []acl.Kind
 	validate(v *validator)

@@ -9,10 +9,11 @@ type RoleSpec struct {
 	Links acl.LinkMode
 }
 
-func (s RoleSpec) name() string          { return s.Role.Name }
-func (s RoleSpec) description() string   { return s.Role.Description }
-func (RoleSpec) kind() acl.Kind          { return acl.RoleKind }
-func (RoleSpec) kindsToLoad() []acl.Kind { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }
+func (s RoleSpec) name() string           { return s.Role.Name }
+func (s RoleSpec) description() string    { return s.Role.Description }
+func (s RoleSpec) declared() []acl.Object { return []acl.Object{&s.Role} }
+func (RoleSpec) kind() acl.Kind           { return acl.RoleKind }
+func (RoleSpec) kindsToLoad() []acl.Kind  { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }
 
 func (s RoleSpec) validate(v *validator) {
 	v.namedObject(s.Header, s.Role.Meta, acl.RoleNames)

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/release"
 	"keyward/internal/secretfile"
 )
@@ -30,6 +31,8 @@ type Server struct {
 	Templates acl.TemplateCatalog
 	Setting   *acl.Setting
 	Entrances *acl.Entrances
+	// Staleness is empty unless the datacenter is a secondary whose replication has stalled.
+	Staleness *diag.Text
 	// TemplateRules holds the rules of templates by Template.Call, with nil where the server would not show them.
 	TemplateRules map[string]*acl.Rules
 	// Services are those in the catalog. It is empty, but not nil, if the caller sees none.
@@ -56,14 +59,14 @@ type Missing struct {
 	OtherDatacenters bool
 
 	// The others are the fields of Server.
-	Release, Templates, Setting, Entrances, Services bool
-	Features                                         []acl.Feature
-	TemplateRules                                    []acl.Template
+	Release, Templates, Setting, Entrances, Services, Staleness bool
+	Features                                                    []acl.Feature
+	TemplateRules                                               []acl.Template
 }
 
 // IsEmpty reports whether nothing is missing.
 func (m Missing) IsEmpty() bool {
 	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
-	needsFacts := m.Release || m.Templates || m.Setting || m.Entrances || m.Services
+	needsFacts := m.Release || m.Templates || m.Setting || m.Entrances || m.Services || m.Staleness
 	return listed == 0 && !m.OtherDatacenters && !needsFacts
 }

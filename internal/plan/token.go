@@ -22,10 +22,11 @@ type TokenSpec struct {
 	RetireBefore int
 }
 
-func (s TokenSpec) name() string          { return s.Token.Name }
-func (s TokenSpec) description() string   { return s.Token.Description }
-func (TokenSpec) kind() acl.Kind          { return acl.TokenKind }
-func (TokenSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
+func (s TokenSpec) name() string           { return s.Token.Name }
+func (s TokenSpec) description() string    { return s.Token.Description }
+func (s TokenSpec) declared() []acl.Object { return []acl.Object{&s.Token} }
+func (TokenSpec) kind() acl.Kind           { return acl.TokenKind }
+func (TokenSpec) kindsToLoad() []acl.Kind  { return acl.AccessKinds }
 
 // withAnonymousResolved replaces the word "anonymous", as a name or an accessor, with the built-in token's accessor.
 func (s TokenSpec) withAnonymousResolved() TokenSpec {

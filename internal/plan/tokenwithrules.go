@@ -28,6 +28,10 @@ func (s TokenWithRulesSpec) description() string   { return s.Name }
 func (TokenWithRulesSpec) kind() acl.Kind          { return acl.TokenKind }
 func (TokenWithRulesSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
 
+func (s TokenWithRulesSpec) declared() []acl.Object {
+	return []acl.Object{&acl.Token{Meta: acl.Meta{Description: s.Name}}, &acl.Policy{Rules: s.Rules}}
+}
+
 func (s TokenWithRulesSpec) validate(v *validator) {
 	v.noMarker(s.at("name"), s.Name)
 	v.secret(s.at("token"), s.Secret)

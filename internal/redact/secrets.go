@@ -49,14 +49,12 @@ func (s *Secrets) Hide(secrets ...string) {
 	}
 }
 
-// HideExposed adds a secret that is known to be in some name, description or rule.
-func (s *Secrets) HideExposed(secret string) {
-	s.Hide(secret)
+// HideExposed adds secrets that are known to be in some name, description or rule.
+func (s *Secrets) HideExposed(secrets ...string) {
+	s.Hide(secrets...)
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if len(secret) < LongSecret {
-		s.exposed = append(s.exposed, secret)
-	}
+	s.exposed = append(s.exposed, secrets...)
 }
 
 // Suspect adds a text that may be a secret, or may as well be a part of a rule. Only SuspectMasker masks it.
