@@ -1,7 +1,7 @@
 ---
 namespace: keyward
 name: consul
-version: 1.2.0
+version: 2.0.0
 readme: README.md
 authors:
   - Keyward contributors

@@ -5,7 +5,7 @@ package modules
 import "keyward/internal/ansible"
 
 // Version is the collection's version, which galaxy.yml has too.
-const Version = "1.2.0"
+const Version = "2.0.0"
 
 // All returns every module, in the order of the documentation.
 func All() []*ansible.Module {

@@ -22,8 +22,8 @@ attributes:
 author: Keyward contributors (!UNKNOWN)
 description:
   - Keeps a token linked to one policy of its own, which is removed when the token is.
-  - The task declares all of the token's access, so omitted rules mean none, and links that were added by hand are
-      removed.
+  - 'The task declares all of the token''s access, so links that were added by hand are removed. A task without
+      C(rules) is refused if the token has any, and C(rules: []) removes them.'
   - 'In this module a bare name in a rule, such as C(key: foo), is a prefix. Add C(match: exact) to mean one name
       only.'
   - A legacy token is upgraded in place, and it keeps its secret.
@@ -43,8 +43,8 @@ options:
     version_added: 1.1.0
   adopt:
     default: false
-    description: Whether to take over a token that has C(name) as its description, although this module did not make
-      it.
+    description: Whether to take over a token that this module did not make. That is needed for one that has C(name)
+      as its description, and for an administrator that C(token) names, unless it is a legacy token.
     type: bool
   allow_lockout:
     default: false
