@@ -37,6 +37,9 @@ func (c *Client) waiter() *waiter {
 
 // WaitForLock returns when the present holder has released the lock. It releases the lock of a dead holder.
 func (c *Client) WaitForLock(ctx context.Context) error {
+	if c.localCaller {
+		return nil // it sees only a copy of the lock, which may never change
+	}
 	first := ""
 	_, err := c.watchLock(ctx, func(policy gjson.Result) bool {
 		if first == "" {

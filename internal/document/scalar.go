@@ -2,8 +2,10 @@ package document
 
 import (
 	"encoding/json"
+	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -35,7 +37,8 @@ var (
 		`[-+]?\d[\d_]*(:[0-5]?\d)+\.[\d_]*|[-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$`)
 	timeForm = regexp.MustCompile(`^(\d{4}-\d\d-\d\d|` +
 		`\d{4}-\d\d?-\d\d?([Tt]|[ \t]+)\d\d?:\d\d:\d\d(\.\d*)?([ \t]*(Z|[-+]\d\d?(:\d\d)?))?)$`)
-	octalForm = regexp.MustCompile(`^0[0-7]+$`)
+	decimalForm = regexp.MustCompile(`^(0|-?[1-9]\d*)$`)
+	octalForm   = regexp.MustCompile(`^0[0-7]+$`)
 )
 
 // impliedTag returns the tag of a scalar that has neither a tag nor quotes.
@@ -104,33 +107,49 @@ func scalarValue(node *yaml.Node) (any, error) {
 		return nil, nil
 	case boolTag:
 		return slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(text)), nil
-	case intTag, floatTag:
-		return numberValue(node)
+	case intTag:
+		return intValue(node)
+	case floatTag:
+		return floatValue(node)
 	case timeTag:
 		return timeValue(node)
 	}
 	return nil, errorAtNode(node, "this symbol has a meaning of its own in YAML; quote it")
 }
 
-func numberValue(node *yaml.Node) (any, error) {
-	switch text := node.Value; {
-	case json.Valid([]byte(text)) && text != "-0":
-		return json.Number(text), nil
-	case octalForm.MatchString(text):
-		return Octal(text), nil
+const otherNotation = "Ansible reads this as a number in another notation, as it turns 1:30 into 90; " +
+	"quote it if it is text, and otherwise write it in plain digits"
+
+func intValue(node *yaml.Node) (any, error) {
+	switch {
+	case decimalForm.MatchString(node.Value):
+		return json.Number(node.Value), nil
+	case octalForm.MatchString(node.Value):
+		return Octal(node.Value), nil
 	}
-	return nil, errorAtNode(node, "Ansible reads this as a number in another notation, as it turns 1:30 into 90; "+
-		"quote it if it is text, and otherwise write it in plain digits")
+	return nil, errorAtNode(node, otherNotation)
 }
 
-// timeValue takes the forms that Ansible passes on as they are written.
-func timeValue(node *yaml.Node) (any, error) {
-	for _, layout := range []string{time.DateOnly, "2006-01-02T15:04:05", "2006-01-02T15:04:05-07:00"} {
-		if parsed, err := time.Parse(layout, node.Value); err == nil && parsed.Format(layout) == node.Value {
-			return node.Value, nil
-		}
+// floatValue writes the number as Python does.
+func floatValue(node *yaml.Node) (any, error) {
+	number, err := strconv.ParseFloat(node.Value, 64)
+	switch size := math.Abs(number); {
+	case err != nil || !json.Valid([]byte(node.Value)):
+		return nil, errorAtNode(node, otherNotation)
+	case size >= 1e16 || size < 1e-4 && size != 0:
+		return json.Number(strconv.FormatFloat(number, 'e', -1, 64)), nil
+	case number == math.Trunc(number):
+		return json.Number(strconv.FormatFloat(number, 'f', 1, 64)), nil
 	}
-	return nil, errorAtNode(node, "Ansible reads this as a time, and rewrites it; quote it")
+	return json.Number(strconv.FormatFloat(number, 'f', -1, 64)), nil
+}
+
+// timeValue takes only a date, which Ansible passes on as it is written.
+func timeValue(node *yaml.Node) (any, error) {
+	if _, err := time.Parse(time.DateOnly, node.Value); err != nil {
+		return nil, errorAtNode(node, "Ansible reads this as a time, and rewrites it; quote it")
+	}
+	return node.Value, nil
 }
 
 // keyText returns the text of a mapping's key. Ansible rewrites one that is neither text nor a plain whole number.
@@ -139,7 +158,7 @@ func keyText(node *yaml.Node) (text string, isMerge bool, err error) {
 		return "", false, errorAtNode(node, `a key must be plain text; if this is "{{", the file is not templated`)
 	}
 	tag, err := tagOf(node)
-	isPlainNumber := tag == intTag && json.Valid([]byte(node.Value)) && node.Value != "-0"
+	isPlainNumber := tag == intTag && decimalForm.MatchString(node.Value)
 	if err == nil && tag != textTag && tag != mergeTag && !isPlainNumber {
 		err = errorAtNode(node, "Ansible does not read this key as text; quote it")
 	}
