@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/uuid"
+
 	h "keyward/tests/harness"
 )
 
@@ -143,20 +145,23 @@ func TestLimitsAreEnforcedOnFilesThatHaveNotChanged(t *testing.T) {
 	c.Task("consul_policy", "{name: shared, rules: [{key: web/a, policy: read}]}").Run().OK()
 	c.Write("acl/web/a.yml", "tokens: [{name: web, policies: [shared]}]")
 	c.Write("acl/org.yml", "limits: [{files: web, at_most: [{key_prefix: web/, policy: write}]}]")
-	c.Task("consul_acl_sync", "{src: acl}").Converges()
+	c.Task("consul_acl_sync", "{src: acl, owner: us}").Converges()
 	c.Task("consul_policy", "{name: shared, rules: [{key: pay, policy: read}]}").Run().OK()
-	c.Task("consul_acl_sync", "{src: acl}").Refuses("acl/web/a.yml", `token "web" exceeds`, `read key "pay"`, `in policy "shared"`)
-	c.Keyward("plan", "acl").Exits(1, `token "web" exceeds`)
+	c.Task("consul_acl_sync", "{src: acl, owner: us}").Refuses("acl/web/a.yml", `token "web" exceeds`, `read key "pay"`, `in policy "shared"`)
+	c.Keyward("plan", "--owner", "us", "acl").Exits(1, `token "web" exceeds`)
 }
 
-func TestAReadOnlyExportWarnsOfWhatMayBeASecret(t *testing.T) {
+func TestAReadOnlyExportHasNoSecret(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
-	reader := c.TokenWith("reader", `acl = "read"`)
-	c.Env = []string{"CONSUL_HTTP_TOKEN=" + reader}
-	h.Lacks(t, c.Keyward("export").Exits(0).Stderr, "UUIDs")
-	secret := c.TokenWith("web", "")
+	c.Env = []string{"CONSUL_HTTP_TOKEN=" + c.TokenWith("reader", `acl = "read"`)}
+	secret, harmless := c.TokenWith("web", ""), uuid.NewString()
+	c.Put("role", "{Name: a, Description: copy of %s}", secret)
+	c.Put("role", "{Name: b, Description: ticket %s}", harmless)
+	printed := c.Keyward("export").Exits(0, "ticket "+harmless, "holds a secret, so it is left out")
+	h.Lacks(t, printed.Stdout+printed.Stderr+c.Task("consul_acl_info", "{}").Holds().Raw, secret)
+
 	c.Put("policy", "{Name: for-%s}", secret)
-	printed := c.Keyward("export").Exits(0, "UUIDs that are no IDs, in the name of a policy")
-	h.Lacks(t, printed.Stderr, secret)
+	printed = c.Keyward("export").Exits(1, "has a secret in its name")
+	h.Lacks(t, printed.Stdout+printed.Stderr, secret)
 }

@@ -121,7 +121,7 @@ func TestLimitsHold(t *testing.T) {
 			c.Clear()
 		}
 		gate := servers["dc1"]
-		live := gate.Task("consul_acl_sync", "{src: [acl, org.yml]}").Check()
+		live := gate.Task("consul_acl_sync", "{src: [acl, org.yml], owner: us}").Check()
 		offline := gate.Keyward("diff", "--consul-version", gate.Version, "--also", "org.yml", "/dev/null", "acl")
 		if offline.Status == 1 && !strings.Contains(offline.Stderr, "exceeds") {
 			t.Fatalf("the estate is not valid:\n%s", offline.Stderr)

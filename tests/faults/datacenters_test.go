@@ -119,7 +119,10 @@ func TestAPlanSeesTheLocalTokensOfOtherDatacenters(t *testing.T) {
 	h.Contains(t, c.Task("consul_policy", "{name: fence, rules: []}").Check().Lines("access_changes.#.text"), "far", "dc2", `GAINS read on keys under "secret/"`)
 
 	secondary.Kill()
-	blind := prune.Check().Changed().Warns("the local tokens of dc2 could not be listed")
+	h.Contains(t, prune.Check().Unchanged().Text("kept.0.reason"), "the local tokens of dc2 could not be listed")
+	const remove = "{owner: o, timeout: 1, gains: %s, policies: [%s, {name: fence, state: absent}]}"
+	c.Task("consul_acl_sync", remove, "fail", all).Check().Fails("the local tokens of dc2 could not be listed, and may gain")
+	blind := c.Task("consul_acl_sync", remove, "allow", all).Check().Changed().Warns("the local tokens of dc2 could not be listed")
 	h.Contains(t, blind.Raw, "Of the tokens that could be seen")
 	h.Lacks(t, blind.Raw, "No token gains or loses access")
 }

@@ -32,7 +32,7 @@ func TestExplainAndAssertCalls(t *testing.T) {
 
 	c.Task("consul_acl", "{name: own, rules: [{key: a, policy: read}]}").Run().Changed()
 	c.Task("consul_acl_access", "{explain: {token: own, call: PUT /v1/kv/b}}").Holds().Has("fix", `[{"key":"b","match":"exact","policy":"write"}]`)
-	c.Task("consul_acl_access", `{expect: [{token: web, cannot: read, key_prefix: "a/b/*"}]}`).Holds().Warns("no glob", `key_prefix: "a/b/"`)
+	c.Task("consul_acl_access", `{expect: [{token: web, cannot: read, key_prefix: "a/b/*"}]}`).Refuses("no glob", `key_prefix: "a/b/"`)
 
 	expect := func(module, assertion string) h.Task {
 		return c.Task(module, "{expect: [{token: web, %s}]}", assertion)

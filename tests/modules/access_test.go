@@ -118,7 +118,7 @@ func TestLockOutThroughWhatTheCallerDependsOn(t *testing.T) {
 			c.Task(task[0], "{%s, mgmt_token: %s}", task[1], secret).Refuses("lock out", "allow_lockout")
 		}
 		// Moving the right from one policy to another must never leave a gap.
-		c.Task("consul_acl_sync", "{policies: [{name: acl}, {name: other, rules: [{acl: write}]}], mgmt_token: %s}", secret).Converges()
+		c.Task("consul_acl_sync", "{policies: [{name: acl, rules: []}, {name: other, rules: [{acl: write}]}], mgmt_token: %s}", secret).Converges()
 		c.Task("consul_role", "{name: ops, state: absent, allow_lockout: true, mgmt_token: %s}", secret).Run().Changed()
 		c.Verdicts(secret, "cannot write acl")
 	})

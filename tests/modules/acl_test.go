@@ -56,7 +56,7 @@ func TestACLDetectsEachChange(t *testing.T) {
 
 		c.Task("consul_acl", "{name: b, token_type: management, rules: %s}", fewer).Converges().Warns("do not bind a management token")
 		c.Verdicts(secret, "can write acl", "can write service secret-db")
-		c.Task("consul_acl", "{name: b}").Converges()
+		c.Task("consul_acl", "{name: b, rules: []}").Converges()
 		c.Verdicts(secret, "cannot write acl", "cannot read service web")
 	})
 }
@@ -88,7 +88,7 @@ func TestACLIdentityRefusals(t *testing.T) {
 		}
 		h.Equal(t, "the server's state", c.State(), before)
 
-		c.Task("consul_acl", "{name: admin, adopt: true}").Converges().Has("token", admin.Get("SecretID").Str)
+		c.Task("consul_acl", "{name: admin, adopt: true, rules: []}").Converges().Has("token", admin.Get("SecretID").Str)
 	})
 }
 
@@ -212,7 +212,7 @@ func TestACLKeepsItsCaller(t *testing.T) {
 		secret := c.Task("consul_acl", "{name: a, token_type: management}").Converges().Text("token")
 		c.Task("consul_acl", "{token: %s, mgmt_token: %[1]s, rules: [{acl: write}]}", secret).Run().Changed()
 		c.Verdicts(secret, "can write acl", "cannot read key a")
-		c.Task("consul_acl", "{token: %s, mgmt_token: %[1]s, allow_lockout: true}", secret).Run().Changed()
+		c.Task("consul_acl", "{token: %s, mgmt_token: %[1]s, rules: [], allow_lockout: true}", secret).Run().Changed()
 		c.Verdicts(secret, "cannot write acl")
 		h.Equal(t, "policies, so no claim is left", c.Count("policies"), 1)
 	})

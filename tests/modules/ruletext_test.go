@@ -62,7 +62,8 @@ func TestRuleTextWarnings(t *testing.T) {
 		} {
 			policyWith(c, text).Converges().Warns(words...)
 		}
-		policyWith(c, "").Converges().Warns("removes every rule")
+		policyWith(c, "").Refuses("would lose all its rules")
+		c.Task("consul_policy", "{name: new, rules: ''}").Check().Changed().Warns("is empty text")
 		c.Task("consul_policy", "{name: p, rules: [{key: other/, match: exact, policy: read}]}").Converges().Has("warnings", "")
 
 		policyWith(c, "key \"a\" { policy = \"deny\" }\nkey \"a\" { policy = \"write\" }").Converges().Warns("line 2", "line 1", `"deny" wins`)

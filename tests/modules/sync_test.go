@@ -122,7 +122,8 @@ func TestRotationNeverRefusesAClient(t *testing.T) {
 
 		rotate("policies: [a, b], generation: 2").Holds()
 		rotate("policies: [a, b]").Holds()
-		rotate("policies: [a, b], generation: 1").Refuses("does not come back")
+		rotate("policies: [a, b], generation: 1").Holds().Warns("never goes back")
+		rotate("policies: [a, b], generation: 1, secret_id: " + old).Refuses("does not come back")
 		rotate("policies: [a, b], generation: 2, retire_before: 3").Refuses("would retire the current token")
 	})
 }
