@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	h "keyward/tests/harness"
 )
@@ -132,5 +133,34 @@ func TestATaskThatIsStoppedWhileItPlansWritesNothing(t *testing.T) {
 		c.Meddle(nil)
 		h.Contains(t, stdout.String(), `"changed":false`, "the task was stopped. Nothing was written")
 		h.Lacks(t, c.Get("policies").Raw, "keyward-claim", `"a"`)
+	}
+}
+
+func TestATaskThatIsStoppedAsItMakesTheLockLeavesNone(t *testing.T) {
+	t.Parallel()
+	c := h.Start(t, h.Options{})
+	task := c.Task("consul_acl_sync", "{%s}", h.Services("a"))
+	output, _ := signalAt(t, c, task, 1, syscall.SIGTERM) // the answer is lost
+	h.Contains(t, output, `"failed":true`, "Nothing was written")
+	h.Equal(t, "policies", c.Count("policies"), 0)
+
+	for _, isAnswered := range []bool{true, false} {
+		cmd, started := task.Command(false), make(chan struct{})
+		c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+			<-started
+			if r.Method == http.MethodPut {
+				_ = cmd.Process.Signal(syscall.SIGTERM) // if that fails, so does the test
+				time.Sleep(50 * time.Millisecond)       // the signal overtakes the request
+			}
+			if r.Method == http.MethodPut && !isAnswered {
+				stall(w, r, server)
+				return
+			}
+			server.ServeHTTP(w, r)
+		})
+		h.Must(t, cmd.Start())
+		close(started)
+		h.Equal(t, "the task failed", cmd.Wait() != nil, true)
+		h.Equal(t, "policies", c.Count("policies"), 0)
 	}
 }

@@ -28,6 +28,8 @@ type Options struct {
 	Old bool
 	// StandIn makes the server answer as current Consul does, and Enterprise as that edition.
 	StandIn, Enterprise bool
+	// Pinned is Consul 1.8.7, whatever CONSUL_BIN says.
+	Pinned bool
 	// Release is what the stand-in claims to be, if not the newest that it knows.
 	Release                         string
 	DefaultAllow, Empty, WithoutACL bool
@@ -61,7 +63,7 @@ func ConsulBinary(tb testing.TB, o Options) (path, version string) {
 	tb.Helper()
 	if path = chosenConsul; o.Old {
 		path = Tool(tb, "consul-old", "bin", "consul-old")
-	} else if path == "" || o.StandIn || o.Enterprise {
+	} else if path == "" || o.Pinned || o.StandIn || o.Enterprise {
 		path = Tool(tb, "consul", "bin", "consul")
 	}
 	if known, ok := versions.Load(path); ok {
