@@ -200,3 +200,94 @@ releases:
         - The role ``agent_tokens`` skips the handover under the keyword ``check_mode``, as it does under ``--check``.
         - If the home folder is full, the binary is cached in the next folder.
         - Keyward no longer overrides ``GOMEMLIMIT`` and ``GOGC``, which made large diffs slow.
+  2.0.0:
+    changes:
+      release_summary: >-
+        Under the defaults, nothing is lost, leaked or passed falsely. Keyward now refuses some input that earlier releases
+        accepted, and each refusal names its cure. What those releases stored needs no migration.
+      breaking_changes:
+        - >-
+          ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
+          are rules to lose. So is empty text as ``rules``. Write ``rules: []`` to remove them.
+        - >-
+          ``consul_acl`` refuses a ``token`` that is the secret of an administrator that it did not make, unless that is a legacy token.
+          Give a credential as ``mgmt_token``, or set ``adopt: true`` to take the token over.
+        - >-
+          Estate files are read as Ansible reads a task. ``yes``, ``no``, ``on`` and ``off`` are booleans, and ``1e3`` is text. A number
+          such as ``010`` or ``1:30``, a time of day, and ``{%`` are refused. Quote what is text, give braces that are meant the tag
+          ``!unsafe``, and join two ``<<`` into one with a list.
+        - >-
+          A ``secret_file`` that holds anything but a token's secret or a UUID is no longer overwritten. Delete it, or name another file.
+        - >-
+          In a sync without an owner, a built-in recipe no longer overwrites an object of the same name that it did not make.
+          Give the recipe another ``name``, or set ``adopt: true``.
+        - >-
+          A file in an estate's folder whose name ends in ``.yml.txt`` or in a space is refused. Rename it, or move it away.
+        - >-
+          A name with ``{{`` in a ``rules_file`` is refused. Write the value out, or move the rules into the estate file with the tag
+          ``!unsafe``. A ``for_each`` with no value is refused too. Write ``[]``, or leave it out.
+        - >-
+          A recipe refuses an empty value in every setting that says who may log in, however that is spelt. Give the value.
+        - >-
+          With a server, a limit that has ``files`` needs an ``owner``. Set one, and in the first run set ``adopt: true`` too.
+        - >-
+          Under a limit, no symbolic link may lead out of the estate's folder or out of ``secret_files``. Put the files themselves there.
+          ``renamed_from`` may not name an object that exceeds the limit. Narrow it first.
+        - >-
+          ``keyward lint`` enforces the limits of a folder that has encrypted files, and refuses such a file under a limit.
+          Lint a decrypted copy.
+        - >-
+          ``cannot``, ``only``, limits, ``who_can`` and ``gains`` answer unknown where Consul's cache can lend a token a level on a service.
+          Give the lender, which the message names, only one rule for that service, and then change the shared policy's description.
+        - >-
+          A ``cannot`` or an ``only`` about a name with ``*`` is refused, because it held in vain. Ask about the prefix.
+        - >-
+          A token's name that is also another token's description is ambiguous in the lookup, in assertions and in questions. So is a token
+          that is called ``tokenless`` or ``login:METHOD``. Change the name or the description, or give the accessor.
+        - >-
+          In a secondary whose replication has stalled, answers are unknown and ``keyward plan --exit-code`` does not give 0.
+          Mend the replication, or ask the primary.
+        - >-
+          While another datacenter cannot be asked for its local tokens, ``prune`` keeps policies and roles, and ``gains: fail`` refuses a
+          change to one. List what must go with ``state: absent``.
+        - >-
+          A ``generation`` below the newest now means the newest, with a warning, also for ``secret_file`` and the results.
+          To read an older secret, give the lookup its ``generation``.
+        - >-
+          A filter may not test a field that no export has, such as ``state``. ``caller``, ``created`` and ``expires`` need ``details: true``.
+          Take the test out.
+        - >-
+          ``keyward export`` fails for a read-only caller too if a name or a rule holds a secret. Take the secret out, and rotate its token.
+        - >-
+          The pre-commit hook judges a folder that holds an estate as a whole. If one folder holds several, set ``pass_filenames: false``
+          and give their folders as ``args``.
+        - >-
+          ``fail_on`` can fail on new findings. They are an exposed secret that is no UUID, a rule that a legacy token has in vain,
+          and a selector that a login without the claim passes. Mend or waive them.
+        - The checksums of earlier releases are stale. Make the plan again.
+      minor_changes:
+        - >-
+          A task warns of the services that a token may have registered whenever that token is removed or loses write on them.
+        - >-
+          A selector that tests a claim with ``matches`` draws a warning, and the diff says that logins without the claim pass it.
+        - An export lists the caller and tokens that expire if they have an owner, so that a sync of it prunes neither.
+      security_fixes:
+        - No error quotes a UUID from a file, or a long word from a text that is no rules.
+        - >-
+          Where the caller cannot read secrets, a plan masks the UUIDs that only the server's objects have, and ``who-can``, ``show`` and
+          ``why`` mask those in descriptions.
+        - A secret that is no UUID is masked and found by the audit.
+        - The next run removes the temporary file of a run that was killed while it wrote a secret.
+        - >-
+          A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
+      bugfixes:
+        - Two syncs at once no longer leave a dead secret in a file.
+        - A task fails if a snapshot is restored during its last writes, and one that is stopped as it takes the lock releases that.
+        - A name that stands after a word such as ``client_secret`` is no longer masked, and real masking warns in every format.
+        - >-
+          ``keyward export --out`` writes all or nothing, and a file may have the character U+FFFD.
+        - A rename that changes only the case of a policy's or role's name is refused before any write.
+        - >-
+          ``keyward diff`` warns of an assertion whose ``data`` has changed.
+        - An auth method that is made again for binding rules that have outlived it counts as a gain.
+        - An audit of an estate keeps the warnings about its files, and a guess at the cause of a syntax error no longer replaces that error.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -61,8 +62,8 @@ type changelog struct {
 }
 
 var changelogSections = [][2]string{
+	{"breaking_changes", "What can fail after the upgrade"},
 	{"major_changes", "Major changes"},
-	{"breaking_changes", "Corrected results that can make a passing assertion fail"},
 	{"minor_changes", "Minor changes"},
 	{"security_fixes", "Security fixes"},
 	{"bugfixes", "Fixes"},
@@ -87,7 +88,7 @@ func changelogPage() (string, error) {
 	page.WriteString("<!-- Generated from changelogs/changelog.yaml by make generate; do not edit. -->\n# Changelog\n")
 	for _, version := range slices.Backward(versions) {
 		release := log.Releases[version[1:]]
-		fmt.Fprintf(&page, "\n## %s (%s)\n\n%s\n", version[1:], release.Date, release.Changes.Summary)
+		fmt.Fprintf(&page, "\n## %s (%s)\n\n%s\n", version[1:], cmp.Or(release.Date, "not yet released"), release.Changes.Summary)
 		for _, section := range changelogSections {
 			if entries := release.Changes.Lists[section[0]]; entries != nil {
 				fmt.Fprintf(&page, "\n### %s\n\n- %s\n", section[1], strings.Join(entries, "\n- "))
