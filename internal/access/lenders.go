@@ -272,7 +272,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	}
 	// All the logins to one auth method are a group, since one login can meet several rules.
 	var groups [][]*acl.Token
-	tokens := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool { return !mayHoldSeveral(token) })
+	tokens := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(t *acl.Token) bool { return !mayHoldSeveral(t) })
 	for _, alike := range Classes(tokens, LinksOf) {
 		groups = append(groups, alike[:1])
 	}

@@ -61,7 +61,7 @@ func (s *Source) key() sourceKey {
 	return sourceKey{s.Kind, s.Name}
 }
 
-// NewLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over the rules that have not
+// NewLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
 // been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
 func NewLoans(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Object) bool) Loans {
 	merges := serviceMerges(estate, setting, mayLend)

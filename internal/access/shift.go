@@ -38,7 +38,7 @@ type Shift struct {
 
 // Covers reports whether the shift applies to a name.
 func (s Shift) Covers(name string) bool {
-	return s.Region.has(name) && !slices.ContainsFunc(s.Except, func(r Region) bool { return r.has(name) })
+	return s.has(name) && !slices.ContainsFunc(s.Except, func(r Region) bool { return r.has(name) })
 }
 
 // Change is a Shift together with all the tokens that it applies to. Changes may share that list.

@@ -92,7 +92,9 @@ func (s Selector) without(claim Claim) (mayMeet, byMatch bool) {
 	if !isGuard && !slices.Equal(path, []string{claim.Group, claim.Name}) {
 		return true, false
 	}
-	needsClaim := []grammar.MatchOperator{grammar.MatchEqual, grammar.MatchIsNotEmpty, grammar.MatchIn, grammar.MatchContains}
+	needsClaim := []grammar.MatchOperator{
+		grammar.MatchEqual, grammar.MatchIsNotEmpty, grammar.MatchIn, grammar.MatchContains,
+	}
 	mayMeet = slices.Contains(needsClaim, operator) == s.isNegated
 	return mayMeet, mayMeet && operator == grammar.MatchMatches
 }

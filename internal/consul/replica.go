@@ -58,7 +58,7 @@ func (c *Client) whyUnreachable(ctx context.Context, primary string) (diag.Text,
 	return diag.Text{}, nil
 }
 
-// whyBehind compares the copy with the original, because servers that have lost their replication token report no error.
+// whyBehind compares the copy with the original, because servers without a replication token report no error.
 // Replication takes a moment, so only the objects that differ all the while count.
 func (c *Client) whyBehind(ctx context.Context) (diag.Text, error) {
 	const interval = 250 * time.Millisecond

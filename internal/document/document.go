@@ -142,8 +142,6 @@ func Values[T any](at diag.Path, value any) iter.Seq2[diag.Path, T] {
 
 func yieldValues[T any](at diag.Path, value any, yield func(diag.Path, T) bool) bool {
 	switch v := value.(type) {
-	case T:
-		return yield(at, v)
 	case []any:
 		for i, element := range v {
 			if !yieldValues(at.To(i), element, yield) {
@@ -156,6 +154,8 @@ func yieldValues[T any](at diag.Path, value any, yield func(diag.Path, T) bool) 
 				return false
 			}
 		}
+	case T:
+		return yield(at, v)
 	}
 	return true
 }

@@ -55,7 +55,7 @@ func impliedTag(text string) string {
 		return valueTag
 	}
 	switch {
-	case !strings.Contains("+-.0123456789", text[:1]): // most texts need no pattern
+	case !strings.ContainsAny(text[:1], "+-.0123456789"): // most texts need no pattern
 	case intForm.MatchString(text):
 		return intTag
 	case floatForm.MatchString(text):

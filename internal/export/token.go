@@ -114,7 +114,7 @@ func (e *exporter) moveLegacyRules(fields map[string]any, token *acl.Token) {
 	e.elements = append(e.elements, Element{Kind: acl.PolicyKind, Fields: policy})
 }
 
-// checkLegacyRules warns of the rules that a legacy token has in vain. Its policy lacks them, or they would take effect.
+// checkLegacyRules warns of the rules that a legacy token has in vain. In its policy, they would take effect.
 func (e *exporter) checkLegacyRules(element Element) {
 	token, isToken := element.object.(*acl.Token)
 	if !isToken || token.Legacy == nil {

@@ -84,7 +84,8 @@ func (s Set) Names() (names []string) {
 
 // IgnoredInLegacy returns the rules in a legacy token's text that Legacy leaves out.
 func IgnoredInLegacy(text string) []Rule {
-	return slices.DeleteFunc(slices.Clone(Stored(text).Rules), func(r Rule) bool { return !r.Prefix && !isUnknownToLegacy(r) })
+	counts := func(r Rule) bool { return !r.Prefix && !isUnknownToLegacy(r) }
+	return slices.DeleteFunc(Stored(text).Rules, counts)
 }
 
 func isUnknownToLegacy(r Rule) bool {

@@ -189,7 +189,7 @@ func TestAMisnamedFileInAFolder(t *testing.T) {
 	c.Task("consul_acl_sync", "{src: acl, owner: us, prune: true}").Converges().Has("warnings", "")
 	a := h.NewAnsible(t)
 	a.Use(c)
-	for name, isRefused := range map[string]bool{"team.yml.txt": true, "team.yml ": true, "team.yml.j2": false, "team.yamll": false} {
+	for name, isRefused := range map[string]bool{"team.yml.txt": true, "team.yml\x20": true, "team.yml.j2": false, "team.yamll": false} {
 		c.Write("acl/"+name, "tokens: [{name: team}]")
 		run := a.Play([]string{h.Step("consul_acl_sync", "{src: "+filepath.Join(c.Folder, "acl")+", owner: us, prune: true}")})
 		if isRefused {

@@ -60,7 +60,7 @@ func (r replica) plan(estate string) h.Printed {
 
 // drift closes the estate in the primary, until the secondary no longer follows.
 // A round of replication that has started still ends with the old token.
-func (r replica) drift(t *testing.T) {
+func (r replica) drift() {
 	for range 2 {
 		r.primary.Put("policy", "{Name: p%s}", uuid.NewString())
 		r.primary.Put("role", "{Name: r%s}", uuid.NewString())
@@ -77,7 +77,7 @@ func TestAReplicationThatFails(t *testing.T) {
 	r := newReplica(t)
 	r.primary.API("DELETE", "token/"+r.replicatorID, nil)
 	r.setReplicationToken(t, uuid.NewString())
-	r.drift(t)
+	r.drift()
 	cause := []string{"replication of ACLs from dc1 has stalled", "it last failed at"}
 	h.Eventually(t, "the error", func() bool {
 		status := r.secondary.Get("replication")
@@ -104,7 +104,7 @@ func TestAReplicationThatFails(t *testing.T) {
 func TestAReplicationThatStopsWithoutAnError(t *testing.T) {
 	r := newReplica(t)
 	r.setReplicationToken(t, "") // as after a restart of servers that do not keep their tokens
-	r.drift(t)
+	r.drift()
 	r.secondary.Task("consul_acl_access", cannotRead).Run().Fails("has stalled", "is unknown")
 
 	r.setReplicationToken(t, r.primary.Root)

@@ -88,7 +88,8 @@ func changelogPage() (string, error) {
 	page.WriteString("<!-- Generated from changelogs/changelog.yaml by make generate; do not edit. -->\n# Changelog\n")
 	for _, version := range slices.Backward(versions) {
 		release := log.Releases[version[1:]]
-		fmt.Fprintf(&page, "\n## %s (%s)\n\n%s\n", version[1:], cmp.Or(release.Date, "not yet released"), release.Changes.Summary)
+		date := cmp.Or(release.Date, "not yet released")
+		fmt.Fprintf(&page, "\n## %s (%s)\n\n%s\n", version[1:], date, release.Changes.Summary)
 		for _, section := range changelogSections {
 			if entries := release.Changes.Lists[section[0]]; entries != nil {
 				fmt.Fprintf(&page, "\n### %s\n\n- %s\n", section[1], strings.Join(entries, "\n- "))
