@@ -2,6 +2,7 @@ package input
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,12 +13,16 @@ import (
 
 // checkPassedOver looks at the name of a file in a folder that is not read. Without an estate file that
 // has been passed over, prune would remove its objects, and its limits and assertions would be lifted.
-func (e *Estate) checkPassedOver(at diag.Path, name string) {
+func (e *Estate) checkPassedOver(at diag.Path, folder *document.Source, name string) {
 	const advice = "rename it, or move it out of the folder"
 	problems := &e.reader.Report.Problems
 	isEstateFile := func(name string) bool { return document.HasExtension(name, document.Extensions...) }
 	trimmed := strings.TrimRightFunc(name, func(r rune) bool { return r == '.' || !unicode.IsPrint(r) || r == ' ' })
 	extension := filepath.Ext(trimmed)
+	exists := func(name string) bool {
+		_, found := slices.BinarySearch(folder.Files, name)
+		return found && isEstateFile(name)
+	}
 	switch stem := strings.TrimSuffix(trimmed, extension); {
 	case isEstateFile(trimmed):
 		problems.Errorf(at, "the name ends in %+q, so the file would be left out of the estate; %s",
@@ -25,6 +30,7 @@ func (e *Estate) checkPassedOver(at diag.Path, name string) {
 	case isEstateFile(stem) && strings.EqualFold(extension, ".txt"):
 		problems.Errorf(at, "the name ends in %s, which some editors add and Windows hides, "+
 			"so the file would be left out of the estate; %s", extension, advice)
+	case exists(stem), exists(strings.TrimSuffix(name, "~")): // it is the backup, or the template, of a file that is read
 	case isEstateFile(stem), isMisspelt(strings.ToLower(extension)):
 		problems.Warnf(at, "the name does not end in %s, so the file is no part of the estate; %s",
 			strings.Join(document.Extensions, " or "), advice)

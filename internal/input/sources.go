@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -67,7 +66,7 @@ func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
 		source, found := &sources[i], false
 		for _, below := range source.Files {
 			if source.IsFolder && !document.IsRead(below) {
-				e.checkPassedOver(at.To(&diag.File{Name: source.NameOf(below)}), filepath.Base(below))
+				e.checkPassedOver(at.To(&diag.File{Name: source.NameOf(below)}), source, below)
 				continue
 			}
 			file := e.newFile(at, source, below)

@@ -183,7 +183,7 @@ func TestABuiltInRecipeOverwritesNoNamesake(t *testing.T) {
 func TestAMisnamedFileInAFolder(t *testing.T) {
 	c := start(t)
 	c.Write("acl/org.yml", "tokens: [{name: org}]")
-	for _, name := range []string{"README.md", "pom.xml", "app.js", "notes.txt", "LICENSE"} {
+	for _, name := range []string{"README.md", "pom.xml", "app.js", "notes.txt", "LICENSE", "org.yml.orig", "org.yml~"} {
 		c.Write("acl/"+name, "")
 	}
 	c.Task("consul_acl_sync", "{src: acl, owner: us, prune: true}").Converges().Has("warnings", "")
