@@ -35,26 +35,13 @@ func (m serviceMerge) certain() (rule rules.Rule) {
 	return rule
 }
 
-// mayComeFirst has every policy that has no ID yet.
+// mayComeFirst leaves out the identities and templates if there is a policy, since those come after all policies.
 func (m serviceMerge) mayComeFirst() []serviceRule {
-	hasPolicy, lowestID := false, ""
-	for _, part := range m.parts {
-		if key := part.source.key(); part.isCertain && key.kind == PolicySource {
-			hasPolicy = true
-			if !acl.IsPlanned(key.id) && (lowestID == "" || key.id < lowestID) {
-				lowestID = key.id
-			}
-		}
-	}
+	hasPolicy := slices.ContainsFunc(m.parts, func(part serviceRule) bool {
+		return part.isCertain && part.source.Kind == PolicySource
+	})
 	return slices.DeleteFunc(slices.Clone(m.parts), func(part serviceRule) bool {
-		key := part.source.key()
-		switch {
-		case key.kind != PolicySource:
-			return hasPolicy
-		case acl.IsPlanned(key.id):
-			return acl.IsReserved(lowestID) // a random ID comes after those of the built-in policies
-		}
-		return lowestID != "" && key.id > lowestID
+		return hasPolicy && part.source.Kind != PolicySource
 	})
 }
 

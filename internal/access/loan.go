@@ -3,6 +3,7 @@ package access
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -10,8 +11,9 @@ import (
 )
 
 // When Consul merges a token's service rules for one name, it writes the result into its cached copy of the first of
-// them. That is the rule of the policy with the lowest ID. Identities and templates come after all policies, in no
-// known order. Every token that holds the same source then gets the merged level, until the cache drops it.
+// them. A server goes by the policies' IDs, but a client agent starts with those that it has cached, so any policy
+// can be the first. Identities and templates come after all policies, in no known order.
+// Every token that holds the same source then gets the merged level, until the cache drops it.
 // We call that a loan, and the token that causes it the lender.
 
 // Loan is a level that a source's rule can come to have in Consul's cache.
@@ -136,27 +138,41 @@ func (e Expectation) DependsOnLenders() bool {
 	return (e.Cannot || e.Only != nil) && (e.Call != nil || governing(e.Resource) == rules.Service)
 }
 
-// NewlyLent returns the access that the tokens of one estate can borrow in another, and could not have before.
-func NewlyLent(before, after *acl.Estate, setting acl.Setting) []Change {
+// NewlyLent returns what the tokens and logins of one estate can borrow in another, and could not have before.
+func NewlyLent(before, after *acl.Estate, setting acl.Setting) (ofTokens []Change, ofLogins []LoginChange) {
 	is := NewLoans(after, setting, nil)
 	if len(is.list) == 0 {
-		return nil
+		return nil, nil
 	}
 	was := NewLoans(before, setting, nil)
+	earlier, later := NewEvaluator(before, setting), NewEvaluator(after, setting)
+	newlyLent := func(from, to *acl.Token) (shifts []Shift) {
+		for _, e := range later.Of(to).borrow(is).borrowing() {
+			shifts = append(shifts, e.lentBeyond(earlier.Of(from).borrow(was))...)
+		}
+		return shifts
+	}
+
 	var changes Collector
 	staying := slices.DeleteFunc(acl.Here[*acl.Token](after), func(t *acl.Token) bool { return before.Token(t.ID) == nil })
 	linksAtBothEnds := func(token *acl.Token) [2]Links { return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(token)} }
-	earlier, later := NewEvaluator(before, setting), NewEvaluator(after, setting)
 	for _, alike := range Classes(staying, linksAtBothEnds) {
-		a := later.Of(alike[0]).borrow(is)
-		for _, e := range a.borrowing() {
-			had := earlier.Of(before.Token(alike[0].ID)).borrow(was)
-			for _, shift := range e.lentBeyond(had) {
-				changes.Add(shift, alike...)
-			}
+		for _, shift := range newlyLent(before.Token(alike[0].ID), alike[0]) {
+			changes.Add(shift, alike...)
 		}
 	}
-	return changes.Changes()
+
+	var logins grouping[LoginChange]
+	earlierDoors := doorsOf(before)
+	for _, l := range LoginsOf(after, setting.Datacenter) {
+		method := l.Rule.AuthMethod
+		from := earlierDoors[doorKey{name: strings.ToLower(method)}].tokenFor(login{l.trait}, setting.Datacenter)
+		for _, shift := range newlyLent(from, l.Token) {
+			key := groupKey{LoginKey(method, l.Conditions) + shift.Key(), shift.Reason}
+			logins.add(key, LoginChange{shift, method, l.Conditions})
+		}
+	}
+	return changes.Changes(), logins.values()
 }
 
 // borrowing returns the entries that have loans.

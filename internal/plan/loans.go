@@ -54,7 +54,11 @@ func (b *builder) remarkOnLoans() {
 	if !b.prepare(View{b.After, access.Lenders(b.After, append(touched, logins...))}) {
 		return
 	}
-	for _, change := range access.NewlyLent(b.Live, b.After, b.setting) {
+	ofTokens, ofLogins := access.NewlyLent(b.Live, b.After, b.setting)
+	for _, change := range ofTokens {
+		b.remark(change.Direction, "%s", change)
+	}
+	for _, change := range ofLogins {
 		b.remark(change.Direction, "%s", change)
 	}
 }

@@ -3,9 +3,11 @@ package defaults_test
 import (
 	"fmt"
 	"maps"
+	"net/http"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	h "keyward/tests/harness"
@@ -75,6 +77,43 @@ func TestALoginThatMeetsTwoRulesLends(t *testing.T) {
 	c.Task("consul_acl_access", "{expect: [%s]}", cannot).Refuses("unknown")
 }
 
+// A server merges in the order of the IDs, but a client agent starts with the policies that it has cached.
+func TestAClientAgentLendsToAnyPolicy(t *testing.T) {
+	c := start(t)
+	agent := h.Start(t, h.Options{ClientOf: c.Agent, HCL: fmt.Sprintf(`acl { default_policy = "deny", tokens { agent = %q } }`, c.Root)})
+	first, last := "a", "b"
+	if c.Put("policy", "{Name: a}").Get("ID").Str > c.Put("policy", "{Name: b}").Get("ID").Str {
+		first, last = last, first
+	}
+	secrets := c.Task("consul_acl_sync", `{return_secrets: true,
+		policies: [{name: %s, rules: [{service: db, policy: write}]}, {name: %s, rules: [{service: db, policy: read}]}, {name: other, rules: []}],
+		tokens: [{name: early, policies: [%[2]s]}, {name: lender, policies: [a, b]}, {name: app, policies: [%[2]s, other]}]}`, first, last).Converges()
+	register := func(token string) int {
+		status, _ := agent.Try(secrets.Text("secrets."+token), "PUT", "/v1/agent/service/register", object{"Name": "db"})
+		return status
+	}
+
+	h.Equal(t, "before the loan", register("early"), http.StatusForbidden)
+	h.Equal(t, "the lender", register("lender"), http.StatusOK)
+	h.Equal(t, "after the loan", register("app"), http.StatusOK)
+	c.Task("consul_acl_access", "{expect: [{token: app, cannot: write, service: db}]}").Refuses("unknown", `token "lender"`)
+}
+
+func TestALoanToLoginsIsAGain(t *testing.T) {
+	c := start(t)
+	estate := fmt.Sprintf(`%s
+roles: [{name: reader, policies: [shared]}]
+auth_methods: [{name: sso, type: jwt, config: %s}]
+binding_rules: [{name: a, auth_method: sso, bind_type: role, bind_name: reader}]
+`, sharedRead, h.JSON(h.NewKey(t, nil, "issuer").JWTConfig()))
+	c.Write("old.yml", "%s", estate)
+	c.Write("new.yml", "%stokens: [{name: db, policies: [shared], service_identities: [db]}]", estate)
+	c.Keyward("diff", "--gains", "fail", "old.yml", "new.yml").Exits(1, `logins to "sso" MAY GAIN OR LOSE write on service "db"`)
+	c.Write("old.yml", "%s", c.Read("new.yml"))
+	c.Write("new.yml", "%s", strings.Replace(c.Read("old.yml"), "{name: reader,", "{name: reader, description: d,", 1))
+	c.Keyward("diff", "--gains", "fail", "old.yml", "new.yml").Exits(0)
+}
+
 // sharing is an estate whose tokens share policies with service rules.
 type sharing struct {
 	rules map[string][]map[string]string
@@ -136,6 +175,31 @@ func (s sharing) alone(c *h.Consul, token string) (secret string) {
 	return c.TokenWith(token+"-alone-"+s.links[token][0], text)
 }
 
+// mayBorrow reports whether anybody holds one of a token's policies together with another rule for the same services.
+func (s sharing) mayBorrow(token string) bool {
+	for _, lender := range sharers {
+		for _, shared := range s.links[token] {
+			var others []map[string]string
+			for _, policy := range s.links[lender] {
+				others = append(others, s.rules[policy]...)
+			}
+			if s.identities[lender] != nil {
+				others = append(others, map[string]string{"service": "db", "policy": "write"}, map[string]string{"service_prefix": "", "policy": "read"})
+			}
+			if slices.Contains(s.links[lender], shared) && disagree(s.rules[shared], others) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func disagree(some, others []map[string]string) bool {
+	return slices.ContainsFunc(some, func(a map[string]string) bool {
+		return slices.ContainsFunc(others, func(b map[string]string) bool { return a["service"] == b["service"] && !maps.Equal(a, b) })
+	})
+}
+
 var failedAssertion = regexp.MustCompile(`expect\[(\d+)\]`)
 
 func failedIn(result h.Result) map[int]bool {
@@ -180,9 +244,9 @@ func TestNoCheckPassesThatTheCacheContradicts(t *testing.T) {
 			questions = append(questions, h.Question{Access: "read", Resource: resource, Segment: name}, h.Question{Access: "write", Resource: resource, Segment: name})
 		}
 	}
-	lent, withoutLoans, withinLimit := 0, 0, 0
+	lent, cannotBorrow, withinLimit := 0, 0, 0
 	for round := range 60 {
-		// A deny that is lent first hides what else could be. Without denies, the server shows every loan in the end.
+		// A deny that is lent first hides what else could be.
 		hasDenies := round%2 == 0
 		s := randomSharing(d, round, map[bool][]string{false: {"read", "read", "write"}, true: {"read", "read", "write", "deny"}}[hasDenies])
 		c.Clear()
@@ -203,13 +267,18 @@ func TestNoCheckPassesThatTheCacheContradicts(t *testing.T) {
 		only := failedIn(c.Task("consul_acl_access", "{expect: %s}", h.JSON(onlys)).Run())
 		keepsLimit := !c.Task("consul_acl_sync", "{src: [acl, limit.json], owner: us}").Check().Get("failed").Bool()
 
-		allowed, lentBefore := everAllowed(c, d, secrets, questions), lent
+		allowed := everAllowed(c, d, secrets, questions)
 		for i, token := range sharers {
 			byRules := c.Judge(s.alone(c, token), questions)
+			// One server shows only the loans of its own order, so it has the last word only where there can be none.
+			isExact := !s.mayBorrow(token)
+			if isExact {
+				cannotBorrow++
+			}
 			for j, q := range questions {
 				index, isAllowed := i*len(questions)+j, allowed[token][j] || byRules[j]
 				passes := !live[index] || !offline[index] || i == 0 && (!only[j] || keepsLimit && q.Access == "write")
-				if isAllowed && passes || !hasDenies && !isAllowed && (live[index] || i == 0 && only[j]) {
+				if isAllowed && passes || isExact && !isAllowed && (live[index] || offline[index] || i == 0 && only[j]) {
 					t.Fatalf("round %d: %s, %v: the server allowed it: %t; cannot failed: %t, offline: %t; only failed: %t; the limit holds: %t\n%+v",
 						round, token, q, isAllowed, live[index], offline[index], only[j], keepsLimit, s)
 				}
@@ -218,13 +287,10 @@ func TestNoCheckPassesThatTheCacheContradicts(t *testing.T) {
 				}
 			}
 		}
-		if lent == lentBefore && !hasDenies {
-			withoutLoans++
-		}
 		if keepsLimit {
 			withinLimit++
 		}
 	}
-	t.Logf("the server lent %d accesses; %d estates had no loan, and %d kept the limit", lent, withoutLoans, withinLimit)
-	h.Equal(t, "each case is frequent", min(lent, withoutLoans, withinLimit) >= 5, true)
+	t.Logf("the server lent %d accesses; %d tokens could borrow none, and %d estates kept the limit", lent, cannotBorrow, withinLimit)
+	h.Equal(t, "each case is frequent", min(lent, cannotBorrow, withinLimit) >= 5, true)
 }
