@@ -24,7 +24,7 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	}
 	defer e.close(ctx)
 	kinds := options.Kinds
-	if options.WithDetails && !slices.Contains(kinds, acl.TokenKind) {
+	if !slices.Contains(kinds, acl.TokenKind) { // any other object may show a token's secret
 		kinds = append(slices.Clip(kinds), acl.TokenKind)
 	}
 	r := newReader(e.Store)
