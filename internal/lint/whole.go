@@ -35,17 +35,20 @@ func Whole(report *diag.Report, paths []string, options Options) {
 	}
 }
 
-// estatesAround returns the paths that may be the estate of a file. That is the nearest folder named acl or acls.
+// estatesAround returns the paths that may be the estate of a file. That is a folder named acl or acls.
 // Without one, it is a folder named policies, or the estate file that an export puts beside that.
+// Below the working folder it is the outermost, or else a team could lift its limit by naming a folder so.
 func estatesAround(path string) (estates []string) {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return nil
 	}
+	hasACLFolder := false
 	for folder := filepath.Dir(path); folder != filepath.Dir(folder); folder = filepath.Dir(folder) {
-		switch filepath.Base(folder) {
-		case "acl", "acls":
-			return []string{folder}
-		case "policies":
+		switch name := filepath.Base(folder); {
+		case hasACLFolder && !filepath.IsLocal(folder):
+		case name == "acl", name == "acls":
+			estates, hasACLFolder = []string{folder}, true
+		case name == "policies" && !hasACLFolder:
 			estates = []string{folder}
 			for _, extension := range document.Extensions {
 				estates = append(estates, filepath.Join(filepath.Dir(folder), "estate"+extension))

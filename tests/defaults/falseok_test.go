@@ -217,3 +217,10 @@ func TestAGuessHidesNoProblem(t *testing.T) {
 	c.Write("fence.yml", "policies:\n  - name: p\n    description: |\n      ```\n      a: b\n      ```"+broken)
 	c.Keyward("lint", "fence.yml").Exits(1, "fence.yml:9:", "check the indentation")
 }
+
+func TestTheHookJudgesTheOutermostEstate(t *testing.T) {
+	c := start(t)
+	c.Write("acl/org.yml", "limits: [{files: web/, at_most: [{key_prefix: web/, policy: write}]}]")
+	c.Write("acl/web/acl/wide.yml", `policies: [{name: wide, rules: [{key_prefix: "", policy: write}]}]`)
+	c.Keyward("lint", "--whole", "acl/web/acl/wide.yml").Exits(1, "exceeds the limit")
+}
