@@ -219,14 +219,14 @@ func (r *reader) unknownWord(it item, known []string) {
 	if r.stored {
 		return
 	}
-	hint := hintFor(strings.ToLower(it.word), known)
+	word, hint := withoutSecrets(it.word), hintFor(strings.ToLower(it.word), known)
 	switch {
 	case r.isAudit:
-		r.refuse(it, fmt.Sprintf("Consul ignores the unknown word %q", it.word), hint)
+		r.refuse(it, fmt.Sprintf("Consul ignores the unknown word %q", word), hint)
 	case r.AllowUnknown:
-		r.problems.Auditedf(it.at, "unknown word %q, which Consul may ignore; %s", it.word, hint)
+		r.problems.Auditedf(it.at, "unknown word %q, which Consul may ignore; %s", word, hint)
 	default:
 		r.errorf(it.at, "unknown word %q, which Consul would silently ignore; %s (%s lets it through)",
-			it.word, hint, diag.Option("unknown_rules").Is("warn"))
+			word, hint, diag.Option("unknown_rules").Is("warn"))
 	}
 }

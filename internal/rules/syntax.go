@@ -85,9 +85,9 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 	if err != nil {
 		if located, ok := errors.AsType[*parser.PosError](err); ok {
 			hint := syntaxHint(text, located.Pos.Offset)
-			return nil, syntaxError(placeOf(located.Pos), "syntax error: %s%s", withoutSecrets(located.Err), hint)
+			return nil, syntaxError(placeOf(located.Pos), "syntax error: %s%s", withoutSecrets(located.Err.Error()), hint)
 		}
-		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %s%s", withoutSecrets(err), syntaxHint(text, -1))
+		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %s%s", withoutSecrets(err.Error()), syntaxHint(text, -1))
 	}
 	list, _ := file.Node.(*ast.ObjectList)
 	items = tree.list(list, 0)
@@ -100,9 +100,9 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 
 var longWord = regexp.MustCompile(`[\w+/=.~-]{12,}`)
 
-// withoutSecrets masks what the parser's error quotes of a text that may be a token's secret, and no rules at all.
-func withoutSecrets(err error) string {
-	return longWord.ReplaceAllStringFunc(err.Error(), func(word string) string {
+// withoutSecrets masks what an error quotes of a text that may be a token's secret, and no rules at all.
+func withoutSecrets(quoted string) string {
+	return longWord.ReplaceAllStringFunc(quoted, func(word string) string {
 		if diag.MayShow(word) {
 			return word
 		}

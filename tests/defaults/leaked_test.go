@@ -138,3 +138,19 @@ func TestASecretThatIsNoUUIDInAnAudit(t *testing.T) {
 		c.Keyward("audit").Exits(0, `Skipped exposed-secret: a secret that is no UUID can be recognised, and masked, only with acl = "write"`)
 	}
 }
+
+func TestAnExportOfOneKindShowsNoSecret(t *testing.T) {
+	c := start(t)
+	secret := c.TokenWith("app", `key "a" { policy = "read" }`)
+	c.Put("role", "{Name: noted, Description: 'uses %s'}", secret)
+	for _, caller := range []string{c.Root, c.TokenWith("reader", `acl = "read"`)} {
+		result := c.Task("consul_acl_info", "{kinds: [roles], mgmt_token: %s}", caller).Run().OK().Has("estate.roles.#.name", `["noted"]`)
+		h.Lacks(t, result.Get("estate").Raw, secret)
+	}
+}
+
+func TestNoErrorQuotesAWordThatLooksLikeASecret(t *testing.T) {
+	c := start(t)
+	c.Write("rules.json", `{"hvs.CAESIJlU2zX9abcDEFghi": 1}`)
+	h.Lacks(t, c.Keyward("lint", "rules.json").Exits(1, "unknown word").Stdout, "CAESIJ")
+}
