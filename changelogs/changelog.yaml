@@ -208,14 +208,16 @@ releases:
       breaking_changes:
         - >-
           ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
-          are rules to lose. So is empty text as ``rules``. Write ``rules: []`` to remove them.
+          are rules to lose. So is a text or mapping that has no rules, such as a comment. Write ``rules: []`` to remove them.
         - >-
           ``consul_acl`` refuses a ``token`` that is the secret of an administrator that it did not make, unless that is a legacy token.
           Give a credential as ``mgmt_token``, or set ``adopt: true`` to take the token over.
         - >-
           Estate files are read as Ansible reads a task. ``yes``, ``no``, ``on`` and ``off`` are booleans, and ``1e3`` is text. A number
           such as ``010`` or ``1:30``, a time of day, and ``{%`` are refused. Quote what is text, give braces that are meant the tag
-          ``!unsafe``, and join two ``<<`` into one with a list.
+          ``!unsafe``, and join two ``<<`` into one with a list. That tag is refused on a number or an empty text, so leave it out there.
+        - >-
+          In an estate file, a token's name or description may not hold ``secret_id`` followed by a UUID. Take the UUID out.
         - >-
           A ``secret_file`` that holds anything but a token's secret or a UUID is no longer overwritten. Delete it, or name another file.
         - >-

@@ -114,7 +114,7 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 	spec := a.spec
 	spec.Source = task.Source
 	spec.Rules = acl.NewRules(doc.Text, doc.Set)
-	spec.OmitsRules = input.IsBlank(a.rules)
+	spec.OmitsRules = input.OmitsRules(a.rules, doc.Set)
 	spec.NewAccessor = uuid.NewString()
 
 	result, subject, err := a.convergeOne(ctx, task, spec)

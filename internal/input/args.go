@@ -123,7 +123,7 @@ func (a *PolicyArgs) Spec(r Reader, source option.Source) plan.Spec {
 		r.Report.Problems.Errorf(source.At.To("verbatim"), "needs rules as text, of at most %d MiB", rules.MaxBytes>>20)
 	}
 	spec.Policy.Rules = acl.NewRules(doc.Text, doc.Set)
-	spec.OmitsRules = IsBlank(raw) && !a.verbatim
+	spec.OmitsRules = OmitsRules(raw, doc.Set)
 	spec.Given = append(slices.Clip(spec.Given), acl.RulesField)
 	return spec
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,6 +11,8 @@ import (
 	"keyward/internal/document"
 	"keyward/internal/spelling"
 )
+
+var addedByEditors = regexp.MustCompile(`(?i)( *\.txt)+$`)
 
 // checkPassedOver looks at the name of a file in a folder that is not read. Without an estate file that
 // has been passed over, prune would remove its objects, and its limits and assertions would be lifted.
@@ -27,7 +30,7 @@ func (e *Estate) checkPassedOver(at diag.Path, folder *document.Source, name str
 	case isEstateFile(trimmed):
 		problems.Errorf(at, "the name ends in %+q, so the file would be left out of the estate; %s",
 			name[len(trimmed):], advice)
-	case isEstateFile(stem) && strings.EqualFold(extension, ".txt"):
+	case isEstateFile(addedByEditors.ReplaceAllString(trimmed, "")):
 		problems.Errorf(at, "the name ends in %s, which some editors add and Windows hides, "+
 			"so the file would be left out of the estate; %s", extension, advice)
 	case exists(stem), exists(strings.TrimSuffix(name, "~")): // it is the backup, or the template, of a file that is read

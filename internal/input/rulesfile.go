@@ -22,7 +22,7 @@ func (e *Estate) readRules(policy diag.Path, path string) (at diag.Path, raw any
 	if !file.isRules && file.Err != nil {
 		problems.AddErrorAt(file.At, file.Err)
 	}
-	if !file.isRules && file.Err == nil && IsBlank(file.Content) {
+	if !file.isRules && file.Err == nil && isBlank(file.Content) {
 		problems.Warnf(file.At, "the file has no rules, so it grants and denies nothing")
 	}
 	file.isRules = true

@@ -29,6 +29,6 @@ func (f *File) suspectSecrets(secrets *redact.Secrets) {
 func (f *File) checkNoSwallowedSecret(problems *diag.List, path diag.Path, text string) {
 	if path[0] == "tokens" && len(text) > redact.LongSecret && swallowedSecret.MatchString(text) {
 		problems.Errorf(f.At.To(path...), "has run together with a secret_id, and would show that secret; "+
-			"check the commas and the indentation, and that a colon and a space follow secret_id")
+			"check the commas and the indentation, and that a colon and a space follow secret_id, or take it out of the text")
 	}
 }

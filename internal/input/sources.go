@@ -166,7 +166,7 @@ func (e *Estate) reportIfUnused(file *File) {
 		problems.AddErrorAt(file.At, file.Err)
 	case isMapping && !holdsRules(mapping):
 		e.AddContent(file.At, mapping) // it has only unknown keys, if any
-	case !e.reader.MayBeEmpty || !IsBlank(file.Content):
+	case !e.reader.MayBeEmpty || !isBlank(file.Content):
 		problems.Errorf(file.At, "the file must hold a mapping with lists such as policies and tokens, as keyward export "+
 			"writes it; name a file of rules in a policy's rules_file, and for an empty estate, write {}")
 	}
@@ -176,8 +176,15 @@ func holdsRules(mapping map[string]any) bool {
 	return slices.ContainsFunc(append(rules.Words(), "rules"), func(word string) bool { return mapping[word] != nil })
 }
 
-// IsBlank is true for null, and for a text that has only spaces.
-func IsBlank(content any) bool {
+// OmitsRules reports whether some content has no rules although it is not the empty list, which says so.
+// A template whose loop has nothing to do leaves such a text.
+func OmitsRules(content any, parsed rules.Set) bool {
+	_, isList := content.([]any)
+	return !isList && parsed.Empty()
+}
+
+// isBlank is true for null, and for a text that has only spaces.
+func isBlank(content any) bool {
 	text, isText := content.(string)
 	return content == nil || isText && strings.TrimSpace(text) == ""
 }

@@ -32,7 +32,7 @@ func TestOmittedRulesRemoveNone(t *testing.T) {
 	secret := c.Task("consul_acl", "{name: web, rules: %s}", rules).Converges().Text("token")
 	c.Task("consul_acl", "{name: admin, token_type: management}").Converges()
 	c.Task("consul_acl_sync", "{policies: [{name: p, rules: %s}]}", rules).Converges()
-	for _, omitted := range []string{"", "rules: null", "rules: ''"} {
+	for _, omitted := range []string{"", "rules: null", "rules: ''", "rules: '# managed'", "rules: {}"} {
 		c.Task("consul_acl", "{name: web, %s}", omitted).Refuses(`token "web" would lose all its rules`, "rules: []")
 		c.Task("consul_acl", "{name: admin, %s}", omitted).Refuses(`token "admin" would lose all its rules`)
 		c.Task("consul_acl_sync", "{policies: [{name: p, %s}]}", omitted).Refuses(`policy "p" would lose all its rules`, "rules: []")
@@ -189,7 +189,7 @@ func TestAMisnamedFileInAFolder(t *testing.T) {
 	c.Task("consul_acl_sync", "{src: acl, owner: us, prune: true}").Converges().Has("warnings", "")
 	a := h.NewAnsible(t)
 	a.Use(c)
-	for name, isRefused := range map[string]bool{"team.yml.txt": true, "team.yml\x20": true, "team.yml.j2": false, "team.yamll": false} {
+	for name, isRefused := range map[string]bool{"team.yml.txt": true, "team.yml.txt.txt": true, "team.yml\x20": true, "team.yml.j2": false, "team.yamll": false} {
 		c.Write("acl/"+name, "tokens: [{name: team}]")
 		run := a.Play([]string{h.Step("consul_acl_sync", "{src: "+filepath.Join(c.Folder, "acl")+", owner: us, prune: true}")})
 		if isRefused {
