@@ -45,7 +45,7 @@ linters:
         consul:
           files: ["**/internal/consul/**"]
           deny:
-            - {pkg: keyward/internal/calls, desc: the client knows only the model}
+            - {pkg: keyward/internal/access/calls, desc: the client knows only the model}
             - {pkg: keyward/internal/engine, desc: the client knows only the model}
         pure:  # docs/contributing.md lists the same packages
           list-mode: strict
@@ -57,17 +57,17 @@ linters:
             bufio, bytes, cmp, crypto/, embed, encoding/, errors, fmt, io$, io/fs, iter, maps, math, path, reflect,
             regexp, slices, sort, strconv, strings, sync, time, unicode, net/url, net/http$,
             github.com/, golang.org/x/, go.yaml.in/, consulbexpr,
-            keyward/internal/export,
+            keyward/internal/query/export,
             keyward/internal/query, keyward/internal/audit, keyward/internal/learn, keyward/internal/refusal,
-            keyward/internal/plan, keyward/internal/order, keyward/internal/vet, keyward/internal/access,
-            keyward/internal/calls, keyward/internal/acl, keyward/internal/rules, keyward/internal/release,
-            keyward/internal/diag, keyward/internal/redact, keyward/internal/spelling,
+            keyward/internal/plan, keyward/internal/plan/order, keyward/internal/plan/vet, keyward/internal/access,
+            keyward/internal/access/calls, keyward/internal/acl, keyward/internal/acl/rules, keyward/internal/acl/release,
+            keyward/internal/diag, keyward/internal/diag/redact, keyward/internal/diag/spelling,
             # These are for their types and parsers. forbidigo keeps out the functions that read files.
-            keyward/internal/document, keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
+            keyward/internal/option/document, keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
           ]
         hcl:
-          files: ["!**/internal/rules/**"]
-          deny: [{pkg: github.com/hashicorp/hcl, desc: only internal/rules reads rule text}]
+          files: ["!**/internal/acl/rules/**"]
+          deny: [{pkg: github.com/hashicorp/hcl, desc: only internal/acl/rules reads rule text}]
   exclusions:
     presets: [std-error-handling]
     rules:

@@ -8,12 +8,12 @@ import (
 	"github.com/google/uuid"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
 

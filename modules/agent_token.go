@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"keyward/internal/ansible"
-	"keyward/internal/bootstrap"
-	"keyward/internal/connection"
 	"keyward/internal/consul"
+	"keyward/internal/consul/bootstrap"
+	"keyward/internal/engine/connection"
 	"keyward/internal/option"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"keyward/internal/ansible"
 	"keyward/internal/audit"
-	"keyward/internal/connection"
-	"keyward/internal/offline"
+	"keyward/internal/engine/connection"
+	"keyward/internal/engine/offline"
 	"keyward/internal/option"
 	"keyward/internal/report"
 	"keyward/internal/schema"

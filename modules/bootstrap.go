@@ -5,8 +5,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/bootstrap"
-	"keyward/internal/connection"
+	"keyward/internal/consul/bootstrap"
+	"keyward/internal/engine/connection"
 	"keyward/internal/option"
 	"keyward/internal/report"
 	"keyward/internal/schema"

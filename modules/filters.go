@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/input"
 	"keyward/internal/option"
-	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
 

@@ -6,11 +6,11 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/connection"
 	"keyward/internal/diag"
-	"keyward/internal/export"
+	"keyward/internal/engine/connection"
 	"keyward/internal/input"
 	"keyward/internal/option"
+	"keyward/internal/query/export"
 	"keyward/internal/schema"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"keyward/internal/ansible"
-	"keyward/internal/connection"
+	"keyward/internal/engine/connection"
 	"keyward/internal/option"
 	"keyward/internal/query"
 )

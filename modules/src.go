@@ -7,10 +7,10 @@ import (
 
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/diag/interrupt"
 	"keyward/internal/input"
-	"keyward/internal/interrupt"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 	"keyward/internal/plan"
 	"keyward/internal/schema"
 )

@@ -8,7 +8,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/connection"
+	"keyward/internal/engine/connection"
 	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/plan"

@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Access is one token's merged rules in one datacenter.

@@ -4,7 +4,7 @@ import (
 	"sync"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // fixedTemplates have had the same rules in every release. For the others, a

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // FirstOf looks for each verdict in turn, and returns the first decision that has it.

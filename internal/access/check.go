@@ -6,7 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
 )
 
 // Check returns an error, with a counter-example, for each expectation that does not hold.

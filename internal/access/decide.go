@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Verdict is an answer.

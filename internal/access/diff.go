@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Touched returns the tokens in each estate whose access depends on an object that the two do not share.

@@ -12,8 +12,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 func TestMain(m *testing.M) {

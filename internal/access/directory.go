@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Edit is a change to the rules for one target. It can move only the answers under that target.

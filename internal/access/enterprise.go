@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // This file has what only Consul Enterprise does. Its rules can be in blocks for namespaces and partitions, and a

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Evaluator gathers the access of many tokens of one estate. It merges the large policies

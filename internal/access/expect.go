@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
 	"keyward/internal/diag"
 )
 

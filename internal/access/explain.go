@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Outcome is what becomes of a call.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // fix returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Of gathers a token's access. What Unread names must have been read.

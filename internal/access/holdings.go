@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Objects are what a token's links lead to. An *acl.Estate is such a thing.

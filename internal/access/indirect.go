@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // Administration is the access that makes a token an administrator, which can give itself any other.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 // Observed returns the tokens that Infer evaluates.

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // key builds a key for a map from fields. Each text and list comes with its length, so no two values run together.

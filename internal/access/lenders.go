@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // This file finds who makes Consul merge service rules of different levels. loan.go says what comes of that.

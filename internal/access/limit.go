@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Limit is the most that some objects may grant, in any datacenter.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // When Consul merges a token's service rules for one name, it writes the result into its cached copy of the first of

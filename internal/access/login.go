@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // This file works out which token a login would get from the binding rules.

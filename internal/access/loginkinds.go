@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Login is a kind of login, which gets something from one binding rule and meets no condition that it need not.

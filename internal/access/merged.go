@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Merged is what all of a token's rules for one target come to.

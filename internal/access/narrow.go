@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // A change of some rules can move only the answers under their names, and only the rules above and below

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // part stands for all the sources that are the same to a comparison.

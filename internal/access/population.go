@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 // Population answers questions about all the tokens of a datacenter. It evaluates each token only once.

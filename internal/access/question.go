@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Intention is the resource that the intentions attribute of service rules governs.

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // Ruling is the decision about one region, as far as no narrower Ruling covers that.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // Direction is which way access moves.

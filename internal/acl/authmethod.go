@@ -8,8 +8,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // AuthMethod lets an outside identity log in.

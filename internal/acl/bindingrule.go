@@ -6,8 +6,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // BindingRule says what a login gets. Consul gives it no name, so our name for it is the start

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/diag"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // Estate is a cluster's ACL objects, or as many kinds of them as have been loaded.

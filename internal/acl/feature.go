@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 // Feature is something that not every Consul has.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // Field is one entry in a kind's table. The option, comparison, diffs, the export, the plan's

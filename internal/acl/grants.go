@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // Grants is everything through which a role or token gets access.

@@ -7,8 +7,8 @@ import (
 	"github.com/tidwall/gjson"
 	"golang.org/x/crypto/blake2b"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // Policy is a named text of rules.

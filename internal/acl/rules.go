@@ -5,8 +5,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/option"
-	"keyward/internal/rules"
 )
 
 // Rules is a text of rules together with its meaning, which is worked out when it is first needed.

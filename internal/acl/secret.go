@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode"
 
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 
 	"github.com/google/uuid"
 )

@@ -1,9 +1,9 @@
 package acl
 
 import (
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // Setting is what decides access besides the estate. The zero Setting is a cluster

@@ -7,8 +7,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/option"
-	"keyward/internal/release"
 )
 
 // Template is a templated policy. Variable names are in lower case.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"sync"
 
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // This file has the texts into which somebody can paste a secret, and which everybody with acl = "read" can see.

@@ -15,8 +15,8 @@ import (
 	"strings"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 // Task is one call of a module.

@@ -9,12 +9,12 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
-	"keyward/internal/enginetest"
-	"keyward/internal/offline"
+	"keyward/internal/engine/enginetest"
+	"keyward/internal/engine/offline"
 	"keyward/internal/plan"
-	"keyward/internal/release"
 )
 
 // example is an estate, and what one check must find in it.

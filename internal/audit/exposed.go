@@ -7,7 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // This file finds secrets that people have pasted where everybody with acl = "read" can see them.

@@ -7,8 +7,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // This file finds what Consul has stored, and then ignores or takes in another sense than it looks.

@@ -6,9 +6,9 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 // This file has the checks of who can get in, and who can then do everything.

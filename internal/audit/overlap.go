@@ -10,8 +10,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // This file has the checks of rules that cover more than their authors may think.

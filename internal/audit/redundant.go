@@ -5,8 +5,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // A rule is reported only if any number of the reported rules can be removed together. So of two equal rules

@@ -7,8 +7,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 )
 
 // This file has what an audit says about the things that it could not see.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"keyward/internal/ansible"
+	"keyward/internal/diag/spelling"
 	"keyward/internal/output"
-	"keyward/internal/spelling"
 )
 
 // The exit statuses.

@@ -3,8 +3,8 @@ package cli
 import (
 	"slices"
 
+	"keyward/internal/engine/offline"
 	"keyward/internal/input"
-	"keyward/internal/offline"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"

@@ -8,10 +8,10 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/export"
 	"keyward/internal/input"
 	"keyward/internal/option"
 	"keyward/internal/output"
+	"keyward/internal/query/export"
 )
 
 func exportCommand() *Command {

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"keyward/internal/export"
+	"keyward/internal/query/export"
 )
 
 // writeFolder fills a new or empty folder with all of some files, or with none. A part of an estate would pass for a

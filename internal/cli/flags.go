@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"keyward/internal/diag"
+	"keyward/internal/diag/spelling"
 	"keyward/internal/option"
-	"keyward/internal/spelling"
 )
 
 // FlagName returns the flag that stands for an option.

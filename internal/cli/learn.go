@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/input"
 	"keyward/internal/learn"
@@ -18,7 +19,6 @@ import (
 	"keyward/internal/output"
 	"keyward/internal/query"
 	"keyward/internal/recorder"
-	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
 

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/connection"
 	"keyward/internal/diag"
+	"keyward/internal/engine/connection"
 	"keyward/internal/option"
 	"keyward/internal/schema"
 )

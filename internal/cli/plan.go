@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"keyward/internal/diag"
+	"keyward/internal/diag/interrupt"
 	"keyward/internal/engine"
 	"keyward/internal/input"
-	"keyward/internal/interrupt"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"

@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/connection"
 	"keyward/internal/consul"
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/engine/connection"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 // serverFlags are those of every command that speaks to a cluster. No flag takes a secret itself.

@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 	"keyward/internal/output"
 )
 

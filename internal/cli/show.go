@@ -8,10 +8,10 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/diag/redact"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query"
-	"keyward/internal/redact"
 	"keyward/internal/report"
 )
 

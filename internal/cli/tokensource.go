@@ -3,8 +3,8 @@ package cli
 import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
+	"keyward/internal/engine/offline"
 	"keyward/internal/input"
-	"keyward/internal/offline"
 	"keyward/internal/option"
 	"keyward/internal/query"
 	"keyward/internal/schema"

@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
+	"keyward/internal/diag/spelling"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query"
 	"keyward/internal/report"
-	"keyward/internal/rules"
 	"keyward/internal/schema"
-	"keyward/internal/spelling"
 )
 
 func whoCanCommand() *Command {

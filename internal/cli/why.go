@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"keyward/internal/access"
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 	"keyward/internal/output"
 	"keyward/internal/query"
 	"keyward/internal/refusal"

@@ -14,8 +14,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 )
 
 // agentSlot is one of the tokens that an agent holds.

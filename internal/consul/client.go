@@ -16,10 +16,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/consul/requestlog"
 	"keyward/internal/diag"
-	"keyward/internal/redact"
-	"keyward/internal/release"
-	"keyward/internal/requestlog"
+	"keyward/internal/diag/redact"
 )
 
 // Client is one task's connection to an agent.

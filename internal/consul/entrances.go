@@ -6,7 +6,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
+	"keyward/internal/acl/release"
 )
 
 // Entrances learns the ways in that the datacenter's ACL objects do not show.

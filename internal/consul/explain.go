@@ -15,7 +15,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/interrupt"
+	"keyward/internal/diag/interrupt"
 )
 
 // This file puts a failed request into words that name the cause and the fix.

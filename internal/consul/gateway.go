@@ -12,7 +12,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/diag"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // This file is about a gateway or proxy in front of the agent.

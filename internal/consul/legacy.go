@@ -11,7 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // pendingID starts the temporary ID of a legacy token that has yet to get its accessor.

@@ -11,8 +11,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/document"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
+	"keyward/internal/option/document"
 )
 
 // Login says how to get the caller's token from an auth method.

@@ -9,7 +9,7 @@ import (
 	"github.com/cenkalti/backoff/v5"
 	"golang.org/x/sync/semaphore"
 
-	"keyward/internal/interrupt"
+	"keyward/internal/diag/interrupt"
 )
 
 // pacer keeps a task's writes from competing for a rate that the server limits. Once one has been turned away, they

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // maxReaders bounds how many reads are under way at once.

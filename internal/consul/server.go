@@ -9,7 +9,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
+	"keyward/internal/acl/release"
 )
 
 // fact is something that the server has said of itself.

@@ -9,8 +9,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 // The servers of a datacenter decide access by their own configuration. The agent that we

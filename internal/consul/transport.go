@@ -11,7 +11,7 @@ import (
 	"github.com/hashicorp/consul/api"
 
 	"keyward/internal/diag"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // idleConnections is more than the engine's concurrency, so that a large apply never has to reconnect.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // HiddenKey is a step of a Path that messages do not show.

@@ -3,7 +3,7 @@ package diag
 import (
 	"errors"
 
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // Report is shared by every step of one task or command. It collects the problems that

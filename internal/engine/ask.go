@@ -5,11 +5,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
+	"keyward/internal/diag/redact"
 	"keyward/internal/plan"
 	"keyward/internal/query"
-	"keyward/internal/redact"
 )
 
 // Ask answers a query about the live cluster. It reads only what the tokens in question depend on.

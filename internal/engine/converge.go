@@ -7,7 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/interrupt"
+	"keyward/internal/diag/interrupt"
 	"keyward/internal/plan"
 )
 

@@ -13,13 +13,13 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/enginetest"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/input"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 )
 
 var pruning = plan.Sync{Owner: "us", Prune: true, MaxDeletes: new(100)}

@@ -11,8 +11,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 )
 
 // Engine works on one cluster, for one task or command.

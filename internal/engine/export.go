@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"keyward/internal/acl"
-	"keyward/internal/export"
 	"keyward/internal/plan"
+	"keyward/internal/query/export"
 )
 
 // Exported is the result of an export.

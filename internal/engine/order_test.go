@@ -10,10 +10,10 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/enginetest"
+	"keyward/internal/acl/rules"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 	h "keyward/tests/harness"
 )
 

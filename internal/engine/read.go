@@ -6,7 +6,7 @@ import (
 	"maps"
 
 	"keyward/internal/acl"
-	"keyward/internal/interrupt"
+	"keyward/internal/diag/interrupt"
 	"keyward/internal/plan"
 )
 

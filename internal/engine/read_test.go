@@ -8,14 +8,14 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/enginetest"
-	"keyward/internal/export"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
 	"keyward/internal/query"
-	"keyward/internal/rules"
+	"keyward/internal/query/export"
 )
 
 // deletingStore deletes each object just before it is read in full, as a rival might.

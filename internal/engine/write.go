@@ -9,9 +9,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"keyward/internal/acl"
-	"keyward/internal/interrupt"
-	"keyward/internal/order"
+	"keyward/internal/diag/interrupt"
 	"keyward/internal/plan"
+	"keyward/internal/plan/order"
 )
 
 // Concurrency bounds how many writes are under way at once. Consul allows a client 200 connections.

@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/recipe"
-	"keyward/internal/rules"
 	"keyward/internal/schema"
 )
 

@@ -2,8 +2,8 @@ package input
 
 import (
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 	"keyward/internal/plan"
 	"keyward/internal/recipe"
 )

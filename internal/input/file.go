@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/document"
-	"keyward/internal/rules"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
+	"keyward/internal/option/document"
 )
 
 // The formats that a file can have, as messages call them.

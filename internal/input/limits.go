@@ -5,10 +5,10 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 	"keyward/internal/secretfile"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/diag"
-	"keyward/internal/export"
 	"keyward/internal/option"
 	"keyward/internal/plan"
+	"keyward/internal/query/export"
 	"keyward/internal/recipe"
 	"keyward/internal/schema"
 )

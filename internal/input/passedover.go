@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
+	"keyward/internal/option/document"
 )
 
 var addedByEditors = regexp.MustCompile(`(?i)( *\.txt)+$`)

@@ -6,9 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/document"
-	"keyward/internal/rules"
+	"keyward/internal/option/document"
 )
 
 // readRules returns the content of a policy's rules_file, with its place. It has no content after an error.

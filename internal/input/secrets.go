@@ -4,7 +4,7 @@ import (
 	"regexp"
 
 	"keyward/internal/diag"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // In a damaged file, a secret can become a part of a key or of a name. This file keeps it from being shown.

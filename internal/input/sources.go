@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/option/document"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 )
 
 // This file reads the files and folders that together make an estate.

@@ -4,10 +4,10 @@ import (
 	"iter"
 	"strings"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/option/document"
 	"keyward/internal/recipe"
-	"keyward/internal/rules"
 )
 
 // This file reports what looks as if it would be filled in, and is not.

@@ -3,8 +3,8 @@ package input
 import (
 	"keyward/internal/audit"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 	"keyward/internal/schema"
 )
 

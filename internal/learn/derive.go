@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Rule is a learned rule with what stands behind it.

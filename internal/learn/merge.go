@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 // Merge returns the client with earlier rules, and with only those of its own that add to them. The earlier rules

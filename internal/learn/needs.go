@@ -9,8 +9,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"keyward/internal/calls"
-	"keyward/internal/rules"
+	"keyward/internal/access/calls"
+	"keyward/internal/acl/rules"
 )
 
 const (

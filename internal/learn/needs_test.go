@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"keyward/internal/access"
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
-	"keyward/internal/release"
-	"keyward/internal/rules"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 )
 
 func TestLearnedRulesMeetEveryNeed(t *testing.T) {

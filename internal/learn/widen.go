@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/calls"
-	"keyward/internal/rules"
+	"keyward/internal/access/calls"
+	"keyward/internal/acl/rules"
 )
 
 // Widening says which rules are to cover more than the recorded calls needed.

@@ -8,9 +8,9 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/engine/offline"
 	"keyward/internal/input"
-	"keyward/internal/offline"
+	"keyward/internal/option/document"
 	"keyward/internal/plan"
 	"keyward/internal/query"
 )

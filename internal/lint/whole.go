@@ -7,8 +7,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/input"
+	"keyward/internal/option/document"
 )
 
 // Whole checks some files, each together with the estate that it is a part of. That is for a hook that is

@@ -16,7 +16,7 @@ import (
 	"keyward/internal/diag"
 
 	"keyward/internal/acl"
-	"keyward/internal/release"
+	"keyward/internal/acl/release"
 )
 
 // Store implements engine.Store.

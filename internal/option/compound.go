@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
+	"keyward/internal/option/document"
 )
 
 // Mapping reads a mapping that may have any keys.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/diag"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
 )
 
 // Input is one value that a Type is asked to read.

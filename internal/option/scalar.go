@@ -11,8 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"keyward/internal/document"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
+	"keyward/internal/option/document"
 )
 
 // The types of single values.

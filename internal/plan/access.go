@@ -6,9 +6,9 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/order"
-	"keyward/internal/release"
+	"keyward/internal/plan/order"
 )
 
 // View is an estate together with those of its tokens that are to be evaluated.

@@ -6,7 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/vet"
+	"keyward/internal/plan/vet"
 )
 
 // BindingRuleSpec is what a task says about a binding rule. A rule without a name is identified by all its fields.

@@ -7,7 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/order"
+	"keyward/internal/plan/order"
 )
 
 // Build plans a request that has passed Validate. If the snapshot lacks something that the plan depends

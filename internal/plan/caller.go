@@ -3,8 +3,8 @@ package plan
 import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // ownToken is what the user calls the caller's token.

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // PossiblyExposed asks for the tokens whose name or description may be their secret, on a server whose lists

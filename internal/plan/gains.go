@@ -5,8 +5,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // checkGains reports each way in which an existing token or a login may get more access, if the sync asks for that.

@@ -6,7 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
 )
 
 // resolveLinks returns the grants with the ID and the stored name of its target in each link.

@@ -4,7 +4,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/order"
+	"keyward/internal/plan/order"
 )
 
 // howToSplit works because a new policy or role grants nothing until a token links to it,

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
-	"keyward/internal/enginetest"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/input"
 	"keyward/internal/plan"
 )

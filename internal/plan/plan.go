@@ -7,7 +7,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/order"
+	"keyward/internal/plan/order"
 	"keyward/internal/secretfile"
 )
 

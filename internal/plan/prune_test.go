@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"keyward/internal/enginetest"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // checkRegistrations warns of the services that a token may have registered, and that it will no longer be able

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
-	"keyward/internal/enginetest"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
 	"keyward/internal/secretfile"
 )

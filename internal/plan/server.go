@@ -5,7 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/vet"
+	"keyward/internal/plan/vet"
 )
 
 // need is a feature that the server must have.

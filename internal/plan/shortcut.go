@@ -2,7 +2,7 @@ package plan
 
 import (
 	"keyward/internal/acl"
-	"keyward/internal/redact"
+	"keyward/internal/diag/redact"
 )
 
 // Most tasks change nothing. If a task's one object can be read directly, that can

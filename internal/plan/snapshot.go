@@ -2,8 +2,8 @@ package plan
 
 import (
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 	"keyward/internal/secretfile"
 )
 

@@ -8,11 +8,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/enginetest"
+	"keyward/internal/engine/enginetest"
 	"keyward/internal/memstore"
 	"keyward/internal/plan"
-	"keyward/internal/release"
 	"keyward/internal/secretfile"
 )
 

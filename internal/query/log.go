@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
 	"keyward/internal/diag"
 	"keyward/internal/refusal"
 )

@@ -7,8 +7,8 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/spelling"
-	"keyward/internal/vet"
+	"keyward/internal/diag/spelling"
+	"keyward/internal/plan/vet"
 )
 
 // LoginQuery asks what a login would get.

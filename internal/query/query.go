@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/export"
-	"keyward/internal/release"
+	"keyward/internal/query/export"
 )
 
 // Query is a set of questions about access.

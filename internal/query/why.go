@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 )
 
 // CallQuery asks what becomes of a call that is made with some token.

@@ -11,8 +11,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 const builtInPrefix = "keyward/"

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
-	"keyward/internal/spelling"
+	"keyward/internal/diag/spelling"
+	"keyward/internal/option/document"
 )
 
 // Instance is a recipe with the values of one use.

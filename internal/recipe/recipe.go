@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 // Recipe is a piece of an estate with parameters.

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/input"
 	"keyward/internal/plan"
-	"keyward/internal/rules"
 )
 
 type object = map[string]any

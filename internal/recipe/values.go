@@ -7,8 +7,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 // Values are those of one use of a recipe.

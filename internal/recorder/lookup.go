@@ -10,9 +10,9 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
-	"keyward/internal/release"
+	"keyward/internal/acl/release"
 )
 
 // This file has the recorder's own reads, which it makes with the client's credentials.

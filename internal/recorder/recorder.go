@@ -17,11 +17,11 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
+	"keyward/internal/consul/requestlog"
+	"keyward/internal/diag/redact"
 	"keyward/internal/learn"
-	"keyward/internal/redact"
-	"keyward/internal/requestlog"
 )
 
 // Options say where the recorder sends calls, and what it knows beforehand.

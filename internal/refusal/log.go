@@ -8,7 +8,7 @@ import (
 	"io"
 	"strings"
 
-	"keyward/internal/document"
+	"keyward/internal/option/document"
 )
 
 // Counted is a refusal with the number of lines that say it.

@@ -3,9 +3,9 @@ package refusal
 import (
 	"cmp"
 
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // Map returns all that is known of the refusal's needs.

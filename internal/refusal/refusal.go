@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access/calls"
 	"keyward/internal/acl"
-	"keyward/internal/calls"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // Refusal is what one line says.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
 	"keyward/internal/refusal"
 )
 

@@ -7,10 +7,10 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/output"
 	"keyward/internal/query"
-	"keyward/internal/rules"
 )
 
 // Answer is the answer to a query, as consul_acl_access returns it and as the commands who-can and show print it.

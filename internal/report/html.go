@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
-	"keyward/internal/release"
 )
 
 var (

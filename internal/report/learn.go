@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/learn"
 	"keyward/internal/output"
-	"keyward/internal/rules"
 )
 
 // blindSpots says what no recording shows.

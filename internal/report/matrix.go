@@ -9,9 +9,9 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
-	"keyward/internal/rules"
 )
 
 // matrix is the access of every token, for the HTML page. Tokens that have the same

@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 )
 
 // This file has what the HTML page shows of one token's access.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"keyward/internal/access"
-	"keyward/internal/redact"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
+	"keyward/internal/diag/redact"
 )
 
 // This file has the evaluator's decisions, from which the page answers who can do something.

@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/output"
 	"keyward/internal/query"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 )
 
 var verdicts = map[access.Verdict]string{access.Allowed: "allowed", access.Denied: "denied", access.Unknown: "unknown"}

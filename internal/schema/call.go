@@ -3,7 +3,7 @@ package schema
 import (
 	"encoding/json"
 
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
 	"keyward/internal/option"
 )
 

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"keyward/internal/access"
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/option"
-	"keyward/internal/rules"
 )
 
 // WhoCanOption declares the option "who_can".

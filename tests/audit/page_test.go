@@ -12,7 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"keyward/internal/access"
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 	h "keyward/tests/harness"
 )
 

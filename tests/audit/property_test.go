@@ -9,11 +9,11 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/audit"
 	"keyward/internal/consul"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/rules"
 	h "keyward/tests/harness"
 )
 

@@ -13,9 +13,9 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/consul"
+	"keyward/internal/diag/redact"
 	"keyward/internal/engine"
 	"keyward/internal/memstore"
-	"keyward/internal/redact"
 	h "keyward/tests/harness"
 )
 

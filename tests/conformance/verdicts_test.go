@@ -8,11 +8,11 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/consul"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/release"
-	"keyward/internal/rules"
 	h "keyward/tests/harness"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"keyward/internal/rules"
+	"keyward/internal/acl/rules"
 	h "keyward/tests/harness"
 )
 

@@ -15,7 +15,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/tidwall/gjson"
 
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
 	h "keyward/tests/harness"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keyward/internal/calls"
+	"keyward/internal/access/calls"
 )
 
 func callsPage() string {

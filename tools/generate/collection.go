@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"keyward/internal/ansible"
-	"keyward/internal/document"
 	"keyward/internal/option"
+	"keyward/internal/option/document"
 )
 
 func runtime(all []*ansible.Module) string {

@@ -9,8 +9,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"keyward/internal/acl/rules"
 	"keyward/internal/recipe"
-	"keyward/internal/rules"
 )
 
 func recipesPage() string {

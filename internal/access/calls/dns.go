@@ -1,0 +1,108 @@
+package calls
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"keyward/internal/acl/rules"
+)
+
+// DNS is the method of a call that is a DNS query.
+const DNS = "DNS"
+
+// dnsName is a name such as primary.db.service.dc1.consul.
+type dnsName struct {
+	// before are the labels before the kind, and after those between the kind and the domain.
+	before, after []string
+	kind          string
+}
+
+var dnsKinds = []string{"service", "connect", "ingress", "virtual", "node", "query", "addr"}
+
+func parseDNS(name string) (Call, error) {
+	name = strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), ".")
+	if _, ok := splitDNS(name); !ok {
+		return Call{}, errors.New("that is no name of a service, a node or a query; " +
+			"one looks like web.service.consul or n1.node.consul")
+	}
+	return Call{Method: DNS, Path: name}, nil
+}
+
+// splitDNS takes the last label for the domain. It reads _web._tcp.consul as Consul does for the type SRV.
+func splitDNS(name string) (parsed dnsName, ok bool) {
+	labels := strings.Split(name, ".")
+	for i := len(labels) - 1; i > 0; i-- {
+		after := labels[i+1 : max(i+1, len(labels)-1)]
+		switch {
+		case slices.Contains(dnsKinds, labels[i]):
+			return dnsName{labels[:i], after, labels[i]}, !slices.Contains(labels, "")
+		case strings.HasPrefix(labels[i], "_"):
+			return dnsName{labels[:i+1], after, "service"}, !slices.Contains(labels, "")
+		}
+	}
+	return dnsName{}, false
+}
+
+// subject returns the name of the service and the tag that is asked for, if any.
+func (n dnsName) subject() (service, tag string) {
+	last := len(n.before) - 1
+	if last == 1 && strings.HasPrefix(n.before[0], "_") && strings.HasPrefix(n.before[1], "_") {
+		return n.before[0][1:], strings.TrimPrefix(strings.TrimPrefix(n.before[1], "_tcp"), "_")
+	}
+	return n.before[last], strings.Join(n.before[:last], ".")
+}
+
+func (m *mapper) dns() {
+	name, _ := splitDNS(m.Path)
+	m.Label = DNS + " " + name.kind
+	switch after := name.after; {
+	case len(after) == 1, len(after) == 2 && after[1] == "dc":
+		m.Datacenter = after[0]
+	case len(after) > 1:
+		m.unknown("%s, or its domain has several labels; for such a domain, write consul in its place", Scoped)
+		return
+	}
+
+	service, tag := name.subject()
+	switch name.kind {
+	case "service":
+		m.healthyInstances(service, tag)
+	case "connect":
+		m.rest = service
+		healthOfProxies(m)
+	case "ingress":
+		m.rest, m.OnlyRead = service, true
+		gateways(m)
+	case "virtual":
+		m.OnlyRead = true
+		m.shows(rules.Service, service)
+	case "node":
+		node := strings.Join(name.before, ".")
+		m.shows(rules.Node, cmp.Or(m.catalogNode(node).Get("Node.Node").Str, node))
+	case "query":
+		m.rest = strings.Join(name.before, ".")
+		executeQuery(m)
+	}
+}
+
+// healthyInstances goes by the nodes that have the service today, if the catalog shows any.
+func (m *mapper) healthyInstances(service, tag string) {
+	hasTag := func(other gjson.Result) bool { return strings.EqualFold(other.Str, tag) }
+	for _, row := range m.get("/v1/health/service/" + service).Array() {
+		isCritical := row.Get(`Checks.#(Status=="critical")`).Exists()
+		if isCritical || tag != "" && !slices.ContainsFunc(row.Get("Service.Tags").Array(), hasTag) {
+			continue
+		}
+		m.add(Need{Resource: rules.Service, Name: row.Get("Service.Service").Str, Level: rules.Read, Quiet: true})
+		m.add(Need{Resource: rules.Node, Name: row.Get("Node.Node").Str, Level: rules.Read, Quiet: true, Wide: true})
+	}
+	if len(m.Needs) == 0 {
+		m.shows(rules.Service, service)
+		m.lists(rules.Node)
+		m.Assumes = "the name has a healthy instance. Keyward sees none, and without one the answer is empty for any token"
+	}
+}

@@ -1,0 +1,74 @@
+// Package offline plans, asks and audits without a server, on the cluster that estate files would make.
+package offline
+
+import (
+	"slices"
+	"time"
+
+	"keyward/internal/access"
+	"keyward/internal/acl"
+	"keyward/internal/acl/release"
+	"keyward/internal/audit"
+	"keyward/internal/diag"
+	"keyward/internal/plan"
+	"keyward/internal/secretfile"
+)
+
+// Simulate returns the estate that a request would make of an empty cluster of some release. It needs no server,
+// and reads no secret file. It passes over the request's limits, and leaves its expectations to package query.
+func Simulate(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
+	return SimulateWithinLimits(report, server, withoutLimits(request))
+}
+
+// SimulateWithinLimits is Simulate, except that it enforces the limits.
+func SimulateWithinLimits(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
+	p, err := simulate(report, server, request)
+	if p == nil {
+		return nil, err
+	}
+	return p.After, err
+}
+
+func withoutLimits(request plan.Request) plan.Request {
+	request.Limits = nil
+	return request
+}
+
+func simulate(report *diag.Report, server release.Range, request plan.Request) (*plan.Plan, error) {
+	request.Sync = &plan.Sync{}
+	return planOffline(report, request, plan.Snapshot{
+		Estate: access.EmptyCluster(),
+		Files:  secretfile.Assume(request.SecretFiles(), nil),
+		Server: plan.Server{Release: &server},
+	})
+}
+
+func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapshot) (*plan.Plan, error) {
+	report.Problems.Add(plan.Validate(request)...)
+	if err := report.Err(); err != nil {
+		return nil, err
+	}
+	snapshot.Offline = true
+	p, _ := plan.Build(snapshot, request) // an offline snapshot lacks nothing
+	report.Problems.Add(p.Problems...)
+	return p, report.Err()
+}
+
+// Audit examines the cluster that a request would make of an empty one.
+func Audit(
+	report *diag.Report, setting acl.Setting, request plan.Request, options audit.Options,
+) (*audit.Result, error) {
+	request.OutsideLinks = true // access that depends on such a link is then listed as skipped
+	estate, err := Simulate(report, setting.Release, request)
+	if err != nil {
+		return nil, err
+	}
+	result, err := audit.Run(audit.Input{Estate: estate, Setting: setting, Offline: true, Now: time.Now()}, options)
+	if err != nil {
+		return nil, err
+	}
+	report.Secrets.HideExposed(result.ExposedSecrets...)
+	warnings := slices.DeleteFunc(report.Problems, func(p diag.Problem) bool { return p.IsAudited })
+	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, setting))
+	return result, nil
+}

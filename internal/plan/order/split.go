@@ -1,0 +1,127 @@
+package order
+
+import (
+	"fmt"
+	"slices"
+
+	"keyward/internal/access"
+	"keyward/internal/acl/rules"
+)
+
+// A token's answer for a name depends only on the rules that cover that name. So if no name is covered both by
+// a rule that one step changes and by a rule that another changes, the order of the two makes no difference to it.
+
+// splitter divides the steps of a holder into sets that are independent in that way.
+type splitter struct {
+	*footprints
+	// ofGuard and ofCaller are the parts for the names that count only together.
+	ofGuard  map[*access.ExpectedCall]int
+	ofCaller int
+	// known has the result of leadersOf for each list of members.
+	known map[string][]int
+}
+
+func newSplitter(g *graph) *splitter {
+	s := &splitter{footprints: newFootprints(g), ofGuard: map[*access.ExpectedCall]int{}, known: map[string][]int{}}
+	s.ofCaller = s.add(access.Footprint{Edits: []access.Edit{{Target: rules.Target{Resource: rules.ACL}}}})
+	return s
+}
+
+// split returns a subject for each set.
+func (s *splitter) split(h *holder, steps []*step) []*subject {
+	if !h.ends.Before.IsDivisible() || !h.ends.After.IsDivisible() {
+		return []*subject{{holder: h, steps: steps, decidesCaller: h.isCaller}}
+	}
+
+	// A member is a list of parts. After the steps come the ties, which only join the steps that they overlap.
+	var members [][]int
+	for _, step := range steps {
+		members = append(members, s.of(step))
+	}
+	if h.isCaller {
+		members = append(members, []int{s.ofCaller})
+	}
+	for _, guard := range h.guards {
+		members = append(members, s.tieOf(guard))
+	}
+	leaders := s.leadersOf(members)
+
+	var subjects []*subject
+	byLeader := map[int]*subject{}
+	for i, step := range steps {
+		own := byLeader[leaders[i]]
+		if own == nil {
+			own = &subject{holder: h, decidesCaller: h.isCaller && leaders[i] == leaders[len(steps)]}
+			byLeader[leaders[i]] = own
+			subjects = append(subjects, own)
+		}
+		own.steps = append(own.steps, step)
+	}
+	return subjects
+}
+
+// tieOf returns the part for an assertion that is about several names at once, if it is one.
+func (s *splitter) tieOf(guard access.Expectation) []int {
+	tie := guard.Footprint()
+	if len(tie.Edits) == 0 {
+		return nil
+	}
+	// All the assertions that have no call have the same tie, which is that of the wildcard intention.
+	if _, isKnown := s.ofGuard[guard.Call]; !isKnown {
+		s.ofGuard[guard.Call] = s.add(tie)
+	}
+	return []int{s.ofGuard[guard.Call]}
+}
+
+// leadersOf returns a number for each member, which is equal for those that are connected.
+func (s *splitter) leadersOf(members [][]int) []int {
+	key := fmt.Sprint(members)
+	if s.known[key] == nil {
+		sets := s.connect(members)
+		for i := range members {
+			s.known[key] = append(s.known[key], sets.leaderOf(i))
+		}
+	}
+	return s.known[key]
+}
+
+// ownedEdit is an edit with the index of the member that makes it.
+type ownedEdit struct {
+	access.Edit
+	member int
+}
+
+func (s *splitter) connect(members [][]int) disjointSets {
+	sets := newDisjointSets(len(members))
+	var edits []ownedEdit
+	for member, parts := range members {
+		for _, part := range parts {
+			if s.parts[part].IsTotal {
+				return make(disjointSets, len(members)) // the first leads them all
+			}
+			for _, edit := range s.parts[part].Edits {
+				if fallback, exists := edit.Resource.Fallback(); exists {
+					edit = access.Edit{Target: rules.Target{Resource: fallback}}
+				}
+				edits = append(edits, ownedEdit{edit, member})
+			}
+		}
+	}
+
+	// In this order, the edits that a prefix covers follow it.
+	slices.SortFunc(edits, func(a, b ownedEdit) int { return a.Compare(b.Target) })
+	for len(edits) > 0 {
+		first, end := edits[0], 1
+		for end < len(edits) && (edits[end].Target == first.Target || first.Covers(edits[end].Target)) {
+			end++
+		}
+		differs := func(other ownedEdit) bool { return other.Edit != first.Edit }
+		if !first.IsSimple() || slices.ContainsFunc(edits[:end], differs) {
+			for _, other := range edits[:end] {
+				sets.join(first.member, other.member)
+			}
+		}
+		edits = edits[end:]
+	}
+	return sets
+}

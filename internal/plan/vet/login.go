@@ -1,0 +1,90 @@
+package vet
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag/spelling"
+)
+
+// login is what binding rules can use of a login to one auth method. The zero login
+// stands for an auth method that we cannot see.
+type login struct {
+	title string
+	// shape has the types that a selector is checked against.
+	shape any
+	// selectable are the attributes that can have a value, and variables those that a bind name can take in.
+	selectable, variables []string
+}
+
+type (
+	kubernetesLogin struct {
+		ServiceAccount struct {
+			Name      string `bexpr:"name"`
+			Namespace string `bexpr:"namespace"`
+			UID       string `bexpr:"uid"`
+		} `bexpr:"serviceaccount"`
+	}
+	claimsLogin struct {
+		Value map[string]string   `bexpr:"value"`
+		List  map[string][]string `bexpr:"list"`
+	}
+	awsLogin struct {
+		Name    string            `bexpr:"entity_name"`
+		ID      string            `bexpr:"entity_id"`
+		Account string            `bexpr:"account_id"`
+		Path    string            `bexpr:"entity_path"`
+		Tags    map[string]string `bexpr:"entity_tags"`
+	}
+)
+
+func loginTo(method *acl.AuthMethod) login {
+	if method == nil {
+		return login{}
+	}
+	l := login{title: acl.Title(method)}
+	switch method.Type {
+	case "kubernetes":
+		l.shape = kubernetesLogin{}
+		l.variables = []string{"serviceaccount.name", "serviceaccount.namespace", "serviceaccount.uid"}
+	case "jwt", "oidc":
+		l.shape = claimsLogin{}
+		l.variables = prefixed("value.", claimNames(method.Config, "ClaimMappings"))
+		l.selectable = append(prefixed("list.", claimNames(method.Config, "ListClaimMappings")), "value", "list")
+	case "aws-iam":
+		l.shape = awsLogin{}
+		l.variables = []string{"account_id", "entity_id", "entity_name"}
+		if get[bool](method.Config, "EnableIAMEntityDetails") {
+			l.variables = append(l.variables, "entity_path")
+			l.variables = append(l.variables, prefixed("entity_tags.", get[[]string](method.Config, "IAMEntityTags"))...)
+			l.selectable = []string{"entity_tags"}
+		}
+	}
+	l.selectable = acl.Sorted(slices.Concat(l.selectable, l.variables))
+	return l
+}
+
+// known is false for an auth method that we cannot see, or whose type came after this release.
+func (l login) known() bool { return l.shape != nil }
+
+// lacks says that an attribute is not among some.
+func (l login) lacks(attribute string, among []string) string {
+	hint := cmp.Or(spelling.Hint(attribute, among), "; it has: ["+strings.Join(among, ", ")+"]")
+	return fmt.Sprintf("a login to %s has no attribute %q%s", l.title, attribute, hint)
+}
+
+// claimNames returns the names that a mapping gives to claims, in order and with repeats.
+func claimNames(config acl.Config, key string) []string {
+	return slices.Sorted(maps.Values(get[map[string]string](config, key)))
+}
+
+func prefixed(prefix string, names []string) (attributes []string) {
+	for _, name := range names {
+		attributes = append(attributes, prefix+name)
+	}
+	return attributes
+}
