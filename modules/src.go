@@ -30,10 +30,10 @@ func readEstate(
 ) plan.Request {
 	request, err := interrupt.Reporting(ctx, &task.Report, func(report *diag.Report) plan.Request {
 		reader := input.Reader{Report: report, AllowUnknownRules: allowUnknownRules}
-		estate := reader.NewEstate()
-		estate.AddLists(lists)
-		estate.AddSources(srcPath, sourcesOf(task, reader, src))
-		return estate.Request()
+		builder := reader.NewBuilder()
+		builder.AddLists(lists)
+		builder.AddSources(srcPath, sourcesOf(task, reader, src))
+		return builder.Request()
 	})
 	if err != nil {
 		task.Problems.AddError(&plan.Failure{Cause: err})

@@ -103,26 +103,26 @@ func (a *learnArgs) run(s *session, command []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	environment := os.Environ() // dialling takes the CONSUL_ variables away
-	proxy, listener, err := a.prepare(&s.report)
+	relay, listener, err := a.prepare(&s.report)
 	if err != nil {
 		return output.Result{}, err
 	}
-	server := &http.Server{Handler: proxy, ReadHeaderTimeout: time.Minute}
+	server := &http.Server{Handler: relay, ReadHeaderTimeout: time.Minute}
 	go func() { _ = server.Serve(listener) }() // it ends when it is closed
 
 	if len(command) > 0 {
 		s.status, err = s.runClient(command, environment, listener.Addr())
 	} else {
-		s.awaitInterrupt(proxy, listener.Addr())
+		s.awaitInterrupt(relay, listener.Addr())
 	}
 	_ = server.Close() // the calls that are still open have been recorded
 	if err != nil {
 		return output.Result{}, err
 	}
-	if s.status != exitOK && proxy.Calls() > 0 {
+	if s.status != exitOK && relay.Calls() > 0 {
 		s.report.Problems.Warnf(nil, "the command ended with the status %d, so it may not have made all its calls", s.status)
 	}
-	return a.finish(&s.report, proxy)
+	return a.finish(&s.report, relay)
 }
 
 // prepare checks all that it can before the client starts, so that no recording is made in vain.
@@ -186,10 +186,10 @@ func (a *learnArgs) address() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-func (s *session) awaitInterrupt(proxy *recorder.Recorder, address net.Addr) {
+func (s *session) awaitInterrupt(relay *recorder.Recorder, address net.Addr) {
 	ctx, stopListening := untilSignal()
 	defer stopListening()
 	s.note("Recording on %s. Point the client there, and press Ctrl-C at the end.", address)
-	defer s.showProgress(func() string { return fmt.Sprintf("%d calls so far", proxy.Calls()) })()
+	defer s.showProgress(func() string { return fmt.Sprintf("%d calls so far", relay.Calls()) })()
 	<-ctx.Done()
 }

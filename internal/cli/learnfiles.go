@@ -33,8 +33,8 @@ func checkWritable(path string) error {
 }
 
 // finish writes the files, and returns what has been learned.
-func (a *learnArgs) finish(problems *diag.Report, proxy *recorder.Recorder) (output.Result, error) {
-	clients, err := proxy.Clients()
+func (a *learnArgs) finish(problems *diag.Report, relay *recorder.Recorder) (output.Result, error) {
+	clients, err := relay.Clients()
 	if len(clients) == 0 {
 		problems.Problems.Warnf(nil, "no call came, so there are no rules; the client must talk to the proxy's address")
 	}
@@ -51,7 +51,7 @@ func (a *learnArgs) finish(problems *diag.Report, proxy *recorder.Recorder) (out
 		}
 		all = append(all, learned)
 	}
-	return report.Recording(all, proxy.Calls()), err
+	return report.Recording(all, relay.Calls()), err
 }
 
 func save(problems *diag.Report, learned report.Learned) (isSaved bool) {

@@ -16,10 +16,10 @@ import (
 )
 
 // runClient runs the command that learn records, and returns its exit status as a shell would.
-func (s *session) runClient(command, environment []string, proxy net.Addr) (int, error) {
+func (s *session) runClient(command, environment []string, relay net.Addr) (int, error) {
 	cmd := exec.Command(command[0], command[1:]...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = s.Stdin, s.Stdout, s.Stderr
-	cmd.Env = slices.Concat(environment, []string{"CONSUL_HTTP_ADDR=" + proxy.String(), "CONSUL_HTTP_SSL=false"})
+	cmd.Env = slices.Concat(environment, []string{"CONSUL_HTTP_ADDR=" + relay.String(), "CONSUL_HTTP_SSL=false"})
 	// The command's own children inherit one end of this pipe, so it stays open while any of them runs.
 	lifeline, inherited, err := os.Pipe()
 	if err != nil {

@@ -50,7 +50,7 @@ type migration struct {
 
 func newMigration(t *testing.T) migration {
 	t.Helper()
-	m := migration{Store: memstore.New(), file: filepath.Join(t.TempDir(), "secret")}
+	m := migration{Store: memstore.NewStore(), file: filepath.Join(t.TempDir(), "secret")}
 	m.HidesSecrets = true
 	fill := strings.NewReplacer("$FILE", `"`+m.file+`"`, "$RULE", "bind_type: service, bind_name: web",
 		"$METHOD", "type: jwt, config: {jwks_url: 'https://127.0.0.1/keys'}")
@@ -153,7 +153,7 @@ func sortedTexts(changes []acl.Change) []string {
 }
 
 func TestRacingRunsMakeOneToken(t *testing.T) {
-	store := memstore.New()
+	store := memstore.NewStore()
 	outcomes := make([]plan.Outcome, 20)
 	var group sync.WaitGroup
 	for i := range outcomes {
@@ -173,7 +173,7 @@ func TestRacingRunsMakeOneToken(t *testing.T) {
 }
 
 func TestThePlanIsMadeAgainUnderTheLock(t *testing.T) {
-	store := memstore.New()
+	store := memstore.NewStore()
 	request := enginetest.Sync(t, plan.Sync{}, "policies: [{name: a}, {name: b}]")
 	request.Check = true
 	request.Sync.Checksum = enginetest.MustConverge(t, store, request).Plan.Checksum
@@ -201,7 +201,7 @@ func TestGuardsStopAllWrites(t *testing.T) {
 		"expected that t can read key":  enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t}], expect: [{token: t, can: read, key: a}]"),
 		"is built in, and Consul will ": enginetest.Sync(t, plan.Sync{}, "policies: [{name: global-management, state: absent}]"),
 	} {
-		store := memstore.New()
+		store := memstore.NewStore()
 		_, err := enginetest.Converge(t, store, request)
 		failsWith(t, err, refusal)
 		equal(t, "writes despite "+refusal, store.Attempts(), 0)
@@ -219,7 +219,7 @@ func TestAnErrorInTheReportKeepsTheEngineFromTheServer(t *testing.T) {
 // asOperator returns a store whose caller has acl:write from the policy "first".
 func asOperator(t *testing.T) *memstore.Store {
 	t.Helper()
-	store := memstore.New()
+	store := memstore.NewStore()
 	made := enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: first, rules: [{acl: write}]}], tokens: [{name: me, policies: [first]}]"))
 	store.ActAs(made.Subject(1).After.(*acl.Token))

@@ -29,7 +29,7 @@ type rewrite struct {
 
 func newRewrite(t *testing.T, seed int) rewrite {
 	dice := h.NewDice(11, uint64(seed))
-	r := rewrite{T: t, store: memstore.New(), first: dice.Rewrite(h.Draft{})}
+	r := rewrite{T: t, store: memstore.NewStore(), first: dice.Rewrite(h.Draft{})}
 	r.next = dice.Rewrite(r.first)
 	r.setting, _ = r.store.Setting(t.Context(), nil)
 	enginetest.MustConverge(t, r.store, r.request(r.first))

@@ -29,7 +29,7 @@ type Reader struct {
 	// MayBeEmpty lets an empty file or folder stand for an empty estate.
 	MayBeEmpty bool
 	// estate is nil for a task about one object. In an estate, an omitted list means an empty one.
-	estate *Estate
+	estate *Builder
 	// values is nil outside a recipe.
 	values *recipe.Values
 	// builtInUse is nil outside a built-in recipe.

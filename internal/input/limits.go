@@ -63,7 +63,7 @@ func (r Reader) limit(parsed option.Parsed[limitArgs]) plan.Limit {
 
 // checkLinks refuses the limited files that a symbolic link has brought in from elsewhere on this host.
 // Their other problems are dropped, because those may quote them.
-func (e *Estate) checkLinks(limits []plan.Limit) (ok bool) {
+func (e *Builder) checkLinks(limits []plan.Limit) (ok bool) {
 	ok = true
 	problems := &e.reader.Report.Problems
 	for _, file := range e.files {

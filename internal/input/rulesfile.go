@@ -12,7 +12,7 @@ import (
 )
 
 // readRules returns the content of a policy's rules_file, with its place. It has no content after an error.
-func (e *Estate) readRules(policy diag.Path, path string) (at diag.Path, raw any, step *diag.File) {
+func (e *Builder) readRules(policy diag.Path, path string) (at diag.Path, raw any, step *diag.File) {
 	problems := &e.reader.Report.Problems
 	file, err := e.findRules(policy, path)
 	if err != nil {
@@ -38,7 +38,7 @@ func (e *Estate) readRules(policy diag.Path, path string) (at diag.Path, raw any
 	return at, raw, file.step
 }
 
-func (e *Estate) findRules(policy diag.Path, path string) (*File, error) {
+func (e *Builder) findRules(policy diag.Path, path string) (*File, error) {
 	step, _ := policy.Own().File()
 	naming := e.byStep[step]
 	if naming == nil {
@@ -87,7 +87,7 @@ func Unwrap(file diag.Path, content any) (at diag.Path, raw any) {
 // ReadRules reads a file that holds only rules, and reports its problems.
 func (r Reader) ReadRules(path string) rules.Set {
 	source, _ := document.Open(path) // only a folder can fail
-	file := r.NewEstate().newFile(nil, &source, filepath.Base(path))
+	file := r.NewBuilder().newFile(nil, &source, filepath.Base(path))
 	switch file.read(r.Report); {
 	case file.Err != nil:
 		r.Report.Problems.AddErrorAt(file.At, file.Err)

@@ -54,13 +54,13 @@ func (r Reader) Open(at diag.Path, paths ...string) (sources []document.Source) 
 
 // Read returns the request that some files and folders make together.
 func (r Reader) Read(paths ...string) plan.Request {
-	estate := r.NewEstate()
+	estate := r.NewBuilder()
 	estate.AddSources(nil, r.Open(nil, paths...))
 	return estate.Request()
 }
 
 // AddSources adds files and folders, and returns their files. Their problems are reported under a path.
-func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
+func (e *Builder) AddSources(at diag.Path, sources []document.Source) []*File {
 	isAlone := len(at) > 0 && len(sources) == 1 && len(sources[0].Files) == 1
 	for i := range sources {
 		source, found := &sources[i], false
@@ -86,7 +86,7 @@ func (e *Estate) AddSources(at diag.Path, sources []document.Source) []*File {
 	return e.files
 }
 
-func (e *Estate) newFile(at diag.Path, source *document.Source, below string) *File {
+func (e *Builder) newFile(at diag.Path, source *document.Source, below string) *File {
 	step := &diag.File{Name: source.NameOf(below), Below: below}
 	file := &File{At: at.To(step), step: step, source: source, checked: map[bool]bool{}}
 	e.files = append(e.files, file)
@@ -96,7 +96,7 @@ func (e *Estate) newFile(at diag.Path, source *document.Source, below string) *F
 }
 
 // addIfEstate leaves any other file for later, since it may hold the rules of a policy.
-func (e *Estate) addIfEstate(file *File) {
+func (e *Builder) addIfEstate(file *File) {
 	file.read(e.reader.Report)
 	if file.Err != nil || !IsEstate(file.Content) {
 		return
@@ -109,7 +109,7 @@ func (e *Estate) addIfEstate(file *File) {
 }
 
 // FilesRead returns the names of the files that have been read so far.
-func (e *Estate) FilesRead() (names []string) {
+func (e *Builder) FilesRead() (names []string) {
 	for _, file := range e.files {
 		if file.isRead {
 			names = append(names, file.step.Name)
@@ -154,7 +154,7 @@ func (f *File) parse(report *diag.Report) (content any, err error) {
 }
 
 // reportIfUnused reports a file that is neither an estate file nor named by one.
-func (e *Estate) reportIfUnused(file *File) {
+func (e *Builder) reportIfUnused(file *File) {
 	problems := &e.reader.Report.Problems
 	mapping, isMapping := file.Content.(map[string]any)
 	switch {

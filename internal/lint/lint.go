@@ -15,8 +15,8 @@ import (
 	"keyward/internal/query"
 )
 
-// Options say how to read a file. They mean what the modules' options of the same names do.
-type Options struct {
+// LintOptions say how to read a file. They mean what the modules' options of the same names do.
+type LintOptions struct {
 	AllowUnknownRules, Strict bool
 	// BareIsPrefix reads rules as consul_acl does.
 	BareIsPrefix bool
@@ -28,23 +28,23 @@ type Options struct {
 	Setting acl.Setting
 }
 
-// Path checks a file, or a folder as one estate, and renders its rules as canonical HCL.
+// Lint checks a file, or a folder as one estate, and renders its rules as canonical HCL.
 // Whatever the report holds already has no bearing on that.
-func Path(report *diag.Report, path string, options Options) (hcl string) {
+func Lint(report *diag.Report, path string, options LintOptions) (hcl string) {
 	hcl, _ = checkPath(report, path, options)
 	return hcl
 }
 
 // checkPath also returns the names of the files that it has read.
-func checkPath(report *diag.Report, path string, options Options) (hcl string, read []string) {
+func checkPath(report *diag.Report, path string, options LintOptions) (hcl string, read []string) {
 	earlier := report.Problems
 	report.Problems = nil
-	l := linter{Options: options, report: report}
+	l := linter{LintOptions: options, report: report}
 	l.reader = input.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
 	for _, source := range l.reader.Open(nil, path) {
-		estate := l.reader.NewEstate()
-		hcl = l.check(estate, source)
-		read = estate.FilesRead()
+		builder := l.reader.NewBuilder()
+		hcl = l.check(builder, source)
+		read = builder.FilesRead()
 	}
 	for _, problem := range report.Problems {
 		if file, _ := problem.At.Path.File(); file == nil {
@@ -57,14 +57,14 @@ func checkPath(report *diag.Report, path string, options Options) (hcl string, r
 }
 
 type linter struct {
-	Options
+	LintOptions
 	report *diag.Report
 	reader input.Reader
 }
 
-func (l linter) check(estate *input.Estate, source document.Source) (hcl string) {
+func (l linter) check(builder *input.Builder, source document.Source) (hcl string) {
 	var encrypted []diag.Path
-	for _, file := range estate.AddSources(nil, []document.Source{source}) {
+	for _, file := range builder.AddSources(nil, []document.Source{source}) {
 		switch {
 		case errors.Is(file.Err, input.ErrEncrypted):
 			l.report.Problems.Warnf(file.At,
@@ -76,7 +76,7 @@ func (l linter) check(estate *input.Estate, source document.Source) (hcl string)
 		}
 	}
 
-	request := estate.Request()
+	request := builder.Request()
 	request.OutsideLinks = l.OutsideLinks
 	request.Authoritative = append(request.Authoritative, l.Authoritative...)
 	if len(encrypted) > 0 {

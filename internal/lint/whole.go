@@ -11,26 +11,26 @@ import (
 	"keyward/internal/option/document"
 )
 
-// Whole checks some files, each together with the estate that it is a part of. That is for a hook that is
+// LintWhole checks some files, each together with the estate that it is a part of. That is for a hook that is
 // told only which files have changed. A file that no estate reads is checked on its own.
-func Whole(report *diag.Report, paths []string, options Options) {
+func LintWhole(report *diag.Report, paths []string, options LintOptions) {
 	var candidates []string
 	for _, path := range paths {
 		candidates = append(candidates, estatesAround(path)...)
 	}
 	isChecked := map[string]bool{}
-	for _, estate := range acl.Sorted(candidates) {
-		if isChecked[estate] || !holdsEstate(estate) {
+	for _, candidate := range acl.Sorted(candidates) {
+		if isChecked[candidate] || !holdsEstate(candidate) {
 			continue
 		}
-		_, read := checkPath(report, estate, options)
+		_, read := checkPath(report, candidate, options)
 		for _, file := range read {
 			isChecked[filepath.Clean(file)] = true
 		}
 	}
 	for _, path := range paths {
 		if !isChecked[filepath.Clean(path)] {
-			Path(report, path, options)
+			Lint(report, path, options)
 		}
 	}
 }
@@ -60,5 +60,5 @@ func estatesAround(path string) (estates []string) {
 
 func holdsEstate(path string) bool {
 	reader := input.Reader{Report: &diag.Report{}} // checking it reports its problems
-	return slices.ContainsFunc(reader.NewEstate().AddSources(nil, reader.Open(nil, path)), (*input.File).IsEstate)
+	return slices.ContainsFunc(reader.NewBuilder().AddSources(nil, reader.Open(nil, path)), (*input.File).IsEstate)
 }

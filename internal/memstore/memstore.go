@@ -39,8 +39,8 @@ type Store struct {
 	attempts int
 }
 
-// New returns a cluster that has just been bootstrapped. The caller is its management token.
-func New() *Store {
+// NewStore returns a cluster that has just been bootstrapped. The caller is its management token.
+func NewStore() *Store {
 	s := &Store{objects: acl.NewEstate(), turn: make(chan struct{}, 1)}
 	for _, builtIn := range acl.All[acl.Object](access.EmptyCluster()) {
 		s.objects.Put(asStored(builtIn, builtIn.Base().ID))

@@ -13,7 +13,7 @@ import (
 
 // A snapshot of list entries shows what a plan asks for, and that it leaves those entries alone.
 func TestBuildSaysWhatIsMissing(t *testing.T) {
-	store := memstore.New()
+	store := memstore.NewStore()
 	store.HidesSecrets = true
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: p, rules: [{acl: read}]}], tokens: [{name: t, secret_id: "+secretA+"}]"))

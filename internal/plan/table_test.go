@@ -28,7 +28,7 @@ type live []struct{ owner, estate string }
 
 func (l live) build(t *testing.T) *acl.Estate {
 	t.Helper()
-	store := memstore.New()
+	store := memstore.NewStore()
 	for _, step := range l {
 		enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{Owner: step.owner}, step.estate))
 	}

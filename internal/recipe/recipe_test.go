@@ -22,9 +22,9 @@ func expand(body object, value string) (plan.Request, diag.List) {
 	var report diag.Report
 	recipe := object{"name": "r", "parameters": object{"v": nil}}
 	maps.Copy(recipe, body)
-	estate := input.Reader{Report: &report}.NewEstate()
-	estate.AddContent(nil, object{"recipes": []any{recipe}, "use": []any{object{"recipe": "r", "with": object{"v": value}}}})
-	return estate.Request(), report.Problems
+	builder := input.Reader{Report: &report}.NewBuilder()
+	builder.AddContent(nil, object{"recipes": []any{recipe}, "use": []any{object{"recipe": "r", "with": object{"v": value}}}})
+	return builder.Request(), report.Problems
 }
 
 var pieces = []string{

@@ -28,7 +28,7 @@ func TestInMemoryStoreAgreesWithTheServer(t *testing.T) {
 	h.Must(t, err)
 	rival, err := consul.Dial(options, &redact.Secrets{})
 	h.Must(t, err)
-	memory := memstore.New()
+	memory := memstore.NewStore()
 	memory.HidesSecrets = !c.Since("1.10.1")
 
 	key := h.NewKey(t, nil, "issuer").Public

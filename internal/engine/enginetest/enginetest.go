@@ -28,9 +28,9 @@ func parse(tb testing.TB, yaml string) map[string]any {
 func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	tb.Helper()
 	var report diag.Report
-	estate := input.Reader{Report: &report}.NewEstate()
-	estate.AddContent(nil, parse(tb, "{"+lists+"}"))
-	request := estate.Request()
+	builder := input.Reader{Report: &report}.NewBuilder()
+	builder.AddContent(nil, parse(tb, "{"+lists+"}"))
+	request := builder.Request()
 	request.Sync = &sync
 	mustBeValid(tb, &report)
 	return request

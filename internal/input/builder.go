@@ -8,8 +8,8 @@ import (
 	"keyward/internal/recipe"
 )
 
-// Estate puts the lists of a task and of any number of files together.
-type Estate struct {
+// Builder puts the lists of a task and of any number of files together.
+type Builder struct {
 	reader Reader
 	parts  []Lists
 	files  []*File
@@ -24,26 +24,26 @@ type filePath struct {
 	below  string
 }
 
-// NewEstate returns an empty estate.
-func (r Reader) NewEstate() *Estate {
-	e := &Estate{byStep: map[*diag.File]*File{}, byPath: map[filePath]*File{}}
+// NewBuilder returns an empty estate.
+func (r Reader) NewBuilder() *Builder {
+	e := &Builder{byStep: map[*diag.File]*File{}, byPath: map[filePath]*File{}}
 	r.estate = e
 	e.reader = r
 	return e
 }
 
 // AddLists adds lists that have been decoded.
-func (e *Estate) AddLists(lists Lists) { e.parts = append(e.parts, lists) }
+func (e *Builder) AddLists(lists Lists) { e.parts = append(e.parts, lists) }
 
 // AddContent adds the parsed content of an estate file. Its problems are reported under a path.
-func (e *Estate) AddContent(at diag.Path, content map[string]any) {
+func (e *Builder) AddContent(at diag.Path, content map[string]any) {
 	var lists Lists
 	option.Decode(e.reader.Report, at, lists.Options(), content)
 	e.AddLists(lists)
 }
 
 // Request expands the recipes, reads the rules, and returns all that the estate declares.
-func (e *Estate) Request() (request plan.Request) {
+func (e *Builder) Request() (request plan.Request) {
 	var recipes []recipe.Recipe
 	var uses []recipe.Use
 	for _, lists := range e.parts {
