@@ -58,7 +58,7 @@ freeze: ## Record this version's interface and stored forms, for later ones to b
 	go test -count=1 ./tests/released -freeze
 
 fuzz: ## Run each fuzz target for FUZZTIME
-	for package in acl/rules ansible access/calls refusal; do for target in $$(go test -list '^Fuzz' ./internal/$$package | grep ^Fuzz); do \
+	for package in acl/rules ansible access/calls query/logparse; do for target in $$(go test -list '^Fuzz' ./internal/$$package | grep ^Fuzz); do \
 	  go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./internal/$$package || exit 1; done; done
 
 bench: build dist ## Compare speed side by side; BENCH=pattern picks comparisons

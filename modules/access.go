@@ -9,10 +9,10 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine/connection"
 	"keyward/internal/engine/offline"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/query"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func accessModule() *ansible.Module {

@@ -11,10 +11,10 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
-	"keyward/internal/schema"
 )
 
 func aclModule() *ansible.Module {
@@ -108,13 +108,13 @@ func (a *aclArgs) Options() []option.Option {
 }
 
 func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.spec.AllowIgnoredRules}
+	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.spec.AllowIgnoredRules}
 	const bareIsPrefix = true
 	doc := reader.Rules(diag.Path{"rules"}, a.rules, bareIsPrefix)
 	spec := a.spec
 	spec.Source = task.Source
 	spec.Rules = acl.NewRules(doc.Text, doc.Set)
-	spec.OmitsRules = input.OmitsRules(a.rules, doc.Set)
+	spec.OmitsRules = estate.OmitsRules(a.rules, doc.Set)
 	spec.NewAccessor = uuid.NewString()
 
 	result, subject, err := a.convergeOne(ctx, task, spec)

@@ -9,8 +9,8 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/engine/connection"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
-	"keyward/internal/schema"
 )
 
 func allowingTest() *ansible.Module {

@@ -8,9 +8,9 @@ import (
 	"keyward/internal/audit"
 	"keyward/internal/engine/connection"
 	"keyward/internal/engine/offline"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func auditModule() *ansible.Module {

@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 )
 
 func authMethodModule() *ansible.Module {
@@ -25,5 +25,5 @@ func authMethodModule() *ansible.Module {
       claim_mappings: {sub: service, team: team}
 `,
 	}
-	return objectModule(module, func() input.Args { return &input.AuthMethodArgs{} })
+	return objectModule(module, func() estate.Args { return &estate.AuthMethodArgs{} })
 }

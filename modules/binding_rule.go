@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 )
 
 func bindingRuleModule() *ansible.Module {
@@ -24,5 +24,5 @@ func bindingRuleModule() *ansible.Module {
     bind_name: ${value.service}
 `,
 	}
-	return objectModule(module, func() input.Args { return &input.BindingRuleArgs{} })
+	return objectModule(module, func() estate.Args { return &estate.BindingRuleArgs{} })
 }

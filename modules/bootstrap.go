@@ -7,9 +7,9 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/consul/bootstrap"
 	"keyward/internal/engine/connection"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func bootstrapModule() *ansible.Module {

@@ -5,10 +5,10 @@ import (
 
 	"keyward/internal/ansible"
 	"keyward/internal/engine/connection"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 // convergeArgs are the arguments of every module that changes objects.

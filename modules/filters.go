@@ -7,9 +7,9 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
-	"keyward/internal/schema"
 )
 
 func toHCLFilter() *ansible.Module {
@@ -74,7 +74,7 @@ func (a *rulesInput) Options() []option.Option {
 }
 
 func (a *rulesInput) read(task *ansible.Task) (rules.Document, error) {
-	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
+	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	doc := reader.Rules(diag.Path{"rules"}, a.raw, a.bareIsPrefix)
 	return doc, task.Err()
 }

@@ -8,10 +8,10 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/engine/connection"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/query/export"
-	"keyward/internal/schema"
 )
 
 func infoModule() *ansible.Module {
@@ -89,10 +89,10 @@ type infoArgs struct {
 func (a *infoArgs) Options() []option.Option {
 	options := []option.Option{
 		{
-			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: input.ListKeys(),
+			Name: "kinds", Value: option.Into(&a.lists, option.ListOf(option.Text)), Choices: estate.ListKeys(),
 			Doc: "The lists to fill. If it is omitted, all five are filled.",
 		},
-		input.FilterOption(&a.export.Filter, true),
+		estate.FilterOption(&a.export.Filter, true),
 		{
 			Name: "details", Value: option.Into(&a.export.WithDetails, option.Bool), Default: false,
 			Doc: "Whether to return `tokens` too, which also has those of logins and the task's own. `filter` applies to it.",

@@ -6,13 +6,13 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
-	"keyward/internal/schema"
 )
 
 // objectModule completes the module of one kind of object, of which m has the name and the documentation.
-func objectModule(m ansible.Module, newObject func() input.Args) *ansible.Module {
+func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Module {
 	kind := newObject().Kind()
 	m.Doc = append(m.Doc, "An omitted option keeps its live value, and an empty list clears it.")
 	m.Groups = inBothGroups
@@ -42,7 +42,7 @@ func objectModule(m ansible.Module, newObject func() input.Args) *ansible.Module
 
 type objectArgs struct {
 	convergeArgs
-	object            input.Args
+	object            estate.Args
 	allowUnknownRules bool
 }
 
@@ -55,7 +55,7 @@ func (a *objectArgs) Options() []option.Option {
 }
 
 func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	reader := input.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
+	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	spec := a.object.Spec(reader, task.Source)
 	result, subject, err := a.convergeOne(ctx, task, spec)
 	if err != nil {

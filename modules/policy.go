@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 )
 
 func policyModule() *ansible.Module {
@@ -30,5 +30,5 @@ func policyModule() *ansible.Module {
       service_prefix "" { policy = "read" }
 `,
 	}
-	return objectModule(module, func() input.Args { return &input.PolicyArgs{} })
+	return objectModule(module, func() estate.Args { return &estate.PolicyArgs{} })
 }

@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 )
 
 func roleModule() *ansible.Module {
@@ -27,5 +27,5 @@ func roleModule() *ansible.Module {
     links: add
 `,
 	}
-	return objectModule(module, func() input.Args { return &input.RoleArgs{} })
+	return objectModule(module, func() estate.Args { return &estate.RoleArgs{} })
 }

@@ -8,11 +8,11 @@ import (
 	"keyward/internal/ansible"
 	"keyward/internal/diag"
 	"keyward/internal/diag/interrupt"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 	"keyward/internal/plan"
-	"keyward/internal/schema"
 )
 
 func srcOption(paths *[]string) option.Option {
@@ -26,10 +26,10 @@ func srcOption(paths *[]string) option.Option {
 
 // readEstate returns the request that a task's own lists and the files in its option src make together.
 func readEstate(
-	ctx context.Context, task *ansible.Task, lists input.Lists, src []string, allowUnknownRules bool,
+	ctx context.Context, task *ansible.Task, lists estate.Lists, src []string, allowUnknownRules bool,
 ) plan.Request {
 	request, err := interrupt.Reporting(ctx, &task.Report, func(report *diag.Report) plan.Request {
-		reader := input.Reader{Report: report, AllowUnknownRules: allowUnknownRules}
+		reader := estate.Reader{Report: report, AllowUnknownRules: allowUnknownRules}
 		builder := reader.NewBuilder()
 		builder.AddLists(lists)
 		builder.AddSources(srcPath, sourcesOf(task, reader, src))
@@ -43,7 +43,7 @@ func readEstate(
 
 var srcPath = diag.Path{"src"}
 
-func sourcesOf(task *ansible.Task, reader input.Reader, src []string) (sources []document.Source) {
+func sourcesOf(task *ansible.Task, reader estate.Reader, src []string) (sources []document.Source) {
 	for i, path := range src {
 		if source, sent := task.ControllerFiles(i, path); sent {
 			sources = append(sources, source)
@@ -62,13 +62,13 @@ type offlineEstate struct {
 
 // inlineEstate accepts the whole input of a sync, so that one variable can serve both modules.
 type inlineEstate struct {
-	lists  input.Lists
+	lists  estate.Lists
 	strict bool
 	unused plan.Sync
 }
 
 func (e *inlineEstate) options() []option.Option {
-	return slices.Concat(e.lists.Options(), input.SyncOptions(&e.unused), []option.Option{schema.StrictOption(&e.strict)})
+	return slices.Concat(e.lists.Options(), estate.SyncOptions(&e.unused), []option.Option{schema.StrictOption(&e.strict)})
 }
 
 func (e *offlineEstate) options() []option.Option {

@@ -9,10 +9,10 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/engine/connection"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
-	"keyward/internal/schema"
 )
 
 func syncModule() *ansible.Module {
@@ -110,7 +110,7 @@ var syncReturns = []ansible.Return{
 
 type syncArgs struct {
 	convergeArgs
-	lists                     input.Lists
+	lists                     estate.Lists
 	src                       []string
 	sync                      plan.Sync
 	allowUnknownRules, strict bool
@@ -120,7 +120,7 @@ func (a *syncArgs) Options() []option.Option {
 	return slices.Concat(
 		a.lists.Options(),
 		[]option.Option{srcOption(&a.src)},
-		input.SyncOptions(&a.sync),
+		estate.SyncOptions(&a.sync),
 		[]option.Option{
 			schema.ChecksumOption(&a.sync.Checksum),
 			{

@@ -2,7 +2,7 @@ package modules
 
 import (
 	"keyward/internal/ansible"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 )
 
 func tokenModule() *ansible.Module {
@@ -34,5 +34,5 @@ func tokenModule() *ansible.Module {
     links: add
 `,
 	}
-	return objectModule(module, func() input.Args { return &input.TokenArgs{} })
+	return objectModule(module, func() estate.Args { return &estate.TokenArgs{} })
 }

@@ -8,11 +8,11 @@ import (
 	"keyward/internal/audit"
 	"keyward/internal/engine"
 	"keyward/internal/engine/offline"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func auditCommand() *Command {
@@ -73,7 +73,7 @@ func (a *auditArgs) run(s *session, operands []string) (output.Result, error) {
 }
 
 func (a *auditArgs) audit(s *session, operands []string) (*audit.Result, error) {
-	reader := input.Reader{Report: &s.report, AllowUnknownRules: true} // an unknown word is a finding
+	reader := estate.Reader{Report: &s.report, AllowUnknownRules: true} // an unknown word is a finding
 	for _, path := range a.waiverFiles {
 		reader.ReadWaivers(path, &a.terms.Waivers)
 	}

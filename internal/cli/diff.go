@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"keyward/internal/engine/offline"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"
-	"keyward/internal/schema"
 )
 
 func diffCommand() *Command {
@@ -51,7 +51,7 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, misuse("diff takes two estates, the old and the new; give further files with --also")
 	}
 	defer s.showProgress(func() string { return "Comparing the estates" })()
-	reader := input.Reader{Report: &s.report, AllowUnknownRules: a.offline.allowUnknownRules}
+	reader := estate.Reader{Report: &s.report, AllowUnknownRules: a.offline.allowUnknownRules}
 
 	oldReader := reader
 	oldReader.MayBeEmpty = true

@@ -8,7 +8,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query/export"
@@ -42,7 +42,7 @@ func (a *exportArgs) options() []option.Option {
 			Doc: "A new or empty folder for the estate. Each owner gets a subfolder, and rules with comments get a file. " +
 				"If it is omitted, the estate is printed as one file.",
 		},
-		input.FilterOption(&a.filter, false),
+		estate.FilterOption(&a.filter, false),
 	}, a.server.options()...)
 }
 
@@ -62,7 +62,7 @@ func (a *exportArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	if a.out == "" {
-		text, err := export.Text(elements, input.KindOptions())
+		text, err := export.Text(elements, estate.KindOptions())
 		return output.Result{File: text}, err
 	}
 	return a.write(&s.report, elements)
@@ -87,7 +87,7 @@ func (a *exportArgs) read(s *session) ([]export.Element, error) {
 }
 
 func (a *exportArgs) write(problems *diag.Report, elements []export.Element) (output.Result, error) {
-	files, err := export.Folder(elements, input.KindOptions())
+	files, err := export.Folder(elements, estate.KindOptions())
 	if err != nil {
 		return output.Result{}, err
 	}

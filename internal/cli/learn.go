@@ -13,13 +13,13 @@ import (
 
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/learn"
+	"keyward/internal/learn/proxy"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query"
-	"keyward/internal/recorder"
-	"keyward/internal/schema"
 )
 
 func learnCommand() *Command {
@@ -126,7 +126,7 @@ func (a *learnArgs) run(s *session, command []string) (output.Result, error) {
 }
 
 // prepare checks all that it can before the client starts, so that no recording is made in vain.
-func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.Listener, error) {
+func (a *learnArgs) prepare(problems *diag.Report) (*proxy.Recorder, net.Listener, error) {
 	address, err := a.address()
 	if err != nil {
 		return nil, nil, err
@@ -136,13 +136,13 @@ func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.List
 	}
 	a.checkPrefixes(problems)
 	if a.merge != "" {
-		a.earlier = input.Reader{Report: problems}.ReadRules(a.merge)
+		a.earlier = estate.Reader{Report: problems}.ReadRules(a.merge)
 	}
 	client := a.source.server.dial(problems)
 	if client == nil || problems.Problems.HasErrors() {
 		return nil, nil, diag.ErrReported
 	}
-	options := recorder.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
+	options := proxy.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
 	options.Log, options.Widening = problems.Log, a.widening
 	options.Agent, options.Transport = client.Upstream()
 	if agent, err := net.ResolveTCPAddr("tcp", options.Agent.Host); err == nil && agent.String() == address.String() {
@@ -160,7 +160,7 @@ func (a *learnArgs) prepare(problems *diag.Report) (*recorder.Recorder, net.List
 	if err != nil {
 		return nil, nil, fmt.Errorf("--listen: %w", err)
 	}
-	return recorder.New(options), listener, nil
+	return proxy.New(options), listener, nil
 }
 
 func (a *learnArgs) checkPrefixes(problems *diag.Report) {
@@ -186,7 +186,7 @@ func (a *learnArgs) address() (*net.TCPAddr, error) {
 	return address, nil
 }
 
-func (s *session) awaitInterrupt(relay *recorder.Recorder, address net.Addr) {
+func (s *session) awaitInterrupt(relay *proxy.Recorder, address net.Addr) {
 	ctx, stopListening := untilSignal()
 	defer stopListening()
 	s.note("Recording on %s. Point the client there, and press Ctrl-C at the end.", address)

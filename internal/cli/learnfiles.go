@@ -10,8 +10,8 @@ import (
 	"github.com/google/renameio/v2"
 
 	"keyward/internal/diag"
+	"keyward/internal/learn/proxy"
 	"keyward/internal/output"
-	"keyward/internal/recorder"
 	"keyward/internal/report"
 )
 
@@ -33,7 +33,7 @@ func checkWritable(path string) error {
 }
 
 // finish writes the files, and returns what has been learned.
-func (a *learnArgs) finish(problems *diag.Report, relay *recorder.Recorder) (output.Result, error) {
+func (a *learnArgs) finish(problems *diag.Report, relay *proxy.Recorder) (output.Result, error) {
 	clients, err := relay.Clients()
 	if len(clients) == 0 {
 		problems.Problems.Warnf(nil, "no call came, so there are no rules; the client must talk to the proxy's address")

@@ -3,7 +3,7 @@ package cli
 import (
 	"strings"
 
-	"keyward/internal/lint"
+	"keyward/internal/engine/offline"
 	"keyward/internal/option"
 	"keyward/internal/output"
 )
@@ -49,8 +49,8 @@ func (a *checkFlags) options() []option.Option {
 	}, a.offline.options()...)
 }
 
-func (a *checkFlags) lintOptions() lint.LintOptions {
-	return lint.LintOptions{
+func (a *checkFlags) lintOptions() offline.LintOptions {
+	return offline.LintOptions{
 		AllowUnknownRules: a.offline.allowUnknownRules,
 		OutsideLinks:      a.offline.outsideLinks,
 		Strict:            a.offline.strict,
@@ -78,10 +78,10 @@ func (a *lintArgs) run(s *session, paths []string) (output.Result, error) {
 		return output.Result{}, misuse("lint needs a file or a folder")
 	}
 	if a.whole {
-		lint.LintWhole(&s.report, paths, a.lintOptions())
+		offline.LintWhole(&s.report, paths, a.lintOptions())
 	} else {
 		for _, path := range paths {
-			lint.Lint(&s.report, path, a.lintOptions())
+			offline.Lint(&s.report, path, a.lintOptions())
 		}
 	}
 	asJSON := func(_ string, problems []output.Fields) any { return problems }
@@ -97,7 +97,7 @@ func (a *renderArgs) run(s *session, paths []string) (output.Result, error) {
 	case len(paths) > 1:
 		return output.Result{}, misuse("render takes one file or folder, not %s", strings.Join(paths, ", "))
 	}
-	hcl := lint.Lint(&s.report, paths[0], a.lintOptions())
+	hcl := offline.Lint(&s.report, paths[0], a.lintOptions())
 	if s.report.Problems.HasErrors() {
 		hcl = ""
 	}

@@ -6,8 +6,8 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/engine/connection"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
-	"keyward/internal/schema"
 )
 
 // offlineFlags are those of every command that judges an estate without a server.

@@ -7,11 +7,11 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/diag/interrupt"
 	"keyward/internal/engine"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"
-	"keyward/internal/schema"
 )
 
 func planCommand() *Command {
@@ -42,7 +42,7 @@ type planArgs struct {
 }
 
 func (a *planArgs) options() []option.Option {
-	return slices.Concat(a.reviewFlags.options(), input.SyncOptions(&a.sync), []option.Option{
+	return slices.Concat(a.reviewFlags.options(), estate.SyncOptions(&a.sync), []option.Option{
 		schema.AuthoritativeOption(&a.authoritative),
 		schema.ChecksumOption(&a.sync.Checksum),
 		schema.UnknownRulesOption(&a.allowUnknownRules),
@@ -64,7 +64,7 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	defer s.showProgress(func() string { return fmt.Sprintf("Planning, %d requests so far", client.Requests()) })()
 
 	request, err := interrupt.Reporting(ctx, &s.report, func(report *diag.Report) plan.Request {
-		return input.Reader{Report: report, AllowUnknownRules: a.allowUnknownRules}.Read(operands...)
+		return estate.Reader{Report: report, AllowUnknownRules: a.allowUnknownRules}.Read(operands...)
 	})
 	if err != nil {
 		return output.Result{}, &plan.Failure{Cause: err}

@@ -1,11 +1,11 @@
 package cli
 
 import (
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/plan"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 // This file has what the commands diff and plan share.

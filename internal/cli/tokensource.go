@@ -4,10 +4,10 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/engine/offline"
-	"keyward/internal/input"
+	"keyward/internal/estate"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/query"
-	"keyward/internal/schema"
 )
 
 // tokenSource is where a command finds the rules of tokens, which is a cluster or an estate.
@@ -31,7 +31,7 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, q)
 	}
 	setting := s.server.connection.OfflineSetting()
-	request := input.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
+	request := estate.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
 	request.OutsideLinks = true // what depends on those is unknown
 	simulated, err := offline.Simulate(problems, setting.Release, request)
 	if err != nil {

@@ -8,11 +8,11 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/diag/spelling"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/output"
 	"keyward/internal/query"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func whoCanCommand() *Command {

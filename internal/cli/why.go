@@ -11,13 +11,13 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
 	"keyward/internal/diag"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 	"keyward/internal/output"
 	"keyward/internal/query"
-	"keyward/internal/refusal"
+	"keyward/internal/query/logparse"
 	"keyward/internal/report"
-	"keyward/internal/schema"
 )
 
 func whyCommand() *Command {
@@ -130,13 +130,13 @@ func (a *whyArgs) explainLog(log io.Reader, problems *diag.Report) (output.Resul
 		defer file.Close()
 		log = file
 	}
-	refusals, omitted, err := refusal.Read(log)
+	refusals, omitted, err := logparse.Read(log)
 	if err != nil {
 		return output.Result{}, fmt.Errorf("cannot read the log: %w", err)
 	}
 	if omitted > 0 {
 		problems.Problems.Warnf(nil, "%d lines are left out, because the log has more than %d different refusals",
-			omitted, refusal.MaxKinds)
+			omitted, logparse.MaxKinds)
 	}
 	asked := query.LogQuery{Refusals: refusals, Token: a.token, Node: a.node}
 	answer, err := a.source.ask(problems, query.Query{Log: &asked})

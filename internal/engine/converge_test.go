@@ -17,8 +17,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/input"
-	"keyward/internal/memstore"
+	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
@@ -43,14 +42,14 @@ const (
 
 // migration is a store that has the old estate, with the request for the new one.
 type migration struct {
-	*memstore.Store
+	*enginetest.Store
 	request plan.Request
 	file    string
 }
 
 func newMigration(t *testing.T) migration {
 	t.Helper()
-	m := migration{Store: memstore.NewStore(), file: filepath.Join(t.TempDir(), "secret")}
+	m := migration{Store: enginetest.NewStore(), file: filepath.Join(t.TempDir(), "secret")}
 	m.HidesSecrets = true
 	fill := strings.NewReplacer("$FILE", `"`+m.file+`"`, "$RULE", "bind_type: service, bind_name: web",
 		"$METHOD", "type: jwt, config: {jwks_url: 'https://127.0.0.1/keys'}")
@@ -107,19 +106,19 @@ func TestARerunFinishesAfterAFailureAtAnyWrite(t *testing.T) {
 	all := enginetest.MustConverge(t, reference, reference.request).Done
 	equal(t, "writes to fail at", len(all), 16)
 
-	for name, failure := range map[string]memstore.Failure{
-		"refused": memstore.Refused, "lost request": memstore.LostRequest, "lost answer": memstore.LostAnswer,
+	for name, failure := range map[string]enginetest.Failure{
+		"refused": enginetest.Refused, "lost request": enginetest.LostRequest, "lost answer": enginetest.LostAnswer,
 	} {
 		for _, failing := range all {
 			t.Run(name+", "+failing.String(), func(t *testing.T) {
 				m := newMigration(t)
 				var accepted []string
-				m.Fail = func(_ int, change acl.Change) memstore.Failure {
+				m.Fail = func(_ int, change acl.Change) enginetest.Failure {
 					if change.String() == failing.String() {
 						return failure
 					}
 					accepted = append(accepted, change.String())
-					return memstore.NoFailure
+					return enginetest.NoFailure
 				}
 				m.AfterWrite = func(objects *acl.Estate) {
 					if m.tokenInFile(objects) == "no token" || !m.IsLocked() {
@@ -129,10 +128,10 @@ func TestARerunFinishesAfterAFailureAtAnyWrite(t *testing.T) {
 
 				outcome, err := enginetest.Converge(t, m, m.request)
 				failsWith(t, err, "could not "+failing.String())
-				equal(t, "the error is the store's", errors.Is(err, memstore.ErrInjected), true)
-				equal(t, "the write is called uncertain", strings.Contains(err.Error(), "Perhaps written: "+failing.String()), failure != memstore.Refused)
+				equal(t, "the error is the store's", errors.Is(err, enginetest.ErrInjected), true)
+				equal(t, "the write is called uncertain", strings.Contains(err.Error(), "Perhaps written: "+failing.String()), failure != enginetest.Refused)
 				equal(t, "what is reported as written", sortedTexts(outcome.Done), acl.Sorted(accepted))
-				equal(t, "changed", outcome.Changed, len(accepted) > 0 || failure != memstore.Refused)
+				equal(t, "changed", outcome.Changed, len(accepted) > 0 || failure != enginetest.Refused)
 				equal(t, "locked", m.IsLocked(), false)
 
 				m.Fail = nil
@@ -153,11 +152,11 @@ func sortedTexts(changes []acl.Change) []string {
 }
 
 func TestRacingRunsMakeOneToken(t *testing.T) {
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	outcomes := make([]plan.Outcome, 20)
 	var group sync.WaitGroup
 	for i := range outcomes {
-		request := enginetest.Single(t, &input.TokenArgs{}, "name: shared")
+		request := enginetest.Single(t, &estate.TokenArgs{}, "name: shared")
 		group.Go(func() { outcomes[i] = enginetest.MustConverge(t, store, request) })
 	}
 	group.Wait()
@@ -173,7 +172,7 @@ func TestRacingRunsMakeOneToken(t *testing.T) {
 }
 
 func TestThePlanIsMadeAgainUnderTheLock(t *testing.T) {
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	request := enginetest.Sync(t, plan.Sync{}, "policies: [{name: a}, {name: b}]")
 	request.Check = true
 	request.Sync.Checksum = enginetest.MustConverge(t, store, request).Plan.Checksum
@@ -201,7 +200,7 @@ func TestGuardsStopAllWrites(t *testing.T) {
 		"expected that t can read key":  enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t}], expect: [{token: t, can: read, key: a}]"),
 		"is built in, and Consul will ": enginetest.Sync(t, plan.Sync{}, "policies: [{name: global-management, state: absent}]"),
 	} {
-		store := memstore.NewStore()
+		store := enginetest.NewStore()
 		_, err := enginetest.Converge(t, store, request)
 		failsWith(t, err, refusal)
 		equal(t, "writes despite "+refusal, store.Attempts(), 0)
@@ -217,9 +216,9 @@ func TestAnErrorInTheReportKeepsTheEngineFromTheServer(t *testing.T) {
 }
 
 // asOperator returns a store whose caller has acl:write from the policy "first".
-func asOperator(t *testing.T) *memstore.Store {
+func asOperator(t *testing.T) *enginetest.Store {
 	t.Helper()
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	made := enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: first, rules: [{acl: write}]}], tokens: [{name: me, policies: [first]}]"))
 	store.ActAs(made.Subject(1).After.(*acl.Token))

@@ -21,7 +21,7 @@ type Engine struct {
 	Report *diag.Report
 }
 
-// Store is a Consul cluster as the engine sees it. consul.Client is the real one, and tests use memstore.
+// Store is a Consul cluster as the engine sees it. consul.Client is the real one, and tests use enginetest.Store.
 type Store interface {
 	// Connect checks the server, and obtains the credential if that takes a login. It comes before any other call.
 	Connect(ctx context.Context) error

@@ -12,7 +12,6 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/memstore"
 	"keyward/internal/plan"
 	h "keyward/tests/harness"
 )
@@ -22,14 +21,14 @@ var draftQuestions = h.DraftQuestions()
 // rewrite is a random pair of estates. The store holds the first.
 type rewrite struct {
 	*testing.T
-	store       *memstore.Store
+	store       *enginetest.Store
 	setting     acl.Setting
 	first, next h.Draft
 }
 
 func newRewrite(t *testing.T, seed int) rewrite {
 	dice := h.NewDice(11, uint64(seed))
-	r := rewrite{T: t, store: memstore.NewStore(), first: dice.Rewrite(h.Draft{})}
+	r := rewrite{T: t, store: enginetest.NewStore(), first: dice.Rewrite(h.Draft{})}
 	r.next = dice.Rewrite(r.first)
 	r.setting, _ = r.store.Setting(t.Context(), nil)
 	enginetest.MustConverge(t, r.store, r.request(r.first))
@@ -169,7 +168,7 @@ func TestNoInterleavingGrantsMoreThanTransientAccessSays(t *testing.T) {
 
 func TestAFailureAtAnyWriteLeavesASafeStateThatARerunFinishes(t *testing.T) {
 	t.Parallel()
-	failures := []memstore.Failure{memstore.Refused, memstore.LostRequest, memstore.LostAnswer}
+	failures := []enginetest.Failure{enginetest.Refused, enginetest.LostRequest, enginetest.LostAnswer}
 	for seed := range 90 {
 		for number := range len(newRewrite(t, seed).plan().Changes) {
 			newRewrite(t, seed).failAndRerun(number+1, failures[seed%len(failures)])
@@ -177,21 +176,21 @@ func TestAFailureAtAnyWriteLeavesASafeStateThatARerunFinishes(t *testing.T) {
 	}
 }
 
-func (r rewrite) failAndRerun(number int, failure memstore.Failure) {
+func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	p := r.plan()
 	before, after := r.grantsIn(p.Live), r.grantsIn(p.After)
 	between := h.Grants{}
 	r.store.AfterWrite = func(state *acl.Estate) { maps.Copy(between, r.grantsIn(state)) }
 	failing := r.store.Attempts() + number
-	r.store.Fail = func(attempt int, _ acl.Change) memstore.Failure {
+	r.store.Fail = func(attempt int, _ acl.Change) enginetest.Failure {
 		if attempt == failing {
 			return failure
 		}
-		return memstore.NoFailure
+		return enginetest.NoFailure
 	}
 
 	failed, err := enginetest.Converge(r, r.store, r.request(r.next))
-	if !errors.Is(err, memstore.ErrInjected) {
+	if !errors.Is(err, enginetest.ErrInjected) {
 		r.fail("write %d failed, and the task ended with: %v", number, err)
 	}
 	now := r.grantsIn(r.store.Estate())
@@ -200,7 +199,7 @@ func (r rewrite) failAndRerun(number int, failure memstore.Failure) {
 	unsure := stated(failed.Access, access.Unsure)
 	isExact := slices.Equal(gained, gains.Without()) && slices.Equal(lost, losses.Without())
 	isCovered := len(now.Without(before, gains, unsure)) == 0 && len(before.Without(now, losses, unsure)) == 0
-	if !isCovered || failure == memstore.Refused && !isExact {
+	if !isCovered || failure == enginetest.Refused && !isExact {
 		r.fail("after a failure at write %d, %q is gained and %q is lost, but the result says %v", number, gained, lost, failed.Access)
 	}
 

@@ -12,14 +12,13 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/memstore"
 	"keyward/internal/plan"
 	"keyward/internal/query"
 	"keyward/internal/query/export"
 )
 
 // deletingStore deletes each object just before it is read in full, as a rival might.
-type deletingStore struct{ *memstore.Store }
+type deletingStore struct{ *enginetest.Store }
 
 func (s deletingStore) ReadInFull(ctx context.Context, into *acl.Estate, objects []acl.Object) error {
 	for _, o := range objects {
@@ -31,14 +30,14 @@ func (s deletingStore) ReadInFull(ctx context.Context, into *acl.Estate, objects
 }
 
 func TestReadingStartsAgainIfAnObjectVanishes(t *testing.T) {
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{}, "policies: [{name: p}]"))
 	outcome := enginetest.MustConverge(t, deletingStore{store}, enginetest.Sync(t, plan.Sync{}, "policies: [{name: p, rules: [{acl: read}]}]"))
 	equal(t, "changes", enginetest.Changes(outcome.Done), `create policy "p"`)
 }
 
 func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: p, rules: [{key: a, policy: write}]}], roles: [{name: r, policies: [p]}], tokens: [{name: t, roles: [r]}, {name: u}]"))
 	question := access.Question{Resource: rules.Key, Region: access.Region{Name: "a"}, Level: rules.Write}
@@ -65,7 +64,7 @@ func TestAnExportRebuildsTheCluster(t *testing.T) {
 	request := enginetest.Sync(t, pruning, strings.TrimSuffix(strings.TrimPrefix(string(text), "{"), "}"))
 	equal(t, "syncing it changes the cluster", enginetest.MustConverge(t, m, request).Changed, false)
 
-	rebuilt := memstore.NewStore()
+	rebuilt := enginetest.NewStore()
 	enginetest.MustConverge(t, rebuilt, request)
 	equal(t, "objects", enginetest.Describe(rebuilt.Estate()), enginetest.Describe(m.Estate()))
 	equal(t, "the secret", m.tokenInFile(rebuilt.Estate()), `token "rotated" (generation 2)`)

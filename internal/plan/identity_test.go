@@ -5,7 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
@@ -42,7 +42,7 @@ func TestWhatIdentifiesAToken(t *testing.T) {
 		"another lifetime":             {"name: web, expiration_ttl: 1h", outcome{warning: "never expires"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tt.want.check(t, snapshotOf(twoTokens.build(t)), enginetest.Single(t, &input.TokenArgs{}, tt.options))
+			tt.want.check(t, snapshotOf(twoTokens.build(t)), enginetest.Single(t, &estate.TokenArgs{}, tt.options))
 		})
 	}
 }

@@ -6,14 +6,13 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/input"
-	"keyward/internal/memstore"
+	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
 // A snapshot of list entries shows what a plan asks for, and that it leaves those entries alone.
 func TestBuildSaysWhatIsMissing(t *testing.T) {
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	store.HidesSecrets = true
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: p, rules: [{acl: read}]}], tokens: [{name: t, secret_id: "+secretA+"}]"))
@@ -24,8 +23,8 @@ func TestBuildSaysWhatIsMissing(t *testing.T) {
 		request plan.Request
 		want    string
 	}{
-		"only its own kinds":              {nil, enginetest.Single(t, &input.RoleArgs{}, "name: r"), "kinds [policy role]"},
-		"the tokens, if it has a change":  {acl.Kinds[:1], enginetest.Single(t, &input.PolicyArgs{}, "name: q"), "kinds [role token]"},
+		"only its own kinds":              {nil, enginetest.Single(t, &estate.RoleArgs{}, "name: r"), "kinds [policy role]"},
+		"the tokens, if it has a change":  {acl.Kinds[:1], enginetest.Single(t, &estate.PolicyArgs{}, "name: q"), "kinds [role token]"},
 		"no rules that the hash proves":   {acl.Kinds, sync("policies: [{name: p, rules: [{acl: read}]}]"), "nothing"},
 		"rules in another layout":         {acl.Kinds, sync(`policies: [{name: p, rules: 'acl="read"'}]`), `objects policy "p"`},
 		"no secret that the check proves": {acl.Kinds, sync("tokens: [{name: t, secret_id: " + secretA + "}]"), "nothing"},

@@ -5,7 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
@@ -49,7 +49,7 @@ func TestOwnership(t *testing.T) {
 }
 
 func TestASingleTaskKeepsTheOwnerAndWarns(t *testing.T) {
-	request := enginetest.Single(t, &input.PolicyArgs{}, "name: theirs, description: d")
+	request := enginetest.Single(t, &estate.PolicyArgs{}, "name: theirs, description: d")
 	want := outcome{changes: `update policy "theirs"`, warning: "may undo this change"}
 	p := want.check(t, snapshotOf(threeOwners.build(t)), request)
 	if got := p.After.Named(acl.PolicyKind, "theirs").StoredDescription(); got != "d [keyward owner=them]" {

@@ -11,7 +11,6 @@ import (
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
-	"keyward/internal/memstore"
 	"keyward/internal/plan"
 	"keyward/internal/secretfile"
 )
@@ -28,7 +27,7 @@ type live []struct{ owner, estate string }
 
 func (l live) build(t *testing.T) *acl.Estate {
 	t.Helper()
-	store := memstore.NewStore()
+	store := enginetest.NewStore()
 	for _, step := range l {
 		enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{Owner: step.owner}, step.estate))
 	}

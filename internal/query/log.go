@@ -9,12 +9,12 @@ import (
 	"keyward/internal/access/calls"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/refusal"
+	"keyward/internal/query/logparse"
 )
 
 // LogQuery asks about the refusals in a log.
 type LogQuery struct {
-	Refusals []refusal.Counted
+	Refusals []logparse.Counted
 	// Token refers to the one that is meant where a line names none. It may be empty.
 	Token string
 	// Node is the name of the agent whose log it is, or empty for the agent that is asked.
@@ -24,7 +24,7 @@ type LogQuery struct {
 // logKey is equal for the refusals that have one explanation.
 type logKey struct {
 	accessor    string
-	cause       refusal.Cause
+	cause       logparse.Cause
 	call, needs string
 	whyUnknown  diag.Text
 }
@@ -62,13 +62,13 @@ func (v evaluation) explainLog(query LogQuery) []Explained {
 	return list
 }
 
-func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, mapping calls.Mapping) Explained {
+func (v evaluation) explainRefusal(assumed *access.Access, r logparse.Refusal, mapping calls.Mapping) Explained {
 	token := v.estate.Token(r.Accessor)
 	if who, why, found := otherCause(r, token); found {
 		mapping.Never, mapping.WhyUnknown, mapping.Assumes = why, diag.Text{}, ""
 		explained := Explained{Explanation: access.Explanation{Mapping: mapping, Outcome: access.CallDenied}, Who: who}
 		explained.Call = mapping.Label
-		if r.Cause != refusal.UnknownToken && r.Cause != refusal.UnknownAuthMethod && len(mapping.Needs) > 0 {
+		if r.Cause != logparse.UnknownToken && r.Cause != logparse.UnknownAuthMethod && len(mapping.Needs) > 0 {
 			needs := v.forNewToken(calls.Mapping{Needs: mapping.Needs}).Checks
 			explained.note(fmt.Sprintf("The call needs to %s.", needs[0].What()))
 		}
@@ -84,11 +84,11 @@ func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, ma
 	default:
 		explained = v.explainForStranger(r, mapping)
 	}
-	if r.Cause == refusal.EmptyAccessor {
+	if r.Cause == logparse.EmptyAccessor {
 		explained.note("The accessor in the line is empty. Consul leaves it so if no token was sent, " +
 			"or if the agent could not look the token up.")
 	}
-	if explained.Outcome == access.CallAllowed && r.What == refusal.Row {
+	if explained.Outcome == access.CallAllowed && r.What == logparse.Row {
 		explained.note("Consul may name only the node of a row whose service may not be read. Ask about the call itself.")
 	}
 	if explained.Outcome == access.CallAllowed {
@@ -99,10 +99,10 @@ func (v evaluation) explainRefusal(assumed *access.Access, r refusal.Refusal, ma
 }
 
 // explainForStranger is for a token whose rules are not known.
-func (v evaluation) explainForStranger(r refusal.Refusal, mapping calls.Mapping) Explained {
+func (v evaluation) explainForStranger(r logparse.Refusal, mapping calls.Mapping) Explained {
 	explained := Explained{Explanation: v.forNewToken(mapping), Call: mapping.Label}
 	switch {
-	case r.Cause == refusal.EmptyAccessor && r.IsAgents:
+	case r.Cause == logparse.EmptyAccessor && r.IsAgents:
 		explained.Who, explained.NoToken = "the agent", true
 	case r.Accessor == "":
 		explained.Who = "a token that the log does not name"
@@ -115,36 +115,36 @@ func (v evaluation) explainForStranger(r refusal.Refusal, mapping calls.Mapping)
 }
 
 // otherCause explains a refusal that no further rule would have prevented. token is nil if it is not known.
-func otherCause(r refusal.Refusal, token *acl.Token) (who, why string, found bool) {
+func otherCause(r logparse.Refusal, token *acl.Token) (who, why string, found bool) {
 	switch r.Cause {
-	case refusal.UnknownToken:
+	case logparse.UnknownToken:
 		return whyUnknownToken(r)
-	case refusal.RecoveryToken:
+	case logparse.RecoveryToken:
 		return "the agent's recovery token", "that token has only write on its own agent and read on nodes, " +
 			"and it cannot get more; use an ordinary token", true
-	case refusal.PrimaryIsDown:
+	case logparse.PrimaryIsDown:
 		return "a token that could not be looked up", "the agent could not reach the servers that know the token, " +
 			"so its down_policy decided; check the connection to the primary datacenter, and the replication of tokens", true
-	case refusal.ServerToken:
+	case logparse.ServerToken:
 		return "the servers' own token", "no rule governs that token; look in the servers' logs for the cause", true
-	case refusal.OtherDatacenter:
+	case logparse.OtherDatacenter:
 		who = "the token with the accessor " + r.Accessor
 		if token != nil {
 			who = acl.Title(token)
 		}
 		return who, "all its policies and identities are limited to other datacenters; add this one to their " +
 			"valid_datacenters or datacenters, or use another token here", true
-	case refusal.NothingBound:
+	case logparse.NothingBound:
 		return "a client", "no binding rule matches it, or those that do name a role or policy that does not exist; " +
 			"keyward why --login says which", true
-	case refusal.UnknownAuthMethod:
+	case logparse.UnknownAuthMethod:
 		return "a client", "this datacenter has no auth method of that name. Each datacenter has its own", true
-	case refusal.MissingRule, refusal.EmptyAccessor:
+	case logparse.MissingRule, logparse.EmptyAccessor:
 	}
 	return "", "", false
 }
 
-func whyUnknownToken(r refusal.Refusal) (who, why string, found bool) {
+func whyUnknownToken(r logparse.Refusal) (who, why string, found bool) {
 	who = "a token that Consul does not know"
 	switch {
 	case r.IsAgents:

@@ -15,11 +15,11 @@ import (
 	"keyward/internal/consul"
 	"keyward/internal/diag/redact"
 	"keyward/internal/engine"
-	"keyward/internal/memstore"
+	"keyward/internal/engine/enginetest"
 	h "keyward/tests/harness"
 )
 
-// The engine's own tests run on memstore, so it must answer as the real client does on a real server.
+// The engine's own tests run on the in-memory store, so it must answer as the real client does on a real server.
 func TestInMemoryStoreAgreesWithTheServer(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
@@ -28,7 +28,7 @@ func TestInMemoryStoreAgreesWithTheServer(t *testing.T) {
 	h.Must(t, err)
 	rival, err := consul.Dial(options, &redact.Secrets{})
 	h.Must(t, err)
-	memory := memstore.NewStore()
+	memory := enginetest.NewStore()
 	memory.HidesSecrets = !c.Since("1.10.1")
 
 	key := h.NewKey(t, nil, "issuer").Public

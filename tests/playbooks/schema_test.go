@@ -30,7 +30,7 @@ var estateKey = regexp.MustCompile(`(?m)^(policies|roles|tokens|auth_methods|bin
 
 func TestTheSchemaTakesEveryEstateInTheManual(t *testing.T) {
 	t.Parallel()
-	files, _ := filepath.Glob(h.Path("internal", "recipe", "builtin", "*.yml"))
+	files, _ := filepath.Glob(h.Path("internal", "estate", "recipe", "builtin", "*.yml"))
 	pages, _ := filepath.Glob(h.Path("docs", "*.md"))
 	reference, _ := filepath.Glob(h.Path("docs", "*", "*.md"))
 	for _, page := range slices.Concat(pages, reference, []string{h.Path("README.md")}) {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"keyward/internal/recipe"
+	"keyward/internal/estate/recipe"
 	h "keyward/tests/harness"
 )
 

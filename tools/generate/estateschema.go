@@ -3,7 +3,7 @@ package main
 import (
 	"encoding/json"
 
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option"
 )
 
@@ -13,7 +13,7 @@ import (
 type jsonSchema = map[string]any
 
 func estateSchema() (string, error) {
-	options := new(input.Lists).Options()
+	options := new(estate.Lists).Options()
 	definitions := jsonSchema{}
 	for _, list := range options {
 		definitions[list.Name] = valueSchema(list)

@@ -10,7 +10,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"keyward/internal/acl/rules"
-	"keyward/internal/recipe"
+	"keyward/internal/estate/recipe"
 )
 
 func recipesPage() string {

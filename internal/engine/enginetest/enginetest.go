@@ -1,4 +1,4 @@
-// Package enginetest lets tests write requests as YAML, and read outcomes as text.
+// Package enginetest lets tests write requests as YAML, run them on a cluster in memory, and read outcomes as text.
 package enginetest
 
 import (
@@ -8,7 +8,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/engine"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 	"keyward/internal/plan"
@@ -28,7 +28,7 @@ func parse(tb testing.TB, yaml string) map[string]any {
 func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	tb.Helper()
 	var report diag.Report
-	builder := input.Reader{Report: &report}.NewBuilder()
+	builder := estate.Reader{Report: &report}.NewBuilder()
 	builder.AddContent(nil, parse(tb, "{"+lists+"}"))
 	request := builder.Request()
 	request.Sync = &sync
@@ -37,11 +37,11 @@ func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 }
 
 // Single returns the request of a kind's own module, whose options are the inside of a YAML flow mapping.
-func Single(tb testing.TB, args input.Args, options string) plan.Request {
+func Single(tb testing.TB, args estate.Args, options string) plan.Request {
 	tb.Helper()
 	var report diag.Report
 	source := option.Decode(&report, nil, args.Options(false), parse(tb, "{"+options+"}"))
-	spec := args.Spec(input.Reader{Report: &report}, source)
+	spec := args.Spec(estate.Reader{Report: &report}, source)
 	mustBeValid(tb, &report)
 	return plan.Request{Specs: []plan.Spec{spec}}
 }

@@ -1,4 +1,4 @@
-// Package offline plans, asks and audits without a server, on the cluster that estate files would make.
+// Package offline lints, plans and audits without a server, on the cluster that estate files would make.
 package offline
 
 import (

@@ -11,7 +11,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/diag/redact"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option/document"
 	"keyward/internal/query/export"
 )
@@ -25,7 +25,7 @@ func forFiles(objects ...stored) ([]export.Element, diag.List) {
 
 func textOf(t *testing.T, elements []export.Element) string {
 	t.Helper()
-	text, err := export.Text(elements, input.KindOptions())
+	text, err := export.Text(elements, estate.KindOptions())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -35,7 +35,7 @@ func textOf(t *testing.T, elements []export.Element) string {
 func folderOf(t *testing.T, objects ...stored) []export.File {
 	t.Helper()
 	elements, _ := forFiles(objects...)
-	files, err := export.Folder(elements, input.KindOptions())
+	files, err := export.Folder(elements, estate.KindOptions())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,11 +1,11 @@
-package input
+package estate
 
 import (
 	"keyward/internal/audit"
 	"keyward/internal/diag"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
-	"keyward/internal/schema"
 )
 
 // ReadWaivers adds the waivers in a file, which holds their list, either alone or under the key "waive".

@@ -1,5 +1,5 @@
-// Package input reads what a task or an estate file declares into a request for the planner.
-package input
+// Package estate reads what a task or an estate file declares into a request for the planner.
+package estate
 
 import (
 	"slices"
@@ -7,10 +7,10 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
+	"keyward/internal/estate/recipe"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
-	"keyward/internal/recipe"
-	"keyward/internal/schema"
 )
 
 // Args are the typed arguments that declare one object. A kind's own module and an estate's list share them.

@@ -1,5 +1,5 @@
-// Package recorder is the proxy through which keyward learn sees the calls of a client.
-package recorder
+// Package proxy is the proxy through which keyward learn sees the calls of a client.
+package proxy
 
 import (
 	"bytes"

@@ -11,7 +11,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/plan"
 )
 
@@ -22,7 +22,7 @@ func expand(body object, value string) (plan.Request, diag.List) {
 	var report diag.Report
 	recipe := object{"name": "r", "parameters": object{"v": nil}}
 	maps.Copy(recipe, body)
-	builder := input.Reader{Report: &report}.NewBuilder()
+	builder := estate.Reader{Report: &report}.NewBuilder()
 	builder.AddContent(nil, object{"recipes": []any{recipe}, "use": []any{object{"recipe": "r", "with": object{"v": value}}}})
 	return builder.Request(), report.Problems
 }

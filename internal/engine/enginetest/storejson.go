@@ -1,4 +1,4 @@
-package memstore
+package enginetest
 
 import (
 	"encoding/json"

@@ -1,4 +1,4 @@
-package input
+package estate
 
 import (
 	"path/filepath"

@@ -1,15 +1,15 @@
-package input
+package estate
 
 import (
 	"sync"
 
 	"keyward/internal/access"
 	"keyward/internal/diag"
+	"keyward/internal/estate/recipe"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/query/export"
-	"keyward/internal/recipe"
-	"keyward/internal/schema"
 )
 
 // Lists are the typed content of an estate file, or the same options of a task.

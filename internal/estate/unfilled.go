@@ -1,4 +1,4 @@
-package input
+package estate
 
 import (
 	"iter"
@@ -6,8 +6,8 @@ import (
 
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
+	"keyward/internal/estate/recipe"
 	"keyward/internal/option/document"
-	"keyward/internal/recipe"
 )
 
 // This file reports what looks as if it would be filled in, and is not.

@@ -1,5 +1,5 @@
-// Package refusal finds Consul's refusals in the log of an agent or of an application. It is pure.
-package refusal
+// Package logparse finds Consul's refusals in the log of an agent or of an application. It is pure.
+package logparse
 
 import (
 	"net/http"

@@ -1,9 +1,4 @@
-// Package memstore is a stand-in for a Consul cluster that lives in memory, for tests of the engine.
-// It can fail at any write. tests/conformance holds it to the behaviour of a real server.
-//
-// It is one datacenter of Community Edition that denies by default and has no legacy API.
-// It does not check the caller's permissions.
-package memstore
+package enginetest
 
 import (
 	"context"
@@ -19,7 +14,11 @@ import (
 	"keyward/internal/acl/release"
 )
 
-// Store implements engine.Store.
+// Store is a stand-in for a Consul cluster that lives in memory. It can fail at any write.
+// tests/conformance holds it to the behaviour of a real server.
+//
+// It is one datacenter of Community Edition that denies by default and has no legacy API.
+// It does not check the caller's permissions.
 type Store struct {
 	// Fail, if it is set, is asked before each write. Writes are numbered from 1.
 	Fail func(number int, change acl.Change) Failure

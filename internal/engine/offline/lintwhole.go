@@ -1,4 +1,4 @@
-package lint
+package offline
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option/document"
 )
 
@@ -59,6 +59,6 @@ func estatesAround(path string) (estates []string) {
 }
 
 func holdsEstate(path string) bool {
-	reader := input.Reader{Report: &diag.Report{}} // checking it reports its problems
-	return slices.ContainsFunc(reader.NewBuilder().AddSources(nil, reader.Open(nil, path)), (*input.File).IsEstate)
+	reader := estate.Reader{Report: &diag.Report{}} // checking it reports its problems
+	return slices.ContainsFunc(reader.NewBuilder().AddSources(nil, reader.Open(nil, path)), (*estate.File).IsEstate)
 }

@@ -1,4 +1,4 @@
-package refusal_test
+package logparse_test
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"keyward/internal/access/calls"
-	"keyward/internal/refusal"
+	"keyward/internal/query/logparse"
 )
 
 const accessor = "11111111-2222-4333-8444-555555555555"
@@ -36,7 +36,7 @@ var lines = map[string]string{
 }
 
 func describe(line string) string {
-	r, found := refusal.Parse(line)
+	r, found := logparse.Parse(line)
 	if !found {
 		return "none"
 	}
@@ -63,7 +63,7 @@ func TestLogsAsPeopleSaveThem(t *testing.T) {
 	const log = "method=GET url=/v1/connect/intentions/check?destination=a error=\"Permission denied\"\n" +
 		"method=GET url=/v1/connect/intentions/check?destination=b error=\"Permission denied\"\n"
 	for _, text := range []string{log, "\ufeff" + log, strings.ReplaceAll(log, "\n", "\r"), strings.ReplaceAll(log, " ", "\u00a0")} {
-		if refusals, _, err := refusal.Read(strings.NewReader(text)); err != nil || len(refusals) != 2 {
+		if refusals, _, err := logparse.Read(strings.NewReader(text)); err != nil || len(refusals) != 2 {
 			t.Errorf("%q gives %v, %v; want two refusals", text, refusals, err)
 		}
 	}
@@ -75,7 +75,7 @@ func FuzzLine(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		const secret = "never-in-any-output"
-		r, found := refusal.Parse("url=/v1/kv/a?token=" + secret + " " + line)
+		r, found := logparse.Parse("url=/v1/kv/a?token=" + secret + " " + line)
 		mapping := r.Map(calls.Cluster{})
 		if found && !strings.Contains(line, secret) && strings.Contains(fmt.Sprint(mapping, r.Call), secret) {
 			t.Errorf("the token is shown in %v", mapping)

@@ -1,11 +1,11 @@
-package input
+package estate
 
 import (
 	"keyward/internal/diag"
+	"keyward/internal/estate/recipe"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 	"keyward/internal/plan"
-	"keyward/internal/recipe"
 )
 
 // Builder puts the lists of a task and of any number of files together.

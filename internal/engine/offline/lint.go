@@ -1,5 +1,4 @@
-// Package lint checks a file of rules, or an estate, as a task would, but without a server.
-package lint
+package offline
 
 import (
 	"errors"
@@ -8,8 +7,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/engine/offline"
-	"keyward/internal/input"
+	"keyward/internal/estate"
 	"keyward/internal/option/document"
 	"keyward/internal/plan"
 	"keyward/internal/query"
@@ -40,7 +38,7 @@ func checkPath(report *diag.Report, path string, options LintOptions) (hcl strin
 	earlier := report.Problems
 	report.Problems = nil
 	l := linter{LintOptions: options, report: report}
-	l.reader = input.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
+	l.reader = estate.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
 	for _, source := range l.reader.Open(nil, path) {
 		builder := l.reader.NewBuilder()
 		hcl = l.check(builder, source)
@@ -59,14 +57,14 @@ func checkPath(report *diag.Report, path string, options LintOptions) (hcl strin
 type linter struct {
 	LintOptions
 	report *diag.Report
-	reader input.Reader
+	reader estate.Reader
 }
 
-func (l linter) check(builder *input.Builder, source document.Source) (hcl string) {
+func (l linter) check(builder *estate.Builder, source document.Source) (hcl string) {
 	var encrypted []diag.Path
 	for _, file := range builder.AddSources(nil, []document.Source{source}) {
 		switch {
-		case errors.Is(file.Err, input.ErrEncrypted):
+		case errors.Is(file.Err, estate.ErrEncrypted):
 			l.report.Problems.Warnf(file.At,
 				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 			file.Skip()
@@ -104,7 +102,7 @@ func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Reques
 }
 
 func (l linter) checkEstate(request plan.Request) (hcl string) {
-	simulated, err := offline.SimulateWithinLimits(l.report, l.Setting.Release, request)
+	simulated, err := SimulateWithinLimits(l.report, l.Setting.Release, request)
 	if err != nil {
 		return ""
 	}
@@ -120,7 +118,7 @@ func (l linter) checkEstate(request plan.Request) (hcl string) {
 }
 
 func (l linter) checkRules(file diag.Path, content any) (hcl string) {
-	at, content := input.Unwrap(file, content)
+	at, content := estate.Unwrap(file, content)
 	doc := l.reader.Rules(at, content, l.BareIsPrefix)
 	if !l.report.Problems.HasErrors() {
 		l.checkForRelease(at, acl.NewRules(doc.Text, doc.Set))
@@ -140,7 +138,7 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 	spec.Policy.Rules = rules
 
 	var report diag.Report
-	_, _ = offline.Simulate(&report, l.Setting.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
+	_, _ = Simulate(&report, l.Setting.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
 	for _, problem := range report.Problems {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)
