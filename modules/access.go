@@ -100,7 +100,7 @@ func (a *accessArgs) Options() []option.Option {
 		options,
 		a.offline.options(),
 		[]option.Option{schema.UnknownRulesOption(&a.allowUnknownRules)},
-		connection.ClusterOptions(&a.connection.Stated),
+		connection.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }
@@ -125,12 +125,12 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
 	request := a.offline.read(ctx, task, a.allowUnknownRules)
-	setting := a.connection.OfflineSetting()
-	simulated, err := offline.Simulate(&task.Report, setting.Release, request)
+	cluster := a.connection.OfflineConfig()
+	simulated, err := offline.Simulate(&task.Report, cluster.Release, request)
 	if err != nil {
 		return query.Answer{}, err
 	}
 	a.query.Strict = a.query.Strict || request.Strict
 	a.query.Expect = append(a.query.Expect, request.Expect...)
-	return query.Evaluate(&task.Report, simulated, setting, nil, a.query), nil
+	return query.Evaluate(&task.Report, simulated, cluster, nil, a.query), nil
 }

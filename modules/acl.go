@@ -117,12 +117,12 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 	spec.OmitsRules = estate.OmitsRules(a.rules, doc.Set)
 	spec.NewAccessor = uuid.NewString()
 
-	result, subject, err := a.convergeOne(ctx, task, spec)
+	result, effect, err := a.convergeOne(ctx, task, spec)
 	if err != nil {
 		return result, err
 	}
 	var secret, accessor string
-	if token, exists := cmp.Or(subject.After, subject.Before).(*acl.Token); exists {
+	if token, exists := cmp.Or(effect.After, effect.Before).(*acl.Token); exists {
 		secret = cmp.Or(token.Secret, spec.Secret)
 		if token.IsStored() {
 			accessor = token.ID

@@ -41,13 +41,13 @@ func allowingTest() *ansible.Module {
 }
 
 type allowingArgs struct {
-	rules    rulesInput
-	question schema.QuestionArgs
-	stated   acl.Stated
+	rules     rulesInput
+	question  schema.QuestionArgs
+	overrides acl.Overrides
 }
 
 func (a *allowingArgs) Options() []option.Option {
-	return slices.Concat(a.rules.Options(), a.question.Options(), connection.OfflineClusterOptions(&a.stated))
+	return slices.Concat(a.rules.Options(), a.question.Options(), connection.OfflineClusterOptions(&a.overrides))
 }
 
 func (a *allowingArgs) Run(_ context.Context, task *ansible.Task) (ansible.Result, error) {
@@ -56,7 +56,7 @@ func (a *allowingArgs) Run(_ context.Context, task *ansible.Task) (ansible.Resul
 	if err != nil {
 		return ansible.Result{}, err
 	}
-	cases := access.OfRules(acl.NewRules(doc.Text, doc.Set), a.stated.Apply(acl.Setting{})).Cases(question)
+	cases := access.OfRules(acl.NewRules(doc.Text, doc.Set), a.overrides.Apply(acl.ClusterConfig{})).Cases(question)
 	if doc.Set.Scoped() {
 		task.Problems.Warnf(nil, "blocks are judged as on Consul Enterprise, in the default partition and namespace")
 	}

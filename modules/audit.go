@@ -106,7 +106,7 @@ func (a *auditArgs) Options() []option.Option {
 		schema.AuditOptions(&a.options),
 		[]option.Option{schema.WaiveOption(&a.options.Waivers)},
 		a.offline.options(),
-		connection.ClusterOptions(&a.connection.Stated),
+		connection.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }
@@ -128,6 +128,6 @@ func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Resul
 		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
 	}
 	request := a.offline.read(ctx, task, true) // an unknown word is a finding
-	setting := a.connection.OfflineSetting()
-	return offline.Audit(&task.Report, setting, request, a.options)
+	cluster := a.connection.OfflineConfig()
+	return offline.Audit(&task.Report, cluster, request, a.options)
 }

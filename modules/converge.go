@@ -40,22 +40,22 @@ func (a *convergeArgs) converge(ctx context.Context, task *ansible.Task, request
 // convergeOne runs a task about one object. It returns the results that all such modules have, and the object.
 func (a *convergeArgs) convergeOne(
 	ctx context.Context, task *ansible.Task, spec plan.Spec,
-) (ansible.Result, plan.Subject, error) {
+) (ansible.Result, plan.Effect, error) {
 	outcome, err := a.converge(ctx, task, plan.Request{Specs: []plan.Spec{spec}})
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil && !outcome.Refused {
 		if outcome.Changed {
 			result.Fields = outcome.WriteFields()
 		}
-		return result, plan.Subject{}, err
+		return result, plan.Effect{}, err
 	}
-	subject := outcome.Subject(0)
+	effect := outcome.Effect(0)
 	result.Fields = outcome.AccessFields()
-	if subject.Operation != "" && !outcome.Refused {
-		result.Fields["operation"] = subject.Operation
+	if effect.Operation != "" && !outcome.Refused {
+		result.Fields["operation"] = effect.Operation
 	}
 	if task.Diff && !outcome.Plan.IsEmpty() {
 		result.Diffs = []ansible.Diff{ansible.Diff(outcome.CombinedDiff())}
 	}
-	return result, subject, err
+	return result, effect, err
 }

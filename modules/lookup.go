@@ -17,7 +17,7 @@ func tokenLookup() *ansible.Module {
 		Doc: []string{
 			"Returns the current secret of each token that it is given. It only reads, and it runs on the controller.",
 			"A token that does not exist is an error. With `--check`, the lookup warns and returns the placeholder `" +
-				query.PlaceholderSecret + "` instead, because an earlier task may be the one that makes the token.",
+				query.CheckModeSecret + "` instead, because an earlier task may be the one that makes the token.",
 			"Consul shows secrets only to a caller with `acl = \"write\"`. With `--check`, a caller without that " +
 				"gets the placeholder too.",
 			"A lookup sees neither `module_defaults` nor a task's `environment`. " +

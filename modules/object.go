@@ -57,12 +57,12 @@ func (a *objectArgs) Options() []option.Option {
 func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	spec := a.object.Spec(reader, task.Source)
-	result, subject, err := a.convergeOne(ctx, task, spec)
+	result, effect, err := a.convergeOne(ctx, task, spec)
 	if err != nil {
 		return result, err
 	}
 	withSecret := !spec.Base().SecretFile.IsSet()
-	result.Fields[a.object.Kind().Key()] = objectJSON(subject.After, withSecret)
+	result.Fields[a.object.Kind().Key()] = objectJSON(effect.After, withSecret)
 	result.Fields["check_mode"] = task.Check
 	return result, nil
 }

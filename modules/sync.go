@@ -131,7 +131,7 @@ func (a *syncArgs) Options() []option.Option {
 			schema.StrictOption(&a.strict),
 		},
 		a.sharedOptions(),
-		connection.ClusterOptions(&a.connection.Stated),
+		connection.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }
@@ -165,7 +165,7 @@ func listSecrets(specs []plan.Spec, outcome plan.Outcome) fields {
 	secrets := fields{}
 	for i := range specs {
 		spec, _ := specs[i].(plan.TokenSpec)
-		token, isToken := outcome.Subject(i).After.(*acl.Token)
+		token, isToken := outcome.Effect(i).After.(*acl.Token)
 		switch {
 		case !isToken || spec.SecretFile.IsSet() || token.ID == acl.AnonymousID:
 		case spec.Token.Name != "":

@@ -17,16 +17,16 @@ type Access struct {
 	// Token is nil for a token that does not exist, which may do nothing.
 	Token                       *acl.Token
 	defaultAllow, keyListPolicy release.Answer
-	// holdings are what has been merged, apart from shared.
-	holdings *holdings
+	// ruleSources are what has been merged, apart from shared.
+	ruleSources *ruleSources
 	// entries come before those of shared, which is never nil.
 	entries map[target]*entry
 	shared  *layer
 	// sources are those that count in the datacenter.
 	sources []*Source
-	// doubts holds, by resource, why its rules may not be all that counts.
+	// unknowns holds, by resource, why its rules may not be all that counts.
 	// Those under "" concern every resource.
-	doubts map[rules.Resource][]doubt
+	unknowns map[rules.Resource][]unknown
 	// datacenters are those that the token's sources are limited to.
 	datacenters []string
 	// onOlderReleases is set where the release is unknown and may matter. The rest
@@ -47,7 +47,7 @@ func (a *Access) readings() []*Access {
 
 type target struct {
 	resource rules.Resource
-	Region
+	NameMatch
 }
 
 // entry is the merge of all rules for one target.
@@ -55,13 +55,13 @@ type entry struct {
 	rule rules.Rule
 	// from and intentionsFrom are the sources of the levels that won.
 	from, intentionsFrom *Source
-	doubt                *doubt
+	unknown              *unknown
 	contributions        []Contribution
 	// loans are the levels that Consul's cache can give the contributions.
 	loans []Loan
 }
 
-func targetOf(t rules.Target) target { return target{t.Resource, Region{t.Name, t.Prefix}} }
+func targetOf(t rules.Target) target { return target{t.Resource, NameMatch{t.Name, t.Prefix}} }
 
 // entry returns nil if no rule has the target.
 func (a *Access) entry(t target) *entry {
@@ -90,12 +90,12 @@ func (a *Access) entriesWhere(passes func(*entry) bool, shared []*entry) iter.Se
 // mayAllow is false for an entry that is known to deny all that it governs.
 func (e *entry) mayAllow() bool {
 	opensIntentions := e.rule.Intentions != "" && e.rule.Intentions != rules.Deny
-	return e.doubt != nil || len(e.loans) > 0 || e.rule.Policy != rules.Deny || opensIntentions
+	return e.unknown != nil || len(e.loans) > 0 || e.rule.Policy != rules.Deny || opensIntentions
 }
 
-// doubt is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
+// unknown is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
 // the rules behind it, which lets a diff tell whether a doubt is the same before and after a change.
-type doubt struct {
+type unknown struct {
 	reason   diag.Text
 	evidence string
 	// isOfDefaults is true if it is about the namespace's defaults, which count only where the token's rules are silent.
@@ -108,17 +108,17 @@ func (a *Access) Rules() (merged rules.Set, unknown []diag.Text) {
 	for e := range a.entriesWhere(func(e *entry) bool { return e.rule.Policy != "" }, a.shared.all) {
 		list = append(list, e.rule)
 	}
-	return rules.NewSet(list...), a.reasonsForDoubt()
+	return rules.NewSet(list...), a.reasonsForUnknown()
 }
 
-func (a *Access) reasonsForDoubt() (reasons []diag.Text) {
+func (a *Access) reasonsForUnknown() (reasons []diag.Text) {
 	for _, e := range a.entries {
-		if e.doubt != nil {
-			reasons = append(reasons, e.doubt.reason)
+		if e.unknown != nil {
+			reasons = append(reasons, e.unknown.reason)
 		}
 	}
-	for _, doubts := range a.doubts {
-		for _, d := range doubts {
+	for _, unknowns := range a.unknowns {
+		for _, d := range unknowns {
 			reasons = append(reasons, d.reason)
 		}
 	}
@@ -130,23 +130,23 @@ func (a *Access) reasonsForDoubt() (reasons []diag.Text) {
 }
 
 // Reach returns a token with all that its access depends on, the namespace's defaults included.
-func Reach(estate *acl.Estate, setting acl.Setting, token *acl.Token) []acl.Object {
+func Reach(estate *acl.Estate, cluster acl.ClusterConfig, token *acl.Token) []acl.Object {
 	reach := estate.Reach(token)
-	if setting.Namespace.Count() == 0 {
+	if cluster.Namespace.Count() == 0 {
 		return reach
 	}
-	holder := &acl.Token{Grants: setting.Namespace.Grants}
+	holder := &acl.Token{Grants: cluster.Namespace.Grants}
 	return append(reach, estate.Reach(holder)[1:]...)
 }
 
 // Unread returns what must be fetched before the tokens can be evaluated. That is the objects
 // that have only been listed, and the templates whose rules the server knows better than we do.
-func Unread(estate *acl.Estate, setting acl.Setting, tokens []*acl.Token) ([]acl.Object, []acl.Template) {
+func Unread(estate *acl.Estate, cluster acl.ClusterConfig, tokens []*acl.Token) ([]acl.Object, []acl.Template) {
 	var objects []acl.Object
 	var templates []acl.Template
 	seen := map[acl.Object]bool{}
 	for _, token := range tokens {
-		for _, o := range Reach(estate, setting, token) {
+		for _, o := range Reach(estate, cluster, token) {
 			if seen[o] {
 				continue
 			}
@@ -169,7 +169,7 @@ func isUnread(o acl.Object) bool {
 		return policy.Rules == nil && policy.ID != acl.ManagementID
 	case acl.TokenKind:
 		token := o.(*acl.Token)
-		return token.MaybeLegacy && token.Partial
+		return token.MaybeLegacy && token.IsListEntry
 	case acl.RoleKind, acl.AuthMethodKind, acl.BindingRuleKind:
 	}
 	return false

@@ -53,8 +53,8 @@ func nodeSource(via Route, name string) *Source {
 }
 
 // templateSource has no rules if neither the server nor we know the template.
-func templateSource(via Route, setting acl.Setting, template acl.Template) *Source {
-	text := setting.Templates[template.Call()]
+func templateSource(via Route, cluster acl.ClusterConfig, template acl.Template) *Source {
+	text := cluster.Templates[template.Call()]
 	if text == nil {
 		text = builtIn(template.Name, template.Variables["name"])
 	}

@@ -20,7 +20,7 @@ func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 }
 
 // example returns a name under a prefix that no narrower rule of some accesses covers.
-func example(resource rules.Resource, prefix Region, of ...*Access) string {
+func example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 	var readings []*Access
 	for _, a := range of {
 		readings = append(readings, a.readings()...)
@@ -28,7 +28,7 @@ func example(resource rules.Resource, prefix Region, of ...*Access) string {
 	for suffix := 'x'; ; suffix++ {
 		name := prefix.Name + string(suffix)
 		covered := slices.ContainsFunc(readings, func(reading *Access) bool {
-			return reading.find(resource, Region{Name: name}) != reading.find(resource, prefix)
+			return reading.find(resource, NameMatch{Name: name}) != reading.find(resource, prefix)
 		})
 		if !covered {
 			return name
@@ -39,29 +39,29 @@ func example(resource rules.Resource, prefix Region, of ...*Access) string {
 // Cases answers a question for every name in its region. It returns one decision,
 // with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
-	return a.casesIn(q, func() []Region { return regions(governing(q.Resource), q.Name, a) })
+	return a.casesIn(q, func() []NameMatch { return boundaries(governing(q.Resource), q.Name, a) })
 }
 
 // OpenCases has the first of the Cases, and all that may be allowed.
 // It passes over the denies, of which there can be many.
 func (a *Access) OpenCases(q Question) []Decision {
-	return a.casesIn(q, func() []Region {
-		list := []Region{q.Region}
+	return a.casesIn(q, func() []NameMatch {
+		list := []NameMatch{q.NameMatch}
 		for _, reading := range a.readings() {
-			list = appendRegions(list, reading.entriesWhere((*entry).mayAllow, reading.shared.allowing), q)
+			list = appendMatches(list, reading.entriesWhere((*entry).mayAllow, reading.shared.allowing), q)
 		}
-		return sortRegions(list)
+		return sortMatches(list)
 	})
 }
 
-func (a *Access) casesIn(q Question, regionsWithin func() []Region) (cases []Decision) {
+func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) (cases []Decision) {
 	if !q.Prefix {
 		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
 	}
-	for _, region := range regionsWithin() {
-		d := a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level}))
-		if region.Prefix {
-			d.Name = example(governing(q.Resource), region, a)
+	for _, match := range matchesWithin() {
+		d := a.withAllUnknowns(a.decide(Question{q.Resource, match, q.Level}))
+		if match.Prefix {
+			d.Name = example(governing(q.Resource), match, a)
 		}
 		cases = append(cases, d)
 	}
@@ -78,17 +78,17 @@ func (a *Access) HasEverywhere(q Question) bool {
 	if !q.Prefix {
 		return a.Decide(q.Resource, q.Name, q.Level).Verdict() == Allowed
 	}
-	allows := func(region Region) bool {
-		return a.withAllDoubts(a.decide(Question{q.Resource, region, q.Level})).Verdict() == Allowed
+	allows := func(match NameMatch) bool {
+		return a.withAllUnknowns(a.decide(Question{q.Resource, match, q.Level})).Verdict() == Allowed
 	}
 	for _, reading := range a.readings() {
 		for e := range reading.entriesWithin(q) {
-			if !allows(targetOf(e.rule.Target).Region) {
+			if !allows(targetOf(e.rule.Target).NameMatch) {
 				return false
 			}
 		}
 	}
-	return allows(q.Region)
+	return allows(q.NameMatch)
 }
 
 // entriesWithin yields the entries for names under a question's prefix.
@@ -100,28 +100,28 @@ func (q Question) contains(e *entry) bool {
 	return e.rule.Resource == governing(q.Resource) && strings.HasPrefix(e.rule.Name, q.Name)
 }
 
-// regions lists a prefix and the rules' regions within it, each after those that contain it.
-func regions(resource rules.Resource, prefix string, of ...*Access) []Region {
-	q := Question{Resource: resource, Region: Region{prefix, true}}
-	list := []Region{q.Region}
+// boundaries lists a prefix and the rules' regions within it, each after those that contain it.
+func boundaries(resource rules.Resource, prefix string, of ...*Access) []NameMatch {
+	q := Question{Resource: resource, NameMatch: NameMatch{prefix, true}}
+	list := []NameMatch{q.NameMatch}
 	for _, a := range of {
 		for _, reading := range a.readings() {
-			list = appendRegions(list, reading.entriesWithin(q), q)
+			list = appendMatches(list, reading.entriesWithin(q), q)
 		}
 	}
-	return sortRegions(list)
+	return sortMatches(list)
 }
 
-func appendRegions(list []Region, entries iter.Seq[*entry], within Question) []Region {
+func appendMatches(list []NameMatch, entries iter.Seq[*entry], within Question) []NameMatch {
 	for e := range entries {
 		if within.contains(e) {
-			list = append(list, targetOf(e.rule.Target).Region)
+			list = append(list, targetOf(e.rule.Target).NameMatch)
 		}
 	}
 	return list
 }
 
-func sortRegions(list []Region) []Region {
-	slices.SortFunc(list, Region.compare)
+func sortMatches(list []NameMatch) []NameMatch {
+	slices.SortFunc(list, NameMatch.compare)
 	return slices.Compact(list)
 }

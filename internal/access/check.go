@@ -12,10 +12,10 @@ import (
 // Check returns an error, with a counter-example, for each expectation that does not hold.
 // An expectation whose answer is unknown does not hold. One that holds, but
 // that can be got round by an indirect way, draws a warning, or an error if strict is true.
-func (p *Population) Check(expectations []Expectation, strict bool) (problems diag.List) {
+func (p *TokenSet) Check(expectations []Expectation, strict bool) (problems diag.List) {
 	for _, e := range expectations {
 		found := p.check(e, strict)
-		if found.HasErrors() && p.setting.Datacenter == "" {
+		if found.HasErrors() && p.cluster.Datacenter == "" {
 			if warnings, holds := p.holdsInEveryDatacenter(e, strict); holds {
 				found = warnings
 			}
@@ -26,7 +26,7 @@ func (p *Population) Check(expectations []Expectation, strict bool) (problems di
 }
 
 // holdsInEveryDatacenter also returns the warnings of the first datacenter that has any.
-func (p *Population) holdsInEveryDatacenter(e Expectation, strict bool) (warnings diag.List, holds bool) {
+func (p *TokenSet) holdsInEveryDatacenter(e Expectation, strict bool) (warnings diag.List, holds bool) {
 	for _, there := range p.inEachDatacenter() {
 		found := there.check(e, strict)
 		if found.HasErrors() {
@@ -39,8 +39,8 @@ func (p *Population) holdsInEveryDatacenter(e Expectation, strict bool) (warning
 	return warnings, true
 }
 
-func (p *Population) check(e Expectation, strict bool) diag.List {
-	c := checker{Population: p, directory: p.directory(), strict: strict}
+func (p *TokenSet) check(e Expectation, strict bool) diag.List {
+	c := checker{TokenSet: p, directory: p.directory(), strict: strict}
 	var ways []Indirect
 	switch {
 	case e.Only != nil:
@@ -58,7 +58,7 @@ func (p *Population) check(e Expectation, strict bool) diag.List {
 
 // checker's methods report what breaks an expectation, and return the indirect ways round it.
 type checker struct {
-	*Population
+	*TokenSet
 	directory Directory
 	strict    bool
 	problems  diag.List
@@ -75,8 +75,8 @@ func (c *checker) find(e Expectation, reference string) []*acl.Token {
 func (c *checker) checkOnly(e Expectation) []Indirect {
 	permitted := map[*acl.Token]bool{}
 	// Where requests without a token act as anonymous, the verdict on that token is the one on them.
-	entrances := c.setting.Entrances
-	permittedWays := map[string]bool{Tokenless: entrances.DefaultToken == "" && entrances.WhyUnknown == ""}
+	tokenless := c.cluster.Tokenless
+	permittedWays := map[string]bool{Tokenless: tokenless.DefaultToken == "" && tokenless.WhyUnknown == ""}
 	for _, reference := range e.Only {
 		tokens := c.find(e, reference)
 		switch method := c.directory.AuthMethod(reference); {
@@ -129,8 +129,8 @@ func (c *checker) checkToken(e Expectation) (ways []Indirect) {
 			expected = e.String()
 		}
 		ways = append(ways, c.checkOne(e, expected, acl.Title(token), token)...)
-		entrances := c.setting.Entrances
-		if e.Cannot && token.ID == acl.AnonymousID && (entrances.DefaultToken != "" || entrances.WhyUnknown != "") {
+		tokenless := c.cluster.Tokenless
+		if e.Cannot && token.ID == acl.AnonymousID && (tokenless.DefaultToken != "" || tokenless.WhyUnknown != "") {
 			ways = append(ways, c.withoutTokenFor(e)...)
 		}
 	}
@@ -142,9 +142,9 @@ func (c *checker) withoutTokenFor(e Expectation) []Indirect {
 	if e.Call == nil {
 		return c.withoutToken(e.Question)
 	}
-	token, err := TokenlessToken(c.estate, c.setting.Entrances)
-	if a := Of(c.estate, c.setting, token); err == nil && e.mayBeOpen(a, c.setting) {
-		for _, check := range a.Explain(c.setting, e.Call.mapping).Checks {
+	token, err := TokenlessToken(c.estate, c.cluster.Tokenless)
+	if a := Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
+		for _, check := range a.Explain(c.cluster, e.Call.mapping).Checks {
 			if !check.Nowhere {
 				return c.withoutToken(check.Question)
 			}
@@ -158,7 +158,7 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 	if e.Cannot {
 		wrongVerdict = Allowed
 	}
-	a := Of(c.estate, c.setting, token)
+	a := Of(c.estate, c.cluster, token)
 	if e.DependsOnLenders() {
 		a.borrow(c.loans())
 	}
@@ -174,7 +174,7 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 }
 
 func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
-	explanation := a.Explain(c.setting, e.Call.mapping)
+	explanation := a.Explain(c.cluster, e.Call.mapping)
 	switch outcome := explanation.Outcome; {
 	case !e.Cannot && outcome == CallAllowed && explanation.Assumes != "":
 		c.problems.Warnf(e.At, "holds if %s", explanation.Assumes)
@@ -187,7 +187,7 @@ func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
 }
 
 func (c *checker) fail(e Expectation, expected, title string, d Decision) {
-	example := Question{e.Resource, Region{Name: d.Name}, e.Level}
+	example := Question{e.Resource, NameMatch{Name: d.Name}, e.Level}
 	c.problems.Errorf(e.At, "expected that %s, but for %s, %s is %s", expected, title, example, d.Reason())
 }
 

@@ -31,13 +31,13 @@ type Decision struct {
 	// listsByRead is true where only the lack of a key list policy allows a listing.
 	listsByRead bool
 	resource    rules.Resource
-	doubts      []doubt
+	unknowns    []unknown
 }
 
 // Verdict is Unknown if anything that we cannot evaluate could change the answer.
 func (d Decision) Verdict() Verdict {
 	switch {
-	case len(d.doubts) > 0:
+	case len(d.unknowns) > 0:
 		return Unknown
 	case d.Granted:
 		return Allowed
@@ -53,8 +53,8 @@ func (d Decision) Reason() diag.Text {
 	}
 	rule, source := d.Rule()
 	switch {
-	case len(d.doubts) > 0:
-		return diag.Textf("unknown: %s", d.doubts[0].reason)
+	case len(d.unknowns) > 0:
+		return diag.Textf("unknown: %s", d.unknowns[0].reason)
 	case d.by == nil && d.resource == rules.ACL:
 		return diag.Plain("denied: no rule gives it, and no default policy does")
 	case d.by == nil:
@@ -97,12 +97,12 @@ func (e *entry) grants(resource rules.Resource, wanted rules.Level) bool {
 
 // find returns the exact rule for a name, else its longest prefix rule. For a prefix
 // region it returns the rule for those names in it that no narrower rule covers.
-func (a *Access) find(resource rules.Resource, region Region) *entry {
-	if e := a.entry(target{resource, region}); e != nil || !resource.IsNamed() {
+func (a *Access) find(resource rules.Resource, match NameMatch) *entry {
+	if e := a.entry(target{resource, match}); e != nil || !resource.IsNamed() {
 		return e
 	}
-	for end := len(region.Name); end >= 0; end-- {
-		if e := a.entry(target{resource, Region{region.Name[:end], true}}); e != nil {
+	for end := len(match.Name); end >= 0; end-- {
+		if e := a.entry(target{resource, NameMatch{match.Name[:end], true}}); e != nil {
 			return e
 		}
 	}
@@ -111,10 +111,10 @@ func (a *Access) find(resource rules.Resource, region Region) *entry {
 
 // The doubts about the setting.
 var (
-	unknownDefault = doubt{reason: diag.Textf(
+	unknownDefault = unknown{reason: diag.Textf(
 		"no rule applies, and the servers' default policy could not be learned; %s",
 		diag.Set(diag.Option("default_policy")))}
-	unknownListing = doubt{reason: diag.Textf(
+	unknownListing = unknown{reason: diag.Textf(
 		"read is enough to list unless the servers have enable_key_list_policy, which could not be learned; %s",
 		diag.Set(diag.Option("enable_key_list_policy")))}
 )
@@ -127,58 +127,58 @@ func (a *Access) decide(q Question) Decision {
 	}
 	older := a.onOlderReleases.decideOnOneRelease(q)
 	d.byOnOlderReleases = older.by
-	d.doubts = slices.Concat(d.doubts, older.doubts)
+	d.unknowns = slices.Concat(d.unknowns, older.unknowns)
 	if older.Granted != d.Granted {
-		d.doubts = append(d.doubts, doubt{reason: a.whyReleasesDiffer})
+		d.unknowns = append(d.unknowns, unknown{reason: a.whyReleasesDiffer})
 	}
 	return d
 }
 
 func (a *Access) decideOnOneRelease(q Question) Decision {
 	// The doubts are shared between decisions, so append must copy them.
-	d := Decision{Name: q.Name, resource: q.Resource, doubts: slices.Clip(a.doubts[governing(q.Resource)])}
-	d.by = a.find(governing(q.Resource), q.Region)
+	d := Decision{Name: q.Name, resource: q.Resource, unknowns: slices.Clip(a.unknowns[governing(q.Resource)])}
+	d.by = a.find(governing(q.Resource), q.NameMatch)
 	if fallback, exists := q.Resource.Fallback(); exists && d.by == nil {
-		d.by = a.find(fallback, Region{})
-		d.doubts = append(d.doubts, a.doubts[fallback]...)
+		d.by = a.find(fallback, NameMatch{})
+		d.unknowns = append(d.unknowns, a.unknowns[fallback]...)
 	}
 	if d.by == nil {
 		defaultApplies := a.Token != nil && q.Resource != rules.ACL
 		d.Granted = defaultApplies && a.defaultAllow == release.Yes
 		if defaultApplies && a.defaultAllow == release.Unknown {
-			d.doubts = append(d.doubts, unknownDefault)
+			d.unknowns = append(d.unknowns, unknownDefault)
 		}
 		return d
 	}
 	d.Granted = d.by.grants(q.Resource, q.Level)
-	if d.by.doubt != nil {
-		d.doubts = append(d.doubts, *d.by.doubt)
+	if d.by.unknown != nil {
+		d.unknowns = append(d.unknowns, *d.by.unknown)
 	}
 	if loan, isLent := d.by.loanFor(q.Resource, q.Level); isLent && !d.Granted {
-		d.doubts = append(d.doubts, loan.doubt())
+		d.unknowns = append(d.unknowns, loan.unknown())
 	}
 	if q.Level == rules.List && d.by.rule.Policy == rules.Read && a.keyListPolicy != release.Yes {
 		d.Granted = true
 		d.listsByRead = true
 		if a.keyListPolicy == release.Unknown {
-			d.doubts = append(d.doubts, unknownListing)
+			d.unknowns = append(d.unknowns, unknownListing)
 		}
 	}
-	return d.withoutIdleDoubts()
+	return d.withoutIdleUnknowns()
 }
 
-func (a *Access) withAllDoubts(d Decision) Decision {
-	d.doubts = slices.Concat(a.doubts[""], d.doubts)
-	return d.withoutIdleDoubts()
+func (a *Access) withAllUnknowns(d Decision) Decision {
+	d.unknowns = slices.Concat(a.unknowns[""], d.unknowns)
+	return d.withoutIdleUnknowns()
 }
 
 // Decide answers a question about one name.
 func (a *Access) Decide(resource rules.Resource, name string, level rules.Level) Decision {
 	if resource != Intention || name != "*" {
-		return a.withAllDoubts(a.decide(Question{resource, Region{Name: name}, level}))
+		return a.withAllUnknowns(a.decide(Question{resource, NameMatch{Name: name}, level}))
 	}
 	// The wildcard intention can be read if any can, and written only if all can.
-	cases := a.Cases(Question{resource, Region{Prefix: true}, level})
+	cases := a.Cases(Question{resource, NameMatch{Prefix: true}, level})
 	decisive := Denied
 	if level == rules.Read {
 		decisive = Allowed

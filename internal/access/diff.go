@@ -14,11 +14,11 @@ import (
 )
 
 // Touched returns the tokens in each estate whose access depends on an object that the two do not share.
-func Touched(before, after *acl.Estate, setting acl.Setting) (was, is []*acl.Token) {
+func Touched(before, after *acl.Estate, cluster acl.ClusterConfig) (existing, desired []*acl.Token) {
 	touchedIn := func(own, other *acl.Estate) []*acl.Token {
 		return slices.DeleteFunc(acl.All[*acl.Token](own), func(token *acl.Token) bool {
 			isShared := other.Token(token.ID) == token
-			return isShared && slices.Equal(Reach(own, setting, token), Reach(other, setting, token))
+			return isShared && slices.Equal(Reach(own, cluster, token), Reach(other, cluster, token))
 		})
 	}
 	return touchedIn(before, after), touchedIn(after, before)
@@ -26,31 +26,31 @@ func Touched(before, after *acl.Estate, setting acl.Setting) (was, is []*acl.Tok
 
 // Diff returns exactly where each token gains or loses access between two estates.
 // Unread must name nothing for the tokens that Touched returns.
-func Diff(before, after *acl.Estate, setting acl.Setting) []Change {
-	was, is := Touched(before, after, setting)
-	removed := slices.DeleteFunc(was, func(token *acl.Token) bool { return after.Token(token.ID) != nil })
-	tokens := slices.Concat(is, removed)
+func Diff(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
+	existing, desired := Touched(before, after, cluster)
+	removed := slices.DeleteFunc(existing, func(token *acl.Token) bool { return after.Token(token.ID) != nil })
+	tokens := slices.Concat(desired, removed)
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
 	// Tokens that are alike have the same shifts, so those are worked out only once.
 	var changes Collector
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
-	n := newNarrower(setting)
+	n := newNarrower(cluster)
 	byRules := map[string]int{}
 	linksAtBothEnds := func(token *acl.Token) [2]Links {
 		return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(after.Token(token.ID))}
 	}
 	for _, alike := range Classes(tokens, linksAtBothEnds) {
 		id := alike[0].ID
-		ends, key := n.narrow(At(before, setting, before.Token(id)), At(after, setting, after.Token(id)))
+		ends, key := n.narrow(At(before, cluster, before.Token(id)), At(after, cluster, after.Token(id)))
 		class, isKnown := byRules[key]
 		if !isKnown || key == "" {
 			class = len(classes)
 			byRules[key] = class
 			classes = append(classes, nil)
-			for _, shift := range (transition{ends[0], ends[1]}).shifts() {
-				change := changes.changeFor(shift)
+			for _, delta := range (transition{ends[0], ends[1]}).deltas() {
+				change := changes.changeFor(delta)
 				classesOf[change] = append(classesOf[change], class)
 			}
 		}
@@ -78,35 +78,35 @@ func shareTokens(classesOf map[*Change][]int, classes [][]*acl.Token) {
 }
 
 // Between compares a token of one estate with a token of another. Either may be nil.
-func Between(before, after Objects, setting acl.Setting, was, is *acl.Token) []Shift {
-	return transition{At(before, setting, was), At(after, setting, is)}.shifts()
+func Between(before, after Objects, cluster acl.ClusterConfig, existing, desired *acl.Token) []Delta {
+	return transition{At(before, cluster, existing), At(after, cluster, desired)}.deltas()
 }
 
 // transition is a token before and after a change.
-type transition struct{ was, is *Moment }
+type transition struct{ existing, desired *TokenState }
 
-// shifts leaves out the answers that move in the same way in one of the transitions that are already reported.
-func (t transition) shifts(reported ...transition) []Shift {
-	compareIn := func(datacenter string) []Shift {
+// deltas leaves out the answers that move in the same way in one of the transitions that are already reported.
+func (t transition) deltas(reported ...transition) []Delta {
+	compareIn := func(datacenter string) []Delta {
 		var others [][2]*Access
 		for _, other := range reported {
-			others = append(others, [2]*Access{other.was.in(datacenter), other.is.in(datacenter)})
+			others = append(others, [2]*Access{other.existing.in(datacenter), other.desired.in(datacenter)})
 		}
-		return compare(t.was.in(datacenter), t.is.in(datacenter), others)
+		return compare(t.existing.in(datacenter), t.desired.in(datacenter), others)
 	}
-	return acrossDatacenters(compareIn, t.was, t.is)
+	return acrossDatacenters(compareIn, t.existing, t.desired)
 }
 
 // Collector makes one Change of all the tokens that have the same shift.
 type Collector struct{ grouping[Change] }
 
-func (c *Collector) changeFor(shift Shift) *Change {
-	return c.add(shift.key(), Change{Shift: shift})
+func (c *Collector) changeFor(delta Delta) *Change {
+	return c.add(delta.key(), Change{Delta: delta})
 }
 
 // Add notes that some tokens have a shift.
-func (c *Collector) Add(shift Shift, tokens ...*acl.Token) {
-	change := c.changeFor(shift)
+func (c *Collector) Add(delta Delta, tokens ...*acl.Token) {
+	change := c.changeFor(delta)
 	change.Tokens = append(change.Tokens, tokens...)
 }
 
@@ -148,9 +148,9 @@ func (g *grouping[T]) values() []T {
 }
 
 // compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
-func compare(was, is *Access, reported [][2]*Access) []Shift {
+func compare(existing, desired *Access, reported [][2]*Access) []Delta {
 	move := func(q Question) (Direction, diag.Text) {
-		direction, reason := movement(was.decide(q), is.decide(q))
+		direction, reason := movement(existing.decide(q), desired.decide(q))
 		isReported := func(other [2]*Access) bool {
 			same, _ := movement(other[0].decide(q), other[1].decide(q))
 			return same == direction
@@ -160,107 +160,107 @@ func compare(was, is *Access, reported [][2]*Access) []Shift {
 		}
 		return direction, reason
 	}
-	shifts := shiftsOf(move, was, is)
-	generalDoubts := slices.Concat(is.doubts[""], was.doubts[""])
-	if len(generalDoubts) == 0 {
-		return shifts
+	deltas := deltasOf(move, existing, desired)
+	general := slices.Concat(desired.unknowns[""], existing.unknowns[""])
+	if len(general) == 0 {
+		return deltas
 	}
 	// Rules that cannot be read may merge with any other rule, so then any change of a rule may matter.
-	sameRules := slices.EqualFunc(was.readings(), is.readings(), func(a, b *Access) bool {
+	sameRules := slices.EqualFunc(existing.readings(), desired.readings(), func(a, b *Access) bool {
 		return maps.EqualFunc(a.entries, b.entries, sameRule)
 	})
-	if len(shifts) == 0 && sameRules && sameDoubts(was.doubts[""], is.doubts[""]) {
+	if len(deltas) == 0 && sameRules && sameUnknowns(existing.unknowns[""], desired.unknowns[""]) {
 		return nil
 	}
-	return []Shift{{Direction: Unsure, Reason: generalDoubts[0].reason}}
+	return []Delta{{Direction: Unsure, Reason: general[0].reason}}
 }
 
 // mover says which way the answer to a question moves, and why if that is Unsure.
 // The direction is empty if the answer stays the same.
 type mover func(Question) (direction Direction, reason diag.Text)
 
-// shiftsOf asks about every region that the rules of some accesses tell apart.
-func shiftsOf(move mover, accesses ...*Access) []Shift {
-	var shifts []Shift
+// deltasOf asks about every region that the rules of some accesses tell apart.
+func deltasOf(move mover, accesses ...*Access) []Delta {
+	var deltas []Delta
 	for _, resource := range Resources {
-		list := []Region{{}}
+		list := []NameMatch{{}}
 		if IsNamed(resource) {
-			list = regions(governing(resource), "", accesses...)
+			list = boundaries(governing(resource), "", accesses...)
 		}
-		shifts = append(shifts, compareResource(move, resource, list)...)
+		deltas = append(deltas, compareResource(move, resource, list)...)
 	}
-	for i := range shifts {
-		shifts[i].listsByRead = accesses[0].keyListPolicy == release.No
+	for i := range deltas {
+		deltas[i].listsByRead = accesses[0].keyListPolicy == release.No
 	}
-	return shifts
+	return deltas
 }
 
 // compareResource puts the levels that shift alike into one Shift.
-func compareResource(move mover, resource rules.Resource, list []Region) []Shift {
-	var grouped grouping[Shift]
+func compareResource(move mover, resource rules.Resource, list []NameMatch) []Delta {
+	var grouped grouping[Delta]
 	for _, level := range Levels(resource) {
-		for _, shift := range compareLevel(move, resource, level, list) {
-			kept := grouped.add(shift.key(), shift)
+		for _, delta := range compareLevel(move, resource, level, list) {
+			kept := grouped.add(delta.key(), delta)
 			kept.Levels = append(kept.Levels, level)
 		}
 	}
-	shifts := grouped.values()
-	slices.SortStableFunc(shifts, func(a, b Shift) int { return cmp.Compare(a.Name, b.Name) })
-	return shifts
+	deltas := grouped.values()
+	slices.SortStableFunc(deltas, func(a, b Delta) int { return cmp.Compare(a.Name, b.Name) })
+	return deltas
 }
 
 func sameRule(a, b *entry) bool { return a == b || a != nil && b != nil && a.rule == b.rule }
 
-func sameDoubts(a, b []doubt) bool {
-	within := func(a, b []doubt) bool {
-		return !slices.ContainsFunc(a, func(d doubt) bool { return !slices.Contains(b, d) })
+func sameUnknowns(a, b []unknown) bool {
+	within := func(a, b []unknown) bool {
+		return !slices.ContainsFunc(a, func(d unknown) bool { return !slices.Contains(b, d) })
 	}
 	return within(a, b) && within(b, a)
 }
 
 // compareLevel walks the regions as a tree. A region that moves as its parent does
 // is part of the parent's shift, and any other region is an exception to it.
-func compareLevel(move mover, resource rules.Resource, level rules.Level, list []Region) []Shift {
+func compareLevel(move mover, resource rules.Resource, level rules.Level, list []NameMatch) []Delta {
 	type node struct {
 		name      string
 		direction Direction
-		shift     int
+		delta     int
 	}
-	var shifts []Shift
+	var deltas []Delta
 	stack := []node{{}}
-	for _, region := range list {
-		for !strings.HasPrefix(region.Name, stack[len(stack)-1].name) {
+	for _, match := range list {
+		for !strings.HasPrefix(match.Name, stack[len(stack)-1].name) {
 			stack = stack[:len(stack)-1]
 		}
 		parent := stack[len(stack)-1]
-		direction, reason := move(Question{resource, region, level})
-		current := node{region.Name, direction, parent.shift}
+		direction, reason := move(Question{resource, match, level})
+		current := node{match.Name, direction, parent.delta}
 		if direction != parent.direction && parent.direction != "" {
-			shifts[parent.shift].Except = append(shifts[parent.shift].Except, region)
+			deltas[parent.delta].Except = append(deltas[parent.delta].Except, match)
 		}
 		if direction != parent.direction && direction != "" {
-			current.shift = len(shifts)
-			shifts = append(shifts, Shift{Direction: direction, Resource: resource, Region: region, Reason: reason})
+			current.delta = len(deltas)
+			deltas = append(deltas, Delta{Direction: direction, Resource: resource, NameMatch: match, Reason: reason})
 		}
-		if region.Prefix {
+		if match.Prefix {
 			stack = append(stack, current)
 		}
 	}
-	return shifts
+	return deltas
 }
 
-func movement(was, is Decision) (direction Direction, reason diag.Text) {
-	if doubts := slices.Concat(is.doubts, was.doubts); len(doubts) > 0 {
-		sameRules := sameRule(was.by, is.by) && sameRule(was.byOnOlderReleases, is.byOnOlderReleases)
-		if sameRules && was.Granted == is.Granted && sameDoubts(was.doubts, is.doubts) {
+func movement(existing, desired Decision) (direction Direction, reason diag.Text) {
+	if unknowns := slices.Concat(desired.unknowns, existing.unknowns); len(unknowns) > 0 {
+		sameRules := sameRule(existing.by, desired.by) && sameRule(existing.byOnOlderReleases, desired.byOnOlderReleases)
+		if sameRules && existing.Granted == desired.Granted && sameUnknowns(existing.unknowns, desired.unknowns) {
 			return "", diag.Text{}
 		}
-		return Unsure, doubts[0].reason
+		return Unsure, unknowns[0].reason
 	}
 	switch {
-	case was.Granted == is.Granted:
+	case existing.Granted == desired.Granted:
 		return "", diag.Text{}
-	case is.Granted:
+	case desired.Granted:
 		return Gains, diag.Text{}
 	}
 	return Loses, diag.Text{}

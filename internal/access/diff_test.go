@@ -79,7 +79,7 @@ func object(t *rapid.T, id string) acl.Object {
 	return &acl.Token{Meta: meta, Grants: grants}
 }
 
-func estates(t *rapid.T) (before, after *acl.Estate, setting acl.Setting) {
+func estates(t *rapid.T) (before, after *acl.Estate, cluster acl.ClusterConfig) {
 	ids := []string{"p1", "p2", "p3", "r1", "t1", "t2", "t3"}
 	before = acl.NewEstate()
 	for _, id := range ids {
@@ -93,7 +93,7 @@ func estates(t *rapid.T) (before, after *acl.Estate, setting acl.Setting) {
 			after.Put(o)
 		}
 	}
-	return before, after, acl.Setting{
+	return before, after, acl.ClusterConfig{
 		Datacenter: "dc1", Datacenters: datacenters,
 		Release:       rapid.SampledFrom(releases).Draw(t, "release"),
 		DefaultAllow:  release.Known(rapid.Bool().Draw(t, "default allow")),
@@ -101,23 +101,23 @@ func estates(t *rapid.T) (before, after *acl.Estate, setting acl.Setting) {
 	}
 }
 
-func within(region access.Region, name string) bool {
-	return name == region.Name || region.Prefix && strings.HasPrefix(name, region.Name)
+func within(match access.NameMatch, name string) bool {
+	return name == match.Name || match.Prefix && strings.HasPrefix(name, match.Name)
 }
 
 func TestDiffIsSoundAndComplete(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		before, after, setting := estates(t)
-		changes := access.Diff(before, after, setting)
-		for _, setting.Datacenter = range datacenters {
+		before, after, cluster := estates(t)
+		changes := access.Diff(before, after, cluster)
+		for _, cluster.Datacenter = range datacenters {
 			for _, id := range []string{"t1", "t2", "t3", "t4"} {
-				was, is := access.Of(before, setting, before.Token(id)), access.Of(after, setting, after.Token(id))
-				own := changesOf(changes, id, setting.Datacenter)
+				existing, desired := access.Of(before, cluster, before.Token(id)), access.Of(after, cluster, after.Token(id))
+				own := changesOf(changes, id, cluster.Datacenter)
 				if slices.ContainsFunc(own, func(c access.Change) bool { return c.Direction == access.Unsure }) {
 					t.Fatalf("the diff is unsure although it knows all: %v", own)
 				}
 				for _, resource := range resources {
-					checkResource(t, was, is, resource, own)
+					checkResource(t, existing, desired, resource, own)
 				}
 			}
 		}
@@ -130,16 +130,16 @@ func changesOf(changes []access.Change, token, datacenter string) []access.Chang
 	})
 }
 
-func checkResource(t *rapid.T, was, is *access.Access, resource rules.Resource, changes []access.Change) {
+func checkResource(t *rapid.T, existing, desired *access.Access, resource rules.Resource, changes []access.Change) {
 	for _, level := range access.Levels(resource) {
 		for _, name := range probes[:map[bool]int{true: len(probes), false: 1}[access.IsNamed(resource)]] {
 			var got, want []access.Direction
-			if a, b := was.Decide(resource, name, level).Granted, is.Decide(resource, name, level).Granted; a != b {
+			if a, b := existing.Decide(resource, name, level).Granted, desired.Decide(resource, name, level).Granted; a != b {
 				want = append(want, map[bool]access.Direction{true: access.Gains, false: access.Loses}[b])
 			}
 			for _, c := range changes {
-				excepted := slices.ContainsFunc(c.Except, func(r access.Region) bool { return within(r, name) })
-				if c.Resource == resource && slices.Contains(c.Levels, level) && within(c.Region, name) && !excepted {
+				excepted := slices.ContainsFunc(c.Except, func(r access.NameMatch) bool { return within(r, name) })
+				if c.Resource == resource && slices.Contains(c.Levels, level) && within(c.NameMatch, name) && !excepted {
 					got = append(got, c.Direction)
 				}
 			}
@@ -166,10 +166,10 @@ func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
 		}
 		changes := access.Diff(before, after, blind)
 		for _, id := range []string{"t1", "t2", "t3", "t4"} {
-			was, is := access.Of(before, truth, before.Token(id)), access.Of(after, truth, after.Token(id))
+			existing, desired := access.Of(before, truth, before.Token(id)), access.Of(after, truth, after.Token(id))
 			// Whether a rule for mesh counts at all on an unknown release is left to a warning.
 			for _, resource := range resources[:len(resources)-1] {
-				checkResource(t, was, is, resource, changesOf(changes, id, truth.Datacenter))
+				checkResource(t, existing, desired, resource, changesOf(changes, id, truth.Datacenter))
 			}
 		}
 	})
@@ -177,22 +177,22 @@ func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
 
 func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		estate, _, setting := estates(t)
+		estate, _, cluster := estates(t)
 		q := access.Question{
-			Resource: rapid.SampledFrom(resources[:3]).Draw(t, "resource"), Region: access.Region{Name: name.Draw(t, "prefix"), Prefix: true},
+			Resource: rapid.SampledFrom(resources[:3]).Draw(t, "resource"), NameMatch: access.NameMatch{Name: name.Draw(t, "prefix"), Prefix: true},
 			Level: rapid.SampledFrom([]rules.Level{rules.Read, rules.Write}).Draw(t, "level"),
 		}
 		e := access.Expectation{Question: q, Token: "t1", Cannot: rapid.Bool().Draw(t, "cannot")}
-		a := access.Of(estate, setting, estate.Token("t1"))
-		misses := access.NewPopulation(estate, setting).Check([]access.Expectation{e}, false).Errors()
+		a := access.Of(estate, cluster, estate.Token("t1"))
+		misses := access.NewTokenSet(estate, cluster).Check([]access.Expectation{e}, false).Errors()
 		broken := slices.ContainsFunc(probes, func(name string) bool {
-			return within(q.Region, name) && a.Decide(q.Resource, name, q.Level).Granted == e.Cannot
+			return within(q.NameMatch, name) && a.Decide(q.Resource, name, q.Level).Granted == e.Cannot
 		})
 		if broken != (len(misses) > 0) {
 			t.Fatalf("%v: brute force finds a miss: %t; got %v", e, broken, misses)
 		}
 		for _, d := range a.Cases(q) {
-			if !within(q.Region, d.Name) || a.Decide(q.Resource, d.Name, q.Level).Granted != d.Granted {
+			if !within(q.NameMatch, d.Name) || a.Decide(q.Resource, d.Name, q.Level).Granted != d.Granted {
 				t.Fatalf("%q is no example of: %s", d.Name, d.Reason())
 			}
 		}
@@ -202,9 +202,9 @@ func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 // Diff leaves out the rules that have no bearing on a change, and Between does not.
 func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		before, after, setting := estates(t)
+		before, after, cluster := estates(t)
 		if rapid.Bool().Draw(t, "unknown setting") {
-			setting = acl.Setting{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
+			cluster = acl.ClusterConfig{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
 		}
 		if policy, ok := after.Get(acl.PolicyKind, "p1").(*acl.Policy); ok && rapid.Bool().Draw(t, "odd text") {
 			odd := rapid.SampledFrom([]string{`namespace "x" { node "n" { policy = "read" } }`, `key "a" { policy = "DENY" }`, "{"}).Draw(t, "text")
@@ -215,16 +215,16 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 		if rapid.Bool().Draw(t, "backwards") {
 			before, after = after, before
 		}
-		changes := access.Diff(before, after, setting)
+		changes := access.Diff(before, after, cluster)
 		for _, token := range acl.All[*acl.Token](after) {
 			var got, want []string
 			for _, change := range changes {
 				if slices.Contains(change.Tokens, token) {
-					got = append(got, change.Shift.String())
+					got = append(got, change.Delta.String())
 				}
 			}
-			for _, shift := range access.Between(before, after, setting, before.Token(token.ID), token) {
-				want = append(want, shift.String())
+			for _, delta := range access.Between(before, after, cluster, before.Token(token.ID), token) {
+				want = append(want, delta.String())
 			}
 			if !slices.Equal(acl.Sorted(got), acl.Sorted(want)) {
 				t.Fatalf("token %s has the shifts %q, want %q", token.Name, got, want)
@@ -235,9 +235,9 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 
 func TestTheEvaluatorsShortcutsChangeNoAnswer(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		estate, _, setting := estates(t)
+		estate, _, cluster := estates(t)
 		if rapid.Bool().Draw(t, "unknown setting") {
-			setting = acl.Setting{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
+			cluster = acl.ClusterConfig{DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown}
 		}
 		for _, id := range []string{"p1", "p2"} { // they become large enough to be shared
 			large := *estate.Get(acl.PolicyKind, id).(*acl.Policy)
@@ -247,9 +247,9 @@ func TestTheEvaluatorsShortcutsChangeNoAnswer(t *testing.T) {
 			}
 			estate.Put(&large)
 		}
-		evaluator := access.NewEvaluator(estate, setting)
+		evaluator := access.NewEvaluator(estate, cluster)
 		for _, id := range []string{"t1", "t2", "t3", "t1", "t2", "t3"} {
-			whole, shared := access.Of(estate, setting, estate.Token(id)), evaluator.Of(estate.Token(id))
+			whole, shared := access.Of(estate, cluster, estate.Token(id)), evaluator.Of(estate.Token(id))
 			for _, resource := range resources {
 				for _, level := range access.Levels(resource) {
 					checkShortcuts(t, whole, shared, access.AnyName(resource, level))

@@ -24,14 +24,14 @@ var ErrNoToken = errors.New("no token has")
 // Directory finds tokens by what people call them.
 type Directory struct {
 	estate                      *acl.Estate
-	entrances                   acl.Entrances
+	tokenless                   acl.TokenlessAccess
 	names, descriptions, logins map[string][]*acl.Token
 }
 
 // NewDirectory indexes an estate's tokens.
-func NewDirectory(estate *acl.Estate, entrances acl.Entrances) Directory {
+func NewDirectory(estate *acl.Estate, tokenless acl.TokenlessAccess) Directory {
 	tokens := acl.Here[*acl.Token](estate)
-	d := Directory{estate, entrances, acl.ByName(tokens), map[string][]*acl.Token{}, map[string][]*acl.Token{}}
+	d := Directory{estate, tokenless, acl.ByName(tokens), map[string][]*acl.Token{}, map[string][]*acl.Token{}}
 	for _, token := range tokens {
 		d.descriptions[token.Description] = append(d.descriptions[token.Description], token)
 		method := strings.ToLower(token.AuthMethod)
@@ -69,7 +69,7 @@ func (d Directory) Find(reference string) ([]*acl.Token, error) {
 		return d.logins[strings.ToLower(method)], nil
 	}
 	if reference == Tokenless {
-		token, err := TokenlessToken(d.estate, d.entrances)
+		token, err := TokenlessToken(d.estate, d.tokenless)
 		if token == nil {
 			return nil, err
 		}
@@ -132,19 +132,19 @@ func (d Directory) authMethodOf(reference string) string {
 	if method := d.estate.Named(acl.AuthMethodKind, name); method != nil {
 		return method.Base().Name
 	}
-	if slices.Contains(d.entrances.GlobalLogins, name) {
+	if slices.Contains(d.tokenless.GlobalLogins, name) {
 		return name
 	}
 	return ""
 }
 
 // TokenlessToken returns the token that requests without one act as. It is nil if the agent refuses them all.
-func TokenlessToken(estate *acl.Estate, entrances acl.Entrances) (*acl.Token, error) {
-	accessor := entrances.DefaultToken
+func TokenlessToken(estate *acl.Estate, tokenless acl.TokenlessAccess) (*acl.Token, error) {
+	accessor := tokenless.DefaultToken
 	switch {
-	case entrances.WhyUnknown != "":
-		return nil, errors.New(entrances.WhyUnknown)
-	case entrances.DefaultIsInvalid, estate.WasRemoved(acl.TokenKind, accessor):
+	case tokenless.WhyUnknown != "":
+		return nil, errors.New(tokenless.WhyUnknown)
+	case tokenless.DefaultIsInvalid, estate.WasRemoved(acl.TokenKind, accessor):
 		return nil, nil
 	case accessor == "":
 		accessor = acl.AnonymousID

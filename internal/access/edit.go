@@ -26,18 +26,18 @@ type Footprint struct {
 }
 
 // FootprintOfUpdate returns that of a change to a policy.
-func FootprintOfUpdate(setting acl.Setting, before, after *acl.Policy) Footprint {
-	was, is := sourceOf(before), sourceOf(after)
-	if was.isUnreadable() || is.isUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
-		return footprintOf(setting, was, is)
+func FootprintOfUpdate(cluster acl.ClusterConfig, before, after *acl.Policy) Footprint {
+	existing, desired := sourceOf(before), sourceOf(after)
+	if existing.isUnreadable() || desired.isUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
+		return footprintOf(cluster, existing, desired)
 	}
 
 	var f Footprint
-	old, current := byTarget(was), byTarget(is)
-	for _, source := range []*Source{was, is} {
+	old, current := byTarget(existing), byTarget(desired)
+	for _, source := range []*Source{existing, desired} {
 		for _, rule := range source.Rules.Set().Rules {
 			if from, to := old[rule.Target], current[rule.Target]; !slices.Equal(from, to) {
-				f.Edits = append(f.Edits, editOf(setting, source, rule, from, to))
+				f.Edits = append(f.Edits, editOf(cluster, source, rule, from, to))
 			}
 		}
 	}
@@ -53,12 +53,12 @@ func byTarget(source *Source) map[rules.Target][]rules.Rule {
 }
 
 // editOf takes the rules for one target before and after, of which rule is one.
-func editOf(setting acl.Setting, source *Source, rule rules.Rule, from, to []rules.Rule) Edit {
-	edit := Edit{Target: reachOf(setting, source, rule)}
-	isIntricate := func(r rules.Rule) bool { return castsDoubt(r) || r.Intentions != "" || r.Extra != "" }
+func editOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule, from, to []rules.Rule) Edit {
+	edit := Edit{Target: reachOf(cluster, source, rule)}
+	isIntricate := func(r rules.Rule) bool { return isUncertain(r) || r.Intentions != "" || r.Extra != "" }
 	// The same edit does different things in a token's own policy and in one of its namespace's defaults.
-	hasDefaults := setting.Namespace.Count() > 0
-	if hasDefaults || !source.Counts(setting, rule) || slices.ContainsFunc(slices.Concat(from, to), isIntricate) {
+	hasDefaults := cluster.Namespace.Count() > 0
+	if hasDefaults || !source.Counts(cluster, rule) || slices.ContainsFunc(slices.Concat(from, to), isIntricate) {
 		return edit
 	}
 	if len(from) > 0 {
@@ -71,12 +71,12 @@ func editOf(setting acl.Setting, source *Source, rule rules.Rule, from, to []rul
 }
 
 // FootprintOfPolicy returns that of a write through which a token gets a policy, or loses it.
-func FootprintOfPolicy(setting acl.Setting, policy *acl.Policy) Footprint {
-	return footprintOf(setting, sourceOf(policy))
+func FootprintOfPolicy(cluster acl.ClusterConfig, policy *acl.Policy) Footprint {
+	return footprintOf(cluster, sourceOf(policy))
 }
 
 // FootprintOfIdentities is FootprintOfPolicy for the identities and templates among some grants.
-func FootprintOfIdentities(setting acl.Setting, grants acl.Grants) Footprint {
+func FootprintOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) Footprint {
 	var sources []*Source
 	for _, service := range grants.Services {
 		sources = append(sources, serviceSource(Route{}, service.Name))
@@ -85,13 +85,13 @@ func FootprintOfIdentities(setting acl.Setting, grants acl.Grants) Footprint {
 		sources = append(sources, nodeSource(Route{}, node.Name))
 	}
 	for _, template := range grants.Templates {
-		sources = append(sources, templateSource(Route{}, setting, template))
+		sources = append(sources, templateSource(Route{}, cluster, template))
 	}
 	// Identities of one name merge, so any of them may turn out to be limited to some datacenters.
 	for _, source := range sources {
-		source.datacenters = []string{setting.Datacenter}
+		source.datacenters = []string{cluster.Datacenter}
 	}
-	return footprintOf(setting, sources...)
+	return footprintOf(cluster, sources...)
 }
 
 func sourceOf(policy *acl.Policy) *Source {
@@ -101,13 +101,13 @@ func sourceOf(policy *acl.Policy) *Source {
 	return &Source{Rules: policy.Rules, datacenters: policy.Datacenters}
 }
 
-func footprintOf(setting acl.Setting, sources ...*Source) (f Footprint) {
+func footprintOf(cluster acl.ClusterConfig, sources ...*Source) (f Footprint) {
 	for _, source := range sources {
 		if source.isUnreadable() {
 			return Footprint{IsTotal: true}
 		}
 		for _, rule := range source.Rules.Set().Rules {
-			f.Edits = append(f.Edits, Edit{Target: reachOf(setting, source, rule)})
+			f.Edits = append(f.Edits, Edit{Target: reachOf(cluster, source, rule)})
 		}
 	}
 	return f
@@ -123,13 +123,13 @@ func (e Expectation) Footprint() (f Footprint) {
 	if e.Call != nil {
 		for _, need := range e.Call.mapping.Needs {
 			for other := &need; other != nil; other = other.Or {
-				questions = append(questions, Question{Resource: other.Resource, Region: Region{other.Name, other.Prefix}})
+				questions = append(questions, Question{Resource: other.Resource, NameMatch: NameMatch{other.Name, other.Prefix}})
 			}
 		}
 	}
 	for _, q := range questions {
 		if q.Resource == Intention && q.Name == "*" {
-			q.Region = Region{Prefix: true}
+			q.NameMatch = NameMatch{Prefix: true}
 		}
 		f.Edits = append(f.Edits, Edit{Target: rules.Target{Resource: governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
 	}

@@ -27,16 +27,16 @@ var namespaced = []rules.Resource{rules.Key, rules.Service, rules.Session}
 
 const defaultScope = "default"
 
-func standingOf(setting acl.Setting, rule rules.Rule) standing {
-	namespace := cmp.Or(setting.InNamespace, defaultScope)
+func standingOf(cluster acl.ClusterConfig, rule rules.Rule) standing {
+	namespace := cmp.Or(cluster.InNamespace, defaultScope)
 	switch scope := rule.Scope; {
 	case scope == rules.Scope{}:
 		return counts
-	case setting.Blocks == acl.BlocksIgnored:
+	case cluster.Blocks == acl.BlocksIgnored:
 		return doesNotCount
-	case setting.Blocks == acl.BlocksUnknown, !slices.Contains(namespaced, rule.Resource):
+	case cluster.Blocks == acl.BlocksUnknown, !slices.Contains(namespaced, rule.Resource):
 		return mayCount
-	case !scope.Partition.Holds(cmp.Or(setting.InPartition, defaultScope)), !scope.Namespace.Holds(namespace):
+	case !scope.Partition.Holds(cmp.Or(cluster.InPartition, defaultScope)), !scope.Namespace.Holds(namespace):
 		return doesNotCount
 	case scope.Namespace.Word == "" && namespace != defaultScope:
 		return mayCount
@@ -45,12 +45,12 @@ func standingOf(setting acl.Setting, rule rules.Rule) standing {
 }
 
 // ForOtherPlaces returns those of a policy's rules that count only in other namespaces or partitions.
-func ForOtherPlaces(setting acl.Setting, policy *acl.Policy) (others []rules.Rule) {
-	if policy == nil || policy.Rules == nil || setting.Blocks == acl.BlocksIgnored {
+func ForOtherPlaces(cluster acl.ClusterConfig, policy *acl.Policy) (others []rules.Rule) {
+	if policy == nil || policy.Rules == nil || cluster.Blocks == acl.BlocksIgnored {
 		return nil
 	}
 	for _, rule := range policy.Rules.Set().Rules {
-		if standingOf(setting, rule) == doesNotCount {
+		if standingOf(cluster, rule) == doesNotCount {
 			others = append(others, rule)
 		}
 	}
@@ -66,8 +66,8 @@ func (s *Source) hasBlocks() bool {
 	return len(list) > 0 && list[len(list)-1].Scope != rules.Scope{}
 }
 
-// doubtMixedBlocks makes the names unknown that rules in different blocks match, since it is not known which wins.
-func (a *Access) doubtMixedBlocks() {
+// markMixedBlocks makes the names unknown that rules in different blocks match, since it is not known which wins.
+func (a *Access) markMixedBlocks() {
 	for _, e := range a.entries {
 		scopes := map[rules.Scope]bool{}
 		for merged, found := e.merged(); found; merged, found = a.MergedAbove(merged.Target) {
@@ -80,7 +80,7 @@ func (a *Access) doubtMixedBlocks() {
 		if len(scopes) > 1 {
 			reason := diag.Textf("%s overlaps a rule in another namespace or partition block, or outside any, "+
 				"and it is not known which of them wins", e.rule.Target)
-			e.doubt = &doubt{reason: reason, evidence: fmt.Sprint(scopes)}
+			e.unknown = &unknown{reason: reason, evidence: fmt.Sprint(scopes)}
 		}
 	}
 }
@@ -89,28 +89,28 @@ func (a *Access) doubtMixedBlocks() {
 func (a *Access) isOverruled(rule rules.Rule) bool {
 	isOwn := func(e *entry) bool { return e != nil && !e.from.IsDefault }
 	fallback, fallsBack := rule.Resource.Fallback()
-	return isOwn(a.find(rule.Resource, Region{rule.Name, rule.Prefix})) || fallsBack && isOwn(a.find(fallback, Region{}))
+	return isOwn(a.find(rule.Resource, NameMatch{rule.Name, rule.Prefix})) || fallsBack && isOwn(a.find(fallback, NameMatch{}))
 }
 
-// withoutIdleDoubts drops the doubts about a namespace's defaults if one of the token's own rules decides.
-func (d Decision) withoutIdleDoubts() Decision {
-	isIdle := func(other doubt) bool { return other.isOfDefaults }
-	if d.by != nil && !d.by.from.IsDefault && slices.ContainsFunc(d.doubts, isIdle) {
-		d.doubts = slices.DeleteFunc(slices.Clone(d.doubts), isIdle)
+// withoutIdleUnknowns drops the doubts about a namespace's defaults if one of the token's own rules decides.
+func (d Decision) withoutIdleUnknowns() Decision {
+	isIdle := func(other unknown) bool { return other.isOfDefaults }
+	if d.by != nil && !d.by.from.IsDefault && slices.ContainsFunc(d.unknowns, isIdle) {
+		d.unknowns = slices.DeleteFunc(slices.Clone(d.unknowns), isIdle)
 	}
 	return d
 }
 
 // CheckBlocks warns if some policy's blocks are judged without a server that says whether they count.
-func CheckBlocks(estate *acl.Estate, setting acl.Setting) (problems diag.List) {
-	if setting.Blocks != acl.BlocksAssumed {
+func CheckBlocks(estate *acl.Estate, cluster acl.ClusterConfig) (problems diag.List) {
+	if cluster.Blocks != acl.BlocksAssumed {
 		return nil
 	}
 	for _, policy := range acl.All[*acl.Policy](estate) {
 		if policy.Rules != nil && policy.Rules.Set().Scoped() {
 			problems.Warnf(nil, "%s has a namespace or partition block, which is judged as on Consul Enterprise, "+
 				"in the partition %q and the namespace %q; Community Edition ignores such blocks", acl.Title(policy),
-				cmp.Or(setting.InPartition, defaultScope), cmp.Or(setting.InNamespace, defaultScope))
+				cmp.Or(cluster.InPartition, defaultScope), cmp.Or(cluster.InNamespace, defaultScope))
 			break
 		}
 	}

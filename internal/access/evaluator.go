@@ -11,7 +11,7 @@ import (
 // that they have in common only once, so that a token costs no more than its other rules.
 type Evaluator struct {
 	estate  *acl.Estate
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	// layers has a key for each set of large policies that has been seen, and a layer once a second token has it.
 	layers map[string]*layer
 }
@@ -33,15 +33,15 @@ var noLayer = &layer{}
 const largePolicy = 32
 
 // NewEvaluator returns one for an estate. What Unread names for a token must have been read before it is gathered.
-func NewEvaluator(estate *acl.Estate, setting acl.Setting) *Evaluator {
-	return &Evaluator{estate, setting, map[string]*layer{}}
+func NewEvaluator(estate *acl.Estate, cluster acl.ClusterConfig) *Evaluator {
+	return &Evaluator{estate, cluster, map[string]*layer{}}
 }
 
 // Of returns the same access as the function Of. Of two equal rules, it may name the other as the one that decides.
 func (v *Evaluator) Of(token *acl.Token) *Access {
-	whole := holdingsOf(v.estate, v.setting, token)
+	whole := sourcesOfToken(v.estate, v.cluster, token)
 	if slices.ContainsFunc(whole.sources, (*Source).hasBlocks) {
-		return whole.merge(v.setting, nil)
+		return whole.merge(v.cluster, nil)
 	}
 	rest := *whole
 	rest.sources = nil
@@ -55,9 +55,9 @@ func (v *Evaluator) Of(token *acl.Token) *Access {
 		}
 	}
 	if shared := v.layerOf(large); shared != nil {
-		return rest.merge(v.setting, shared)
+		return rest.merge(v.cluster, shared)
 	}
-	return whole.merge(v.setting, nil)
+	return whole.merge(v.cluster, nil)
 }
 
 // layerOf returns nil if there are no sources, or if there is any doubt about them.
@@ -74,7 +74,7 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 	if known != nil {
 		return known
 	}
-	merged := (&holdings{sources: sources}).merge(v.setting, nil)
+	merged := (&ruleSources{sources: sources}).merge(v.cluster, nil)
 	if !merged.IsCertain() {
 		return nil
 	}

@@ -49,9 +49,9 @@ func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
 }
 
 // mayBeOpen reports whether a token may have some of the access that a "cannot" or an "only" is about.
-func (e Expectation) mayBeOpen(a *Access, setting acl.Setting) bool {
+func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
 	if e.Call != nil {
-		return !a.Explain(setting, e.Call.mapping).GivesNothing()
+		return !a.Explain(cluster, e.Call.mapping).GivesNothing()
 	}
 	_, found := a.MayHave(e.Question)
 	return found
@@ -61,7 +61,7 @@ func (e Expectation) mayBeOpen(a *Access, setting acl.Setting) bool {
 func (e Expectation) Key() string {
 	var k key
 	k.texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
-	k.region(e.Region)
+	k.match(e.NameMatch)
 	k.flag(e.Cannot)
 	k.flag(e.Only != nil)
 	k.texts(acl.Sorted(e.Only))
@@ -82,29 +82,29 @@ func (e Expectation) String() string {
 	return e.about(e.Token)
 }
 
-func (e Expectation) about(subject string) string {
+func (e Expectation) about(who string) string {
 	verb := "can"
 	if e.Cannot {
 		verb = "cannot"
 	}
 	if e.Call != nil {
-		return diag.OneLine(fmt.Sprintf("%s %s call %s", subject, verb, e.Call))
+		return diag.OneLine(fmt.Sprintf("%s %s call %s", who, verb, e.Call))
 	}
-	return fmt.Sprintf("%s %s %s", diag.OneLine(subject), verb, e.Question)
+	return fmt.Sprintf("%s %s %s", diag.OneLine(who), verb, e.Question)
 }
 
 // IsAboutEverybody reports whether the expectation depends on every token and every login.
 func (e Expectation) IsAboutEverybody() bool { return e.Only != nil }
 
-// NeedEntrances reports whether any of some expectations depends on the setting's Entrances.
-func NeedEntrances(expectations []Expectation) bool {
+// NeedTokenless reports whether any of some expectations depends on the setting's Entrances.
+func NeedTokenless(expectations []Expectation) bool {
 	return slices.ContainsFunc(expectations, func(e Expectation) bool {
 		return e.IsAboutEverybody() || slices.Contains([]string{Tokenless, acl.Anonymous, acl.AnonymousID}, e.Token)
 	})
 }
 
-// Subjects returns the tokens that expectations are about.
-func Subjects(estate *acl.Estate, entrances acl.Entrances, expectations []Expectation) []*acl.Token {
+// TokensOf returns the tokens that expectations are about.
+func TokensOf(estate *acl.Estate, tokenless acl.TokenlessAccess, expectations []Expectation) []*acl.Token {
 	if len(expectations) == 0 {
 		return nil
 	}
@@ -112,10 +112,10 @@ func Subjects(estate *acl.Estate, entrances acl.Entrances, expectations []Expect
 	if slices.ContainsFunc(expectations, Expectation.IsAboutEverybody) {
 		tokens = Everybody(estate)
 	}
-	if token := estate.Token(entrances.DefaultToken); token != nil {
+	if token := estate.Token(tokenless.DefaultToken); token != nil {
 		tokens = append(tokens, token)
 	}
-	directory := NewDirectory(estate, entrances)
+	directory := NewDirectory(estate, tokenless)
 	for _, e := range expectations {
 		var found []*acl.Token
 		if role := estate.Named(acl.RoleKind, e.Role); role != nil {

@@ -31,8 +31,8 @@ type Explanation struct {
 	Checks   []NeedCheck
 	// Fix has the least rules that, added to the token, would let the call work in full.
 	Fix []rules.Rule
-	// Overrides has the denies that the fix would undo.
-	Overrides []Override
+	// BlockingDenies has the denies that the fix would undo.
+	BlockingDenies []BlockingDeny
 }
 
 // NeedCheck is one need with the decision on it. For a prefix, that is about a name where it is not met, if any.
@@ -56,15 +56,15 @@ func (c NeedCheck) What() string {
 	return c.Question.String()
 }
 
-// Override is a deny that stands in the way of a fix.
-type Override struct {
+// BlockingDeny is a deny that stands in the way of a fix.
+type BlockingDeny struct {
 	Deny   rules.Rule
 	Source *Source
 	// MustGo is true if the deny is for the same name as the fix, so that it wins until it is removed.
 	MustGo bool
 }
 
-func (o Override) String() string {
+func (o BlockingDeny) String() string {
 	if o.MustGo {
 		return fmt.Sprintf("the fix works only if you also remove %s from %s", o.Deny, o.Source)
 	}
@@ -72,18 +72,18 @@ func (o Override) String() string {
 }
 
 // NeedsIn returns a call's needs as servers with some setting judge them.
-func NeedsIn(setting acl.Setting, needs []calls.Need) []calls.Need {
+func NeedsIn(cluster acl.ClusterConfig, needs []calls.Need) []calls.Need {
 	adjusted := make([]calls.Need, 0, len(needs))
 	for _, need := range needs {
-		if Predates(setting.Release, need.Resource) {
+		if Predates(cluster.Release, need.Resource) {
 			need.Resource, _ = need.Resource.Fallback()
 		}
-		isAsked, releases := isAskedBy(setting.Release, need)
+		isAsked, releases := isAskedBy(cluster.Release, need)
 		if isAsked == release.Unknown {
 			need.Perhaps = diag.Textf("only %s ask for that, and the servers' release is not known well enough; %s",
 				releases, diag.Set(diag.Option("consul_version")))
 		}
-		if isAsked != release.No && (need.Level != rules.List || setting.KeyListPolicy != release.No) {
+		if isAsked != release.No && (need.Level != rules.List || cluster.KeyListPolicy != release.No) {
 			adjusted = append(adjusted, need)
 		}
 	}
@@ -102,15 +102,15 @@ func isAskedBy(server release.Range, need calls.Need) (isAsked release.Answer, r
 }
 
 // Explain judges a call.
-func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation {
+func (a *Access) Explain(cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
 	if mapping.InPrimary {
-		a = e.inPrimary(a, setting)
-	} else if other := mapping.Datacenter; other != "" && setting.Datacenter != "" && other != setting.Datacenter {
+		a = e.inPrimary(a, cluster)
+	} else if other := mapping.Datacenter; other != "" && cluster.Datacenter != "" && other != cluster.Datacenter {
 		e.WhyUnknown = diag.Textf("the call is for another datacenter; give that as %s", diag.Option("datacenter"))
 		e.Needs = nil
 	}
-	for _, need := range NeedsIn(setting, e.Needs) {
+	for _, need := range NeedsIn(cluster, e.Needs) {
 		check := a.checkNeed(need)
 		if need.Or != nil && check.Decision.Verdict() != Allowed {
 			if other := a.checkNeed(*need.Or); other.Decision.Verdict() != Denied {
@@ -121,33 +121,33 @@ func (a *Access) Explain(setting acl.Setting, mapping calls.Mapping) Explanation
 	}
 	e.Outcome = e.outcome()
 	if e.Never == "" {
-		e.Fix, e.Overrides = a.fix(e.Checks)
+		e.Fix, e.BlockingDenies = a.fix(e.Checks)
 	}
 	return e
 }
 
 // inPrimary returns the access that the token has in the datacenter that judges the call.
-func (e *Explanation) inPrimary(a *Access, setting acl.Setting) *Access {
+func (e *Explanation) inPrimary(a *Access, cluster acl.ClusterConfig) *Access {
 	switch {
-	case setting.Primary == setting.Datacenter, a.Token == nil:
-	case setting.Primary == "":
+	case cluster.Primary == cluster.Datacenter, a.Token == nil:
+	case cluster.Primary == "":
 		if !a.IsSameEverywhere() {
-			e.Assumes = setting.Datacenter + " is the primary datacenter, which judges this call"
+			e.Assumes = cluster.Datacenter + " is the primary datacenter, which judges this call"
 		}
 	case a.Token.Local:
 		e.Never = "the primary datacenter judges it, and does not know a token that is local to this one"
 	default:
-		e.JudgedIn = setting.Primary
-		setting.Datacenter = setting.Primary
-		return a.holdings.merge(setting, a.shared).borrow(a.loans)
+		e.JudgedIn = cluster.Primary
+		cluster.Datacenter = cluster.Primary
+		return a.ruleSources.merge(cluster, a.shared).borrow(a.loans)
 	}
 	return a
 }
 
 func (a *Access) checkNeed(need calls.Need) NeedCheck {
-	q := Question{need.Resource, Region{need.Name, need.Prefix}, need.Level}
+	q := Question{need.Resource, NameMatch{need.Name, need.Prefix}, need.Level}
 	if q.Resource == Intention && q.Name == "*" && q.Level == rules.Write { // it takes write on all of them
-		q.Region = Region{Prefix: true}
+		q.NameMatch = NameMatch{Prefix: true}
 	}
 	check := NeedCheck{Need: need, Question: q, cases: a.Cases(q)}
 	check.Decision, _ = FirstOf(check.cases, Denied, Unknown)
@@ -160,7 +160,7 @@ func (a *Access) checkNeed(need calls.Need) NeedCheck {
 		check.wider = a.decide(AnyName(q.Resource, q.Level))
 	}
 	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == Denied {
-		check.Decision.doubts = []doubt{{reason: need.Perhaps}}
+		check.Decision.unknowns = []unknown{{reason: need.Perhaps}}
 		check.Nowhere = false
 	}
 	return check

@@ -8,8 +8,8 @@ import (
 )
 
 // fix returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
-func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override) {
-	isListed := map[Override]bool{}
+func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
+	isListed := map[BlockingDeny]bool{}
 	for _, check := range checks {
 		if check.Wide && check.Decision.Verdict() == Denied && check.wider.Verdict() == Denied && check.wider.by == nil {
 			fix = append(fix, a.ruleFor(AnyName(check.Resource, check.Level), check.wider))
@@ -23,29 +23,29 @@ func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, overrides []Override
 			deny, source := d.Rule()
 			// A rule for intentions can stand beside a deny of the service itself.
 			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
-			override := Override{deny, source, deny.Target == rule.Target && isBeaten}
-			if deny.Denies() && !isListed[override] {
-				isListed[override] = true
-				overrides = append(overrides, override)
+			blocking := BlockingDeny{deny, source, deny.Target == rule.Target && isBeaten}
+			if deny.Denies() && !isListed[blocking] {
+				isListed[blocking] = true
+				denies = append(denies, blocking)
 			}
 		}
 	}
 	fix = rules.NewSet(fix...).Rules
-	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return a.isCovered(rule, fix) }), overrides
+	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return a.isCovered(rule, fix) }), denies
 }
 
 // ruleFor returns the rule that turns one denial within a question's region into an allow, and changes nothing else.
 func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
-	region := q.Region
+	match := q.NameMatch
 	if q.Resource == Intention && q.Name == "*" {
-		region = Region{Prefix: true}
+		match = NameMatch{Prefix: true}
 	}
-	rule := rules.Rule{Target: rules.Target{Resource: governing(q.Resource), Name: region.Name, Prefix: region.Prefix}}
+	rule := rules.Rule{Target: rules.Target{Resource: governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
 	var current rules.Rule
 	if d.by != nil {
 		current = d.by.rule
 	}
-	if region.Prefix && len(current.Name) >= len(region.Name) && d.by != nil {
+	if match.Prefix && len(current.Name) >= len(match.Name) && d.by != nil {
 		rule.Target = current.Target // a narrower rule is what denies
 	}
 	if rule.Resource == rules.Service {

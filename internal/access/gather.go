@@ -12,16 +12,16 @@ import (
 )
 
 // Of gathers a token's access. What Unread names must have been read.
-func Of(estate *acl.Estate, setting acl.Setting, token *acl.Token) *Access {
-	return holdingsOf(estate, setting, token).merge(setting, nil)
+func Of(estate *acl.Estate, cluster acl.ClusterConfig, token *acl.Token) *Access {
+	return sourcesOfToken(estate, cluster, token).merge(cluster, nil)
 }
 
 // OfRules returns the access of a token that has one policy, with these rules.
-func OfRules(text *acl.Rules, setting acl.Setting) *Access {
+func OfRules(text *acl.Rules, cluster acl.ClusterConfig) *Access {
 	policy := &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID("rules"), Name: "given"}, Rules: text}
 	estate := acl.NewEstate()
 	estate.Put(policy)
-	return Of(estate, setting, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
+	return Of(estate, cluster, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
 }
 
 // Predates reports whether a release is too old to know a resource. It then ignores
@@ -32,36 +32,36 @@ func Predates(server release.Range, resource rules.Resource) bool {
 }
 
 // merge returns the access in the setting's datacenter. shared may be nil, or else has further rules of the token.
-func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
+func (h *ruleSources) merge(cluster acl.ClusterConfig, shared *layer) *Access {
 	a := &Access{
 		Token:         h.token,
-		holdings:      h,
-		defaultAllow:  setting.DefaultAllow,
-		keyListPolicy: setting.KeyListPolicy,
+		ruleSources:   h,
+		defaultAllow:  cluster.DefaultAllow,
+		keyListPolicy: cluster.KeyListPolicy,
 		entries:       map[target]*entry{},
 		shared:        cmp.Or(shared, noLayer),
 	}
 	a.sources = slices.Clip(a.shared.sources)
-	if !setting.Staleness.IsEmpty() {
-		a.doubt("", doubt{reason: setting.Staleness})
+	if !cluster.Staleness.IsEmpty() {
+		a.addUnknown("", unknown{reason: cluster.Staleness})
 	}
-	for resource, doubts := range h.doubts {
-		a.doubt(resource, doubts...)
+	for resource, unknowns := range h.unknowns {
+		a.addUnknown(resource, unknowns...)
 	}
 	for _, ofDefaults := range []bool{false, true} {
 		for _, source := range h.sources {
 			if source.IsDefault == ofDefaults {
-				a.add(setting, source)
+				a.add(cluster, source)
 			}
 		}
 	}
 	if slices.ContainsFunc(h.sources, (*Source).hasBlocks) {
-		a.doubtMixedBlocks()
+		a.markMixedBlocks()
 	}
 
-	dependsOnRelease := func(s acl.ServiceIdentity) bool { return !slices.Contains(s.Datacenters, setting.Datacenter) }
+	dependsOnRelease := func(s acl.ServiceIdentity) bool { return !slices.Contains(s.Datacenters, cluster.Datacenter) }
 	if i := slices.IndexFunc(h.contested, dependsOnRelease); i >= 0 && h.onOlderReleases != nil {
-		a.onOlderReleases = h.onOlderReleases.merge(setting, nil)
+		a.onOlderReleases = h.onOlderReleases.merge(cluster, nil)
 		a.whyReleasesDiffer = diag.Textf("the token holds service identity %q both for all datacenters "+
 			"and for some, and releases of Consul differ on which counts; %s, or give it the same datacenters everywhere",
 			h.contested[i].Name, diag.Set(diag.Option("consul_version")))
@@ -69,28 +69,28 @@ func (h *holdings) merge(setting acl.Setting, shared *layer) *Access {
 	return a
 }
 
-func (a *Access) doubt(resource rules.Resource, doubts ...doubt) {
-	if a.doubts == nil {
-		a.doubts = map[rules.Resource][]doubt{}
+func (a *Access) addUnknown(resource rules.Resource, unknowns ...unknown) {
+	if a.unknowns == nil {
+		a.unknowns = map[rules.Resource][]unknown{}
 	}
-	a.doubts[resource] = append(a.doubts[resource], doubts...)
+	a.unknowns[resource] = append(a.unknowns[resource], unknowns...)
 }
 
 // add merges the rules of one source. Those of the namespace's defaults must come after the token's own.
-func (a *Access) add(setting acl.Setting, source *Source) {
-	doubtAbout := func(resource rules.Resource, reason diag.Text, evidence string) {
-		a.doubt(resource, doubt{reason, evidence, source.IsDefault})
+func (a *Access) add(cluster acl.ClusterConfig, source *Source) {
+	addUnknownFor := func(resource rules.Resource, reason diag.Text, evidence string) {
+		a.addUnknown(resource, unknown{reason, evidence, source.IsDefault})
 	}
 	a.datacenters = append(a.datacenters, source.datacenters...)
-	limited, here := len(source.datacenters) > 0, setting.Datacenter
+	limited, here := len(source.datacenters) > 0, cluster.Datacenter
 	switch {
 	case limited && here != "" && !slices.Contains(source.datacenters, here):
 		return
 	case source.Rules == nil:
-		doubtAbout("", diag.Textf("the rules of %s are not known", source), "")
+		addUnknownFor("", diag.Textf("the rules of %s are not known", source), "")
 		return
 	case source.isUnreadable():
-		doubtAbout("", diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text)
+		addUnknownFor("", diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text)
 		return
 	}
 
@@ -99,29 +99,29 @@ func (a *Access) add(setting acl.Setting, source *Source) {
 	for i, rule := range list {
 		switch {
 		case source.IsDefault && a.isOverruled(rule):
-		case source.Counts(setting, rule):
+		case source.Counts(cluster, rule):
 			a.mergeRule(Contribution{source, &list[i]})
-		case IsIgnored(setting, rule):
-		case standingOf(setting, rule) == mayCount:
+		case IsIgnored(cluster, rule):
+		case standingOf(cluster, rule) == mayCount:
 			reason := diag.Textf("%s has rules in a namespace or partition block", source)
-			doubtAbout(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
+			addUnknownFor(rule.Resource, reason, fmt.Sprint(rule.Scope, rule))
 		default:
 			reason := diag.Textf("%s holds only in some datacenters; %s", source, diag.Set(diag.Option("datacenter")))
-			doubtAbout(rule.Resource, reason, fmt.Sprint(source.datacenters, rule))
+			addUnknownFor(rule.Resource, reason, fmt.Sprint(source.datacenters, rule))
 		}
 	}
 }
 
 // Counts reports whether one of the source's rules is merged with the others. If it is not,
 // the servers ignore it, or else its effect is unknown.
-func (s *Source) Counts(setting acl.Setting, rule rules.Rule) bool {
-	isPlaceKnown := len(s.datacenters) == 0 || setting.Datacenter != ""
-	return isPlaceKnown && standingOf(setting, rule) == counts && !Predates(setting.Release, rule.Resource)
+func (s *Source) Counts(cluster acl.ClusterConfig, rule rules.Rule) bool {
+	isPlaceKnown := len(s.datacenters) == 0 || cluster.Datacenter != ""
+	return isPlaceKnown && standingOf(cluster, rule) == counts && !Predates(cluster.Release, rule.Resource)
 }
 
 // IsIgnored reports whether a rule is known to have no effect in a setting.
-func IsIgnored(setting acl.Setting, rule rules.Rule) bool {
-	return Predates(setting.Release, rule.Resource) || standingOf(setting, rule) == doesNotCount
+func IsIgnored(cluster acl.ClusterConfig, rule rules.Rule) bool {
+	return Predates(cluster.Release, rule.Resource) || standingOf(cluster, rule) == doesNotCount
 }
 
 func (a *Access) mergeRule(c Contribution) {
@@ -132,11 +132,11 @@ func (a *Access) mergeRule(c Contribution) {
 	e.contributions = append(e.contributions, c)
 	if !rule.IsCanonical() {
 		reason := diag.Textf("%s in %s has a level in upper case, which Consul merges wrongly", rule, source)
-		e.doubt = &doubt{reason: reason, evidence: rule.String()}
+		e.unknown = &unknown{reason: reason, evidence: rule.String()}
 		return
 	}
 	if rule.Sentinel {
-		e.doubt = &doubt{reason: diag.Textf("%s in %s has Sentinel code", rule.Target, source), evidence: rule.String()}
+		e.unknown = &unknown{reason: diag.Textf("%s in %s has Sentinel code", rule.Target, source), evidence: rule.String()}
 	}
 	if rules.Stronger(e.rule.Policy, rule.Policy) != e.rule.Policy {
 		e.rule.Policy, e.from = rule.Policy, source

@@ -65,7 +65,7 @@ func (i Indirect) For(audience diag.Audience) string {
 // because returns the way with its reason, which is a decision about a question.
 func (i Indirect) because(q Question, d Decision) Indirect {
 	i.Certain = d.Verdict() == Allowed
-	i.Reason = diag.Textf("%s is %s", Question{q.Resource, Region{Name: d.Name}, q.Level}, d.Reason())
+	i.Reason = diag.Textf("%s is %s", Question{q.Resource, NameMatch{Name: d.Name}, q.Level}, d.Reason())
 	return i
 }
 
@@ -85,14 +85,14 @@ func (i Indirect) through(q Question, mayHave func(Question) (Decision, bool)) (
 }
 
 // IndirectWays returns the ways to an access that WhoCan does not show.
-func (p *Population) IndirectWays(q Question) []Indirect {
+func (p *TokenSet) IndirectWays(q Question) []Indirect {
 	return slices.Concat(p.asAdministrator(q), p.byLogin(q), p.withoutToken(q))
 }
 
 // asAdministrator leaves out the administrators whose own rules give them all of the access.
-func (p *Population) asAdministrator(q Question) (ways []Indirect) {
+func (p *TokenSet) asAdministrator(q Question) (ways []Indirect) {
 	for _, holder := range p.administrators() {
-		_, hasException := FirstOf(Of(p.estate, p.setting, holder.Token).Cases(q), Denied)
+		_, hasException := FirstOf(Of(p.estate, p.cluster, holder.Token).Cases(q), Denied)
 		if hasException {
 			ways = append(ways, Indirect{Way: AsAdministrator, Token: holder.Token}.becauseOfAdministration(holder.Decision))
 		}
@@ -100,11 +100,11 @@ func (p *Population) asAdministrator(q Question) (ways []Indirect) {
 	return ways
 }
 
-func (p *Population) byLogin(q Question) (ways []Indirect) {
-	for _, d := range p.doors() {
+func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
+	for _, d := range p.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, login := range d.logins(p.setting.Datacenter, q.identitiesFor) {
+		for _, login := range d.logins(p.cluster.Datacenter, q.identitiesFor) {
 			if conditions, isListed := listed[login.Rule]; isListed && len(conditions) < len(login.Conditions) {
 				continue
 			}
@@ -116,7 +116,7 @@ func (p *Population) byLogin(q Question) (ways []Indirect) {
 			}
 		}
 	}
-	for _, method := range p.setting.Entrances.GlobalLogins {
+	for _, method := range p.cluster.Tokenless.GlobalLogins {
 		reason := "the access is unknown: that auth method is the primary datacenter's, and its tokens are valid here; " +
 			"ask the primary"
 		ways = append(ways, Indirect{Way: ByLogin, AuthMethod: method, Reason: diag.Plain(reason)})
@@ -125,16 +125,16 @@ func (p *Population) byLogin(q Question) (ways []Indirect) {
 }
 
 // loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
-func (p *Population) loginMayHave(login Login, q Question) (Decision, bool) {
+func (p *TokenSet) loginMayHave(login Login, q Question) (Decision, bool) {
 	if _, found := p.accessFor(q, login.Own).MayHave(q); !found {
 		return Decision{}, false
 	}
 	return p.accessFor(q, login.Token).MayHave(q)
 }
 
-func (p *Population) withoutToken(q Question) []Indirect {
+func (p *TokenSet) withoutToken(q Question) []Indirect {
 	way := Indirect{Way: WithoutToken}
-	token, err := TokenlessToken(p.estate, p.setting.Entrances)
+	token, err := TokenlessToken(p.estate, p.cluster.Tokenless)
 	if err != nil {
 		way.Reason = diag.Textf("the access is unknown: %v", err)
 		return []Indirect{way}

@@ -9,8 +9,8 @@ import (
 )
 
 // Observed returns the tokens that Infer evaluates.
-func Observed(estate *acl.Estate, setting acl.Setting) (tokens []*acl.Token) {
-	for _, observation := range setting.Observations {
+func Observed(estate *acl.Estate, cluster acl.ClusterConfig) (tokens []*acl.Token) {
+	for _, observation := range cluster.Observations {
 		if token := estate.Token(observation.TokenID); token != nil {
 			tokens = append(tokens, token)
 		}
@@ -19,31 +19,31 @@ func Observed(estate *acl.Estate, setting acl.Setting) (tokens []*acl.Token) {
 }
 
 // Infer fills in what the servers did not report, where only one value explains what was observed.
-func Infer(estate *acl.Estate, setting acl.Setting) acl.Setting {
-	for _, observation := range setting.Observations {
-		if observation.Resource != rules.Key && setting.DefaultAllow == release.Unknown {
-			setting.DefaultAllow = inferDefault(estate, setting, observation)
+func Infer(estate *acl.Estate, cluster acl.ClusterConfig) acl.ClusterConfig {
+	for _, observation := range cluster.Observations {
+		if observation.Resource != rules.Key && cluster.DefaultAllow == release.Unknown {
+			cluster.DefaultAllow = inferDefault(estate, cluster, observation)
 		}
 	}
 	// This one may depend on the default policy.
-	for _, observation := range setting.Observations {
-		if observation.Resource == rules.Key && setting.KeyListPolicy == release.Unknown {
-			setting.KeyListPolicy = inferKeyListPolicy(estate, setting, observation)
+	for _, observation := range cluster.Observations {
+		if observation.Resource == rules.Key && cluster.KeyListPolicy == release.Unknown {
+			cluster.KeyListPolicy = inferKeyListPolicy(estate, cluster, observation)
 		}
 	}
-	return setting
+	return cluster
 }
 
 // inferDefault does not know which name the call was about, so it considers them all.
-func inferDefault(estate *acl.Estate, setting acl.Setting, observation acl.Observation) release.Answer {
+func inferDefault(estate *acl.Estate, cluster acl.ClusterConfig, observation acl.Observation) release.Answer {
 	token := estate.Token(observation.TokenID)
 	if token == nil {
 		return release.Unknown
 	}
 	anyName := AnyName(observation.Resource, rules.Read)
 	explains := func(defaultAllow release.Answer) bool {
-		setting.DefaultAllow = defaultAllow
-		return slices.ContainsFunc(Of(estate, setting, token).Cases(anyName), func(d Decision) bool {
+		cluster.DefaultAllow = defaultAllow
+		return slices.ContainsFunc(Of(estate, cluster, token).Cases(anyName), func(d Decision) bool {
 			return d.Verdict() == Unknown || d.Granted == observation.Allowed
 		})
 	}
@@ -55,13 +55,13 @@ func inferDefault(estate *acl.Estate, setting acl.Setting, observation acl.Obser
 }
 
 // inferKeyListPolicy uses the fact that a server without that setting refuses no listing, and only leaves keys out.
-func inferKeyListPolicy(estate *acl.Estate, setting acl.Setting, observation acl.Observation) release.Answer {
+func inferKeyListPolicy(estate *acl.Estate, cluster acl.ClusterConfig, observation acl.Observation) release.Answer {
 	if !observation.Allowed {
 		return release.Yes
 	}
 	token := estate.Token(observation.TokenID)
-	setting.KeyListPolicy = release.Yes
-	if token != nil && Of(estate, setting, token).Decide(rules.Key, acl.ProbedKeys, rules.List).Verdict() == Denied {
+	cluster.KeyListPolicy = release.Yes
+	if token != nil && Of(estate, cluster, token).Decide(rules.Key, acl.ProbedKeys, rules.List).Verdict() == Denied {
 		return release.No
 	}
 	return release.Unknown

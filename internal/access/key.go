@@ -29,7 +29,7 @@ func (k *key) texts(list []string) {
 	}
 }
 
-func (k *key) region(r Region) {
+func (k *key) match(r NameMatch) {
 	k.text(r.Name)
 	k.flag(r.Prefix)
 }
@@ -87,7 +87,7 @@ func (k *key) place(token *acl.Token) {
 	k.flag(token != nil)
 	if token != nil {
 		k.flag(token.Local)
-		k.text(token.Elsewhere)
+		k.text(token.OtherDatacenter)
 	}
 }
 

@@ -46,9 +46,9 @@ func (m serviceMerge) mayComeFirst() []serviceRule {
 }
 
 // serviceMerges returns the merges of several rules, for the targets on which the estate's sources disagree.
-func serviceMerges(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Object) bool) []serviceMerge {
+func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) []serviceMerge {
 	counts := func(o acl.Object) bool { return mayLend == nil || mayLend(o) }
-	f := mergeFinder{estate, setting, map[sourceKey]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
+	f := mergeFinder{estate, cluster, map[sourceKey]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
 	var tokens []holderOfSources
 	candidates := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool {
 		return !mayHoldSeveral(token) || !counts(token)
@@ -57,9 +57,9 @@ func serviceMerges(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Obj
 		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
 	}
 	var methods [][]holderOfSources
-	for _, d := range localDoors(estate) {
+	for _, d := range localBindings(estate) {
 		var logins []holderOfSources
-		for _, login := range d.lendingLogins(setting.Datacenter) {
+		for _, login := range d.lendingLogins(cluster.Datacenter) {
 			if counts(login.Rule) {
 				logins = append(logins, holderOfSources{login: &login, sources: f.sourcesOf(login.Token)})
 			}
@@ -80,7 +80,7 @@ func serviceMerges(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Obj
 func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
-func (d door) lendingLogins(datacenter string) []Login {
+func (d methodBindings) lendingLogins(datacenter string) []Login {
 	var identities []string
 	for _, login := range d.logins(datacenter, func(string) []string { return nil }) {
 		identities = append(identities, restrictedIdentities(d.estate, login.Own)...)
@@ -105,7 +105,7 @@ func (h holderOfSources) String() string {
 
 type mergeFinder struct {
 	estate  *acl.Estate
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	// rulesOf has the service rules of each source that somebody holds.
 	rulesOf map[sourceKey]map[rules.Target]rules.Rule
 	merges  []serviceMerge
@@ -115,28 +115,28 @@ type mergeFinder struct {
 
 // sourcesOf returns those that may count in the datacenter, and notes their rules.
 func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
-	h := holdingsOf(f.estate, f.setting, token)
+	h := sourcesOfToken(f.estate, f.cluster, token)
 	all := h.sources
 	if h.onOlderReleases != nil {
 		all = slices.Concat(all, h.onOlderReleases.sources)
 	}
 	for _, source := range all {
 		// A namespace's defaults are merged apart from the token's own rules.
-		if source.IsDefault || source.isUnreadable() || !source.mayHoldIn(f.setting.Datacenter) {
+		if source.IsDefault || source.isUnreadable() || !source.mayHoldIn(f.cluster.Datacenter) {
 			continue
 		}
 		sources = append(sources, source)
 		if f.rulesOf[source.key()] == nil {
-			f.rulesOf[source.key()] = serviceRulesOf(source, f.setting)
+			f.rulesOf[source.key()] = serviceRulesOf(source, f.cluster)
 		}
 	}
 	return sources
 }
 
-func serviceRulesOf(source *Source, setting acl.Setting) map[rules.Target]rules.Rule {
+func serviceRulesOf(source *Source, cluster acl.ClusterConfig) map[rules.Target]rules.Rule {
 	byTarget := map[rules.Target]rules.Rule{}
 	for _, rule := range source.Rules.Set().Rules {
-		if rule.Resource == rules.Service && rule.IsCanonical() && !IsIgnored(setting, rule) {
+		if rule.Resource == rules.Service && rule.IsCanonical() && !IsIgnored(cluster, rule) {
 			target := rules.Target{Resource: rules.Service, Name: rule.Name, Prefix: rule.Prefix}
 			byTarget[target] = joined(rules.Rule{Target: target}, joined(byTarget[target], rule))
 		}
@@ -185,36 +185,36 @@ func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Sou
 // addMergesOfLogins takes the logins to one auth method. It also tries those that meet the selectors of two rules.
 // A third rule could only bring a level that one of the pairs has too.
 func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
-	type holding struct {
+	type holder struct {
 		*Login
 		selector acl.Selector
 		sources  []*Source
 	}
-	byTarget := map[rules.Target]map[rules.Rule][]holding{}
+	byTarget := map[rules.Target]map[rules.Rule][]holder{}
 	for _, h := range logins {
 		f.addMergesOf(h)
-		selector := acl.ParseSelector(h.login.trait.selector)
+		selector := acl.ParseSelector(h.login.condition.selector)
 		for target, sources := range f.sourcesByTarget(h.sources) {
 			var levels rules.Rule
 			for _, source := range sources {
 				levels = joined(levels, f.rulesOf[source.key()][target])
 			}
 			if byTarget[target] == nil {
-				byTarget[target] = map[rules.Rule][]holding{}
+				byTarget[target] = map[rules.Rule][]holder{}
 			}
-			byTarget[target][levels] = append(byTarget[target][levels], holding{h.login, selector, sources})
+			byTarget[target][levels] = append(byTarget[target][levels], holder{h.login, selector, sources})
 		}
 	}
 	byLevels := func(a, b rules.Rule) int {
 		return cmp.Or(cmp.Compare(a.Policy, b.Policy), cmp.Compare(a.Intentions, b.Intentions))
 	}
 	for _, target := range slices.SortedFunc(maps.Keys(byTarget), rules.Target.Compare) {
-		var others []holding // those with other levels
+		var others []holder // those with other levels
 		for _, levels := range slices.SortedFunc(maps.Keys(byTarget[target]), byLevels) {
 			for _, a := range byTarget[target][levels] {
 				for _, b := range others {
-					if !a.trait.excludes(b.trait) && !a.selector.Excludes(b.selector) {
-						both := Login{Rule: a.Rule, Conditions: login{a.trait, b.trait}.conditions()}
+					if !a.condition.excludes(b.condition) && !a.selector.Excludes(b.selector) {
+						both := Login{Rule: a.Rule, Conditions: conditionSet{a.condition, b.condition}.describe()}
 						f.add(holderOfSources{login: &both}, target, slices.Concat(a.sources, b.sources))
 					}
 				}
@@ -230,7 +230,7 @@ func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMe
 	for _, source := range sources {
 		if rule, hasRule := f.rulesOf[source.key()][target]; hasRule && !isListed[source.key()] {
 			isListed[source.key()] = true
-			m.parts = append(m.parts, serviceRule{source, rule, source.Counts(f.setting, rule) && !source.hasBlocks()})
+			m.parts = append(m.parts, serviceRule{source, rule, source.Counts(f.cluster, rule) && !source.hasBlocks()})
 		}
 	}
 	return m
@@ -239,7 +239,7 @@ func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMe
 func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*Source) {
 	m := f.merge(target, sources)
 	var k key
-	k.region(targetOf(target).Region)
+	k.match(targetOf(target).NameMatch)
 	for _, part := range m.parts {
 		k.texts([]string{string(part.source.Kind), part.source.key().id})
 		k.flag(part.isCertain)
@@ -263,7 +263,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	for _, alike := range Classes(tokens, LinksOf) {
 		groups = append(groups, alike[:1])
 	}
-	for _, d := range localDoors(estate) {
+	for _, d := range localBindings(estate) {
 		var logins []*acl.Token
 		for _, login := range d.lendingLogins("") {
 			logins = append(logins, login.Own)
@@ -275,7 +275,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	isShared := map[sourceKey]bool{}
 	sharedBy := func(group []*acl.Token) (keys []sourceKey) {
 		for _, token := range group {
-			for _, source := range holdingsOf(estate, acl.Setting{}, token).sources {
+			for _, source := range sourcesOfToken(estate, acl.ClusterConfig{}, token).sources {
 				if _, isKnown := isShared[source.key()]; !isKnown {
 					isShared[source.key()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
 				}

@@ -14,20 +14,20 @@ import (
 
 // Limit is the most that some objects may grant, in any datacenter.
 type Limit struct {
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	atMost  *Access
 	loans   Loans
 }
 
 // NewLimit leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
 // It counts a listing as more than a read, because the servers may come to do so.
-func NewLimit(atMost *acl.Rules, setting acl.Setting) Limit {
-	setting.DefaultAllow = release.No
-	setting.KeyListPolicy = release.Yes
-	setting.Namespace = acl.NamespaceDefaults{}
-	setting.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
-	setting.Datacenter = cmp.Or(setting.Datacenter, OtherDatacenters)
-	return Limit{setting: setting, atMost: OfRules(atMost, setting)}
+func NewLimit(atMost *acl.Rules, cluster acl.ClusterConfig) Limit {
+	cluster.DefaultAllow = release.No
+	cluster.KeyListPolicy = release.Yes
+	cluster.Namespace = acl.NamespaceDefaults{}
+	cluster.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
+	cluster.Datacenter = cmp.Or(cluster.Datacenter, OtherDatacenters)
+	return Limit{cluster: cluster, atMost: OfRules(atMost, cluster)}
 }
 
 // With returns a limit that also counts what a token can borrow.
@@ -58,14 +58,14 @@ func (b Breach) For(audience diag.Audience) string {
 
 // Breach returns an example, if the token exceeds the limit. It prefers one that is certain.
 func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found bool) {
-	moment := At(objects, l.setting, token)
-	datacenters := []string{l.setting.Datacenter}
-	named := moment.Access().datacenters
+	state := At(objects, l.cluster, token)
+	datacenters := []string{l.cluster.Datacenter}
+	named := state.Access().datacenters
 	if len(named) > 0 {
 		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
 	}
 	for _, datacenter := range datacenters {
-		for other := range l.breachesOf(moment.in(datacenter).borrow(l.loans)) {
+		for other := range l.breachesOf(state.in(datacenter).borrow(l.loans)) {
 			if len(named) > 0 {
 				other.Datacenter = datacenter
 			}
@@ -84,13 +84,13 @@ func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found b
 func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 	return func(yield func(Breach) bool) {
 		for _, resource := range Resources {
-			list := []Region{{}}
+			list := []NameMatch{{}}
 			if IsNamed(resource) {
-				list = regions(governing(resource), "", a, l.atMost)
+				list = boundaries(governing(resource), "", a, l.atMost)
 			}
 			for _, level := range slices.Backward(Levels(resource)) {
-				for _, region := range list {
-					if breach, found := l.compare(a, Question{resource, region, level}); found && !yield(breach) {
+				for _, match := range list {
+					if breach, found := l.compare(a, Question{resource, match, level}); found && !yield(breach) {
 						return
 					}
 				}
@@ -100,12 +100,12 @@ func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 }
 
 func (l Limit) compare(a *Access, q Question) (Breach, bool) {
-	d := a.withAllDoubts(a.decide(q))
-	if d.Verdict() == Denied || l.atMost.withAllDoubts(l.atMost.decide(q)).Verdict() == Allowed {
+	d := a.withAllUnknowns(a.decide(q))
+	if d.Verdict() == Denied || l.atMost.withAllUnknowns(l.atMost.decide(q)).Verdict() == Allowed {
 		return Breach{}, false
 	}
 	if q.Prefix {
-		q.Region = Region{Name: example(governing(q.Resource), q.Region, a, l.atMost)}
+		q.NameMatch = NameMatch{Name: example(governing(q.Resource), q.NameMatch, a, l.atMost)}
 	}
 	return Breach{Question: q, Decision: d}, true
 }
@@ -113,8 +113,8 @@ func (l Limit) compare(a *Access, q Question) (Breach, bool) {
 // Logins returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
 func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
 	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
-	alone := door{estate: estate, rules: []*acl.BindingRule{rule}}
-	logins := alone.logins(l.setting.Datacenter, l.identitiesFor)
+	alone := methodBindings{estate: estate, rules: []*acl.BindingRule{rule}}
+	logins := alone.logins(l.cluster.Datacenter, l.identitiesFor)
 	// Those that have a name come first, because they make the better example.
 	slices.SortStableFunc(logins, func(a, b Login) int { return len(b.Conditions) - len(a.Conditions) })
 	return logins
@@ -125,8 +125,8 @@ func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
 func (l Limit) identitiesFor(pattern string) (names []string) {
 	var open []string
 	for _, resource := range []rules.Resource{rules.Service, rules.Node} {
-		for _, region := range regions(resource, "", l.atMost) {
-			open = append(open, Question{Resource: resource, Region: region}.identitiesFor(pattern)...)
+		for _, match := range boundaries(resource, "", l.atMost) {
+			open = append(open, Question{Resource: resource, NameMatch: match}.identitiesFor(pattern)...)
 		}
 	}
 	for _, name := range acl.Sorted(slices.Concat(open, []string{pattern})) {

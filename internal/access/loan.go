@@ -25,8 +25,8 @@ type Loan struct {
 	Lender string
 }
 
-func (l Loan) doubt() doubt {
-	return doubt{evidence: l.Becomes.String(), reason: diag.Textf("after a request by %s, a fault in Consul's cache can "+
+func (l Loan) unknown() unknown {
+	return unknown{evidence: l.Becomes.String(), reason: diag.Textf("after a request by %s, a fault in Consul's cache can "+
 		"turn %s in %s into %s for its other holders; %s", l.Lender, l.Rule, l.Source.Title(), l.Becomes, l.cure())}
 }
 
@@ -65,8 +65,8 @@ func (s *Source) key() sourceKey {
 
 // NewLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
 // been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
-func NewLoans(estate *acl.Estate, setting acl.Setting, mayLend func(acl.Object) bool) Loans {
-	merges := serviceMerges(estate, setting, mayLend)
+func NewLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) Loans {
+	merges := serviceMerges(estate, cluster, mayLend)
 	type cachedRule struct {
 		source sourceKey
 		target rules.Target
@@ -139,37 +139,37 @@ func (e Expectation) DependsOnLenders() bool {
 }
 
 // NewlyLent returns what the tokens and logins of one estate can borrow in another, and could not have before.
-func NewlyLent(before, after *acl.Estate, setting acl.Setting) (ofTokens []Change, ofLogins []LoginChange) {
-	is := NewLoans(after, setting, nil)
-	if len(is.list) == 0 {
+func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens []Change, ofLogins []LoginChange) {
+	desired := NewLoans(after, cluster, nil)
+	if len(desired.list) == 0 {
 		return nil, nil
 	}
-	was := NewLoans(before, setting, nil)
-	earlier, later := NewEvaluator(before, setting), NewEvaluator(after, setting)
-	newlyLent := func(from, to *acl.Token) (shifts []Shift) {
-		for _, e := range later.Of(to).borrow(is).borrowing() {
-			shifts = append(shifts, e.lentBeyond(earlier.Of(from).borrow(was))...)
+	existing := NewLoans(before, cluster, nil)
+	earlier, later := NewEvaluator(before, cluster), NewEvaluator(after, cluster)
+	newlyLent := func(from, to *acl.Token) (deltas []Delta) {
+		for _, e := range later.Of(to).borrow(desired).borrowing() {
+			deltas = append(deltas, e.lentBeyond(earlier.Of(from).borrow(existing))...)
 		}
-		return shifts
+		return deltas
 	}
 
 	var changes Collector
 	staying := slices.DeleteFunc(acl.Here[*acl.Token](after), func(t *acl.Token) bool { return before.Token(t.ID) == nil })
 	linksAtBothEnds := func(token *acl.Token) [2]Links { return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(token)} }
 	for _, alike := range Classes(staying, linksAtBothEnds) {
-		for _, shift := range newlyLent(before.Token(alike[0].ID), alike[0]) {
-			changes.Add(shift, alike...)
+		for _, delta := range newlyLent(before.Token(alike[0].ID), alike[0]) {
+			changes.Add(delta, alike...)
 		}
 	}
 
 	var logins grouping[LoginChange]
-	earlierDoors := doorsOf(before)
-	for _, l := range LoginsOf(after, setting.Datacenter) {
+	earlierMethods := bindingsByMethod(before)
+	for _, l := range LoginsOf(after, cluster.Datacenter) {
 		method := l.Rule.AuthMethod
-		from := earlierDoors[doorKey{name: strings.ToLower(method)}].tokenFor(login{l.trait}, setting.Datacenter)
-		for _, shift := range newlyLent(from, l.Token) {
-			key := groupKey{LoginKey(method, l.Conditions) + shift.Key(), shift.Reason}
-			logins.add(key, LoginChange{shift, method, l.Conditions})
+		from := earlierMethods[methodKey{name: strings.ToLower(method)}].tokenFor(conditionSet{l.condition}, cluster.Datacenter)
+		for _, delta := range newlyLent(from, l.Token) {
+			key := groupKey{LoginKey(method, l.Conditions) + delta.Key(), delta.Reason}
+			logins.add(key, LoginChange{delta, method, l.Conditions})
 		}
 	}
 	return changes.Changes(), logins.values()
@@ -183,23 +183,23 @@ func (a *Access) borrowing() []*entry {
 }
 
 // lentBeyond returns what only loans give for an entry's names, and another access denies.
-func (e *entry) lentBeyond(other *Access) (shifts []Shift) {
-	region := targetOf(e.rule.Target).Region
+func (e *entry) lentBeyond(other *Access) (deltas []Delta) {
+	match := targetOf(e.rule.Target).NameMatch
 	for _, resource := range []rules.Resource{rules.Service, Intention} {
 		for _, level := range Levels(resource) {
 			loan, isLent := e.loanFor(resource, level)
-			if isLent && !e.grants(resource, level) && other.decide(Question{resource, region, level}).Verdict() == Denied {
-				shifts = append(shifts, Shift{
-					Direction: Unsure, Levels: []rules.Level{level}, Resource: resource, Region: region, Reason: loan.doubt().reason,
+			if isLent && !e.grants(resource, level) && other.decide(Question{resource, match, level}).Verdict() == Denied {
+				deltas = append(deltas, Delta{
+					Direction: Unsure, Levels: []rules.Level{level}, Resource: resource, NameMatch: match, Reason: loan.unknown().reason,
 				})
 			}
 		}
 	}
-	return shifts
+	return deltas
 }
 
 // Reach reports whether any of the loans is of a source that a token has.
 func (l Loans) Reach(objects Objects, token *acl.Token) bool {
 	isLent := func(source *Source) bool { return len(l.bySource[source.key()]) > 0 }
-	return len(l.list) > 0 && slices.ContainsFunc(holdingsOf(objects, acl.Setting{}, token).sources, isLent)
+	return len(l.list) > 0 && slices.ContainsFunc(sourcesOfToken(objects, acl.ClusterConfig{}, token).sources, isLent)
 }

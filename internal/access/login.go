@@ -14,50 +14,50 @@ import (
 
 // This file works out which token a login would get from the binding rules.
 
-// door is an auth method in one estate, which is all that its logins depend on.
-type door struct {
+// methodBindings is an auth method in one estate, which is all that its logins depend on.
+type methodBindings struct {
 	estate *acl.Estate
 	// method is nil if there is none, or if it is in another datacenter.
 	method *acl.AuthMethod
 	rules  []*acl.BindingRule
 }
 
-// doorKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
-type doorKey struct{ elsewhere, name string }
+// methodKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
+type methodKey struct{ otherDatacenter, name string }
 
-func doorsOf(estate *acl.Estate) map[doorKey]door {
-	doors := map[doorKey]door{}
+func bindingsByMethod(estate *acl.Estate) map[methodKey]methodBindings {
+	methods := map[methodKey]methodBindings{}
 	for _, rule := range acl.All[*acl.BindingRule](estate) {
-		key := doorKey{rule.Elsewhere, strings.ToLower(rule.AuthMethod)}
-		d := doors[key]
+		key := methodKey{rule.OtherDatacenter, strings.ToLower(rule.AuthMethod)}
+		d := methods[key]
 		d.estate = estate
 		d.rules = append(d.rules, rule)
-		if rule.Elsewhere == "" {
+		if rule.OtherDatacenter == "" {
 			d.method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
 		}
-		doors[key] = d
+		methods[key] = d
 	}
-	return doors
+	return methods
 }
 
-// trait is one thing that can be true of a login. It matches a selector, and perhaps
+// loginCondition is one thing that can be true of a login. It matches a selector, and perhaps
 // its attributes also turn a pattern, which is a bind name such as ${value.team}, into a certain name.
-type trait struct{ selector, pattern, name string }
+type loginCondition struct{ selector, pattern, name string }
 
 // excludes is true for two names of one pattern, since a login gives a pattern only one.
-func (t trait) excludes(other trait) bool {
+func (t loginCondition) excludes(other loginCondition) bool {
 	return t.pattern != "" && t.pattern == other.pattern && t.name != other.name
 }
 
-// login is a kind of login, which has these traits and no others. Every login matches the empty selector.
-type login []trait
+// conditionSet is a kind of login, which has these traits and no others. Every login matches the empty selector.
+type conditionSet []loginCondition
 
-func (l login) matches(selector string) bool {
-	return selector == "" || slices.ContainsFunc(l, func(t trait) bool { return t.selector == selector })
+func (l conditionSet) matches(selector string) bool {
+	return selector == "" || slices.ContainsFunc(l, func(t loginCondition) bool { return t.selector == selector })
 }
 
 // resolve returns the name that a pattern has for the login. Where that is open, the pattern stands for itself.
-func (l login) resolve(pattern string) string {
+func (l conditionSet) resolve(pattern string) string {
 	for _, t := range l {
 		if t.pattern != "" && t.pattern == pattern {
 			return t.name
@@ -66,8 +66,8 @@ func (l login) resolve(pattern string) string {
 	return pattern
 }
 
-// conditions describes the traits to a reader.
-func (l login) conditions() []string {
+// describe describes the traits to a reader.
+func (l conditionSet) describe() []string {
 	var selectors, names []string
 	for _, t := range l {
 		if t.selector != "" {
@@ -107,12 +107,12 @@ func DescribeConditions(conditions []string) string {
 }
 
 // tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
-func (d door) tokenFor(l login, datacenter string) *acl.Token {
+func (d methodBindings) tokenFor(l conditionSet, datacenter string) *acl.Token {
 	token := &acl.Token{Local: d.method == nil || d.method.TokenLocality != "global"}
 	for _, rule := range d.rules {
 		if l.matches(selectorOf(rule)) {
-			token.Elsewhere = rule.Elsewhere
-			d.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.Elsewhere, datacenter))
+			token.OtherDatacenter = rule.OtherDatacenter
+			d.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.OtherDatacenter, datacenter))
 		}
 	}
 	if token.Count() == 0 {
@@ -121,7 +121,7 @@ func (d door) tokenFor(l login, datacenter string) *acl.Token {
 	return token
 }
 
-func (d door) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
+func (d methodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
 	linkTo := func(kind acl.Kind) []acl.Link {
 		if found := d.estate.Named(kind, name); found != nil {
 			return []acl.Link{{ID: found.Base().ID, Name: found.Base().Name}}
@@ -161,21 +161,21 @@ var (
 	outermostAttribute = regexp.MustCompile(`(?s)\$\{.*\}`)
 )
 
-// traits lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
-func (d door) traits(identities []string) []trait {
-	var traits []trait
+// conditions lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
+func (d methodBindings) conditions(identities []string) []loginCondition {
+	var conditions []loginCondition
 	for _, rule := range d.rules {
-		traits = append(traits, d.traitsOf(rule, identities)...)
+		conditions = append(conditions, d.conditionsOf(rule, identities)...)
 	}
-	return traits
+	return conditions
 }
 
-// traitsOf gives a rule's selector, and then each name that its pattern can spell.
-func (d door) traitsOf(rule *acl.BindingRule, identities []string) []trait {
+// conditionsOf gives a rule's selector, and then each name that its pattern can spell.
+func (d methodBindings) conditionsOf(rule *acl.BindingRule, identities []string) []loginCondition {
 	selector, pattern := selectorOf(rule), patternOf(rule)
-	traits := []trait{{selector: selector}}
+	conditions := []loginCondition{{selector: selector}}
 	if !attribute.MatchString(pattern) {
-		return traits
+		return conditions
 	}
 	names := identities
 	switch rule.BindType {
@@ -185,9 +185,9 @@ func (d door) traitsOf(rule *acl.BindingRule, identities []string) []trait {
 		names = namesOf(acl.All[*acl.Policy](d.estate))
 	}
 	for _, name := range spelledBy(pattern, names) {
-		traits = append(traits, trait{selector, pattern, name})
+		conditions = append(conditions, loginCondition{selector, pattern, name})
 	}
-	return traits
+	return conditions
 }
 
 func namesOf[T acl.Object](objects []T) []string {
@@ -198,8 +198,8 @@ func namesOf[T acl.Object](objects []T) []string {
 	return names
 }
 
-// Spelling returns a regular expression for what attributes can turn a bind name into, if that has any.
-func Spelling(pattern string) (expression string, hasAttributes bool) {
+// BindNamePattern returns a regular expression for what attributes can turn a bind name into, if that has any.
+func BindNamePattern(pattern string) (expression string, hasAttributes bool) {
 	literals := attribute.Split(pattern, -1)
 	if strings.Contains(strings.Join(literals, ""), "}") { // one expression is inside another
 		literals = outermostAttribute.Split(pattern, -1)
@@ -212,8 +212,8 @@ func Spelling(pattern string) (expression string, hasAttributes bool) {
 
 // spelledBy returns the names that some attributes would turn a pattern into.
 func spelledBy(pattern string, names []string) []string {
-	spelling, _ := Spelling(pattern)
-	expression := regexp.MustCompile("(?is)" + spelling)
+	source, _ := BindNamePattern(pattern)
+	expression := regexp.MustCompile("(?is)" + source)
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
 }
 

@@ -12,7 +12,7 @@ import (
 
 // LoginChange is a Shift for the tokens that future logins get.
 type LoginChange struct {
-	Shift
+	Delta
 	AuthMethod string
 	// Conditions say which logins it is about. Without any, it is about all of them.
 	Conditions []string
@@ -35,85 +35,85 @@ const maxLogins = 5000
 // deciding rule before, and one that brings it afterwards. Logins with up to two traits therefore show every change.
 type Logins struct {
 	before, after *acl.Estate
-	doors         []doorChange
+	methods       []methodChange
 }
 
-// doorChange is one auth method, before and after.
-type doorChange struct {
-	name    string
-	was, is door
-	cases   []*loginCase
-	// doubts say why the cases may not show every change.
-	doubts []string
+// methodChange is one auth method, before and after.
+type methodChange struct {
+	name              string
+	existing, desired methodBindings
+	cases             []*loginCase
+	// unknowns say why the cases may not show every change.
+	unknowns []string
 }
 
 // loginCase is a kind of login with its token in each estate.
 type loginCase struct {
-	login
-	was, is *acl.Token
-	touched bool
+	conditionSet
+	existing, desired *acl.Token
+	touched           bool
 	// simpler are the cases with fewer of these traits. What shifts for them is not repeated.
 	simpler []*loginCase
 }
 
 // TouchedLogins finds the logins that depend on an object that two estates do not share.
 // It finds more once the policies of their tokens have been read.
-func TouchedLogins(before, after *acl.Estate, setting acl.Setting) Logins {
+func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) Logins {
 	logins := Logins{before: before, after: after}
-	was, is := doorsOf(before), doorsOf(after)
-	all := maps.Clone(was)
-	maps.Copy(all, is)
-	byName := func(a, b doorKey) int {
-		return cmp.Or(cmp.Compare(a.elsewhere, b.elsewhere), cmp.Compare(a.name, b.name))
+	existing, desired := bindingsByMethod(before), bindingsByMethod(after)
+	all := maps.Clone(existing)
+	maps.Copy(all, desired)
+	byName := func(a, b methodKey) int {
+		return cmp.Or(cmp.Compare(a.otherDatacenter, b.otherDatacenter), cmp.Compare(a.name, b.name))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
-		d := doorChange{name: all[key].rules[0].AuthMethod, was: was[key], is: is[key]}
-		d.was.estate, d.is.estate = before, after
-		if d.was.method == nil && d.is.method != nil {
-			d.was.rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
+		d := methodChange{name: all[key].rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
+		d.existing.estate, d.desired.estate = before, after
+		if d.existing.method == nil && d.desired.method != nil {
+			d.existing.rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
 		}
 		d.checkMethod()
-		d.findCases(setting)
-		logins.doors = append(logins.doors, d)
+		d.findCases(cluster)
+		logins.methods = append(logins.methods, d)
 	}
 	return logins
 }
 
 // checkMethod notes the changes of the auth method itself that can let more logins in, or further.
-func (d *doorChange) checkMethod() {
-	was, is := d.was.method, d.is.method
-	if was == nil || is == nil || was == is {
+func (d *methodChange) checkMethod() {
+	existing, desired := d.existing.method, d.desired.method
+	if existing == nil || desired == nil || existing == desired {
 		return
 	}
-	if !was.Config.Masked().Equal(is.Config.Masked()) {
-		d.doubts = append(d.doubts, "its config changes, which decides who can log in and with which attributes")
+	if !existing.Config.Masked().Equal(desired.Config.Masked()) {
+		d.unknowns = append(d.unknowns, "its config changes, which decides who can log in and with which attributes")
 	}
-	if !slices.Equal(was.NamespaceRules, is.NamespaceRules) {
-		d.doubts = append(d.doubts, "its namespace_rules change, which decide whose binding rules a login gets")
+	if !slices.Equal(existing.NamespaceRules, desired.NamespaceRules) {
+		d.unknowns = append(d.unknowns, "its namespace_rules change, which decide whose binding rules a login gets")
 	}
-	if was.TokenLocality != "global" && is.TokenLocality == "global" {
-		d.doubts = append(d.doubts, "its tokens become valid in every datacenter")
+	if existing.TokenLocality != "global" && desired.TokenLocality == "global" {
+		d.unknowns = append(d.unknowns, "its tokens become valid in every datacenter")
 	}
 }
 
-func (d *doorChange) newCase(setting acl.Setting, l login, simpler ...*loginCase) *loginCase {
-	c := &loginCase{login: l, simpler: simpler}
-	c.was, c.is = d.was.tokenFor(l, setting.Datacenter), d.is.tokenFor(l, setting.Datacenter)
-	c.touched = LinksOf(c.was) != LinksOf(c.is) ||
-		c.was != nil && !slices.Equal(Reach(d.was.estate, setting, c.was)[1:], Reach(d.is.estate, setting, c.is)[1:])
+func (d *methodChange) newCase(cluster acl.ClusterConfig, l conditionSet, simpler ...*loginCase) *loginCase {
+	c := &loginCase{conditionSet: l, simpler: simpler}
+	c.existing, c.desired = d.existing.tokenFor(l, cluster.Datacenter), d.desired.tokenFor(l, cluster.Datacenter)
+	c.touched = LinksOf(c.existing) != LinksOf(c.desired) ||
+		c.existing != nil && !slices.Equal(Reach(d.existing.estate, cluster, c.existing)[1:], Reach(d.desired.estate, cluster, c.desired)[1:])
 	return c
 }
 
-func (d *doorChange) findCases(setting acl.Setting) {
-	plain := d.newCase(setting, nil)
-	singles := d.singleCases(setting, plain, nil)
+func (d *methodChange) findCases(cluster acl.ClusterConfig) {
+	plain := d.newCase(cluster, nil)
+	singles := d.singleCases(cluster, plain, nil)
 	var identities []string
 	for _, c := range append(singles, plain) {
-		identities = append(identities, restrictedIdentities(d.was.estate, c.was)...)
-		identities = append(identities, restrictedIdentities(d.is.estate, c.is)...)
+		identities = append(identities, restrictedIdentities(d.existing.estate, c.existing)...)
+		identities = append(identities, restrictedIdentities(d.desired.estate, c.desired)...)
 	}
 	if len(identities) > 0 {
-		singles = d.singleCases(setting, plain, acl.Sorted(identities))
+		singles = d.singleCases(cluster, plain, acl.Sorted(identities))
 	}
 
 	d.cases = slices.DeleteFunc(append([]*loginCase{plain}, singles...), func(c *loginCase) bool { return !c.touched })
@@ -123,23 +123,23 @@ func (d *doorChange) findCases(setting acl.Setting) {
 				continue
 			}
 			if len(d.cases) >= maxLogins {
-				d.doubts = append(d.doubts, "its binding rules combine in too many ways to compare them all")
+				d.unknowns = append(d.unknowns, "its binding rules combine in too many ways to compare them all")
 				return
 			}
-			d.cases = append(d.cases, d.newCase(setting, slices.Concat(b.login, a.login), plain, a, b))
+			d.cases = append(d.cases, d.newCase(cluster, slices.Concat(b.conditionSet, a.conditionSet), plain, a, b))
 		}
 	}
 }
 
-func (d *doorChange) singleCases(setting acl.Setting, plain *loginCase, identities []string) []*loginCase {
+func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, identities []string) []*loginCase {
 	var singles []*loginCase
-	known := map[trait]*loginCase{{}: plain}
-	for _, t := range slices.Concat(d.was.traits(identities), d.is.traits(identities)) {
+	known := map[loginCondition]*loginCase{{}: plain}
+	for _, t := range slices.Concat(d.existing.conditions(identities), d.desired.conditions(identities)) {
 		if known[t] != nil {
 			continue
 		}
 		// A rule's selector comes before the names of its pattern, so that case is known by now.
-		known[t] = d.newCase(setting, login{t}, cmp.Or(known[trait{selector: t.selector}], plain))
+		known[t] = d.newCase(cluster, conditionSet{t}, cmp.Or(known[loginCondition{selector: t.selector}], plain))
 		singles = append(singles, known[t])
 	}
 	return singles
@@ -147,9 +147,9 @@ func (d *doorChange) singleCases(setting acl.Setting, plain *loginCase, identiti
 
 // mayInteract reports whether a login with the traits of two cases can show a change that neither shows alone.
 func mayInteract(a, b *loginCase) bool {
-	x, y := a.login[0], b.login[0]
+	x, y := a.conditionSet[0], b.conditionSet[0]
 	switch {
-	case !a.touched && !b.touched, a.was == nil && b.was == nil, a.is == nil && b.is == nil:
+	case !a.touched && !b.touched, a.existing == nil && b.existing == nil, a.desired == nil && b.desired == nil:
 		return false
 	case x.pattern != "" && x.pattern == y.pattern:
 		return x.name == y.name // one login gives a pattern only one name
@@ -160,8 +160,8 @@ func mayInteract(a, b *loginCase) bool {
 // Unread returns the auth methods that Diff depends on, and that have only been listed.
 // The lists of old releases do not show in which datacenters the token of a login is valid.
 func (l Logins) Unread() (methods []acl.Object) {
-	for _, d := range l.doors {
-		if method := d.was.method; method != nil && method.Partial && len(d.cases) > 0 {
+	for _, d := range l.methods {
+		if method := d.existing.method; method != nil && method.IsListEntry && len(d.cases) > 0 {
 			methods = append(methods, method)
 		}
 	}
@@ -169,44 +169,44 @@ func (l Logins) Unread() (methods []acl.Object) {
 }
 
 // Tokens returns the tokens that Diff evaluates in each estate. Unread must name nothing for them.
-func (l Logins) Tokens() (was, is []*acl.Token) {
+func (l Logins) Tokens() (existing, desired []*acl.Token) {
 	seen := map[*loginCase]bool{}
-	for _, d := range l.doors {
+	for _, d := range l.methods {
 		for _, c := range d.cases {
 			for _, needed := range append([]*loginCase{c}, c.simpler...) {
 				if !seen[needed] {
-					was, is = append(was, needed.was), append(is, needed.is)
+					existing, desired = append(existing, needed.existing), append(desired, needed.desired)
 				}
 				seen[needed] = true
 			}
 		}
 	}
 	isNil := func(token *acl.Token) bool { return token == nil }
-	return slices.DeleteFunc(was, isNil), slices.DeleteFunc(is, isNil)
+	return slices.DeleteFunc(existing, isNil), slices.DeleteFunc(desired, isNil)
 }
 
 // Diff returns where the logins gain or lose access.
-func (l Logins) Diff(setting acl.Setting) []LoginChange {
+func (l Logins) Diff(cluster acl.ClusterConfig) []LoginChange {
 	var changes []LoginChange
 	known := map[*loginCase]transition{}
 	transitionOf := func(c *loginCase) transition {
 		if _, isKnown := known[c]; !isKnown {
-			known[c] = transition{At(l.before, setting, c.was), At(l.after, setting, c.is)}
+			known[c] = transition{At(l.before, cluster, c.existing), At(l.after, cluster, c.desired)}
 		}
 		return known[c]
 	}
-	for _, d := range l.doors {
-		for _, reason := range d.doubts {
-			shift := Shift{Direction: Unsure, Reason: diag.Plain(reason)}
-			changes = append(changes, LoginChange{Shift: shift, AuthMethod: d.name})
+	for _, d := range l.methods {
+		for _, reason := range d.unknowns {
+			delta := Delta{Direction: Unsure, Reason: diag.Plain(reason)}
+			changes = append(changes, LoginChange{Delta: delta, AuthMethod: d.name})
 		}
 		for _, c := range d.cases {
 			var simpler []transition
 			for _, other := range c.simpler {
 				simpler = append(simpler, transitionOf(other))
 			}
-			for _, shift := range transitionOf(c).shifts(simpler...) {
-				changes = append(changes, LoginChange{shift, d.name, c.conditions()})
+			for _, delta := range transitionOf(c).deltas(simpler...) {
+				changes = append(changes, LoginChange{delta, d.name, c.describe()})
 			}
 		}
 	}
@@ -217,24 +217,24 @@ func (l Logins) Diff(setting acl.Setting) []LoginChange {
 // BindsOutside, if anything changes for the logins of its auth method: what it binds may merge with any other rule.
 func (l Logins) Outside(anyName bool) []LoginChange {
 	var changes grouping[LoginChange]
-	for _, d := range l.doors {
-		if len(d.cases) == 0 && slices.Equal(bindingsOf(d.was), bindingsOf(d.is)) {
+	for _, d := range l.methods {
+		if len(d.cases) == 0 && slices.Equal(bindingsOf(d.existing), bindingsOf(d.desired)) {
 			continue
 		}
-		for _, rule := range slices.Concat(d.is.rules, d.was.rules) {
+		for _, rule := range slices.Concat(d.desired.rules, d.existing.rules) {
 			if !BindsOutside(rule, anyName, l.before, l.after) {
 				continue
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
-			conditions := login{{selector: selectorOf(rule)}}.conditions()
-			change := LoginChange{Shift{Direction: Unsure, Reason: reason}, d.name, conditions}
+			conditions := conditionSet{{selector: selectorOf(rule)}}.describe()
+			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, d.name, conditions}
 			changes.add(groupKey{LoginKey(d.name, conditions), reason}, change)
 		}
 	}
 	return changes.values()
 }
 
-func bindingsOf(d door) (bindings []string) {
+func bindingsOf(d methodBindings) (bindings []string) {
 	for _, rule := range d.rules {
 		bindings = append(bindings, fmt.Sprintf("%q %s %q", selectorOf(rule), rule.BindType, rule.BindName))
 	}

@@ -19,7 +19,7 @@ type Login struct {
 	Conditions []string
 	// Token is what such a login gets, and Own is the part of that which Rule gives.
 	Token, Own *acl.Token
-	trait      trait
+	condition  loginCondition
 }
 
 func (l Login) String() string { return describeLogins(l.Rule.AuthMethod, l.Conditions) }
@@ -28,7 +28,7 @@ func (l Login) String() string { return describeLogins(l.Rule.AuthMethod, l.Cond
 // stands for each role or policy that it can spell, and for one identity that has the bind name itself.
 func LoginsOf(estate *acl.Estate, datacenter string) []Login {
 	var logins []Login
-	for _, d := range localDoors(estate) {
+	for _, d := range localBindings(estate) {
 		logins = append(logins, d.logins(datacenter, func(string) []string { return nil })...)
 	}
 	return logins
@@ -37,7 +37,7 @@ func LoginsOf(estate *acl.Estate, datacenter string) []Login {
 // Bindable returns the roles and policies that the binding rules of any datacenter can hand out.
 func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	bindable := map[acl.Object]bool{}
-	for _, d := range doorsOf(estate) {
+	for _, d := range bindingsByMethod(estate) {
 		for _, login := range d.logins("", func(string) []string { return nil }) {
 			for _, o := range estate.Uses(login.Own) {
 				bindable[o] = true
@@ -47,23 +47,23 @@ func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	return bindable
 }
 
-func localDoors(estate *acl.Estate) []door {
-	doors := doorsOf(estate)
-	maps.DeleteFunc(doors, func(key doorKey, _ door) bool { return key.elsewhere != "" })
-	return slices.SortedFunc(maps.Values(doors), func(a, b door) int {
+func localBindings(estate *acl.Estate) []methodBindings {
+	methods := bindingsByMethod(estate)
+	maps.DeleteFunc(methods, func(key methodKey, _ methodBindings) bool { return key.otherDatacenter != "" })
+	return slices.SortedFunc(maps.Values(methods), func(a, b methodBindings) int {
 		return strings.Compare(a.rules[0].AuthMethod, b.rules[0].AuthMethod)
 	})
 }
 
 // logins takes a function that gives the names worth trying for an identity with some bind name.
-func (d door) logins(datacenter string, identitiesFor func(pattern string) []string) []Login {
+func (d methodBindings) logins(datacenter string, identitiesFor func(pattern string) []string) []Login {
 	var logins []Login
 	for _, rule := range d.rules {
-		alone := door{estate: d.estate, method: d.method, rules: []*acl.BindingRule{rule}}
-		for _, t := range d.traitsOf(rule, identitiesFor(patternOf(rule))) {
-			l := login{t}
+		alone := methodBindings{estate: d.estate, method: d.method, rules: []*acl.BindingRule{rule}}
+		for _, t := range d.conditionsOf(rule, identitiesFor(patternOf(rule))) {
+			l := conditionSet{t}
 			if own := alone.tokenFor(l, datacenter); own != nil {
-				logins = append(logins, Login{rule, l.conditions(), d.tokenFor(l, datacenter), own, t})
+				logins = append(logins, Login{rule, l.describe(), d.tokenFor(l, datacenter), own, t})
 			}
 		}
 	}
@@ -101,7 +101,7 @@ func BindsOutside(rule *acl.BindingRule, anyName bool, estates ...*acl.Estate) b
 		return true
 	}
 	return !slices.ContainsFunc(estates, func(estate *acl.Estate) bool {
-		alone := door{estate: estate, rules: []*acl.BindingRule{rule}}
+		alone := methodBindings{estate: estate, rules: []*acl.BindingRule{rule}}
 		return len(alone.logins("", func(string) []string { return nil })) > 0
 	})
 }

@@ -46,7 +46,7 @@ func (a *Access) MergedAbove(t rules.Target) (Merged, bool) {
 	if !t.Resource.IsNamed() || longest < 0 {
 		return Merged{}, false
 	}
-	return a.find(t.Resource, Region{t.Name[:longest], true}).merged()
+	return a.find(t.Resource, NameMatch{t.Name[:longest], true}).merged()
 }
 
 // ExampleOf returns a name that the rule for a target decides.
@@ -54,7 +54,7 @@ func (a *Access) ExampleOf(t rules.Target) string {
 	if !t.Prefix {
 		return t.Name
 	}
-	return example(t.Resource, Region{t.Name, true}, a)
+	return example(t.Resource, NameMatch{t.Name, true}, a)
 }
 
 // Allowing returns the merged rules that allow anything, or that may.

@@ -14,7 +14,7 @@ import (
 
 // narrower cuts the moments of a token down to the rules that bear on their differences.
 type narrower struct {
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	// parts has each distinct one by its key. byOrigin saves working that out again.
 	parts    map[string]*part
 	byOrigin map[origin]*part
@@ -34,22 +34,22 @@ type focus struct {
 // maxFocuses bounds the memory for changes in which no two tokens are alike.
 const maxFocuses = 100
 
-func newNarrower(setting acl.Setting) *narrower {
-	return &narrower{setting, map[string]*part{}, map[origin]*part{}, map[placedRule]int{}, map[string]*focus{}}
+func newNarrower(cluster acl.ClusterConfig) *narrower {
+	return &narrower{cluster, map[string]*part{}, map[origin]*part{}, map[placedRule]int{}, map[string]*focus{}}
 }
 
 // narrow returns moments that compare as the given ones do, and a key that is equal for all that are alike.
 // The key is empty if they cannot be narrowed.
-func (n *narrower) narrow(moments ...*Moment) (narrowed []*Moment, alike string) {
-	if slices.ContainsFunc(moments, func(m *Moment) bool { return !m.areLocal() }) {
-		return moments, ""
+func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike string) {
+	if slices.ContainsFunc(states, func(m *TokenState) bool { return !m.areLocal() }) {
+		return states, ""
 	}
-	held := make([][]*part, len(moments))
-	for i, moment := range moments {
-		held[i] = n.partsOf(moment)
+	held := make([][]*part, len(states))
+	for i, state := range states {
+		held[i] = n.partsOf(state)
 	}
 	// A token that comes or goes changes for every name.
-	if !slices.ContainsFunc(moments, func(m *Moment) bool { return m.token == nil }) {
+	if !slices.ContainsFunc(states, func(m *TokenState) bool { return m.token == nil }) {
 		f := n.focusOf(held)
 		for i := range held {
 			held[i] = n.within(f, held[i])
@@ -57,14 +57,14 @@ func (n *narrower) narrow(moments ...*Moment) (narrowed []*Moment, alike string)
 	}
 
 	var k key
-	for i, moment := range moments {
-		k.place(moment.token)
+	for i, state := range states {
+		k.place(state.token)
 		k.parts(held[i])
-		h := &holdings{token: moment.token}
+		h := &ruleSources{token: state.token}
 		for _, p := range held[i] {
 			h.sources = append(h.sources, p.Source)
 		}
-		narrowed = append(narrowed, momentOf(h, n.setting))
+		narrowed = append(narrowed, stateOf(h, n.cluster))
 	}
 	return narrowed, string(k)
 }
@@ -85,7 +85,7 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 	for _, p := range slices.Concat(changing...) {
 		for i, rule := range p.Rules.Set().Rules {
 			if !inAll[p.ruleIDs[i]] {
-				targets = append(targets, rules.Rule{Target: reachOf(n.setting, p.Source, rule)})
+				targets = append(targets, rules.Rule{Target: reachOf(n.cluster, p.Source, rule)})
 			}
 		}
 	}
@@ -98,8 +98,8 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 
 // reachOf returns the names on which a rule has any bearing.
 // One whose place is unknown casts doubt on its whole resource.
-func reachOf(setting acl.Setting, source *Source, rule rules.Rule) rules.Target {
-	if source.Counts(setting, rule) && rule.Scope == (rules.Scope{}) {
+func reachOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule) rules.Target {
+	if source.Counts(cluster, rule) && rule.Scope == (rules.Scope{}) {
 		return rule.Target
 	}
 	return rules.Target{Resource: rule.Resource, Prefix: rule.Resource.IsNamed()}

@@ -32,9 +32,9 @@ type placedRule struct {
 	part int
 }
 
-func (n *narrower) partsOf(moment *Moment) []*part {
-	parts := make([]*part, len(moment.sources))
-	for i, source := range moment.sources {
+func (n *narrower) partsOf(state *TokenState) []*part {
+	parts := make([]*part, len(state.sources))
+	for i, source := range state.sources {
 		from := origin{kind: source.Kind, name: source.Name}
 		if source.Kind == PolicySource || source.Kind == LegacySource {
 			from.policyRules = source.Rules
@@ -65,7 +65,7 @@ func distinct(parts []*part) []*part {
 
 func (n *narrower) partOf(source *Source) *part {
 	list := source.Rules.Set().Rules
-	isPlain := len(source.datacenters) == 0 && !source.IsDefault && !slices.ContainsFunc(list, castsDoubt)
+	isPlain := len(source.datacenters) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
 	var k key
 	k.flag(isPlain)
 	if !isPlain { // a doubt names its source
@@ -96,6 +96,6 @@ func (n *narrower) partOf(source *Source) *part {
 	return p
 }
 
-func castsDoubt(rule rules.Rule) bool {
+func isUncertain(rule rules.Rule) bool {
 	return rule.Scope != rules.Scope{} || rule.Sentinel || !rule.IsCanonical()
 }

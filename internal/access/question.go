@@ -27,17 +27,17 @@ func Levels(resource rules.Resource) []rules.Level {
 	return []rules.Level{rules.Read, rules.Write}
 }
 
-// Region is one name, or every name that starts with it.
-type Region struct {
+// NameMatch is one name, or every name that starts with it.
+type NameMatch struct {
 	Name   string
 	Prefix bool
 }
 
-func (r Region) has(name string) bool {
+func (r NameMatch) has(name string) bool {
 	return name == r.Name || r.Prefix && strings.HasPrefix(name, r.Name)
 }
 
-func (r Region) describe(resource rules.Resource) string {
+func (r NameMatch) describe(resource rules.Resource) string {
 	switch {
 	case !IsNamed(resource):
 		return string(resource)
@@ -57,7 +57,7 @@ func plural(resource rules.Resource) string {
 }
 
 // compare puts a region after the regions that contain it.
-func (r Region) compare(other Region) int {
+func (r NameMatch) compare(other NameMatch) int {
 	switch {
 	case r.Name != other.Name, r.Prefix == other.Prefix:
 		return strings.Compare(r.Name, other.Name)
@@ -70,7 +70,7 @@ func (r Region) compare(other Region) int {
 // Question asks for one kind of access to a region of a resource.
 type Question struct {
 	Resource rules.Resource
-	Region
+	NameMatch
 	Level rules.Level
 }
 
@@ -78,5 +78,5 @@ func (q Question) String() string { return string(q.Level) + " " + q.describe(q.
 
 // AnyName asks about every name of a resource.
 func AnyName(resource rules.Resource, level rules.Level) Question {
-	return Question{resource, Region{Prefix: IsNamed(resource)}, level}
+	return Question{resource, NameMatch{Prefix: IsNamed(resource)}, level}
 }

@@ -13,14 +13,14 @@ import (
 // With all of a token's rulings, a question about a name takes only a search for that name or its longest prefix.
 type Ruling struct {
 	Resource rules.Resource
-	Region
+	NameMatch
 	// Verdicts has one for each of the resource's Levels.
 	Verdicts [3]Verdict
 	// Rule is the deciding one, as Source has it. Source is nil where the default policy decides.
 	Rule   rules.Rule
 	Source *Source
-	// Doubt is the reason if some verdict is unknown.
-	Doubt diag.Text
+	// WhyUnknown is the reason if some verdict is unknown.
+	WhyUnknown diag.Text
 }
 
 // SharedRulings are those of large policies, which are the same for many tokens.
@@ -35,7 +35,7 @@ type SharedRulings struct {
 func (a *Access) Rulings() (own []Ruling, shared SharedRulings) {
 	entries := slices.Collect(maps.Values(a.entries))
 	alone := &Access{Token: a.Token, defaultAllow: a.defaultAllow, keyListPolicy: a.keyListPolicy, shared: a.shared}
-	if len(a.doubts) > 0 || a.onOlderReleases != nil { // these bear on the shared rules too
+	if len(a.unknowns) > 0 || a.onOlderReleases != nil { // these bear on the shared rules too
 		entries, alone.shared = append(entries, a.shared.all...), noLayer
 	}
 	if a.onOlderReleases != nil {
@@ -43,7 +43,7 @@ func (a *Access) Rulings() (own []Ruling, shared SharedRulings) {
 	}
 	var whole []target
 	for _, resource := range Resources {
-		whole = append(whole, target{resource, AnyName(resource, "").Region})
+		whole = append(whole, target{resource, AnyName(resource, "").NameMatch})
 	}
 	own = append(a.rulingsOn(entries, whole), a.rulingOnWildcard())
 	return own, SharedRulings{alone.shared.key, func() []Ruling { return alone.rulingsOn(alone.shared.all, nil) }}
@@ -56,24 +56,24 @@ func (a *Access) rulingsOn(entries []*entry, targets []target) []Ruling {
 		if t.resource.IsNamed() && slices.Contains(Resources, t.resource) {
 			targets = append(targets, t)
 		}
-		if t.resource == rules.Service && t.Region != wildcard {
-			targets = append(targets, target{Intention, t.Region})
+		if t.resource == rules.Service && t.NameMatch != wildcard {
+			targets = append(targets, target{Intention, t.NameMatch})
 		}
 	}
 	slices.SortFunc(targets, func(a, b target) int {
-		return cmp.Or(cmp.Compare(a.resource, b.resource), a.compare(b.Region))
+		return cmp.Or(cmp.Compare(a.resource, b.resource), a.compare(b.NameMatch))
 	})
 	var list []Ruling
 	for _, t := range slices.Compact(targets) {
 		list = append(list, newRuling(t, func(level rules.Level) Decision {
-			return a.withAllDoubts(a.decide(Question{t.resource, t.Region, level}))
+			return a.withAllUnknowns(a.decide(Question{t.resource, t.NameMatch, level}))
 		}))
 	}
 	return list
 }
 
 // wildcard is the name of the intentions that are for every service.
-var wildcard = Region{Name: "*"}
+var wildcard = NameMatch{Name: "*"}
 
 // rulingOnWildcard has what Decide says: it can be read if any intention can, and written only if all can.
 func (a *Access) rulingOnWildcard() Ruling {
@@ -87,11 +87,11 @@ func (a *Access) rulingOnWildcard() Ruling {
 }
 
 func newRuling(t target, decide func(rules.Level) Decision) Ruling {
-	r := Ruling{Resource: t.resource, Region: t.Region}
+	r := Ruling{Resource: t.resource, NameMatch: t.NameMatch}
 	for i, level := range slices.Backward(Levels(t.resource)) {
 		d := decide(level)
 		if r.Verdicts[i] = d.Verdict(); r.Verdicts[i] == Unknown {
-			r.Doubt = d.doubts[0].reason
+			r.WhyUnknown = d.unknowns[0].reason
 		}
 		if _, r.Source = d.Rule(); r.Source != nil {
 			merged, _ := d.by.merged()

@@ -86,24 +86,24 @@ func (s *Source) String() string { return s.Route.String() + s.Title() }
 // Sources returns those that count in the datacenter.
 func (a *Access) Sources() []*Source { return a.sources }
 
-// Doubt returns a reason why some answer about the token may be unknown whatever the servers' settings are.
+// WhyUnknown returns a reason why some answer about the token may be unknown whatever the servers' settings are.
 // It is empty if there is none.
-func (a *Access) Doubt() diag.Text {
-	if reasons := a.reasonsForDoubt(); len(reasons) > 0 {
+func (a *Access) WhyUnknown() diag.Text {
+	if reasons := a.reasonsForUnknown(); len(reasons) > 0 {
 		return reasons[0]
 	}
 	return diag.Text{}
 }
 
 // IsCertain reports whether there is no Doubt.
-func (a *Access) IsCertain() bool { return a.Doubt().IsEmpty() }
+func (a *Access) IsCertain() bool { return a.WhyUnknown().IsEmpty() }
 
 // IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
 func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
 
-// SourcesElsewhere returns the sources that hold only in other datacenters than the given one.
-func (a *Access) SourcesElsewhere(datacenter string) []*Source {
-	return slices.DeleteFunc(slices.Clone(a.holdings.sources), func(s *Source) bool { return s.mayHoldIn(datacenter) })
+// SourcesInOtherDatacenters returns the sources that hold only in other datacenters than the given one.
+func (a *Access) SourcesInOtherDatacenters(datacenter string) []*Source {
+	return slices.DeleteFunc(slices.Clone(a.ruleSources.sources), func(s *Source) bool { return s.mayHoldIn(datacenter) })
 }
 
 // mayHoldIn takes "" for a datacenter that is not known.

@@ -133,7 +133,7 @@ func (r *BindingRule) uses(e *Estate) []Object {
 func (r *BindingRule) authMethodName() string { return r.AuthMethod }
 
 // bindTypesSince holds the bind types that not every release has.
-var bindTypesSince = map[string]release.Trait{
+var bindTypesSince = map[string]release.Behaviour{
 	"node":        release.NodeIdentities,
 	"policy":      release.PolicyBinding,
 	BindsTemplate: release.Templates,

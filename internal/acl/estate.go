@@ -89,7 +89,7 @@ func (e *Estate) Remove(o Object) {
 	}
 	maps.DeleteFunc(e.byID, func(_ key, other Object) bool {
 		dependent, ok := other.(loginObject)
-		return ok && other.Base().Elsewhere == "" && strings.EqualFold(dependent.authMethodName(), o.Base().Name)
+		return ok && other.Base().OtherDatacenter == "" && strings.EqualFold(dependent.authMethodName(), o.Base().Name)
 	})
 }
 
@@ -146,7 +146,7 @@ func All[T Object](e *Estate) []T {
 
 // Here is All without the objects of other datacenters.
 func Here[T Object](e *Estate) []T {
-	return slices.DeleteFunc(All[T](e), func(o T) bool { return o.Base().Elsewhere != "" })
+	return slices.DeleteFunc(All[T](e), func(o T) bool { return o.Base().OtherDatacenter != "" })
 }
 
 // Compare orders objects by kind, label and generation.
@@ -164,13 +164,13 @@ func (e *Estate) Manageable(o Object) bool {
 	if token, ok := o.(*Token); ok && (token.AuthMethod != "" || token.ID == e.CallerID) {
 		return false
 	}
-	return !BuiltIn(o) && o.Base().Elsewhere == ""
+	return !BuiltIn(o) && o.Base().OtherDatacenter == ""
 }
 
 // Uses returns the objects that o links to.
 func (e *Estate) Uses(o Object) []Object {
 	// The auth method of another datacenter's object is not the one of that name here.
-	isElsewhere := o.Base().Elsewhere != ""
+	isElsewhere := o.Base().OtherDatacenter != ""
 	return slices.DeleteFunc(o.uses(e), func(used Object) bool { return used == nil || isElsewhere && used.IsLocal() })
 }
 

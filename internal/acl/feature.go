@@ -13,8 +13,8 @@ type Feature struct {
 	// Name is what a message calls the feature. No two features have the same name.
 	Name string
 	// Needs is what a release must have. IgnoredBy, if it is set, marks the releases that have dropped the feature.
-	Needs      release.Trait
-	IgnoredBy  *release.Trait
+	Needs      release.Behaviour
+	IgnoredBy  *release.Behaviour
 	Enterprise bool
 	// Legacy is true for what only the legacy API can do.
 	Legacy bool

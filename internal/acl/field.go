@@ -20,7 +20,7 @@ type Field struct {
 	// JSON is Consul's name for the field. It is empty for what Keyward keeps in the description.
 	JSON string
 	// Since is the first release that has the field.
-	Since release.Trait
+	Since release.Behaviour
 	// AlwaysSent keeps an empty value in the JSON. Other empty values are left out,
 	// because an older server refuses a field that it does not know.
 	AlwaysSent bool

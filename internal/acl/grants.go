@@ -182,15 +182,15 @@ func (t grantList[G]) export(list []G) any {
 	return exported
 }
 
-func (t grantList[G]) update(live, given []G, mode LinkMode) []G {
+func (t grantList[G]) update(existing, given []G, mode LinkMode) []G {
 	candidates := given
 	skipped := map[string]bool{}
 	switch mode {
 	case ExactLinks:
 	case AddLinks:
-		candidates = slices.Concat(live, given)
+		candidates = slices.Concat(existing, given)
 	case RemoveLinks:
-		candidates = live
+		candidates = existing
 		for _, element := range given {
 			skipped[element.key(mode)] = true
 		}

@@ -38,7 +38,7 @@ func Decode(kind Kind, j gjson.Result) Object {
 // DecodeListEntry reads an object from Consul's list, which for some kinds shows only a part of it.
 func DecodeListEntry(kind Kind, j gjson.Result) Object {
 	o := Decode(kind, j)
-	o.Base().Partial = !kinds[kind].listedInFull
+	o.Base().IsListEntry = !kinds[kind].listedInFull
 	if policy, ok := o.(*Policy); ok {
 		policy.Rules = nil
 	}
@@ -75,7 +75,7 @@ func JSON(o Object) map[string]any {
 	if meta.IsStored() {
 		storedFields = encode(Decode(o.Kind(), gjson.Parse(meta.Raw)))
 	}
-	if meta.Partial {
+	if meta.IsListEntry {
 		// A list has no rules, and it shows as null what a read leaves out.
 		delete(storedFields, "Rules")
 		maps.DeleteFunc(result, func(_ string, value any) bool { return value == nil })

@@ -99,7 +99,7 @@ func WithDisplacedMarker(o Object) (restored Object, found bool) {
 		return nil, false
 	}
 	matches := displacedMarker.FindAllStringIndex(meta.Description, -1)
-	if len(matches) == 0 || meta.Elsewhere != "" {
+	if len(matches) == 0 || meta.OtherDatacenter != "" {
 		return nil, false
 	}
 	last := matches[len(matches)-1]

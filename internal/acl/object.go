@@ -44,11 +44,11 @@ type Meta struct {
 	Marker      Marker
 	// MarkerIsDisplaced is true if the stored description has text after the marker. An update puts that right.
 	MarkerIsDisplaced bool
-	// Partial is true if only the object's list entry has been read.
-	Partial bool
-	// Elsewhere is set on a local object of another datacenter than the task's, and names that one.
+	// IsListEntry is true if only the object's list entry has been read.
+	IsListEntry bool
+	// OtherDatacenter is set on a local object of another datacenter than the task's, and names that one.
 	// Such an object counts as a user of global ones, but no task can refer to it.
-	Elsewhere string
+	OtherDatacenter string
 	// Raw is the server's JSON, from which an update keeps the fields that we do not know.
 	// It is empty for an object that has yet to be created.
 	Raw string
@@ -108,7 +108,7 @@ func Title(o Object) string {
 	if token, ok := o.(*Token); ok && token.Generation() > 1 {
 		title += fmt.Sprintf(" (generation %d)", token.Generation())
 	}
-	if datacenter := o.Base().Elsewhere; datacenter != "" {
+	if datacenter := o.Base().OtherDatacenter; datacenter != "" {
 		title += " in " + datacenter
 	}
 	return title

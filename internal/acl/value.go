@@ -30,7 +30,7 @@ type valueType[V any] interface {
 	// export gives the value as a task would write it.
 	export(value V) any
 	// update returns what becomes of the live value when a task gives one.
-	update(live, given V, mode LinkMode) V
+	update(existing, given V, mode LinkMode) V
 }
 
 // display is a value in a diff. It is either on the line of the field's name, or on lines below it.

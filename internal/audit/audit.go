@@ -14,7 +14,7 @@ import (
 // Input is a cluster, or an estate as a cluster would hold it. Unread must name nothing in it.
 type Input struct {
 	Estate     *acl.Estate
-	Setting    acl.Setting
+	Cluster    acl.ClusterConfig
 	Inspection acl.Inspection
 	// Offline is true if there is no server.
 	Offline bool
@@ -63,7 +63,7 @@ func (r Result) Count(severity Severity) (count int) {
 func Unread(estate *acl.Estate) (unread []acl.Object) {
 	for o := range estate.Objects() {
 		token, isToken := o.(*acl.Token)
-		if o.Base().Partial && (!isToken || token.MaybeLegacy) {
+		if o.Base().IsListEntry && (!isToken || token.MaybeLegacy) {
 			unread = append(unread, o)
 		}
 	}
@@ -96,28 +96,28 @@ func Run(in Input, options Options) (*Result, error) {
 		Input: in, FailOn: options.FailOn, Findings: grouped(kept), Waived: waived, UnusedWaivers: unused, Skipped: a.skipped,
 		ExposedSecrets: exposed,
 	}
-	result.judge(options.Strict)
+	result.decide(options.Strict)
 	return result, nil
 }
 
 // checkAccessInEachDatacenter takes those that an estate names, unless it is known which one is meant.
 func (a *auditor) checkAccessInEachDatacenter() {
-	given := a.Setting
+	given := a.Cluster
 	datacenters := a.Estate.Datacenters()
 	if !a.Offline || given.Datacenter != "" || len(datacenters) == 0 {
-		a.useSetting(given)
+		a.useCluster(given)
 		a.checkAccess()
 		return
 	}
 	datacenters = append(datacenters, access.OtherDatacenters)
 	for _, datacenter := range datacenters {
-		setting := given
-		setting.Datacenter, a.datacenter = datacenter, datacenter
-		a.useSetting(setting)
+		cluster := given
+		cluster.Datacenter, a.datacenter = datacenter, datacenter
+		a.useCluster(cluster)
 		a.checkAccess()
 	}
 	a.datacenter = ""
-	a.useSetting(given)
+	a.useCluster(given)
 	for _, f := range a.findings {
 		if len(f.Datacenters) == len(datacenters) {
 			f.Datacenters = nil
@@ -125,10 +125,10 @@ func (a *auditor) checkAccessInEachDatacenter() {
 	}
 }
 
-func (a *auditor) useSetting(setting acl.Setting) {
-	a.Setting = setting
-	a.evaluator = access.NewEvaluator(a.Estate, setting)
-	a.logins = access.LoginsOf(a.Estate, setting.Datacenter)
+func (a *auditor) useCluster(cluster acl.ClusterConfig) {
+	a.Cluster = cluster
+	a.evaluator = access.NewEvaluator(a.Estate, cluster)
+	a.logins = access.LoginsOf(a.Estate, cluster.Datacenter)
 	a.byRules = map[*acl.Rules]*access.Access{}
 }
 
@@ -167,12 +167,12 @@ func (h holder) String() string {
 // checkHolders makes the checks that are about a token's merged rules. It keeps none of those, as they can be large.
 func (a *auditor) checkHolders() {
 	byPolicy, redundancy := holders{}, newRedundancy()
-	doubtful := map[Severity][]holder{}
+	uncertain := map[Severity][]holder{}
 	check := func(h holder) {
 		isAdmin := a.checkAdmin(h)
 		if !h.IsCertain() {
 			mayHide := a.mayHide(h, isAdmin)
-			doubtful[mayHide] = append(doubtful[mayHide], h)
+			uncertain[mayHide] = append(uncertain[mayHide], h)
 		}
 		if isAdmin {
 			return // whatever else it has is small beside that
@@ -198,7 +198,7 @@ func (a *auditor) checkHolders() {
 	a.reportRedundancy(redundancy)
 	a.notePowersUnseen()
 	for _, severity := range Severities {
-		a.noteDoubts(severity, doubtful[severity])
+		a.noteUnknown(severity, uncertain[severity])
 	}
 }
 

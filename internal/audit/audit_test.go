@@ -48,12 +48,12 @@ func anonymous(text string) string {
 }
 
 func token(in *audit.Input, name string) *acl.Token {
-	tokens, _ := access.NewDirectory(in.Estate, acl.Entrances{}).FindOwn(name)
+	tokens, _ := access.NewDirectory(in.Estate, acl.TokenlessAccess{}).FindOwn(name)
 	return tokens[0]
 }
 
 func onRelease(name string) func(*audit.Input) {
-	return func(in *audit.Input) { in.Setting.Release, _ = release.Parse(name) }
+	return func(in *audit.Input) { in.Cluster.Release, _ = release.Parse(name) }
 }
 
 func created(days int) func(*audit.Input) {
@@ -65,17 +65,17 @@ func created(days int) func(*audit.Input) {
 // withNodes makes the token root the caller.
 func withNodes(nodes ...string) func(*audit.Input) {
 	return func(in *audit.Input) {
-		in.Setting.Datacenter, in.Inspection.Nodes, in.Estate.CallerID = "dc1", nodes, token(in, "root").ID
+		in.Cluster.Datacenter, in.Inspection.Nodes, in.Estate.CallerID = "dc1", nodes, token(in, "root").ID
 	}
 }
 
 func community(in *audit.Input)    { in.Inspection.Community = true }
-func defaultAllow(in *audit.Input) { in.Setting.DefaultAllow = release.Yes }
+func defaultAllow(in *audit.Input) { in.Cluster.DefaultAllow = release.Yes }
 func scriptChecks(in *audit.Input) { in.Inspection.ScriptChecks = release.Yes }
 func remoteExec(in *audit.Input)   { in.Inspection.RemoteExec = release.Yes }
-func defaultToken(in *audit.Input) { in.Setting.Entrances.DefaultToken = token(in, "t").ID }
+func defaultToken(in *audit.Input) { in.Cluster.Tokenless.DefaultToken = token(in, "t").ID }
 func twoDatacenters(in *audit.Input) {
-	in.Setting.Datacenter, in.Setting.Datacenters = "dc1", []string{"dc1", "dc2"}
+	in.Cluster.Datacenter, in.Cluster.Datacenters = "dc1", []string{"dc1", "dc2"}
 }
 func withSecret(in *audit.Input) { token(in, "t").Secret = uuid }
 
@@ -298,7 +298,7 @@ func TestANameKeepsItsSemicolon(t *testing.T) {
 
 func TestAListEntryIsRefused(t *testing.T) {
 	in := example{estate: sso}.input(t)
-	in.Estate.Named(acl.AuthMethodKind, "sso").Base().Partial = true
+	in.Estate.Named(acl.AuthMethodKind, "sso").Base().IsListEntry = true
 	if _, err := audit.Run(in, audit.Options{}); err == nil {
 		t.Error("the audit took an auth method whose max_token_ttl it could not know")
 	}

@@ -24,7 +24,7 @@ func ToRead(estate *acl.Estate) []acl.Object {
 	hasLookalikes := len(estate.Lookalikes(acl.VisibleText)) > 0
 	var unread []acl.Object
 	for _, token := range acl.Here[*acl.Token](estate) {
-		if token.Partial && token.Secret == "" && (hasLookalikes || mayHaveFreeTextSecret(token)) {
+		if token.IsListEntry && token.Secret == "" && (hasLookalikes || mayHaveFreeTextSecret(token)) {
 			unread = append(unread, token)
 		}
 	}
@@ -38,7 +38,7 @@ func mayHaveFreeTextSecret(token *acl.Token) bool {
 }
 
 func seesSecrets(estate *acl.Estate) bool {
-	_, mayAdminister := access.Of(estate, acl.Setting{}, estate.Caller()).MayHave(access.Administration)
+	_, mayAdminister := access.Of(estate, acl.ClusterConfig{}, estate.Caller()).MayHave(access.Administration)
 	return mayAdminister
 }
 

@@ -14,8 +14,8 @@ func (r *Result) Hiding() []Skip {
 	return slices.DeleteFunc(slices.Clone(r.Skipped), isHarmless)
 }
 
-// judge fills in the Problems.
-func (r *Result) judge(strict bool) {
+// decide fills in the Problems.
+func (r *Result) decide(strict bool) {
 	for _, waiver := range r.UnusedWaivers {
 		r.Problems.Warnf(waiver.At, "no finding has the id %s and the subject %q; correct the waiver, or remove it",
 			waiver.ID, waiver.Subject)

@@ -16,7 +16,7 @@ import (
 func (a *auditor) checkIgnoredRules() {
 	for _, policy := range acl.All[*acl.Policy](a.Estate) {
 		if !acl.BuiltIn(policy) {
-			a.reportIgnored(policy, slices.Concat(slipsIn(policy.Rules.Text), a.unknownHere(policy), a.inNoDatacenter(policy)))
+			a.reportIgnored(policy, slices.Concat(mistakesIn(policy.Rules.Text), a.unknownHere(policy), a.inNoDatacenter(policy)))
 		}
 	}
 	for _, token := range acl.Here[*acl.Token](a.Estate) {
@@ -60,18 +60,18 @@ func ignoredInLegacy(text string) (ignored []ignoredRule) {
 		})
 	}
 	// Other slips are about exact names, which a legacy token does not have.
-	isHarmless := func(slip ignoredRule) bool { return !slip.losesDeny }
-	return append(ignored, slices.DeleteFunc(slipsIn(text), isHarmless)...)
+	isHarmless := func(mistake ignoredRule) bool { return !mistake.losesDeny }
+	return append(ignored, slices.DeleteFunc(mistakesIn(text), isHarmless)...)
 }
 
-func slipsIn(text string) (ignored []ignoredRule) {
-	for _, slip := range rules.Slips(text) {
+func mistakesIn(text string) (ignored []ignoredRule) {
+	for _, mistake := range rules.MistakesIn(text) {
 		place := "In the rules"
-		if slip.Line > 0 {
-			place = fmt.Sprint("Line ", slip.Line)
+		if mistake.Line > 0 {
+			place = fmt.Sprint("Line ", mistake.Line)
 		}
-		message := fmt.Sprintf("%s: %s.", place, slip.What)
-		ignored = append(ignored, ignoredRule{slip.Excerpt, message, slip.Fix.Sentence(), slip.LosesDeny})
+		message := fmt.Sprintf("%s: %s.", place, mistake.What)
+		ignored = append(ignored, ignoredRule{mistake.Excerpt, message, mistake.Fix.Sentence(), mistake.LosesDeny})
 	}
 	return ignored
 }
@@ -88,7 +88,7 @@ func (a *auditor) unknownHere(policy *acl.Policy) (ignored []ignoredRule) {
 			found.message = "Community Edition ignores Sentinel code, so the rule applies without it."
 			found.fix = "Remove the code, and narrow the rule as far as the code was meant to."
 			found.losesDeny = false
-		case access.Predates(a.Setting.Release, rule.Resource):
+		case access.Predates(a.Cluster.Release, rule.Resource):
 			found.message = fmt.Sprintf("This release of Consul ignores the rule, and %s governs what it would.", fallback)
 			found.fix = fmt.Sprintf("Write a rule for %s, or remove it.", fallback)
 		case rule.Resource == rules.Identity:
@@ -104,7 +104,7 @@ func (a *auditor) unknownHere(policy *acl.Policy) (ignored []ignoredRule) {
 }
 
 func (a *auditor) inNoDatacenter(policy *acl.Policy) []ignoredRule {
-	known := a.Setting.Datacenters
+	known := a.Cluster.Datacenters
 	exists := func(datacenter string) bool { return slices.Contains(known, datacenter) }
 	if len(known) == 0 || len(policy.Datacenters) == 0 || slices.ContainsFunc(policy.Datacenters, exists) {
 		return nil

@@ -27,8 +27,8 @@ func allowedByRule(a *access.Access, q access.Question) (access.Decision, bool) 
 type grant struct {
 	rule     rules.Rule
 	evidence Evidence
-	// doubt is a further sentence for the message if the access is not certain.
-	doubt diag.Text
+	// whyUnknown is a further sentence for the message if the access is not certain.
+	whyUnknown diag.Text
 }
 
 // grantOf also finds a rule whose effect is unknown, because a gate must not pass over an administrator.
@@ -57,9 +57,9 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 	g, isAdmin := grantOf(h.Access, access.Administration)
 	if isAdmin {
 		a.addForEach(Finding{
-			ID: Admin, Severity: High, Evidence: g.evidence, cause: g.doubt.IsEmpty(),
+			ID: Admin, Severity: High, Evidence: g.evidence, cause: g.whyUnknown.IsEmpty(),
 			Message: diag.Textf(`A token with acl = "write" can read every other token's secret, `+
-				"and give itself any access.%s", g.doubt),
+				"and give itself any access.%s", g.whyUnknown),
 			Fix: `If this is a known administrator, waive it; a cluster needs one. Otherwise give it acl = "read" at most.`,
 		}, h.tokens)
 	}
@@ -75,7 +75,7 @@ func (a *auditor) checkLogins() {
 			a.add(Finding{
 				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence,
 				cause:   access.LoginKey(login.Rule.AuthMethod, login.Conditions),
-				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.doubt),
+				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.whyUnknown),
 				Fix:     loginAdminFix(login.Rule),
 			})
 		}
@@ -112,7 +112,7 @@ func describeBinding(rule *acl.BindingRule) string {
 }
 
 func (a *auditor) checkOpenAccess() {
-	switch a.Setting.DefaultAllow {
+	switch a.Cluster.DefaultAllow {
 	case release.Yes:
 		a.add(Finding{
 			ID: OpenAccess, Severity: High, Subject: cluster, Evidence: Evidence{Rule: `default_policy = "allow"`},
@@ -128,7 +128,7 @@ func (a *auditor) checkOpenAccess() {
 	if anonymous := a.Estate.Token(acl.AnonymousID); anonymous != nil {
 		a.checkOpenToken(anonymous, subjectOf(anonymous), "Anybody", "Take that link from the anonymous token")
 	}
-	switch token, err := access.TokenlessToken(a.Estate, a.Setting.Entrances); {
+	switch token, err := access.TokenlessToken(a.Estate, a.Cluster.Tokenless); {
 	case a.Offline:
 		a.skip(diag.Plain("an agent's default token, which requests without a token act as, "+
 			"can be seen only on a cluster"), OpenAccess)
@@ -158,7 +158,7 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 		}
 		a.add(Finding{
 			ID: OpenAccess, Severity: severity, Subject: subject, Evidence: g.evidence, cause: open,
-			Message: diag.Textf("%s can %s, with no token.%s", who, open, g.doubt),
+			Message: diag.Textf("%s can %s, with no token.%s", who, open, g.whyUnknown),
 			Fix:     fix + ", and give the clients that need this a token of their own.",
 		}, token)
 		return true

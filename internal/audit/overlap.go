@@ -60,7 +60,7 @@ func (a *auditor) reportPiercing(h holder, fence, other *access.Source, deny, ru
 // alone returns the access that some rules give with no others.
 func (a *auditor) alone(text *acl.Rules) *access.Access {
 	if a.byRules[text] == nil {
-		a.byRules[text] = access.OfRules(text, a.Setting)
+		a.byRules[text] = access.OfRules(text, a.Cluster)
 	}
 	return a.byRules[text]
 }

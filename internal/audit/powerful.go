@@ -26,11 +26,11 @@ const (
 )
 
 func oneKey(name string, level rules.Level) access.Question {
-	return access.Question{Resource: rules.Key, Region: access.Region{Name: name}, Level: level}
+	return access.Question{Resource: rules.Key, NameMatch: access.NameMatch{Name: name}, Level: level}
 }
 
 var vaultsKeys = access.Question{
-	Resource: rules.Key, Region: access.Region{Name: "vault/", Prefix: true}, Level: rules.Write,
+	Resource: rules.Key, NameMatch: access.NameMatch{Name: "vault/", Prefix: true}, Level: rules.Write,
 }
 
 // powers has the stronger level of a resource first. Only the first that a rule gives is reported.
@@ -188,7 +188,7 @@ func (a *auditor) checkCommands(h holder) {
 	}
 	if a.Inspection.RemoteExec == release.Yes {
 		_, firesEvent := allowedByRule(h.Access, access.Question{
-			Resource: rules.Event, Region: access.Region{Name: "_rexec"}, Level: rules.Write,
+			Resource: rules.Event, NameMatch: access.NameMatch{Name: "_rexec"}, Level: rules.Write,
 		})
 		if d, found := allowedByRule(h.Access, oneKey("_rexec/x/job", rules.Write)); found && firesEvent {
 			a.add(Finding{

@@ -95,7 +95,7 @@ func (a *auditor) reportRedundancy(r *redundancy) {
 		r.keepAll(append(a.Estate.Uses(o), o))
 	}
 	for _, token := range acl.All[*acl.Token](a.Estate) {
-		if token.Elsewhere != "" {
+		if token.OtherDatacenter != "" {
 			r.keepAll(a.Estate.Reach(token))
 		}
 	}

@@ -33,7 +33,7 @@ func (a *auditor) skipAccess(mayHide Severity, reason diag.Text, ids ...ID) {
 // mayHide returns the gravest finding that a holder's unknown access might be the cause of.
 func (a *auditor) mayHide(h holder, isReportedAdmin bool) Severity {
 	isEverybodys := func(token *acl.Token) bool {
-		return token.ID == acl.AnonymousID || token.ID == a.Setting.Entrances.DefaultToken
+		return token.ID == acl.AnonymousID || token.ID == a.Cluster.Tokenless.DefaultToken
 	}
 	_, mayAdminister := h.MayHave(access.Administration)
 	runsCommands := a.Inspection.ScriptChecks == release.Yes || a.Inspection.RemoteExec == release.Yes
@@ -43,16 +43,16 @@ func (a *auditor) mayHide(h holder, isReportedAdmin bool) Severity {
 	return Medium
 }
 
-// noteDoubts takes holders whose access is partly unknown.
-func (a *auditor) noteDoubts(mayHide Severity, doubtful []holder) {
-	if len(doubtful) == 0 {
+// noteUnknown takes holders whose access is partly unknown.
+func (a *auditor) noteUnknown(mayHide Severity, uncertain []holder) {
+	if len(uncertain) == 0 {
 		return
 	}
 	count := 0
-	for _, h := range doubtful {
+	for _, h := range uncertain {
 		count += max(1, len(h.tokens))
 	}
-	reason := diag.Textf("for %s, %s", doubtful[0], doubtful[0].Doubt())
+	reason := diag.Textf("for %s, %s", uncertain[0], uncertain[0].WhyUnknown())
 	if count > 1 {
 		reason = diag.Textf("the access of %d tokens or logins is partly unknown; %s", count, reason)
 	}
@@ -64,10 +64,10 @@ func (a *auditor) noteOtherDatacenters() {
 	if staleness := a.Inspection.Staleness; !staleness.IsEmpty() {
 		a.skipAccess(High, staleness, IDs...)
 	}
-	isKnown := func(datacenter string) bool { return datacenter == a.Setting.Datacenter }
-	if others := slices.DeleteFunc(slices.Clone(a.Setting.Datacenters), isKnown); len(others) > 0 {
+	isKnown := func(datacenter string) bool { return datacenter == a.Cluster.Datacenter }
+	if others := slices.DeleteFunc(slices.Clone(a.Cluster.Datacenters), isKnown); len(others) > 0 {
 		a.skip(diag.Textf("access was evaluated in %s only; audit %s too, with the option %s",
-			a.Setting.Datacenter, strings.Join(others, ", "), diag.Option("datacenter")),
+			a.Cluster.Datacenter, strings.Join(others, ", "), diag.Option("datacenter")),
 			OpenAccess, LoginAdmin, Admin, LoginOpen, Powerful)
 	}
 	for _, datacenter := range slices.Sorted(maps.Keys(a.Estate.Unreached)) {

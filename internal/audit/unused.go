@@ -19,12 +19,12 @@ func (a *auditor) checkUnused() {
 	if !a.seesAllUsers() {
 		return
 	}
-	if a.Setting.Namespace.Unknown {
+	if a.Cluster.Namespace.Unknown {
 		a.skip(diag.Plain("the namespace's default policies and roles could not be read"), UnusedPolicy, UnusedRole)
 		return
 	}
 	isUsed := map[acl.Object]bool{}
-	defaults := &acl.Token{Grants: a.Setting.Namespace.Grants}
+	defaults := &acl.Token{Grants: a.Cluster.Namespace.Grants}
 	for _, user := range append(slices.Collect(a.Estate.Objects()), defaults) {
 		for _, used := range a.Estate.Uses(user) {
 			isUsed[used] = true
@@ -56,7 +56,7 @@ const removeToken = "Remove the token. If it has registered a service, register 
 
 func (a *auditor) checkEmpty(h holder) {
 	// Under default allow, a token with no rules may do nearly everything.
-	if !h.IsCertain() || !h.IsSameEverywhere() || a.Setting.DefaultAllow != release.No {
+	if !h.IsCertain() || !h.IsSameEverywhere() || a.Cluster.DefaultAllow != release.No {
 		return
 	}
 	if len(h.Allowing()) > 0 {
@@ -139,7 +139,7 @@ func (a *auditor) checkNodes(tokens []*acl.Token) {
 
 // nodesOf returns the nodes of this datacenter whose identity a token has itself.
 func (a *auditor) nodesOf(token *acl.Token) (nodes []string) {
-	here := a.Setting.Datacenter
+	here := a.Cluster.Datacenter
 	for _, identity := range token.Nodes {
 		if identity.Datacenter == here {
 			nodes = append(nodes, identity.Name)

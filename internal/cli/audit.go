@@ -79,7 +79,7 @@ func (a *auditArgs) audit(s *session, operands []string) (*audit.Result, error) 
 	}
 	if len(operands) > 0 {
 		defer s.showProgress(func() string { return "Auditing the estate" })()
-		return offline.Audit(&s.report, a.server.connection.OfflineSetting(), reader.Read(operands...), a.terms)
+		return offline.Audit(&s.report, a.server.connection.OfflineConfig(), reader.Read(operands...), a.terms)
 	}
 	ctx, stopListening := untilSignal()
 	defer stopListening()

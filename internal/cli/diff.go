@@ -65,6 +65,6 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 	newer.Strict = a.offline.strict
 	newer.Authoritative = append(newer.Authoritative, a.offline.authoritative...)
 
-	outcome, err := offline.Compare(&s.report, a.offline.setting(), older, newer, a.gains)
+	outcome, err := offline.Compare(&s.report, a.offline.cluster(), older, newer, a.gains)
 	return a.review(s, outcome, outcome.Changed, err)
 }

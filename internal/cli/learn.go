@@ -142,7 +142,7 @@ func (a *learnArgs) prepare(problems *diag.Report) (*proxy.Recorder, net.Listene
 	if client == nil || problems.Problems.HasErrors() {
 		return nil, nil, diag.ErrReported
 	}
-	options := proxy.Options{Node: a.node, Stated: a.source.server.connection.Stated, Secrets: &problems.Secrets}
+	options := proxy.Options{Node: a.node, Overrides: a.source.server.connection.Overrides, Secrets: &problems.Secrets}
 	options.Log, options.Widening = problems.Log, a.widening
 	options.Agent, options.Transport = client.Upstream()
 	if agent, err := net.ResolveTCPAddr("tcp", options.Agent.Host); err == nil && agent.String() == address.String() {
@@ -154,7 +154,7 @@ func (a *learnArgs) prepare(problems *diag.Report) (*proxy.Recorder, net.Listene
 		if answer.Shown == nil {
 			return nil, nil, cmp.Or(err, diag.ErrReported)
 		}
-		options.Against = &learn.Against{Access: answer.Shown, Setting: answer.Setting}
+		options.Against = &learn.Against{Access: answer.Shown, Cluster: answer.Cluster}
 	}
 	listener, err := net.ListenTCP("tcp", address)
 	if err != nil {

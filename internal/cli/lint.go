@@ -56,7 +56,7 @@ func (a *checkFlags) lintOptions() offline.LintOptions {
 		Strict:            a.offline.strict,
 		Authoritative:     a.offline.authoritative,
 		BareIsPrefix:      a.bareIsPrefix,
-		Setting:           a.offline.setting(),
+		Cluster:           a.offline.cluster(),
 	}
 }
 

@@ -15,7 +15,7 @@ type offlineFlags struct {
 	allowUnknownRules, outsideLinks, strict bool
 	datacenter, namespace, partition        string
 	authoritative                           []diag.Path
-	stated                                  acl.Stated
+	overrides                               acl.Overrides
 }
 
 func (f *offlineFlags) options() []option.Option {
@@ -40,9 +40,9 @@ func (f *offlineFlags) options() []option.Option {
 			Name: "partition", Value: option.Into(&f.partition, option.Text),
 			Doc: "The Enterprise partition in which access is judged. If it is omitted, that is `default`.",
 		},
-	}, connection.OfflineClusterOptions(&f.stated))
+	}, connection.OfflineClusterOptions(&f.overrides))
 }
 
-func (f *offlineFlags) setting() acl.Setting {
-	return f.stated.Apply(acl.Setting{Datacenter: f.datacenter, InNamespace: f.namespace, InPartition: f.partition})
+func (f *offlineFlags) cluster() acl.ClusterConfig {
+	return f.overrides.Apply(acl.ClusterConfig{Datacenter: f.datacenter, InNamespace: f.namespace, InPartition: f.partition})
 }

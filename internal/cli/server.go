@@ -41,7 +41,7 @@ func (f *serverFlags) options() []option.Option {
 		},
 	},
 		pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
-		connection.ClusterOptions(&f.connection.Stated),
+		connection.ClusterOptions(&f.connection.Overrides),
 	)
 }
 

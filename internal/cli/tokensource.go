@@ -30,12 +30,12 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 		defer stopListening()
 		return engine.Engine{Store: s.server.dial(problems), Report: problems}.Ask(ctx, q)
 	}
-	setting := s.server.connection.OfflineSetting()
+	cluster := s.server.connection.OfflineConfig()
 	request := estate.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
 	request.OutsideLinks = true // what depends on those is unknown
-	simulated, err := offline.Simulate(problems, setting.Release, request)
+	simulated, err := offline.Simulate(problems, cluster.Release, request)
 	if err != nil {
 		return query.Answer{}, err
 	}
-	return query.Evaluate(problems, simulated, setting, nil, q), problems.Err()
+	return query.Evaluate(problems, simulated, cluster, nil, q), problems.Err()
 }

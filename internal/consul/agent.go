@@ -22,7 +22,7 @@ import (
 type agentSlot struct {
 	// names are used in the URL and in the agent's acl-tokens.json. The newest comes first.
 	names []string
-	needs release.Trait
+	needs release.Behaviour
 }
 
 var agentSlots = map[string]agentSlot{

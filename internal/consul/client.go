@@ -57,8 +57,8 @@ type Client struct {
 	localCaller bool
 
 	// facts caches the answers that do not change during a task.
-	facts  map[string]fact
-	stated acl.Stated
+	facts     map[string]fact
+	overrides acl.Overrides
 	// unreached holds, by name, why another datacenter could not be asked.
 	unreached sync.Map
 
@@ -97,8 +97,8 @@ type Options struct {
 	Timeout time.Duration
 	// TimeoutIsGiven makes Timeout bound the whole wait for the lock, and not only the wait for one holder.
 	TimeoutIsGiven bool
-	// Stated is believed instead of the servers.
-	Stated acl.Stated
+	// Overrides is believed instead of the servers.
+	Overrides acl.Overrides
 	// Log, if it is set, takes a line about each request.
 	Log func(line string)
 }
@@ -158,7 +158,7 @@ func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 		namespace:      cmp.Or(o.Namespace, env[api.HTTPNamespaceEnvName]),
 		partition:      cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
 		facts:          map[string]fact{},
-		stated:         o.Stated,
+		overrides:      o.Overrides,
 		secrets:        secrets,
 	}, nil
 }
@@ -234,7 +234,7 @@ func (c *Client) checkScopes(ctx context.Context) error {
 }
 
 // checkScope refuses a namespace or partition that the server would ignore.
-func (c *Client) checkScope(ctx context.Context, option, value, variable string, needs release.Trait) error {
+func (c *Client) checkScope(ctx context.Context, option, value, variable string, needs release.Behaviour) error {
 	if value == "" {
 		return nil
 	}

@@ -48,6 +48,6 @@ func (c *Client) withoutFence(o acl.Object) acl.Object {
 		text = before[:comma] + after
 	}
 	stripped := acl.Decode(o.Kind(), gjson.Parse(text))
-	stripped.Base().Partial = o.Base().Partial
+	stripped.Base().IsListEntry = o.Base().IsListEntry
 	return stripped
 }

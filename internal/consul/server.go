@@ -92,8 +92,8 @@ func (c *Client) Release(ctx context.Context) (release.Range, error) {
 
 // agentRelease is the release that the agent names, or else what its other answers give away.
 func (c *Client) agentRelease(ctx context.Context) (release.Range, error) {
-	if c.stated.Release != nil {
-		return *c.stated.Release, nil
+	if c.overrides.Release != nil {
+		return *c.overrides.Release, nil
 	}
 	agent, err := c.agent(ctx)
 	if named, ok := release.Parse(agent.Get("Config.Version").Str); ok || err != nil {
@@ -122,7 +122,7 @@ func (c *Client) agentRelease(ctx context.Context) (release.Range, error) {
 // caller that may read the service consul and its nodes.
 func (c *Client) serversRelease(ctx context.Context) (release.Range, error) {
 	own, err := c.agentRelease(ctx)
-	if err != nil || c.stated.Release != nil {
+	if err != nil || c.overrides.Release != nil {
 		return own, err
 	}
 	agent, err := c.describeAgent(ctx)

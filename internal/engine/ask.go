@@ -19,20 +19,20 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 		return query.Answer{}, err
 	}
 	defer e.close(ctx)
-	scope := Scope{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithEntrances: q.NeedsEntrances()}
+	scope := Scope{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithTokenless: q.NeedsTokenless()}
 	scope.Secret, scope.Unread = q.ShowSecret, q.Unread
-	estate, setting, err := e.survey(ctx, scope)
+	estate, cluster, err := e.survey(ctx, scope)
 	if err != nil {
 		return query.Answer{}, err
 	}
-	setting.Staleness, err = e.Store.Staleness(ctx)
+	cluster.Staleness, err = e.Store.Staleness(ctx)
 	if err != nil {
 		return query.Answer{}, err
 	}
 	if estate.HidesSecrets() {
 		e.hideLookalikes(estate.Lookalikes(acl.Object.StoredDescription))
 	}
-	return query.Evaluate(e.Report, estate, setting, e.lookup(ctx), q), nil
+	return query.Evaluate(e.Report, estate, cluster, e.lookup(ctx), q), nil
 }
 
 // hideLookalikes masks some UUIDs, which are given by their digits.
@@ -50,33 +50,33 @@ func (e Engine) lookup(ctx context.Context) calls.Lookup {
 // Scope says how much of a cluster a question needs.
 type Scope struct {
 	// Tokens chooses those that are to be evaluated.
-	Tokens func(*acl.Estate, acl.Entrances) []*acl.Token
+	Tokens func(*acl.Estate, acl.TokenlessAccess) []*acl.Token
 	// Secret, unless it is empty, is that of a token which must be found by it.
 	Secret string
 	// Unread, if it is set, names further objects that must be read in full.
 	Unread                                          func(*acl.Estate) []acl.Object
-	WithLogins, WithEntrances, WithOtherDatacenters bool
+	WithLogins, WithTokenless, WithOtherDatacenters bool
 }
 
 // Survey reads all that the evaluator needs for a scope.
-func (e Engine) Survey(ctx context.Context, scope Scope) (*acl.Estate, acl.Setting, error) {
+func (e Engine) Survey(ctx context.Context, scope Scope) (*acl.Estate, acl.ClusterConfig, error) {
 	if err := e.open(ctx); err != nil {
-		return nil, acl.Setting{}, err
+		return nil, acl.ClusterConfig{}, err
 	}
 	defer e.close(ctx)
 	return e.survey(ctx, scope)
 }
 
-func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.Setting, error) {
-	var setting acl.Setting
+func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.ClusterConfig, error) {
+	var cluster acl.ClusterConfig
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		estate, server := snapshot.Estate, snapshot.Server
 		missing := unloaded(estate, acl.AccessKinds)
-		if scope.WithLogins && server.Setting != nil && !server.Setting.HasNoLogins {
+		if scope.WithLogins && server.Cluster != nil && !server.Cluster.HasNoLogins {
 			missing = unloaded(estate, acl.Kinds)
 		}
-		missing.Entrances = scope.WithEntrances && server.Entrances == nil
+		missing.Tokenless = scope.WithTokenless && server.Tokenless == nil
 		missing.OtherDatacenters = scope.WithOtherDatacenters && estate.Unreached == nil
 		if missing.IsEmpty() {
 			missing = plan.PossiblyExposed(estate)
@@ -87,15 +87,15 @@ func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.Setti
 		if missing.IsEmpty() && scope.Unread != nil {
 			missing.Objects = scope.Unread(estate)
 		}
-		missing.Setting = server.Setting == nil
+		missing.Cluster = server.Cluster == nil
 		if missing.IsEmpty() {
-			view := plan.View{Estate: estate, Tokens: scope.Tokens(estate, server.KnownEntrances())}
-			setting, missing = plan.SettingFor(server, estate, view)
+			view := plan.View{Estate: estate, Tokens: scope.Tokens(estate, server.KnownTokenless())}
+			cluster, missing = plan.ClusterConfigFor(server, estate, view)
 		}
 		return missing
 	})
 	if err != nil {
-		return nil, acl.Setting{}, err
+		return nil, acl.ClusterConfig{}, err
 	}
-	return r.Estate, setting, nil
+	return r.Estate, cluster, nil
 }

@@ -15,10 +15,10 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 		return nil, err
 	}
 	defer e.close(ctx)
-	estate, setting, err := e.survey(ctx, Scope{
-		Tokens:     func(estate *acl.Estate, _ acl.Entrances) []*acl.Token { return access.Everybody(estate) },
+	estate, cluster, err := e.survey(ctx, Scope{
+		Tokens:     func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return access.Everybody(estate) },
 		Unread:     audit.ToRead,
-		WithLogins: true, WithEntrances: true, WithOtherDatacenters: true,
+		WithLogins: true, WithTokenless: true, WithOtherDatacenters: true,
 	})
 	if err != nil {
 		return nil, err
@@ -28,13 +28,13 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 		return nil, err
 	}
 	if inspection.Community {
-		setting.Blocks = acl.BlocksIgnored
+		cluster.Blocks = acl.BlocksIgnored
 	}
 	inspection.Staleness, err = e.Store.Staleness(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in := audit.Input{Estate: estate, Setting: setting, Inspection: inspection, Now: time.Now()}
+	in := audit.Input{Estate: estate, Cluster: cluster, Inspection: inspection, Now: time.Now()}
 	result, err := audit.Run(in, options)
 	if err != nil {
 		return nil, err

@@ -39,15 +39,15 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 	outcome, err := run.converge(ctx)
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)
-		e.hideLookalikes(plan.PossibleSecrets(outcome.Plan.Live, request))
+		e.hideLookalikes(plan.PossibleSecrets(outcome.Plan.Existing, request))
 	}
 	if err != nil {
 		return outcome, err
 	}
 	// The agent is asked only then, because one with no default token logs the question as an error.
 	if outcome.ChangesExistingToken() {
-		entrances, _ := e.Store.Entrances(ctx) // the plan is true without it
-		e.Report.Problems.Add(outcome.CheckTokenless(entrances)...)
+		tokenless, _ := e.Store.TokenlessAccess(ctx) // the plan is true without it
+		e.Report.Problems.Add(outcome.CheckTokenless(tokenless)...)
 	}
 	return outcome, e.Report.Err()
 }
@@ -98,7 +98,7 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	p, err := r.plan(ctx, request)
-	if err != nil || request.Check || !p.Live.Locked {
+	if err != nil || request.Check || !p.Existing.Locked {
 		return p, err
 	}
 	refused := p.Problems.HasErrors()

@@ -94,7 +94,7 @@ func TestCheckModePredictsAndARerunChangesNothing(t *testing.T) {
 	applied := enginetest.MustConverge(t, m, m.request)
 	equal(t, "changes", enginetest.Changes(applied.Done), enginetest.Changes(predicted.Done))
 	equal(t, "checksum", applied.Plan.Checksum, predicted.Plan.Checksum)
-	equal(t, "objects", enginetest.Describe(m.Estate()), enginetest.Describe(predicted.Plan.After))
+	equal(t, "objects", enginetest.Describe(m.Estate()), enginetest.Describe(predicted.Plan.Desired))
 	equal(t, "writes", m.Attempts()-writes, len(applied.Done))
 
 	m.BeforeLock = func() { t.Error("a run with nothing to write took the lock") }
@@ -166,7 +166,7 @@ func TestRacingRunsMakeOneToken(t *testing.T) {
 		if outcome.Changed {
 			changed++
 		}
-		secrets[outcome.Subject(0).After.(*acl.Token).Secret] = true
+		secrets[outcome.Effect(0).After.(*acl.Token).Secret] = true
 	}
 	equal(t, "writes, runs that changed, and secrets", []int{store.Attempts(), changed, len(secrets)}, []int{1, 1, 1})
 }
@@ -221,12 +221,12 @@ func asOperator(t *testing.T) *enginetest.Store {
 	store := enginetest.NewStore()
 	made := enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: first, rules: [{acl: write}]}], tokens: [{name: me, policies: [first]}]"))
-	store.ActAs(made.Subject(1).After.(*acl.Token))
+	store.ActAs(made.Effect(1).After.(*acl.Token))
 	return store
 }
 
 func callerMayWrite(objects *acl.Estate) bool {
-	return access.Of(objects, acl.Setting{}, objects.Caller()).Decide(rules.ACL, "", rules.Write).Granted
+	return access.Of(objects, acl.ClusterConfig{}, objects.Caller()).Decide(rules.ACL, "", rules.Write).Granted
 }
 
 func TestTheCallerKeepsItsAccessAfterEveryWrite(t *testing.T) {

@@ -55,12 +55,12 @@ type ServerReader interface {
 	Lacks(ctx context.Context, feature acl.Feature) (string, error)
 	// Templates returns the templates that the server lists, if it lists any.
 	Templates(ctx context.Context) (acl.TemplateCatalog, error)
-	// Setting learns what decides access besides the estate and the rules of templates.
-	Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error)
+	// ClusterConfig learns what decides access besides the estate and the rules of templates.
+	ClusterConfig(ctx context.Context, estate *acl.Estate) (acl.ClusterConfig, error)
 	// Staleness says why the task's datacenter may not have the primary's global objects. It is empty if it has them.
 	Staleness(ctx context.Context) (diag.Text, error)
-	// Entrances learns the ways in that the datacenter's ACL objects do not show.
-	Entrances(ctx context.Context) (acl.Entrances, error)
+	// TokenlessAccess learns the ways in that the datacenter's ACL objects do not show.
+	TokenlessAccess(ctx context.Context) (acl.TokenlessAccess, error)
 	// Inspect learns what only an audit needs.
 	Inspect(ctx context.Context) (acl.Inspection, error)
 	// Lookup reads a path for the table of calls. The result does not exist if the agent does not give it.

@@ -22,7 +22,7 @@ var draftQuestions = h.DraftQuestions()
 type rewrite struct {
 	*testing.T
 	store       *enginetest.Store
-	setting     acl.Setting
+	cluster     acl.ClusterConfig
 	first, next h.Draft
 }
 
@@ -30,7 +30,7 @@ func newRewrite(t *testing.T, seed int) rewrite {
 	dice := h.NewDice(11, uint64(seed))
 	r := rewrite{T: t, store: enginetest.NewStore(), first: dice.Rewrite(h.Draft{})}
 	r.next = dice.Rewrite(r.first)
-	r.setting, _ = r.store.Setting(t.Context(), nil)
+	r.cluster, _ = r.store.ClusterConfig(t.Context(), nil)
 	enginetest.MustConverge(t, r.store, r.request(r.first))
 	return r
 }
@@ -57,7 +57,7 @@ func (r rewrite) grantsIn(estate *acl.Estate) h.Grants {
 		if token.Name == "" {
 			continue
 		}
-		own := access.Of(estate, r.setting, token)
+		own := access.Of(estate, r.cluster, token)
 		for _, q := range draftQuestions {
 			if own.Decide(rules.Key, q.Segment, rules.Level(q.Access)).Verdict() == access.Allowed {
 				all.Add(token.Name, q)
@@ -72,10 +72,10 @@ func stated(changes []access.Change, direction access.Direction) h.Grants {
 	all := h.Grants{}
 	for _, change := range changes {
 		for _, q := range draftQuestions {
-			holds := func(r access.Region) bool {
+			holds := func(r access.NameMatch) bool {
 				return r.Name == q.Segment || r.Prefix && strings.HasPrefix(q.Segment, r.Name)
 			}
-			applies := holds(change.Region) && !slices.ContainsFunc(change.Except, holds)
+			applies := holds(change.NameMatch) && !slices.ContainsFunc(change.Except, holds)
 			for _, token := range change.Tokens {
 				if applies && change.Direction == direction && slices.Contains(change.Levels, rules.Level(q.Access)) {
 					all.Add(token.Name, q)
@@ -118,7 +118,7 @@ func (r rewrite) hasSafeOrder(p *plan.Plan, before, after h.Grants) bool {
 			return false
 		}
 		seen[bits] = true
-		state := with(p.Live, p.Changes, bits)
+		state := with(p.Existing, p.Changes, bits)
 		if !linksAreWhole(state) || len(r.grantsIn(state).Without(before, after)) > 0 {
 			return false
 		}
@@ -139,9 +139,9 @@ func TestNoInterleavingGrantsMoreThanTransientAccessSays(t *testing.T) {
 	for seed := range pairs {
 		r := newRewrite(t, seed)
 		p := r.plan()
-		before, after := r.grantsIn(p.Live), r.grantsIn(p.After)
+		before, after := r.grantsIn(p.Existing), r.grantsIn(p.Desired)
 
-		between, state := h.Grants{}, p.Live
+		between, state := h.Grants{}, p.Existing
 		for _, stage := range p.Order.Stages {
 			all := 1<<len(stage) - 1
 			for bits := 1; bits <= all; bits++ {
@@ -178,7 +178,7 @@ func TestAFailureAtAnyWriteLeavesASafeStateThatARerunFinishes(t *testing.T) {
 
 func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	p := r.plan()
-	before, after := r.grantsIn(p.Live), r.grantsIn(p.After)
+	before, after := r.grantsIn(p.Existing), r.grantsIn(p.Desired)
 	between := h.Grants{}
 	r.store.AfterWrite = func(state *acl.Estate) { maps.Copy(between, r.grantsIn(state)) }
 	failing := r.store.Attempts() + number

@@ -135,19 +135,19 @@ func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) err
 		}
 		r.Server.Release = &known
 	}
-	if missing.Setting {
-		setting, err := r.store.Setting(ctx, r.Estate)
+	if missing.Cluster {
+		cluster, err := r.store.ClusterConfig(ctx, r.Estate)
 		if err != nil {
 			return err
 		}
-		r.Server.Setting = &setting
+		r.Server.Cluster = &cluster
 	}
-	if missing.Entrances {
-		entrances, err := r.store.Entrances(ctx)
+	if missing.Tokenless {
+		tokenless, err := r.store.TokenlessAccess(ctx)
 		if err != nil {
 			return err
 		}
-		r.Server.Entrances = &entrances
+		r.Server.Tokenless = &tokenless
 	}
 	if missing.Staleness {
 		staleness, err := r.store.Staleness(ctx)

@@ -40,7 +40,7 @@ func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
 	store := enginetest.NewStore()
 	enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{},
 		"policies: [{name: p, rules: [{key: a, policy: write}]}], roles: [{name: r, policies: [p]}], tokens: [{name: t, roles: [r]}, {name: u}]"))
-	question := access.Question{Resource: rules.Key, Region: access.Region{Name: "a"}, Level: rules.Write}
+	question := access.Question{Resource: rules.Key, NameMatch: access.NameMatch{Name: "a"}, Level: rules.Write}
 	answer, err := engine.Engine{Store: store, Report: &diag.Report{}}.Ask(t.Context(), query.Query{WhoCan: &question})
 	equal(t, "the error", err, nil)
 	label := func(holder access.Holder) string { return holder.Token.Label() }

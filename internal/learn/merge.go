@@ -13,15 +13,15 @@ import (
 // Merge returns the client with earlier rules, and with only those of its own that add to them. The earlier rules
 // keep all their denies, and all that they hold back under a learned prefix. from names where they come from.
 func (c Client) Merge(earlier rules.Set, from string) Client {
-	setting := acl.Setting{KeyListPolicy: release.Yes}
-	had := access.OfRules(acl.NewRules("", withoutBlocks(earlier)), setting)
+	cluster := acl.ClusterConfig{KeyListPolicy: release.Yes}
+	had := access.OfRules(acl.NewRules("", withoutBlocks(earlier)), cluster)
 	byTarget := map[rules.Target]Rule{}
 	all := slices.Clone(earlier.Rules)
 	for _, learned := range c.Rules {
-		explained := had.Explain(setting, calls.Mapping{Needs: needsOf(learned.Rule)})
+		explained := had.Explain(cluster, calls.Mapping{Needs: needsOf(learned.Rule)})
 		for _, rule := range explained.Fix {
-			overrides := func(o access.Override) bool { return o.Deny.Target == deciding(had, rule.Target).Target }
-			if rule.Target != learned.Target || slices.ContainsFunc(explained.Overrides, overrides) {
+			overrides := func(o access.BlockingDeny) bool { return o.Deny.Target == deciding(had, rule.Target).Target }
+			if rule.Target != learned.Target || slices.ContainsFunc(explained.BlockingDenies, overrides) {
 				c.Restricting = append(c.Restricting, deciding(had, rule.Target))
 				continue
 			}

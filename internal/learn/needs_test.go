@@ -14,7 +14,7 @@ import (
 )
 
 func TestLearnedRulesMeetEveryNeed(t *testing.T) {
-	setting := acl.Setting{KeyListPolicy: release.Yes}
+	cluster := acl.ClusterConfig{KeyListPolicy: release.Yes}
 	for seed := range uint64(300) {
 		random := rand.New(rand.NewPCG(seed, 14))
 		pick := func(from ...string) string { return from[random.IntN(len(from))] }
@@ -34,8 +34,8 @@ func TestLearnedRulesMeetEveryNeed(t *testing.T) {
 		for _, rule := range collected.derive() {
 			list = append(list, rule.Rule)
 		}
-		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), setting)
-		if e := token.Explain(setting, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
+		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), cluster)
+		if e := token.Explain(cluster, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
 			t.Fatalf("seed %d: %s", seed, e.Reason())
 		}
 		if token.Decide(rules.Key, "b", rules.Read).Granted {

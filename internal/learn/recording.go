@@ -14,7 +14,7 @@ import (
 // Against is a token to compare a recording with, under default deny.
 type Against struct {
 	Access  *access.Access
-	Setting acl.Setting
+	Cluster acl.ClusterConfig
 }
 
 // Recording is what the calls made with one token have needed.
@@ -63,12 +63,12 @@ func (r *Recording) Count() int { return r.count }
 func (r *Recording) NoteRefusal(label string) { r.forbidden[label]++ }
 
 // Add notes what a call needs.
-func (r *Recording) Add(mapping calls.Mapping, setting acl.Setting) {
+func (r *Recording) Add(mapping calls.Mapping, cluster acl.ClusterConfig) {
 	r.count++
 	if !mapping.WhyUnknown.IsEmpty() {
 		r.noteUnknown(mapping.Label, mapping.WhyUnknown.For(diag.Command))
 	}
-	for _, need := range access.NeedsIn(setting, mapping.Needs) {
+	for _, need := range access.NeedsIn(cluster, mapping.Needs) {
 		if need.Unadvised {
 			r.noteUnknown(mapping.Label, "only an administrator can do all of it")
 			continue
@@ -80,7 +80,7 @@ func (r *Recording) Add(mapping calls.Mapping, setting acl.Setting) {
 
 // Compare notes how another token would fare with a call.
 func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
-	e := against.Access.Explain(against.Setting, mapping)
+	e := against.Access.Explain(against.Cluster, mapping)
 	for _, target := range e.Deciders() {
 		r.used[target] = true
 	}
@@ -104,7 +104,7 @@ func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
 			r.missed.add(need, mapping.Label, "")
 		}
 	}
-	for _, override := range e.Overrides {
+	for _, override := range e.BlockingDenies {
 		r.overrides[override.Deny.String()+" in "+override.Source.String()] = true
 	}
 }

@@ -17,19 +17,19 @@ type View struct {
 	Tokens []*acl.Token
 }
 
-// SettingFor returns the setting in which the tokens of some views can be evaluated.
+// ClusterConfigFor returns the setting in which the tokens of some views can be evaluated.
 // If something must be read before they can, it says what is missing.
-func SettingFor(server Server, live *acl.Estate, views ...View) (acl.Setting, Missing) {
-	if server.Setting == nil {
-		return acl.Setting{}, Missing{Setting: true}
+func ClusterConfigFor(server Server, existing *acl.Estate, views ...View) (acl.ClusterConfig, Missing) {
+	if server.Cluster == nil {
+		return acl.ClusterConfig{}, Missing{Cluster: true}
 	}
-	setting := *server.Setting
-	setting.Templates = server.TemplateRules
-	setting.Entrances = server.KnownEntrances()
+	cluster := *server.Cluster
+	cluster.Templates = server.TemplateRules
+	cluster.Tokenless = server.KnownTokenless()
 
 	var missing Missing
-	for _, view := range append(views, View{live, access.Observed(live, setting)}) {
-		objects, templates := access.Unread(view.Estate, setting, view.Tokens)
+	for _, view := range append(views, View{existing, access.Observed(existing, cluster)}) {
+		objects, templates := access.Unread(view.Estate, cluster, view.Tokens)
 		missing.Objects = append(missing.Objects, objects...)
 		for _, template := range templates {
 			if _, asked := server.TemplateRules[template.Call()]; !asked {
@@ -38,15 +38,15 @@ func SettingFor(server Server, live *acl.Estate, views ...View) (acl.Setting, Mi
 		}
 	}
 	if !missing.IsEmpty() {
-		return acl.Setting{}, missing
+		return acl.ClusterConfig{}, missing
 	}
-	return access.Infer(live, setting), Missing{}
+	return access.Infer(existing, cluster), Missing{}
 }
 
 // evaluatesAccess reports whether the plan has come far enough to need the evaluator.
 func (b *builder) evaluatesAccess() bool {
 	hasQuestions := len(b.Changes) > 0 || len(b.request.Expect) > 0
-	canAnswer := !b.snapshot.Offline || b.snapshot.Server.Setting != nil
+	canAnswer := !b.snapshot.Offline || b.snapshot.Server.Cluster != nil
 	return hasQuestions && canAnswer && !b.Problems.HasErrors()
 }
 
@@ -55,17 +55,17 @@ func (b *builder) evaluatesAccess() bool {
 func (b *builder) explainsAccess() bool {
 	sync := b.request.Sync
 	isGuarded := len(b.request.Expect) > 0 || sync != nil && (sync.Checksum != "" || sync.Gains == Fail)
-	return !b.request.Preliminary || isGuarded || len(b.vetoes) > 0
+	return !b.request.Preliminary || isGuarded || len(b.refusals) > 0
 }
 
 // prepare sets the setting in which the tokens of some views can be evaluated, or else says what is missing.
 func (b *builder) prepare(views ...View) bool {
 	if b.snapshot.Offline {
-		b.setting = *cmp.Or(b.snapshot.Server.Setting, &acl.Setting{Release: *b.snapshot.Server.Release})
+		b.cluster = *cmp.Or(b.snapshot.Server.Cluster, &acl.ClusterConfig{Release: *b.snapshot.Server.Release})
 		return true
 	}
 	if b.missing.IsEmpty() {
-		b.setting, b.missing = SettingFor(b.snapshot.Server, b.Live, views...)
+		b.cluster, b.missing = ClusterConfigFor(b.snapshot.Server, b.Existing, views...)
 	}
 	return b.missing.IsEmpty()
 }
@@ -75,18 +75,18 @@ func (b *builder) checkExpectations() {
 	if len(expect) == 0 || !b.evaluatesAccess() {
 		return
 	}
-	if access.NeedEntrances(expect) && b.snapshot.Server.Entrances == nil && !b.snapshot.Offline {
-		b.missing.Entrances = true
+	if access.NeedTokenless(expect) && b.snapshot.Server.Tokenless == nil && !b.snapshot.Offline {
+		b.missing.Tokenless = true
 		return
 	}
-	if !b.prepare(View{b.After, access.Subjects(b.After, b.snapshot.Server.KnownEntrances(), expect)}) {
+	if !b.prepare(View{b.Desired, access.TokensOf(b.Desired, b.snapshot.Server.KnownTokenless(), expect)}) {
 		return
 	}
-	setting := b.setting
-	setting.Staleness = b.Staleness
-	for _, problem := range access.NewPopulation(b.After, setting).Check(expect, b.request.Strict) {
+	cluster := b.cluster
+	cluster.Staleness = b.Staleness
+	for _, problem := range access.NewTokenSet(b.Desired, cluster).Check(expect, b.request.Strict) {
 		if problem.Severity == diag.Error {
-			b.vetoes.Add(problem)
+			b.refusals.Add(problem)
 		} else {
 			b.Problems.Add(problem)
 		}
@@ -98,40 +98,40 @@ func (b *builder) explainAccess() {
 	if !b.evaluatesAccess() || !b.explainsAccess() {
 		return
 	}
-	setting := *b.snapshot.Server.Setting
-	var was, is []*acl.Token
+	cluster := *b.snapshot.Server.Cluster
+	var existing, desired []*acl.Token
 	if len(b.Changes) > 0 {
-		was, is = access.Touched(b.Live, b.After, setting)
+		existing, desired = access.Touched(b.Existing, b.Desired, cluster)
 	}
-	touchesTokens := len(was) > 0 || len(is) > 0
-	guardedRoles := order.GuardedRoleHolders(b.Live, b.After, b.request.Expect)
+	touchesTokens := len(existing) > 0 || len(desired) > 0
+	guardedRoles := order.GuardedRoleHolders(b.Existing, b.Desired, b.request.Expect)
 	if touchesTokens || len(guardedRoles) > 0 {
 		before, after := order.RoleHolders(b.Changes)
-		was = append(slices.Concat(was, guardedRoles), before)
-		is = append(is, after)
+		existing = append(slices.Concat(existing, guardedRoles), before)
+		desired = append(desired, after)
 	}
 	var logins access.Logins
 	if len(b.Changes) > 0 {
-		logins = access.TouchedLogins(b.Live, b.After, setting)
+		logins = access.TouchedLogins(b.Existing, b.Desired, cluster)
 	}
 	if b.missing.Objects = logins.Unread(); len(b.missing.Objects) > 0 {
 		return
 	}
 	loginsBefore, loginsAfter := logins.Tokens()
-	if !b.prepare(View{b.Live, append(was, loginsBefore...)}, View{b.After, append(is, loginsAfter...)}) {
+	if !b.prepare(View{b.Existing, append(existing, loginsBefore...)}, View{b.Desired, append(desired, loginsAfter...)}) {
 		return
 	}
 
 	if touchesTokens {
-		b.Access = access.Diff(b.Live, b.After, b.setting)
+		b.Access = access.Diff(b.Existing, b.Desired, b.cluster)
 	}
-	b.Problems.Add(access.CheckBlocks(b.After, b.setting)...)
+	b.Problems.Add(access.CheckBlocks(b.Desired, b.cluster)...)
 	b.remarkOnOtherPlaces()
-	b.Logins = append(logins.Diff(b.setting), b.longerLogins...)
+	b.Logins = append(logins.Diff(b.cluster), b.longerLogins...)
 	if b.snapshot.Offline {
 		b.Logins = append(b.Logins, logins.Outside(b.request.OutsideLinks)...)
 	}
-	if b.setting.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
+	if b.cluster.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
 		b.warn(nil, "%s", access.UnknownDefault)
 	}
 	if len(b.Changes) > 0 {
@@ -144,7 +144,7 @@ func (b *builder) remarkOnOtherPlaces() {
 	for _, change := range b.Changes {
 		before, _ := change.Before.(*acl.Policy)
 		after, _ := change.After.(*acl.Policy)
-		isSame := slices.Equal(access.ForOtherPlaces(b.setting, before), access.ForOtherPlaces(b.setting, after))
+		isSame := slices.Equal(access.ForOtherPlaces(b.cluster, before), access.ForOtherPlaces(b.cluster, after))
 		if before != nil && !isSame {
 			b.remark(access.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions",
 				acl.Title(before))

@@ -30,48 +30,48 @@ func (s AuthMethodSpec) validate(v *validator) {
 	v.namedObject(s.Header, s.Method.Meta, acl.MethodNames)
 }
 
-func (s AuthMethodSpec) plan(b *builder) Subject {
-	return planByName(b, s.Header, &s.Method, func(live *acl.AuthMethod) Subject {
-		if live != nil && live.Partial {
-			b.requireFullRead(live)
-			b.listed[live] = true
-			return Subject{}
+func (s AuthMethodSpec) plan(b *builder) Effect {
+	return planByName(b, s.Header, &s.Method, func(existing *acl.AuthMethod) Effect {
+		if existing != nil && existing.IsListEntry {
+			b.requireFullRead(existing)
+			b.listed[existing] = true
+			return Effect{}
 		}
-		want := draft(b, s.Header, live, &s.Method, acl.ExactLinks)
+		desired := draft(b, s.Header, existing, &s.Method, acl.ExactLinks)
 		// The given config is merged with the live one below, once the type is known to be right.
-		want.Config = nil
-		if live == nil {
-			want.ID = want.Name
+		desired.Config = nil
+		if existing == nil {
+			desired.ID = desired.Name
 		} else {
-			want.Config = live.Config
+			desired.Config = existing.Config
 		}
 		switch {
-		case live != nil && s.Method.Type != "" && s.Method.Type != live.Type:
-			b.refuse(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name",
-				acl.Title(live), live.Type)
-		case want.Type == "":
-			b.refuse(s.at("type"), "is required for a new auth method")
-		case live == nil && len(s.Method.Config) == 0:
-			b.refuse(s.at("config"), "is required for a new auth method")
+		case existing != nil && s.Method.Type != "" && s.Method.Type != existing.Type:
+			b.fail(s.at("type"), "%s has the type %s, and Consul cannot change that; use a new name",
+				acl.Title(existing), existing.Type)
+		case desired.Type == "":
+			b.fail(s.at("type"), "is required for a new auth method")
+		case existing == nil && len(s.Method.Config) == 0:
+			b.fail(s.at("config"), "is required for a new auth method")
 		case s.Method.Config != nil:
-			want.Config = s.mergeConfig(b, want.Type, want.Config)
-			b.givenConfigs[want] = s.Method.Config
+			desired.Config = s.mergeConfig(b, desired.Type, desired.Config)
+			b.givenConfigs[desired] = s.Method.Config
 		}
-		return b.settle(s.Header, orNil(live), want)
+		return b.settle(s.Header, orNil(existing), desired)
 	})
 }
 
 // mergeConfig replaces the live config with the given one, except for credentials. An omitted credential
 // stays, so that an export without secrets can be applied, and an empty one is removed.
-func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, live acl.Config) acl.Config {
+func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, existing acl.Config) acl.Config {
 	config := acl.Config{}
-	for key, value := range live {
+	for key, value := range existing {
 		if acl.IsCredential(key) {
 			config[key] = value
 		}
 	}
 	for _, givenKey := range slices.Sorted(maps.Keys(s.Method.Config)) {
-		key := storedKey(givenKey, methodType, live)
+		key := storedKey(givenKey, methodType, existing)
 		if !b.declare(s.at("config", givenKey), "the key "+key, s.Method.Name) {
 			continue
 		}
@@ -87,8 +87,8 @@ func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, live acl.Conf
 }
 
 // storedKey spells a key as the live config does, or else as Consul does.
-func storedKey(given, methodType string, live acl.Config) string {
-	for _, key := range slices.Concat(slices.Sorted(maps.Keys(live)), acl.ConfigKeys[methodType]) {
+func storedKey(given, methodType string, existing acl.Config) string {
+	for _, key := range slices.Concat(slices.Sorted(maps.Keys(existing)), acl.ConfigKeys[methodType]) {
 		if acl.FoldKey(key) == acl.FoldKey(given) {
 			return key
 		}
@@ -100,11 +100,11 @@ func storedKey(given, methodType string, live acl.Config) string {
 // asked, so that the guards and the diff see them.
 func (b *builder) removeRulesOfRemovedMethods() {
 	for i, spec := range b.request.Specs {
-		subject := b.Subjects[i]
-		if spec.kind() != acl.AuthMethodKind || subject.Operation != acl.Remove {
+		effect := b.Effects[i]
+		if spec.kind() != acl.AuthMethodKind || effect.Operation != acl.Remove {
 			continue
 		}
-		for _, rule := range b.bindingRules[strings.ToLower(subject.Before.Base().Name)] {
+		for _, rule := range b.bindingRules[strings.ToLower(effect.Before.Base().Name)] {
 			if !b.listed[rule] {
 				b.settle(spec.Base(), rule, nil)
 			}

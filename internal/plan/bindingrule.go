@@ -44,11 +44,11 @@ func (s BindingRuleSpec) validate(v *validator) {
 	}
 }
 
-func (s BindingRuleSpec) plan(b *builder) Subject {
+func (s BindingRuleSpec) plan(b *builder) Effect {
 	isNamed := s.Rule.Name != ""
 	title := fmt.Sprintf("binding rule %q", s.Rule.Name)
 	if isNamed && !b.declare(s.at("name"), title, strings.ToLower(s.Rule.AuthMethod)) {
-		return Subject{}
+		return Effect{}
 	}
 	matches := s.matches(b)
 	if s.Absent {
@@ -56,25 +56,25 @@ func (s BindingRuleSpec) plan(b *builder) Subject {
 	}
 
 	method := b.resolve(s.at("auth_method"), acl.AuthMethodKind, acl.Link{Name: s.Rule.AuthMethod})
-	var live *acl.BindingRule
+	var existing *acl.BindingRule
 	if len(matches) > 0 {
-		live = matches[0]
+		existing = matches[0]
 	}
-	want := s.draft(b, live)
+	desired := s.draft(b, existing)
 	hasCopies := isNamed && len(matches) > 1
 	if hasCopies {
 		s.removeCopies(b, matches[1:])
 	}
-	s.checkBinding(b, want)
+	s.checkBinding(b, desired)
 
-	subject := b.settle(s.Header, orNil(live), want)
-	if subject.Operation != "" && method != nil {
+	effect := b.settle(s.Header, orNil(existing), desired)
+	if effect.Operation != "" && method != nil {
 		b.requireFullRead(method) // its config says which attributes the rule can use
 	}
 	if hasCopies {
-		subject.Operation = acl.Update
+		effect.Operation = acl.Update
 	}
-	return subject
+	return effect
 }
 
 // matches returns the live rules that the spec identifies, and that no other spec has taken.
@@ -98,21 +98,21 @@ func (s BindingRuleSpec) identifies(b *builder, rule *acl.BindingRule) bool {
 	return acl.Same(rule, declared)
 }
 
-func (s BindingRuleSpec) draft(b *builder, live *acl.BindingRule) *acl.BindingRule {
-	want := draft(b, s.Header, live, &s.Rule, acl.ExactLinks)
+func (s BindingRuleSpec) draft(b *builder, existing *acl.BindingRule) *acl.BindingRule {
+	desired := draft(b, s.Header, existing, &s.Rule, acl.ExactLinks)
 	// Once it is stored, the description of a nameless rule may read as a name and a description.
 	if s.Rule.Name == "" && s.Given.Has(acl.DescriptionField) {
-		want.Name, want.Description = acl.SplitRuleName(s.Rule.Description)
+		desired.Name, desired.Description = acl.SplitRuleName(s.Rule.Description)
 	}
-	return want
+	return desired
 }
 
-func (s BindingRuleSpec) remove(b *builder, matches []*acl.BindingRule) Subject {
-	var subject Subject
+func (s BindingRuleSpec) remove(b *builder, matches []*acl.BindingRule) Effect {
+	var effect Effect
 	for _, rule := range matches {
-		subject = b.settle(s.Header, rule, nil)
+		effect = b.settle(s.Header, rule, nil)
 	}
-	return subject
+	return effect
 }
 
 // removeCopies removes further rules of the same name, which would go on granting what the task no longer says.
@@ -123,11 +123,11 @@ func (s BindingRuleSpec) removeCopies(b *builder, copies []*acl.BindingRule) {
 	}
 }
 
-func (s BindingRuleSpec) checkBinding(b *builder, want *acl.BindingRule) {
+func (s BindingRuleSpec) checkBinding(b *builder, desired *acl.BindingRule) {
 	switch {
-	case want.BindType == "" || want.BindName == "":
-		b.refuse(s.At, "a binding rule needs bind_type and bind_name")
-	case len(want.BindVars) > 0 && want.BindType != acl.BindsTemplate:
-		b.refuse(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
+	case desired.BindType == "" || desired.BindName == "":
+		b.fail(s.At, "a binding rule needs bind_type and bind_name")
+	case len(desired.BindVars) > 0 && desired.BindType != acl.BindsTemplate:
+		b.fail(s.at("bind_vars"), "applies only to bind_type: templated-policy; write {} to clear it")
 	}
 }

@@ -43,8 +43,8 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 			return nil, b.missing
 		}
 	}
-	b.Vetoed = len(b.vetoes) > 0 && !b.Problems.HasErrors()
-	b.Problems.Add(b.vetoes...)
+	b.Refused = len(b.refusals) > 0 && !b.Problems.HasErrors()
+	b.Problems.Add(b.refusals...)
 	return b.Plan, Missing{}
 }
 
@@ -77,8 +77,8 @@ type builder struct {
 	longerLogins []access.LoginChange
 	// unseen has the reasons why there may be gains that the plan cannot show.
 	unseen []diag.Text
-	// vetoes are the errors that leave the plan worth finishing and showing.
-	vetoes diag.List
+	// refusals are the errors that leave the plan worth finishing and showing.
+	refusals diag.List
 	// locksOut is the test by which the order of the writes keeps the caller's acl:write. It is nil if there is none.
 	locksOut func(*access.Access) bool
 }
@@ -100,7 +100,7 @@ func (b *builder) requireAccessKinds() {
 }
 
 func (b *builder) requireLoginKinds() {
-	if b.evaluatesAccess() && !b.snapshot.Server.Setting.HasNoLogins && slices.ContainsFunc(b.Changes, canAffectLogins) {
+	if b.evaluatesAccess() && !b.snapshot.Server.Cluster.HasNoLogins && slices.ContainsFunc(b.Changes, canAffectLogins) {
 		b.requireKinds(acl.Kinds)
 	}
 }
@@ -118,7 +118,7 @@ func (b *builder) requireKinds(kinds []acl.Kind) {
 
 // requireFullRead asks for an object to be read in full, if only its list entry has been.
 func (b *builder) requireFullRead(o acl.Object) {
-	if o.Base().Partial {
+	if o.Base().IsListEntry {
 		b.missing.Objects = append(b.missing.Objects, o)
 	}
 }
@@ -129,8 +129,8 @@ func (b *builder) planChanges() {
 	for _, kind := range acl.Kinds {
 		for i, spec := range b.request.Specs {
 			if spec.kind() == kind {
-				b.Subjects[i] = spec.plan(b)
-				b.checkUnstated(spec.Base(), b.Subjects[i])
+				b.Effects[i] = spec.plan(b)
+				b.checkUnstated(spec.Base(), b.Effects[i])
 			}
 		}
 	}
@@ -148,31 +148,31 @@ func (b *builder) planChanges() {
 }
 
 func (b *builder) start() {
-	live := b.snapshot.Estate
+	existing := b.snapshot.Estate
 	specs := len(b.request.Specs)
-	b.Plan = &Plan{Live: live.Clone(), After: live.Clone(), Subjects: make([]Subject, specs)}
+	b.Plan = &Plan{Existing: existing.Clone(), Desired: existing.Clone(), Effects: make([]Effect, specs)}
 	b.listed = make(map[acl.Object]bool, 2*specs)
 	b.declared = make(map[declaration]diag.Path, specs)
 	b.givenConfigs = map[acl.Object]acl.Config{}
 	b.retiredIDs = map[string]bool{}
 	b.restoreMarkers()
 	b.renameLinks()
-	b.tokens = newTokenIndex(b.Live)
+	b.tokens = newTokenIndex(b.Existing)
 	b.bindingRules = map[string][]*acl.BindingRule{}
-	for _, rule := range acl.Here[*acl.BindingRule](b.Live) {
+	for _, rule := range acl.Here[*acl.BindingRule](b.Existing) {
 		method := strings.ToLower(rule.AuthMethod)
 		b.bindingRules[method] = append(b.bindingRules[method], rule)
 	}
 }
 
-// refuse reports that there can be no plan for the request.
-func (b *builder) refuse(at diag.Path, format string, args ...any) {
+// fail reports that there can be no plan for the request.
+func (b *builder) fail(at diag.Path, format string, args ...any) {
 	b.Problems.Errorf(at, format, args...)
 }
 
-// veto reports that the plan must not be applied.
-func (b *builder) veto(at diag.Path, format string, args ...any) {
-	b.vetoes.Errorf(at, format, args...)
+// refuse reports that the plan must not be applied.
+func (b *builder) refuse(at diag.Path, format string, args ...any) {
+	b.refusals.Errorf(at, format, args...)
 }
 
 func (b *builder) warn(at diag.Path, format string, args ...any) {

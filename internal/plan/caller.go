@@ -14,18 +14,18 @@ func mayWriteACLs(a *access.Access) access.Decision { return a.Decide(rules.ACL,
 
 // checkCaller vetoes a plan that takes acl:write from the token that applies it.
 func (b *builder) checkCaller() {
-	caller := b.Live.Caller() // nil if it lives in another namespace, which this plan cannot change
+	caller := b.Existing.Caller() // nil if it lives in another namespace, which this plan cannot change
 	if caller == nil || len(b.Changes) == 0 || !b.evaluatesAccess() {
 		return
 	}
-	views := []View{{b.Live, []*acl.Token{caller}}}
-	if remaining := b.After.Caller(); remaining != nil {
-		views = append(views, View{b.After, []*acl.Token{remaining}})
+	views := []View{{b.Existing, []*acl.Token{caller}}}
+	if remaining := b.Desired.Caller(); remaining != nil {
+		views = append(views, View{b.Desired, []*acl.Token{remaining}})
 	}
 	if !b.prepare(views...) {
 		return
 	}
-	before := mayWriteACLs(access.Of(b.Live, b.setting, caller))
+	before := mayWriteACLs(access.Of(b.Existing, b.cluster, caller))
 	if before.Verdict() == access.Denied {
 		if b.request.Check && !b.request.ForReview { // a real run hears this from the server
 			b.warn(diag.Path{"mgmt_token"},
@@ -38,13 +38,13 @@ func (b *builder) checkCaller() {
 		return !now.Granted && (before.Granted || now.Verdict() == access.Denied)
 	}
 
-	after := access.Of(b.After, b.setting, b.After.Caller())
+	after := access.Of(b.Desired, b.cluster, b.Desired.Caller())
 	switch {
-	case b.After.WasRemoved(acl.TokenKind, caller.ID):
-		b.veto(nil, "the task would delete its own %s (%s), which Consul does not allow; "+
+	case b.Desired.WasRemoved(acl.TokenKind, caller.ID):
+		b.refuse(nil, "the task would delete its own %s (%s), which Consul does not allow; "+
 			"run it with another token", ownToken, acl.Title(caller))
 	case b.locksOut(after) && !b.request.AllowLockout:
-		b.veto(nil, "the task would lock out its own %s (%s): afterwards, acl:write is %s; "+
+		b.refuse(nil, "the task would lock out its own %s (%s): afterwards, acl:write is %s; "+
 			"run it with another token, or %s", ownToken, acl.Title(caller), mayWriteACLs(after).Reason(),
 			diag.Set(diag.Option("allow_lockout").Is(true)))
 	}

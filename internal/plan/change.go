@@ -25,31 +25,31 @@ func (b *builder) declare(at diag.Path, title, identity string) bool {
 		b.declared[key] = at
 		return true
 	case len(earlier.Use()) < len(earlier):
-		b.refuse(at, "%s is listed twice, here and through %s; keep one", title, earlier.Use())
+		b.fail(at, "%s is listed twice, here and through %s; keep one", title, earlier.Use())
 	case earlierFile != nil && earlierFile != file:
-		b.refuse(at, "%s is listed twice, here and in %s; keep one", title, earlierFile.Name)
+		b.fail(at, "%s is listed twice, here and in %s; keep one", title, earlierFile.Name)
 	default:
-		b.refuse(at, "%s is listed twice; keep one", title)
+		b.fail(at, "%s is listed twice; keep one", title)
 	}
 	return false
 }
 
 // planByName plans a spec of a kind with unique names. It deals with repeats and with removal,
 // and leaves the rest to planPresent, which gets nil if the object does not exist.
-func planByName[T acl.Object](b *builder, h Header, given T, planPresent func(live T) Subject) Subject {
+func planByName[T acl.Object](b *builder, h Header, given T, planPresent func(existing T) Effect) Effect {
 	name := given.Base().Name
 	if !b.declare(h.at("name"), fmt.Sprintf("%s %q", given.Kind(), strings.ToLower(name)), "") {
-		return Subject{}
+		return Effect{}
 	}
 	found, ok := b.findRenamed(h, given)
 	if !ok {
-		return Subject{}
+		return Effect{}
 	}
 	if h.Absent {
 		return b.settle(h, found, nil)
 	}
-	live, _ := found.(T)
-	return planPresent(live)
+	existing, _ := found.(T)
+	return planPresent(existing)
 }
 
 // objectPointer is a pointer to one of the five kinds.
@@ -59,23 +59,23 @@ type objectPointer[T any] interface {
 }
 
 // draft returns a copy of live with the given fields applied. If live is nil, it returns a new object.
-func draft[T any, P objectPointer[T]](b *builder, h Header, live, given P, mode acl.LinkMode) P {
-	want := P(new(T))
-	if live == nil {
-		want.Base().ID = b.plannedID()
-		acl.Initialize(want, given, h.Given, mode)
-		return want
+func draft[T any, P objectPointer[T]](b *builder, h Header, existing, given P, mode acl.LinkMode) P {
+	desired := P(new(T))
+	if existing == nil {
+		desired.Base().ID = b.plannedID()
+		acl.Initialize(desired, given, h.Given, mode)
+		return desired
 	}
-	*want = *live
-	want.Base().MarkerIsDisplaced = false
-	acl.Modify(want, given, h.Given, mode)
+	*desired = *existing
+	desired.Base().MarkerIsDisplaced = false
+	acl.Modify(desired, given, h.Given, mode)
 	if b.request.isAuthoritative() {
-		acl.Reset(want, acl.Unstated(want, h.Given))
+		acl.Reset(desired, acl.Unstated(desired, h.Given))
 	}
-	if h.renames(live) {
-		want.Base().Name = given.Base().Name
+	if h.renames(existing) {
+		desired.Base().Name = given.Base().Name
 	}
-	return want
+	return desired
 }
 
 // plannedID returns a new temporary ID on each call.
@@ -84,7 +84,7 @@ func (b *builder) plannedID() string {
 		b.plannedIDs++
 		id := acl.PlannedID(strconv.Itoa(b.plannedIDs))
 		// A simulated cluster has such IDs too.
-		if !slices.ContainsFunc(acl.Kinds, func(kind acl.Kind) bool { return b.Live.Get(kind, id) != nil }) {
+		if !slices.ContainsFunc(acl.Kinds, func(kind acl.Kind) bool { return b.Existing.Get(kind, id) != nil }) {
 			return id
 		}
 	}
@@ -100,45 +100,45 @@ func orNil[T any, P objectPointer[T]](o P) acl.Object {
 
 // settle records the change from live to want, if they differ. Either may be nil.
 // want must be a draft of the builder's own, because it may get an owner here.
-func (b *builder) settle(h Header, live, want acl.Object) Subject {
-	if live == nil && want == nil {
-		return Subject{}
+func (b *builder) settle(h Header, existing, desired acl.Object) Effect {
+	if existing == nil && desired == nil {
+		return Effect{}
 	}
-	if live != nil && b.listed[live] {
-		b.refuse(h.At, "%s is listed twice, under different identities; keep one", acl.Title(live))
-		return Subject{}
+	if existing != nil && b.listed[existing] {
+		b.fail(h.At, "%s is listed twice, under different identities; keep one", acl.Title(existing))
+		return Effect{}
 	}
-	b.listed[live] = true
-	b.listed[want] = true
-	change := acl.Change{Before: live, After: want}
+	b.listed[existing] = true
+	b.listed[desired] = true
+	change := acl.Change{Before: existing, After: desired}
 	b.takeOwnership(h, change)
-	if live != nil && b.request.Sync == nil {
-		b.requireForResult(live)
+	if existing != nil && b.request.Sync == nil {
+		b.requireForResult(existing)
 	}
-	if live != nil && want != nil && acl.Same(live, want) {
-		return Subject{Before: live, After: live}
+	if existing != nil && desired != nil && acl.Same(existing, desired) {
+		return Effect{Before: existing, After: existing}
 	}
 
-	b.checkOthersObject(h, live)
-	if want != nil {
+	b.checkOthersObject(h, existing)
+	if desired != nil {
 		b.noteWrite(h, change)
-	} else if acl.BuiltIn(live) {
-		b.refuse(h.At, "%s is built in, and Consul will not delete it; clear its links instead", acl.Title(live))
+	} else if acl.BuiltIn(existing) {
+		b.fail(h.At, "%s is built in, and Consul will not delete it; clear its links instead", acl.Title(existing))
 	}
 	// To the user, finishing a placeholder is creating the token.
-	if token, ok := live.(*acl.Token); ok && token.Placeholder && want != nil {
+	if token, ok := existing.(*acl.Token); ok && token.Placeholder && desired != nil {
 		change.Before = nil
 	}
 	b.record(change)
-	return Subject{Before: change.Before, After: want, Operation: change.Operation()}
+	return Effect{Before: change.Before, After: desired, Operation: change.Operation()}
 }
 
 // requireForResult asks for all that a task about one object returns. A policy's list entry lacks only its rules.
-func (b *builder) requireForResult(live acl.Object) {
-	if policy, ok := live.(*acl.Policy); ok && policy.Rules != nil {
+func (b *builder) requireForResult(existing acl.Object) {
+	if policy, ok := existing.(*acl.Policy); ok && policy.Rules != nil {
 		return
 	}
-	b.requireFullRead(live)
+	b.requireFullRead(existing)
 }
 
 func (b *builder) record(change acl.Change) {
@@ -149,5 +149,5 @@ func (b *builder) record(change acl.Change) {
 		b.requireFullRead(change.Before)
 	}
 	b.Changes = append(b.Changes, change)
-	b.After.Apply(change)
+	b.Desired.Apply(change)
 }

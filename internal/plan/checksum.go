@@ -26,7 +26,7 @@ func (b *builder) checkChecksum() {
 	case b.IsEmpty():
 		b.warn(at, "is that of an earlier plan; nothing is left to change")
 	default:
-		b.veto(at, "is stale: the estate or the server has changed since that plan; "+
+		b.refuse(at, "is stale: the estate or the server has changed since that plan; "+
 			"review the new one%s", diag.Either(" with --check --diff", ""))
 	}
 }
@@ -43,7 +43,7 @@ func (b *builder) checksum() string {
 	}
 	for i, spec := range b.request.Specs {
 		if file := spec.Base().SecretFile; file.IsSet() {
-			token, _ := b.Subjects[i].After.(*acl.Token)
+			token, _ := b.Effects[i].After.(*acl.Token)
 			note("file", file.AsWritten, file.Owner, file.Group, uint32(file.Mode), identityOfToken(token))
 		}
 	}

@@ -12,16 +12,16 @@ import (
 
 // deliver plans what happens to a token's secret file, and returns the subject with that taken into account.
 // givenSecret is the one that the spec names, if any.
-func (b *builder) deliver(h Header, subject Subject, family generations, givenSecret string) Subject {
+func (b *builder) deliver(h Header, effect Effect, family generations, givenSecret string) Effect {
 	if !h.SecretFile.IsSet() {
-		return subject
+		return effect
 	}
 	file, at := b.snapshot.Files[h.SecretFile], h.at("secret_file")
 	if !b.declare(at, "the file "+file.Resolved, "") {
-		return subject
+		return effect
 	}
-	before, _ := subject.Before.(*acl.Token)
-	after, _ := subject.After.(*acl.Token)
+	before, _ := effect.Before.(*acl.Token)
+	after, _ := effect.After.(*acl.Token)
 	isInFile := func(token *acl.Token) bool {
 		return token != nil && file.Content != "" && b.confirmSecret(token, file.Content)
 	}
@@ -39,21 +39,21 @@ func (b *builder) deliver(h Header, subject Subject, family generations, givenSe
 		}
 		if holdsOwn || isDead {
 			b.Deliveries = append(b.Deliveries, Delivery{File: file})
-			subject.Operation = cmp.Or(subject.Operation, acl.Remove)
+			effect.Operation = cmp.Or(effect.Operation, acl.Remove)
 		}
 	case holdsCurrent && (file.Fits || file.Assumed):
 		// The file is as it should be.
 	case !holdsOwn && !b.checkReplaceable(at, file):
-	case before != nil && before.Secret == "" && before.Partial:
+	case before != nil && before.Secret == "" && before.IsListEntry:
 		b.requireFullRead(before)
 	case before != nil && before.Secret == "" && !b.request.Check:
-		b.refuse(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
+		b.fail(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
 	default:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after, KeepMode: holdsOwn})
-		subject.Operation = cmp.Or(subject.Operation, acl.Update)
+		effect.Operation = cmp.Or(effect.Operation, acl.Update)
 		b.noteRedelivery(file, append(slices.Clip(family), before), after)
 	}
-	return subject
+	return effect
 }
 
 // isAssumedToHold is for a file that cannot be seen. A comparison of two estates knows whose secret that has.
@@ -92,7 +92,7 @@ func (b *builder) explainDeliveries() {
 	if len(b.redeliveries) == 0 || b.Problems.HasErrors() {
 		return
 	}
-	before, after := View{Estate: b.Live}, View{Estate: b.After}
+	before, after := View{Estate: b.Existing}, View{Estate: b.Desired}
 	for _, r := range b.redeliveries {
 		before.Tokens, after.Tokens = append(before.Tokens, r.from), append(after.Tokens, r.to)
 	}
@@ -100,9 +100,9 @@ func (b *builder) explainDeliveries() {
 		return
 	}
 	for _, r := range b.redeliveries {
-		for _, shift := range access.Between(b.Live, b.After, b.setting, r.from, r.to) {
-			b.remark(shift.Direction, "the reader of %s, who gets %s in place of %s, %s",
-				r.file.AsWritten, acl.Title(r.to), acl.Title(r.from), shift)
+		for _, delta := range access.Between(b.Existing, b.Desired, b.cluster, r.from, r.to) {
+			b.remark(delta.Direction, "the reader of %s, who gets %s in place of %s, %s",
+				r.file.AsWritten, acl.Title(r.to), acl.Title(r.from), delta)
 		}
 	}
 }
@@ -110,7 +110,7 @@ func (b *builder) explainDeliveries() {
 // holdsDeadSecret is true for a file that holds the secret of no token. When several
 // hosts remove one token, it is gone before all but the first can recognise its secret.
 func (b *builder) holdsDeadSecret(file *secretfile.File) bool {
-	if !acl.IsUUID(file.Content) || b.Live.Token(file.Content) != nil {
+	if !acl.IsUUID(file.Content) || b.Existing.Token(file.Content) != nil {
 		return false
 	}
 	holder, searched := b.searchForSecret(file.Content)
@@ -130,12 +130,12 @@ func (b *builder) checkReplaceable(at diag.Path, file *secretfile.File) bool {
 	switch {
 	case !searched: // the plan is made again after the search
 	case holder == nil && !acl.IsUUID(file.Content):
-		b.refuse(at, "%s", file.NotASecretFile())
+		b.fail(at, "%s", file.NotASecretFile())
 		return false
 	case holder == nil:
 		b.warn(at, "%s held a UUID that is the secret of no token here; it is replaced", file.Path)
-	case holder.ID == b.Live.CallerID:
-		b.refuse(at, "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
+	case holder.ID == b.Existing.CallerID:
+		b.fail(at, "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
 		return false
 	default:
 		b.warn(at, "%s held the secret of %s (accessor %s), which still works; it is replaced",

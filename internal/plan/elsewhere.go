@@ -16,7 +16,7 @@ func (b *builder) checkOtherDatacenters() {
 		return
 	}
 	b.requireKinds(acl.AccessKinds)
-	unreached := b.Live.Unreached
+	unreached := b.Existing.Unreached
 	b.missing.OtherDatacenters = unreached == nil
 	for _, datacenter := range slices.Sorted(maps.Keys(unreached)) {
 		b.warn(nil, "the local tokens of %s could not be listed, so the plan does not show what they gain or lose: %s",
@@ -32,8 +32,8 @@ func reachesOtherDatacenters(change acl.Change) bool {
 
 // requireStaleness is for a sync, which speaks for a whole datacenter, and for any plan that is made from a copy.
 func (b *builder) requireStaleness() {
-	live := b.snapshot.Estate
-	matters := live.IsCopy || live.InSecondary && b.request.Sync != nil
+	existing := b.snapshot.Estate
+	matters := existing.IsCopy || existing.InSecondary && b.request.Sync != nil
 	b.missing.Staleness = matters && b.snapshot.Server.Staleness == nil
 }
 
@@ -45,7 +45,7 @@ func (b *builder) checkReplication() {
 	}
 	b.Staleness = *staleness
 	for i, spec := range b.request.Specs {
-		if b.Live.IsCopy && !isAboutLocalObject(spec, b.Subjects[i]) {
+		if b.Existing.IsCopy && !isAboutLocalObject(spec, b.Effects[i]) {
 			b.Problems.AddError(StaleCopy(b.Staleness))
 			return
 		}
@@ -62,8 +62,8 @@ func StaleCopy(staleness diag.Text) error {
 		staleness, ownToken)
 }
 
-func isAboutLocalObject(spec Spec, subject Subject) bool {
-	if o := cmp.Or(subject.After, subject.Before); o != nil {
+func isAboutLocalObject(spec Spec, effect Effect) bool {
+	if o := cmp.Or(effect.After, effect.Before); o != nil {
 		return o.IsLocal()
 	}
 	token, _ := spec.(TokenSpec)

@@ -10,18 +10,18 @@ import (
 
 // PossiblyExposed asks for the tokens whose name or description may be their secret, on a server whose lists
 // hide secrets. Work that shows other people's tokens reads those first, so that it can keep the secret out.
-func PossiblyExposed(live *acl.Estate) Missing {
+func PossiblyExposed(existing *acl.Estate) Missing {
 	var missing Missing
-	for _, token := range acl.All[*acl.Token](live) {
-		if !token.Partial || token.Secret != "" || token.AuthMethod != "" {
+	for _, token := range acl.All[*acl.Token](existing) {
+		if !token.IsListEntry || token.Secret != "" || token.AuthMethod != "" {
 			continue
 		}
 		ownPolicy := acl.OwnPolicyName(token.ID)
 		hasOwnPolicy := slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == ownPolicy })
-		if hasOwnPolicy && !live.Loaded[acl.PolicyKind] {
+		if hasOwnPolicy && !existing.Loaded[acl.PolicyKind] {
 			return Missing{Kinds: []acl.Kind{acl.PolicyKind}}
 		}
-		policy := live.Named(acl.PolicyKind, ownPolicy)
+		policy := existing.Named(acl.PolicyKind, ownPolicy)
 		policySaysSo := policy != nil && strings.HasSuffix(policy.Base().Description, acl.Hidden)
 		if policySaysSo || token.MaybeLegacy && token.Description != "" || hasOwnUUID(token) {
 			missing.Objects = append(missing.Objects, token)
@@ -39,11 +39,11 @@ func hasOwnUUID(token *acl.Token) bool {
 
 // PossibleSecrets returns the Lookalikes that only the server's objects have, unless every secret is known.
 // What the request has itself is no news to the reader of its plan.
-func PossibleSecrets(live *acl.Estate, request Request) map[string][]acl.Object {
-	if !live.HidesSecrets() {
+func PossibleSecrets(existing *acl.Estate, request Request) map[string][]acl.Object {
+	if !existing.HidesSecrets() {
 		return nil
 	}
-	possible := live.Lookalikes(acl.VisibleText)
+	possible := existing.Lookalikes(acl.VisibleText)
 	if len(possible) == 0 {
 		return nil
 	}

@@ -23,8 +23,8 @@ func (b *builder) checkGains() {
 	at := diag.Path{option}
 	report := b.warn
 	if sync.Gains == Fail {
-		report = b.veto
-		b.veto(at, "the plan widens access, as follows; once that has been reviewed, run it with %s", option.Is(Warn))
+		report = b.refuse
+		b.refuse(at, "the plan widens access, as follows; once that has been reviewed, run it with %s", option.Is(Warn))
 	}
 	for _, gain := range gains {
 		report(at, "%s", gain)
@@ -69,19 +69,19 @@ func (b *builder) gains() []diag.Text {
 // A generation that stays gets the same links, and so shows the gain itself.
 func (b *builder) successionChanges() (changes []access.Change) {
 	for _, s := range b.successions {
-		if b.After.Token(s.last.ID) != nil {
+		if b.Desired.Token(s.last.ID) != nil {
 			continue
 		}
-		for _, shift := range access.Between(b.Live, b.After, b.setting, s.last, s.next) {
-			changes = append(changes, access.Change{Shift: shift, Tokens: []*acl.Token{s.next}})
+		for _, delta := range access.Between(b.Existing, b.Desired, b.cluster, s.last, s.next) {
+			changes = append(changes, access.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
 		}
 	}
 	return changes
 }
 
 func (p *Plan) isNew(token *acl.Token) bool {
-	live := p.Live.Token(token.ID)
-	return live == nil || live.Placeholder
+	existing := p.Existing.Token(token.ID)
+	return existing == nil || existing.Placeholder
 }
 
 // GainsFirst returns changes of access in the order in which they matter to a reviewer.

@@ -24,7 +24,7 @@ func (b *builder) keep(objects []acl.Object) {
 	if len(objects) == 0 {
 		return
 	}
-	users := usersOf(b.After)
+	users := usersOf(b.Desired)
 	for _, o := range objects {
 		reason := b.whyKept(o, users[o])
 		b.Kept = append(b.Kept, Kept{o, reason})
@@ -43,7 +43,7 @@ func (b *builder) whyKept(o acl.Object, users []acl.Object) diag.Text {
 	case len(others) > 0:
 		return diag.Textf("%s still uses it", acl.Title(others[0]))
 	case b.mayHaveUnseenUsers(o):
-		datacenters := strings.Join(slices.Sorted(maps.Keys(b.Live.Unreached)), " and ")
+		datacenters := strings.Join(slices.Sorted(maps.Keys(b.Existing.Unreached)), " and ")
 		return diag.Textf("the local tokens of %s could not be listed, and may use it; %s", datacenters, removeIt)
 	case o.Kind() == acl.AuthMethodKind:
 		return diag.Textf("%s; %s, which revokes them", byLogins, removeIt)
@@ -76,8 +76,8 @@ func splitUsers(users []acl.Object) (logins []*acl.Token, others []acl.Object) {
 }
 
 func accessorAndPlace(token *acl.Token) string {
-	if token.Elsewhere != "" {
-		return token.ID + " in " + token.Elsewhere
+	if token.OtherDatacenter != "" {
+		return token.ID + " in " + token.OtherDatacenter
 	}
 	return token.ID
 }
@@ -87,7 +87,7 @@ func (b *builder) warnOfUnseenLogins() {
 	if !b.request.isComparison() {
 		return
 	}
-	bindable := sync.OnceValue(func() map[acl.Object]bool { return access.Bindable(b.Live) })
+	bindable := sync.OnceValue(func() map[acl.Object]bool { return access.Bindable(b.Existing) })
 	for _, change := range b.Changes {
 		switch o := change.Before; {
 		case change.After != nil, b.listed[o]:

@@ -67,7 +67,7 @@ func (b *builder) checkLimits() {
 		return
 	}
 	// Which identities a binding rule is tried with depends on the limit.
-	view := View{Estate: b.After}
+	view := View{Estate: b.Desired}
 	grants := make([][]grant, len(b.request.Limits))
 	for i, limit := range b.request.Limits {
 		grants[i] = b.grantsUnder(limit)
@@ -75,8 +75,8 @@ func (b *builder) checkLimits() {
 			view.Tokens = append(view.Tokens, g.token)
 		}
 	}
-	view.Tokens = append(view.Tokens, access.Lenders(b.After, view.Tokens)...)
-	renamed := View{Estate: b.Live}
+	view.Tokens = append(view.Tokens, access.Lenders(b.Desired, view.Tokens)...)
+	renamed := View{Estate: b.Existing}
 	for _, limit := range b.request.Limits {
 		for _, g := range b.renamedUnder(limit) {
 			renamed.Tokens = append(renamed.Tokens, g.token)
@@ -99,7 +99,7 @@ func (b *builder) checkLimitsHaveOwner() bool {
 	if i < 0 || b.snapshot.Offline || b.request.Sync.Owner != "" {
 		return true
 	}
-	b.refuse(b.request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
+	b.fail(b.request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
 		"none; %s, and in the first run %s too", b.request.Limits[i], diag.Set(diag.Option("owner")), setAdopt)
 	return false
 }
@@ -109,7 +109,7 @@ func (b *builder) renamedUnder(limit Limit) (grants []grant) {
 	for spec := range b.limited(limit) {
 		h := spec.Base()
 		at := h.at("renamed_from")
-		if earlier := b.Live.Named(spec.kind(), h.RenamedFrom); earlier != nil && h.RenamedFrom != spec.name() {
+		if earlier := b.Existing.Named(spec.kind(), h.RenamedFrom); earlier != nil && h.RenamedFrom != spec.name() {
 			grants = append(grants, grant{at: at, object: earlier, token: holderOf(earlier)})
 		}
 		if spec.kind() == acl.TokenKind && h.RenamedFrom != spec.name() {
@@ -124,8 +124,8 @@ func (b *builder) renamedUnder(limit Limit) (grants []grant) {
 // checkRenames vetoes the rename of an object that exceeds the limit, and so cannot have come from its files.
 func (b *builder) checkRenames(limit Limit) {
 	for _, g := range b.renamedUnder(limit) {
-		if breach, found := access.NewLimit(limit.AtMost, b.setting).Breach(b.Live, g.token); found {
-			b.veto(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
+		if breach, found := access.NewLimit(limit.AtMost, b.cluster).Breach(b.Existing, g.token); found {
+			b.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
 				acl.Title(g.object), limit, breach, g.object.Kind())
 		}
 	}
@@ -150,11 +150,11 @@ type grant struct {
 }
 
 // limited yields the specs that a limit covers, with what becomes of their objects.
-func (b *builder) limited(limit Limit) iter.Seq2[Spec, Subject] {
-	return func(yield func(Spec, Subject) bool) {
+func (b *builder) limited(limit Limit) iter.Seq2[Spec, Effect] {
+	return func(yield func(Spec, Effect) bool) {
 		for i, spec := range b.request.Specs {
 			h := spec.Base()
-			if limit.Covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, b.Subjects[i]) {
+			if limit.Covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, b.Effects[i]) {
 				return
 			}
 		}
@@ -162,10 +162,10 @@ func (b *builder) limited(limit Limit) iter.Seq2[Spec, Subject] {
 }
 
 func (b *builder) grantsUnder(limit Limit) (grants []grant) {
-	judge := access.NewLimit(limit.AtMost, b.setting)
+	checker := access.NewLimit(limit.AtMost, b.cluster)
 	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
-	for spec, subject := range b.limited(limit) {
-		o, at := subject.After, spec.Base().At
+	for spec, effect := range b.limited(limit) {
+		o, at := effect.After, spec.Base().At
 		if o == nil {
 			continue
 		}
@@ -175,12 +175,12 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 		case acl.TokenKind:
 			grants = append(grants, grant{at: at, object: o, token: o.(*acl.Token)})
 		case acl.BindingRuleKind:
-			grants = append(grants, b.grantsOfRule(judge, at, o.(*acl.BindingRule))...)
+			grants = append(grants, b.grantsOfRule(checker, at, o.(*acl.BindingRule))...)
 		case acl.AuthMethodKind:
 			// Its author decides who can log in, and so has whatever anybody's rules give its logins.
-			for _, rule := range acl.Here[*acl.BindingRule](b.After) {
+			for _, rule := range acl.Here[*acl.BindingRule](b.Desired) {
 				if strings.EqualFold(rule.AuthMethod, o.Base().Name) {
-					throughMethods = append(throughMethods, b.grantsOfRule(judge, at, rule)...)
+					throughMethods = append(throughMethods, b.grantsOfRule(checker, at, rule)...)
 				}
 			}
 		}
@@ -189,11 +189,11 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 	return append(grants, throughMethods...)
 }
 
-func (b *builder) grantsOfRule(judge access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
-	for _, login := range judge.Logins(b.After, rule) {
+func (b *builder) grantsOfRule(checker access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
+	for _, login := range checker.Logins(b.Desired, rule) {
 		grants = append(grants, grant{at, rule, login.Own, "for " + login.String() + ", "})
 	}
-	if access.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.After) {
+	if access.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.Desired) {
 		// A link that leads nowhere makes every answer unknown.
 		missing := []acl.Link{{Name: rule.BindName}}
 		unknown := acl.Grants{Policies: missing}
@@ -207,13 +207,13 @@ func (b *builder) grantsOfRule(judge access.Limit, at diag.Path, rule *acl.Bindi
 
 // checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
 func (b *builder) checkGrants(limit Limit, grants []grant) (within []grant) {
-	judge := access.NewLimit(limit.AtMost, b.setting)
+	checker := access.NewLimit(limit.AtMost, b.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		if reported[g.object] {
 			continue
 		}
-		breach, found := judge.Breach(b.After, g.token)
+		breach, found := checker.Breach(b.Desired, g.token)
 		if !found {
 			within = append(within, g)
 		}
@@ -221,7 +221,7 @@ func (b *builder) checkGrants(limit Limit, grants []grant) (within []grant) {
 			continue
 		}
 		reported[g.object] = true
-		b.veto(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
+		b.refuse(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
 	}
 	return within
 }
@@ -230,39 +230,39 @@ func (b *builder) checkGrants(limit Limit, grants []grant) (within []grant) {
 func (b *builder) checkLimitedOptions(limit Limit) {
 	for _, at := range b.request.Authoritative {
 		if limit.Files != "" && limit.Covers(at.Files()...) {
-			b.veto(at, "covers the whole estate, so a file under %s may not set it; set it in another", limit)
+			b.refuse(at, "covers the whole estate, so a file under %s may not set it; set it in another", limit)
 		}
 	}
-	for spec, subject := range b.limited(limit) {
+	for spec, effect := range b.limited(limit) {
 		h := spec.Base()
 		if linkMode(spec) != acl.ExactLinks {
-			b.veto(h.at("links"), "must be exact under %s; list all the links, and leave it out", limit)
+			b.refuse(h.at("links"), "must be exact under %s; list all the links, and leave it out", limit)
 		}
 		if token, ok := spec.(TokenSpec); ok {
-			b.checkLimitedToken(limit, token, subject)
+			b.checkLimitedToken(limit, token, effect)
 		}
 	}
 }
 
-func (b *builder) checkLimitedToken(limit Limit, s TokenSpec, subject Subject) {
+func (b *builder) checkLimitedToken(limit Limit, s TokenSpec, effect Effect) {
 	switch {
-	case subject.Before != nil && acl.BuiltIn(subject.Before):
-		b.veto(s.At, "a file under %s may not list the anonymous token; list it in another", limit)
+	case effect.Before != nil && acl.BuiltIn(effect.Before):
+		b.refuse(s.At, "a file under %s may not list the anonymous token; list it in another", limit)
 	case s.Token.ID != "":
-		b.veto(s.at("accessor_id"), "may not be used under %s; identify the token by its name", limit)
+		b.refuse(s.at("accessor_id"), "may not be used under %s; identify the token by its name", limit)
 	}
 	if s.Token.Secret != "" {
-		b.veto(s.at("secret_id"), "may not be used under %s; leave it out to have a secret made", limit)
+		b.refuse(s.at("secret_id"), "may not be used under %s; leave it out to have a secret made", limit)
 	}
 
 	switch file := s.SecretFile; {
 	case !file.IsSet():
 	case limit.SecretFiles == "":
-		b.veto(s.at("secret_file"), "%s allows no secret file; leave it out, or have secret_files added to the limit", limit)
+		b.refuse(s.at("secret_file"), "%s allows no secret file; leave it out, or have secret_files added to the limit", limit)
 	case !isWithin(limit.SecretFiles, filepath.Dir(file.Path)):
-		b.veto(s.at("secret_file"), "%s allows secret files only below %s; name a file there", limit, limit.SecretFiles)
+		b.refuse(s.at("secret_file"), "%s allows secret files only below %s; name a file there", limit, limit.SecretFiles)
 	case !isWithin(limit.ResolvedSecretFiles, filepath.Dir(b.snapshot.Files[file].Resolved)):
-		b.veto(s.at("secret_file"), "a symbolic link leads this file out of %s, which %s does not allow; "+
+		b.refuse(s.at("secret_file"), "a symbolic link leads this file out of %s, which %s does not allow; "+
 			"name a file that is really there", limit.SecretFiles, limit)
 	}
 }

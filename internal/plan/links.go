@@ -31,7 +31,7 @@ func (b *builder) resolveList(h Header, kind acl.Kind, given []acl.Link, mode ac
 }
 
 func (b *builder) resolveForRemoval(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
-	target := b.Live.Linked(kind, link)
+	target := b.Existing.Linked(kind, link)
 	if target == nil {
 		b.warn(at, "%s %q does not exist, so there is no link to remove; check its spelling", kind, link)
 	}
@@ -40,12 +40,12 @@ func (b *builder) resolveForRemoval(at diag.Path, kind acl.Kind, link acl.Link) 
 
 // resolve returns the planned object that a link means, or reports that there is none.
 func (b *builder) resolve(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
-	target := b.After.Linked(kind, link)
+	target := b.Desired.Linked(kind, link)
 	switch {
 	case target == nil:
 		b.reportMissingTarget(at, kind, link)
 	case b.willPrune(target):
-		b.refuse(at, "%s is no longer listed and would be pruned; list it again, or remove this link", acl.Title(target))
+		b.fail(at, "%s is no longer listed and would be pruned; list it again, or remove this link", acl.Title(target))
 	}
 	return target
 }
@@ -55,7 +55,7 @@ func (b *builder) reportMissingTarget(at diag.Path, kind acl.Kind, link acl.Link
 	mayExist := b.request.OutsideLinks || b.request.Check && b.request.Sync == nil
 	report := b.Problems.Auditedf
 	if !mayExist {
-		report = func(at diag.Place, format string, args ...any) { b.refuse(at.Path, format, args...) }
+		report = func(at diag.Place, format string, args ...any) { b.fail(at.Path, format, args...) }
 	}
 	where := ""
 	if b.snapshot.Offline {
@@ -75,19 +75,19 @@ func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) diag.Text 
 	case b.snapshot.Offline:
 		advice = diag.Either("; list it here", "; list it here, or if it lives elsewhere, give --outside-links warn")
 	}
-	if b.After.Get(kind, link.Name) != nil {
+	if b.Desired.Get(kind, link.Name) != nil {
 		return diag.Plain(" by that name; for an ID, write {id: ...}")
 	}
 	// Policies and roles are easily put in each other's list.
 	for _, other := range []acl.Kind{acl.PolicyKind, acl.RoleKind} {
-		if kind != acl.AuthMethodKind && other != kind && b.Live.Named(other, link.Name) != nil {
+		if kind != acl.AuthMethodKind && other != kind && b.Existing.Named(other, link.Name) != nil {
 			return diag.Textf("%s, or if the %s of that name is meant, list it under %s", advice, other, other.ListKey())
 		}
 	}
 	if len(b.Problems) >= maxSpellingHints {
 		return advice
 	}
-	return cmp.Or(diag.Plain(spelling.Hint(link.Name, namesOf(b.After, kind))), advice)
+	return cmp.Or(diag.Plain(spelling.Hint(link.Name, namesOf(b.Desired, kind))), advice)
 }
 
 func namesOf(estate *acl.Estate, kind acl.Kind) []string {

@@ -12,10 +12,10 @@ type loans struct{ ofEstate, all access.Loans }
 
 // loansForLimits takes those of every datacenter, as a limit does.
 func (b *builder) loansForLimits() (l loans) {
-	setting := b.setting
-	setting.Datacenter, setting.Blocks = "", acl.BlocksUnknown
-	if l.all = access.NewLoans(b.After, setting, nil); len(l.all.All()) > 0 {
-		l.ofEstate = access.NewLoans(b.After, setting, func(o acl.Object) bool { return b.listed[o] })
+	cluster := b.cluster
+	cluster.Datacenter, cluster.Blocks = "", acl.BlocksUnknown
+	if l.all = access.NewLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
+		l.ofEstate = access.NewLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
 	}
 	return l
 }
@@ -23,18 +23,18 @@ func (b *builder) loansForLimits() (l loans) {
 // checkLoans takes the grants whose own rules are within a limit. A lender outside the estate only draws a warning,
 // because nobody could mend that in the files, and it would stop every run.
 func (b *builder) checkLoans(limit Limit, grants []grant, l loans) {
-	judge := access.NewLimit(limit.AtMost, b.setting)
+	checker := access.NewLimit(limit.AtMost, b.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		isHeld := g.object.Kind() == acl.TokenKind || g.object.Kind() == acl.BindingRuleKind
-		if !isHeld || reported[g.object] || !l.all.Reach(b.After, g.token) {
+		if !isHeld || reported[g.object] || !l.all.Reach(b.Desired, g.token) {
 			continue
 		}
-		report := b.veto
-		breach, found := judge.With(l.ofEstate).Breach(b.After, g.token)
+		report := b.refuse
+		breach, found := checker.With(l.ofEstate).Breach(b.Desired, g.token)
 		if !found {
 			report = b.warn
-			breach, found = judge.With(l.all).Breach(b.After, g.token)
+			breach, found = checker.With(l.all).Breach(b.Desired, g.token)
 		}
 		if found {
 			reported[g.object] = true
@@ -49,12 +49,12 @@ func (b *builder) remarkOnLoans() {
 	if sync == nil || !sync.Gains.Reports() || len(b.Changes) == 0 || !b.evaluatesAccess() || !b.explainsAccess() {
 		return
 	}
-	_, touched := access.Touched(b.Live, b.After, b.setting)
-	_, logins := access.TouchedLogins(b.Live, b.After, b.setting).Tokens()
-	if !b.prepare(View{b.After, access.Lenders(b.After, append(touched, logins...))}) {
+	_, touched := access.Touched(b.Existing, b.Desired, b.cluster)
+	_, logins := access.TouchedLogins(b.Existing, b.Desired, b.cluster).Tokens()
+	if !b.prepare(View{b.Desired, access.Lenders(b.Desired, append(touched, logins...))}) {
 		return
 	}
-	ofTokens, ofLogins := access.NewlyLent(b.Live, b.After, b.setting)
+	ofTokens, ofLogins := access.NewlyLent(b.Existing, b.Desired, b.cluster)
 	for _, change := range ofTokens {
 		b.remark(change.Direction, "%s", change)
 	}

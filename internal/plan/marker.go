@@ -8,14 +8,14 @@ import "keyward/internal/acl"
 // A description that the request itself gives is the user's own text, whatever it contains.
 func (b *builder) restoreMarkers() {
 	var restored []acl.Object
-	for o := range b.Live.Objects() {
+	for o := range b.Existing.Objects() {
 		if withMarker, found := acl.WithDisplacedMarker(o); found && !b.givesDescription(o.Base().Description) {
 			restored = append(restored, withMarker)
 		}
 	}
 	for _, o := range restored {
-		b.Live.Put(o)
-		b.After.Put(o)
+		b.Existing.Put(o)
+		b.Desired.Put(o)
 	}
 }
 

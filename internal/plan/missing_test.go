@@ -59,5 +59,5 @@ func describeMissing(m plan.Missing) string {
 	case len(m.Objects) > 0:
 		return "objects " + plan.Abridge(m.Objects, acl.Title)
 	}
-	return fmt.Sprintf("release %t, setting %t", m.Release, m.Setting)
+	return fmt.Sprintf("release %t, setting %t", m.Release, m.Cluster)
 }

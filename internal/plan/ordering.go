@@ -15,14 +15,14 @@ const howToSplit = "To avoid that, split the change. Give the policies and roles
 // orderChanges gives the plan the safest order that can be found, and reports what is not safe about it.
 func (b *builder) orderChanges() {
 	input := order.Input{
-		Live:     b.Live,
-		After:    b.After,
+		Existing: b.Existing,
+		Desired:  b.Desired,
 		Changes:  b.Changes,
-		Setting:  b.setting,
+		Cluster:  b.cluster,
 		Expect:   b.request.Expect,
 		LocksOut: b.locksOut,
 	}
-	if len(b.vetoes) > 0 { // the order is then only for show, and further vetoes would hide the cause
+	if len(b.refusals) > 0 { // the order is then only for show, and further vetoes would hide the cause
 		input.Expect, input.LocksOut = nil, nil
 	}
 	b.Order = order.Of(input)
@@ -32,11 +32,11 @@ func (b *builder) orderChanges() {
 	}
 
 	if b.Order.StrandsCaller {
-		b.veto(nil, "in every order that was found, the task's own %s loses acl:write before the last write; "+
+		b.refuse(nil, "in every order that was found, the task's own %s loses acl:write before the last write; "+
 			"run it with another token", ownToken)
 	}
 	for _, expectation := range b.Order.Broken {
-		b.veto(expectation.At, "holds before and after the change, but no order of the writes was found "+
+		b.refuse(expectation.At, "holds before and after the change, but no order of the writes was found "+
 			"that keeps it in between. %s", howToSplit)
 	}
 	if transient := b.Order.Transient; len(transient) > 0 {
@@ -48,17 +48,17 @@ func (b *builder) orderChanges() {
 // AccessAfter returns who has gained or lost what if only some of the plan's changes were made.
 // What the unconfirmed ones would change on top of that has an unknown direction.
 func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []access.Change {
-	written := p.Live.Clone()
+	written := p.Existing.Clone()
 	for _, change := range done {
 		written.Apply(change)
 	}
-	changes := access.Diff(p.Live, written, p.setting)
+	changes := access.Diff(p.Existing, written, p.cluster)
 	// The writes of one stage are independent of each other, so they can be taken together.
 	perhaps := written.Clone()
 	for _, change := range unconfirmed {
 		perhaps.Apply(change)
 	}
-	for _, change := range access.Diff(written, perhaps, p.setting) {
+	for _, change := range access.Diff(written, perhaps, p.cluster) {
 		change.Direction = access.Unsure
 		change.Reason = diag.Plain("it is not known whether the server stored a write")
 		changes = append(changes, change)

@@ -23,22 +23,22 @@ type Outcome struct {
 	Stored map[acl.Object]acl.Object
 }
 
-// Subject returns what became of the object of the request's spec with an index.
+// Effect returns what became of the object of the request's spec with an index.
 // If the object was written, After is as the server stored it, and so has its IDs.
-func (o Outcome) Subject(index int) Subject {
-	subject := o.Plan.Subjects[index]
-	if stored, written := o.Stored[subject.After]; written {
-		subject.After = stored
+func (o Outcome) Effect(index int) Effect {
+	effect := o.Plan.Effects[index]
+	if stored, written := o.Stored[effect.After]; written {
+		effect.After = stored
 	}
-	return subject
+	return effect
 }
 
 // Unapplied is the outcome of a plan that has errors, or that is made in check mode.
 func (p *Plan) Unapplied() Outcome {
-	if p.Problems.HasErrors() && !p.Vetoed {
+	if p.Problems.HasErrors() && !p.Refused {
 		return Outcome{Plan: p}
 	}
-	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Vetoed, Changed: !p.Vetoed && !p.IsEmpty()}
+	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Refused, Changed: !p.Refused && !p.IsEmpty()}
 }
 
 // Differs reports whether the cluster is not yet as the request declares it, or may not be.
@@ -62,8 +62,8 @@ func (o Outcome) ChangesExistingToken() bool {
 }
 
 // CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.
-func (o Outcome) CheckTokenless(entrances acl.Entrances) (problems diag.List) {
-	token, _ := access.TokenlessToken(o.Plan.Live, entrances) // without it, there is nothing to say
+func (o Outcome) CheckTokenless(tokenless acl.TokenlessAccess) (problems diag.List) {
+	token, _ := access.TokenlessToken(o.Plan.Existing, tokenless) // without it, there is nothing to say
 	if token == nil {
 		return nil
 	}
@@ -73,7 +73,7 @@ func (o Outcome) CheckTokenless(entrances acl.Entrances) (problems diag.List) {
 	isLoss := func(change access.Change) bool { return change.Direction == access.Loses }
 	if i := slices.IndexFunc(changes, isLoss); i >= 0 {
 		problems.Warnf(nil, "requests without a token lose access, because they act as %s, which %s; "+
-			"give the clients that need that a token of their own first", acl.Title(token), changes[i].Shift)
+			"give the clients that need that a token of their own first", acl.Title(token), changes[i].Delta)
 	}
 	if token.ID != acl.AnonymousID && len(slices.DeleteFunc(changes, isLoss)) > 0 {
 		problems.Warnf(nil, "%s is the agent's default token, so requests without a token gain what it gains",

@@ -23,13 +23,13 @@ func (b *builder) takeOwnership(h Header, change acl.Change) {
 	if sync == nil || sync.Owner == "" || isBuiltInPolicy {
 		return
 	}
-	if live := change.Before; live != nil {
-		switch owner := live.Base().Marker.Owner; {
+	if existing := change.Before; existing != nil {
+		switch owner := existing.Base().Marker.Owner; {
 		case owner != "" && !sync.mayHave(owner):
-			b.veto(h.At, "%s belongs to the owner %q; use another name, or %s to take it over as it is, "+
-				"and only then drop it from that owner's estate", acl.Title(live), owner, diag.Set(adoptFrom.Is(owner)))
-		case owner == "" && !sync.Adopt && !acl.BuiltIn(live):
-			b.veto(h.At, "%s exists and has no owner; %s to take it over", acl.Title(live), setAdopt)
+			b.refuse(h.At, "%s belongs to the owner %q; use another name, or %s to take it over as it is, "+
+				"and only then drop it from that owner's estate", acl.Title(existing), owner, diag.Set(adoptFrom.Is(owner)))
+		case owner == "" && !sync.Adopt && !acl.BuiltIn(existing):
+			b.refuse(h.At, "%s exists and has no owner; %s to take it over", acl.Title(existing), setAdopt)
 		}
 	}
 	if change.After != nil {
@@ -38,15 +38,15 @@ func (b *builder) takeOwnership(h Header, change acl.Change) {
 }
 
 // checkOthersObject reports a change to an object that has an owner, by a task that has none.
-func (b *builder) checkOthersObject(h Header, live acl.Object) {
-	if live == nil || live.Base().Marker.Owner == "" {
+func (b *builder) checkOthersObject(h Header, existing acl.Object) {
+	if existing == nil || existing.Base().Marker.Owner == "" {
 		return
 	}
-	switch owner := live.Base().Marker.Owner; {
+	switch owner := existing.Base().Marker.Owner; {
 	case b.request.Sync == nil:
-		b.warn(h.At, "%s belongs to the owner %q, whose next consul_acl_sync may undo this change", acl.Title(live), owner)
+		b.warn(h.At, "%s belongs to the owner %q, whose next consul_acl_sync may undo this change", acl.Title(existing), owner)
 	case b.request.Sync.Owner == "":
-		b.veto(h.At, "%s belongs to the owner %q; %s to change it", acl.Title(live), owner, diag.Set(diag.Option("owner")))
+		b.refuse(h.At, "%s belongs to the owner %q; %s to change it", acl.Title(existing), owner, diag.Set(diag.Option("owner")))
 	}
 }
 
@@ -59,7 +59,7 @@ func (b *builder) noteUnmanaged(o acl.Object) {
 	}
 	switch selected, isKnown, err := except.Selects(o); {
 	case err != nil && !b.Problems.HasErrors():
-		b.refuse(diag.Path{diag.Option("unmanaged_except")}, "%v", err)
+		b.fail(diag.Path{diag.Option("unmanaged_except")}, "%v", err)
 	case !isKnown:
 		b.requireFullRead(o)
 	case !selected:
@@ -76,6 +76,6 @@ func (b *builder) reportUnmanaged() {
 	case Warn:
 		b.warn(at, format, titles)
 	case Fail:
-		b.veto(at, format, titles)
+		b.refuse(at, format, titles)
 	}
 }

@@ -41,7 +41,7 @@ func TestOwnership(t *testing.T) {
 			if tt.want.refusal != "" {
 				return
 			}
-			if got := p.Subjects[0].After.Base().Marker.Owner; got != tt.owner {
+			if got := p.Effects[0].After.Base().Marker.Owner; got != tt.owner {
 				t.Errorf("got the owner %q, want %q", got, tt.owner)
 			}
 		})
@@ -52,7 +52,7 @@ func TestASingleTaskKeepsTheOwnerAndWarns(t *testing.T) {
 	request := enginetest.Single(t, &estate.PolicyArgs{}, "name: theirs, description: d")
 	want := outcome{changes: `update policy "theirs"`, warning: "may undo this change"}
 	p := want.check(t, snapshotOf(threeOwners.build(t)), request)
-	if got := p.After.Named(acl.PolicyKind, "theirs").StoredDescription(); got != "d [keyward owner=them]" {
+	if got := p.Desired.Named(acl.PolicyKind, "theirs").StoredDescription(); got != "d [keyward owner=them]" {
 		t.Errorf("got the description %q", got)
 	}
 }

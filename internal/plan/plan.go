@@ -13,14 +13,14 @@ import (
 
 // Plan is the way from a live estate to the requested one. It must not be applied if its Problems have errors.
 type Plan struct {
-	Live, After *acl.Estate
+	Existing, Desired *acl.Estate
 	// Changes are in the order in which they are written.
 	Changes []acl.Change
 	// Order groups the changes into stages. A preliminary plan, or an impossible one, has none.
 	Order      order.Order
 	Deliveries []Delivery
-	// Subjects has an element for each of the request's Specs.
-	Subjects []Subject
+	// Effects has an element for each of the request's Specs.
+	Effects []Effect
 	// Unmanaged holds the objects that a sync does not list and that have no owner.
 	Unmanaged []acl.Object
 	// Kept holds what a sync would prune, but cannot.
@@ -35,19 +35,19 @@ type Plan struct {
 	Logins []access.LoginChange
 	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
 	Staleness diag.Text
-	// Vetoed is true if the plan is complete, and its only errors come from guards that do not let it be applied.
-	Vetoed bool
+	// Refused is true if the plan is complete, and its only errors come from guards that do not let it be applied.
+	Refused bool
 	// Checksum identifies the plan of a sync.
 	Checksum string
 
 	// randomAccessor is the accessor of a new consul_acl token.
 	randomAccessor string
-	// setting is the one in which access has been evaluated.
-	setting acl.Setting
+	// cluster is the one in which access has been evaluated.
+	cluster acl.ClusterConfig
 }
 
-// Subject is what becomes of a Spec's object.
-type Subject struct {
+// Effect is what becomes of a Spec's object.
+type Effect struct {
 	// Before and After are nil where the object does not exist.
 	Before, After acl.Object
 	// Operation is empty if nothing changes.

@@ -31,19 +31,19 @@ func (s PolicySpec) validate(v *validator) {
 	}
 }
 
-func (s PolicySpec) plan(b *builder) Subject {
-	return planByName(b, s.Header, &s.Policy, func(live *acl.Policy) Subject {
+func (s PolicySpec) plan(b *builder) Effect {
+	return planByName(b, s.Header, &s.Policy, func(existing *acl.Policy) Effect {
 		if s.Given.Has(acl.RulesField) {
 			s.noteRuleFeatures(b)
-			live = b.confirmRules(live, s.Policy.Rules)
+			existing = b.confirmRules(existing, s.Policy.Rules)
 		}
-		want := draft(b, s.Header, live, &s.Policy, acl.ExactLinks)
-		if live == nil && want.Rules == nil {
-			want.Rules = &acl.Rules{}
+		desired := draft(b, s.Header, existing, &s.Policy, acl.ExactLinks)
+		if existing == nil && desired.Rules == nil {
+			desired.Rules = &acl.Rules{}
 		}
-		s.checkBuiltIn(b, live, want)
-		s.checkOmittedRules(b, live)
-		return b.settle(s.Header, orNil(live), want)
+		s.checkBuiltIn(b, existing, desired)
+		s.checkOmittedRules(b, existing)
+		return b.settle(s.Header, orNil(existing), desired)
 	})
 }
 
@@ -55,26 +55,26 @@ func (s PolicySpec) noteRuleFeatures(b *builder) {
 
 // confirmRules saves the read of a policy whose hash proves that it has the given rules. It returns the
 // policy with those rules filled in, which from then on takes the place of the list entry.
-func (b *builder) confirmRules(live *acl.Policy, given *acl.Rules) *acl.Policy {
-	if live == nil || live.Rules != nil || live.HashWith(given.Text) != live.Hash {
-		return live
+func (b *builder) confirmRules(existing *acl.Policy, given *acl.Rules) *acl.Policy {
+	if existing == nil || existing.Rules != nil || existing.HashWith(given.Text) != existing.Hash {
+		return existing
 	}
-	confirmed := *live
+	confirmed := *existing
 	confirmed.Rules = given
-	b.Live.Put(&confirmed)
-	b.After.Put(&confirmed)
+	b.Existing.Put(&confirmed)
+	b.Desired.Put(&confirmed)
 	return &confirmed
 }
 
-func (s PolicySpec) checkBuiltIn(b *builder, live, want *acl.Policy) {
+func (s PolicySpec) checkBuiltIn(b *builder, existing, desired *acl.Policy) {
 	switch {
-	case live == nil && strings.HasPrefix(want.Name, "builtin/"):
-		b.refuse(s.at("name"), `Consul reserves names that start with "builtin/"; choose another`)
-	case live == nil || !acl.BuiltIn(live):
-	case live.Partial:
-		b.requireFullRead(live)
-	case !want.Rules.Set().Equal(live.Rules.Set()) || !slices.Equal(want.Datacenters, live.Datacenters):
-		b.refuse(s.At, "%s is built in, and its rules and datacenters cannot change; make a policy of your own",
-			acl.Title(live))
+	case existing == nil && strings.HasPrefix(desired.Name, "builtin/"):
+		b.fail(s.at("name"), `Consul reserves names that start with "builtin/"; choose another`)
+	case existing == nil || !acl.BuiltIn(existing):
+	case existing.IsListEntry:
+		b.requireFullRead(existing)
+	case !desired.Rules.Set().Equal(existing.Rules.Set()) || !slices.Equal(desired.Datacenters, existing.Datacenters):
+		b.fail(s.At, "%s is built in, and its rules and datacenters cannot change; make a policy of your own",
+			acl.Title(existing))
 	}
 }

@@ -23,7 +23,7 @@ func (b *builder) isPrunedOwners(o acl.Object) bool {
 // planUnlisted deals with the live objects that a sync does not list.
 func (b *builder) planUnlisted() {
 	unwanted := map[acl.Kind][]acl.Object{}
-	for _, o := range acl.Here[acl.Object](b.Live) {
+	for _, o := range acl.Here[acl.Object](b.Existing) {
 		token, isToken := o.(*acl.Token)
 		switch {
 		case b.listed[o], isToken && token.AuthMethod != "":
@@ -31,7 +31,7 @@ func (b *builder) planUnlisted() {
 			unwanted[o.Kind()] = append(unwanted[o.Kind()], o)
 		case isToken && token.ID == acl.AnonymousID && b.isPrunedOwners(o):
 			b.disownAnonymous(token)
-		case o.Base().Marker.Owner == "" && b.Live.Manageable(o):
+		case o.Base().Marker.Owner == "" && b.Existing.Manageable(o):
 			b.noteUnmanaged(o)
 		}
 	}
@@ -39,8 +39,8 @@ func (b *builder) planUnlisted() {
 	b.reportUnmanaged()
 }
 
-func (b *builder) disownAnonymous(live *acl.Token) {
-	disowned := *live
+func (b *builder) disownAnonymous(existing *acl.Token) {
+	disowned := *existing
 	disowned.Marker.Owner = ""
 	if b.request.isAuthoritative() {
 		disowned.Grants, disowned.Description = acl.Grants{}, acl.AnonymousDescription
@@ -49,10 +49,10 @@ func (b *builder) disownAnonymous(live *acl.Token) {
 	case disowned.Count() > 0:
 		reason := diag.Textf("it is never pruned and keeps its access; list {name: anonymous} with no links "+
 			"to take that away, or %s", setAuthoritative)
-		b.Kept = append(b.Kept, Kept{live, reason})
+		b.Kept = append(b.Kept, Kept{existing, reason})
 		b.warn(nil, "the anonymous token is no longer listed, but %s", reason)
-	case !acl.Same(live, &disowned):
-		b.record(acl.Change{Before: live, After: &disowned})
+	case !acl.Same(existing, &disowned):
+		b.record(acl.Change{Before: existing, After: &disowned})
 	}
 }
 
@@ -82,7 +82,7 @@ func (b *builder) removeUnneeded(unwanted []acl.Object) (left []acl.Object) {
 	if len(unwanted) == 0 {
 		return nil
 	}
-	users := usersOf(b.After)
+	users := usersOf(b.Desired)
 	for _, o := range unwanted {
 		if !b.mayHaveUnseenUsers(o) && (users[o] == nil || b.mayTakeFromLogins(o, users[o])) {
 			b.record(acl.Change{Before: o})
@@ -95,7 +95,7 @@ func (b *builder) removeUnneeded(unwanted []acl.Object) (left []acl.Object) {
 
 // mayHaveUnseenUsers is true for a policy or role while the local tokens of some datacenter cannot be listed.
 func (b *builder) mayHaveUnseenUsers(o acl.Object) bool {
-	return len(b.Live.Unreached) > 0 && (o.Kind() == acl.PolicyKind || o.Kind() == acl.RoleKind)
+	return len(b.Existing.Unreached) > 0 && (o.Kind() == acl.PolicyKind || o.Kind() == acl.RoleKind)
 }
 
 // mayTakeFromLogins is true if only the tokens of logins hold a role or policy, and none of them would gain without it.
@@ -104,13 +104,13 @@ func (b *builder) mayTakeFromLogins(o acl.Object, users []acl.Object) bool {
 	if !b.request.isAuthoritative() || len(others) > 0 || o.Kind() == acl.AuthMethodKind {
 		return false
 	}
-	if !b.prepare(View{b.After, logins}) {
+	if !b.prepare(View{b.Desired, logins}) {
 		return false
 	}
-	isNoLoss := func(shift access.Shift) bool { return shift.Direction != access.Loses }
+	isNoLoss := func(delta access.Delta) bool { return delta.Direction != access.Loses }
 	return !slices.ContainsFunc(access.Classes(logins, access.LinksOf), func(alike []*acl.Token) bool {
-		shifts := access.Between(b.After, without{b.After, o}, b.setting, alike[0], alike[0])
-		return slices.ContainsFunc(shifts, isNoLoss)
+		deltas := access.Between(b.Desired, without{b.Desired, o}, b.cluster, alike[0], alike[0])
+		return slices.ContainsFunc(deltas, isNoLoss)
 	})
 }
 
@@ -147,13 +147,13 @@ func (b *builder) limitRemovals(prunedKinds []acl.Kind) {
 	const option = diag.Option("max_deletes")
 	raiseLimit := diag.Set(option.Is(len(removed)))
 	if len(removed) > limit {
-		b.veto(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
+		b.refuse(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
 			len(removed), limit, Abridge(removed, acl.Title), raiseLimit)
 		return
 	}
 	for _, kind := range prunedKinds {
 		if sync.MaxDeletes == nil && !b.ownerKeepsAny(kind) {
-			b.veto(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
+			b.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
 				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), sync.Owner, raiseLimit)
 		}
 	}
@@ -165,8 +165,8 @@ func (b *builder) ownerKeepsAny(kind acl.Kind) bool {
 		if o == nil || o.Kind() != kind || acl.BuiltIn(o) {
 			continue
 		}
-		isLive := b.Live.Get(kind, o.Base().ID) == o
-		if isLive && b.isPrunedOwners(o) && !b.After.WasRemoved(kind, o.Base().ID) {
+		exists := b.Existing.Get(kind, o.Base().ID) == o
+		if exists && b.isPrunedOwners(o) && !b.Desired.WasRemoved(kind, o.Base().ID) {
 			return true
 		}
 	}

@@ -14,11 +14,11 @@ import (
 // to write. Consul does not say which token registered a service.
 func (b *builder) checkRegistrations() {
 	losses := slices.DeleteFunc(slices.Clone(b.Access), func(change access.Change) bool {
-		isHere := change.Datacenters == nil || slices.Contains(change.Datacenters, b.setting.Datacenter)
+		isHere := change.Datacenters == nil || slices.Contains(change.Datacenters, b.cluster.Datacenter)
 		isAboutWrite := change.Resource == rules.Service && slices.Contains(change.Levels, rules.Write)
 		return change.Direction == access.Gains || !isHere || !isAboutWrite && change.Resource != ""
 	})
-	if len(losses) == 0 || b.snapshot.Offline || b.Problems.HasErrors() || len(b.vetoes) > 0 {
+	if len(losses) == 0 || b.snapshot.Offline || b.Problems.HasErrors() || len(b.refusals) > 0 {
 		return
 	}
 	if b.snapshot.Server.Services == nil {
@@ -26,13 +26,13 @@ func (b *builder) checkRegistrations() {
 		return
 	}
 
-	caller := access.Of(b.Live, b.setting, b.Live.Caller())
+	caller := access.Of(b.Existing, b.cluster, b.Existing.Caller())
 	servicesOf := map[*acl.Token][]string{}
 	for _, loss := range losses {
-		services := b.servicesIn(loss.Shift, caller)
+		services := b.servicesIn(loss.Delta, caller)
 		for _, token := range loss.Tokens {
 			// Where it is not known what a token that stays loses, the change of access has said all that can be said.
-			if !b.isNew(token) && (loss.Direction == access.Loses || b.After.Token(token.ID) == nil) && len(services) > 0 {
+			if !b.isNew(token) && (loss.Direction == access.Loses || b.Desired.Token(token.ID) == nil) && len(services) > 0 {
 				servicesOf[token] = append(servicesOf[token], services...)
 			}
 		}
@@ -48,7 +48,7 @@ func (b *builder) checkRegistrations() {
 
 // servicesIn returns the registered services that a loss is about.
 // Where the caller cannot see the catalog, it goes by the name that the loss has.
-func (b *builder) servicesIn(loss access.Shift, caller *access.Access) []string {
+func (b *builder) servicesIn(loss access.Delta, caller *access.Access) []string {
 	isHidden := caller.Decide(rules.Service, loss.Name, rules.Read).Verdict() != access.Allowed ||
 		caller.Decide(rules.Node, "", rules.Read).Verdict() != access.Allowed
 	if loss.Resource != "" && !loss.Prefix && isHidden {

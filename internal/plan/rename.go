@@ -20,13 +20,13 @@ func nameKey(kind acl.Kind, name string) string {
 }
 
 // renames reports whether an object still has the spec's earlier name.
-func (h Header) renames(live acl.Object) bool {
-	return h.RenamedFrom != "" && nameKey(live.Kind(), live.Base().Name) == nameKey(live.Kind(), h.RenamedFrom)
+func (h Header) renames(existing acl.Object) bool {
+	return h.RenamedFrom != "" && nameKey(existing.Kind(), existing.Base().Name) == nameKey(existing.Kind(), h.RenamedFrom)
 }
 
 // renames refuses an earlier name that is still in use, or that two specs claim.
 func (v *validator) renames(specs []Spec) {
-	listed, claimed := map[string]int{}, map[string]bool{}
+	listed, isTaken := map[string]int{}, map[string]bool{}
 	for _, spec := range specs {
 		listed[nameKey(spec.kind(), spec.name())]++
 	}
@@ -47,28 +47,28 @@ func (v *validator) renames(specs []Spec) {
 			v.Errorf(at, "anonymous is the built-in token, which cannot be renamed")
 		case others > 0:
 			v.Errorf(at, "the estate still lists %s %q; remove that, or leave renamed_from out", spec.kind(), h.RenamedFrom)
-		case claimed[earlier]:
+		case isTaken[earlier]:
 			v.Errorf(at, "another %s is renamed from %q too; keep one", spec.kind(), h.RenamedFrom)
 		}
-		claimed[earlier] = true
+		isTaken[earlier] = true
 	}
 }
 
 // findRenamed returns the live policy, role or auth method that has a spec's name, or else its earlier one.
 func (b *builder) findRenamed(h Header, given acl.Object) (found acl.Object, ok bool) {
-	found = b.Live.Named(given.Kind(), given.Base().Name)
-	earlier := b.Live.Named(given.Kind(), h.RenamedFrom)
+	found = b.Existing.Named(given.Kind(), given.Base().Name)
+	earlier := b.Existing.Named(given.Kind(), h.RenamedFrom)
 	switch {
 	case earlier == nil || earlier.Base().Name == given.Base().Name:
 		return found, true
 	case acl.BuiltIn(earlier):
-		b.refuse(h.at("renamed_from"), "%s is built in; make a policy of your own", acl.Title(earlier))
+		b.fail(h.at("renamed_from"), "%s is built in; make a policy of your own", acl.Title(earlier))
 		return nil, false
 	case found != nil && found != earlier:
-		b.refuseBoth(h, earlier, found)
+		b.failBoth(h, earlier, found)
 		return nil, false
 	case found == earlier && !h.Absent:
-		b.refuse(h.at("renamed_from"), "Consul cannot change only the case of a name; keep %q, "+
+		b.fail(h.at("renamed_from"), "Consul cannot change only the case of a name; keep %q, "+
 			"or rename it to a third name first, and from that in a second run", earlier.Base().Name)
 		b.listed[earlier] = true // it must not look as if it were to be pruned
 		return nil, false
@@ -84,10 +84,10 @@ func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
 	case earlier == nil || s.RenamedFrom == s.Token.Name:
 		return family, true
 	case family != nil:
-		b.refuseBoth(s.Header, earlier.newest(), family.newest())
+		b.failBoth(s.Header, earlier.newest(), family.newest())
 		return slices.Concat(family, earlier), false
 	case s.RetireBefore > earlier.newestNumber():
-		b.refuse(s.at("renamed_from"), "every token of the earlier name would be retired; "+
+		b.fail(s.at("renamed_from"), "every token of the earlier name would be retired; "+
 			"rename it first, and rotate it in a second run")
 		return earlier, false
 	}
@@ -95,8 +95,8 @@ func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
 	return earlier, true
 }
 
-func (b *builder) refuseBoth(h Header, earlier, later acl.Object) {
-	b.refuse(h.at("renamed_from"), "both %s and %s exist; remove one, or leave renamed_from out",
+func (b *builder) failBoth(h Header, earlier, later acl.Object) {
+	b.fail(h.at("renamed_from"), "both %s and %s exist; remove one, or leave renamed_from out",
 		acl.Title(earlier), acl.Title(later))
 }
 
@@ -111,7 +111,7 @@ func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
 func (b *builder) renameLinks() {
 	newNames := map[acl.Object]string{}
 	for _, spec := range b.request.Specs {
-		if earlier := b.Live.Named(spec.kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
+		if earlier := b.Existing.Named(spec.kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
 			newNames[earlier] = spec.name()
 		}
 	}
@@ -126,13 +126,13 @@ func (b *builder) renameLinks() {
 		return links
 	}
 	for o := range b.snapshot.Estate.Objects() {
-		holder := b.Live.Get(o.Kind(), o.Base().ID)
-		was, is := acl.GrantsOf(holder), acl.GrantsOf(holder)
-		is.Policies, is.Roles = renamed(acl.PolicyKind, was.Policies), renamed(acl.RoleKind, was.Roles)
-		if !slices.Equal(was.Policies, is.Policies) || !slices.Equal(was.Roles, is.Roles) {
-			holder = acl.WithGrants(holder, is)
-			b.Live.Put(holder)
-			b.After.Put(holder)
+		holder := b.Existing.Get(o.Kind(), o.Base().ID)
+		existing, desired := acl.GrantsOf(holder), acl.GrantsOf(holder)
+		desired.Policies, desired.Roles = renamed(acl.PolicyKind, existing.Policies), renamed(acl.RoleKind, existing.Roles)
+		if !slices.Equal(existing.Policies, desired.Policies) || !slices.Equal(existing.Roles, desired.Roles) {
+			holder = acl.WithGrants(holder, desired)
+			b.Existing.Put(holder)
+			b.Desired.Put(holder)
 		}
 	}
 }
@@ -160,9 +160,9 @@ func (b *builder) warnOfReplacedTokens() {
 			removed[linksOf(token)] = token
 		}
 	}
-	for i, subject := range b.Subjects {
-		created, isToken := subject.After.(*acl.Token)
-		if !isToken || subject.Before != nil || len(removed) == 0 {
+	for i, effect := range b.Effects {
+		created, isToken := effect.After.(*acl.Token)
+		if !isToken || effect.Before != nil || len(removed) == 0 {
 			continue
 		}
 		if old := removed[linksOf(created)]; old != nil && old.Name != created.Name {

@@ -108,7 +108,7 @@ type Spec interface {
 	// kindsToLoad lists the kinds that must be loaded to plan the spec, its own included.
 	kindsToLoad() []acl.Kind
 	validate(v *validator)
-	plan(b *builder) Subject
+	plan(b *builder) Effect
 }
 
 // Header is what every Spec has.

@@ -20,17 +20,17 @@ func (s RoleSpec) validate(v *validator) {
 	v.identities(s.Header, s.Role.Grants)
 }
 
-func (s RoleSpec) plan(b *builder) Subject {
-	return planByName(b, s.Header, &s.Role, func(live *acl.Role) Subject {
-		if live == nil && s.Links == acl.RemoveLinks {
+func (s RoleSpec) plan(b *builder) Effect {
+	return planByName(b, s.Header, &s.Role, func(existing *acl.Role) Effect {
+		if existing == nil && s.Links == acl.RemoveLinks {
 			b.warn(s.at("name"), "role %q does not exist, so there is no link to remove; check its spelling", s.Role.Name)
-			return Subject{}
+			return Effect{}
 		}
-		if live == nil && s.Links == acl.AddLinks {
-			b.warnOfSimilarName(s.Header, &s.Role, namesOf(b.Live, acl.RoleKind))
+		if existing == nil && s.Links == acl.AddLinks {
+			b.warnOfSimilarName(s.Header, &s.Role, namesOf(b.Existing, acl.RoleKind))
 		}
 		given := s.Role
 		given.Grants = b.resolveLinks(s.Header, given.Grants, s.Links)
-		return b.settle(s.Header, orNil(live), draft(b, s.Header, live, &given, s.Links))
+		return b.settle(s.Header, orNil(existing), draft(b, s.Header, existing, &given, s.Links))
 	})
 }

@@ -42,14 +42,14 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 			s.retire(b, other, current)
 			continue
 		}
-		want := draft(b, s.Header, other, &s.Token, s.Links)
-		want.NativeName = "" // the name goes into its marker, since that of the current generation now hides Consul's own
+		desired := draft(b, s.Header, other, &s.Token, s.Links)
+		desired.NativeName = "" // the name goes into its marker, since that of the current generation now hides Consul's own
 		// Once the new generation has expired, nothing else would show that this one is not the newest.
 		expiresFirst := current.Lifetime != 0 && (other.Lifetime == 0 || other.Lifetime > current.Lifetime)
 		if !current.IsStored() && expiresFirst {
-			want.Marker.ReplacedBy = max(want.Marker.ReplacedBy, current.Generation())
+			desired.Marker.ReplacedBy = max(desired.Marker.ReplacedBy, current.Generation())
 		}
-		b.settle(s.Header, other, want)
+		b.settle(s.Header, other, desired)
 	}
 }
 

@@ -49,7 +49,7 @@ func TestRotation(t *testing.T) {
 func TestANewGenerationInheritsAllButItsIdentity(t *testing.T) {
 	request := enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, generation: 2}]")
 	p, _ := plan.Build(snapshotOf(oneGeneration.build(t)), request)
-	token := p.Subjects[0].After.(*acl.Token)
+	token := p.Effects[0].After.(*acl.Token)
 	got := fmt.Sprintf("%s %v %q %t", token.Description, token.Lifetime, token.Secret, acl.IsPlanned(token.ID))
 	if want := `d 1h0m0s "" true`; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -57,7 +57,7 @@ func (b *builder) requireServerFacts() {
 			b.requireFeature(acl.EnterpriseEdition)
 		}
 	}
-	b.missing.Setting = server.Setting == nil && b.evaluatesAccess()
+	b.missing.Cluster = server.Cluster == nil && b.evaluatesAccess()
 }
 
 func (b *builder) requireFeature(feature acl.Feature) {
@@ -84,7 +84,7 @@ func (b *builder) checkServer() {
 		case n.onlyWarn:
 			b.Problems.Auditedf(diag.Place{Path: n.at}, "%s; it has no effect there", reason)
 		default:
-			b.refuse(n.at, "%s", reason)
+			b.fail(n.at, "%s", reason)
 		}
 	}
 	if len(b.writes) == 0 {
@@ -99,7 +99,7 @@ func (b *builder) checkServer() {
 		server.Templates = acl.BuiltInTemplates(server.Release)
 	}
 	for _, w := range b.writes {
-		problems := vet.Change(server, b.After, w.Change)
+		problems := vet.Change(server, b.Desired, w.Change)
 		for i := range problems {
 			problems[i].At.Path = b.asWritten(w, problems[i].At.Path)
 		}

@@ -42,10 +42,10 @@ func Around(o acl.Object) *acl.Estate {
 	}
 	estate.Put(o)
 	for _, link := range acl.GrantsOf(o).Policies {
-		estate.Put(&acl.Policy{Meta: acl.Meta{ID: link.ID, Name: link.Name, Partial: true, Raw: "{}"}})
+		estate.Put(&acl.Policy{Meta: acl.Meta{ID: link.ID, Name: link.Name, IsListEntry: true, Raw: "{}"}})
 	}
 	for _, link := range acl.GrantsOf(o).Roles {
-		estate.Put(&acl.Role{Meta: acl.Meta{ID: link.ID, Name: link.Name, Partial: true, Raw: "{}"}})
+		estate.Put(&acl.Role{Meta: acl.Meta{ID: link.ID, Name: link.Name, IsListEntry: true, Raw: "{}"}})
 	}
 	return estate
 }

@@ -29,8 +29,8 @@ type Server struct {
 	Lacks map[string]string
 	// Templates is empty, but not nil, if the server lists none.
 	Templates acl.TemplateCatalog
-	Setting   *acl.Setting
-	Entrances *acl.Entrances
+	Cluster   *acl.ClusterConfig
+	Tokenless *acl.TokenlessAccess
 	// Staleness is empty unless the datacenter is a secondary whose replication has stalled.
 	Staleness *diag.Text
 	// TemplateRules holds the rules of templates by Template.Call, with nil where the server would not show them.
@@ -39,12 +39,12 @@ type Server struct {
 	Services []string
 }
 
-// KnownEntrances returns none if they have not been asked for.
-func (s Server) KnownEntrances() acl.Entrances {
-	if s.Entrances == nil {
-		return acl.Entrances{}
+// KnownTokenless returns none if they have not been asked for.
+func (s Server) KnownTokenless() acl.TokenlessAccess {
+	if s.Tokenless == nil {
+		return acl.TokenlessAccess{}
 	}
-	return *s.Entrances
+	return *s.Tokenless
 }
 
 // Missing says what must be added to a Snapshot before planning can go on.
@@ -59,7 +59,7 @@ type Missing struct {
 	OtherDatacenters bool
 
 	// The others are the fields of Server.
-	Release, Templates, Setting, Entrances, Services, Staleness bool
+	Release, Templates, Cluster, Tokenless, Services, Staleness bool
 	Features                                                    []acl.Feature
 	TemplateRules                                               []acl.Template
 }
@@ -67,6 +67,6 @@ type Missing struct {
 // IsEmpty reports whether nothing is missing.
 func (m Missing) IsEmpty() bool {
 	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
-	needsFacts := m.Release || m.Templates || m.Setting || m.Entrances || m.Services || m.Staleness
+	needsFacts := m.Release || m.Templates || m.Cluster || m.Tokenless || m.Services || m.Staleness
 	return listed == 0 && !m.OtherDatacenters && !needsFacts
 }

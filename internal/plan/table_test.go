@@ -44,7 +44,7 @@ func snapshotOf(estate *acl.Estate) plan.Snapshot {
 			Services: []string{},
 			Release:  &server,
 			Lacks:    map[string]string{acl.LocalChange.Name: "", acl.EnterpriseEdition.Name: "", "type: jwt": ""},
-			Setting:  &acl.Setting{Datacenter: "dc1", Release: server},
+			Cluster:  &acl.ClusterConfig{Datacenter: "dc1", Release: server},
 		},
 	}
 }

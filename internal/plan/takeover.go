@@ -14,16 +14,16 @@ func (b *builder) checkOthersAdministrator() {
 	}
 	for i, spec := range b.request.Specs {
 		s, isOfConsulACL := spec.(TokenWithRulesSpec)
-		live, _ := b.Subjects[i].Before.(*acl.Token)
-		if !isOfConsulACL || s.Adopt || live == nil || live.Legacy != nil || acl.BuiltIn(live) || b.ownPolicy(live) != nil {
+		existing, _ := b.Effects[i].Before.(*acl.Token)
+		if !isOfConsulACL || s.Adopt || existing == nil || existing.Legacy != nil || acl.BuiltIn(existing) || b.ownPolicy(existing) != nil {
 			continue
 		}
-		if !b.prepare(View{b.Live, []*acl.Token{live}}) {
+		if !b.prepare(View{b.Existing, []*acl.Token{existing}}) {
 			return
 		}
-		if mayWriteACLs(access.Of(b.Live, b.setting, live)).Verdict() != access.Denied {
-			b.veto(s.at("token"), "names the token to manage, and is the secret of an administrator that consul_acl "+
-				"did not make (%s); give a credential as mgmt_token, or %s to take that token over", acl.Title(live), setAdopt)
+		if mayWriteACLs(access.Of(b.Existing, b.cluster, existing)).Verdict() != access.Denied {
+			b.refuse(s.at("token"), "names the token to manage, and is the secret of an administrator that consul_acl "+
+				"did not make (%s); give a credential as mgmt_token, or %s to take that token over", acl.Title(existing), setAdopt)
 		}
 	}
 }
@@ -37,24 +37,24 @@ func (b *builder) checkRecipeNames() {
 	}
 	useOf := map[acl.Object]*BuiltInUse{}
 	for i, spec := range b.request.Specs {
-		if use, live := spec.Base().BuiltInUse, b.Subjects[i].Before; use != nil && live != nil {
-			useOf[live] = use
+		if use, existing := spec.Base().BuiltInUse, b.Effects[i].Before; use != nil && existing != nil {
+			useOf[existing] = use
 		}
 	}
 	isLinked := map[acl.Object]bool{}
 	for user, use := range useOf {
-		for _, used := range b.Live.Uses(user) {
+		for _, used := range b.Existing.Uses(user) {
 			if useOf[used] == use {
 				isLinked[user], isLinked[used] = true, true
 			}
 		}
 	}
-	for i, subject := range b.Subjects {
-		live := subject.Before
-		change := acl.Change{Before: live, After: subject.After}
-		if use := useOf[live]; use != nil && !isLinked[live] && change.CanChangeAccess() && !losesNothing(change) {
-			b.veto(b.request.Specs[i].Base().At, "%s exists, and nothing shows that the recipe %s made it; "+
-				"give the recipe another name, or %s to overwrite it", acl.Title(live), use.Recipe, setAdopt)
+	for i, effect := range b.Effects {
+		existing := effect.Before
+		change := acl.Change{Before: existing, After: effect.After}
+		if use := useOf[existing]; use != nil && !isLinked[existing] && change.CanChangeAccess() && !losesNothing(change) {
+			b.refuse(b.request.Specs[i].Base().At, "%s exists, and nothing shows that the recipe %s made it; "+
+				"give the recipe another name, or %s to overwrite it", acl.Title(existing), use.Recipe, setAdopt)
 		}
 	}
 }

@@ -66,28 +66,28 @@ func (s TokenSpec) validate(v *validator) {
 	}
 }
 
-func (s TokenSpec) plan(b *builder) Subject {
+func (s TokenSpec) plan(b *builder) Effect {
 	s = s.withAnonymousResolved()
 	if !s.declareIdentities(b) {
-		return Subject{}
+		return Effect{}
 	}
-	var live *acl.Token
+	var existing *acl.Token
 	family, ok := s.familyOf(b)
 	if ok {
 		s = s.withoutGoingBack(b, family)
-		live, ok = s.identify(b, family)
+		existing, ok = s.identify(b, family)
 	}
-	if !ok || !s.checkGeneration(b, live, family) {
+	if !ok || !s.checkGeneration(b, existing, family) {
 		// A token that was refused must not look unlisted, and so be pruned as well.
 		for _, token := range family {
 			b.listed[token] = true
 		}
-		return Subject{}
+		return Effect{}
 	}
 	if s.Absent {
-		return s.planAbsent(b, live, family)
+		return s.planAbsent(b, existing, family)
 	}
-	return s.planPresent(b, live, family)
+	return s.planPresent(b, existing, family)
 }
 
 func (s TokenSpec) declareIdentities(b *builder) bool {
@@ -100,128 +100,128 @@ func (s TokenSpec) declareIdentities(b *builder) bool {
 }
 
 // checkGeneration refuses a generation that would seem to do something that it does not.
-func (s TokenSpec) checkGeneration(b *builder, live *acl.Token, family generations) bool {
+func (s TokenSpec) checkGeneration(b *builder, existing *acl.Token, family generations) bool {
 	generation := s.Token.Marker.Generation
 	switch {
 	case s.Absent && generation > 0 && generation < family.newestNumber():
-		b.refuse(s.at("generation"), "state: absent removes every generation; "+
+		b.fail(s.at("generation"), "state: absent removes every generation; "+
 			"leave generation out, or use retire_before to remove the old ones")
-	case !s.Absent && live != nil && live.Generation() < family.newestNumber() && s.SecretFile.IsSet():
-		b.refuse(s.at("secret_file"), "would get the secret of generation %d, and the newest is %d; "+
-			"give the secret_id or accessor_id of that one, or leave it out", live.Generation(), family.newestNumber())
-	case !s.Absent && live != nil && live.Name != s.Token.Name && generation > live.Generation():
-		b.refuse(s.at("generation"), "%s would only be renamed, and keep its secret; "+
-			"give it the name first, and raise generation in a second run", acl.Title(live))
+	case !s.Absent && existing != nil && existing.Generation() < family.newestNumber() && s.SecretFile.IsSet():
+		b.fail(s.at("secret_file"), "would get the secret of generation %d, and the newest is %d; "+
+			"give the secret_id or accessor_id of that one, or leave it out", existing.Generation(), family.newestNumber())
+	case !s.Absent && existing != nil && existing.Name != s.Token.Name && generation > existing.Generation():
+		b.fail(s.at("generation"), "%s would only be renamed, and keep its secret; "+
+			"give it the name first, and raise generation in a second run", acl.Title(existing))
 	default:
 		return true
 	}
 	return false
 }
 
-func (s TokenSpec) planAbsent(b *builder, live *acl.Token, family generations) Subject {
-	for _, other := range family.otherThan(live) {
+func (s TokenSpec) planAbsent(b *builder, existing *acl.Token, family generations) Effect {
+	for _, other := range family.otherThan(existing) {
 		b.settle(s.Header, other, nil)
 	}
-	return b.deliver(s.Header, b.settle(s.Header, orNil(live), nil), family, s.Token.Secret)
+	return b.deliver(s.Header, b.settle(s.Header, orNil(existing), nil), family, s.Token.Secret)
 }
 
-func (s TokenSpec) planPresent(b *builder, live *acl.Token, family generations) Subject {
-	if live == nil && len(family) == 0 && s.Links == acl.RemoveLinks {
+func (s TokenSpec) planPresent(b *builder, existing *acl.Token, family generations) Effect {
+	if existing == nil && len(family) == 0 && s.Links == acl.RemoveLinks {
 		b.warn(s.At, "the token does not exist, so there is no link to remove; check what identifies it")
-		return Subject{}
+		return Effect{}
 	}
 	s.Token.Grants = b.resolveLinks(s.Header, s.Token.Grants, s.Links)
 
-	var want *acl.Token
-	if live == nil {
-		want = s.draftNew(b, family)
+	var desired *acl.Token
+	if existing == nil {
+		desired = s.draftNew(b, family)
 		s.warnOfNewSecret(b)
-		b.noteSuccession(family.newest(), want)
+		b.noteSuccession(family.newest(), desired)
 	} else {
-		want = s.draftUpdate(b, live)
+		desired = s.draftUpdate(b, existing)
 	}
-	s.planOtherGenerations(b, family.otherThan(live), want)
+	s.planOtherGenerations(b, family.otherThan(existing), desired)
 	isScoped := func(identity acl.ServiceIdentity) bool { return len(identity.Datacenters) > 0 }
-	if want.Local && slices.ContainsFunc(want.Services, isScoped) {
-		b.refuse(s.at("service_identities"), "a local token is valid in one datacenter only; leave datacenters out")
+	if desired.Local && slices.ContainsFunc(desired.Services, isScoped) {
+		b.fail(s.at("service_identities"), "a local token is valid in one datacenter only; leave datacenters out")
 	}
-	return b.deliver(s.Header, b.settle(s.Header, orNil(live), want), family, s.Token.Secret)
+	return b.deliver(s.Header, b.settle(s.Header, orNil(existing), desired), family, s.Token.Secret)
 }
 
 // draftNew returns a new token. A new generation starts from what the newest one has.
 func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
-	want := &acl.Token{}
+	desired := &acl.Token{}
 	if newest := family.newest(); newest != nil {
 		if !b.request.isAuthoritative() {
-			want.Description = newest.Description
+			desired.Description = newest.Description
 		}
-		want.Local = newest.Local
-		want.Lifetime = newest.Lifetime
-		want.Grants = newest.Grants
+		desired.Local = newest.Local
+		desired.Lifetime = newest.Lifetime
+		desired.Grants = newest.Grants
 	}
-	acl.Initialize(want, &s.Token, s.Given, s.Links)
-	want.ID = cmp.Or(s.Token.ID, b.plannedID())
-	want.Marker.Generation = cmp.Or(s.Token.Marker.Generation, family.newestNumber())
+	acl.Initialize(desired, &s.Token, s.Given, s.Links)
+	desired.ID = cmp.Or(s.Token.ID, b.plannedID())
+	desired.Marker.Generation = cmp.Or(s.Token.Marker.Generation, family.newestNumber())
 	if s.Links == acl.AddLinks && len(family) == 0 {
-		b.warnOfSimilarName(s.Header, want, slices.Sorted(maps.Keys(b.tokens.byName)))
+		b.warnOfSimilarName(s.Header, desired, slices.Sorted(maps.Keys(b.tokens.byName)))
 	}
-	if want.NeedsPlaceholder() && (want.Local || want.Lifetime != 0) {
-		b.refuse(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
+	if desired.NeedsPlaceholder() && (desired.Local || desired.Lifetime != 0) {
+		b.fail(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
 	}
-	return want
+	return desired
 }
 
-func (s TokenSpec) draftUpdate(b *builder, live *acl.Token) *acl.Token {
-	s.checkImmutable(b, live)
-	want := draft(b, s.Header, live, &s.Token, s.Links)
+func (s TokenSpec) draftUpdate(b *builder, existing *acl.Token) *acl.Token {
+	s.checkImmutable(b, existing)
+	desired := draft(b, s.Header, existing, &s.Token, s.Links)
 	if s.Token.Name != "" || b.request.isAuthoritative() {
-		want.Name = cmp.Or(s.Token.Name, live.NativeName)
+		desired.Name = cmp.Or(s.Token.Name, existing.NativeName)
 	}
-	if live.ID == acl.AnonymousID && b.request.isAuthoritative() && !s.Given.Has(acl.DescriptionField) {
-		want.Description = acl.AnonymousDescription
+	if existing.ID == acl.AnonymousID && b.request.isAuthoritative() && !s.Given.Has(acl.DescriptionField) {
+		desired.Description = acl.AnonymousDescription
 	}
 
 	secretIsWanted := b.request.Sync != nil && b.request.Sync.ReturnSecrets
-	if live.MaybeLegacy || secretIsWanted && live.Secret == "" {
-		b.requireFullRead(live)
+	if existing.MaybeLegacy || secretIsWanted && existing.Secret == "" {
+		b.requireFullRead(existing)
 	}
-	if secretIsWanted && live.Secret == "" && !live.Partial {
+	if secretIsWanted && existing.Secret == "" && !existing.IsListEntry {
 		b.warn(diag.Path{"return_secrets"}, `the secret of %s is null, because Consul hides it from a caller `+
-			`without acl = "write"; use another mgmt_token`, acl.Title(live))
+			`without acl = "write"; use another mgmt_token`, acl.Title(existing))
 	}
-	if live.Legacy != nil {
-		s.upgrade(b, live, want)
+	if existing.Legacy != nil {
+		s.upgrade(b, existing, desired)
 	}
-	return want
+	return desired
 }
 
-func (s TokenSpec) checkImmutable(b *builder, live *acl.Token) {
-	if s.Given.Has(acl.LocalField) && s.Token.Local != live.Local {
-		b.refuse(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token",
-			acl.Title(live), live.Local)
+func (s TokenSpec) checkImmutable(b *builder, existing *acl.Token) {
+	if s.Given.Has(acl.LocalField) && s.Token.Local != existing.Local {
+		b.fail(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token",
+			acl.Title(existing), existing.Local)
 	}
-	if s.Given.Has(acl.LifetimeField) && (s.Token.Lifetime-live.Lifetime).Abs() > time.Second {
+	if s.Given.Has(acl.LifetimeField) && (s.Token.Lifetime-existing.Lifetime).Abs() > time.Second {
 		expiry := "never expires"
-		if live.Lifetime != 0 {
-			expiry = fmt.Sprintf("expires %v after its creation", live.Lifetime)
+		if existing.Lifetime != 0 {
+			expiry = fmt.Sprintf("expires %v after its creation", existing.Lifetime)
 		}
-		b.warn(s.at("expiration_ttl"), "counts only when a token is created; %s %s", acl.Title(live), expiry)
+		b.warn(s.at("expiration_ttl"), "counts only when a token is created; %s %s", acl.Title(existing), expiry)
 	}
 }
 
 // upgrade deals with a legacy token, which any update turns into a current one without its embedded rules.
 // A sync always upgrades it, while a single task does so only if it has something else to change.
-func (s TokenSpec) upgrade(b *builder, live, want *acl.Token) {
+func (s TokenSpec) upgrade(b *builder, existing, desired *acl.Token) {
 	isSync := b.request.Sync != nil
-	if !isSync && !live.Placeholder && acl.Same(live, want) {
+	if !isSync && !existing.Placeholder && acl.Same(existing, desired) {
 		return
 	}
 	editsLinks := s.Links == acl.AddLinks || s.Links == acl.RemoveLinks
-	replacesRules := isSync && !editsLinks && want.Count() > 0
-	if live.HasLegacyAccess() && !live.Placeholder && !replacesRules {
-		b.refuse(s.At, "%s is a legacy token, and this update would erase its rules; upgrade it with consul_acl, "+
-			"or sync what consul_acl_info exports for it", acl.Title(live))
+	replacesRules := isSync && !editsLinks && desired.Count() > 0
+	if existing.HasLegacyAccess() && !existing.Placeholder && !replacesRules {
+		b.fail(s.At, "%s is a legacy token, and this update would erase its rules; upgrade it with consul_acl, "+
+			"or sync what consul_acl_info exports for it", acl.Title(existing))
 	}
-	want.Legacy = nil
-	want.Placeholder = false
+	desired.Legacy = nil
+	desired.Placeholder = false
 }

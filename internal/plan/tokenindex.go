@@ -76,7 +76,7 @@ func (g generations) otherThan(current *acl.Token) generations {
 // server can tell, it asks for a search and returns false.
 func (b *builder) searchForSecret(secret string) (token *acl.Token, searched bool) {
 	if secret == acl.Anonymous {
-		return b.Live.Token(acl.AnonymousID), true
+		return b.Existing.Token(acl.AnonymousID), true
 	}
 	token = b.tokens.bySecret[secret]
 	if token != nil || !b.tokens.hidesSecrets || b.snapshot.Offline || b.snapshot.SearchedSecrets[secret] {
@@ -106,7 +106,7 @@ func accessors(tokens []*acl.Token) string {
 
 // tokenHere returns the token with an accessor, unless that is local to another datacenter.
 func (b *builder) tokenHere(accessor string) *acl.Token {
-	if token := b.Live.Token(accessor); token != nil && token.Elsewhere == "" {
+	if token := b.Existing.Token(accessor); token != nil && token.OtherDatacenter == "" {
 		return token
 	}
 	return nil

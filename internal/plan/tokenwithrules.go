@@ -48,37 +48,37 @@ func (s TokenWithRulesSpec) validate(v *validator) {
 	}
 }
 
-func (s TokenWithRulesSpec) plan(b *builder) Subject {
-	live, ok := s.identify(b)
-	if !ok || !s.checkManageable(b, live) {
-		return Subject{}
+func (s TokenWithRulesSpec) plan(b *builder) Effect {
+	existing, ok := s.identify(b)
+	if !ok || !s.checkManageable(b, existing) {
+		return Effect{}
 	}
-	if live == nil {
+	if existing == nil {
 		s.removeOrphans(b)
-	} else if live.Partial {
-		b.requireFullRead(live)
-		return Subject{}
+	} else if existing.IsListEntry {
+		b.requireFullRead(existing)
+		return Effect{}
 	}
 
-	var subject Subject
+	var effect Effect
 	if s.Absent {
-		subject = s.planAbsent(b, live)
+		effect = s.planAbsent(b, existing)
 	} else {
-		subject = s.planPresent(b, live)
-		s.checkOmittedRules(b, live)
+		effect = s.planPresent(b, existing)
+		s.checkOmittedRules(b, existing)
 	}
 	// To the user, a change to the policy is a change to the token.
 	switch {
 	case len(b.Changes) > 0 && s.Absent:
-		subject.Operation = acl.Remove
-	case len(b.Changes) > 0 && subject.Operation == "":
-		subject.Operation = acl.Update
+		effect.Operation = acl.Remove
+	case len(b.Changes) > 0 && effect.Operation == "":
+		effect.Operation = acl.Update
 	}
-	return b.deliver(s.Header, subject, nil, s.Secret)
+	return b.deliver(s.Header, effect, nil, s.Secret)
 }
 
 // identify returns what TokenSpec.identify does.
-func (s TokenWithRulesSpec) identify(b *builder) (live *acl.Token, ok bool) {
+func (s TokenWithRulesSpec) identify(b *builder) (existing *acl.Token, ok bool) {
 	var named []*acl.Token
 	if s.Name != "" {
 		named = slices.Concat(b.tokens.byDescription[s.Name], b.tokens.byName[s.Name])
@@ -95,7 +95,7 @@ func (s TokenWithRulesSpec) identify(b *builder) (live *acl.Token, ok bool) {
 // findByOwnPolicy returns the tokens whose description somebody has edited, and whose policy still has the spec's name.
 func (s TokenWithRulesSpec) findByOwnPolicy(b *builder) []*acl.Token {
 	var tokens []*acl.Token
-	for _, policy := range acl.All[*acl.Policy](b.Live) {
+	for _, policy := range acl.All[*acl.Policy](b.Existing) {
 		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
 		token := b.tokenHere(accessor)
 		if !isOwnPolicy || token == nil || token.Name != "" {
@@ -111,19 +111,19 @@ func (s TokenWithRulesSpec) findByOwnPolicy(b *builder) []*acl.Token {
 }
 
 func (s TokenWithRulesSpec) identifyBySecret(b *builder, named []*acl.Token) (*acl.Token, bool) {
-	live, searched := b.searchForSecret(s.Secret)
+	existing, searched := b.searchForSecret(s.Secret)
 	if !searched || !b.checkNotSwapped(s.Header, "token", s.Secret, "") {
 		return nil, false
 	}
-	nameIsAnothers := len(named) > 0 && !slices.Contains(named, live)
+	nameIsAnothers := len(named) > 0 && !slices.Contains(named, existing)
 	// A removal goes by the secret alone, unless it would then do nothing while a token of this name stays.
-	removesBySecret := s.Absent && live != nil
+	removesBySecret := s.Absent && existing != nil
 	if nameIsAnothers && !removesBySecret {
-		b.refuse(s.at("token"), "the name %q belongs to a token with another secret (accessor %s), and a secret "+
+		b.fail(s.at("token"), "the name %q belongs to a token with another secret (accessor %s), and a secret "+
 			"cannot change; remove that token first, or choose another name", s.Name, accessors(named))
 		return nil, false
 	}
-	return live, true
+	return existing, true
 }
 
 // identifyByName takes only a token that this module made, or that the old consul_acl could have made.
@@ -139,35 +139,35 @@ func (s TokenWithRulesSpec) identifyByName(b *builder, named []*acl.Token) (*acl
 	case first.Marker.Owner != "":
 		return first, true // checkManageable names the owner
 	case len(named) > 1:
-		b.refuse(s.at("name"), "several tokens have the description %q: %s; give token to say which is meant",
+		b.fail(s.at("name"), "several tokens have the description %q: %s; give token to say which is meant",
 			s.Name, accessors(named))
-	case first.Partial:
+	case first.IsListEntry:
 		b.requireFullRead(first) // it may be a legacy token
 	case s.Adopt || first.Legacy != nil:
 		return first, true
 	default:
-		b.refuse(s.at("name"), "token %s has the name or description %q, but consul_acl did not make it; "+
+		b.fail(s.at("name"), "token %s has the name or description %q, but consul_acl did not make it; "+
 			"give its token, or set adopt: true, to take it over, or choose another name", first.ID, s.Name)
 	}
 	return nil, false
 }
 
-func (s TokenWithRulesSpec) checkManageable(b *builder, live *acl.Token) bool {
+func (s TokenWithRulesSpec) checkManageable(b *builder, existing *acl.Token) bool {
 	switch {
-	case live == nil:
-	case live.Marker.Owner != "":
-		b.refuse(s.At, "%s belongs to the owner %q; change it through that consul_acl_sync",
-			acl.Title(live), live.Marker.Owner)
+	case existing == nil:
+	case existing.Marker.Owner != "":
+		b.fail(s.At, "%s belongs to the owner %q; change it through that consul_acl_sync",
+			acl.Title(existing), existing.Marker.Owner)
 		return false
-	case live.AuthMethod != "" && !s.Absent:
-		b.refuse(s.at("token"), "that token comes from a login to %q; change the binding rules instead", live.AuthMethod)
+	case existing.AuthMethod != "" && !s.Absent:
+		b.fail(s.at("token"), "that token comes from a login to %q; change the binding rules instead", existing.AuthMethod)
 		return false
 	}
 	return true
 }
 
 func (b *builder) ownPolicy(token *acl.Token) *acl.Policy {
-	policy, _ := b.Live.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID)).(*acl.Policy)
+	policy, _ := b.Existing.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID)).(*acl.Policy)
 	return policy
 }
 
@@ -191,67 +191,67 @@ func withoutSecret(name, secret string) string {
 // removeOrphans removes the policies that interrupted runs have left for a token of this name.
 func (s TokenWithRulesSpec) removeOrphans(b *builder) {
 	description := ownPolicyDescription(withoutSecret(s.Name, s.Secret), false)
-	for _, policy := range acl.All[*acl.Policy](b.Live) {
+	for _, policy := range acl.All[*acl.Policy](b.Existing) {
 		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
 		if !isOwnPolicy || policy.Description != description || policy.Marker.Owner != "" {
 			continue
 		}
-		if b.Live.Token(accessor) == nil && usersOf(b.Live)[policy] == nil {
+		if b.Existing.Token(accessor) == nil && usersOf(b.Existing)[policy] == nil {
 			b.record(acl.Change{Before: policy})
 		}
 	}
 }
 
-func (s TokenWithRulesSpec) planAbsent(b *builder, live *acl.Token) Subject {
-	if live == nil {
-		return Subject{}
+func (s TokenWithRulesSpec) planAbsent(b *builder, existing *acl.Token) Effect {
+	if existing == nil {
+		return Effect{}
 	}
-	subject := s.removeToken(b, live)
-	policy := b.ownPolicy(live)
+	effect := s.removeToken(b, existing)
+	policy := b.ownPolicy(existing)
 	if policy == nil {
-		return subject
+		return effect
 	}
-	if users := usersOf(b.After)[policy]; users != nil {
+	if users := usersOf(b.Desired)[policy]; users != nil {
 		b.warn(s.At, "%s is kept because %s uses it too", acl.Title(policy), acl.Title(users[0]))
 	} else {
 		b.settle(s.Header, policy, nil)
 	}
-	return subject
+	return effect
 }
 
 // removeToken takes all access from the anonymous token, which Consul will not delete.
-func (s TokenWithRulesSpec) removeToken(b *builder, live *acl.Token) Subject {
-	if live.ID != acl.AnonymousID {
-		return b.settle(s.Header, live, nil)
+func (s TokenWithRulesSpec) removeToken(b *builder, existing *acl.Token) Effect {
+	if existing.ID != acl.AnonymousID {
+		return b.settle(s.Header, existing, nil)
 	}
-	emptied := *live
+	emptied := *existing
 	emptied.Grants = acl.Grants{}
 	emptied.Legacy = nil
-	b.settle(s.Header, live, &emptied)
-	return Subject{Before: live}
+	b.settle(s.Header, existing, &emptied)
+	return Effect{Before: existing}
 }
 
-func (s TokenWithRulesSpec) planPresent(b *builder, live *acl.Token) Subject {
-	want := acl.Token{Meta: acl.Meta{ID: s.NewAccessor}, Secret: s.Secret}
-	if live != nil {
-		want = *live
+func (s TokenWithRulesSpec) planPresent(b *builder, existing *acl.Token) Effect {
+	desired := acl.Token{Meta: acl.Meta{ID: s.NewAccessor}, Secret: s.Secret}
+	if existing != nil {
+		desired = *existing
 	}
-	if live == nil || live.Placeholder {
-		b.randomAccessor = want.ID
+	if existing == nil || existing.Placeholder {
+		b.randomAccessor = desired.ID
 	}
 	if s.Name != "" {
-		want.Name = ""
-		want.Description = s.Name
-		want.Marker = acl.Marker{}
-		want.MarkerIsDisplaced = false
+		desired.Name = ""
+		desired.Description = s.Name
+		desired.Marker = acl.Marker{}
+		desired.MarkerIsDisplaced = false
 	}
-	want.Legacy = nil
-	want.Placeholder = false
-	want.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, &want))}}
+	desired.Legacy = nil
+	desired.Placeholder = false
+	desired.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, &desired))}}
 	if s.Management {
-		want.Policies = append(want.Policies, b.managementLink())
+		desired.Policies = append(desired.Policies, b.managementLink())
 	}
-	return b.settle(s.Header, orNil(live), &want)
+	return b.settle(s.Header, orNil(existing), &desired)
 }
 
 func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Object {
@@ -265,14 +265,14 @@ func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Obje
 	}
 	policy := spec.plan(b).After
 	if owner := policy.Base().Marker.Owner; owner != "" {
-		b.refuse(s.At, "the token's policy %q belongs to the owner %q; change it through that consul_acl_sync",
+		b.fail(s.At, "the token's policy %q belongs to the owner %q; change it through that consul_acl_sync",
 			policy.Base().Name, owner)
 	}
 	return policy
 }
 
 func (b *builder) managementLink() acl.Link {
-	if policy := b.Live.Get(acl.PolicyKind, acl.ManagementID); policy != nil {
+	if policy := b.Existing.Get(acl.PolicyKind, acl.ManagementID); policy != nil {
 		return acl.LinkTo(policy)
 	}
 	return acl.Link{ID: acl.ManagementID} // it lives in another namespace

@@ -35,28 +35,28 @@ func linkMode(spec Spec) (mode acl.LinkMode) {
 
 // checkUnstated warns of a sensitive value that a sync resets or silently keeps.
 // A comparison of two estates warns of every line that was dropped in vain.
-func (b *builder) checkUnstated(h Header, subject Subject) {
-	live, want := subject.Before, subject.After
-	if b.request.Sync == nil || live == nil || want == nil {
+func (b *builder) checkUnstated(h Header, effect Effect) {
+	existing, desired := effect.Before, effect.After
+	if b.request.Sync == nil || existing == nil || desired == nil {
 		return
 	}
-	staying := acl.Unstated(want, h.Given)
-	for _, field := range acl.Unstated(live, h.Given) {
+	staying := acl.Unstated(desired, h.Given)
+	for _, field := range acl.Unstated(existing, h.Given) {
 		name := field.Option.Name
 		switch stays := staying.Has(field); {
 		case !stays && field.Sensitive:
 			b.warn(h.At, "%s has the %s %q, which is reset because the estate does not state it",
-				acl.Title(live), name, acl.Export(live)[name])
-			b.noteLongerLogins(live, field)
-		case !stays, field == acl.DescriptionField && hasBuiltInDescription(live):
+				acl.Title(existing), name, acl.Export(existing)[name])
+			b.noteLongerLogins(existing, field)
+		case !stays, field == acl.DescriptionField && hasBuiltInDescription(existing):
 		case b.request.isComparison() && field.CreateOnly && name != "name":
-			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(live), name)
+			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(existing), name)
 		case b.request.isComparison():
 			b.warn(h.At, "%s no longer states its %s, which stays as it is; to reset it, %s",
-				acl.Title(live), name, setAuthoritative)
-		case field.Sensitive && want.Base().Marker.Owner != "":
+				acl.Title(existing), name, setAuthoritative)
+		case field.Sensitive && desired.Base().Marker.Owner != "":
 			b.warn(h.At, "%s keeps the %s %q, which the estate does not state; state it, or %s to reset it",
-				acl.Title(live), name, acl.Export(live)[name], setAuthoritative)
+				acl.Title(existing), name, acl.Export(existing)[name], setAuthoritative)
 		}
 	}
 }
@@ -69,8 +69,8 @@ func hasBuiltInDescription(o acl.Object) bool {
 // What a reset selector gives is in the changes of access.
 func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
 	if reset == acl.MaxTokenTTLField {
-		shift := access.Shift{Direction: access.Unsure, Reason: diag.Plain("their tokens no longer expire")}
-		b.longerLogins = append(b.longerLogins, access.LoginChange{Shift: shift, AuthMethod: method.Base().Name})
+		delta := access.Delta{Direction: access.Unsure, Reason: diag.Plain("their tokens no longer expire")}
+		b.longerLogins = append(b.longerLogins, access.LoginChange{Delta: delta, AuthMethod: method.Base().Name})
 	}
 }
 

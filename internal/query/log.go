@@ -78,7 +78,7 @@ func (v evaluation) explainRefusal(assumed *access.Access, r logparse.Refusal, m
 	var explained Explained
 	switch {
 	case token != nil:
-		explained = v.explain(access.Of(v.estate, v.setting, token), mapping)
+		explained = v.explain(access.Of(v.estate, v.cluster, token), mapping)
 	case assumed != nil && r.Accessor == "":
 		explained = v.explain(assumed, mapping)
 	default:

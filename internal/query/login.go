@@ -32,7 +32,7 @@ func (q Query) Unread(estate *acl.Estate) []acl.Object {
 	if q.Login == nil {
 		return nil
 	}
-	if method := estate.Named(acl.AuthMethodKind, q.Login.AuthMethod); method != nil && method.Base().Partial {
+	if method := estate.Named(acl.AuthMethodKind, q.Login.AuthMethod); method != nil && method.Base().IsListEntry {
 		return []acl.Object{method}
 	}
 	return nil
@@ -53,14 +53,14 @@ func (q LoginQuery) try(estate *acl.Estate, datacenter string) (vet.Attempt, err
 }
 
 func (v evaluation) explainLogin(q LoginQuery) *ExplainedLogin {
-	attempt, err := q.try(v.estate, v.setting.Datacenter)
+	attempt, err := q.try(v.estate, v.cluster.Datacenter)
 	if err != nil {
 		v.report.Problems.Errorf(diag.Path{diag.Option("login")}, "%v", err)
 		return nil
 	}
 	explained := &ExplainedLogin{Attempt: attempt, AuthMethod: q.AuthMethod}
 	if attempt.Token != nil {
-		explained.Access = access.Of(v.estate, v.setting, attempt.Token)
+		explained.Access = access.Of(v.estate, v.cluster, attempt.Token)
 	}
 	return explained
 }

@@ -34,7 +34,7 @@ type Query struct {
 
 // Answer is the answer to a Query. An expectation that does not hold is an error in the report.
 type Answer struct {
-	Setting acl.Setting
+	Cluster acl.ClusterConfig
 	Holders []access.Holder
 	// Indirect has the other ways to the access that the query's WhoCan asks about.
 	Indirect []access.Indirect
@@ -73,13 +73,13 @@ func (q Query) references() []string {
 }
 
 // TokensIn returns the tokens that the query is about.
-func (q Query) TokensIn(estate *acl.Estate, entrances acl.Entrances) []*acl.Token {
-	tokens := append(access.Subjects(estate, entrances, q.Expect), q.withSecret(estate)...)
+func (q Query) TokensIn(estate *acl.Estate, tokenless acl.TokenlessAccess) []*acl.Token {
+	tokens := append(access.TokensOf(estate, tokenless, q.Expect), q.withSecret(estate)...)
 	if q.WhoCan != nil {
 		return append(tokens, access.Everybody(estate)...)
 	}
 	for _, reference := range q.references() {
-		found, _ := access.NewDirectory(estate, entrances).Find(reference) // the answer reports a token that is not found
+		found, _ := access.NewDirectory(estate, tokenless).Find(reference) // the answer reports a token that is not found
 		tokens = append(tokens, found...)
 	}
 	if q.Login != nil {
@@ -115,37 +115,37 @@ func (q Query) NeedsLogins() bool {
 	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
 }
 
-// NeedsEntrances reports whether the answer depends on the setting's Entrances.
-func (q Query) NeedsEntrances() bool {
+// NeedsTokenless reports whether the answer depends on the setting's Entrances.
+func (q Query) NeedsTokenless() bool {
 	explains := q.Explain != nil || q.Log != nil // advice must know the agent's default token
-	return q.WhoCan != nil || explains || q.Show == access.Tokenless || access.NeedEntrances(q.Expect)
+	return q.WhoCan != nil || explains || q.Show == access.Tokenless || access.NeedTokenless(q.Expect)
 }
 
 // Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
-func Evaluate(report *diag.Report, estate *acl.Estate, setting acl.Setting, lookup calls.Lookup, query Query) Answer {
-	return evaluation{report, estate, setting, lookup}.answer(query)
+func Evaluate(report *diag.Report, estate *acl.Estate, cluster acl.ClusterConfig, lookup calls.Lookup, query Query) Answer {
+	return evaluation{report, estate, cluster, lookup}.answer(query)
 }
 
 // evaluation is an estate that has been read as far as a query needs.
 type evaluation struct {
 	report  *diag.Report
 	estate  *acl.Estate
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	lookup  calls.Lookup
 }
 
 func (v evaluation) answer(query Query) Answer {
 	if query.DefaultDeny {
-		v.setting.DefaultAllow = release.No
+		v.cluster.DefaultAllow = release.No
 	}
-	if v.setting.DefaultAllow == release.Unknown {
+	if v.cluster.DefaultAllow == release.Unknown {
 		v.report.Problems.Warnf(nil, "%s; %s", access.UnknownDefault, diag.Set(diag.Option("default_policy")))
 	}
-	answer := Answer{Setting: v.setting}
-	population := access.NewPopulation(v.estate, v.setting)
+	answer := Answer{Cluster: v.cluster}
+	tokenSet := access.NewTokenSet(v.estate, v.cluster)
 	if query.WhoCan != nil {
-		answer.Holders = population.WhoCan(*query.WhoCan)
-		answer.Indirect = population.IndirectWays(*query.WhoCan)
+		answer.Holders = tokenSet.WhoCan(*query.WhoCan)
+		answer.Indirect = tokenSet.IndirectWays(*query.WhoCan)
 	}
 	if query.Shows() {
 		answer.Shown = v.show(query)
@@ -163,9 +163,9 @@ func (v evaluation) answer(query Query) Answer {
 		answer.Login = v.explainLogin(*query.Login)
 	}
 	if !query.isEmpty() {
-		v.report.Problems.Add(access.CheckBlocks(v.estate, v.setting)...)
+		v.report.Problems.Add(access.CheckBlocks(v.estate, v.cluster)...)
 	}
-	v.report.Problems.Add(population.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
+	v.report.Problems.Add(tokenSet.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
 	return answer
 }
 
@@ -174,7 +174,7 @@ func (v evaluation) show(query Query) *access.Access {
 	case query.Show != "":
 		return v.accessOf(query.ShowAt, query.Show)
 	case len(tokens) > 0:
-		return access.Of(v.estate, v.setting, tokens[0])
+		return access.Of(v.estate, v.cluster, tokens[0])
 	case v.estate.Token(query.ShowSecret) != nil:
 		v.report.Problems.Errorf(query.ShowAt, "that is a token's accessor, and not its secret; give it in place of the flag")
 	default:
@@ -186,7 +186,7 @@ func (v evaluation) show(query Query) *access.Access {
 
 // accessOf takes the newest generation of a name. It reports a reference that does not stand for one token.
 func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
-	tokens, err := access.NewDirectory(v.estate, v.setting.Entrances).Find(reference)
+	tokens, err := access.NewDirectory(v.estate, v.cluster.Tokenless).Find(reference)
 	switch {
 	case err != nil:
 		v.report.Problems.Errorf(at, "%v", err)
@@ -195,7 +195,7 @@ func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
 	case len(tokens) > 1 && tokens[0].Name != reference:
 		v.report.Problems.Errorf(at, "%d tokens share the description %q; give an accessor", len(tokens), reference)
 	default:
-		return access.Of(v.estate, v.setting, tokens[len(tokens)-1])
+		return access.Of(v.estate, v.cluster, tokens[len(tokens)-1])
 	}
 	return nil
 }

@@ -20,17 +20,17 @@ type SecretQuery struct {
 	Check      bool
 }
 
-// PlaceholderSecret stands for a secret that check mode cannot have. Consul reserves it, so no token has it.
-const PlaceholderSecret = "00000000-0000-0000-0000-000000000000"
+// CheckModeSecret stands for a secret that check mode cannot have. Consul reserves it, so no token has it.
+const CheckModeSecret = "00000000-0000-0000-0000-000000000000"
 
 // unavailable marks the errors that a real run may not have, after earlier tasks or with its own token.
 type unavailable struct{ error }
 
 // Unread returns the tokens whose secret is wanted, and which their list entry does not show.
 func (q SecretQuery) Unread(estate *acl.Estate) (unread []acl.Object) {
-	directory := access.NewDirectory(estate, acl.Entrances{})
+	directory := access.NewDirectory(estate, acl.TokenlessAccess{})
 	for _, reference := range q.References {
-		if token, _ := q.find(directory, reference); token != nil && token.Secret == "" && token.Partial {
+		if token, _ := q.find(directory, reference); token != nil && token.Secret == "" && token.IsListEntry {
 			unread = append(unread, token)
 		}
 	}
@@ -40,11 +40,11 @@ func (q SecretQuery) Unread(estate *acl.Estate) (unread []acl.Object) {
 // Answer returns the secret for each reference.
 func (q SecretQuery) Answer(report *diag.Report, estate *acl.Estate) []string {
 	secrets := []string{}
-	directory := access.NewDirectory(estate, acl.Entrances{})
+	directory := access.NewDirectory(estate, acl.TokenlessAccess{})
 	for _, reference := range q.References {
 		secret, err := q.secretOf(directory, reference)
 		if _, mayPass := errors.AsType[unavailable](err); mayPass && q.Check {
-			secret = PlaceholderSecret
+			secret = CheckModeSecret
 			report.Problems.Warnf(nil, "check mode gives a placeholder for a secret, because %v", err)
 		} else if err != nil {
 			report.Problems.AddError(err)

@@ -55,7 +55,7 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 	if query.Call.Method == calls.DNS && !strings.HasSuffix(query.Call.Path, ".consul") {
 		explained.note("This takes the name's last label for the agent's domain, which is consul unless it was changed.")
 	}
-	mayHaveDNSToken := v.setting.Release.Has(release.DNSToken) != release.No
+	mayHaveDNSToken := v.cluster.Release.Has(release.DNSToken) != release.No
 	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && mayHaveDNSToken {
 		explained.note("If the agent has a dns token, which Consul has from 1.17 on, name that token in place of this one.")
 	}
@@ -64,12 +64,12 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 
 func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 	explained := Explained{
-		Explanation:  a.Explain(v.setting, mapping),
+		Explanation:  a.Explain(v.cluster, mapping),
 		Who:          acl.Title(a.Token),
 		Call:         mapping.Label,
 		BareIsPrefix: hasOwnPolicy(a.Token),
 	}
-	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.setting.Entrances.DefaultToken
+	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.cluster.Tokenless.DefaultToken
 	lacksSomeWrite := func(c access.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
 	isTooOpen := slices.ContainsFunc(explained.Fix, access.IsTooOpen) ||
 		slices.ContainsFunc(explained.Checks, lacksSomeWrite)
@@ -81,14 +81,14 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 
 // forNewToken explains a call for a token that has no rules, under default deny.
 func (v evaluation) forNewToken(mapping calls.Mapping) access.Explanation {
-	setting := v.setting
-	setting.DefaultAllow = release.No
-	return access.Of(v.estate, setting, &acl.Token{}).Explain(setting, mapping)
+	cluster := v.cluster
+	cluster.DefaultAllow = release.No
+	return access.Of(v.estate, cluster, &acl.Token{}).Explain(cluster, mapping)
 }
 
 func (e *Explained) adviseOwnToken(forNewToken access.Explanation) {
 	e.NoToken, e.BareIsPrefix = true, false
-	e.Fix, e.Overrides = forNewToken.Fix, nil
+	e.Fix, e.BlockingDenies = forNewToken.Fix, nil
 }
 
 func (e *Explained) note(text string) { e.Notes = append(e.Notes, text) }

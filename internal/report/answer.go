@@ -21,7 +21,7 @@ type Answer struct {
 
 // Fields are the module's results.
 func (a Answer) Fields() Fields {
-	fields := Fields{"default_policy": DefaultPolicy(a.Setting)}
+	fields := Fields{"default_policy": DefaultPolicy(a.Cluster)}
 	if a.Query.WhoCan != nil {
 		fields["allowed"], _ = listHolders(a.Holders, a.Query.WhoCan.Prefix)
 		fields["indirect"] = listIndirect(a.Indirect)
@@ -41,8 +41,8 @@ func (a Answer) Fields() Fields {
 // Unknown lists the tokens whose access cannot be evaluated completely.
 func (a Answer) Unknown() []Fields {
 	_, holders := listHolders(a.Holders, a.Query.WhoCan != nil && a.Query.WhoCan.Prefix)
-	_, doubts := listRules(a.Shown)
-	return append(holders, doubts...)
+	_, unknowns := listRules(a.Shown)
+	return append(holders, unknowns...)
 }
 
 // WhoCan is the answer as the command who-can prints it.
@@ -96,13 +96,13 @@ func (a Answer) tokenLines() []output.Line {
 		lines = append(lines, output.Linef("%s", strings.TrimSuffix(line, "\n")))
 	}
 
-	fallback := output.Linef("Where no rule matches, the default policy decides, which is %s.", DefaultPolicy(a.Setting))
+	fallback := output.Linef("Where no rule matches, the default policy decides, which is %s.", DefaultPolicy(a.Cluster))
 	return append(append(lines, ruleLines(a.Shown)...), fallback)
 }
 
 // ruleLines show a token's merged rules, after a blank line.
 func ruleLines(a *access.Access) []output.Line {
-	merged, doubts := a.Rules()
+	merged, unknowns := a.Rules()
 	lines := []output.Line{blankLine}
 	if len(merged.Rules) > 0 {
 		lines = append(lines, output.Linef("Its rules, merged:"))
@@ -110,8 +110,8 @@ func ruleLines(a *access.Access) []output.Line {
 	for _, rule := range merged.Rules {
 		lines = append(lines, output.Linef("  %s%s", rule, sourceOf(a, rule)))
 	}
-	for _, doubt := range doubts {
-		lines = append(lines, output.Linef("Some of its access is unknown: %s.", doubt).In(output.Yellow))
+	for _, unknown := range unknowns {
+		lines = append(lines, output.Linef("Some of its access is unknown: %s.", unknown).In(output.Yellow))
 	}
 	return lines
 }
@@ -162,12 +162,12 @@ func listRules(shown *access.Access) (effective []rules.Entry, unknown []Fields)
 	if shown == nil {
 		return nil, nil
 	}
-	merged, doubts := shown.Rules()
+	merged, unknowns := shown.Rules()
 	effective = []rules.Entry{}
 	for _, rule := range merged.Rules {
 		effective = append(effective, rule.Entry())
 	}
-	for _, reason := range doubts {
+	for _, reason := range unknowns {
 		unknown = append(unknown, tokenWithReason(shown.Token, diag.Textf("unknown: %s", reason)))
 	}
 	return effective, unknown

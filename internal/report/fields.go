@@ -127,7 +127,7 @@ func listRemarks(remarks []plan.Remark) []Fields {
 func AccessChanges(changes []access.Change) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
-		list[i] = shiftFields(change.Shift)
+		list[i] = deltaFields(change.Delta)
 		list[i]["text"] = change
 		list[i]["tokens"] = change.Names()
 	}
@@ -137,7 +137,7 @@ func AccessChanges(changes []access.Change) []Fields {
 func loginChanges(changes []access.LoginChange) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
-		list[i] = shiftFields(change.Shift)
+		list[i] = deltaFields(change.Delta)
 		list[i]["text"] = change
 		list[i]["auth_method"] = change.AuthMethod
 		list[i]["conditions"] = append([]string{}, change.Conditions...)
@@ -145,26 +145,26 @@ func loginChanges(changes []access.LoginChange) []Fields {
 	return list
 }
 
-func shiftFields(shift access.Shift) Fields {
+func deltaFields(delta access.Delta) Fields {
 	entry := Fields{
-		"direction": shift.Direction,
-		"access":    shift.Levels,
-		"resource":  shift.Resource,
-		"name":      shift.Name,
-		"prefix":    shift.Prefix,
+		"direction": delta.Direction,
+		"access":    delta.Levels,
+		"resource":  delta.Resource,
+		"name":      delta.Name,
+		"prefix":    delta.Prefix,
 	}
 	var except []Fields
-	for _, region := range shift.Except {
-		except = append(except, Fields{"name": region.Name, "prefix": region.Prefix})
+	for _, match := range delta.Except {
+		except = append(except, Fields{"name": match.Name, "prefix": match.Prefix})
 	}
 	if len(except) > 0 {
 		entry["except"] = except
 	}
-	if len(shift.Datacenters) > 0 {
-		entry["datacenters"] = shift.Datacenters
+	if len(delta.Datacenters) > 0 {
+		entry["datacenters"] = delta.Datacenters
 	}
-	if !shift.Reason.IsEmpty() {
-		entry["reason"] = shift.Reason
+	if !delta.Reason.IsEmpty() {
+		entry["reason"] = delta.Reason
 	}
 	return entry
 }

@@ -115,7 +115,7 @@ func (p *page) addFinding(f audit.Finding, waiver string) {
 	if f.Evidence.Parsed.Resource != "" {
 		added.Rule, added.Evidence = new(p.addRule(f.Evidence.Parsed)), p.text(" in "+f.Evidence.Source)
 	}
-	if len(f.Tokens) > 0 && f.Tokens[0].Elsewhere == "" {
+	if len(f.Tokens) > 0 && f.Tokens[0].OtherDatacenter == "" {
 		added.Row = p.rowOf[f.Tokens[0]]
 	}
 	p.Findings = append(p.Findings, added)
@@ -129,24 +129,24 @@ func hashOf(source string) string {
 var defaultPolicies = map[release.Answer]string{release.Yes: "allow", release.No: "deny", release.Unknown: "unknown"}
 
 // DefaultPolicy names the default policy of a setting.
-func DefaultPolicy(setting acl.Setting) string { return defaultPolicies[setting.DefaultAllow] }
+func DefaultPolicy(cluster acl.ClusterConfig) string { return defaultPolicies[cluster.DefaultAllow] }
 
 // facts say what was audited, and when.
 func (a Audit) facts(version string) [][2]string {
 	counts := map[acl.Kind]int{}
 	for o := range a.Estate.Objects() {
-		if o.Base().Elsewhere == "" {
+		if o.Base().OtherDatacenter == "" {
 			counts[o.Kind()]++
 		}
 	}
-	scope := "datacenter " + a.Setting.Datacenter
+	scope := "datacenter " + a.Cluster.Datacenter
 	if a.Offline {
 		scope = "estate files"
 	}
 	return [][2]string{
 		{"Audit of", scope},
 		{"Date", a.Now.UTC().Format(time.DateOnly + " 15:04 UTC")},
-		{"Default policy", DefaultPolicy(a.Setting)},
+		{"Default policy", DefaultPolicy(a.Cluster)},
 		{"Tokens", fmt.Sprint(counts[acl.TokenKind])},
 		{"Roles", fmt.Sprint(counts[acl.RoleKind])},
 		{"Policies", fmt.Sprint(counts[acl.PolicyKind])},

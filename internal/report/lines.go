@@ -135,7 +135,7 @@ func (p Plan) reassurance() []output.Line {
 		return nil
 	case len(p.Plan.Order.Transient) > 0:
 		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}
-	case len(p.Plan.Live.Unreached) > 0, !p.Plan.Staleness.IsEmpty():
+	case len(p.Plan.Existing.Unreached) > 0, !p.Plan.Staleness.IsEmpty():
 		return []output.Line{output.Linef("Of the tokens that could be seen, none gains or loses access.")}
 	case len(p.Plan.Logins) > 0:
 		return []output.Line{output.Linef("No token that exists gains or loses access.")}

@@ -59,8 +59,8 @@ type row struct {
 
 func newMatrix(in audit.Input, mask func(diag.Worded) string) *matrix {
 	m := &matrix{
-		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Setting), Governing: governing(),
-		in: in, mask: mask, rowOf: map[*acl.Token]int{}, evaluator: access.NewEvaluator(in.Estate, in.Setting),
+		Resources: access.Resources, DefaultPolicy: DefaultPolicy(in.Cluster), Governing: governing(),
+		in: in, mask: mask, rowOf: map[*acl.Token]int{}, evaluator: access.NewEvaluator(in.Estate, in.Cluster),
 	}
 	m.Levels = map[rules.Resource][]rules.Level{}
 	for _, resource := range m.Resources {
@@ -96,10 +96,10 @@ func (m *matrix) rank(r row) int {
 // waysIn returns the rows for requests without a token, and for future logins.
 func (m *matrix) waysIn() (rows []row) {
 	m.Unseen = []string{}
-	for _, method := range m.in.Setting.Entrances.GlobalLogins {
+	for _, method := range m.in.Cluster.Tokenless.GlobalLogins {
 		m.Unseen = append(m.Unseen, m.text(fmt.Sprintf("logins to %q in the primary datacenter", method)))
 	}
-	token, err := access.TokenlessToken(m.in.Estate, m.in.Setting.Entrances)
+	token, err := access.TokenlessToken(m.in.Estate, m.in.Cluster.Tokenless)
 	if err != nil {
 		m.Unseen = append(m.Unseen, "requests without a token")
 	}
@@ -114,7 +114,7 @@ func (m *matrix) waysIn() (rows []row) {
 func (m *matrix) logins() (rows []row) {
 	loginOf := map[*acl.Token]access.Login{}
 	var tokens []*acl.Token
-	for _, login := range access.LoginsOf(m.in.Estate, m.in.Setting.Datacenter) {
+	for _, login := range access.LoginsOf(m.in.Estate, m.in.Cluster.Datacenter) {
 		loginOf[login.Token] = login
 		tokens = append(tokens, login.Token)
 	}
@@ -179,7 +179,7 @@ func (m *matrix) rowFor(token *acl.Token, profile int) row {
 	if token.Local {
 		notes = append(notes, "local")
 	}
-	if token.ID == acl.AnonymousID && m.in.Setting.Entrances.DefaultToken == "" {
+	if token.ID == acl.AnonymousID && m.in.Cluster.Tokenless.DefaultToken == "" {
 		notes = append(notes, "requests without a token")
 	}
 	r.Note = strings.Join(notes, ", ")

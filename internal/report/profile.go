@@ -17,8 +17,8 @@ type profile struct {
 	Cells  []string `json:"cells"`
 	Routes []int    `json:"routes"`
 	// Groups are lists of rulings. Of two rulings for the same names, the earlier counts.
-	Groups []int  `json:"groups"`
-	Doubt  string `json:"doubt,omitempty"`
+	Groups     []int  `json:"groups"`
+	WhyUnknown string `json:"whyUnknown,omitempty"`
 	// Administration says that the token is an administrator, or that it may be one.
 	Administration string `json:"administration,omitempty"`
 }
@@ -63,8 +63,8 @@ func governing() map[rules.Resource][]rules.Resource {
 
 func (m *matrix) addProfile(token *acl.Token) int {
 	a := m.evaluator.Of(token)
-	p := profile{Doubt: m.mask(a.Doubt()), Groups: m.addRulings(a)}
-	p.Routes = m.addRoutes(slices.Concat(a.Sources(), a.SourcesElsewhere(m.in.Setting.Datacenter)))
+	p := profile{WhyUnknown: m.mask(a.WhyUnknown()), Groups: m.addRulings(a)}
+	p.Routes = m.addRoutes(slices.Concat(a.Sources(), a.SourcesInOtherDatacenters(m.in.Cluster.Datacenter)))
 	if d, found := a.MayHave(access.Administration); found {
 		p.Administration = "can get any access"
 		if d.Verdict() == access.Unknown {
@@ -131,7 +131,7 @@ func (m *matrix) addSource(s *access.Source) int {
 	}
 	return m.Sources.index(key, func() source {
 		added := source{Title: m.text(s.Title()), Rules: []int{}}
-		if here := m.in.Setting.Datacenter; here != "" && key.datacenters != "" && !slices.Contains(s.Datacenters(), here) {
+		if here := m.in.Cluster.Datacenter; here != "" && key.datacenters != "" && !slices.Contains(s.Datacenters(), here) {
 			added.Void = m.text("It holds only in " + key.datacenters + ".")
 		}
 		if s.Rules == nil {
@@ -141,8 +141,8 @@ func (m *matrix) addSource(s *access.Source) int {
 			added.Rules = append(added.Rules, m.addRule(rule))
 		}
 		if s.Policy != nil {
-			for _, slip := range rules.Slips(s.Rules.Text) {
-				added.Ignored = append(added.Ignored, [2]string{m.text(slip.Excerpt), m.text(slip.What)})
+			for _, mistake := range rules.MistakesIn(s.Rules.Text) {
+				added.Ignored = append(added.Ignored, [2]string{m.text(mistake.Excerpt), m.text(mistake.What)})
 			}
 		}
 		return added
@@ -155,7 +155,7 @@ func (m *matrix) addRule(rule rules.Rule) int {
 		if rule.Resource.IsNamed() {
 			added.Word, added.Name, added.Text = rule.Word(), new(m.text(rule.Name)), m.text(rule.Body())
 		}
-		if access.IsIgnored(m.in.Setting, rule) {
+		if access.IsIgnored(m.in.Cluster, rule) {
 			added.Void = "Consul ignores it here."
 		}
 		return added

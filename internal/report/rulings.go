@@ -23,8 +23,8 @@ type ruling struct {
 	Via string  `json:"via,omitempty"`
 	// Pattern is set if the name is not known. It is a regular expression for what the name may be.
 	Pattern string `json:"pattern,omitempty"`
-	// Doubt says why a verdict is unknown, or why there is a Pattern.
-	Doubt string `json:"doubt,omitempty"`
+	// WhyUnknown says why a verdict is unknown, or why there is a Pattern.
+	WhyUnknown string `json:"whyUnknown,omitempty"`
 }
 
 // rulingKey is equal for equal rulings of different tokens.
@@ -72,7 +72,7 @@ func (m *matrix) indexesOf(rulings []access.Ruling) []int {
 }
 
 func (m *matrix) newRuling(r access.Ruling) ruling {
-	made := ruling{Resource: r.Resource, Name: m.text(r.Name), Prefix: r.Prefix, Doubt: m.mask(r.Doubt)}
+	made := ruling{Resource: r.Resource, Name: m.text(r.Name), Prefix: r.Prefix, WhyUnknown: m.mask(r.WhyUnknown)}
 	for i := range access.Levels(r.Resource) {
 		made.Verdicts += verdicts[r.Verdicts[i]][:1]
 	}
@@ -80,12 +80,12 @@ func (m *matrix) newRuling(r access.Ruling) ruling {
 		return made
 	}
 	made.By, made.Via = &[2]int{m.addSource(r.Source), m.addRule(r.Rule)}, m.text(r.Source.Via())
-	spelling, hasAttributes := access.Spelling(made.Name)
+	pattern, hasAttributes := access.BindNamePattern(made.Name)
 	switch isIdentity := r.Source.Kind != access.PolicySource && r.Source.Kind != access.LegacySource; {
 	case made.Name != r.Name:
-		made.Pattern, made.Doubt = unmasked(made.Name, r.Prefix), "it depends on a name that this report masks"
+		made.Pattern, made.WhyUnknown = unmasked(made.Name, r.Prefix), "it depends on a name that this report masks"
 	case isIdentity && hasAttributes:
-		made.Pattern, made.Doubt = spelling, "it depends on the login's attributes"
+		made.Pattern, made.WhyUnknown = pattern, "it depends on the login's attributes"
 	}
 	return made
 }

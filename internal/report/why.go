@@ -30,7 +30,7 @@ func ExplanationFields(e query.Explained) Fields {
 		})
 	}
 	overrides := []string{}
-	for _, override := range e.Overrides {
+	for _, override := range e.BlockingDenies {
 		overrides = append(overrides, override.String())
 	}
 	return Fields{
@@ -178,7 +178,7 @@ func explanationLines(e query.Explained) []output.Line {
 	for _, entry := range fixOf(e) {
 		add("  - %s", entry.YAML())
 	}
-	for _, override := range e.Overrides {
+	for _, override := range e.BlockingDenies {
 		add("Take care: %s.", override)
 	}
 	return lines

@@ -141,13 +141,13 @@ func TestNoLoginGetsMoreThanIsReported(t *testing.T) {
 		}
 
 		done := auditOf(t, s.Consul)
-		population := access.NewPopulation(done.Estate, done.Setting)
+		tokenSet := access.NewTokenSet(done.Estate, done.Cluster)
 		isReported := func(q h.Question) bool {
-			question := access.Question{Resource: rules.Resource(q.Resource), Region: access.Region{Name: q.Segment}, Level: rules.Level(q.Access)}
+			question := access.Question{Resource: rules.Resource(q.Resource), NameMatch: access.NameMatch{Name: q.Segment}, Level: rules.Level(q.Access)}
 			wider := question
 			wider.Prefix, wider.Name = access.IsNamed(question.Resource), q.Segment[:min(1, len(q.Segment))]
 			isLogin := func(way access.Indirect) bool { return way.Way == access.ByLogin }
-			return slices.ContainsFunc(population.IndirectWays(question), isLogin) && (q.Segment == "*" || slices.ContainsFunc(population.IndirectWays(wider), isLogin))
+			return slices.ContainsFunc(tokenSet.IndirectWays(question), isLogin) && (q.Segment == "*" || slices.ContainsFunc(tokenSet.IndirectWays(wider), isLogin))
 		}
 		granted := map[h.Question]bool{}
 		for range 8 {

@@ -89,15 +89,15 @@ func (d loginDice) sound(methodType string) login {
 // unsettle drops or replaces some settings.
 func (d loginDice) unsettle(l *login) {
 	for range 1 + d.IntN(2) {
-		setting := h.Pick(d.Dice, d.settings(l.Type)...)
-		key, _ := setting[0].(string)
+		cluster := h.Pick(d.Dice, d.settings(l.Type)...)
+		key, _ := cluster[0].(string)
 		switch d.IntN(10) {
 		case 0:
 			delete(l.Config, key)
 		case 1:
 			l.Config[key] = h.Pick[any](d.Dice, "", "text", "7", 7, 1.5, true, false, []any{}, []any{"a", 1}, []any{[]any{"a"}}, object{}, object{"a": "b"}, object{"a": []any{}})
 		default:
-			l.Config[key] = h.Pick(d.Dice, setting[1:]...)
+			l.Config[key] = h.Pick(d.Dice, cluster[1:]...)
 		}
 		if key == "JWKSURL" || key == "OIDCDiscoveryURL" {
 			if d.IntN(3) > 0 {

@@ -77,7 +77,7 @@ func describe(o acl.Object) string {
 	if o == nil {
 		return "nothing"
 	}
-	text := fmt.Sprintf("%spartial: %t, has an ID: %t", acl.Describe(o, nil), o.Base().Partial, !acl.IsPlanned(o.Base().ID))
+	text := fmt.Sprintf("%spartial: %t, has an ID: %t", acl.Describe(o, nil), o.Base().IsListEntry, !acl.IsPlanned(o.Base().ID))
 	if token, ok := o.(*acl.Token); ok {
 		hasCheck := token.Marker.Check != ""
 		text += fmt.Sprintf(", has a secret: %t, a check: %t, maybe legacy: %t", token.Secret != "", hasCheck, token.MaybeLegacy)
@@ -159,9 +159,9 @@ func (c *contract) lock(rival engine.Store) {
 }
 
 func (c *contract) describeServer() {
-	setting, err := c.store.Setting(c.t.Context(), c.list())
+	cluster, err := c.store.ClusterConfig(c.t.Context(), c.list())
 	h.Must(c.t, err)
-	c.notef("setting: %s %v %v %v", setting.Datacenter, setting.Datacenters, setting.DefaultAllow, setting.KeyListPolicy)
+	c.notef("setting: %s %v %v %v", cluster.Datacenter, cluster.Datacenters, cluster.DefaultAllow, cluster.KeyListPolicy)
 	for _, feature := range []acl.Feature{acl.EnterpriseEdition, acl.LocalChange} {
 		reason, err := c.store.Lacks(c.t.Context(), feature)
 		h.Must(c.t, err)

@@ -200,9 +200,9 @@ func TestEvaluatorAgreesWithTheServer(t *testing.T) {
 				c := h.Start(t, options)
 				tokens := cl.tokens(c.Since("1.8.1"))
 				accessors, verdicts := judge(c, tokens)
-				estate, setting := load(t, c)
+				estate, cluster := load(t, c)
 				for i, accessor := range accessors {
-					sum.add(access.Of(estate, setting, estate.Token(accessor)), tokens[i], c.Since("1.13"), verdicts[i])
+					sum.add(access.Of(estate, cluster, estate.Token(accessor)), tokens[i], c.Since("1.13"), verdicts[i])
 				}
 				c.Kill()
 			}
@@ -211,14 +211,14 @@ func TestEvaluatorAgreesWithTheServer(t *testing.T) {
 	}
 }
 
-func load(t *testing.T, c *h.Consul) (*acl.Estate, acl.Setting) {
+func load(t *testing.T, c *h.Consul) (*acl.Estate, acl.ClusterConfig) {
 	t.Helper()
 	var report diag.Report
 	client, err := consul.Dial(consul.Options{Host: "127.0.0.1", Port: c.HTTPPort, Scheme: "http", Token: c.Root, Timeout: time.Minute}, &report.Secrets)
 	h.Must(t, err)
-	estate, setting, err := engine.Engine{Store: client, Report: &report}.Survey(t.Context(), engine.Scope{Tokens: func(estate *acl.Estate, _ acl.Entrances) []*acl.Token { return acl.All[*acl.Token](estate) }})
+	estate, cluster, err := engine.Engine{Store: client, Report: &report}.Survey(t.Context(), engine.Scope{Tokens: func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return acl.All[*acl.Token](estate) }})
 	h.Must(t, err)
-	return estate, setting
+	return estate, cluster
 }
 
 // grants puts a holder's policies and roles into an estate, and returns its links to them.
@@ -236,14 +236,14 @@ func (o holder) grants(estate *acl.Estate) acl.Grants {
 }
 
 // replay compares recorded verdicts with the evaluator's, which is told the true setting as altered by tell.
-func replay(server release.Range, verdicts map[string][]bits, tell func(*acl.Setting)) *tally {
+func replay(server release.Range, verdicts map[string][]bits, tell func(*acl.ClusterConfig)) *tally {
 	sum := &tally{}
 	for _, cl := range clusters {
-		setting := acl.Setting{Datacenter: "dc1", Release: server, DefaultAllow: release.Known(cl.defaultAllow), KeyListPolicy: release.Known(cl.keyListPolicy)}
-		tell(&setting)
+		cluster := acl.ClusterConfig{Datacenter: "dc1", Release: server, DefaultAllow: release.Known(cl.defaultAllow), KeyListPolicy: release.Known(cl.keyListPolicy)}
+		tell(&cluster)
 		for i, token := range cl.tokens(true) {
 			estate := acl.NewEstate()
-			sum.add(access.Of(estate, setting, &acl.Token{Grants: token.grants(estate)}), token, true, verdicts[cl.String()][i])
+			sum.add(access.Of(estate, cluster, &acl.Token{Grants: token.grants(estate)}), token, true, verdicts[cl.String()][i])
 		}
 	}
 	return sum
@@ -252,17 +252,17 @@ func replay(server release.Range, verdicts map[string][]bits, tell func(*acl.Set
 func TestEvaluatorAgreesWithRecordedVerdicts(t *testing.T) {
 	eachRecording(t, "verdicts", verdictInput(), func(t *testing.T, version string, verdicts map[string][]bits) {
 		server, _ := release.Parse(version)
-		informed := replay(server, verdicts, func(*acl.Setting) {})
+		informed := replay(server, verdicts, func(*acl.ClusterConfig) {})
 		informed.mustAgreeOn(t, 100_000)
 		if server.Has(release.ScopedIdentityWins) != release.Unknown {
 			h.Equal(t, "unknown answers", informed.unknown, 0)
 		}
 
 		// What the evaluator is not told costs answers, and never makes one wrong.
-		for what, withhold := range map[string]func(*acl.Setting){
-			"release":         func(s *acl.Setting) { s.Release = release.Range{} },
-			"default policy":  func(s *acl.Setting) { s.DefaultAllow = release.Unknown },
-			"key list policy": func(s *acl.Setting) { s.KeyListPolicy = release.Unknown },
+		for what, withhold := range map[string]func(*acl.ClusterConfig){
+			"release":         func(s *acl.ClusterConfig) { s.Release = release.Range{} },
+			"default policy":  func(s *acl.ClusterConfig) { s.DefaultAllow = release.Unknown },
+			"key list policy": func(s *acl.ClusterConfig) { s.KeyListPolicy = release.Unknown },
 		} {
 			blind := replay(server, verdicts, withhold)
 			blind.mustAgreeOn(t, 40_000)

@@ -262,7 +262,7 @@ func TestNoCheckPassesThatTheCacheContradicts(t *testing.T) {
 		for _, q := range questions {
 			onlys = append(onlys, object{"only": append(sharers[1:], c.Get("token/self").Get("AccessorID").Str), "can": q.Access, q.Resource: q.Segment})
 		}
-		live := failedIn(c.Task("consul_acl_access", "{expect: %s}", h.JSON(cannots)).Run())
+		existing := failedIn(c.Task("consul_acl_access", "{expect: %s}", h.JSON(cannots)).Run())
 		offline := failedIn(c.Task("consul_acl_access", "{src: acl, expect: %s}", h.JSON(cannots)).Run())
 		only := failedIn(c.Task("consul_acl_access", "{expect: %s}", h.JSON(onlys)).Run())
 		keepsLimit := !c.Task("consul_acl_sync", "{src: [acl, limit.json], owner: us}").Check().Get("failed").Bool()
@@ -277,10 +277,10 @@ func TestNoCheckPassesThatTheCacheContradicts(t *testing.T) {
 			}
 			for j, q := range questions {
 				index, isAllowed := i*len(questions)+j, allowed[token][j] || byRules[j]
-				passes := !live[index] || !offline[index] || i == 0 && (!only[j] || keepsLimit && q.Access == "write")
-				if isAllowed && passes || isExact && !isAllowed && (live[index] || offline[index] || i == 0 && only[j]) {
+				passes := !existing[index] || !offline[index] || i == 0 && (!only[j] || keepsLimit && q.Access == "write")
+				if isAllowed && passes || isExact && !isAllowed && (existing[index] || offline[index] || i == 0 && only[j]) {
 					t.Fatalf("round %d: %s, %v: the server allowed it: %t; cannot failed: %t, offline: %t; only failed: %t; the limit holds: %t\n%+v",
-						round, token, q, isAllowed, live[index], offline[index], only[j], keepsLimit, s)
+						round, token, q, isAllowed, existing[index], offline[index], only[j], keepsLimit, s)
 				}
 				if isAllowed && !byRules[j] {
 					lent++

@@ -197,7 +197,7 @@ func changesIn(result h.Result, field string) (facts []string) {
 				facts = append(facts, fmt.Sprint(one, " unknown"))
 			}
 			for _, q := range h.AllQuestions() {
-				isLeftOut := slices.ContainsFunc(change.Get("except").Array(), func(region gjson.Result) bool { return covers(region, q) })
+				isLeftOut := slices.ContainsFunc(change.Get("except").Array(), func(match gjson.Result) bool { return covers(match, q) })
 				if change.Get("resource").Str == q.Resource && strings.Contains(change.Get("access").Raw, q.Access) && covers(change, q) && !isLeftOut {
 					facts = append(facts, fmt.Sprint(one, " ", change.Get("direction"), " ", q))
 				}
@@ -207,8 +207,8 @@ func changesIn(result h.Result, field string) (facts []string) {
 	return slices.Compact(slices.Sorted(slices.Values(facts)))
 }
 
-func covers(region gjson.Result, q h.Question) bool {
-	return region.Get("name").Str == q.Segment || region.Get("prefix").Bool() && strings.HasPrefix(q.Segment, region.Get("name").Str)
+func covers(match gjson.Result, q h.Question) bool {
+	return match.Get("name").Str == q.Segment || match.Get("prefix").Bool() && strings.HasPrefix(q.Segment, match.Get("name").Str)
 }
 
 func sortedChanges(result h.Result, further ...string) string {
@@ -229,18 +229,18 @@ func TestTheDiffTellsTheTruthAboutTheApply(t *testing.T) {
 		c.Write("old.json", newer)
 		newer = randomVersion(d, issuer).authoritative()
 		c.Write("new.json", newer)
-		offline, live := diff(), plan(c, "--format", "json", "new.json").Exits(0).JSON()
+		offline, existing := diff(), plan(c, "--format", "json", "new.json").Exits(0).JSON()
 		changes := sortedChanges(offline)
 		if strings.Contains(offline.Lines("warnings"), "changes the marker of the anonymous token") {
 			changes = sortedChanges(offline, `{"kind":"token","name":"anonymous","operation":"update"}`)
 		}
-		h.Equal(t, "the changes", changes, sortedChanges(live))
-		h.Equal(t, "the differing gains and losses", gocmp.Diff(changesIn(live, "access_changes"), changesIn(offline, "access_changes")), "")
+		h.Equal(t, "the changes", changes, sortedChanges(existing))
+		h.Equal(t, "the differing gains and losses", gocmp.Diff(changesIn(existing, "access_changes"), changesIn(offline, "access_changes")), "")
 		// Without a server, a bind name may spell a role that is in neither estate, which the diff calls unknown.
 		ofLogins := slices.DeleteFunc(changesIn(offline, "login_changes"), func(fact string) bool {
-			return strings.HasSuffix(fact, " unknown") && !slices.Contains(changesIn(live, "login_changes"), fact)
+			return strings.HasSuffix(fact, " unknown") && !slices.Contains(changesIn(existing, "login_changes"), fact)
 		})
-		h.Equal(t, "the differing changes for logins", gocmp.Diff(changesIn(live, "login_changes"), ofLogins, cmpopts.EquateEmpty()), "")
+		h.Equal(t, "the differing changes for logins", gocmp.Diff(changesIn(existing, "login_changes"), ofLogins, cmpopts.EquateEmpty()), "")
 
 		logins := logInSome(d, c, issuer)
 		for _, kept := range plan(c, "--format", "json", "new.json").Exits(0).JSON().Get("kept").Array() {

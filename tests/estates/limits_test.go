@@ -121,18 +121,18 @@ func TestLimitsHold(t *testing.T) {
 			c.Clear()
 		}
 		gate := servers["dc1"]
-		live := gate.Task("consul_acl_sync", "{src: [acl, org.yml], owner: us}").Check()
+		existing := gate.Task("consul_acl_sync", "{src: [acl, org.yml], owner: us}").Check()
 		offline := gate.Keyward("diff", "--consul-version", gate.Version, "--also", "org.yml", "/dev/null", "acl")
 		if offline.Status == 1 && !strings.Contains(offline.Stderr, "exceeds") {
 			t.Fatalf("the estate is not valid:\n%s", offline.Stderr)
 		}
-		h.Equal(t, "the refusal by the diff", offline.Status == 1, live.Get("failed").Bool())
+		h.Equal(t, "the refusal by the diff", offline.Status == 1, existing.Get("failed").Bool())
 		for name, c := range servers {
 			c.Task("consul_acl_sync", "{src: acl}").Run().OK()
 			datacenters[name] = limited{c, issuer, c.TokenWith("limit", h.HCL(limit))}
 		}
 
-		if !live.Get("failed").Bool() {
+		if !existing.Get("failed").Bool() {
 			passes++
 			for name, l := range datacenters {
 				secrets := slices.Concat(l.holders("policy", "own"), l.holders("role", "a-role"), l.holders("token", ""),
@@ -140,8 +140,8 @@ func TestLimitsHold(t *testing.T) {
 				h.Equal(t, "the excess in "+name, fmt.Sprint(l.excess(secrets, h.AllQuestions())), "[]")
 			}
 		}
-		found := breach.FindAllStringSubmatch(live.Text("msg"), -1)
-		h.Equal(t, "the breaches that name an example", len(found), strings.Count(live.Text("msg"), "exceeds"))
+		found := breach.FindAllStringSubmatch(existing.Text("msg"), -1)
+		h.Equal(t, "the breaches that name an example", len(found), strings.Count(existing.Text("msg"), "exceeds"))
 		for _, match := range found {
 			if match[7] == "unknown" {
 				continue
@@ -155,7 +155,7 @@ func TestLimitsHold(t *testing.T) {
 			}
 		}
 		if t.Failed() {
-			t.Fatalf("limit %s\nteam %s\n%s", h.JSON(limit), team, live.Text("msg"))
+			t.Fatalf("limit %s\nteam %s\n%s", h.JSON(limit), team, existing.Text("msg"))
 		}
 	}
 	t.Logf("the gate passed %d times, and the server confirmed %d examples", passes, examples)

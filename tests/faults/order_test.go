@@ -54,9 +54,9 @@ func announced(result h.Result) h.Grants {
 	all := h.Grants{}
 	for _, change := range result.Get("transient_access").Array() {
 		for _, q := range h.DraftQuestions() {
-			covers := func(region gjson.Result) bool {
-				name := region.Get("name").Str
-				return name == q.Segment || region.Get("prefix").Bool() && strings.HasPrefix(q.Segment, name)
+			covers := func(match gjson.Result) bool {
+				name := match.Get("name").Str
+				return name == q.Segment || match.Get("prefix").Bool() && strings.HasPrefix(q.Segment, name)
 			}
 			hasLevel := strings.Contains(change.Get("access").Raw, q.Access)
 			if !hasLevel || !covers(change) || slices.ContainsFunc(change.Get("except").Array(), covers) {
@@ -82,9 +82,9 @@ func TestTheServerGrantsNothingBetweenTwoWritesThatWasNotAnnounced(t *testing.T)
 		w.Meddle(w.meddle)
 		result := w.sync(estate).Run().OK()
 		w.Meddle(nil)
-		brief, stated := w.between.Without(before, w.grants()), announced(result).Without()
-		if !slices.Equal(brief, stated) {
-			t.Fatalf("the server briefly granted %q, and transient_access says %q\nfrom %s\nto   %s", brief, stated, old, estate)
+		brief, overrides := w.between.Without(before, w.grants()), announced(result).Without()
+		if !slices.Equal(brief, overrides) {
+			t.Fatalf("the server briefly granted %q, and transient_access says %q\nfrom %s\nto   %s", brief, overrides, old, estate)
 		}
 	}
 }
@@ -114,7 +114,7 @@ func TestAnInterruptedSyncGrantsNothingMoreAndARerunFinishes(t *testing.T) {
 				for write, reached := 1, true; reached; write++ {
 					w.Env = nil
 					w.sync(first).Run().OK()
-					before, stated := w.grants(), announced(w.sync(next).Check())
+					before, overrides := w.grants(), announced(w.sync(next).Check())
 					reached = interrupt(t, w, w.sync(next), write)
 					w.between = w.grants()
 					w.Env = []string{"KEYWARD_CLAIM_SECONDS=0.2"}
@@ -122,7 +122,7 @@ func TestAnInterruptedSyncGrantsNothingMoreAndARerunFinishes(t *testing.T) {
 					rerun := w.sync(next).Run().OK()
 					w.Meddle(nil)
 					where := fmt.Sprintf("when %s at write %d from {%s} to {%s}", name, write, first, next)
-					h.Equal(t, "brief gains "+where, fmt.Sprint(w.between.Without(before, after, stated, announced(rerun))), "[]")
+					h.Equal(t, "brief gains "+where, fmt.Sprint(w.between.Without(before, after, overrides, announced(rerun))), "[]")
 					h.Equal(t, "the rerun finishes "+where, maps.Equal(w.grants(), after), true)
 				}
 			}

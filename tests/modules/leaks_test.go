@@ -149,8 +149,8 @@ func TestAMalformedSecretIsReportedByItsPositionOnly(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
 	secret := uuid.NewString()
-	for _, slip := range []string{"secret_id:", "secret_id: *", "secret_id: !"} {
-		src := h.WriteFile(t, filepath.Join(t.TempDir(), "estate.yml"), "tokens:\n  - {name: a, "+slip+secret+" }\n")
+	for _, mistake := range []string{"secret_id:", "secret_id: *", "secret_id: !"} {
+		src := h.WriteFile(t, filepath.Join(t.TempDir(), "estate.yml"), "tokens:\n  - {name: a, "+mistake+secret+" }\n")
 		h.Lacks(t, c.Task("consul_acl_sync", "{src: %s}", src).Run().Fails("src", "line 2").Raw, secret[:8], secret[24:])
 	}
 }

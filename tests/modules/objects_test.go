@@ -214,8 +214,8 @@ func TestAuthMethodCredentialsStayHidden(t *testing.T) {
 		c.Task("consul_auth_method", "{name: m, description: d}").Converges()
 		h.Equal(t, "the stored credential", c.Get("auth-method/m").Get("Config.ServiceAccountJWT").Str, second)
 		c.Task("consul_auth_method", "{name: m, config: {hots: x}}").Refuses("config.hots", `did you mean "Host"`, "needs Host, CACert")
-		for _, slip := range []string{`"token_reviewer_jwt": "%s"`, `"config": {"service_account_jwt": "%s"}`} {
-			h.Lacks(t, c.Task("consul_auth_method", "{name: m, config: {"+slip+", %s}", first, config[1:]).Check().Fails("is not a setting").Raw, first)
+		for _, mistake := range []string{`"token_reviewer_jwt": "%s"`, `"config": {"service_account_jwt": "%s"}`} {
+			h.Lacks(t, c.Task("consul_auth_method", "{name: m, config: {"+mistake+", %s}", first, config[1:]).Check().Fails("is not a setting").Raw, first)
 		}
 	})
 }

@@ -131,23 +131,23 @@ func (c cluster) restore(text string) (record stored) {
 }
 
 func (c cluster) put(path string, o object) {
-	was := gjson.Parse(h.JSON(o))
-	if path == "token" && was.Get("Rules").Exists() {
+	existing := gjson.Parse(h.JSON(o))
+	if path == "token" && existing.Get("Rules").Exists() {
 		return // a legacy token, which restore has made
 	}
-	if path == "token" && c.Knows(was.Get("SecretID").Str) {
-		path += "/" + was.Get("AccessorID").Str
+	if path == "token" && c.Knows(existing.Get("SecretID").Str) {
+		path += "/" + existing.Get("AccessorID").Str
 	}
-	if expires := was.Get("ExpirationTime"); expires.Exists() {
-		o["ExpirationTTL"] = expires.Time().Sub(was.Get("CreateTime").Time()).Round(time.Second).String()
+	if expires := existing.Get("ExpirationTime"); expires.Exists() {
+		o["ExpirationTTL"] = expires.Time().Sub(existing.Get("CreateTime").Time()).Round(time.Second).String()
 	}
 	for _, serversOwn := range []string{"ID", "Hash", "CreateIndex", "ModifyIndex", "CreateTime", "ExpirationTime"} {
 		delete(o, serversOwn)
 	}
 	// The server chooses new IDs, so links go by name.
 	for _, links := range []string{"Policies", "Roles"} {
-		if was.Get(links).IsArray() {
-			o[links] = was.Get(links + ".#.{Name}").Value()
+		if existing.Get(links).IsArray() {
+			o[links] = existing.Get(links + ".#.{Name}").Value()
 		}
 	}
 	c.AsTasksSeeIt("PUT", path, o)

@@ -63,9 +63,9 @@ func TestForcedTerminal(t *testing.T) {
 		host, c := start(t, a)
 		// Ansible sees the first two ways to ask for a terminal. It cannot see into a file of ssh's own.
 		config := h.WriteFile(t, a.Home+"/ssh_config", "RequestTTY force\n")
-		for i, setting := range []string{"ansible_ssh_extra_args=-tt", "ansible_ssh_common_args='-o RequestTTY=force'", "ansible_ssh_extra_args='-F " + config + "'"} {
+		for i, cluster := range []string{"ansible_ssh_extra_args=-tt", "ansible_ssh_common_args='-o RequestTTY=force'", "ansible_ssh_extra_args='-F " + config + "'"} {
 			host.Shell("rm -rf /home/*/.ansible")
-			a.Inventory = host.Line("target", "terminal", setting, "ansible_pipelining=false")
+			a.Inventory = host.Line("target", "terminal", cluster, "ansible_pipelining=false")
 			secret := uuid.NewString()
 			run := play(a, c, []string{
 				h.Step("consul_token", fmt.Sprintf("{name: t%d, secret_id: %s, secret_file: /run/lock/t%[1]d}", i, secret), "timeout: 100"),

@@ -120,7 +120,7 @@ type Need struct {
 	// Or is another access that would do instead.
 	Or *Need
 	// Since, or Until, is set if only the releases that have some trait, or that lack it, have this need.
-	Since, Until *release.Trait
+	Since, Until *release.Behaviour
 	// Any is true if access to any one name is enough.
 	Any bool
 	// Unadvised is true for a need that no fix or recording should meet, because it gives far more than the call.

@@ -47,8 +47,8 @@ func splitDNS(name string) (parsed dnsName, ok bool) {
 	return dnsName{}, false
 }
 
-// subject returns the name of the service and the tag that is asked for, if any.
-func (n dnsName) subject() (service, tag string) {
+// serviceAndTag returns the name of the service and the tag that is asked for, if any.
+func (n dnsName) serviceAndTag() (service, tag string) {
 	last := len(n.before) - 1
 	if last == 1 && strings.HasPrefix(n.before[0], "_") && strings.HasPrefix(n.before[1], "_") {
 		return n.before[0][1:], strings.TrimPrefix(strings.TrimPrefix(n.before[1], "_tcp"), "_")
@@ -67,7 +67,7 @@ func (m *mapper) dns() {
 		return
 	}
 
-	service, tag := name.subject()
+	service, tag := name.serviceAndTag()
 	switch name.kind {
 	case "service":
 		m.healthyInstances(service, tag)

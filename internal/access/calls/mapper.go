@@ -71,7 +71,7 @@ func (m *mapper) write(resource rules.Resource, name string) {
 }
 
 // writesSince is for an access that only later releases ask for. What those do was only read.
-func (m *mapper) writesSince(trait *release.Trait, resource rules.Resource, name string) {
+func (m *mapper) writesSince(trait *release.Behaviour, resource rules.Resource, name string) {
 	m.add(Need{Resource: resource, Name: name, Level: rules.Write, Since: trait})
 }
 

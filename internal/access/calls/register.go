@@ -16,17 +16,17 @@ import (
 
 func register(m *mapper) {
 	node := field(m.body, "Node").Str
-	live := m.catalogNode(node)
+	existing := m.catalogNode(node)
 	switch {
-	case !live.IsObject():
+	case !existing.IsObject():
 		const perhaps = "the node is new, or may not be read, and only a new or changed node takes node write"
 		m.add(Need{Resource: rules.Node, Name: node, Level: rules.Write, Perhaps: diag.Plain(perhaps)})
-	case changesNode(m.body, live.Get("Node")):
+	case changesNode(m.body, existing.Get("Node")):
 		m.write(rules.Node, node)
-	case changesLocality(m.body, live.Get("Node")):
+	case changesLocality(m.body, existing.Get("Node")):
 		m.writesSince(&release.Localities, rules.Node, node)
 	}
-	if id := field(m.body, "ID").Str; id != "" && id != live.Get("Node.ID").Str {
+	if id := field(m.body, "ID").Str; id != "" && id != existing.Get("Node.ID").Str {
 		m.takesNodeID(id)
 	}
 	service := field(m.body, "Service")
@@ -34,7 +34,7 @@ func register(m *mapper) {
 	if service.IsObject() {
 		m.write(rules.Service, field(service, "Service").Str)
 		m.proxyDestination(service)
-		m.replacesService(entry(live.Get("Services"), serviceID), serviceID, field(service, "Service").Str)
+		m.replacesService(entry(existing.Get("Services"), serviceID), serviceID, field(service, "Service").Str)
 	}
 	for _, check := range append(field(m.body, "Checks").Array(), field(m.body, "Check")) {
 		m.replacesCheck(node, check)
@@ -43,17 +43,17 @@ func register(m *mapper) {
 		case id == "":
 			m.write(rules.Node, node)
 		case id != serviceID:
-			if other := entry(live.Get("Services"), id); m.resolved(other, "service") {
+			if other := entry(existing.Get("Services"), id); m.resolved(other, "service") {
 				m.write(rules.Service, other.Get("Service").Str)
 			}
 		}
 	}
 }
 
-func changesNode(given, live gjson.Result) bool {
-	isSame := field(given, "ID").Str == live.Get("ID").Str && field(given, "Address").Str == live.Get("Address").Str &&
-		sameMapping(field(given, "TaggedAddresses"), live.Get("TaggedAddresses")) &&
-		sameMapping(field(given, "NodeMeta"), live.Get("Meta"))
+func changesNode(given, existing gjson.Result) bool {
+	isSame := field(given, "ID").Str == existing.Get("ID").Str && field(given, "Address").Str == existing.Get("Address").Str &&
+		sameMapping(field(given, "TaggedAddresses"), existing.Get("TaggedAddresses")) &&
+		sameMapping(field(given, "NodeMeta"), existing.Get("Meta"))
 	return !isSame && !field(given, "SkipNodeUpdate").Bool()
 }
 
@@ -64,9 +64,9 @@ func sameMapping(a, b gjson.Result) bool {
 }
 
 func changesLocality(body, node gjson.Result) bool {
-	given, live := field(body, "Locality"), node.Get("Locality")
-	isSame := given.IsObject() == live.IsObject() &&
-		field(given, "Region").Str == live.Get("Region").Str && field(given, "Zone").Str == live.Get("Zone").Str
+	given, existing := field(body, "Locality"), node.Get("Locality")
+	isSame := given.IsObject() == existing.IsObject() &&
+		field(given, "Region").Str == existing.Get("Region").Str && field(given, "Zone").Str == existing.Get("Zone").Str
 	return !isSame && !field(body, "SkipNodeUpdate").Bool()
 }
 

@@ -93,8 +93,8 @@ func (r Range) String() string {
 	return oldest + " to " + newest
 }
 
-// Trait is something that later releases have or do, and earlier ones do not.
-type Trait struct {
+// Behaviour is something that later releases have or do, and earlier ones do not.
+type Behaviour struct {
 	// Since is the release from which all have it.
 	Since Version
 	// Backports are the releases of earlier series from which the rest of that series has it, oldest first.
@@ -103,7 +103,7 @@ type Trait struct {
 	UnknownFrom Version
 }
 
-func (t Trait) in(v Version) Answer {
+func (t Behaviour) in(v Version) Answer {
 	backported := slices.ContainsFunc(t.Backports, func(first Version) bool {
 		return v.series() == first.series() && v.compare(first) >= 0
 	})
@@ -117,7 +117,7 @@ func (t Trait) in(v Version) Answer {
 }
 
 // Has is Yes or No only if every release in the range agrees.
-func (r Range) Has(t Trait) Answer {
+func (r Range) Has(t Behaviour) Answer {
 	if r.Oldest.compare(t.Since) >= 0 {
 		return Yes
 	}

@@ -32,7 +32,7 @@ func TestHas(t *testing.T) {
 	between := func(oldest, newest string) release.Range { return parse(t, newest).Span(parse(t, oldest)) }
 	for name, tt := range map[string]struct {
 		server release.Range
-		trait  release.Trait
+		trait  release.Behaviour
 		want   release.Answer
 	}{
 		"any release":                         {release.Range{}, release.Templates, release.Unknown},

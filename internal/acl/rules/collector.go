@@ -26,7 +26,7 @@ type collector struct {
 	isAudit bool
 	// isFilled is true once a recipe's value has gone into the rules.
 	isFilled bool
-	slips    []Slip
+	mistakes []StoredMistake
 	written  []written
 	first    map[Target]int
 	unknown  []fragment
@@ -70,25 +70,25 @@ func (c *collector) document() (Document, diag.List) {
 }
 
 // level checks one level. allowList is true where "list" has a meaning.
-func (c *collector) level(at diag.Place, text, subject string, allowList bool) Level {
+func (c *collector) level(at diag.Place, text, about string, allowList bool) Level {
 	text = c.fill(at, text, false)
 	level := Level(strings.ToLower(strings.TrimSpace(text)))
 	switch {
 	case level == List && !allowList:
-		c.flag(diag.Error, at, Flaw{What: `"list" applies only to keys`, Fix: advise(`use "read" for %s`, subject)})
+		c.flag(diag.Error, at, Mistake{What: `"list" applies only to keys`, Fix: advise(`use "read" for %s`, about)})
 	case level == "" || !level.IsCanonical():
 		known := []string{"read", "write", "deny"}
 		if allowList {
 			known = append(known, "list")
 		}
-		c.flag(diag.Error, at, Flaw{
-			What: fmt.Sprintf("%q is not a level for %s", text, subject), Fix: closestOf(text, known),
+		c.flag(diag.Error, at, Mistake{
+			What: fmt.Sprintf("%q is not a level for %s", text, about), Fix: closestOf(text, known),
 			LosesDeny: spelling.Closest(text, known) == string(Deny),
 		})
 	case c.stored:
 		return Level(text)
 	case c.isAudit && string(level) != text:
-		c.flag(diag.Warning, at, Flaw{
+		c.flag(diag.Warning, at, Mistake{
 			What: fmt.Sprintf("%q is not in lower case, so Consul lets it lose against any other rule for that name", text),
 			Fix:  advise("write %q", level), LosesDeny: level == Deny,
 		})
@@ -144,7 +144,7 @@ func (c *collector) add(w written) {
 
 func (c *collector) checkScope(w written) {
 	if w.Scope.Namespace.Word != "" && (w.Resource == Mesh || w.Resource == Peering) {
-		c.flag(diag.Error, w.at, Flaw{
+		c.flag(diag.Error, w.at, Mistake{
 			What: fmt.Sprintf("%s cannot be in a namespace", w.Resource),
 			Fix:  advise("move it to the partition or the top level"), LosesDeny: w.Denies(),
 		})
@@ -152,7 +152,7 @@ func (c *collector) checkScope(w written) {
 }
 
 // LeadingSlash is the flaw of a key that starts with one.
-var LeadingSlash = Flaw{
+var LeadingSlash = Mistake{
 	What: `Consul's clients drop a key's leading "/", so this name matches none of their keys`,
 	Fix:  advise("leave the slash out"),
 }
@@ -161,7 +161,7 @@ var expression = regexp.MustCompile(`(?i)\s(or|and)\s|\||\{.*,.*\}`)
 
 func (c *collector) checkName(w written) {
 	warn := func(what string, fix Advice) {
-		c.flag(diag.Warning, w.at, Flaw{What: w.Target.String() + what, Fix: fix, LosesDeny: w.Denies()})
+		c.flag(diag.Warning, w.at, Mistake{What: w.Target.String() + what, Fix: fix, LosesDeny: w.Denies()})
 	}
 	switch stray, hasStray := StrayCharacter(w.Name); {
 	case !w.Resource.IsNamed():

@@ -50,7 +50,7 @@ func (r *reader) body(items []item, scope Scope) {
 		if level := r.optionalLevel(it, string(resource)); level != "" {
 			r.add(written{Rule: Rule{Target: Target{Scope: scope, Resource: resource}, Policy: level}, at: it.at})
 		} else if it.isString() && it.text == "" && !r.stored {
-			r.flag(diag.Warning, it.at, Flaw{
+			r.flag(diag.Warning, it.at, Mistake{
 				What: it.word + " has no level (an unset variable?), so it grants and denies nothing",
 				Fix:  advise("write read, write or deny, or leave it out"),
 			})
@@ -60,14 +60,14 @@ func (r *reader) body(items []item, scope Scope) {
 
 // refuse reports an item of which nothing counts.
 func (r *reader) refuse(it item, what string, fix Advice) {
-	r.flag(diag.Error, it.at, Flaw{What: what, Fix: fix, LosesDeny: it.denies()})
+	r.flag(diag.Error, it.at, Mistake{What: what, Fix: fix, LosesDeny: it.denies()})
 }
 
 func (r *reader) refuseAPIBody(items []item) bool {
 	index := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.word, "rules") && it.isString() })
 	if index >= 0 {
 		field := items[index]
-		r.flag(diag.Error, field.at, Flaw{
+		r.flag(diag.Error, field.at, Mistake{
 			What: "this is a whole API body, not rules", Fix: advise("give only the value of its %q field", field.word),
 			LosesDeny: slices.ContainsFunc(Stored(field.text).Rules, Rule.Denies),
 		})
@@ -78,7 +78,7 @@ func (r *reader) refuseAPIBody(items []item) bool {
 // keep notes an attribute. The server lets the last of two win, even over a deny.
 func (r *reader) keep(attributes map[string]item, word string, it item) {
 	if first, repeated := attributes[word]; repeated && !r.stored {
-		r.flag(diag.Error, it.at, Flaw{
+		r.flag(diag.Error, it.at, Mistake{
 			What: fmt.Sprintf("%s is set twice, at %s and at %s, and Consul would use only the last",
 				word, mention(first.at), mention(it.at)),
 			Fix: advise("keep one"), LosesDeny: first.denies() && !it.denies(),
@@ -175,19 +175,19 @@ func (r *reader) block(label item, target Target) {
 	r.add(w)
 }
 
-func (r *reader) optionalLevel(it item, subject string) Level {
+func (r *reader) optionalLevel(it item, about string) Level {
 	if it.isString() && it.text == "" {
 		return ""
 	}
-	return r.levelOf(it, subject, false)
+	return r.levelOf(it, about, false)
 }
 
-func (r *reader) levelOf(it item, subject string, allowList bool) Level {
+func (r *reader) levelOf(it item, about string, allowList bool) Level {
 	if !it.isString() {
 		r.refuse(it, it.word+" takes a level in quotes", advise(`write %s = "read"`, it.word))
 		return ""
 	}
-	level := r.level(it.at, it.text, subject, allowList)
+	level := r.level(it.at, it.text, about, allowList)
 	if string(level) != it.text {
 		r.edits = append(r.edits, edit{it.source, quote(string(level))})
 	}

@@ -4,17 +4,17 @@ import (
 	"strings"
 )
 
-// Slip is a flaw in a stored text.
-type Slip struct {
-	Flaw
+// StoredMistake is a flaw in a stored text.
+type StoredMistake struct {
+	Mistake
 	// Line is 0 if it is not known.
 	Line int
 	// Excerpt is the start of the rule as it is written, on one line.
 	Excerpt string
 }
 
-// Slips finds in a stored text what Parse would have refused or warned of.
-func Slips(text string) []Slip {
+// MistakesIn finds in a stored text what Parse would have refused or warned of.
+func MistakesIn(text string) []StoredMistake {
 	items, problem := parseText(text, false)
 	if problem != nil {
 		return nil // its meaning is unknown, which is for the evaluator to say
@@ -22,14 +22,14 @@ func Slips(text string) []Slip {
 	r := reader{collector: collector{isAudit: true}}
 	r.body(items, Scope{})
 	r.checkComments(text)
-	if len(r.slips) == 0 {
+	if len(r.mistakes) == 0 {
 		return nil
 	}
 	lines := strings.Split(text, "\n")
-	for i, slip := range r.slips {
-		r.slips[i].Excerpt = excerpt(lines, slip.Line)
+	for i, mistake := range r.mistakes {
+		r.mistakes[i].Excerpt = excerpt(lines, mistake.Line)
 	}
-	return r.slips
+	return r.mistakes
 }
 
 // excerpt returns a line and, if that opens a block, the rest of the block.

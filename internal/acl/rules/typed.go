@@ -121,15 +121,15 @@ func (c *collector) gateway(w *written, entry Entry) {
 func (c *collector) named(w *written, entry Entry, word string) {
 	w.Resource, w.Prefix, _ = splitWord(word)
 	w.Name = entry[word]
-	subject := w.Target.String()
+	about := w.Target.String()
 	c.match(w, inside(w.at, "match"), entry["match"])
 	if policy, ok := entry["policy"]; ok {
-		w.Policy = c.level(inside(w.at, "policy"), policy, subject, w.Resource == Key)
+		w.Policy = c.level(inside(w.at, "policy"), policy, about, w.Resource == Key)
 	} else {
-		c.errorf(w.at, "%s has no policy; add policy: read, write or deny", subject)
+		c.errorf(w.at, "%s has no policy; add policy: read, write or deny", about)
 	}
 	if !w.Resource.hasIntentions() {
-		c.forbid(entry, w.at, "a rule for "+subject, "intentions")
+		c.forbid(entry, w.at, "a rule for "+about, "intentions")
 	} else if intentions := entry["intentions"]; intentions != "" {
 		w.Intentions = c.level(inside(w.at, "intentions"), intentions, "intentions", false)
 	}

@@ -111,5 +111,5 @@ func accessOfNewToken(token *acl.Token) []access.Change {
 	before := access.EmptyCluster()
 	after := before.Clone()
 	after.Put(token)
-	return access.Diff(before, after, acl.Setting{})
+	return access.Diff(before, after, acl.ClusterConfig{})
 }

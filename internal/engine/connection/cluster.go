@@ -7,29 +7,29 @@ import (
 )
 
 // ClusterOptions let a task state what Keyward would otherwise learn from the servers.
-func ClusterOptions(stated *acl.Stated) []option.Option {
-	return clusterOptions(stated, "If it is omitted, Keyward asks the servers, and without a server it assumes ")
+func ClusterOptions(overrides *acl.Overrides) []option.Option {
+	return clusterOptions(overrides, "If it is omitted, Keyward asks the servers, and without a server it assumes ")
 }
 
 // OfflineClusterOptions are ClusterOptions for a command that has no server.
-func OfflineClusterOptions(stated *acl.Stated) []option.Option {
-	return clusterOptions(stated, "If it is omitted, Keyward assumes ")
+func OfflineClusterOptions(overrides *acl.Overrides) []option.Option {
+	return clusterOptions(overrides, "If it is omitted, Keyward assumes ")
 }
 
-func clusterOptions(stated *acl.Stated, ifOmitted string) []option.Option {
+func clusterOptions(overrides *acl.Overrides, ifOmitted string) []option.Option {
 	return []option.Option{
 		{
-			Name: "default_policy", Value: option.Into(&stated.DefaultAllow, option.Optional(option.Is("allow"))),
+			Name: "default_policy", Value: option.Into(&overrides.DefaultAllow, option.Optional(option.Is("allow"))),
 			Choices: []string{"allow", "deny"},
 			Doc:     "The servers' default policy. " + ifOmitted + "`deny`.",
 		},
 		{
-			Name: "enable_key_list_policy", Value: option.Into(&stated.KeyListPolicy, option.Optional(option.Bool)),
+			Name: "enable_key_list_policy", Value: option.Into(&overrides.KeyListPolicy, option.Optional(option.Bool)),
 			Doc: "Whether the servers have this setting, without which `read` is enough to list keys. " +
 				ifOmitted + "`false`.",
 		},
 		{
-			Name: "consul_version", Value: option.Into(&stated.Release, option.Convert(option.Text, parseRelease)),
+			Name: "consul_version", Value: option.Into(&overrides.Release, option.Convert(option.Text, parseRelease)),
 			IfEmpty: "name a release, or leave it out",
 			Doc: "The servers' release, such as `\"1.16.4\"` or `\"1.20\"`. " + ifOmitted +
 				"that it can be any, so an answer on which releases differ is unknown.",

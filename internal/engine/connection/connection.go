@@ -131,7 +131,7 @@ func (c *Args) Engine(report *diag.Report) engine.Engine {
 	return engine.Engine{Store: c.Dial(report), Report: report}
 }
 
-// OfflineSetting is what the arguments say of a cluster that is not asked.
-func (c *Args) OfflineSetting() acl.Setting {
-	return c.Stated.Apply(acl.Setting{Datacenter: c.Datacenter, InNamespace: c.Namespace, InPartition: c.Partition})
+// OfflineConfig is what the arguments say of a cluster that is not asked.
+func (c *Args) OfflineConfig() acl.ClusterConfig {
+	return c.Overrides.Apply(acl.ClusterConfig{Datacenter: c.Datacenter, InNamespace: c.Namespace, InPartition: c.Partition})
 }

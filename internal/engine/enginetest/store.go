@@ -150,9 +150,9 @@ func (*Store) Templates(context.Context) (acl.TemplateCatalog, error) { return n
 // TemplateRules returns none either.
 func (*Store) TemplateRules(context.Context, acl.Template) (*acl.Rules, error) { return nil, nil }
 
-// Setting returns what a server with the default configuration would.
-func (*Store) Setting(context.Context, *acl.Estate) (acl.Setting, error) {
-	return acl.Setting{Datacenter: "dc1", Datacenters: []string{"dc1"}, Release: ownRelease}, nil
+// ClusterConfig returns what a server with the default configuration would.
+func (*Store) ClusterConfig(context.Context, *acl.Estate) (acl.ClusterConfig, error) {
+	return acl.ClusterConfig{Datacenter: "dc1", Datacenters: []string{"dc1"}, Release: ownRelease}, nil
 }
 
 // Staleness is empty, because the store is a primary datacenter.
@@ -199,8 +199,10 @@ func (*Store) LoadOtherDatacenters(_ context.Context, estate *acl.Estate) error 
 // Services finds none.
 func (*Store) Services(context.Context) ([]string, error) { return nil, nil }
 
-// Entrances finds none.
-func (*Store) Entrances(context.Context) (acl.Entrances, error) { return acl.Entrances{}, nil }
+// TokenlessAccess finds none.
+func (*Store) TokenlessAccess(context.Context) (acl.TokenlessAccess, error) {
+	return acl.TokenlessAccess{}, nil
+}
 
 // Inspect finds no catalog.
 func (*Store) Inspect(context.Context) (acl.Inspection, error) { return acl.Inspection{}, nil }

@@ -13,10 +13,10 @@ import (
 
 // Compare plans a request against the cluster that an older one makes, as a sync that prunes would. It needs no server.
 func Compare(
-	report *diag.Report, setting acl.Setting, older, newer plan.Request, gains plan.Reaction,
+	report *diag.Report, cluster acl.ClusterConfig, older, newer plan.Request, gains plan.Reaction,
 ) (plan.Outcome, error) {
 	known := len(report.Problems)
-	first, err := simulate(report, setting.Release, withoutLimits(older))
+	first, err := simulate(report, cluster.Release, withoutLimits(older))
 	report.Problems = append(report.Problems[:known], report.Problems[known:].Errors()...)
 	if err != nil {
 		return plan.Outcome{}, err
@@ -26,9 +26,9 @@ func Compare(
 	warnOfDroppedLimits(report, older.Limits, newer.Limits)
 
 	// With those, a change in some datacenters does not seem to be in all.
-	setting.Datacenters = []string{access.OtherDatacenters}
-	if setting.Datacenter != "" {
-		setting.Datacenters = append(setting.Datacenters, setting.Datacenter)
+	cluster.Datacenters = []string{access.OtherDatacenters}
+	if cluster.Datacenter != "" {
+		cluster.Datacenters = append(cluster.Datacenters, cluster.Datacenter)
 	}
 	newer.Expect = access.MapCalls(newer.Expect, nil)
 	newer.Check = true
@@ -37,7 +37,7 @@ func Compare(
 		Estate:      asStored(first, older),
 		Files:       secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
 		FileHolders: fileHolders(first),
-		Server:      plan.Server{Release: &setting.Release, Setting: &setting},
+		Server:      plan.Server{Release: &cluster.Release, Cluster: &cluster},
 	})
 	if p == nil {
 		return plan.Outcome{}, err
@@ -50,21 +50,21 @@ func Compare(
 // asStored returns the cluster that a plan leaves. Of a rotated token,
 // that is taken to have the oldest generation that is not retired, too.
 func asStored(p *plan.Plan, request plan.Request) *acl.Estate {
-	for o := range p.After.Objects() {
+	for o := range p.Desired.Objects() {
 		o.Base().Raw = "{}"
 	}
 	for i, spec := range request.Specs {
 		declared, _ := spec.(plan.TokenSpec)
-		token, isToken := p.Subjects[i].After.(*acl.Token)
+		token, isToken := p.Effects[i].After.(*acl.Token)
 		if oldest := max(1, declared.RetireBefore); isToken && oldest < token.Generation() {
 			earlier := *token
 			earlier.ID = acl.PlannedID("before " + token.ID)
 			earlier.Secret = ""
 			earlier.Marker.Generation = oldest
-			p.After.Put(&earlier)
+			p.Desired.Put(&earlier)
 		}
 	}
-	return p.After
+	return p.Desired
 }
 
 // warnOfDroppedExpectations keeps a change from passing a guard by removing it unseen.
@@ -96,7 +96,7 @@ func warnOfDroppedLimits(report *diag.Report, older, newer []plan.Limit) {
 func warnOfAnonymousMarker(report *diag.Report, older, newer *plan.Plan) {
 	isAnonymous := func(o acl.Object) bool { return o != nil && o.Base().ID == acl.AnonymousID }
 	lists := func(p *plan.Plan) bool {
-		return slices.ContainsFunc(p.Subjects, func(subject plan.Subject) bool { return isAnonymous(subject.After) })
+		return slices.ContainsFunc(p.Effects, func(effect plan.Effect) bool { return isAnonymous(effect.After) })
 	}
 	isChanged := slices.ContainsFunc(newer.Changes, func(change acl.Change) bool { return isAnonymous(change.After) })
 	isKept := slices.ContainsFunc(newer.Kept, func(kept plan.Kept) bool { return isAnonymous(kept.Object) })

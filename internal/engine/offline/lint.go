@@ -22,8 +22,8 @@ type LintOptions struct {
 	OutsideLinks bool
 	// Authoritative has the place of that option, if it is set.
 	Authoritative []diag.Path
-	// Setting describes the cluster that the file is for.
-	Setting acl.Setting
+	// Cluster describes the cluster that the file is for.
+	Cluster acl.ClusterConfig
 }
 
 // Lint checks a file, or a folder as one estate, and renders its rules as canonical HCL.
@@ -102,11 +102,11 @@ func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Reques
 }
 
 func (l linter) checkEstate(request plan.Request) (hcl string) {
-	simulated, err := SimulateWithinLimits(l.report, l.Setting.Release, request)
+	simulated, err := SimulateWithinLimits(l.report, l.Cluster.Release, request)
 	if err != nil {
 		return ""
 	}
-	query.Evaluate(l.report, simulated, l.Setting, nil, query.Query{Expect: request.Expect, Strict: l.Strict})
+	query.Evaluate(l.report, simulated, l.Cluster, nil, query.Query{Expect: request.Expect, Strict: l.Strict})
 
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](simulated) {
@@ -138,7 +138,7 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 	spec.Policy.Rules = rules
 
 	var report diag.Report
-	_, _ = Simulate(&report, l.Setting.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
+	_, _ = Simulate(&report, l.Cluster.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
 	for _, problem := range report.Problems {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)

@@ -26,7 +26,7 @@ func SimulateWithinLimits(report *diag.Report, server release.Range, request pla
 	if p == nil {
 		return nil, err
 	}
-	return p.After, err
+	return p.Desired, err
 }
 
 func withoutLimits(request plan.Request) plan.Request {
@@ -56,19 +56,19 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 
 // Audit examines the cluster that a request would make of an empty one.
 func Audit(
-	report *diag.Report, setting acl.Setting, request plan.Request, options audit.Options,
+	report *diag.Report, cluster acl.ClusterConfig, request plan.Request, options audit.Options,
 ) (*audit.Result, error) {
 	request.OutsideLinks = true // access that depends on such a link is then listed as skipped
-	estate, err := Simulate(report, setting.Release, request)
+	estate, err := Simulate(report, cluster.Release, request)
 	if err != nil {
 		return nil, err
 	}
-	result, err := audit.Run(audit.Input{Estate: estate, Setting: setting, Offline: true, Now: time.Now()}, options)
+	result, err := audit.Run(audit.Input{Estate: estate, Cluster: cluster, Offline: true, Now: time.Now()}, options)
 	if err != nil {
 		return nil, err
 	}
 	report.Secrets.HideExposed(result.ExposedSecrets...)
 	warnings := slices.DeleteFunc(report.Problems, func(p diag.Problem) bool { return p.IsAudited })
-	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, setting))
+	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, cluster))
 	return result, nil
 }

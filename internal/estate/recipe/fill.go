@@ -11,7 +11,7 @@ import (
 // This file puts values into one text, so that they stay text for whoever reads that next.
 
 var (
-	placeholder = regexp.MustCompile(`\$\{var\.([^{}]*)\}`)
+	reference = regexp.MustCompile(`\$\{var\.([^{}]*)\}`)
 	// misspelt matches what is left of something like a placeholder, once the real ones are taken out.
 	misspelt = regexp.MustCompile(`(?i)\$\{\s*vars?\b|\$\(?var\.|\{\s*var\.`)
 	bare     = regexp.MustCompile(`\$\{([\w-]+)\}`)
@@ -20,13 +20,13 @@ var (
 // IsIn reports whether a text has a placeholder.
 func IsIn(text string) bool { return strings.Contains(text, "${var.") }
 
-func (r Recipe) checkPlaceholders(text string) error {
-	for _, match := range placeholder.FindAllStringSubmatch(text, -1) {
+func (r Recipe) checkReferences(text string) error {
+	for _, match := range reference.FindAllStringSubmatch(text, -1) {
 		if _, isKnown := r.Parameters[match[1]]; !isKnown {
 			return fmt.Errorf("%s is no parameter of the recipe %q%s", match[0], r.Name, r.hint(match[1]))
 		}
 	}
-	if misspelt.MatchString(placeholder.ReplaceAllString(text, " ")) {
+	if misspelt.MatchString(reference.ReplaceAllString(text, " ")) {
 		return errors.New("holds something like a parameter that would stay as it is; write exactly ${var.NAME}")
 	}
 	for _, match := range bare.FindAllStringSubmatch(text, -1) {
@@ -70,7 +70,7 @@ func asPartOfPattern(value string) (string, error) { return asPartOfSelector(reg
 func (v *Values) fill(text string, escape escaper) (string, error) {
 	var parts []string // they are joined only once the budget has allowed them all
 	copied := 0
-	for _, match := range placeholder.FindAllStringSubmatchIndex(text, -1) {
+	for _, match := range reference.FindAllStringSubmatchIndex(text, -1) {
 		name := text[match[2]:match[3]]
 		value, _ := v.get(name)
 		escaped, err := escape(value)
@@ -89,7 +89,7 @@ func (v *Values) fill(text string, escape escaper) (string, error) {
 // FillRule takes a name or a level from rules that have been parsed.
 func (v *Values) FillRule(text string, isPrefix bool) (string, error) {
 	// The recipe's own texts have been checked, but this one may be from a file of rules.
-	if err := v.recipe.checkPlaceholders(text); err != nil {
+	if err := v.recipe.checkReferences(text); err != nil {
 		return "", err
 	}
 	if isPrefix {

@@ -95,7 +95,7 @@ func checkRecipe(in option.Input, parsed option.Parsed[Recipe]) (Recipe, bool) {
 	}
 	if !parsed.Invalid {
 		for at, text := range document.Texts(in.At, recipe.Body) {
-			if err := recipe.checkPlaceholders(text); err != nil {
+			if err := recipe.checkReferences(text); err != nil {
 				in.Problems.AddErrorAt(at, err)
 			}
 		}

@@ -44,7 +44,7 @@ func StrictOption(strict *bool) option.Option {
 // QuestionArgs ask about one access.
 type QuestionArgs struct {
 	level    rules.Level
-	subjects subjects
+	subjects targets
 }
 
 // Options binds the arguments.
@@ -67,7 +67,7 @@ type expectArgs struct {
 	token, role         string
 	only                []string
 	can, cannot         rules.Level
-	subjects            subjects
+	subjects            targets
 	canCall, cannotCall *calls.Call
 	call                CallArgs
 }
@@ -142,17 +142,17 @@ func levelOption(name string, level *rules.Level, doc string) option.Option {
 	}
 }
 
-// subject is what a question is about, together with the option that named it.
-type subject struct {
+// target is what a question is about, together with the option that named it.
+type target struct {
 	option   string
 	resource rules.Resource
-	region   access.Region
+	match    access.NameMatch
 }
 
-// subjects holds those that a question names. It must name exactly one.
-type subjects []subject
+// targets holds those that a question names. It must name exactly one.
+type targets []target
 
-func (s *subjects) options() []option.Option {
+func (s *targets) options() []option.Option {
 	var options []option.Option
 	var unnamed []string
 	for _, resource := range access.Resources {
@@ -165,20 +165,22 @@ func (s *subjects) options() []option.Option {
 			s.namedOption(word, resource, false, "The name of one "+word+"."),
 			s.namedOption(word+"_prefix", resource, true, "Every "+word+" whose name starts with this."))
 	}
-	addResource := func(resource rules.Resource) { *s = append(*s, subject{option: "resource", resource: resource}) }
+	addResource := func(resource rules.Resource) { *s = append(*s, target{option: "resource", resource: resource}) }
 	return append(options, option.Option{
 		Name: "resource", Value: option.Call(addResource, option.TextAs[rules.Resource]()), Choices: unnamed,
 		Doc: "A resource that has no names.",
 	})
 }
 
-func (s *subjects) namedOption(word string, resource rules.Resource, prefix bool, doc string) option.Option {
-	add := func(name string) { *s = append(*s, subject{word, resource, access.Region{Name: name, Prefix: prefix}}) }
+func (s *targets) namedOption(word string, resource rules.Resource, prefix bool, doc string) option.Option {
+	add := func(name string) {
+		*s = append(*s, target{word, resource, access.NameMatch{Name: name, Prefix: prefix}})
+	}
 	return option.Option{Name: word, Value: option.Call(add, option.Text), Literal: true, Doc: doc}
 }
 
 // question gives a glob the severity ofGlob. An assertion that nobody has an access would hold for it in vain.
-func (s subjects) question(
+func (s targets) question(
 	in option.Input, source option.Source, levelOption string, level rules.Level, ofGlob diag.Severity,
 ) access.Question {
 	if len(s) != 1 {
@@ -187,7 +189,7 @@ func (s subjects) question(
 		}
 		return access.Question{}
 	}
-	q := access.Question{Resource: s[0].resource, Region: s[0].region, Level: level}
+	q := access.Question{Resource: s[0].resource, NameMatch: s[0].match, Level: level}
 	at := in.At.To(s[0].option)
 	if level != "" && !slices.Contains(access.Levels(q.Resource), level) {
 		in.Problems.Errorf(in.At.To(levelOption), `"list" applies only to keys; use "read"`)

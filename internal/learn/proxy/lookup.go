@@ -38,10 +38,10 @@ func (r *Recorder) introduce(c *client, secret string, get func(string) (gjson.R
 		}
 	}
 	agent, knowsAgent := get(calls.SelfPath)
-	setting := acl.Setting{KeyListPolicy: release.Unknown}
-	setting.Release, _ = release.Parse(agent.Get("Config.Version").Str) // otherwise it can be any
+	cluster := acl.ClusterConfig{KeyListPolicy: release.Unknown}
+	cluster.Release, _ = release.Parse(agent.Get("Config.Version").Str) // otherwise it can be any
 	if flag := agent.Get("DebugConfig.ACLEnableKeyListPolicy"); flag.IsBool() && agent.Get("Config.Server").Bool() {
-		setting.KeyListPolicy = release.Known(flag.Bool())
+		cluster.KeyListPolicy = release.Known(flag.Bool())
 	}
 	node = cmp.Or(r.Node, agent.Get("Config.NodeName").Str)
 	if node == "" && r.Widening.AnyNode {
@@ -50,7 +50,7 @@ func (r *Recorder) introduce(c *client, secret string, get func(string) (gjson.R
 
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	c.name, c.Node, c.setting = name, node, r.Stated.Apply(setting)
+	c.name, c.Node, c.cluster = name, node, r.Overrides.Apply(cluster)
 	c.isIntroduced = knowsName && knowsAgent
 	return node
 }

@@ -29,9 +29,9 @@ type Options struct {
 	Agent     *url.URL
 	Transport http.RoundTripper
 	// Node is the agent's name, if the user has given it.
-	Node     string
-	Stated   acl.Stated
-	Widening learn.Widening
+	Node      string
+	Overrides acl.Overrides
+	Widening  learn.Widening
 	// Against may be nil.
 	Against *learn.Against
 	// Secrets is told every token that passes.
@@ -59,7 +59,7 @@ type client struct {
 	isIntroduced bool
 	introducing  sync.Mutex
 	name         string
-	setting      acl.Setting
+	cluster      acl.ClusterConfig
 }
 
 // New returns one that has recorded nothing.
@@ -115,7 +115,7 @@ func (r *Recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	}})
 
 	r.mutex.Lock()
-	c.Add(mapping, c.setting)
+	c.Add(mapping, c.cluster)
 	if r.Against != nil {
 		c.Compare(mapping, r.Against)
 	}

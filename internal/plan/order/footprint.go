@@ -45,22 +45,22 @@ func (f *footprints) find(s *step) (parts []int) {
 	case s.After == nil:
 		return f.reachOf(s.Before)
 	case isPolicy:
-		return []int{f.add(access.FootprintOfUpdate(f.Setting, before, s.After.(*acl.Policy)))}
+		return []int{f.add(access.FootprintOfUpdate(f.Cluster, before, s.After.(*acl.Policy)))}
 	}
 
-	was, is := acl.GrantsOf(s.Before), acl.GrantsOf(s.After)
-	if !was.SameIdentities(is) {
+	existing, desired := acl.GrantsOf(s.Before), acl.GrantsOf(s.After)
+	if !existing.SameIdentities(desired) {
 		parts = append(parts, f.partOf(s.Before), f.partOf(s.After))
 	}
 	// Of equal templates the first counts, so even the order of the roles can matter.
-	sameRoles := slices.EqualFunc(was.Roles, is.Roles, func(a, b acl.Link) bool { return a.ID == b.ID })
-	for _, link := range slices.Concat(was.Roles, is.Roles) {
+	sameRoles := slices.EqualFunc(existing.Roles, desired.Roles, func(a, b acl.Link) bool { return a.ID == b.ID })
+	for _, link := range slices.Concat(existing.Roles, desired.Roles) {
 		if !sameRoles {
 			parts = append(parts, f.templatesOf(link)...)
 		}
 	}
-	parts = append(parts, f.behind(acl.PolicyKind, inOnlyOne(was.Policies, is.Policies))...)
-	return append(parts, f.behind(acl.RoleKind, inOnlyOne(was.Roles, is.Roles))...)
+	parts = append(parts, f.behind(acl.PolicyKind, inOnlyOne(existing.Policies, desired.Policies))...)
+	return append(parts, f.behind(acl.RoleKind, inOnlyOne(existing.Roles, desired.Roles))...)
 }
 
 func hasLegacyRules(o acl.Object) bool {
@@ -82,7 +82,7 @@ func inOnlyOne(a, b []acl.Link) []acl.Link {
 
 // versions returns what a link can lead to during the apply.
 func (f *footprints) versions(kind acl.Kind, link acl.Link) []acl.Object {
-	versions := slices.Compact([]acl.Object{f.Live.Get(kind, link.ID), f.After.Get(kind, link.ID)})
+	versions := slices.Compact([]acl.Object{f.Existing.Get(kind, link.ID), f.Desired.Get(kind, link.ID)})
 	return slices.DeleteFunc(versions, func(o acl.Object) bool { return o == nil })
 }
 
@@ -119,9 +119,9 @@ func (f *footprints) partOf(o acl.Object) int {
 		return known
 	}
 	if policy, isPolicy := o.(*acl.Policy); isPolicy {
-		f.ofObject[o] = f.add(access.FootprintOfPolicy(f.Setting, policy))
+		f.ofObject[o] = f.add(access.FootprintOfPolicy(f.Cluster, policy))
 	} else {
-		f.ofObject[o] = f.add(access.FootprintOfIdentities(f.Setting, acl.GrantsOf(o)))
+		f.ofObject[o] = f.add(access.FootprintOfIdentities(f.Cluster, acl.GrantsOf(o)))
 	}
 	return f.ofObject[o]
 }

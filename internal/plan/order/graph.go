@@ -33,16 +33,16 @@ type step struct {
 	// isDetached is true if the step only makes or removes tokens, and no other step depends on when.
 	// To make a token after the other steps, or to remove it before them, is always safe, so it needs no search.
 	isDetached bool
-	// subjects holds those that this step is one of.
-	subjects []*subject
+	// subproblems holds those that this step is one of.
+	subproblems []*subproblem
 }
 
 // graph holds the steps of a plan.
 type graph struct {
 	Input
-	steps    []*step
-	byObject map[objectKey]*step
-	interims *access.Judge
+	steps         []*step
+	byObject      map[objectKey]*step
+	intermediates *access.IntermediateStates
 }
 
 type objectKey struct {
@@ -54,7 +54,7 @@ func keyOf(kind acl.Kind, id string) objectKey { return objectKey{kind, strings.
 
 func newGraph(in Input) *graph {
 	g := &graph{Input: in, byObject: make(map[objectKey]*step, len(in.Changes))}
-	g.interims = access.NewJudge(in.Setting)
+	g.intermediates = access.NewIntermediateStates(in.Cluster)
 	newTokens := map[string]*step{}
 	for i, change := range in.Changes {
 		s := &step{Change: change, index: i, neutral: isNeutral(change)}
@@ -79,7 +79,7 @@ func newGraph(in Input) *graph {
 
 func (g *graph) detach() {
 	// The step that locks the caller out must be the very last.
-	if g.LocksOut != nil && g.LocksOut(access.Of(g.After, g.Setting, g.After.Caller())) {
+	if g.LocksOut != nil && g.LocksOut(access.Of(g.Desired, g.Cluster, g.Desired.Caller())) {
 		return
 	}
 	isNeeded := map[*step]bool{}
@@ -147,14 +147,14 @@ func (g *graph) addRuleDependencies(s *step) {
 		return
 	}
 	if s.After != nil {
-		for _, used := range g.After.Uses(s.After) {
+		for _, used := range g.Desired.Uses(s.After) {
 			if target := g.stepOf(used.Kind(), used.Base().ID); target != nil && target.neutral {
 				s.needs = append(s.needs, target)
 			}
 		}
 	}
 	if s.Before != nil {
-		for _, used := range g.Live.Uses(s.Before) {
+		for _, used := range g.Existing.Uses(s.Before) {
 			if target := g.stepOf(used.Kind(), used.Base().ID); target != nil && target.After == nil {
 				target.needs = append(target.needs, s)
 			}

@@ -5,18 +5,18 @@ import "slices"
 // group is a set of steps whose order has no bearing on that of any other group.
 type group struct {
 	// steps are in the usual order.
-	steps    []*step
-	subjects []*subject
+	steps       []*step
+	subproblems []*subproblem
 	// ordered is the best order that has been found.
 	ordered []*step
 }
 
 // independentGroups joins the steps that share a subject, or of which one needs the other.
-func (g *graph) independentGroups(subjects []*subject) []*group {
+func (g *graph) independentGroups(subproblems []*subproblem) []*group {
 	sets := newDisjointSets(len(g.steps))
-	for _, subject := range subjects {
-		for _, s := range subject.steps {
-			sets.join(s.index, subject.steps[0].index)
+	for _, sub := range subproblems {
+		for _, s := range sub.steps {
+			sets.join(s.index, sub.steps[0].index)
 		}
 	}
 	placed := slices.DeleteFunc(slices.Clone(g.steps), func(s *step) bool { return !s.needsPlace() })
@@ -38,16 +38,16 @@ func (g *graph) independentGroups(subjects []*subject) []*group {
 		}
 		byLeader[leader].steps = append(byLeader[leader].steps, s)
 	}
-	for _, subject := range subjects {
-		own := byLeader[sets.leaderOf(subject.steps[0].index)]
-		own.subjects = append(own.subjects, subject)
+	for _, sub := range subproblems {
+		own := byLeader[sets.leaderOf(sub.steps[0].index)]
+		own.subproblems = append(own.subproblems, sub)
 	}
 	return groups
 }
 
-func everyone(*subject) bool { return true }
+func everyone(*subproblem) bool { return true }
 
-func nobody(*subject) bool { return false }
+func nobody(*subproblem) bool { return false }
 
 // orderAll spends the budget on safety before it spends any on keeping access, and on the small groups first.
 func orderAll(groups []*group) {
@@ -61,7 +61,7 @@ func orderAll(groups []*group) {
 	}
 	best := standard{noLoss: true, noGain: everyone, keepGuards: true}
 	for _, g := range improvable {
-		if len(g.hopelessSubjects(best, &left)) > 0 {
+		if len(g.hopelessSubproblems(best, &left)) > 0 {
 			continue
 		}
 		if ordered := g.search(best, &left); ordered != nil {
@@ -80,8 +80,8 @@ func (g *group) orderSafely(left *budget) (mayImprove bool) {
 	}
 
 	// A token for which no order is safe must not take the safety of the others with it.
-	hopeless := g.hopelessSubjects(standard{noGain: everyone}, left)
-	hasHope := func(s *subject) bool { return !hopeless[s] }
+	hopeless := g.hopelessSubproblems(standard{noGain: everyone}, left)
+	hasHope := func(s *subproblem) bool { return !hopeless[s] }
 	if g.ordered = g.search(standard{noGain: hasHope, keepGuards: true}, left); g.ordered != nil {
 		return len(hopeless) == 0
 	}
@@ -94,12 +94,12 @@ func (g *group) orderSafely(left *budget) (mayImprove bool) {
 	return false
 }
 
-// hopelessSubjects returns those for which no order meets a standard, even when no other counts.
-func (g *group) hopelessSubjects(required standard, left *budget) map[*subject]bool {
-	hopeless := map[*subject]bool{}
-	bySize := func(a, b *subject) int { return len(a.steps) - len(b.steps) }
-	for _, s := range slices.SortedStableFunc(slices.Values(g.subjects), bySize) {
-		alone := &group{steps: s.steps, subjects: []*subject{s}}
+// hopelessSubproblems returns those for which no order meets a standard, even when no other counts.
+func (g *group) hopelessSubproblems(required standard, left *budget) map[*subproblem]bool {
+	hopeless := map[*subproblem]bool{}
+	bySize := func(a, b *subproblem) int { return len(a.steps) - len(b.steps) }
+	for _, s := range slices.SortedStableFunc(slices.Values(g.subproblems), bySize) {
+		alone := &group{steps: s.steps, subproblems: []*subproblem{s}}
 		if alone.search(required, left) == nil {
 			hopeless[s] = true
 		}
@@ -109,12 +109,12 @@ func (g *group) hopelessSubjects(required standard, left *budget) map[*subject]b
 
 // lockout reports whether the group's order takes the caller's access to write, and whether it does so before its end.
 func (g *group) lockout() (atTheEnd, tooEarly bool) {
-	i := slices.IndexFunc(g.subjects, func(s *subject) bool { return s.decidesCaller })
+	i := slices.IndexFunc(g.subproblems, func(s *subproblem) bool { return s.decidesCaller })
 	if i < 0 {
 		return false, false
 	}
-	for latest, state := range g.subjects[i].along(positions(g.ordered)) {
-		v, _ := g.subjects[i].judge(state)
+	for latest, state := range g.subproblems[i].along(positions(g.ordered)) {
+		v, _ := g.subproblems[i].evaluate(state)
 		atTheEnd = v.locksOut
 		tooEarly = tooEarly || v.locksOut && latest != g.ordered[len(g.ordered)-1]
 	}

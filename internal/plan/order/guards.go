@@ -20,8 +20,8 @@ func newGuards(in Input) guards {
 		return g
 	}
 	directories := []access.Directory{
-		access.NewDirectory(in.Live, in.Setting.Entrances),
-		access.NewDirectory(in.After, in.Setting.Entrances),
+		access.NewDirectory(in.Existing, in.Cluster.Tokenless),
+		access.NewDirectory(in.Desired, in.Cluster.Tokenless),
 	}
 	for _, e := range in.Expect {
 		references := e.Only
@@ -57,7 +57,7 @@ func (g guards) of(token *acl.Token) (own []access.Expectation, key string) {
 	for i, e := range g.expectations {
 		isNamed := g.named[i][token.ID]
 		isExcluded := e.Only != nil && !isNamed && !access.IsRoleHolder(token)
-		if token.Elsewhere == "" && (e.Cannot && isNamed || isExcluded) {
+		if token.OtherDatacenter == "" && (e.Cannot && isNamed || isExcluded) {
 			own = append(own, e)
 			indexes = binary.AppendVarint(indexes, int64(i))
 		}
@@ -66,10 +66,10 @@ func (g guards) of(token *acl.Token) (own []access.Expectation, key string) {
 }
 
 // GuardedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.
-func GuardedRoleHolders(live, after *acl.Estate, expectations []access.Expectation) (holders []*acl.Token) {
+func GuardedRoleHolders(existing, after *acl.Estate, expectations []access.Expectation) (holders []*acl.Token) {
 	for _, e := range expectations {
 		role := after.Named(acl.RoleKind, e.Role)
-		if e.Cannot && role != nil && live.Get(acl.RoleKind, role.Base().ID) != nil {
+		if e.Cannot && role != nil && existing.Get(acl.RoleKind, role.Base().ID) != nil {
 			holders = append(holders, access.RoleHolder(role))
 		}
 	}
@@ -78,14 +78,14 @@ func GuardedRoleHolders(live, after *acl.Estate, expectations []access.Expectati
 
 // withGuardedRoles adds those tokens to both estates, so that the order protects them as it does real ones.
 func (in Input) withGuardedRoles() Input {
-	holders := GuardedRoleHolders(in.Live, in.After, in.Expect)
+	holders := GuardedRoleHolders(in.Existing, in.Desired, in.Expect)
 	if len(holders) == 0 {
 		return in
 	}
-	in.Live, in.After = in.Live.Clone(), in.After.Clone()
+	in.Existing, in.Desired = in.Existing.Clone(), in.Desired.Clone()
 	for _, holder := range holders {
-		in.Live.Put(holder)
-		in.After.Put(holder)
+		in.Existing.Put(holder)
+		in.Desired.Put(holder)
 	}
 	return in
 }

@@ -21,15 +21,15 @@ type holder struct {
 
 // holderKey is equal for the tokens of one holder.
 type holderKey struct {
-	was, is access.Links
+	existing, desired access.Links
 	// own and method are the steps of the token and of its auth method, which may be nil.
 	own, method *step
 	guards      string
 	isCaller    bool
 }
 
-// findSubjects also tells each step about its subjects, and lets each new token wait for what it depends on.
-func (g *graph) findSubjects() (subjects []*subject) {
+// findSubproblems also tells each step about its subjects, and lets each new token wait for what it depends on.
+func (g *graph) findSubproblems() (subproblems []*subproblem) {
 	for _, s := range g.steps {
 		if s.isDetached && s.makesToken() {
 			s.needs = append(s.needs, g.stepsBehind(false, s.After.(*acl.Token))...)
@@ -40,7 +40,7 @@ func (g *graph) findSubjects() (subjects []*subject) {
 	keyOf := func(token *acl.Token) holderKey {
 		_, guardsKey := guards.of(token)
 		return holderKey{
-			was: access.LinksOf(g.Live.Token(token.ID)), is: access.LinksOf(g.After.Token(token.ID)),
+			existing: access.LinksOf(g.Existing.Token(token.ID)), desired: access.LinksOf(g.Desired.Token(token.ID)),
 			own: g.stepOf(acl.TokenKind, token.ID), method: g.removalOfMethod(token),
 			guards: guardsKey, isCaller: g.isCaller(token),
 		}
@@ -48,18 +48,18 @@ func (g *graph) findSubjects() (subjects []*subject) {
 	for _, tokens := range access.Classes(g.affectedTokens(), keyOf) {
 		h := &holder{graph: g, tokens: tokens, isCaller: g.isCaller(tokens[0])}
 		h.guards, _ = guards.of(tokens[0])
-		subjects = append(subjects, h.divide(splitter)...)
+		subproblems = append(subproblems, h.divide(splitter)...)
 	}
-	for _, subject := range subjects {
-		for _, s := range subject.steps {
-			s.subjects = append(s.subjects, subject)
+	for _, sub := range subproblems {
+		for _, s := range sub.steps {
+			s.subproblems = append(s.subproblems, sub)
 		}
 	}
-	return subjects
+	return subproblems
 }
 
 func (g *graph) isCaller(token *acl.Token) bool {
-	return g.LocksOut != nil && token.ID == g.Live.CallerID
+	return g.LocksOut != nil && token.ID == g.Existing.CallerID
 }
 
 // affectedTokens returns those that can be in a state between two writes, in their planned form where they have one.
@@ -67,9 +67,9 @@ func (g *graph) affectedTokens() []*acl.Token {
 	if !slices.ContainsFunc(g.steps, (*step).needsPlace) {
 		return nil
 	}
-	stays := func(t *acl.Token) bool { return g.After.Token(t.ID) != nil }
-	removed := slices.DeleteFunc(acl.All[*acl.Token](g.Live), stays)
-	return slices.DeleteFunc(append(acl.All[*acl.Token](g.After), removed...), func(t *acl.Token) bool {
+	stays := func(t *acl.Token) bool { return g.Desired.Token(t.ID) != nil }
+	removed := slices.DeleteFunc(acl.All[*acl.Token](g.Existing), stays)
+	return slices.DeleteFunc(append(acl.All[*acl.Token](g.Desired), removed...), func(t *acl.Token) bool {
 		own := g.stepOf(acl.TokenKind, t.ID)
 		return own != nil && own.isDetached && own.makesToken()
 	})
@@ -77,7 +77,7 @@ func (g *graph) affectedTokens() []*acl.Token {
 
 // removalOfMethod returns the step that removes the auth method of a login's token, or nil.
 func (g *graph) removalOfMethod(token *acl.Token) *step {
-	if s := g.stepOf(acl.AuthMethodKind, token.AuthMethod); s != nil && s.After == nil && token.Elsewhere == "" {
+	if s := g.stepOf(acl.AuthMethodKind, token.AuthMethod); s != nil && s.After == nil && token.OtherDatacenter == "" {
 		return s
 	}
 	return nil
@@ -96,9 +96,9 @@ func (g *graph) stepsBehind(withOld bool, token *acl.Token) (steps []*step) {
 			if s := g.stepOf(kind, link.ID); s != nil && !s.neutral {
 				steps = append(steps, s)
 			}
-			visit(g.After.Get(kind, link.ID))
+			visit(g.Desired.Get(kind, link.ID))
 			if withOld {
-				visit(g.Live.Get(kind, link.ID))
+				visit(g.Existing.Get(kind, link.ID))
 			}
 		}
 	}
@@ -108,14 +108,14 @@ func (g *graph) stepsBehind(withOld bool, token *acl.Token) (steps []*step) {
 	}
 	visit(token)
 	if withOld {
-		visit(g.Live.Get(acl.TokenKind, token.ID))
+		visit(g.Existing.Get(acl.TokenKind, token.ID))
 	}
-	visit(&acl.Token{Grants: g.Setting.Namespace.Grants})
+	visit(&acl.Token{Grants: g.Cluster.Namespace.Grants})
 	return steps
 }
 
 // divide splits the steps that the holder depends on into sets that have no bearing on each other.
-func (h *holder) divide(splitter *splitter) []*subject {
+func (h *holder) divide(splitter *splitter) []*subproblem {
 	token := h.tokens[0]
 	steps := h.stepsBehind(true, token)
 	for _, s := range []*step{h.stepOf(acl.TokenKind, token.ID), h.removalOfMethod(token)} {
@@ -136,7 +136,7 @@ func (h *holder) divide(splitter *splitter) []*subject {
 	}
 
 	slices.SortFunc(steps, func(a, b *step) int { return a.index - b.index })
-	h.ends.Before = access.At(h.Live, h.Setting, h.Live.Token(token.ID))
-	h.ends.After = access.At(h.After, h.Setting, h.After.Token(token.ID))
-	return slices.DeleteFunc(splitter.split(h, steps), func(s *subject) bool { return !matters(s.steps, s.decidesCaller) })
+	h.ends.Before = access.At(h.Existing, h.Cluster, h.Existing.Token(token.ID))
+	h.ends.After = access.At(h.Desired, h.Cluster, h.Desired.Token(token.ID))
+	return slices.DeleteFunc(splitter.split(h, steps), func(s *subproblem) bool { return !matters(s.steps, s.decidesCaller) })
 }

@@ -15,10 +15,10 @@ import (
 
 // Input is a plan that has yet to be ordered.
 type Input struct {
-	Live, After *acl.Estate
+	Existing, Desired *acl.Estate
 	// Changes must be sorted by Compare.
 	Changes []acl.Change
-	Setting acl.Setting
+	Cluster acl.ClusterConfig
 	// Expect has the assertions. No order may break a "cannot" or an "only" that a token meets at both ends.
 	Expect []access.Expectation
 	// LocksOut reports whether the caller could no longer write with an access. It is nil if that does not matter.
@@ -47,12 +47,12 @@ type Order struct {
 // and the RoleHolders depend on must have been read.
 func Of(in Input) Order {
 	g := newGraph(in.withGuardedRoles())
-	var staying, going []*subject
-	for _, subject := range g.findSubjects() {
-		if subject.removal == nil {
-			staying = append(staying, subject)
+	var staying, going []*subproblem
+	for _, sub := range g.findSubproblems() {
+		if sub.removal == nil {
+			staying = append(staying, sub)
 		} else {
-			going = append(going, subject)
+			going = append(going, sub)
 		}
 	}
 	groups := g.independentGroups(staying)
@@ -89,11 +89,11 @@ func (g *graph) stepsWhere(isWanted func(*step) bool) []*step {
 }
 
 // removeInTime lets the first step that would give a token more wait for the removal of that token.
-func removeInTime(going []*subject, position map[*step]int) {
-	for _, subject := range going {
-		for s, state := range subject.along(position) {
-			if v, _ := subject.judge(state); len(v.Gains)+len(v.unreadable)+len(v.broken) > 0 {
-				s.needs = append(s.needs, subject.removal)
+func removeInTime(going []*subproblem, position map[*step]int) {
+	for _, sub := range going {
+		for s, state := range sub.along(position) {
+			if v, _ := sub.evaluate(state); len(v.Gains)+len(v.unreadable)+len(v.broken) > 0 {
+				s.needs = append(s.needs, sub.removal)
 				break
 			}
 		}
@@ -114,14 +114,14 @@ func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
 }
 
 // consequences replays a sequence for each subject.
-func consequences(subjects []*subject, position map[*step]int) ([]access.Change, []access.Expectation) {
+func consequences(subproblems []*subproblem, position map[*step]int) ([]access.Change, []access.Expectation) {
 	var transient access.Collector
 	var broken []access.Expectation
-	for _, subject := range subjects {
-		for _, state := range subject.along(position) {
-			verdict, _ := subject.judge(state)
-			for _, shift := range slices.Concat(verdict.Gains, verdict.unreadable) {
-				transient.Add(shift, subject.tokens...)
+	for _, sub := range subproblems {
+		for _, state := range sub.along(position) {
+			verdict, _ := sub.evaluate(state)
+			for _, delta := range slices.Concat(verdict.Gains, verdict.unreadable) {
+				transient.Add(delta, sub.tokens...)
 			}
 			for _, expectation := range verdict.broken {
 				isSame := func(other access.Expectation) bool { return slices.Equal(other.At, expectation.At) }

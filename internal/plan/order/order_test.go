@@ -20,7 +20,7 @@ type judge struct {
 	before, after map[permission]bool
 }
 
-func (w *world) judge() judge { return judge{w, w.allowedIn(w.Live), w.allowedIn(w.After)} }
+func (w *world) judge() judge { return judge{w, w.allowedIn(w.Existing), w.allowedIn(w.Desired)} }
 
 func (j judge) gainsIn(state *acl.Estate) map[permission]bool {
 	gains := j.allowedIn(state)
@@ -54,8 +54,10 @@ func announced(o order.Order) map[permission]bool {
 	all := map[permission]bool{}
 	for _, change := range o.Transient {
 		for _, q := range questions {
-			holds := func(r access.Region) bool { return r.Name == q.Name || r.Prefix && strings.HasPrefix(q.Name, r.Name) }
-			if q.Resource != change.Resource || !slices.Contains(change.Levels, q.Level) || !holds(change.Region) || slices.ContainsFunc(change.Except, holds) {
+			holds := func(r access.NameMatch) bool {
+				return r.Name == q.Name || r.Prefix && strings.HasPrefix(q.Name, r.Name)
+			}
+			if q.Resource != change.Resource || !slices.Contains(change.Levels, q.Level) || !holds(change.NameMatch) || slices.ContainsFunc(change.Except, holds) {
 				continue
 			}
 			for _, datacenter := range datacenters {
@@ -130,10 +132,10 @@ func TestACallThatNeedsTwoNamesStaysClosed(t *testing.T) {
 	for seed := range 1500 {
 		w := newWorld(seed)
 		isClosed := func(state *acl.Estate) bool {
-			own := access.Of(state, w.Setting, state.Token("t0"))
+			own := access.Of(state, w.Cluster, state.Token("t0"))
 			return !own.Decide(rules.Key, "ax", rules.Write).Granted || !own.Decide(rules.Key, "bx", rules.Write).Granted
 		}
-		if !isClosed(w.Live) || !isClosed(w.After) {
+		if !isClosed(w.Existing) || !isClosed(w.Desired) {
 			continue
 		}
 		if !w.always(order.Of(w.Input), isClosed) {
@@ -155,10 +157,10 @@ func TestTheCallerCanWriteUntilTheLastStep(t *testing.T) {
 	lockouts := 0
 	for seed := range 3000 {
 		w := newWorld(seed)
-		w.Live.CallerID, w.After.CallerID = "t0", "t0"
+		w.Existing.CallerID, w.Desired.CallerID = "t0", "t0"
 		w.LocksOut = func(a *access.Access) bool { return !a.Decide(rules.ACL, "", rules.Write).Granted }
-		mayWrite := func(state *acl.Estate) bool { return !w.LocksOut(access.Of(state, w.Setting, state.Caller())) }
-		if !mayWrite(w.Live) || w.After.Caller() == nil {
+		mayWrite := func(state *acl.Estate) bool { return !w.LocksOut(access.Of(state, w.Cluster, state.Caller())) }
+		if !mayWrite(w.Existing) || w.Desired.Caller() == nil {
 			continue
 		}
 		o := order.Of(w.Input)

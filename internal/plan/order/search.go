@@ -10,7 +10,7 @@ type standard struct {
 	// noLoss means that each token keeps the access that it has at both ends.
 	noLoss bool
 	// noGain is true for the subjects that must not gain any.
-	noGain func(*subject) bool
+	noGain func(*subproblem) bool
 	// keepGuards means that no assertion is broken.
 	keepGuards bool
 }
@@ -20,7 +20,7 @@ type search struct {
 	*group
 	standard
 	// subjectsOf has an element for each of the group's steps, with those of its subjects that are the group's.
-	subjectsOf map[*step][]*subject
+	subjectsOf map[*step][]*subproblem
 	taken      map[*step]bool
 	sequence   []*step
 	// hasHarmed is true once a step has been taken that briefly gives or costs some token access.
@@ -30,13 +30,13 @@ type search struct {
 }
 
 func (g *group) newSearch(required standard) *search {
-	s := &search{group: g, standard: required, subjectsOf: map[*step][]*subject{}, taken: map[*step]bool{}}
+	s := &search{group: g, standard: required, subjectsOf: map[*step][]*subproblem{}, taken: map[*step]bool{}}
 	for _, step := range g.steps {
 		s.subjectsOf[step] = nil
 	}
-	for _, subject := range g.subjects {
-		for _, step := range subject.steps {
-			s.subjectsOf[step] = append(s.subjectsOf[step], subject)
+	for _, sub := range g.subproblems {
+		for _, step := range sub.steps {
+			s.subjectsOf[step] = append(s.subjectsOf[step], sub)
 		}
 	}
 	return s
@@ -86,15 +86,15 @@ func (s *search) goStraight(left *budget) (isComplete bool) {
 func (s *search) takeLeastHarmful(harmful []candidate) {
 	s.hasHarmed = true
 	slices.SortStableFunc(harmful, candidate.compare)
-	hasMoved := map[*subject]bool{}
+	hasMoved := map[*subproblem]bool{}
 	for _, c := range harmful {
-		subjects := s.subjectsOf[c.step]
-		if c.compare(harmful[0]) != 0 || slices.ContainsFunc(subjects, func(own *subject) bool { return hasMoved[own] }) {
+		subproblems := s.subjectsOf[c.step]
+		if c.compare(harmful[0]) != 0 || slices.ContainsFunc(subproblems, func(own *subproblem) bool { return hasMoved[own] }) {
 			continue
 		}
 		s.take(c.step)
-		for _, subject := range subjects {
-			hasMoved[subject] = true
+		for _, sub := range subproblems {
+			hasMoved[sub] = true
 		}
 	}
 }
@@ -130,18 +130,18 @@ func (s *search) weigh(next *step) (c candidate, allowed bool) {
 	c.step = next
 	isLast := len(s.sequence) == len(s.steps)-1
 	isTaken := func(step *step) bool { return step == next || s.taken[step] }
-	for _, subject := range s.subjectsOf[next] {
-		v, work := subject.judge(subject.stateOf(isTaken))
+	for _, sub := range s.subjectsOf[next] {
+		v, work := sub.evaluate(sub.stateOf(isTaken))
 		s.work += 1 + work
 		gains := len(v.Gains) > 0
-		if v.locksOut && !isLast || gains && s.noGain(subject) || v.Loses && s.noLoss || len(v.broken) > 0 && s.keepGuards {
+		if v.locksOut && !isLast || gains && s.noGain(sub) || v.Loses && s.noLoss || len(v.broken) > 0 && s.keepGuards {
 			return c, false
 		}
 		if gains {
-			c.gains += len(subject.tokens)
+			c.gains += len(sub.tokens)
 		}
 		if v.Loses {
-			c.losses += len(subject.tokens)
+			c.losses += len(sub.tokens)
 		}
 	}
 	return c, true

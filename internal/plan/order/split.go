@@ -28,9 +28,9 @@ func newSplitter(g *graph) *splitter {
 }
 
 // split returns a subject for each set.
-func (s *splitter) split(h *holder, steps []*step) []*subject {
+func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	if !h.ends.Before.IsDivisible() || !h.ends.After.IsDivisible() {
-		return []*subject{{holder: h, steps: steps, decidesCaller: h.isCaller}}
+		return []*subproblem{{holder: h, steps: steps, decidesCaller: h.isCaller}}
 	}
 
 	// A member is a list of parts. After the steps come the ties, which only join the steps that they overlap.
@@ -46,18 +46,18 @@ func (s *splitter) split(h *holder, steps []*step) []*subject {
 	}
 	leaders := s.leadersOf(members)
 
-	var subjects []*subject
-	byLeader := map[int]*subject{}
+	var subproblems []*subproblem
+	byLeader := map[int]*subproblem{}
 	for i, step := range steps {
 		own := byLeader[leaders[i]]
 		if own == nil {
-			own = &subject{holder: h, decidesCaller: h.isCaller && leaders[i] == leaders[len(steps)]}
+			own = &subproblem{holder: h, decidesCaller: h.isCaller && leaders[i] == leaders[len(steps)]}
 			byLeader[leaders[i]] = own
-			subjects = append(subjects, own)
+			subproblems = append(subproblems, own)
 		}
 		own.steps = append(own.steps, step)
 	}
-	return subjects
+	return subproblems
 }
 
 // tieOf returns the part for an assertion that is about several names at once, if it is one.

@@ -55,14 +55,14 @@ func stagesOf(sequence []*step) []Stage {
 // predecessorsIn returns, for each step, those that it needs and the previous step of each of its subjects.
 func predecessorsIn(sequence []*step) map[*step][]*step {
 	predecessors := make(map[*step][]*step, len(sequence))
-	previous := map[*subject]*step{}
+	previous := map[*subproblem]*step{}
 	for _, s := range sequence {
 		predecessors[s] = slices.Clone(s.needs)
-		for _, subject := range s.subjects {
-			if previous[subject] != nil {
-				predecessors[s] = append(predecessors[s], previous[subject])
+		for _, sub := range s.subproblems {
+			if previous[sub] != nil {
+				predecessors[s] = append(predecessors[s], previous[sub])
 			}
-			previous[subject] = s
+			previous[sub] = s
 		}
 	}
 	return predecessors

@@ -8,16 +8,16 @@ import (
 	"keyward/internal/acl"
 )
 
-// subject is a holder together with one set of the steps that it depends on. It is judged
+// subproblem is a holder together with one set of the steps that it depends on. It is judged
 // with its other steps not taken, since those have no bearing on the names that these change.
-type subject struct {
+type subproblem struct {
 	*holder
 	// steps are in the usual order.
 	steps []*step
 	// decidesCaller is true if they are the ones that decide whether the caller may write.
 	decidesCaller bool
 	// end is the moment at which all its steps have been taken. It is nil until it is needed.
-	end      *access.Moment
+	end      *access.TokenState
 	verdicts map[state]*verdict
 }
 
@@ -31,15 +31,15 @@ const (
 
 // verdict is what a state means for a subject.
 type verdict struct {
-	access.Interim
+	access.IntermediateState
 	// unreadable says that the state may give more than Interim knows.
-	unreadable []access.Shift
+	unreadable []access.Delta
 	broken     []access.Expectation
 	locksOut   bool
 }
 
 // stateOf returns the state in which exactly those of the subject's steps have been taken for which isTaken is true.
-func (s *subject) stateOf(isTaken func(*step) bool) state {
+func (s *subproblem) stateOf(isTaken func(*step) bool) state {
 	bytes := make([]byte, len(s.steps))
 	for i, step := range s.steps {
 		bytes[i] = notTaken
@@ -50,10 +50,10 @@ func (s *subject) stateOf(isTaken func(*step) bool) state {
 	return state(bytes)
 }
 
-func (s *subject) finalState() state { return s.stateOf(func(*step) bool { return true }) }
+func (s *subproblem) finalState() state { return s.stateOf(func(*step) bool { return true }) }
 
 // along yields each of the subject's steps with the state after it, if they go in the order of their positions.
-func (s *subject) along(position map[*step]int) iter.Seq2[*step, state] {
+func (s *subproblem) along(position map[*step]int) iter.Seq2[*step, state] {
 	return func(yield func(*step, state) bool) {
 		byPosition := func(a, b *step) int { return position[a] - position[b] }
 		for _, latest := range slices.SortedFunc(slices.Values(s.steps), byPosition) {
@@ -67,8 +67,8 @@ func (s *subject) along(position map[*step]int) iter.Seq2[*step, state] {
 // costOfAState is what judging a state counts for in the budget, besides the rules that are merged for it.
 const costOfAState = 50
 
-// judge returns the verdict on a state, and the work that it took unless it was known.
-func (s *subject) judge(at state) (v *verdict, work int) {
+// evaluate returns the verdict on a state, and the work that it took unless it was known.
+func (s *subproblem) evaluate(at state) (v *verdict, work int) {
 	if known := s.verdicts[at]; known != nil {
 		return known, 0
 	}
@@ -77,7 +77,7 @@ func (s *subject) judge(at state) (v *verdict, work int) {
 		s.verdicts = map[state]*verdict{}
 	}
 	s.verdicts[at] = v
-	middle := s.moment(at)
+	middle := s.tokenState(at)
 	v.locksOut = s.decidesCaller && s.LocksOut(middle.Access())
 	if at == s.finalState() && s.removal == nil {
 		return v, costOfAState
@@ -86,10 +86,10 @@ func (s *subject) judge(at state) (v *verdict, work int) {
 	if s.removal != nil {
 		s.end = s.ends.After
 	} else if s.end == nil {
-		s.end = s.moment(s.finalState())
+		s.end = s.tokenState(s.finalState())
 	}
 	own := access.Transition{Before: s.ends.Before, After: s.end}
-	v.Interim, work = s.interims.Compare(own, middle)
+	v.IntermediateState, work = s.intermediates.Compare(own, middle)
 	v.unreadable = own.Unreadable(middle)
 	for _, guard := range s.guards {
 		// A call can need one access from each end, and so be open with no gain of a single one.
@@ -100,18 +100,18 @@ func (s *subject) judge(at state) (v *verdict, work int) {
 	return v, costOfAState + work
 }
 
-func (s *subject) moment(at state) *access.Moment {
+func (s *subproblem) tokenState(at state) *access.TokenState {
 	v := view{s, at}
 	token, _ := v.Get(acl.TokenKind, s.tokens[0].ID).(*acl.Token)
 	if v.hasTaken(s.removalOfMethod(s.tokens[0])) {
 		token = nil
 	}
-	return access.At(v, s.Setting, token)
+	return access.At(v, s.Cluster, token)
 }
 
 // view is the objects as they are in one state of a subject. The neutral steps count as taken.
 type view struct {
-	*subject
+	*subproblem
 	state
 }
 
@@ -128,7 +128,7 @@ func (v view) Get(kind acl.Kind, id string) acl.Object {
 	if s := v.stepOf(kind, id); v.hasTaken(s) {
 		return s.After
 	}
-	return v.Live.Get(kind, id)
+	return v.Existing.Get(kind, id)
 }
 
 // WasRemoved reports whether a step that has been taken has removed an object.

@@ -28,24 +28,24 @@ var (
 
 func newWorld(seed int) *world {
 	w := &world{dice: h.NewDice(19, uint64(seed))}
-	w.Live = acl.NewEstate()
-	w.Setting = acl.Setting{
+	w.Existing = acl.NewEstate()
+	w.Cluster = acl.ClusterConfig{
 		Datacenter: "dc1", Datacenters: datacenters, DefaultAllow: release.Known(w.dice.IntN(4) == 0),
 		Release: h.Pick(w.dice, release.Range{Oldest: "1.8.7", Newest: "1.8.7"}, release.Range{Oldest: "1.16.4"}),
 	}
-	w.Live.Put(&acl.AuthMethod{Meta: acl.Meta{ID: "sso", Name: "sso"}})
+	w.Existing.Put(&acl.AuthMethod{Meta: acl.Meta{ID: "sso", Name: "sso"}})
 	names := slices.Concat(policyNames, roleNames, tokenNames)
 	for _, name := range names {
 		if name == "login" || w.dice.IntN(8) > 0 {
-			w.Live.Put(w.object(name, w.Live))
+			w.Existing.Put(w.object(name, w.Existing))
 		}
 	}
 
-	w.After = w.Live.Clone()
+	w.Desired = w.Existing.Clone()
 	commonEdit := w.rule()
 	for _, name := range names[:len(names)-1] {
-		after := w.object(name, w.After)
-		before := w.Live.Get(after.Kind(), name)
+		after := w.object(name, w.Desired)
+		before := w.Existing.Get(after.Kind(), name)
 		switch policy, isPolicy := before.(*acl.Policy); w.dice.IntN(7) {
 		case 0:
 			w.change(before, nil)
@@ -58,7 +58,7 @@ func newWorld(seed int) *world {
 		}
 	}
 	if w.dice.IntN(6) == 0 {
-		w.change(w.Live.Get(acl.AuthMethodKind, "sso"), nil)
+		w.change(w.Existing.Get(acl.AuthMethodKind, "sso"), nil)
 	}
 	return w
 }
@@ -68,7 +68,7 @@ func (w *world) change(before, after acl.Object) {
 		return
 	}
 	change := acl.Change{Before: before, After: after}
-	w.After.Apply(change)
+	w.Desired.Apply(change)
 	w.Changes = append(w.Changes, change)
 	slices.SortFunc(w.Changes, order.Compare)
 }
@@ -139,12 +139,12 @@ func (w *world) addUnrelatedEdits(count int) {
 	for i := range count {
 		name := fmt.Sprint("other", i) // these come first in the usual order
 		rule := rules.Rule{Target: rules.Target{Resource: rules.Event, Name: name}, Policy: h.Pick(w.dice, rules.Write, rules.Deny)}
-		w.Live.Put(policy(name))
-		w.change(w.Live.Get(acl.PolicyKind, name), policy(name, rule))
+		w.Existing.Put(policy(name))
+		w.change(w.Existing.Get(acl.PolicyKind, name), policy(name, rule))
 		links = append(links, acl.Link{ID: name, Name: name})
 	}
 	linked := map[*acl.Token]bool{}
-	for _, token := range slices.Concat(acl.All[*acl.Token](w.Live), acl.All[*acl.Token](w.After)) {
+	for _, token := range slices.Concat(acl.All[*acl.Token](w.Existing), acl.All[*acl.Token](w.Desired)) {
 		if !linked[token] {
 			token.Policies = append(token.Policies, links...)
 		}
@@ -163,7 +163,7 @@ var questions = func() (list []access.Question) {
 		for _, name := range []string{"", "x", "a", "ax", "ab", "abx", "b", "bx", "a-sidecar-proxy"} {
 			for _, level := range []rules.Level{rules.Read, rules.Write} {
 				if name == "" || access.IsNamed(resource) {
-					list = append(list, access.Question{Resource: resource, Region: access.Region{Name: name}, Level: level})
+					list = append(list, access.Question{Resource: resource, NameMatch: access.NameMatch{Name: name}, Level: level})
 				}
 			}
 		}
@@ -174,13 +174,13 @@ var questions = func() (list []access.Question) {
 // allowedIn asks the evaluator about each name of each whole token. It uses none of the shortcuts.
 func (w *world) allowedIn(estate *acl.Estate) map[permission]bool {
 	allowed := map[permission]bool{}
-	setting := w.Setting
-	for _, setting.Datacenter = range datacenters {
+	cluster := w.Cluster
+	for _, cluster.Datacenter = range datacenters {
 		for _, token := range acl.All[*acl.Token](estate) {
-			own := access.Of(estate, setting, token)
+			own := access.Of(estate, cluster, token)
 			for _, q := range questions {
 				if own.Decide(q.Resource, q.Name, q.Level).Granted {
-					allowed[permission{token.ID, setting.Datacenter, q}] = true
+					allowed[permission{token.ID, cluster.Datacenter, q}] = true
 				}
 			}
 		}
@@ -222,7 +222,7 @@ func (w *world) hasOrder(accepts func(*acl.Estate) bool) bool {
 			return false
 		}
 		seen[bits] = true
-		if state := with(w.Live, w.Changes, bits); !isPossible(state) || !accepts(state) {
+		if state := with(w.Existing, w.Changes, bits); !isPossible(state) || !accepts(state) {
 			return false
 		}
 		for i := range w.Changes {
@@ -238,7 +238,7 @@ func (w *world) hasOrder(accepts func(*acl.Estate) bool) bool {
 // statesOf yields every state that some interleaving of an order's stages passes through.
 func (w *world) statesOf(o order.Order) iter.Seq[*acl.Estate] {
 	return func(yield func(*acl.Estate) bool) {
-		state := w.Live
+		state := w.Existing
 		for _, stage := range append(o.Stages, o.AfterUnlock) {
 			all := 1<<len(stage) - 1
 			for bits := 1; bits <= all; bits++ {

@@ -77,7 +77,7 @@ func (v *vetter) refuseIf(refused release.Answer, place diag.Place, message stri
 }
 
 // lacks is the opposite of Range.Has.
-func (v *vetter) lacks(trait release.Trait) release.Answer {
+func (v *vetter) lacks(trait release.Behaviour) release.Answer {
 	has := v.server.Release.Has(trait)
 	if has == release.Unknown {
 		return has

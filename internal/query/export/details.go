@@ -8,15 +8,15 @@ import (
 )
 
 // Details lists every token of the datacenter that passes the options' filters, with what an export leaves out.
-func Details(live *acl.Estate, options Options, now time.Time) ([]map[string]any, diag.List) {
+func Details(existing *acl.Estate, options Options, now time.Time) ([]map[string]any, diag.List) {
 	var problems diag.List
 	list := []map[string]any{}
-	for _, token := range acl.Here[*acl.Token](live) {
+	for _, token := range acl.Here[*acl.Token](existing) {
 		created := token.Created()
 		if options.OlderThan > 0 && (created.IsZero() || now.Sub(created) <= options.OlderThan) {
 			continue
 		}
-		fields := DetailsOf(live, token)
+		fields := DetailsOf(existing, token)
 		matches, err := options.Filter.matches(Element{Kind: acl.TokenKind, Owner: token.Marker.Owner, Fields: fields})
 		if err != nil {
 			problems.Errorf(diag.Path{"filter"}, "%v", err)
@@ -30,7 +30,7 @@ func Details(live *acl.Estate, options Options, now time.Time) ([]map[string]any
 }
 
 // DetailsOf says what a token is, without its secret.
-func DetailsOf(live *acl.Estate, token *acl.Token) map[string]any {
+func DetailsOf(existing *acl.Estate, token *acl.Token) map[string]any {
 	fields := acl.Export(token)
 	fields["accessor_id"] = token.ID
 	if acl.IsPlanned(token.ID) {
@@ -49,7 +49,7 @@ func DetailsOf(live *acl.Estate, token *acl.Token) map[string]any {
 	fields["local"] = token.Local
 	fields["created"] = timestamp(token.Created())
 	fields["expires"] = timestamp(token.Expires())
-	fields["caller"] = token.ID == live.CallerID
+	fields["caller"] = token.ID == existing.CallerID
 	return fields
 }
 

@@ -41,24 +41,24 @@ type Element struct {
 
 // exportable returns the objects that a user could declare, in order. The anonymous
 // token is among them if it has any access, or might have. So is the caller if it has an owner, who would prune it.
-func exportable(live *acl.Estate) []acl.Object {
-	return slices.DeleteFunc(acl.All[acl.Object](live), func(o acl.Object) bool {
+func exportable(existing *acl.Estate) []acl.Object {
+	return slices.DeleteFunc(acl.All[acl.Object](existing), func(o acl.Object) bool {
 		if token, ok := o.(*acl.Token); ok && token.ID == acl.AnonymousID {
 			return token.Count() == 0 && !token.MaybeLegacy
 		}
-		isOwnedCaller := o.Base().ID == live.CallerID && o.Base().Marker.Owner != ""
-		return !live.Manageable(o) && !isOwnedCaller
+		isOwnedCaller := o.Base().ID == existing.CallerID && o.Base().Marker.Owner != ""
+		return !existing.Manageable(o) && !isOwnedCaller
 	})
 }
 
 // Unread returns the objects that must be read in full before an export. A token's list entry usually
 // shows enough, and nothing is read that the list entry already shows the filter to leave out.
-func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Object {
+func Unread(existing *acl.Estate, secrets *redact.Secrets, options Options) []acl.Object {
 	var unread []acl.Object
-	for _, element := range newExporter(live, false, secrets, Options{ForFiles: options.ForFiles}).run() {
+	for _, element := range newExporter(existing, false, secrets, Options{ForFiles: options.ForFiles}).run() {
 		token, isToken := element.object.(*acl.Token)
 		switch {
-		case element.object == nil || !element.object.Base().Partial:
+		case element.object == nil || !element.object.Base().IsListEntry:
 		case isToken && token.MaybeLegacy: // it may bring a policy with it
 			unread = append(unread, token)
 		case isToken && (token.Secret != "" || !options.WithSecrets):
@@ -71,12 +71,12 @@ func Unread(live *acl.Estate, secrets *redact.Secrets, options Options) []acl.Ob
 
 // PossibleSecrets returns the UUIDs in the exported objects that may be the secrets of tokens whose list entry hides
 // those. An export is made to be committed, and cannot mask a name without changing it, so the server must be asked.
-func PossibleSecrets(live *acl.Estate, secrets *redact.Secrets, options Options) (possible []string) {
-	if !live.HidesSecrets() {
+func PossibleSecrets(existing *acl.Estate, secrets *redact.Secrets, options Options) (possible []string) {
+	if !existing.HidesSecrets() {
 		return nil
 	}
-	isID, mask := live.IsID(), secrets.LongMasker()
-	for _, element := range newExporter(live, false, secrets, Options{ForFiles: options.ForFiles}).run() {
+	isID, mask := existing.IsID(), secrets.LongMasker()
+	for _, element := range newExporter(existing, false, secrets, Options{ForFiles: options.ForFiles}).run() {
 		if element.object == nil || !slices.Contains(options.Kinds, element.Kind) || !options.Filter.mayMatch(element) {
 			continue
 		}
@@ -91,8 +91,8 @@ func PossibleSecrets(live *acl.Estate, secrets *redact.Secrets, options Options)
 
 // Elements returns the elements of an estate whose sync would change nothing, other than to upgrade legacy tokens.
 // community is true if the server is known to be Community Edition.
-func Elements(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) ([]Element, diag.List) {
-	e := newExporter(live, community, secrets, options)
+func Elements(existing *acl.Estate, community bool, secrets *redact.Secrets, options Options) ([]Element, diag.List) {
+	e := newExporter(existing, community, secrets, options)
 	var kept []Element
 	for _, element := range e.run() {
 		if !slices.Contains(options.Kinds, element.Kind) {
@@ -126,9 +126,9 @@ type exporter struct {
 	problems            diag.List
 }
 
-func newExporter(live *acl.Estate, community bool, secrets *redact.Secrets, options Options) *exporter {
+func newExporter(existing *acl.Estate, community bool, secrets *redact.Secrets, options Options) *exporter {
 	return &exporter{
-		live:                live,
+		live:                existing,
 		community:           community,
 		withSecrets:         options.WithSecrets,
 		forFiles:            options.ForFiles,

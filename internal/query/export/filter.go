@@ -133,7 +133,7 @@ func (f *Filter) Selects(o acl.Object) (selected, isKnown bool, err error) {
 	element := Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: acl.Export(o)}
 	if token, isToken := o.(*acl.Token); isToken {
 		element.Fields["accessor_id"] = token.ID
-	} else if o.Base().Partial && f.testsUnlisted() {
+	} else if o.Base().IsListEntry && f.testsUnlisted() {
 		return false, false, nil
 	}
 	if policy, isPolicy := o.(*acl.Policy); isPolicy && policy.Rules != nil {

@@ -9,7 +9,7 @@ function openPanel(row, resource = "", question = undefined) {
   const profile = data.profiles[row.profile];
   byId("panel-title").replaceChildren(named(row.name), visible(row.note ? ` (${row.note})` : ""));
   showFacts("panel-facts", factsOf(row));
-  byId("panel-note").textContent = visible(profile.doubt ? `Part of this access is unknown: ${profile.doubt}.` : "");
+  byId("panel-note").textContent = visible(profile.whyUnknown ? `Part of this access is unknown: ${profile.whyUnknown}.` : "");
   byId("panel-answer").replaceChildren();
   if (question) {
     const answer = renderAnswer(answererOf(question)(profile));
@@ -65,8 +65,8 @@ function standingOf(path, rulingsOf) {
   if (whyVoid) return ["void", whyVoid];
   const rulings = rulingsOf(rule);
   if (rulings.length === 0) return ["unknown", "Its effect is unknown."];
-  const doubt = rulings.find((ruling) => ruling.verdicts.includes("u"))?.doubt;
-  if (doubt) return ["unknown", `Its effect is unknown: ${doubt}.`];
+  const whyUnknown = rulings.find((ruling) => ruling.verdicts.includes("u"))?.whyUnknown;
+  if (whyUnknown) return ["unknown", `Its effect is unknown: ${whyUnknown}.`];
   const lost = rulings.filter((ruling) => ruling.by[1] !== path.rule);
   if (lost.length === 0) return ["deciding " + rule.level];
   if (lost.length === rulings.length) return ["beaten", "It loses to ", ...renderDecider(lost[0]), "."];

@@ -1,6 +1,6 @@
 // This file shows rules, and looks up the evaluator's ruling about a name.
 
-/** @typedef {{about: string, name?: string, prefix?: boolean, verdicts: string, by?: number[], via?: string, pattern?: string, doubt?: string}} Ruling */
+/** @typedef {{about: string, name?: string, prefix?: boolean, verdicts: string, by?: number[], via?: string, pattern?: string, whyUnknown?: string}} Ruling */
 /** @typedef {{level: string, resource: string, name: string}} Question */
 
 const textOfRule = (rule) => (rule.word ? `${rule.word} "${rule.name}" ${rule.text}` : rule.text);
@@ -48,6 +48,6 @@ function answererOf({ level, resource, name }) {
 
 /** @param {{verdict: string, ruling: Ruling}} answer */
 function renderAnswer({ verdict, ruling }) {
-  if (verdict === "u") return ["unknown: " + ruling.doubt, ...(ruling.pattern ? [", in ", ...renderDecider(ruling)] : [])];
+  if (verdict === "u") return ["unknown: " + ruling.whyUnknown, ...(ruling.pattern ? [", in ", ...renderDecider(ruling)] : [])];
   return [verdict === "a" ? "allowed by " : "denied by ", ...renderDecider(ruling)];
 }

@@ -36,7 +36,7 @@ func (c *Client) LoadOtherDatacenters(ctx context.Context, estate *acl.Estate) e
 		own = c.datacenter
 	}
 	others := slices.DeleteFunc(slices.Clone(agent.datacenters), func(datacenter string) bool { return datacenter == own })
-	listings, err := inParallel(ctx, others, c.listElsewhere)
+	listings, err := inParallel(ctx, others, c.listIn)
 	if err != nil {
 		return err
 	}
@@ -55,15 +55,15 @@ func (c *Client) LoadOtherDatacenters(ctx context.Context, estate *acl.Estate) e
 }
 
 func inDatacenter(o acl.Object, datacenter string) acl.Object {
-	o.Base().Elsewhere = datacenter
+	o.Base().OtherDatacenter = datacenter
 	if token, ok := o.(*acl.Token); ok {
 		token.MaybeLegacy = false // a legacy token is never local
 	}
 	return o
 }
 
-// listElsewhere does not wait a second time for a datacenter that has failed during this task.
-func (c *Client) listElsewhere(ctx context.Context, datacenter string) (listing, error) {
+// listIn does not wait a second time for a datacenter that has failed during this task.
+func (c *Client) listIn(ctx context.Context, datacenter string) (listing, error) {
 	if failure, hasFailed := c.unreached.Load(datacenter); hasFailed {
 		return listing{failure: failure.(diag.Text)}, nil
 	}

@@ -17,20 +17,20 @@ import (
 
 // StrayCharacter finds a character at either end of a name that was
 // probably pasted with it, and that keeps it from matching.
-func StrayCharacter(name string) (flaw Flaw, found bool) {
+func StrayCharacter(name string) (mistake Mistake, found bool) {
 	characters := []rune(name)
 	if len(characters) == 0 {
-		return Flaw{}, false
+		return Mistake{}, false
 	}
 	stray, where := characters[0], "starts"
 	if strayKind(stray) == "" {
 		stray, where = characters[len(characters)-1], "ends"
 	}
 	if strayKind(stray) == "" {
-		return Flaw{}, false
+		return Mistake{}, false
 	}
 	what := fmt.Sprintf("the name %s with %s (%U), which counts as part of it", where, strayKind(stray), stray)
-	return Flaw{What: what, Fix: advise("remove that character")}, true
+	return Mistake{What: what, Fix: advise("remove that character")}, true
 }
 
 func strayKind(c rune) string {
@@ -80,7 +80,7 @@ func (c *collector) checkComments(text string) {
 		startsTheComment := strings.Trim(tok.Text[:found[0]], "#/ \t") == ""
 		if !startsTheComment || lineOfLastWord == tok.Pos.Line {
 			head := strings.TrimRight(tok.Text[found[0]:found[1]], "{ \t")
-			c.flag(diag.Warning, diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column}, Flaw{
+			c.flag(diag.Warning, diag.Place{Line: tok.Pos.Line, Column: tok.Pos.Column}, Mistake{
 				What: fmt.Sprintf("this comment holds a rule (%s) after other text on its line, so that rule does nothing",
 					head),
 				Fix:       advise("give it a line of its own. In YAML, write rules: | and not rules: >, which joins lines"),

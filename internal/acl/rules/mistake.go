@@ -44,23 +44,23 @@ func (a Advice) Sentence() string {
 	return strings.ToUpper(a.clause[:1]) + a.clause[1:] + end
 }
 
-// Flaw is something in rules that Consul refuses, ignores, or takes in another sense than it looks.
-type Flaw struct {
+// Mistake is something in rules that Consul refuses, ignores, or takes in another sense than it looks.
+type Mistake struct {
 	What string
 	Fix  Advice
 	// LosesDeny is true if a deny that is written there does not do what it seems to.
 	LosesDeny bool
 }
 
-func (f Flaw) String() string { return f.What + "; " + f.Fix.String() }
+func (f Mistake) String() string { return f.What + "; " + f.Fix.String() }
 
 // flag reports a flaw. In an audit, it is kept with its fields.
-func (c *collector) flag(severity diag.Severity, at diag.Place, flaw Flaw) {
+func (c *collector) flag(severity diag.Severity, at diag.Place, mistake Mistake) {
 	if c.isAudit {
-		c.slips = append(c.slips, Slip{Flaw: flaw, Line: at.Line})
+		c.mistakes = append(c.mistakes, StoredMistake{Mistake: mistake, Line: at.Line})
 		return
 	}
-	c.problems.Add(diag.Problem{Severity: severity, At: at, Message: diag.Textf("%s", flaw), IsAudited: true})
+	c.problems.Add(diag.Problem{Severity: severity, At: at, Message: diag.Textf("%s", mistake), IsAudited: true})
 }
 
 // denies reports whether an item, or anything in it, has the value deny in any spelling.

@@ -20,14 +20,14 @@ const (
 	Unsure Direction = "unknown"
 )
 
-// Shift is one difference in access. It applies to every name in Region that is not in Except.
-type Shift struct {
+// Delta is one difference in access. It applies to every name in Region that is not in Except.
+type Delta struct {
 	Direction Direction
 	Levels    []rules.Level
 	// Resource is empty if nothing at all can be said.
 	Resource rules.Resource
-	Region
-	Except []Region
+	NameMatch
+	Except []NameMatch
 	// Datacenters is nil for all of them.
 	Datacenters []string
 	// Reason says why the direction is Unsure.
@@ -37,18 +37,18 @@ type Shift struct {
 }
 
 // Covers reports whether the shift applies to a name.
-func (s Shift) Covers(name string) bool {
-	return s.has(name) && !slices.ContainsFunc(s.Except, func(r Region) bool { return r.has(name) })
+func (s Delta) Covers(name string) bool {
+	return s.has(name) && !slices.ContainsFunc(s.Except, func(r NameMatch) bool { return r.has(name) })
 }
 
 // Change is a Shift together with all the tokens that it applies to. Changes may share that list.
 type Change struct {
-	Shift
+	Delta
 	Tokens []*acl.Token
 }
 
 // key is equal for shifts that are equal.
-func (s Shift) key() groupKey { return groupKey{s.Key(), s.Reason} }
+func (s Delta) key() groupKey { return groupKey{s.Key(), s.Reason} }
 
 // groupKey keeps apart what is unknown for different reasons.
 type groupKey struct {
@@ -57,7 +57,7 @@ type groupKey struct {
 }
 
 // Key is equal for shifts that move the same access in the same direction, whatever their reasons are.
-func (s Shift) Key() string {
+func (s Delta) Key() string {
 	var k key
 	k.text(string(s.Direction))
 	k.text(string(s.Resource))
@@ -66,9 +66,9 @@ func (s Shift) Key() string {
 		k.text(string(level))
 	}
 	k.texts(s.Datacenters)
-	k.region(s.Region)
-	for _, region := range s.Except {
-		k.region(region)
+	k.match(s.NameMatch)
+	for _, match := range s.Except {
+		k.match(match)
 	}
 	return string(k)
 }
@@ -78,15 +78,15 @@ var (
 	pluralVerbs = map[Direction]string{Gains: "GAIN", Loses: "LOSE", Unsure: "MAY GAIN OR LOSE"}
 )
 
-func (s Shift) String() string { return s.For(diag.Task) }
+func (s Delta) String() string { return s.For(diag.Task) }
 
 // For follows the name of whoever gains or loses.
-func (s Shift) For(audience diag.Audience) string {
+func (s Delta) For(audience diag.Audience) string {
 	return verbs[s.Direction] + " " + s.object(audience)
 }
 
 // object follows the verb. It names the highest level first, as in `write on key "a" (also read and list)`.
-func (s Shift) object(audience diag.Audience) string {
+func (s Delta) object(audience diag.Audience) string {
 	if s.Resource == "" {
 		return "any access" + s.qualifiers(audience)
 	}
@@ -102,8 +102,8 @@ func (s Shift) object(audience diag.Audience) string {
 	text := fmt.Sprintf("%s on %s", highest, s.describe(s.Resource))
 	if len(s.Except) > 0 {
 		var exceptions []string
-		for _, region := range s.Except {
-			exceptions = append(exceptions, region.describe(s.Resource))
+		for _, match := range s.Except {
+			exceptions = append(exceptions, match.describe(s.Resource))
 		}
 		text += " except " + strings.Join(exceptions, ", ")
 	}
@@ -113,7 +113,7 @@ func (s Shift) object(audience diag.Audience) string {
 	return text + s.qualifiers(audience)
 }
 
-func (s Shift) qualifiers(audience diag.Audience) string {
+func (s Delta) qualifiers(audience diag.Audience) string {
 	text := ""
 	if s.Datacenters != nil {
 		text = " in " + strings.Join(s.Datacenters, ", ")
@@ -143,13 +143,13 @@ func (c Change) String() string { return c.For(diag.Task) }
 
 // For says in one line who gains or loses what.
 func (c Change) For(audience diag.Audience) string {
-	shift := c.Shift.For(audience)
+	delta := c.Delta.For(audience)
 	names := Change{Tokens: c.Tokens[:min(MaxNamed, len(c.Tokens))]}.Names()
 	if len(names) == 1 {
-		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], shift))
+		return diag.OneLine(fmt.Sprintf("token %s %s", names[0], delta))
 	}
 	if len(c.Tokens) > MaxNamed {
 		names = append(names, "...")
 	}
-	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), shift))
+	return diag.OneLine(fmt.Sprintf("each of %d tokens (%s) %s", len(c.Tokens), strings.Join(names, ", "), delta))
 }

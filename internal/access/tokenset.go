@@ -10,19 +10,19 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// Population answers questions about all the tokens of a datacenter. It evaluates each token only once.
-type Population struct {
+// TokenSet answers questions about all the tokens of a datacenter. It evaluates each token only once.
+type TokenSet struct {
 	estate         *acl.Estate
-	setting        acl.Setting
+	cluster        acl.ClusterConfig
 	classes        func() []*class
 	administrators func() []Holder
-	doors          func() []door
+	methods        func() []methodBindings
 	directory      func() Directory
 	loans          func() Loans
 	// lendToClasses is called before the first question that a loan can bear on.
 	lendToClasses func()
 	// inEachDatacenter has the same tokens in each datacenter that an object names, and in any other.
-	inEachDatacenter func() []*Population
+	inEachDatacenter func() []*TokenSet
 }
 
 // class is the access of the tokens that have the same links.
@@ -34,26 +34,26 @@ type class struct {
 	isOpen   bool
 }
 
-// NewPopulation works out nothing until it is asked. By then, Unread must name nothing for Everybody.
-func NewPopulation(estate *acl.Estate, setting acl.Setting) *Population {
-	p := &Population{estate: estate, setting: setting}
+// NewTokenSet works out nothing until it is asked. By then, Unread must name nothing for Everybody.
+func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
+	p := &TokenSet{estate: estate, cluster: cluster}
 	p.classes = sync.OnceValue(p.classify)
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
-	p.doors = sync.OnceValue(func() []door { return localDoors(estate) })
-	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, setting.Entrances) })
-	p.loans = sync.OnceValue(func() Loans { return NewLoans(estate, setting, nil) })
+	p.methods = sync.OnceValue(func() []methodBindings { return localBindings(estate) })
+	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
+	p.loans = sync.OnceValue(func() Loans { return NewLoans(estate, cluster, nil) })
 	p.lendToClasses = sync.OnceFunc(func() {
 		for _, c := range p.classes() {
 			c.borrow(p.loans())
 		}
 	})
-	p.inEachDatacenter = sync.OnceValue(func() (populations []*Population) {
-		there := setting
+	p.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
+		there := cluster
 		for _, datacenter := range append(estate.Datacenters(), OtherDatacenters) {
 			there.Datacenter = datacenter
-			populations = append(populations, NewPopulation(estate, there))
+			tokenSets = append(tokenSets, NewTokenSet(estate, there))
 		}
-		return populations
+		return tokenSets
 	})
 	return p
 }
@@ -68,17 +68,17 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 }
 
 // accessFor returns a token's access, with what it can borrow if that bears on a question.
-func (p *Population) accessFor(q Question, token *acl.Token) *Access {
-	a := Of(p.estate, p.setting, token)
+func (p *TokenSet) accessFor(q Question, token *acl.Token) *Access {
+	a := Of(p.estate, p.cluster, token)
 	if governing(q.Resource) == rules.Service {
 		a.borrow(p.loans())
 	}
 	return a
 }
 
-func (p *Population) classify() []*class {
+func (p *TokenSet) classify() []*class {
 	var classes []*class
-	evaluator := NewEvaluator(p.estate, p.setting)
+	evaluator := NewEvaluator(p.estate, p.cluster)
 	for _, tokens := range Classes(acl.Here[*acl.Token](p.estate), LinksOf) {
 		classes = append(classes, newClass(evaluator.Of(tokens[0]), tokens))
 	}
@@ -117,7 +117,7 @@ type Holder struct {
 }
 
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
-func (p *Population) WhoCan(q Question) []Holder {
+func (p *TokenSet) WhoCan(q Question) []Holder {
 	if governing(q.Resource) == rules.Service {
 		p.lendToClasses()
 	}

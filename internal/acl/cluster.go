@@ -6,9 +6,9 @@ import (
 	"keyward/internal/diag"
 )
 
-// Setting is what decides access besides the estate. The zero Setting is a cluster
+// ClusterConfig is what decides access besides the estate. The zero Setting is a cluster
 // of an unknown release that denies by default and has no key list policy.
-type Setting struct {
+type ClusterConfig struct {
 	// Datacenter is the one that questions are about. It is empty if that is not known.
 	Datacenter string
 	// Datacenters are all that are known to exist.
@@ -23,7 +23,7 @@ type Setting struct {
 	Namespace    NamespaceDefaults
 	// Templates holds the rules that the server gives for a Template.Call.
 	Templates map[string]*Rules
-	Entrances Entrances
+	Tokenless TokenlessAccess
 	// Primary is the primary datacenter. It is empty if that is not known.
 	Primary string
 	Blocks  Blocks
@@ -48,9 +48,9 @@ const (
 	BlocksUnknown
 )
 
-// Entrances are the ways into a datacenter that its own ACL objects do not show.
+// TokenlessAccess are the ways into a datacenter that its own ACL objects do not show.
 // The zero value says that there are none, so a request without a token acts as anonymous.
-type Entrances struct {
+type TokenlessAccess struct {
 	// DefaultToken is the accessor of the token that the agent gives to requests without one, if it has such a token.
 	DefaultToken string
 	// DefaultIsInvalid is true if that token does not exist, so that the agent refuses those requests.
@@ -81,25 +81,25 @@ type NamespaceDefaults struct {
 	Unknown bool
 }
 
-// Stated is what a task says about the cluster, which is believed instead of the servers.
+// Overrides is what a task says about the cluster, which is believed instead of the servers.
 // A nil field was not mentioned.
-type Stated struct {
+type Overrides struct {
 	DefaultAllow, KeyListPolicy *bool
 	Release                     *release.Range
 }
 
 // Apply returns the setting with what has been stated.
-func (s Stated) Apply(setting Setting) Setting {
+func (s Overrides) Apply(cluster ClusterConfig) ClusterConfig {
 	if s.DefaultAllow != nil {
-		setting.DefaultAllow = release.Known(*s.DefaultAllow)
+		cluster.DefaultAllow = release.Known(*s.DefaultAllow)
 	}
 	if s.KeyListPolicy != nil {
-		setting.KeyListPolicy = release.Known(*s.KeyListPolicy)
+		cluster.KeyListPolicy = release.Known(*s.KeyListPolicy)
 	}
 	if s.Release != nil {
-		setting.Release = *s.Release
+		cluster.Release = *s.Release
 	}
-	return setting
+	return cluster
 }
 
 // Inspection is what an audit learns about a cluster besides its Setting.

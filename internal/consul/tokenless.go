@@ -9,41 +9,41 @@ import (
 	"keyward/internal/acl/release"
 )
 
-// Entrances learns the ways in that the datacenter's ACL objects do not show.
-func (c *Client) Entrances(ctx context.Context) (acl.Entrances, error) {
-	entrances, err := c.tokenless(ctx)
+// TokenlessAccess learns the ways in that the datacenter's ACL objects do not show.
+func (c *Client) TokenlessAccess(ctx context.Context) (acl.TokenlessAccess, error) {
+	tokenless, err := c.tokenless(ctx)
 	if err != nil || c.primary == "" {
-		return entrances, err
+		return tokenless, err
 	}
-	entrances.GlobalLogins, err = c.globalLogins(ctx)
-	return entrances, err
+	tokenless.GlobalLogins, err = c.globalLogins(ctx)
+	return tokenless, err
 }
 
 // tokenless asks, without a token, who we are. An agent that has a default token answers with that, secret and all.
-func (c *Client) tokenless(ctx context.Context) (acl.Entrances, error) {
+func (c *Client) tokenless(ctx context.Context) (acl.TokenlessAccess, error) {
 	none := new("")
 	self, err := c.do(ctx, request{path: "/v1/acl/token/self", secret: none, unscoped: true, verify: hasAccessor})
 	if err == nil && self.Get("AccessorID").Str == acl.AnonymousID {
-		return acl.Entrances{}, nil
+		return acl.TokenlessAccess{}, nil
 	}
 	if err == nil {
 		c.secrets.Hide(self.Get("SecretID").Str)
-		return acl.Entrances{DefaultToken: self.Get("AccessorID").Str}, nil
+		return acl.TokenlessAccess{DefaultToken: self.Get("AccessorID").Str}, nil
 	}
 	if !isRefusal(err) {
-		return acl.Entrances{}, err
+		return acl.TokenlessAccess{}, err
 	}
 	// That refusal is the same with no default token as with one that does not exist. Other calls tell the two apart.
 	_, err = c.do(ctx, request{call: c.listProbedKeys, secret: none, unscoped: true})
 	switch {
 	case err != nil && !isRefusal(err):
-		return acl.Entrances{}, err
+		return acl.TokenlessAccess{}, err
 	case says(err, "ACL not found"):
-		return acl.Entrances{DefaultIsInvalid: true}, nil
+		return acl.TokenlessAccess{DefaultIsInvalid: true}, nil
 	case err != nil && !says(err, "Permission denied"):
-		return acl.Entrances{WhyUnknown: "the agent did not show how it treats requests without a token"}, nil
+		return acl.TokenlessAccess{WhyUnknown: "the agent did not show how it treats requests without a token"}, nil
 	}
-	return acl.Entrances{}, nil
+	return acl.TokenlessAccess{}, nil
 }
 
 // globalLogins reads each of the primary's auth methods, because old releases do not list the locality of their tokens.

@@ -15,48 +15,48 @@ type Objects interface {
 	WasRemoved(kind acl.Kind, id string) bool
 }
 
-// holdings are the sources of a token's rules in every datacenter, before they are merged.
-type holdings struct {
+// ruleSources are the sources of a token's rules in every datacenter, before they are merged.
+type ruleSources struct {
 	// token is nil if it does not exist.
 	token   *acl.Token
 	sources []*Source
-	// doubts are about what could not be followed, by the resource that they concern.
-	doubts map[rules.Resource][]doubt
+	// unknowns are about what could not be followed, by the resource that they concern.
+	unknowns map[rules.Resource][]unknown
 	// contested has the service identities that count in some datacenters only on some releases.
 	contested []acl.ServiceIdentity
 	// onOlderReleases is set if the release is unknown, and there are such identities.
-	onOlderReleases *holdings
+	onOlderReleases *ruleSources
 }
 
-func holdingsOf(objects Objects, setting acl.Setting, token *acl.Token) *holdings {
-	scopedWins := setting.Release.Has(release.ScopedIdentityWins)
-	h := walk(objects, setting, token, scopedWins != release.No)
+func sourcesOfToken(objects Objects, cluster acl.ClusterConfig, token *acl.Token) *ruleSources {
+	scopedWins := cluster.Release.Has(release.ScopedIdentityWins)
+	h := walk(objects, cluster, token, scopedWins != release.No)
 	if scopedWins == release.Unknown && len(h.contested) > 0 {
-		h.onOlderReleases = walk(objects, setting, token, false)
+		h.onOlderReleases = walk(objects, cluster, token, false)
 	}
 	return h
 }
 
 // areLocal reports whether each source bears only on the resources that its rules name.
 // Otherwise something cannot be read, or depends on the release, and no part of the holdings can be judged alone.
-func (h *holdings) areLocal() bool {
-	return len(h.doubts) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).isUnreadable)
+func (h *ruleSources) areLocal() bool {
+	return len(h.unknowns) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).isUnreadable)
 }
 
 // walker goes from a token to all its sources.
 type walker struct {
-	*holdings
+	*ruleSources
 	objects Objects
-	setting acl.Setting
+	cluster acl.ClusterConfig
 	// The server merges the service identities and templates of a token and its roles, in this order.
 	services  []held[acl.ServiceIdentity]
 	templates []held[acl.Template]
 }
 
-func walk(objects Objects, setting acl.Setting, token *acl.Token, scopedWins bool) *holdings {
-	w := &walker{holdings: &holdings{token: token}, objects: objects, setting: setting}
+func walk(objects Objects, cluster acl.ClusterConfig, token *acl.Token, scopedWins bool) *ruleSources {
+	w := &walker{ruleSources: &ruleSources{token: token}, objects: objects, cluster: cluster}
 	if token == nil {
-		return w.holdings
+		return w.ruleSources
 	}
 	if token.HasLegacyAccess() {
 		w.add(&Source{Kind: LegacySource, Rules: token.Legacy}, nil)
@@ -65,7 +65,7 @@ func walk(objects Objects, setting acl.Setting, token *acl.Token, scopedWins boo
 	w.namespaceDefaults()
 	w.mergeServices(scopedWins)
 	w.mergeTemplates()
-	return w.holdings
+	return w.ruleSources
 }
 
 // held is something that a token has, with the role that it has it through.
@@ -104,9 +104,9 @@ func (w *walker) grants(via Route, grants acl.Grants) {
 // of another namespace's policy apply here is not public, so what they mention is unknown.
 func (w *walker) namespaceDefaults() {
 	via := Route{IsDefault: true}
-	defaults := w.setting.Namespace
+	defaults := w.cluster.Namespace
 	if defaults.Unknown {
-		w.doubt(via, "", diag.Plain("the namespace's default policies and roles could not be read"), "")
+		w.addUnknown(via, "", diag.Plain("the namespace's default policies and roles could not be read"), "")
 	}
 	inside := acl.Grants{Roles: defaults.Roles}
 	for _, link := range defaults.Policies {
@@ -116,7 +116,7 @@ func (w *walker) namespaceDefaults() {
 			continue
 		}
 		for _, rule := range outside.Set().Rules {
-			w.doubt(via, rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
+			w.addUnknown(via, rule.Resource, diag.Textf("%spolicy %q lives in another namespace", via, link), rule.String())
 		}
 	}
 	w.grants(via, inside)
@@ -154,14 +154,14 @@ func (w *walker) mergeTemplates() {
 			continue
 		}
 		seen[template.Identity()] = true
-		w.add(templateSource(h.via, w.setting, template), template.Datacenters)
+		w.add(templateSource(h.via, w.cluster, template), template.Datacenters)
 	}
 }
 
 func (w *walker) follow(via Route, kind acl.Kind, link acl.Link) acl.Object {
 	found := w.objects.Get(kind, link.ID)
 	if found == nil && !w.objects.WasRemoved(kind, link.ID) {
-		w.doubt(via, "", diag.Textf("%s%s %q was not found", via, kind, link), "")
+		w.addUnknown(via, "", diag.Textf("%s%s %q was not found", via, kind, link), "")
 	}
 	return found
 }
@@ -172,9 +172,9 @@ func (w *walker) add(source *Source, datacenters []string) {
 	w.sources = append(w.sources, source)
 }
 
-func (w *walker) doubt(via Route, resource rules.Resource, reason diag.Text, evidence string) {
-	if w.doubts == nil {
-		w.doubts = map[rules.Resource][]doubt{}
+func (w *walker) addUnknown(via Route, resource rules.Resource, reason diag.Text, evidence string) {
+	if w.unknowns == nil {
+		w.unknowns = map[rules.Resource][]unknown{}
 	}
-	w.doubts[resource] = append(w.doubts[resource], doubt{reason, evidence, via.IsDefault})
+	w.unknowns[resource] = append(w.unknowns[resource], unknown{reason, evidence, via.IsDefault})
 }

@@ -16,34 +16,34 @@ import (
 // The servers of a datacenter decide access by their own configuration. The agent that we
 // ask reports only its own, which may differ if it is a client or is in another datacenter.
 
-// Setting learns what decides access besides the estate, except for the rules of templates.
+// ClusterConfig learns what decides access besides the estate, except for the rules of templates.
 // What the servers do not report is Unknown, and comes with observations to infer it from.
-func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, error) {
+func (c *Client) ClusterConfig(ctx context.Context, estate *acl.Estate) (acl.ClusterConfig, error) {
 	agent, err := c.describeAgent(ctx)
 	if err != nil {
-		return acl.Setting{}, err
+		return acl.ClusterConfig{}, err
 	}
-	setting := acl.Setting{
+	cluster := acl.ClusterConfig{
 		Datacenter: cmp.Or(c.datacenter, agent.datacenter), Datacenters: agent.datacenters,
 		DefaultAllow: release.Unknown, KeyListPolicy: release.Unknown,
 		HasNoLogins: c.whyNothingLocal != "", Primary: c.primary,
 	}
 	if !c.secondary {
-		setting.Primary = setting.Datacenter
+		cluster.Primary = cluster.Datacenter
 	}
-	setting.Release, err = c.Release(ctx)
+	cluster.Release, err = c.Release(ctx)
 	if err != nil {
-		return setting, err
+		return cluster, err
 	}
 	sample := sampleToken(estate)
-	c.place(&setting, sample)
+	c.place(&cluster, sample)
 	expanded, err := c.expand(ctx, sample)
 	if err != nil {
-		return setting, err
+		return cluster, err
 	}
-	setting.Namespace, err = c.namespaceDefaults(ctx, estate, sample, expanded)
+	cluster.Namespace, err = c.namespaceDefaults(ctx, estate, sample, expanded)
 	if err != nil {
-		return setting, err
+		return cluster, err
 	}
 
 	policy := ""
@@ -51,7 +51,7 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 		debug := agent.Get("DebugConfig")
 		policy = cmp.Or(debug.Get("ACLResolverSettings.ACLDefaultPolicy").Str, debug.Get("ACLDefaultPolicy").Str)
 		if flag := debug.Get("ACLEnableKeyListPolicy"); flag.IsBool() {
-			setting.KeyListPolicy = release.Known(flag.Bool())
+			cluster.KeyListPolicy = release.Known(flag.Bool())
 		}
 	}
 	// A secondary that holds no tokens passes the read on to the primary.
@@ -59,20 +59,20 @@ func (c *Client) Setting(ctx context.Context, estate *acl.Estate) (acl.Setting, 
 		policy = cmp.Or(expanded.Get("AgentACLDefaultPolicy").Str, policy)
 	}
 	if policy != "" {
-		setting.DefaultAllow = release.Known(policy == "allow")
+		cluster.DefaultAllow = release.Known(policy == "allow")
 	}
-	setting = c.stated.Apply(setting)
-	setting.Observations, err = c.observe(ctx, agent, setting)
-	return setting, err
+	cluster = c.overrides.Apply(cluster)
+	cluster.Observations, err = c.observe(ctx, agent, cluster)
+	return cluster, err
 }
 
 // place notes the task's namespace and partition. Only Enterprise shows those in a token.
-func (c *Client) place(setting *acl.Setting, sample *acl.Token) {
-	setting.Blocks = acl.BlocksUnknown
+func (c *Client) place(cluster *acl.ClusterConfig, sample *acl.Token) {
+	cluster.Blocks = acl.BlocksUnknown
 	if sample != nil && gjson.Get(sample.Raw, "Namespace").Str != "" {
-		setting.Blocks = acl.BlocksJudged
-		setting.InNamespace = cmp.Or(c.namespace, gjson.Get(sample.Raw, "Namespace").Str)
-		setting.InPartition = cmp.Or(c.partition, gjson.Get(sample.Raw, "Partition").Str)
+		cluster.Blocks = acl.BlocksJudged
+		cluster.InNamespace = cmp.Or(c.namespace, gjson.Get(sample.Raw, "Namespace").Str)
+		cluster.InPartition = cmp.Or(c.partition, gjson.Get(sample.Raw, "Partition").Str)
 	}
 }
 
@@ -141,7 +141,7 @@ func expandedDefaults(estate *acl.Estate, expanded gjson.Result) acl.NamespaceDe
 }
 
 // observe makes a harmless call for each part of the setting that is still unknown.
-func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Setting) ([]acl.Observation, error) {
+func (c *Client) observe(ctx context.Context, agent agentFacts, cluster acl.ClusterConfig) ([]acl.Observation, error) {
 	var observations []acl.Observation
 	note := func(tokenID string, resource rules.Resource, answer fact) {
 		if answer.refusal == 0 || answer.denied {
@@ -151,7 +151,7 @@ func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Sett
 	}
 	anonymous := new(acl.Anonymous)
 	switch {
-	case setting.DefaultAllow != release.Unknown:
+	case cluster.DefaultAllow != release.Unknown:
 	case agent.denied && agent.nearby && !c.sendsPolicyHeader.Load():
 		// An old agent that has refused us has said all that it will.
 		note(c.callerID, rules.Agent, agent.fact)
@@ -163,7 +163,7 @@ func (c *Client) observe(ctx context.Context, agent agentFacts, setting acl.Sett
 		}
 		note(acl.AnonymousID, rules.Operator, answer)
 	}
-	if setting.KeyListPolicy == release.Unknown {
+	if cluster.KeyListPolicy == release.Unknown {
 		answer, err := c.learnBy(ctx, "key listing", request{call: c.listProbedKeys, secret: anonymous, unscoped: true})
 		if err != nil {
 			return nil, err

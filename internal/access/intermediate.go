@@ -1,0 +1,104 @@
+package access
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// IntermediateStates compares moments in the middle of an apply with its ends. Cases that are alike are worked out only once.
+type IntermediateStates struct {
+	narrower *narrower
+	known    map[string]IntermediateState
+}
+
+// NewIntermediateStates returns one for the moments of a setting.
+func NewIntermediateStates(cluster acl.ClusterConfig) *IntermediateStates {
+	return &IntermediateStates{newNarrower(cluster), map[string]IntermediateState{}}
+}
+
+// Transition is one token's way from the start of an apply to its end.
+type Transition struct{ Before, After *TokenState }
+
+// IntermediateState is how a moment in the middle of an apply compares with both its ends.
+type IntermediateState struct {
+	// Gains has the access that the token has, or may have, only in the middle.
+	Gains []Delta
+	// Loses is true if the token lacks an access that it has at both ends.
+	Loses bool
+}
+
+// Compare compares a moment with both ends, by the rules that can be read.
+// It also counts the rules that it had to merge.
+func (j *IntermediateStates) Compare(t Transition, middle *TokenState) (found IntermediateState, work int) {
+	states, key := j.narrower.narrow(t.Before, middle, t.After)
+	found, isKnown := j.known[key]
+	if !isKnown || key == "" {
+		found = Transition{states[0], states[2]}.compare(states[1])
+		j.known[key] = found
+		for _, state := range states {
+			work += len(state.Access().entries)
+		}
+	}
+	return found, work
+}
+
+func (t Transition) compare(middle *TokenState) IntermediateState {
+	var found IntermediateState
+	compareIn := func(datacenter string) []Delta {
+		existing, now, desired := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		move := func(q Question) (Direction, diag.Text) {
+			before, during, after := existing.decide(q), now.decide(q), desired.decide(q)
+			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
+				found.Loses = true
+			}
+			return briefGain(before, during, after)
+		}
+		return deltasOf(move, existing, now, desired)
+	}
+	found.Gains = acrossDatacenters(compareIn, t.Before, middle, t.After)
+	return found
+}
+
+// briefGain is Gains if only the middle decision allows, and Unsure if that may be so.
+func briefGain(before, during, after Decision) (direction Direction, reason diag.Text) {
+	if grantsNoMore(during, before) || grantsNoMore(during, after) {
+		return "", reason
+	}
+	if unknowns := slices.Concat(during.unknowns, before.unknowns, after.unknowns); len(unknowns) > 0 {
+		return Unsure, unknowns[0].reason
+	}
+	return Gains, reason
+}
+
+// grantsNoMore reports whether d allows only if other does, however their doubts turn out.
+func grantsNoMore(d, other Decision) bool {
+	if d.Verdict() == Denied || other.Verdict() == Allowed {
+		return true
+	}
+	return sameUnknowns(d.unknowns, other.unknowns) && (other.Granted || !d.Granted)
+}
+
+// Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
+// from both ends. Those rules may merge with any other, so Compare does not have the last word there.
+func (t Transition) Unreadable(middle *TokenState) []Delta {
+	if t.Before.areLocal() && middle.areLocal() && t.After.areLocal() {
+		return nil
+	}
+	compareIn := func(datacenter string) []Delta {
+		existing, now, desired := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		unknowns := slices.Concat(now.unknowns[""], existing.unknowns[""], desired.unknowns[""])
+		if len(unknowns) == 0 || now.Token == nil || len(compare(existing, now, nil)) == 0 || len(compare(now, desired, nil)) == 0 {
+			return nil
+		}
+		return []Delta{{Direction: Unsure, Reason: unknowns[0].reason}}
+	}
+	return acrossDatacenters(compareIn, t.Before, middle, t.After)
+}
+
+// Breaks reports whether a "cannot" or an "only" that the token meets at both ends may not hold in the middle.
+func (t Transition) Breaks(middle *TokenState, e Expectation) bool {
+	mayBeOpen := func(m *TokenState) bool { return e.mayBeOpen(m.Access(), m.cluster) }
+	return mayBeOpen(middle) && !mayBeOpen(t.Before) && !mayBeOpen(t.After)
+}
