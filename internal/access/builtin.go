@@ -11,7 +11,7 @@ import (
 // server's own preview comes before our table.
 var fixedTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
 
-const sidecarSuffix = "-sidecar-proxy"
+const SidecarSuffix = "-sidecar-proxy"
 
 func all(resource rules.Resource, level rules.Level) rules.Rule {
 	return rules.Rule{Target: rules.Target{Resource: resource, Prefix: resource.IsNamed()}, Policy: level}
@@ -27,7 +27,7 @@ func builtIn(template, name string) *acl.Rules {
 	var list []rules.Rule
 	switch template {
 	case "builtin/service":
-		list = []rules.Rule{writeOn(rules.Service, name), writeOn(rules.Service, name+sidecarSuffix), nodes, services}
+		list = []rules.Rule{writeOn(rules.Service, name), writeOn(rules.Service, name+SidecarSuffix), nodes, services}
 	case "builtin/node":
 		list = []rules.Rule{writeOn(rules.Node, name), services}
 	case "builtin/dns":

@@ -19,8 +19,8 @@ func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 	return cases[0], false
 }
 
-// example returns a name under a prefix that no narrower rule of some accesses covers.
-func example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
+// Example returns a name under a prefix that no narrower rule of some accesses covers.
+func Example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 	var readings []*Access
 	for _, a := range of {
 		readings = append(readings, a.readings()...)
@@ -39,7 +39,7 @@ func example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 // Cases answers a question for every name in its region. It returns one decision,
 // with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
-	return a.casesIn(q, func() []NameMatch { return boundaries(governing(q.Resource), q.Name, a) })
+	return a.casesIn(q, func() []NameMatch { return boundariesWithin(Governing(q.Resource), q.Name, a) })
 }
 
 // OpenCases has the first of the Cases, and all that may be allowed.
@@ -59,9 +59,9 @@ func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) (cases []
 		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
 	}
 	for _, match := range matchesWithin() {
-		d := a.withAllUnknowns(a.decide(Question{q.Resource, match, q.Level}))
+		d := a.withAllUnknowns(a.DecideByKnownRules(Question{q.Resource, match, q.Level}))
 		if match.Prefix {
-			d.Name = example(governing(q.Resource), match, a)
+			d.Name = Example(Governing(q.Resource), match, a)
 		}
 		cases = append(cases, d)
 	}
@@ -79,7 +79,7 @@ func (a *Access) HasEverywhere(q Question) bool {
 		return a.Decide(q.Resource, q.Name, q.Level).Verdict() == Allowed
 	}
 	allows := func(match NameMatch) bool {
-		return a.withAllUnknowns(a.decide(Question{q.Resource, match, q.Level})).Verdict() == Allowed
+		return a.withAllUnknowns(a.DecideByKnownRules(Question{q.Resource, match, q.Level})).Verdict() == Allowed
 	}
 	for _, reading := range a.readings() {
 		for e := range reading.entriesWithin(q) {
@@ -93,15 +93,15 @@ func (a *Access) HasEverywhere(q Question) bool {
 
 // entriesWithin yields the entries for names under a question's prefix.
 func (a *Access) entriesWithin(q Question) iter.Seq[*entry] {
-	return a.entriesWhere(q.contains, a.shared.byResource[governing(q.Resource)])
+	return a.entriesWhere(q.contains, a.shared.byResource[Governing(q.Resource)])
 }
 
 func (q Question) contains(e *entry) bool {
-	return e.rule.Resource == governing(q.Resource) && strings.HasPrefix(e.rule.Name, q.Name)
+	return e.rule.Resource == Governing(q.Resource) && strings.HasPrefix(e.rule.Name, q.Name)
 }
 
-// boundaries lists a prefix and the rules' regions within it, each after those that contain it.
-func boundaries(resource rules.Resource, prefix string, of ...*Access) []NameMatch {
+// boundariesWithin lists a prefix and the rules' regions within it, each after those that contain it.
+func boundariesWithin(resource rules.Resource, prefix string, of ...*Access) []NameMatch {
 	q := Question{Resource: resource, NameMatch: NameMatch{prefix, true}}
 	list := []NameMatch{q.NameMatch}
 	for _, a := range of {

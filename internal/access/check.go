@@ -160,7 +160,7 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 	}
 	a := Of(c.estate, c.cluster, token)
 	if e.DependsOnLenders() {
-		a.borrow(c.loans())
+		a.Borrow(c.loans())
 	}
 	if e.Call != nil {
 		c.checkCall(e, expected, title, a)

@@ -10,13 +10,13 @@ func LinksOf(token *acl.Token) Links {
 	if token == nil {
 		return ""
 	}
-	var k key
-	k.place(token)
-	k.links(token.Policies)
-	k.links(token.Roles)
-	k.identities(token.Grants)
+	var k Key
+	k.Place(token)
+	k.Links(token.Policies)
+	k.Links(token.Roles)
+	k.Identities(token.Grants)
 	if token.HasLegacyAccess() {
-		k.text(token.Legacy.Text)
+		k.Text(token.Legacy.Text)
 	}
 	return Links(k)
 }

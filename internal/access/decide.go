@@ -77,8 +77,8 @@ func (d Decision) Rule() (rules.Rule, *Source) {
 	return rules.Rule{Target: d.by.rule.Target, Policy: d.by.rule.Policy}, d.by.from
 }
 
-// governing is the resource whose rules decide about another.
-func governing(resource rules.Resource) rules.Resource {
+// Governing is the resource whose rules decide about another.
+func Governing(resource rules.Resource) rules.Resource {
 	if resource == Intention {
 		return rules.Service
 	}
@@ -119,8 +119,8 @@ var (
 		diag.Set(diag.Option("enable_key_list_policy")))}
 )
 
-// decide is Decide without the doubts that concern every resource.
-func (a *Access) decide(q Question) Decision {
+// DecideByKnownRules is Decide without the doubts that concern every resource.
+func (a *Access) DecideByKnownRules(q Question) Decision {
 	d := a.decideOnOneRelease(q)
 	if a.onOlderReleases == nil {
 		return d
@@ -136,8 +136,8 @@ func (a *Access) decide(q Question) Decision {
 
 func (a *Access) decideOnOneRelease(q Question) Decision {
 	// The doubts are shared between decisions, so append must copy them.
-	d := Decision{Name: q.Name, resource: q.Resource, unknowns: slices.Clip(a.unknowns[governing(q.Resource)])}
-	d.by = a.find(governing(q.Resource), q.NameMatch)
+	d := Decision{Name: q.Name, resource: q.Resource, unknowns: slices.Clip(a.unknowns[Governing(q.Resource)])}
+	d.by = a.find(Governing(q.Resource), q.NameMatch)
 	if fallback, exists := q.Resource.Fallback(); exists && d.by == nil {
 		d.by = a.find(fallback, NameMatch{})
 		d.unknowns = append(d.unknowns, a.unknowns[fallback]...)
@@ -175,7 +175,7 @@ func (a *Access) withAllUnknowns(d Decision) Decision {
 // Decide answers a question about one name.
 func (a *Access) Decide(resource rules.Resource, name string, level rules.Level) Decision {
 	if resource != Intention || name != "*" {
-		return a.withAllUnknowns(a.decide(Question{resource, NameMatch{Name: name}, level}))
+		return a.withAllUnknowns(a.DecideByKnownRules(Question{resource, NameMatch{Name: name}, level}))
 	}
 	// The wildcard intention can be read if any can, and written only if all can.
 	cases := a.Cases(Question{resource, NameMatch{Prefix: true}, level})

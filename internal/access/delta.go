@@ -38,7 +38,7 @@ type Delta struct {
 
 // Covers reports whether the shift applies to a name.
 func (s Delta) Covers(name string) bool {
-	return s.has(name) && !slices.ContainsFunc(s.Except, func(r NameMatch) bool { return r.has(name) })
+	return s.Has(name) && !slices.ContainsFunc(s.Except, func(r NameMatch) bool { return r.Has(name) })
 }
 
 // Change is a Shift together with all the tokens that it applies to. Changes may share that list.
@@ -58,14 +58,14 @@ type groupKey struct {
 
 // Key is equal for shifts that move the same access in the same direction, whatever their reasons are.
 func (s Delta) Key() string {
-	var k key
-	k.text(string(s.Direction))
-	k.text(string(s.Resource))
-	k.number(len(s.Levels))
+	var k Key
+	k.Text(string(s.Direction))
+	k.Text(string(s.Resource))
+	k.Number(len(s.Levels))
 	for _, level := range s.Levels {
-		k.text(string(level))
+		k.Text(string(level))
 	}
-	k.texts(s.Datacenters)
+	k.Texts(s.Datacenters)
 	k.match(s.NameMatch)
 	for _, match := range s.Except {
 		k.match(match)
@@ -99,11 +99,11 @@ func (s Delta) object(audience diag.Audience) string {
 	}
 	highest, others := levels[len(levels)-1], levels[:len(levels)-1]
 
-	text := fmt.Sprintf("%s on %s", highest, s.describe(s.Resource))
+	text := fmt.Sprintf("%s on %s", highest, s.Describe(s.Resource))
 	if len(s.Except) > 0 {
 		var exceptions []string
 		for _, match := range s.Except {
-			exceptions = append(exceptions, match.describe(s.Resource))
+			exceptions = append(exceptions, match.Describe(s.Resource))
 		}
 		text += " except " + strings.Join(exceptions, ", ")
 	}

@@ -90,9 +90,9 @@ func (t transition) deltas(reported ...transition) []Delta {
 	compareIn := func(datacenter string) []Delta {
 		var others [][2]*Access
 		for _, other := range reported {
-			others = append(others, [2]*Access{other.existing.in(datacenter), other.desired.in(datacenter)})
+			others = append(others, [2]*Access{other.existing.In(datacenter), other.desired.In(datacenter)})
 		}
-		return compare(t.existing.in(datacenter), t.desired.in(datacenter), others)
+		return compare(t.existing.In(datacenter), t.desired.In(datacenter), others)
 	}
 	return acrossDatacenters(compareIn, t.existing, t.desired)
 }
@@ -150,9 +150,9 @@ func (g *grouping[T]) values() []T {
 // compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
 func compare(existing, desired *Access, reported [][2]*Access) []Delta {
 	move := func(q Question) (Direction, diag.Text) {
-		direction, reason := movement(existing.decide(q), desired.decide(q))
+		direction, reason := movement(existing.DecideByKnownRules(q), desired.DecideByKnownRules(q))
 		isReported := func(other [2]*Access) bool {
-			same, _ := movement(other[0].decide(q), other[1].decide(q))
+			same, _ := movement(other[0].DecideByKnownRules(q), other[1].DecideByKnownRules(q))
 			return same == direction
 		}
 		if direction == "" || slices.ContainsFunc(reported, isReported) {
@@ -185,7 +185,7 @@ func deltasOf(move mover, accesses ...*Access) []Delta {
 	for _, resource := range Resources {
 		list := []NameMatch{{}}
 		if IsNamed(resource) {
-			list = boundaries(governing(resource), "", accesses...)
+			list = boundariesWithin(Governing(resource), "", accesses...)
 		}
 		deltas = append(deltas, compareResource(move, resource, list)...)
 	}

@@ -27,8 +27,8 @@ type Footprint struct {
 
 // FootprintOfUpdate returns that of a change to a policy.
 func FootprintOfUpdate(cluster acl.ClusterConfig, before, after *acl.Policy) Footprint {
-	existing, desired := sourceOf(before), sourceOf(after)
-	if existing.isUnreadable() || desired.isUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
+	existing, desired := SourceOfPolicy(before), SourceOfPolicy(after)
+	if existing.IsUnreadable() || desired.IsUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
 		return footprintOf(cluster, existing, desired)
 	}
 
@@ -72,7 +72,7 @@ func editOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule, from, to
 
 // FootprintOfPolicy returns that of a write through which a token gets a policy, or loses it.
 func FootprintOfPolicy(cluster acl.ClusterConfig, policy *acl.Policy) Footprint {
-	return footprintOf(cluster, sourceOf(policy))
+	return footprintOf(cluster, SourceOfPolicy(policy))
 }
 
 // FootprintOfIdentities is FootprintOfPolicy for the identities and templates among some grants.
@@ -94,7 +94,7 @@ func FootprintOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) Footpri
 	return footprintOf(cluster, sources...)
 }
 
-func sourceOf(policy *acl.Policy) *Source {
+func SourceOfPolicy(policy *acl.Policy) *Source {
 	if policy.ID == acl.ManagementID {
 		return &Source{Rules: managementRules()}
 	}
@@ -103,7 +103,7 @@ func sourceOf(policy *acl.Policy) *Source {
 
 func footprintOf(cluster acl.ClusterConfig, sources ...*Source) (f Footprint) {
 	for _, source := range sources {
-		if source.isUnreadable() {
+		if source.IsUnreadable() {
 			return Footprint{IsTotal: true}
 		}
 		for _, rule := range source.Rules.Set().Rules {
@@ -131,7 +131,7 @@ func (e Expectation) Footprint() (f Footprint) {
 		if q.Resource == Intention && q.Name == "*" {
 			q.NameMatch = NameMatch{Prefix: true}
 		}
-		f.Edits = append(f.Edits, Edit{Target: rules.Target{Resource: governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
+		f.Edits = append(f.Edits, Edit{Target: rules.Target{Resource: Governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
 	}
 	return f
 }

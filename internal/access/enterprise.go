@@ -57,9 +57,9 @@ func ForOtherPlaces(cluster acl.ClusterConfig, policy *acl.Policy) (others []rul
 	return others
 }
 
-// hasBlocks takes no time, because the rules of a set that are in blocks come last.
-func (s *Source) hasBlocks() bool {
-	if s.isUnreadable() {
+// HasBlocks takes no time, because the rules of a set that are in blocks come last.
+func (s *Source) HasBlocks() bool {
+	if s.IsUnreadable() {
 		return false
 	}
 	list := s.Rules.Set().Rules

@@ -40,7 +40,7 @@ func NewEvaluator(estate *acl.Estate, cluster acl.ClusterConfig) *Evaluator {
 // Of returns the same access as the function Of. Of two equal rules, it may name the other as the one that decides.
 func (v *Evaluator) Of(token *acl.Token) *Access {
 	whole := sourcesOfToken(v.estate, v.cluster, token)
-	if slices.ContainsFunc(whole.sources, (*Source).hasBlocks) {
+	if slices.ContainsFunc(whole.sources, (*Source).HasBlocks) {
 		return whole.merge(v.cluster, nil)
 	}
 	rest := *whole
@@ -65,9 +65,9 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 	if len(sources) == 0 {
 		return nil
 	}
-	var k key
+	var k Key
 	for _, source := range sources {
-		k.text(source.Policy.ID)
+		k.Text(source.Policy.ID)
 		k.route(source.Route)
 	}
 	known, wasSeen := v.layers[string(k)]

@@ -59,14 +59,14 @@ func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
 
 // Key is equal for expectations that assert the same, wherever they stand.
 func (e Expectation) Key() string {
-	var k key
-	k.texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
+	var k Key
+	k.Texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
 	k.match(e.NameMatch)
-	k.flag(e.Cannot)
-	k.flag(e.Only != nil)
-	k.texts(acl.Sorted(e.Only))
+	k.Flag(e.Cannot)
+	k.Flag(e.Only != nil)
+	k.Texts(acl.Sorted(e.Only))
 	if call := e.Call; call != nil {
-		k.texts([]string{call.Method, call.Path, call.Query.Encode(), call.Node, string(call.Body)})
+		k.Texts([]string{call.Method, call.Path, call.Query.Encode(), call.Node, string(call.Body)})
 	}
 	return string(k)
 }

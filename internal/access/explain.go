@@ -139,7 +139,7 @@ func (e *Explanation) inPrimary(a *Access, cluster acl.ClusterConfig) *Access {
 	default:
 		e.JudgedIn = cluster.Primary
 		cluster.Datacenter = cluster.Primary
-		return a.ruleSources.merge(cluster, a.shared).borrow(a.loans)
+		return a.ruleSources.merge(cluster, a.shared).Borrow(a.loans)
 	}
 	return a
 }
@@ -157,7 +157,7 @@ func (a *Access) checkNeed(need calls.Need) NeedCheck {
 	case need.Any:
 		check.Decision, _ = FirstOf(check.cases, Allowed, Unknown)
 	case need.Wide && check.Decision.Verdict() == Denied:
-		check.wider = a.decide(AnyName(q.Resource, q.Level))
+		check.wider = a.DecideByKnownRules(AnyName(q.Resource, q.Level))
 	}
 	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == Denied {
 		check.Decision.unknowns = []unknown{{reason: need.Perhaps}}

@@ -40,7 +40,7 @@ func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
 	if q.Resource == Intention && q.Name == "*" {
 		match = NameMatch{Prefix: true}
 	}
-	rule := rules.Rule{Target: rules.Target{Resource: governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
+	rule := rules.Rule{Target: rules.Target{Resource: Governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
 	var current rules.Rule
 	if d.by != nil {
 		current = d.by.rule

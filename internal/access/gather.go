@@ -55,7 +55,7 @@ func (h *ruleSources) merge(cluster acl.ClusterConfig, shared *layer) *Access {
 			}
 		}
 	}
-	if slices.ContainsFunc(h.sources, (*Source).hasBlocks) {
+	if slices.ContainsFunc(h.sources, (*Source).HasBlocks) {
 		a.markMixedBlocks()
 	}
 
@@ -89,7 +89,7 @@ func (a *Access) add(cluster acl.ClusterConfig, source *Source) {
 	case source.Rules == nil:
 		addUnknownFor("", diag.Textf("the rules of %s are not known", source), "")
 		return
-	case source.isUnreadable():
+	case source.IsUnreadable():
 		addUnknownFor("", diag.Textf("the rules of %s cannot be parsed", source), source.Rules.Text)
 		return
 	}

@@ -56,7 +56,7 @@ func (i Indirect) For(audience diag.Audience) string {
 	case AsAdministrator:
 		who = acl.Title(i.Token)
 	case ByLogin:
-		who = describeLogins(i.AuthMethod, i.Conditions)
+		who = Describe(i.AuthMethod, i.Conditions)
 	case WithoutToken:
 	}
 	return "for " + who + ", " + i.Reason.For(audience)
@@ -104,15 +104,15 @@ func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
 	for _, d := range p.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, login := range d.logins(p.cluster.Datacenter, q.identitiesFor) {
-			if conditions, isListed := listed[login.Rule]; isListed && len(conditions) < len(login.Conditions) {
+		for _, class := range d.Classes(p.cluster.Datacenter, q.identitiesFor) {
+			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}
-			way := Indirect{Way: ByLogin, AuthMethod: login.Rule.AuthMethod, Conditions: login.Conditions}
-			way, found := way.through(q, func(q Question) (Decision, bool) { return p.loginMayHave(login, q) })
+			way := Indirect{Way: ByLogin, AuthMethod: class.Rule.AuthMethod, Conditions: class.Conditions}
+			way, found := way.through(q, func(q Question) (Decision, bool) { return p.loginMayHave(class, q) })
 			if found {
 				ways = append(ways, way)
-				listed[login.Rule] = login.Conditions
+				listed[class.Rule] = class.Conditions
 			}
 		}
 	}
@@ -125,11 +125,11 @@ func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
 }
 
 // loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
-func (p *TokenSet) loginMayHave(login Login, q Question) (Decision, bool) {
-	if _, found := p.accessFor(q, login.Own).MayHave(q); !found {
+func (p *TokenSet) loginMayHave(class Class, q Question) (Decision, bool) {
+	if _, found := p.accessFor(q, class.Own).MayHave(q); !found {
 		return Decision{}, false
 	}
-	return p.accessFor(q, login.Token).MayHave(q)
+	return p.accessFor(q, class.Token).MayHave(q)
 }
 
 func (p *TokenSet) withoutToken(q Question) []Indirect {

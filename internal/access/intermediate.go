@@ -47,9 +47,9 @@ func (j *IntermediateStates) Compare(t Transition, middle *TokenState) (found In
 func (t Transition) compare(middle *TokenState) IntermediateState {
 	var found IntermediateState
 	compareIn := func(datacenter string) []Delta {
-		existing, now, desired := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		existing, now, desired := t.Before.In(datacenter), middle.In(datacenter), t.After.In(datacenter)
 		move := func(q Question) (Direction, diag.Text) {
-			before, during, after := existing.decide(q), now.decide(q), desired.decide(q)
+			before, during, after := existing.DecideByKnownRules(q), now.DecideByKnownRules(q), desired.DecideByKnownRules(q)
 			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
 				found.Loses = true
 			}
@@ -87,7 +87,7 @@ func (t Transition) Unreadable(middle *TokenState) []Delta {
 		return nil
 	}
 	compareIn := func(datacenter string) []Delta {
-		existing, now, desired := t.Before.in(datacenter), middle.in(datacenter), t.After.in(datacenter)
+		existing, now, desired := t.Before.In(datacenter), middle.In(datacenter), t.After.In(datacenter)
 		unknowns := slices.Concat(now.unknowns[""], existing.unknowns[""], desired.unknowns[""])
 		if len(unknowns) == 0 || now.Token == nil || len(compare(existing, now, nil)) == 0 || len(compare(now, desired, nil)) == 0 {
 			return nil

@@ -48,7 +48,7 @@ func (m serviceMerge) mayComeFirst() []serviceRule {
 // serviceMerges returns the merges of several rules, for the targets on which the estate's sources disagree.
 func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) []serviceMerge {
 	counts := func(o acl.Object) bool { return mayLend == nil || mayLend(o) }
-	f := mergeFinder{estate, cluster, map[sourceKey]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
+	f := mergeFinder{estate, cluster, map[SourceID]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
 	var tokens []holderOfSources
 	candidates := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool {
 		return !mayHoldSeveral(token) || !counts(token)
@@ -57,11 +57,11 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
 	}
 	var methods [][]holderOfSources
-	for _, d := range localBindings(estate) {
+	for _, d := range LocalBindings(estate) {
 		var logins []holderOfSources
-		for _, login := range d.lendingLogins(cluster.Datacenter) {
-			if counts(login.Rule) {
-				logins = append(logins, holderOfSources{login: &login, sources: f.sourcesOf(login.Token)})
+		for _, class := range d.lendingLogins(cluster.Datacenter) {
+			if counts(class.Rule) {
+				logins = append(logins, holderOfSources{login: &class, sources: f.sourcesOf(class.Token)})
 			}
 		}
 		methods = append(methods, logins)
@@ -80,19 +80,19 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
-func (d methodBindings) lendingLogins(datacenter string) []Login {
+func (d MethodBindings) lendingLogins(datacenter string) []Class {
 	var identities []string
-	for _, login := range d.logins(datacenter, func(string) []string { return nil }) {
-		identities = append(identities, restrictedIdentities(d.estate, login.Own)...)
+	for _, class := range d.Classes(datacenter, func(string) []string { return nil }) {
+		identities = append(identities, RestrictedIdentities(d.Estate, class.Own)...)
 	}
 	identities = acl.Sorted(identities)
-	return d.logins(datacenter, func(string) []string { return identities })
+	return d.Classes(datacenter, func(string) []string { return identities })
 }
 
 // holderOfSources is a token, or else a kind of login.
 type holderOfSources struct {
 	token   *acl.Token
-	login   *Login
+	login   *Class
 	sources []*Source
 }
 
@@ -107,7 +107,7 @@ type mergeFinder struct {
 	estate  *acl.Estate
 	cluster acl.ClusterConfig
 	// rulesOf has the service rules of each source that somebody holds.
-	rulesOf map[sourceKey]map[rules.Target]rules.Rule
+	rulesOf map[SourceID]map[rules.Target]rules.Rule
 	merges  []serviceMerge
 	// seen has a key for each of the merges.
 	seen map[string]bool
@@ -122,12 +122,12 @@ func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
 	}
 	for _, source := range all {
 		// A namespace's defaults are merged apart from the token's own rules.
-		if source.IsDefault || source.isUnreadable() || !source.mayHoldIn(f.cluster.Datacenter) {
+		if source.IsDefault || source.IsUnreadable() || !source.MayHoldIn(f.cluster.Datacenter) {
 			continue
 		}
 		sources = append(sources, source)
-		if f.rulesOf[source.key()] == nil {
-			f.rulesOf[source.key()] = serviceRulesOf(source, f.cluster)
+		if f.rulesOf[source.ID()] == nil {
+			f.rulesOf[source.ID()] = serviceRulesOf(source, f.cluster)
 		}
 	}
 	return sources
@@ -161,7 +161,7 @@ func (f *mergeFinder) dropUncontested() {
 // addMergesOf does not go through the rules of the largest source, because a merge takes a second one.
 func (f *mergeFinder) addMergesOf(h holderOfSources) {
 	bySize := slices.SortedStableFunc(slices.Values(h.sources), func(a, b *Source) int {
-		return len(f.rulesOf[b.key()]) - len(f.rulesOf[a.key()])
+		return len(f.rulesOf[b.ID()]) - len(f.rulesOf[a.ID()])
 	})
 	if len(bySize) < 2 {
 		return
@@ -175,7 +175,7 @@ func (f *mergeFinder) addMergesOf(h holderOfSources) {
 func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Source {
 	byTarget := map[rules.Target][]*Source{}
 	for _, source := range sources {
-		for target := range f.rulesOf[source.key()] {
+		for target := range f.rulesOf[source.ID()] {
 			byTarget[target] = append(byTarget[target], source)
 		}
 	}
@@ -186,18 +186,18 @@ func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Sou
 // A third rule could only bring a level that one of the pairs has too.
 func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 	type holder struct {
-		*Login
+		*Class
 		selector acl.Selector
 		sources  []*Source
 	}
 	byTarget := map[rules.Target]map[rules.Rule][]holder{}
 	for _, h := range logins {
 		f.addMergesOf(h)
-		selector := acl.ParseSelector(h.login.condition.selector)
+		selector := acl.ParseSelector(h.login.Condition.Selector)
 		for target, sources := range f.sourcesByTarget(h.sources) {
 			var levels rules.Rule
 			for _, source := range sources {
-				levels = joined(levels, f.rulesOf[source.key()][target])
+				levels = joined(levels, f.rulesOf[source.ID()][target])
 			}
 			if byTarget[target] == nil {
 				byTarget[target] = map[rules.Rule][]holder{}
@@ -213,8 +213,8 @@ func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 		for _, levels := range slices.SortedFunc(maps.Keys(byTarget[target]), byLevels) {
 			for _, a := range byTarget[target][levels] {
 				for _, b := range others {
-					if !a.condition.excludes(b.condition) && !a.selector.Excludes(b.selector) {
-						both := Login{Rule: a.Rule, Conditions: conditionSet{a.condition, b.condition}.describe()}
+					if !a.Condition.Excludes(b.Condition) && !a.selector.Excludes(b.selector) {
+						both := Class{Rule: a.Rule, Conditions: ConditionSet{a.Condition, b.Condition}.Describe()}
 						f.add(holderOfSources{login: &both}, target, slices.Concat(a.sources, b.sources))
 					}
 				}
@@ -226,11 +226,11 @@ func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 
 // merge leaves out the sources that have no rule for the target, and those that are held a second time.
 func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMerge) {
-	isListed := map[sourceKey]bool{}
+	isListed := map[SourceID]bool{}
 	for _, source := range sources {
-		if rule, hasRule := f.rulesOf[source.key()][target]; hasRule && !isListed[source.key()] {
-			isListed[source.key()] = true
-			m.parts = append(m.parts, serviceRule{source, rule, source.Counts(f.cluster, rule) && !source.hasBlocks()})
+		if rule, hasRule := f.rulesOf[source.ID()][target]; hasRule && !isListed[source.ID()] {
+			isListed[source.ID()] = true
+			m.parts = append(m.parts, serviceRule{source, rule, source.Counts(f.cluster, rule) && !source.HasBlocks()})
 		}
 	}
 	return m
@@ -238,11 +238,11 @@ func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMe
 
 func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*Source) {
 	m := f.merge(target, sources)
-	var k key
+	var k Key
 	k.match(targetOf(target).NameMatch)
 	for _, part := range m.parts {
-		k.texts([]string{string(part.source.Kind), part.source.key().id})
-		k.flag(part.isCertain)
+		k.Texts([]string{string(part.source.Kind), part.source.ID().id})
+		k.Flag(part.isCertain)
 	}
 	if len(m.parts) > 1 && !f.seen[string(k)] {
 		f.seen[string(k)] = true
@@ -263,30 +263,30 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	for _, alike := range Classes(tokens, LinksOf) {
 		groups = append(groups, alike[:1])
 	}
-	for _, d := range localBindings(estate) {
+	for _, d := range LocalBindings(estate) {
 		var logins []*acl.Token
-		for _, login := range d.lendingLogins("") {
-			logins = append(logins, login.Own)
+		for _, class := range d.lendingLogins("") {
+			logins = append(logins, class.Own)
 		}
 		groups = append(groups, logins)
 	}
 
 	isOfService := func(rule rules.Rule) bool { return rule.Resource == rules.Service }
-	isShared := map[sourceKey]bool{}
-	sharedBy := func(group []*acl.Token) (keys []sourceKey) {
+	isShared := map[SourceID]bool{}
+	sharedBy := func(group []*acl.Token) (keys []SourceID) {
 		for _, token := range group {
 			for _, source := range sourcesOfToken(estate, acl.ClusterConfig{}, token).sources {
-				if _, isKnown := isShared[source.key()]; !isKnown {
-					isShared[source.key()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
+				if _, isKnown := isShared[source.ID()]; !isKnown {
+					isShared[source.ID()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
 				}
-				if isShared[source.key()] {
-					keys = append(keys, source.key())
+				if isShared[source.ID()] {
+					keys = append(keys, source.ID())
 				}
 			}
 		}
 		return keys
 	}
-	keysOf, groupsOf := make([][]sourceKey, len(groups)), map[sourceKey][]int{}
+	keysOf, groupsOf := make([][]SourceID, len(groups)), map[SourceID][]int{}
 	for i, group := range groups {
 		keysOf[i] = sharedBy(group)
 		for _, key := range keysOf[i] {

@@ -65,7 +65,7 @@ func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found b
 		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
 	}
 	for _, datacenter := range datacenters {
-		for other := range l.breachesOf(state.in(datacenter).borrow(l.loans)) {
+		for other := range l.breachesOf(state.In(datacenter).Borrow(l.loans)) {
 			if len(named) > 0 {
 				other.Datacenter = datacenter
 			}
@@ -86,7 +86,7 @@ func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 		for _, resource := range Resources {
 			list := []NameMatch{{}}
 			if IsNamed(resource) {
-				list = boundaries(governing(resource), "", a, l.atMost)
+				list = boundariesWithin(Governing(resource), "", a, l.atMost)
 			}
 			for _, level := range slices.Backward(Levels(resource)) {
 				for _, match := range list {
@@ -100,23 +100,23 @@ func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 }
 
 func (l Limit) compare(a *Access, q Question) (Breach, bool) {
-	d := a.withAllUnknowns(a.decide(q))
-	if d.Verdict() == Denied || l.atMost.withAllUnknowns(l.atMost.decide(q)).Verdict() == Allowed {
+	d := a.withAllUnknowns(a.DecideByKnownRules(q))
+	if d.Verdict() == Denied || l.atMost.withAllUnknowns(l.atMost.DecideByKnownRules(q)).Verdict() == Allowed {
 		return Breach{}, false
 	}
 	if q.Prefix {
-		q.NameMatch = NameMatch{Name: example(governing(q.Resource), q.NameMatch, a, l.atMost)}
+		q.NameMatch = NameMatch{Name: Example(Governing(q.Resource), q.NameMatch, a, l.atMost)}
 	}
 	return Breach{Question: q, Decision: d}, true
 }
 
-// Logins returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
-func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
+// LoginsOfRule returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
+func (l Limit) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []Class {
 	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
-	alone := methodBindings{estate: estate, rules: []*acl.BindingRule{rule}}
-	logins := alone.logins(l.cluster.Datacenter, l.identitiesFor)
+	alone := MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
+	logins := alone.Classes(l.cluster.Datacenter, l.identitiesFor)
 	// Those that have a name come first, because they make the better example.
-	slices.SortStableFunc(logins, func(a, b Login) int { return len(b.Conditions) - len(a.Conditions) })
+	slices.SortStableFunc(logins, func(a, b Class) int { return len(b.Conditions) - len(a.Conditions) })
 	return logins
 }
 
@@ -125,7 +125,7 @@ func (l Limit) Logins(estate *acl.Estate, rule *acl.BindingRule) []Login {
 func (l Limit) identitiesFor(pattern string) (names []string) {
 	var open []string
 	for _, resource := range []rules.Resource{rules.Service, rules.Node} {
-		for _, match := range boundaries(resource, "", l.atMost) {
+		for _, match := range boundariesWithin(resource, "", l.atMost) {
 			open = append(open, Question{Resource: resource, NameMatch: match}.identitiesFor(pattern)...)
 		}
 	}

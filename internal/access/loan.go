@@ -41,37 +41,37 @@ func (l Loan) cure() string {
 // Loans are all that the tokens and logins of an estate can cause.
 type Loans struct {
 	list     []Loan
-	bySource map[sourceKey][]Loan
+	bySource map[SourceID][]Loan
 }
 
 // All returns each loan once, with the first of its lenders.
 func (l Loans) All() []Loan { return l.list }
 
-// sourceKey is equal for the sources that share one copy in the cache.
-type sourceKey struct {
+// SourceID is equal for the sources that share one copy in the cache.
+type SourceID struct {
 	kind SourceKind
 	id   string
 }
 
-func (s *Source) key() sourceKey {
+func (s *Source) ID() SourceID {
 	switch {
 	case s.Policy != nil:
-		return sourceKey{s.Kind, s.Policy.ID}
+		return SourceID{s.Kind, s.Policy.ID}
 	case s.Kind == PolicySource:
-		return sourceKey{s.Kind, acl.ManagementID}
+		return SourceID{s.Kind, acl.ManagementID}
 	}
-	return sourceKey{s.Kind, s.Name}
+	return SourceID{s.Kind, s.Name}
 }
 
-// NewLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
+// FindLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
 // been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
-func NewLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) Loans {
+func FindLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) Loans {
 	merges := serviceMerges(estate, cluster, mayLend)
 	type cachedRule struct {
-		source sourceKey
+		source SourceID
 		target rules.Target
 	}
-	loans := Loans{bySource: map[sourceKey][]Loan{}}
+	loans := Loans{bySource: map[SourceID][]Loan{}}
 	lent := map[cachedRule][]rules.Rule{}
 	// A rule that has been raised takes that level into the next merge, so this goes on until nothing new turns up.
 	for isNew := true; isNew; {
@@ -79,10 +79,10 @@ func NewLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Ob
 		for _, merge := range merges {
 			var levels []rules.Rule
 			for _, c := range merge.parts {
-				levels = append(append(levels, c.rule), lent[cachedRule{c.source.key(), c.rule.Target}]...)
+				levels = append(append(levels, c.rule), lent[cachedRule{c.source.ID(), c.rule.Target}]...)
 			}
 			for _, first := range merge.mayComeFirst() {
-				cached := cachedRule{first.source.key(), first.rule.Target}
+				cached := cachedRule{first.source.ID(), first.rule.Target}
 				for _, level := range levels {
 					becomes := joined(joined(first.rule, merge.certain()), level)
 					if becomes == first.rule || slices.Contains(lent[cached], becomes) {
@@ -107,12 +107,12 @@ func joined(rule, other rules.Rule) rules.Rule {
 	return rule
 }
 
-// borrow makes an answer unknown where the token's rules deny, and a loan would allow.
-func (a *Access) borrow(loans Loans) *Access {
+// Borrow makes an answer unknown where the token's rules deny, and a loan would allow.
+func (a *Access) Borrow(loans Loans) *Access {
 	a.loans = loans
 	for _, reading := range a.readings() {
 		for _, source := range reading.sources {
-			for _, loan := range loans.bySource[source.key()] {
+			for _, loan := range loans.bySource[source.ID()] {
 				if reading.entry(targetOf(loan.Rule.Target)) != nil {
 					e := reading.ownEntry(loan.Rule.Target)
 					e.loans = append(e.loans, loan)
@@ -135,20 +135,20 @@ func (e *entry) loanFor(resource rules.Resource, wanted rules.Level) (Loan, bool
 
 // DependsOnLenders reports whether a loan could make an expectation false.
 func (e Expectation) DependsOnLenders() bool {
-	return (e.Cannot || e.Only != nil) && (e.Call != nil || governing(e.Resource) == rules.Service)
+	return (e.Cannot || e.Only != nil) && (e.Call != nil || Governing(e.Resource) == rules.Service)
 }
 
 // NewlyLent returns what the tokens and logins of one estate can borrow in another, and could not have before.
 func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens []Change, ofLogins []LoginChange) {
-	desired := NewLoans(after, cluster, nil)
+	desired := FindLoans(after, cluster, nil)
 	if len(desired.list) == 0 {
 		return nil, nil
 	}
-	existing := NewLoans(before, cluster, nil)
+	existing := FindLoans(before, cluster, nil)
 	earlier, later := NewEvaluator(before, cluster), NewEvaluator(after, cluster)
 	newlyLent := func(from, to *acl.Token) (deltas []Delta) {
-		for _, e := range later.Of(to).borrow(desired).borrowing() {
-			deltas = append(deltas, e.lentBeyond(earlier.Of(from).borrow(existing))...)
+		for _, e := range later.Of(to).Borrow(desired).borrowing() {
+			deltas = append(deltas, e.lentBeyond(earlier.Of(from).Borrow(existing))...)
 		}
 		return deltas
 	}
@@ -163,10 +163,10 @@ func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens [
 	}
 
 	var logins grouping[LoginChange]
-	earlierMethods := bindingsByMethod(before)
-	for _, l := range LoginsOf(after, cluster.Datacenter) {
+	earlierMethods := BindingsByMethod(before)
+	for _, l := range LoginClasses(after, cluster.Datacenter) {
 		method := l.Rule.AuthMethod
-		from := earlierMethods[methodKey{name: strings.ToLower(method)}].tokenFor(conditionSet{l.condition}, cluster.Datacenter)
+		from := earlierMethods[MethodKey{Name: strings.ToLower(method)}].TokenFor(ConditionSet{l.Condition}, cluster.Datacenter)
 		for _, delta := range newlyLent(from, l.Token) {
 			key := groupKey{LoginKey(method, l.Conditions) + delta.Key(), delta.Reason}
 			logins.add(key, LoginChange{delta, method, l.Conditions})
@@ -188,7 +188,7 @@ func (e *entry) lentBeyond(other *Access) (deltas []Delta) {
 	for _, resource := range []rules.Resource{rules.Service, Intention} {
 		for _, level := range Levels(resource) {
 			loan, isLent := e.loanFor(resource, level)
-			if isLent && !e.grants(resource, level) && other.decide(Question{resource, match, level}).Verdict() == Denied {
+			if isLent && !e.grants(resource, level) && other.DecideByKnownRules(Question{resource, match, level}).Verdict() == Denied {
 				deltas = append(deltas, Delta{
 					Direction: Unsure, Levels: []rules.Level{level}, Resource: resource, NameMatch: match, Reason: loan.unknown().reason,
 				})
@@ -200,6 +200,6 @@ func (e *entry) lentBeyond(other *Access) (deltas []Delta) {
 
 // Reach reports whether any of the loans is of a source that a token has.
 func (l Loans) Reach(objects Objects, token *acl.Token) bool {
-	isLent := func(source *Source) bool { return len(l.bySource[source.key()]) > 0 }
+	isLent := func(source *Source) bool { return len(l.bySource[source.ID()]) > 0 }
 	return len(l.list) > 0 && slices.ContainsFunc(sourcesOfToken(objects, acl.ClusterConfig{}, token).sources, isLent)
 }

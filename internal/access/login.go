@@ -14,74 +14,74 @@ import (
 
 // This file works out which token a login would get from the binding rules.
 
-// methodBindings is an auth method in one estate, which is all that its logins depend on.
-type methodBindings struct {
-	estate *acl.Estate
-	// method is nil if there is none, or if it is in another datacenter.
-	method *acl.AuthMethod
-	rules  []*acl.BindingRule
+// MethodBindings is an auth method in one estate, which is all that its logins depend on.
+type MethodBindings struct {
+	Estate *acl.Estate
+	// Method is nil if there is none, or if it is in another datacenter.
+	Method *acl.AuthMethod
+	Rules  []*acl.BindingRule
 }
 
-// methodKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
-type methodKey struct{ otherDatacenter, name string }
+// MethodKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
+type MethodKey struct{ OtherDatacenter, Name string }
 
-func bindingsByMethod(estate *acl.Estate) map[methodKey]methodBindings {
-	methods := map[methodKey]methodBindings{}
+func BindingsByMethod(estate *acl.Estate) map[MethodKey]MethodBindings {
+	methods := map[MethodKey]MethodBindings{}
 	for _, rule := range acl.All[*acl.BindingRule](estate) {
-		key := methodKey{rule.OtherDatacenter, strings.ToLower(rule.AuthMethod)}
+		key := MethodKey{rule.OtherDatacenter, strings.ToLower(rule.AuthMethod)}
 		d := methods[key]
-		d.estate = estate
-		d.rules = append(d.rules, rule)
+		d.Estate = estate
+		d.Rules = append(d.Rules, rule)
 		if rule.OtherDatacenter == "" {
-			d.method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
+			d.Method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
 		}
 		methods[key] = d
 	}
 	return methods
 }
 
-// loginCondition is one thing that can be true of a login. It matches a selector, and perhaps
+// Condition is one thing that can be true of a login. It matches a selector, and perhaps
 // its attributes also turn a pattern, which is a bind name such as ${value.team}, into a certain name.
-type loginCondition struct{ selector, pattern, name string }
+type Condition struct{ Selector, Pattern, Name string }
 
-// excludes is true for two names of one pattern, since a login gives a pattern only one.
-func (t loginCondition) excludes(other loginCondition) bool {
-	return t.pattern != "" && t.pattern == other.pattern && t.name != other.name
+// Excludes is true for two names of one pattern, since a login gives a pattern only one.
+func (t Condition) Excludes(other Condition) bool {
+	return t.Pattern != "" && t.Pattern == other.Pattern && t.Name != other.Name
 }
 
-// conditionSet is a kind of login, which has these traits and no others. Every login matches the empty selector.
-type conditionSet []loginCondition
+// ConditionSet is a kind of login, which has these traits and no others. Every login matches the empty selector.
+type ConditionSet []Condition
 
-func (l conditionSet) matches(selector string) bool {
-	return selector == "" || slices.ContainsFunc(l, func(t loginCondition) bool { return t.selector == selector })
+func (l ConditionSet) matches(selector string) bool {
+	return selector == "" || slices.ContainsFunc(l, func(t Condition) bool { return t.Selector == selector })
 }
 
 // resolve returns the name that a pattern has for the login. Where that is open, the pattern stands for itself.
-func (l conditionSet) resolve(pattern string) string {
+func (l ConditionSet) resolve(pattern string) string {
 	for _, t := range l {
-		if t.pattern != "" && t.pattern == pattern {
-			return t.name
+		if t.Pattern != "" && t.Pattern == pattern {
+			return t.Name
 		}
 	}
 	return pattern
 }
 
-// describe describes the traits to a reader.
-func (l conditionSet) describe() []string {
+// Describe describes the traits to a reader.
+func (l ConditionSet) Describe() []string {
 	var selectors, names []string
 	for _, t := range l {
-		if t.selector != "" {
-			selectors = append(selectors, t.selector)
+		if t.Selector != "" {
+			selectors = append(selectors, t.Selector)
 		}
-		if t.pattern != "" {
-			names = append(names, fmt.Sprintf("%s is %q", t.pattern, t.name))
+		if t.Pattern != "" {
+			names = append(names, fmt.Sprintf("%s is %q", t.Pattern, t.Name))
 		}
 	}
 	return slices.Concat(acl.Sorted(selectors), acl.Sorted(names))
 }
 
-// describeLogins says which logins some conditions stand for.
-func describeLogins(authMethod string, conditions []string) string {
+// Describe says which logins some conditions stand for.
+func Describe(authMethod string, conditions []string) string {
 	who := fmt.Sprintf("logins to %q", authMethod)
 	if len(conditions) == 0 {
 		return who
@@ -106,11 +106,11 @@ func DescribeConditions(conditions []string) string {
 	return "where (" + strings.Join(conditions, ") and (") + ")" + note
 }
 
-// tokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
-func (d methodBindings) tokenFor(l conditionSet, datacenter string) *acl.Token {
-	token := &acl.Token{Local: d.method == nil || d.method.TokenLocality != "global"}
-	for _, rule := range d.rules {
-		if l.matches(selectorOf(rule)) {
+// TokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
+func (d MethodBindings) TokenFor(l ConditionSet, datacenter string) *acl.Token {
+	token := &acl.Token{Local: d.Method == nil || d.Method.TokenLocality != "global"}
+	for _, rule := range d.Rules {
+		if l.matches(SelectorOf(rule)) {
 			token.OtherDatacenter = rule.OtherDatacenter
 			d.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.OtherDatacenter, datacenter))
 		}
@@ -121,9 +121,9 @@ func (d methodBindings) tokenFor(l conditionSet, datacenter string) *acl.Token {
 	return token
 }
 
-func (d methodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
+func (d MethodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
 	linkTo := func(kind acl.Kind) []acl.Link {
-		if found := d.estate.Named(kind, name); found != nil {
+		if found := d.Estate.Named(kind, name); found != nil {
 			return []acl.Link{{ID: found.Base().ID, Name: found.Base().Name}}
 		}
 		return nil
@@ -146,7 +146,7 @@ func (d methodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, da
 	}
 }
 
-func selectorOf(rule *acl.BindingRule) string { return strings.TrimSpace(rule.Selector) }
+func SelectorOf(rule *acl.BindingRule) string { return strings.TrimSpace(rule.Selector) }
 
 // patternOf returns the name that a rule binds, which may contain attributes.
 func patternOf(rule *acl.BindingRule) string {
@@ -161,31 +161,31 @@ var (
 	outermostAttribute = regexp.MustCompile(`(?s)\$\{.*\}`)
 )
 
-// conditions lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
-func (d methodBindings) conditions(identities []string) []loginCondition {
-	var conditions []loginCondition
-	for _, rule := range d.rules {
+// Conditions lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
+func (d MethodBindings) Conditions(identities []string) []Condition {
+	var conditions []Condition
+	for _, rule := range d.Rules {
 		conditions = append(conditions, d.conditionsOf(rule, identities)...)
 	}
 	return conditions
 }
 
 // conditionsOf gives a rule's selector, and then each name that its pattern can spell.
-func (d methodBindings) conditionsOf(rule *acl.BindingRule, identities []string) []loginCondition {
-	selector, pattern := selectorOf(rule), patternOf(rule)
-	conditions := []loginCondition{{selector: selector}}
+func (d MethodBindings) conditionsOf(rule *acl.BindingRule, identities []string) []Condition {
+	selector, pattern := SelectorOf(rule), patternOf(rule)
+	conditions := []Condition{{Selector: selector}}
 	if !attribute.MatchString(pattern) {
 		return conditions
 	}
 	names := identities
 	switch rule.BindType {
 	case "role":
-		names = namesOf(acl.All[*acl.Role](d.estate))
+		names = namesOf(acl.All[*acl.Role](d.Estate))
 	case "policy":
-		names = namesOf(acl.All[*acl.Policy](d.estate))
+		names = namesOf(acl.All[*acl.Policy](d.Estate))
 	}
 	for _, name := range spelledBy(pattern, names) {
-		conditions = append(conditions, loginCondition{selector, pattern, name})
+		conditions = append(conditions, Condition{selector, pattern, name})
 	}
 	return conditions
 }
@@ -217,9 +217,9 @@ func spelledBy(pattern string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
 }
 
-// restrictedIdentities returns the services and nodes that a token's policies name and keep it from writing.
+// RestrictedIdentities returns the services and nodes that a token's policies name and keep it from writing.
 // An identity of such a name is the only kind that is not like all the others.
-func restrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
+func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 	if token == nil {
 		return nil
 	}
@@ -232,7 +232,7 @@ func restrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 		for _, rule := range policy.Rules.Set().Rules {
 			isIdentity := rule.Resource == rules.Service || rule.Resource == rules.Node
 			if isIdentity && !rule.Prefix && rule.Policy != rules.Write {
-				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, sidecarSuffix))
+				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, SidecarSuffix))
 			}
 		}
 	}

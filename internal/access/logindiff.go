@@ -22,18 +22,18 @@ func (c LoginChange) String() string { return c.For(diag.Task) }
 
 // For says in one line which logins gain or lose what.
 func (c LoginChange) For(audience diag.Audience) string {
-	who := describeLogins(c.AuthMethod, c.Conditions)
+	who := Describe(c.AuthMethod, c.Conditions)
 	return diag.OneLine(who + " " + pluralVerbs[c.Direction] + " " + c.object(audience))
 }
 
 // maxLogins bounds the kinds of login that are compared for one auth method.
 const maxLogins = 5000
 
-// Logins holds the kinds of login whose tokens two estates may not agree on.
+// LoginCases holds the kinds of login whose tokens two estates may not agree on.
 //
 // One rule decides each question, so a change of an answer takes at most two of a login's traits: one that brings the
 // deciding rule before, and one that brings it afterwards. Logins with up to two traits therefore show every change.
-type Logins struct {
+type LoginCases struct {
 	before, after *acl.Estate
 	methods       []methodChange
 }
@@ -41,7 +41,7 @@ type Logins struct {
 // methodChange is one auth method, before and after.
 type methodChange struct {
 	name              string
-	existing, desired methodBindings
+	existing, desired MethodBindings
 	cases             []*loginCase
 	// unknowns say why the cases may not show every change.
 	unknowns []string
@@ -49,7 +49,7 @@ type methodChange struct {
 
 // loginCase is a kind of login with its token in each estate.
 type loginCase struct {
-	conditionSet
+	ConditionSet
 	existing, desired *acl.Token
 	touched           bool
 	// simpler are the cases with fewer of these traits. What shifts for them is not repeated.
@@ -58,19 +58,19 @@ type loginCase struct {
 
 // TouchedLogins finds the logins that depend on an object that two estates do not share.
 // It finds more once the policies of their tokens have been read.
-func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) Logins {
-	logins := Logins{before: before, after: after}
-	existing, desired := bindingsByMethod(before), bindingsByMethod(after)
+func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) LoginCases {
+	logins := LoginCases{before: before, after: after}
+	existing, desired := BindingsByMethod(before), BindingsByMethod(after)
 	all := maps.Clone(existing)
 	maps.Copy(all, desired)
-	byName := func(a, b methodKey) int {
-		return cmp.Or(cmp.Compare(a.otherDatacenter, b.otherDatacenter), cmp.Compare(a.name, b.name))
+	byName := func(a, b MethodKey) int {
+		return cmp.Or(cmp.Compare(a.OtherDatacenter, b.OtherDatacenter), cmp.Compare(a.Name, b.Name))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
-		d := methodChange{name: all[key].rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
-		d.existing.estate, d.desired.estate = before, after
-		if d.existing.method == nil && d.desired.method != nil {
-			d.existing.rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
+		d := methodChange{name: all[key].Rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
+		d.existing.Estate, d.desired.Estate = before, after
+		if d.existing.Method == nil && d.desired.Method != nil {
+			d.existing.Rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
 		}
 		d.checkMethod()
 		d.findCases(cluster)
@@ -81,7 +81,7 @@ func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) Logins 
 
 // checkMethod notes the changes of the auth method itself that can let more logins in, or further.
 func (d *methodChange) checkMethod() {
-	existing, desired := d.existing.method, d.desired.method
+	existing, desired := d.existing.Method, d.desired.Method
 	if existing == nil || desired == nil || existing == desired {
 		return
 	}
@@ -96,11 +96,11 @@ func (d *methodChange) checkMethod() {
 	}
 }
 
-func (d *methodChange) newCase(cluster acl.ClusterConfig, l conditionSet, simpler ...*loginCase) *loginCase {
-	c := &loginCase{conditionSet: l, simpler: simpler}
-	c.existing, c.desired = d.existing.tokenFor(l, cluster.Datacenter), d.desired.tokenFor(l, cluster.Datacenter)
+func (d *methodChange) newCase(cluster acl.ClusterConfig, l ConditionSet, simpler ...*loginCase) *loginCase {
+	c := &loginCase{ConditionSet: l, simpler: simpler}
+	c.existing, c.desired = d.existing.TokenFor(l, cluster.Datacenter), d.desired.TokenFor(l, cluster.Datacenter)
 	c.touched = LinksOf(c.existing) != LinksOf(c.desired) ||
-		c.existing != nil && !slices.Equal(Reach(d.existing.estate, cluster, c.existing)[1:], Reach(d.desired.estate, cluster, c.desired)[1:])
+		c.existing != nil && !slices.Equal(Reach(d.existing.Estate, cluster, c.existing)[1:], Reach(d.desired.Estate, cluster, c.desired)[1:])
 	return c
 }
 
@@ -109,8 +109,8 @@ func (d *methodChange) findCases(cluster acl.ClusterConfig) {
 	singles := d.singleCases(cluster, plain, nil)
 	var identities []string
 	for _, c := range append(singles, plain) {
-		identities = append(identities, restrictedIdentities(d.existing.estate, c.existing)...)
-		identities = append(identities, restrictedIdentities(d.desired.estate, c.desired)...)
+		identities = append(identities, RestrictedIdentities(d.existing.Estate, c.existing)...)
+		identities = append(identities, RestrictedIdentities(d.desired.Estate, c.desired)...)
 	}
 	if len(identities) > 0 {
 		singles = d.singleCases(cluster, plain, acl.Sorted(identities))
@@ -126,20 +126,20 @@ func (d *methodChange) findCases(cluster acl.ClusterConfig) {
 				d.unknowns = append(d.unknowns, "its binding rules combine in too many ways to compare them all")
 				return
 			}
-			d.cases = append(d.cases, d.newCase(cluster, slices.Concat(b.conditionSet, a.conditionSet), plain, a, b))
+			d.cases = append(d.cases, d.newCase(cluster, slices.Concat(b.ConditionSet, a.ConditionSet), plain, a, b))
 		}
 	}
 }
 
 func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, identities []string) []*loginCase {
 	var singles []*loginCase
-	known := map[loginCondition]*loginCase{{}: plain}
-	for _, t := range slices.Concat(d.existing.conditions(identities), d.desired.conditions(identities)) {
+	known := map[Condition]*loginCase{{}: plain}
+	for _, t := range slices.Concat(d.existing.Conditions(identities), d.desired.Conditions(identities)) {
 		if known[t] != nil {
 			continue
 		}
 		// A rule's selector comes before the names of its pattern, so that case is known by now.
-		known[t] = d.newCase(cluster, conditionSet{t}, cmp.Or(known[loginCondition{selector: t.selector}], plain))
+		known[t] = d.newCase(cluster, ConditionSet{t}, cmp.Or(known[Condition{Selector: t.Selector}], plain))
 		singles = append(singles, known[t])
 	}
 	return singles
@@ -147,21 +147,21 @@ func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, 
 
 // mayInteract reports whether a login with the traits of two cases can show a change that neither shows alone.
 func mayInteract(a, b *loginCase) bool {
-	x, y := a.conditionSet[0], b.conditionSet[0]
+	x, y := a.ConditionSet[0], b.ConditionSet[0]
 	switch {
 	case !a.touched && !b.touched, a.existing == nil && b.existing == nil, a.desired == nil && b.desired == nil:
 		return false
-	case x.pattern != "" && x.pattern == y.pattern:
-		return x.name == y.name // one login gives a pattern only one name
+	case x.Pattern != "" && x.Pattern == y.Pattern:
+		return x.Name == y.Name // one login gives a pattern only one name
 	}
-	return x.selector != y.selector || x.pattern != "" && y.pattern != ""
+	return x.Selector != y.Selector || x.Pattern != "" && y.Pattern != ""
 }
 
 // Unread returns the auth methods that Diff depends on, and that have only been listed.
 // The lists of old releases do not show in which datacenters the token of a login is valid.
-func (l Logins) Unread() (methods []acl.Object) {
+func (l LoginCases) Unread() (methods []acl.Object) {
 	for _, d := range l.methods {
-		if method := d.existing.method; method != nil && method.IsListEntry && len(d.cases) > 0 {
+		if method := d.existing.Method; method != nil && method.IsListEntry && len(d.cases) > 0 {
 			methods = append(methods, method)
 		}
 	}
@@ -169,7 +169,7 @@ func (l Logins) Unread() (methods []acl.Object) {
 }
 
 // Tokens returns the tokens that Diff evaluates in each estate. Unread must name nothing for them.
-func (l Logins) Tokens() (existing, desired []*acl.Token) {
+func (l LoginCases) Tokens() (existing, desired []*acl.Token) {
 	seen := map[*loginCase]bool{}
 	for _, d := range l.methods {
 		for _, c := range d.cases {
@@ -186,7 +186,7 @@ func (l Logins) Tokens() (existing, desired []*acl.Token) {
 }
 
 // Diff returns where the logins gain or lose access.
-func (l Logins) Diff(cluster acl.ClusterConfig) []LoginChange {
+func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 	var changes []LoginChange
 	known := map[*loginCase]transition{}
 	transitionOf := func(c *loginCase) transition {
@@ -206,7 +206,7 @@ func (l Logins) Diff(cluster acl.ClusterConfig) []LoginChange {
 				simpler = append(simpler, transitionOf(other))
 			}
 			for _, delta := range transitionOf(c).deltas(simpler...) {
-				changes = append(changes, LoginChange{delta, d.name, c.describe()})
+				changes = append(changes, LoginChange{delta, d.name, c.Describe()})
 			}
 		}
 	}
@@ -215,18 +215,18 @@ func (l Logins) Diff(cluster acl.ClusterConfig) []LoginChange {
 
 // Outside is for estates that are only a part of a cluster. It returns an unknown change for each binding rule that
 // BindsOutside, if anything changes for the logins of its auth method: what it binds may merge with any other rule.
-func (l Logins) Outside(anyName bool) []LoginChange {
+func (l LoginCases) Outside(anyName bool) []LoginChange {
 	var changes grouping[LoginChange]
 	for _, d := range l.methods {
 		if len(d.cases) == 0 && slices.Equal(bindingsOf(d.existing), bindingsOf(d.desired)) {
 			continue
 		}
-		for _, rule := range slices.Concat(d.desired.rules, d.existing.rules) {
+		for _, rule := range slices.Concat(d.desired.Rules, d.existing.Rules) {
 			if !BindsOutside(rule, anyName, l.before, l.after) {
 				continue
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
-			conditions := conditionSet{{selector: selectorOf(rule)}}.describe()
+			conditions := ConditionSet{{Selector: SelectorOf(rule)}}.Describe()
 			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, d.name, conditions}
 			changes.add(groupKey{LoginKey(d.name, conditions), reason}, change)
 		}
@@ -234,9 +234,9 @@ func (l Logins) Outside(anyName bool) []LoginChange {
 	return changes.values()
 }
 
-func bindingsOf(d methodBindings) (bindings []string) {
-	for _, rule := range d.rules {
-		bindings = append(bindings, fmt.Sprintf("%q %s %q", selectorOf(rule), rule.BindType, rule.BindName))
+func bindingsOf(d MethodBindings) (bindings []string) {
+	for _, rule := range d.Rules {
+		bindings = append(bindings, fmt.Sprintf("%q %s %q", SelectorOf(rule), rule.BindType, rule.BindName))
 	}
 	return acl.Sorted(bindings)
 }

@@ -9,27 +9,27 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// Login is a kind of login, which gets something from one binding rule and meets no condition that it need not.
+// Class is a kind of login, which gets something from one binding rule and meets no condition that it need not.
 //
 // One policy rule decides each question, and one binding rule brings it. So whatever any login may do,
 // one of these may do too.
-type Login struct {
+type Class struct {
 	Rule *acl.BindingRule
 	// Conditions say which logins it is about. Without any, it is about all of them.
 	Conditions []string
 	// Token is what such a login gets, and Own is the part of that which Rule gives.
 	Token, Own *acl.Token
-	condition  loginCondition
+	Condition  Condition
 }
 
-func (l Login) String() string { return describeLogins(l.Rule.AuthMethod, l.Conditions) }
+func (l Class) String() string { return Describe(l.Rule.AuthMethod, l.Conditions) }
 
-// LoginsOf returns the kinds of login to a datacenter's auth methods. A bind name with attributes
+// LoginClasses returns the kinds of login to a datacenter's auth methods. A bind name with attributes
 // stands for each role or policy that it can spell, and for one identity that has the bind name itself.
-func LoginsOf(estate *acl.Estate, datacenter string) []Login {
-	var logins []Login
-	for _, d := range localBindings(estate) {
-		logins = append(logins, d.logins(datacenter, func(string) []string { return nil })...)
+func LoginClasses(estate *acl.Estate, datacenter string) []Class {
+	var logins []Class
+	for _, d := range LocalBindings(estate) {
+		logins = append(logins, d.Classes(datacenter, func(string) []string { return nil })...)
 	}
 	return logins
 }
@@ -37,9 +37,9 @@ func LoginsOf(estate *acl.Estate, datacenter string) []Login {
 // Bindable returns the roles and policies that the binding rules of any datacenter can hand out.
 func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	bindable := map[acl.Object]bool{}
-	for _, d := range bindingsByMethod(estate) {
-		for _, login := range d.logins("", func(string) []string { return nil }) {
-			for _, o := range estate.Uses(login.Own) {
+	for _, d := range BindingsByMethod(estate) {
+		for _, class := range d.Classes("", func(string) []string { return nil }) {
+			for _, o := range estate.Uses(class.Own) {
 				bindable[o] = true
 			}
 		}
@@ -47,23 +47,23 @@ func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	return bindable
 }
 
-func localBindings(estate *acl.Estate) []methodBindings {
-	methods := bindingsByMethod(estate)
-	maps.DeleteFunc(methods, func(key methodKey, _ methodBindings) bool { return key.otherDatacenter != "" })
-	return slices.SortedFunc(maps.Values(methods), func(a, b methodBindings) int {
-		return strings.Compare(a.rules[0].AuthMethod, b.rules[0].AuthMethod)
+func LocalBindings(estate *acl.Estate) []MethodBindings {
+	methods := BindingsByMethod(estate)
+	maps.DeleteFunc(methods, func(key MethodKey, _ MethodBindings) bool { return key.OtherDatacenter != "" })
+	return slices.SortedFunc(maps.Values(methods), func(a, b MethodBindings) int {
+		return strings.Compare(a.Rules[0].AuthMethod, b.Rules[0].AuthMethod)
 	})
 }
 
-// logins takes a function that gives the names worth trying for an identity with some bind name.
-func (d methodBindings) logins(datacenter string, identitiesFor func(pattern string) []string) []Login {
-	var logins []Login
-	for _, rule := range d.rules {
-		alone := methodBindings{estate: d.estate, method: d.method, rules: []*acl.BindingRule{rule}}
+// Classes takes a function that gives the names worth trying for an identity with some bind name.
+func (d MethodBindings) Classes(datacenter string, identitiesFor func(pattern string) []string) []Class {
+	var logins []Class
+	for _, rule := range d.Rules {
+		alone := MethodBindings{Estate: d.Estate, Method: d.Method, Rules: []*acl.BindingRule{rule}}
 		for _, t := range d.conditionsOf(rule, identitiesFor(patternOf(rule))) {
-			l := conditionSet{t}
-			if own := alone.tokenFor(l, datacenter); own != nil {
-				logins = append(logins, Login{rule, l.describe(), d.tokenFor(l, datacenter), own, t})
+			l := ConditionSet{t}
+			if own := alone.TokenFor(l, datacenter); own != nil {
+				logins = append(logins, Class{rule, l.Describe(), d.TokenFor(l, datacenter), own, t})
 			}
 		}
 	}
@@ -73,18 +73,18 @@ func (d methodBindings) logins(datacenter string, identitiesFor func(pattern str
 // identitiesFor returns the names of the identities whose own rules would answer a question, as far as a pattern
 // may spell them. Where the rest of a name is open, it keeps the pattern's attributes, so that no other rule names it.
 func (q Question) identitiesFor(pattern string) []string {
-	if resource := governing(q.Resource); resource != rules.Service && resource != rules.Node {
+	if resource := Governing(q.Resource); resource != rules.Service && resource != rules.Node {
 		return nil
 	}
 	if !q.Prefix {
-		return acl.Sorted([]string{q.Name, strings.TrimSuffix(q.Name, sidecarSuffix)})
+		return acl.Sorted([]string{q.Name, strings.TrimSuffix(q.Name, SidecarSuffix)})
 	}
 	var names []string
 	if start := attribute.FindStringIndex(pattern); start != nil && !strings.HasPrefix(pattern, q.Name) {
 		names = append(names, q.Name+pattern[start[0]:])
 	}
 	for end := 1; end < len(q.Name); end++ {
-		if strings.HasPrefix(sidecarSuffix, q.Name[end:]) {
+		if strings.HasPrefix(SidecarSuffix, q.Name[end:]) {
 			names = append(names, q.Name[:end])
 		}
 	}
@@ -101,7 +101,7 @@ func BindsOutside(rule *acl.BindingRule, anyName bool, estates ...*acl.Estate) b
 		return true
 	}
 	return !slices.ContainsFunc(estates, func(estate *acl.Estate) bool {
-		alone := methodBindings{estate: estate, rules: []*acl.BindingRule{rule}}
-		return len(alone.logins("", func(string) []string { return nil })) > 0
+		alone := MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
+		return len(alone.Classes("", func(string) []string { return nil })) > 0
 	})
 }

@@ -54,7 +54,7 @@ func (a *Access) ExampleOf(t rules.Target) string {
 	if !t.Prefix {
 		return t.Name
 	}
-	return example(t.Resource, NameMatch{t.Name, true}, a)
+	return Example(t.Resource, NameMatch{t.Name, true}, a)
 }
 
 // Allowing returns the merged rules that allow anything, or that may.

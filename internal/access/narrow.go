@@ -56,9 +56,9 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 		}
 	}
 
-	var k key
+	var k Key
 	for i, state := range states {
-		k.place(state.token)
+		k.Place(state.token)
 		k.parts(held[i])
 		h := &ruleSources{token: state.token}
 		for _, p := range held[i] {
@@ -72,7 +72,7 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 // focusOf takes the parts of each moment.
 func (n *narrower) focusOf(held [][]*part) *focus {
 	changing := notInAll(held)
-	var k key
+	var k Key
 	for _, parts := range changing {
 		k.parts(parts)
 	}

@@ -66,16 +66,16 @@ func distinct(parts []*part) []*part {
 func (n *narrower) partOf(source *Source) *part {
 	list := source.Rules.Set().Rules
 	isPlain := len(source.datacenters) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
-	var k key
-	k.flag(isPlain)
+	var k Key
+	k.Flag(isPlain)
 	if !isPlain { // a doubt names its source
 		k.route(source.Route)
-		k.text(string(source.Kind))
-		k.text(source.Name)
-		k.texts(source.datacenters)
+		k.Text(string(source.Kind))
+		k.Text(source.Name)
+		k.Texts(source.datacenters)
 	}
 	for _, rule := range list {
-		k.rule(rule)
+		k.Rule(rule)
 	}
 	if known := n.parts[string(k)]; known != nil {
 		return known

@@ -33,11 +33,11 @@ type NameMatch struct {
 	Prefix bool
 }
 
-func (r NameMatch) has(name string) bool {
+func (r NameMatch) Has(name string) bool {
 	return name == r.Name || r.Prefix && strings.HasPrefix(name, r.Name)
 }
 
-func (r NameMatch) describe(resource rules.Resource) string {
+func (r NameMatch) Describe(resource rules.Resource) string {
 	switch {
 	case !IsNamed(resource):
 		return string(resource)
@@ -74,7 +74,7 @@ type Question struct {
 	Level rules.Level
 }
 
-func (q Question) String() string { return string(q.Level) + " " + q.describe(q.Resource) }
+func (q Question) String() string { return string(q.Level) + " " + q.Describe(q.Resource) }
 
 // AnyName asks about every name of a resource.
 func AnyName(resource rules.Resource, level rules.Level) Question {

@@ -40,7 +40,7 @@ func sourcesOfToken(objects Objects, cluster acl.ClusterConfig, token *acl.Token
 // areLocal reports whether each source bears only on the resources that its rules name.
 // Otherwise something cannot be read, or depends on the release, and no part of the holdings can be judged alone.
 func (h *ruleSources) areLocal() bool {
-	return len(h.unknowns) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).isUnreadable)
+	return len(h.unknowns) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).IsUnreadable)
 }
 
 // walker goes from a token to all its sources.

@@ -67,7 +67,7 @@ type Source struct {
 	datacenters []string
 }
 
-func (s *Source) isUnreadable() bool { return s.Rules == nil || s.Rules.Set().Unreadable != "" }
+func (s *Source) IsUnreadable() bool { return s.Rules == nil || s.Rules.Set().Unreadable != "" }
 
 // Title names the source without the way to it.
 func (s *Source) Title() string {
@@ -103,11 +103,11 @@ func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
 
 // SourcesInOtherDatacenters returns the sources that hold only in other datacenters than the given one.
 func (a *Access) SourcesInOtherDatacenters(datacenter string) []*Source {
-	return slices.DeleteFunc(slices.Clone(a.ruleSources.sources), func(s *Source) bool { return s.mayHoldIn(datacenter) })
+	return slices.DeleteFunc(slices.Clone(a.ruleSources.sources), func(s *Source) bool { return s.MayHoldIn(datacenter) })
 }
 
-// mayHoldIn takes "" for a datacenter that is not known.
-func (s *Source) mayHoldIn(datacenter string) bool {
+// MayHoldIn takes "" for a datacenter that is not known.
+func (s *Source) MayHoldIn(datacenter string) bool {
 	return len(s.datacenters) == 0 || datacenter == "" || slices.Contains(s.datacenters, datacenter)
 }
 

@@ -16,7 +16,7 @@ type TokenSet struct {
 	cluster        acl.ClusterConfig
 	classes        func() []*class
 	administrators func() []Holder
-	methods        func() []methodBindings
+	methods        func() []MethodBindings
 	directory      func() Directory
 	loans          func() Loans
 	// lendToClasses is called before the first question that a loan can bear on.
@@ -39,12 +39,12 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	p := &TokenSet{estate: estate, cluster: cluster}
 	p.classes = sync.OnceValue(p.classify)
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
-	p.methods = sync.OnceValue(func() []methodBindings { return localBindings(estate) })
+	p.methods = sync.OnceValue(func() []MethodBindings { return LocalBindings(estate) })
 	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
-	p.loans = sync.OnceValue(func() Loans { return NewLoans(estate, cluster, nil) })
+	p.loans = sync.OnceValue(func() Loans { return FindLoans(estate, cluster, nil) })
 	p.lendToClasses = sync.OnceFunc(func() {
 		for _, c := range p.classes() {
-			c.borrow(p.loans())
+			c.Borrow(p.loans())
 		}
 	})
 	p.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
@@ -61,8 +61,8 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 // Everybody returns the tokens that a Population evaluates, with those that logins would get.
 func Everybody(estate *acl.Estate) []*acl.Token {
 	tokens := acl.Here[*acl.Token](estate)
-	for _, login := range LoginsOf(estate, "") {
-		tokens = append(tokens, login.Token)
+	for _, class := range LoginClasses(estate, "") {
+		tokens = append(tokens, class.Token)
 	}
 	return tokens
 }
@@ -70,8 +70,8 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 // accessFor returns a token's access, with what it can borrow if that bears on a question.
 func (p *TokenSet) accessFor(q Question, token *acl.Token) *Access {
 	a := Of(p.estate, p.cluster, token)
-	if governing(q.Resource) == rules.Service {
-		a.borrow(p.loans())
+	if Governing(q.Resource) == rules.Service {
+		a.Borrow(p.loans())
 	}
 	return a
 }
@@ -118,7 +118,7 @@ type Holder struct {
 
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
 func (p *TokenSet) WhoCan(q Question) []Holder {
-	if governing(q.Resource) == rules.Service {
+	if Governing(q.Resource) == rules.Service {
 		p.lendToClasses()
 	}
 	var holders []Holder

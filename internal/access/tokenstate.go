@@ -29,9 +29,9 @@ func stateOf(h *ruleSources, cluster acl.ClusterConfig) *TokenState {
 func (m *TokenState) IsDivisible() bool { return m.areLocal() }
 
 // Access returns the token's access in the task's datacenter.
-func (m *TokenState) Access() *Access { return m.in(m.cluster.Datacenter) }
+func (m *TokenState) Access() *Access { return m.In(m.cluster.Datacenter) }
 
-func (m *TokenState) in(datacenter string) *Access {
+func (m *TokenState) In(datacenter string) *Access {
 	if m.byDatacenter[datacenter] == nil {
 		cluster := m.cluster
 		cluster.Datacenter = datacenter

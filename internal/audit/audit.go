@@ -128,7 +128,7 @@ func (a *auditor) checkAccessInEachDatacenter() {
 func (a *auditor) useCluster(cluster acl.ClusterConfig) {
 	a.Cluster = cluster
 	a.evaluator = access.NewEvaluator(a.Estate, cluster)
-	a.logins = access.LoginsOf(a.Estate, cluster.Datacenter)
+	a.logins = access.LoginClasses(a.Estate, cluster.Datacenter)
 	a.byRules = map[*acl.Rules]*access.Access{}
 }
 
@@ -144,7 +144,7 @@ type auditor struct {
 	collector
 	evaluator *access.Evaluator
 	bindable  map[acl.Object]bool
-	logins    []access.Login
+	logins    []access.Class
 	powers    []power
 	byRules   map[*acl.Rules]*access.Access
 	skipped   []Skip
@@ -154,7 +154,7 @@ type auditor struct {
 type holder struct {
 	*access.Access
 	tokens []*acl.Token
-	login  *access.Login
+	login  *access.Class
 }
 
 func (h holder) String() string {
@@ -189,8 +189,8 @@ func (a *auditor) checkHolders() {
 		byPolicy.note(h)
 		redundancy.note(a.Estate, h)
 	}
-	for _, login := range a.logins {
-		h := holder{Access: a.evaluator.Of(login.Token), login: &login}
+	for _, class := range a.logins {
+		h := holder{Access: a.evaluator.Of(class.Token), login: &class}
 		check(h)
 		byPolicy.note(h)
 	}

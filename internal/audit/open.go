@@ -67,16 +67,16 @@ func (a *auditor) checkAdmin(h holder) (isAdmin bool) {
 }
 
 func (a *auditor) checkLogins() {
-	for _, login := range a.logins {
-		if _, found := grantOf(a.evaluator.Of(login.Own), access.Administration); !found {
+	for _, class := range a.logins {
+		if _, found := grantOf(a.evaluator.Of(class.Own), access.Administration); !found {
 			continue
 		}
-		if g, found := grantOf(a.evaluator.Of(login.Token), access.Administration); found {
+		if g, found := grantOf(a.evaluator.Of(class.Token), access.Administration); found {
 			a.add(Finding{
-				ID: LoginAdmin, Severity: High, Subject: subjectOf(login.Rule), Evidence: g.evidence,
-				cause:   access.LoginKey(login.Rule.AuthMethod, login.Conditions),
-				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, login, g.whyUnknown),
-				Fix:     loginAdminFix(login.Rule),
+				ID: LoginAdmin, Severity: High, Subject: subjectOf(class.Rule), Evidence: g.evidence,
+				cause:   access.LoginKey(class.Rule.AuthMethod, class.Conditions),
+				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, class, g.whyUnknown),
+				Fix:     loginAdminFix(class.Rule),
 			})
 		}
 	}

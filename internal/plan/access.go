@@ -110,7 +110,7 @@ func (b *builder) explainAccess() {
 		existing = append(slices.Concat(existing, guardedRoles), before)
 		desired = append(desired, after)
 	}
-	var logins access.Logins
+	var logins access.LoginCases
 	if len(b.Changes) > 0 {
 		logins = access.TouchedLogins(b.Existing, b.Desired, cluster)
 	}

@@ -190,8 +190,8 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 }
 
 func (b *builder) grantsOfRule(checker access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
-	for _, login := range checker.Logins(b.Desired, rule) {
-		grants = append(grants, grant{at, rule, login.Own, "for " + login.String() + ", "})
+	for _, class := range checker.LoginsOfRule(b.Desired, rule) {
+		grants = append(grants, grant{at, rule, class.Own, "for " + class.String() + ", "})
 	}
 	if access.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.Desired) {
 		// A link that leads nowhere makes every answer unknown.

@@ -14,8 +14,8 @@ type loans struct{ ofEstate, all access.Loans }
 func (b *builder) loansForLimits() (l loans) {
 	cluster := b.cluster
 	cluster.Datacenter, cluster.Blocks = "", acl.BlocksUnknown
-	if l.all = access.NewLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
-		l.ofEstate = access.NewLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
+	if l.all = access.FindLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
+		l.ofEstate = access.FindLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
 	}
 	return l
 }

@@ -112,11 +112,11 @@ func (m *matrix) waysIn() (rows []row) {
 
 // logins has one row for all the kinds of login to an auth method that get the same links.
 func (m *matrix) logins() (rows []row) {
-	loginOf := map[*acl.Token]access.Login{}
+	loginOf := map[*acl.Token]access.Class{}
 	var tokens []*acl.Token
-	for _, login := range access.LoginsOf(m.in.Estate, m.in.Cluster.Datacenter) {
-		loginOf[login.Token] = login
-		tokens = append(tokens, login.Token)
+	for _, class := range access.LoginClasses(m.in.Estate, m.in.Cluster.Datacenter) {
+		loginOf[class.Token] = class
+		tokens = append(tokens, class.Token)
 	}
 	methodAndLinks := func(token *acl.Token) [2]string {
 		return [2]string{loginOf[token].Rule.AuthMethod, string(access.LinksOf(token))}

@@ -172,13 +172,13 @@ func TestTokensCanBeFoundAndToldApart(t *testing.T) {
 	for i, description := range slices.Concat([]string{"twin", "twin", "twin", " "}, names) {
 		accessors = append(accessors, c.API("PUT", "token", map[string]any{"Description": description, "Local": i == 2}).Get("AccessorID").Str)
 	}
-	login := func(job string) string {
+	class := func(job string) string {
 		jwt := issuer.JWT(map[string]any{"exp": time.Now().Add(time.Hour).Unix()})
 		_, token := c.Try("", "POST", "/v1/acl/login", map[string]any{"AuthMethod": "sso", "BearerToken": jwt, "Meta": map[string]string{"job": job}})
 		return token.Get("AccessorID").Str
 	}
-	login("first")
-	second := login("second")
+	class("first")
+	second := class("second")
 
 	p := pageOf(t, c)
 	found := func(search string) string {
