@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 )
 
@@ -21,6 +22,7 @@ func FirstOf(cases []Decision, verdicts ...Verdict) (Decision, bool) {
 
 // Example returns a name under a prefix that no narrower rule of some accesses covers.
 func Example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
+	resource = Governing(resource)
 	var readings []*Access
 	for _, a := range of {
 		readings = append(readings, a.readings()...)
@@ -39,7 +41,7 @@ func Example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 // Cases answers a question for every name in its region. It returns one decision,
 // with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
-	return a.casesIn(q, func() []NameMatch { return boundariesWithin(Governing(q.Resource), q.Name, a) })
+	return a.casesIn(q, func() []NameMatch { return boundariesWithin(q.Resource, q.Name, a) })
 }
 
 // OpenCases has the first of the Cases, and all that may be allowed.
@@ -59,9 +61,9 @@ func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) (cases []
 		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
 	}
 	for _, match := range matchesWithin() {
-		d := a.withAllUnknowns(a.DecideByKnownRules(Question{q.Resource, match, q.Level}))
+		d := a.DecideMatch(Question{q.Resource, match, q.Level})
 		if match.Prefix {
-			d.Name = Example(Governing(q.Resource), match, a)
+			d.Name = Example(q.Resource, match, a)
 		}
 		cases = append(cases, d)
 	}
@@ -79,7 +81,7 @@ func (a *Access) HasEverywhere(q Question) bool {
 		return a.Decide(q.Resource, q.Name, q.Level).Verdict() == Allowed
 	}
 	allows := func(match NameMatch) bool {
-		return a.withAllUnknowns(a.DecideByKnownRules(Question{q.Resource, match, q.Level})).Verdict() == Allowed
+		return a.DecideMatch(Question{q.Resource, match, q.Level}).Verdict() == Allowed
 	}
 	for _, reading := range a.readings() {
 		for e := range reading.entriesWithin(q) {
@@ -98,6 +100,24 @@ func (a *Access) entriesWithin(q Question) iter.Seq[*entry] {
 
 func (q Question) contains(e *entry) bool {
 	return e.rule.Resource == Governing(q.Resource) && strings.HasPrefix(e.rule.Name, q.Name)
+}
+
+// Boundaries lists the names and prefixes at which an answer about a resource can change for any of some accesses.
+// Each comes after those that contain it. DecideMatch on each of them covers every name.
+func Boundaries(resource rules.Resource, of ...*Access) []NameMatch {
+	if !IsNamed(resource) {
+		return []NameMatch{{}}
+	}
+	return boundariesWithin(resource, "", of...)
+}
+
+// AllowingTargets returns those of the rules that may allow anything, in no order.
+// It returns false if the token may have access outside them too.
+func (a *Access) AllowingTargets() (targets []rules.Target, areAll bool) {
+	for e := range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {
+		targets = append(targets, e.rule.Target)
+	}
+	return targets, a.defaultAllow == release.No && a.IsCertain()
 }
 
 // boundariesWithin lists a prefix and the rules' regions within it, each after those that contain it.

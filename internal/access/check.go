@@ -105,7 +105,7 @@ func (c *checker) checkOnly(e Expectation) []Indirect {
 func (c *checker) checkRole(e Expectation) []Indirect {
 	role := c.estate.Named(acl.RoleKind, e.Role)
 	if role == nil {
-		hint := spelling.Hint(e.Role, namesOf(acl.All[*acl.Role](c.estate)))
+		hint := spelling.Hint(e.Role, acl.Names(acl.All[*acl.Role](c.estate)))
 		c.problems.Errorf(e.At, "no role has the name %q%s", e.Role, hint)
 		return nil
 	}
@@ -144,7 +144,7 @@ func (c *checker) withoutTokenFor(e Expectation) []Indirect {
 	}
 	token, err := TokenlessToken(c.estate, c.cluster.Tokenless)
 	if a := Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
-		for _, check := range a.Explain(c.cluster, e.Call.mapping).Checks {
+		for _, check := range Explain(a, c.cluster, e.Call.mapping).Checks {
 			if !check.Nowhere {
 				return c.withoutToken(check.Question)
 			}
@@ -174,7 +174,7 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 }
 
 func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
-	explanation := a.Explain(c.cluster, e.Call.mapping)
+	explanation := Explain(a, c.cluster, e.Call.mapping)
 	switch outcome := explanation.Outcome; {
 	case !e.Cannot && outcome == CallAllowed && explanation.Assumes != "":
 		c.problems.Warnf(e.At, "holds if %s", explanation.Assumes)

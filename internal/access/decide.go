@@ -45,6 +45,23 @@ func (d Decision) Verdict() Verdict {
 	return Denied
 }
 
+// WhyUnknown is empty unless that is the verdict.
+func (d Decision) WhyUnknown() diag.Text {
+	if len(d.unknowns) == 0 {
+		return diag.Text{}
+	}
+	return d.unknowns[0].reason
+}
+
+// MadeUnknown returns the decision with an unknown verdict, for a reason that the evaluator does not know of.
+func (d Decision) MadeUnknown(reason diag.Text) Decision {
+	d.unknowns = []unknown{{reason: reason}}
+	return d
+}
+
+// Merged returns the merge of rules that decides. It returns false where the default policy does.
+func (d Decision) Merged() (Merged, bool) { return d.by.merged() }
+
 // Reason names the deciding rule and where it comes from.
 func (d Decision) Reason() diag.Text {
 	verdict := "denied"
@@ -119,7 +136,20 @@ var (
 		diag.Set(diag.Option("enable_key_list_policy")))}
 )
 
-// DecideByKnownRules is Decide without the doubts that concern every resource.
+// DecideMatch answers for one name, or for those names under a prefix that no narrower rule covers.
+func (a *Access) DecideMatch(q Question) Decision {
+	d := a.DecideByKnownRules(q)
+	d.unknowns = slices.Concat(a.unknowns[""], d.unknowns)
+	return d.withoutIdleUnknowns()
+}
+
+// WhyAllUnknown is empty unless something, such as rules that cannot be read, bears on every answer.
+func (a *Access) WhyAllUnknown() diag.Text { return Decision{unknowns: a.unknowns[""]}.WhyUnknown() }
+
+// ListsByRead reports whether read is known to be enough to list keys.
+func (a *Access) ListsByRead() bool { return a.keyListPolicy == release.No }
+
+// DecideByKnownRules is DecideMatch, except that it passes over WhyAllUnknown.
 func (a *Access) DecideByKnownRules(q Question) Decision {
 	d := a.decideOnOneRelease(q)
 	if a.onOlderReleases == nil {
@@ -167,15 +197,10 @@ func (a *Access) decideOnOneRelease(q Question) Decision {
 	return d.withoutIdleUnknowns()
 }
 
-func (a *Access) withAllUnknowns(d Decision) Decision {
-	d.unknowns = slices.Concat(a.unknowns[""], d.unknowns)
-	return d.withoutIdleUnknowns()
-}
-
 // Decide answers a question about one name.
 func (a *Access) Decide(resource rules.Resource, name string, level rules.Level) Decision {
 	if resource != Intention || name != "*" {
-		return a.withAllUnknowns(a.DecideByKnownRules(Question{resource, NameMatch{Name: name}, level}))
+		return a.DecideMatch(Question{resource, NameMatch{Name: name}, level})
 	}
 	// The wildcard intention can be read if any can, and written only if all can.
 	cases := a.Cases(Question{resource, NameMatch{Prefix: true}, level})

@@ -66,9 +66,9 @@ func (s Delta) Key() string {
 		k.Text(string(level))
 	}
 	k.Texts(s.Datacenters)
-	k.match(s.NameMatch)
+	s.NameMatch.AddTo(&k)
 	for _, match := range s.Except {
-		k.match(match)
+		match.AddTo(&k)
 	}
 	return string(k)
 }

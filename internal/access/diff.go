@@ -3,12 +3,10 @@ package access
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"keyward/internal/acl"
-	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
@@ -161,18 +159,15 @@ func compare(existing, desired *Access, reported [][2]*Access) []Delta {
 		return direction, reason
 	}
 	deltas := deltasOf(move, existing, desired)
-	general := slices.Concat(desired.unknowns[""], existing.unknowns[""])
-	if len(general) == 0 {
+	reason := cmp.Or(desired.WhyAllUnknown(), existing.WhyAllUnknown())
+	if reason.IsEmpty() {
 		return deltas
 	}
 	// Rules that cannot be read may merge with any other rule, so then any change of a rule may matter.
-	sameRules := slices.EqualFunc(existing.readings(), desired.readings(), func(a, b *Access) bool {
-		return maps.EqualFunc(a.entries, b.entries, sameRule)
-	})
-	if len(deltas) == 0 && sameRules && sameUnknowns(existing.unknowns[""], desired.unknowns[""]) {
+	if len(deltas) == 0 && existing.HasSameRules(desired) {
 		return nil
 	}
-	return []Delta{{Direction: Unsure, Reason: general[0].reason}}
+	return []Delta{{Direction: Unsure, Reason: reason}}
 }
 
 // mover says which way the answer to a question moves, and why if that is Unsure.
@@ -183,14 +178,10 @@ type mover func(Question) (direction Direction, reason diag.Text)
 func deltasOf(move mover, accesses ...*Access) []Delta {
 	var deltas []Delta
 	for _, resource := range Resources {
-		list := []NameMatch{{}}
-		if IsNamed(resource) {
-			list = boundariesWithin(Governing(resource), "", accesses...)
-		}
-		deltas = append(deltas, compareResource(move, resource, list)...)
+		deltas = append(deltas, compareResource(move, resource, Boundaries(resource, accesses...))...)
 	}
 	for i := range deltas {
-		deltas[i].listsByRead = accesses[0].keyListPolicy == release.No
+		deltas[i].listsByRead = accesses[0].ListsByRead()
 	}
 	return deltas
 }
@@ -207,15 +198,6 @@ func compareResource(move mover, resource rules.Resource, list []NameMatch) []De
 	deltas := grouped.values()
 	slices.SortStableFunc(deltas, func(a, b Delta) int { return cmp.Compare(a.Name, b.Name) })
 	return deltas
-}
-
-func sameRule(a, b *entry) bool { return a == b || a != nil && b != nil && a.rule == b.rule }
-
-func sameUnknowns(a, b []unknown) bool {
-	within := func(a, b []unknown) bool {
-		return !slices.ContainsFunc(a, func(d unknown) bool { return !slices.Contains(b, d) })
-	}
-	return within(a, b) && within(b, a)
 }
 
 // compareLevel walks the regions as a tree. A region that moves as its parent does
@@ -250,12 +232,11 @@ func compareLevel(move mover, resource rules.Resource, level rules.Level, list [
 }
 
 func movement(existing, desired Decision) (direction Direction, reason diag.Text) {
-	if unknowns := slices.Concat(desired.unknowns, existing.unknowns); len(unknowns) > 0 {
-		sameRules := sameRule(existing.by, desired.by) && sameRule(existing.byOnOlderReleases, desired.byOnOlderReleases)
-		if sameRules && existing.Granted == desired.Granted && sameUnknowns(existing.unknowns, desired.unknowns) {
+	if why := cmp.Or(desired.WhyUnknown(), existing.WhyUnknown()); !why.IsEmpty() {
+		if existing.Granted == desired.Granted && existing.HasSameRule(desired) && existing.HasSameUnknowns(desired) {
 			return "", diag.Text{}
 		}
-		return Unsure, unknowns[0].reason
+		return Unsure, why
 	}
 	switch {
 	case existing.Granted == desired.Granted:
@@ -264,4 +245,43 @@ func movement(existing, desired Decision) (direction Direction, reason diag.Text
 		return Gains, diag.Text{}
 	}
 	return Loses, diag.Text{}
+}
+
+// acrossDatacenters compares moments of one token in every datacenter that can make a difference.
+// A shift that does not happen in all of them names those in which it does.
+func acrossDatacenters(compareIn func(datacenter string) []Delta, states ...*TokenState) []Delta {
+	cluster := states[0].Cluster()
+	var token *acl.Token
+	var named []string
+	for _, state := range states {
+		if state.Token() != nil {
+			token = state.Token()
+		}
+		named = append(named, state.Access().Datacenters()...)
+	}
+	switch {
+	case token != nil && token.OtherDatacenter != "":
+		return inDatacenters(compareIn, []string{token.OtherDatacenter})
+	case token == nil || token.Local || len(named) == 0:
+		return compareIn(cluster.Datacenter)
+	}
+	datacenters := acl.Sorted(slices.Concat(named, cluster.Datacenters))
+	deltas := inDatacenters(compareIn, datacenters)
+	for i := range deltas {
+		if len(deltas[i].Datacenters) == len(datacenters) {
+			deltas[i].Datacenters = nil
+		}
+	}
+	return deltas
+}
+
+func inDatacenters(compareIn func(datacenter string) []Delta, datacenters []string) []Delta {
+	var grouped grouping[Delta]
+	for _, datacenter := range datacenters {
+		for _, delta := range compareIn(datacenter) {
+			kept := grouped.add(delta.key(), delta)
+			kept.Datacenters = append(kept.Datacenters, datacenter)
+		}
+	}
+	return grouped.values()
 }

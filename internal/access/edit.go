@@ -77,28 +77,7 @@ func FootprintOfPolicy(cluster acl.ClusterConfig, policy *acl.Policy) Footprint 
 
 // FootprintOfIdentities is FootprintOfPolicy for the identities and templates among some grants.
 func FootprintOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) Footprint {
-	var sources []*Source
-	for _, service := range grants.Services {
-		sources = append(sources, serviceSource(Route{}, service.Name))
-	}
-	for _, node := range grants.Nodes {
-		sources = append(sources, nodeSource(Route{}, node.Name))
-	}
-	for _, template := range grants.Templates {
-		sources = append(sources, templateSource(Route{}, cluster, template))
-	}
-	// Identities of one name merge, so any of them may turn out to be limited to some datacenters.
-	for _, source := range sources {
-		source.datacenters = []string{cluster.Datacenter}
-	}
-	return footprintOf(cluster, sources...)
-}
-
-func SourceOfPolicy(policy *acl.Policy) *Source {
-	if policy.ID == acl.ManagementID {
-		return &Source{Rules: managementRules()}
-	}
-	return &Source{Rules: policy.Rules, datacenters: policy.Datacenters}
+	return footprintOf(cluster, SourcesOfIdentities(cluster, grants)...)
 }
 
 func footprintOf(cluster acl.ClusterConfig, sources ...*Source) (f Footprint) {
@@ -109,29 +88,6 @@ func footprintOf(cluster acl.ClusterConfig, sources ...*Source) (f Footprint) {
 		for _, rule := range source.Rules.Set().Rules {
 			f.Edits = append(f.Edits, Edit{Target: reachOf(cluster, source, rule)})
 		}
-	}
-	return f
-}
-
-// Footprint returns the names on which an assertion depends all at once, as a call does that needs several.
-// It has none for an assertion that holds for each name apart.
-func (e Expectation) Footprint() (f Footprint) {
-	var questions []Question
-	if e.Resource == Intention && e.Name == "*" {
-		questions = append(questions, e.Question)
-	}
-	if e.Call != nil {
-		for _, need := range e.Call.mapping.Needs {
-			for other := &need; other != nil; other = other.Or {
-				questions = append(questions, Question{Resource: other.Resource, NameMatch: NameMatch{other.Name, other.Prefix}})
-			}
-		}
-	}
-	for _, q := range questions {
-		if q.Resource == Intention && q.Name == "*" {
-			q.NameMatch = NameMatch{Prefix: true}
-		}
-		f.Edits = append(f.Edits, Edit{Target: rules.Target{Resource: Governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
 	}
 	return f
 }

@@ -68,7 +68,7 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 	var k Key
 	for _, source := range sources {
 		k.Text(source.Policy.ID)
-		k.route(source.Route)
+		source.Route.AddTo(&k)
 	}
 	known, wasSeen := v.layers[string(k)]
 	if known != nil {

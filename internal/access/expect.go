@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access/calls"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
 
@@ -51,7 +52,7 @@ func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
 // mayBeOpen reports whether a token may have some of the access that a "cannot" or an "only" is about.
 func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
 	if e.Call != nil {
-		return !a.Explain(cluster, e.Call.mapping).GivesNothing()
+		return !Explain(a, cluster, e.Call.mapping).GivesNothing()
 	}
 	_, found := a.MayHave(e.Question)
 	return found
@@ -61,7 +62,7 @@ func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
 func (e Expectation) Key() string {
 	var k Key
 	k.Texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
-	k.match(e.NameMatch)
+	e.NameMatch.AddTo(&k)
 	k.Flag(e.Cannot)
 	k.Flag(e.Only != nil)
 	k.Texts(acl.Sorted(e.Only))
@@ -129,4 +130,9 @@ func TokensOf(estate *acl.Estate, tokenless acl.TokenlessAccess, expectations []
 		}
 	}
 	return append(tokens, Lenders(estate, borrowers)...)
+}
+
+// DependsOnLenders reports whether a loan could make an expectation false.
+func (e Expectation) DependsOnLenders() bool {
+	return (e.Cannot || e.Only != nil) && (e.Call != nil || Governing(e.Resource) == rules.Service)
 }

@@ -101,8 +101,8 @@ func isAskedBy(server release.Range, need calls.Need) (isAsked release.Answer, r
 	return release.Yes, ""
 }
 
-// Explain judges a call.
-func (a *Access) Explain(cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
+// Explain judges a call by a token that has some access.
+func Explain(a *Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
 	if mapping.InPrimary {
 		a = e.inPrimary(a, cluster)
@@ -111,9 +111,9 @@ func (a *Access) Explain(cluster acl.ClusterConfig, mapping calls.Mapping) Expla
 		e.Needs = nil
 	}
 	for _, need := range NeedsIn(cluster, e.Needs) {
-		check := a.checkNeed(need)
+		check := checkNeed(a, need)
 		if need.Or != nil && check.Decision.Verdict() != Allowed {
-			if other := a.checkNeed(*need.Or); other.Decision.Verdict() != Denied {
+			if other := checkNeed(a, *need.Or); other.Decision.Verdict() != Denied {
 				check = other
 			}
 		}
@@ -121,7 +121,7 @@ func (a *Access) Explain(cluster acl.ClusterConfig, mapping calls.Mapping) Expla
 	}
 	e.Outcome = e.outcome()
 	if e.Never == "" {
-		e.Fix, e.BlockingDenies = a.fix(e.Checks)
+		e.Fix, e.BlockingDenies = fixFor(a, e.Checks)
 	}
 	return e
 }
@@ -139,12 +139,12 @@ func (e *Explanation) inPrimary(a *Access, cluster acl.ClusterConfig) *Access {
 	default:
 		e.JudgedIn = cluster.Primary
 		cluster.Datacenter = cluster.Primary
-		return a.ruleSources.merge(cluster, a.shared).Borrow(a.loans)
+		return a.In(cluster)
 	}
 	return a
 }
 
-func (a *Access) checkNeed(need calls.Need) NeedCheck {
+func checkNeed(a *Access, need calls.Need) NeedCheck {
 	q := Question{need.Resource, NameMatch{need.Name, need.Prefix}, need.Level}
 	if q.Resource == Intention && q.Name == "*" && q.Level == rules.Write { // it takes write on all of them
 		q.NameMatch = NameMatch{Prefix: true}
@@ -160,7 +160,7 @@ func (a *Access) checkNeed(need calls.Need) NeedCheck {
 		check.wider = a.DecideByKnownRules(AnyName(q.Resource, q.Level))
 	}
 	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == Denied {
-		check.Decision.unknowns = []unknown{{reason: need.Perhaps}}
+		check.Decision = check.Decision.MadeUnknown(need.Perhaps)
 		check.Nowhere = false
 	}
 	return check
@@ -224,21 +224,10 @@ func (e Explanation) Reason() diag.Text {
 func (e Explanation) Deciders() (targets []rules.Target) {
 	for _, check := range e.Checks {
 		for _, d := range check.cases {
-			if d.by != nil && d.Granted {
-				targets = append(targets, d.by.rule.Target)
+			if merged, byRule := d.Merged(); byRule && d.Granted {
+				targets = append(targets, merged.Target)
 			}
 		}
 	}
 	return targets
-}
-
-// Restricts reports whether the token would be able to do more without one of its merged rules.
-func (a *Access) Restricts(rule rules.Rule) bool {
-	above, found := a.MergedAbove(rule.Target)
-	if fallback, exists := rule.Resource.Fallback(); exists {
-		above, found = a.MergedAt(rules.Target{Resource: fallback})
-	}
-	isLower := above.Policy != rules.Deny && rules.Stronger(above.Policy, rule.Policy) != rule.Policy ||
-		above.Intentions == rules.Write && rule.Intentions != rules.Write
-	return rule.Denies() || found && isLower
 }

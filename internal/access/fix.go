@@ -7,18 +7,19 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// fix returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
-func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
+// fixFor returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
+func fixFor(a *Access, checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
 	isListed := map[BlockingDeny]bool{}
 	for _, check := range checks {
-		if check.Wide && check.Decision.Verdict() == Denied && check.wider.Verdict() == Denied && check.wider.by == nil {
-			fix = append(fix, a.ruleFor(AnyName(check.Resource, check.Level), check.wider))
+		_, hasWiderRule := check.wider.Merged()
+		if check.Wide && check.Decision.Verdict() == Denied && check.wider.Verdict() == Denied && !hasWiderRule {
+			fix = append(fix, ruleFor(AnyName(check.Resource, check.Level), check.wider))
 		}
 		for _, d := range check.cases {
 			if d.Verdict() != Denied || check.Any || check.Unadvised {
 				continue
 			}
-			rule := a.ruleFor(check.Question, d)
+			rule := ruleFor(check.Question, d)
 			fix = append(fix, rule)
 			deny, source := d.Rule()
 			// A rule for intentions can stand beside a deny of the service itself.
@@ -31,21 +32,18 @@ func (a *Access) fix(checks []NeedCheck) (fix []rules.Rule, denies []BlockingDen
 		}
 	}
 	fix = rules.NewSet(fix...).Rules
-	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return a.isCovered(rule, fix) }), denies
+	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return isCovered(a, rule, fix) }), denies
 }
 
 // ruleFor returns the rule that turns one denial within a question's region into an allow, and changes nothing else.
-func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
+func ruleFor(q Question, d Decision) rules.Rule {
 	match := q.NameMatch
 	if q.Resource == Intention && q.Name == "*" {
 		match = NameMatch{Prefix: true}
 	}
 	rule := rules.Rule{Target: rules.Target{Resource: Governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
-	var current rules.Rule
-	if d.by != nil {
-		current = d.by.rule
-	}
-	if match.Prefix && len(current.Name) >= len(match.Name) && d.by != nil {
+	current, byRule := d.Merged()
+	if match.Prefix && len(current.Name) >= len(match.Name) && byRule {
 		rule.Target = current.Target // a narrower rule is what denies
 	}
 	if rule.Resource == rules.Service {
@@ -62,7 +60,7 @@ func (a *Access) ruleFor(q Question, d Decision) rules.Rule {
 }
 
 // isCovered reports whether another rule of a fix gives as much, with no rule of the token's in between.
-func (a *Access) isCovered(rule rules.Rule, fix []rules.Rule) bool {
+func isCovered(a *Access, rule rules.Rule, fix []rules.Rule) bool {
 	if _, hasOwn := a.MergedAt(rule.Target); hasOwn {
 		return false
 	}

@@ -24,6 +24,14 @@ func OfRules(text *acl.Rules, cluster acl.ClusterConfig) *Access {
 	return Of(estate, cluster, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
 }
 
+// In returns the access of the same token in the datacenter of another config.
+func (a *Access) In(cluster acl.ClusterConfig) *Access {
+	return a.ruleSources.merge(cluster, a.shared).Borrow(a.loans)
+}
+
+// Size is the number of merged rules that had to be worked out for this token.
+func (a *Access) Size() int { return len(a.entries) }
+
 // Predates reports whether a release is too old to know a resource. It then ignores
 // such rules, and the resource's Fallback governs what they would.
 func Predates(server release.Range, resource rules.Resource) bool {

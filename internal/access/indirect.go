@@ -4,12 +4,8 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
-
-// Administration is the access that makes a token an administrator, which can give itself any other.
-var Administration = Question{Resource: rules.ACL, Level: rules.Write}
 
 // Way is a way to an access other than a token's own rules.
 type Way string
@@ -104,7 +100,7 @@ func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
 	for _, d := range p.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, class := range d.Classes(p.cluster.Datacenter, q.identitiesFor) {
+		for _, class := range d.Classes(p.cluster.Datacenter, IdentitiesFor(q)) {
 			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}

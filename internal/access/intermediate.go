@@ -1,7 +1,7 @@
 package access
 
 import (
-	"slices"
+	"cmp"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -38,7 +38,7 @@ func (j *IntermediateStates) Compare(t Transition, middle *TokenState) (found In
 		found = Transition{states[0], states[2]}.compare(states[1])
 		j.known[key] = found
 		for _, state := range states {
-			work += len(state.Access().entries)
+			work += state.Access().Size()
 		}
 	}
 	return found, work
@@ -66,8 +66,8 @@ func briefGain(before, during, after Decision) (direction Direction, reason diag
 	if grantsNoMore(during, before) || grantsNoMore(during, after) {
 		return "", reason
 	}
-	if unknowns := slices.Concat(during.unknowns, before.unknowns, after.unknowns); len(unknowns) > 0 {
-		return Unsure, unknowns[0].reason
+	if why := cmp.Or(during.WhyUnknown(), before.WhyUnknown(), after.WhyUnknown()); !why.IsEmpty() {
+		return Unsure, why
 	}
 	return Gains, reason
 }
@@ -77,28 +77,25 @@ func grantsNoMore(d, other Decision) bool {
 	if d.Verdict() == Denied || other.Verdict() == Allowed {
 		return true
 	}
-	return sameUnknowns(d.unknowns, other.unknowns) && (other.Granted || !d.Granted)
+	return d.HasSameUnknowns(other) && (other.Granted || !d.Granted)
 }
 
 // Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
 // from both ends. Those rules may merge with any other, so Compare does not have the last word there.
 func (t Transition) Unreadable(middle *TokenState) []Delta {
-	if t.Before.areLocal() && middle.areLocal() && t.After.areLocal() {
+	if t.Before.IsDivisible() && middle.IsDivisible() && t.After.IsDivisible() {
 		return nil
 	}
 	compareIn := func(datacenter string) []Delta {
 		existing, now, desired := t.Before.In(datacenter), middle.In(datacenter), t.After.In(datacenter)
-		unknowns := slices.Concat(now.unknowns[""], existing.unknowns[""], desired.unknowns[""])
-		if len(unknowns) == 0 || now.Token == nil || len(compare(existing, now, nil)) == 0 || len(compare(now, desired, nil)) == 0 {
+		reason := cmp.Or(now.WhyAllUnknown(), existing.WhyAllUnknown(), desired.WhyAllUnknown())
+		if reason.IsEmpty() || now.Token == nil {
 			return nil
 		}
-		return []Delta{{Direction: Unsure, Reason: unknowns[0].reason}}
+		if len(compare(existing, now, nil)) == 0 || len(compare(now, desired, nil)) == 0 {
+			return nil
+		}
+		return []Delta{{Direction: Unsure, Reason: reason}}
 	}
 	return acrossDatacenters(compareIn, t.Before, middle, t.After)
-}
-
-// Breaks reports whether a "cannot" or an "only" that the token meets at both ends may not hold in the middle.
-func (t Transition) Breaks(middle *TokenState, e Expectation) bool {
-	mayBeOpen := func(m *TokenState) bool { return e.mayBeOpen(m.Access(), m.cluster) }
-	return mayBeOpen(middle) && !mayBeOpen(t.Before) && !mayBeOpen(t.After)
 }

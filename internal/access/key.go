@@ -29,11 +29,6 @@ func (k *Key) Texts(list []string) {
 	}
 }
 
-func (k *Key) match(r NameMatch) {
-	k.Text(r.Name)
-	k.Flag(r.Prefix)
-}
-
 func (k *Key) Links(list []acl.Link) {
 	k.Number(len(list))
 	for _, link := range list {
@@ -66,14 +61,6 @@ func (k *Key) Identities(grants acl.Grants) {
 	}
 }
 
-func (k *Key) route(r Route) {
-	k.Flag(r.IsDefault)
-	k.Flag(r.Role != nil)
-	if r.Role != nil {
-		k.Text(r.Role.Name)
-	}
-}
-
 func (k *Key) Rule(rule rules.Rule) {
 	k.Texts([]string{
 		string(rule.Resource), rule.Name, string(rule.Policy), string(rule.Intentions), rule.Extra,
@@ -89,19 +76,4 @@ func (k *Key) Place(token *acl.Token) {
 		k.Flag(token.Local)
 		k.Text(token.OtherDatacenter)
 	}
-}
-
-func (k *Key) parts(list []*part) {
-	k.Number(len(list))
-	for _, p := range list {
-		k.Number(p.id)
-	}
-}
-
-// LoginKey is equal for two descriptions of the same logins.
-func LoginKey(authMethod string, conditions []string) string {
-	var k Key
-	k.Text(authMethod)
-	k.Texts(conditions)
-	return string(k)
 }

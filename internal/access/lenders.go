@@ -29,7 +29,7 @@ type serviceRule struct {
 func (m serviceMerge) certain() (rule rules.Rule) {
 	for _, part := range m.parts {
 		if part.isCertain {
-			rule = joined(rule, part.rule)
+			rule = rule.Joined(part.rule)
 		}
 	}
 	return rule
@@ -59,7 +59,7 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 	var methods [][]holderOfSources
 	for _, d := range LocalBindings(estate) {
 		var logins []holderOfSources
-		for _, class := range d.lendingLogins(cluster.Datacenter) {
+		for _, class := range lendingLogins(d, cluster.Datacenter) {
 			if counts(class.Rule) {
 				logins = append(logins, holderOfSources{login: &class, sources: f.sourcesOf(class.Token)})
 			}
@@ -80,9 +80,9 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
-func (d MethodBindings) lendingLogins(datacenter string) []Class {
+func lendingLogins(d MethodBindings, datacenter string) []Class {
 	var identities []string
-	for _, class := range d.Classes(datacenter, func(string) []string { return nil }) {
+	for _, class := range d.Classes(datacenter, NoIdentities) {
 		identities = append(identities, RestrictedIdentities(d.Estate, class.Own)...)
 	}
 	identities = acl.Sorted(identities)
@@ -115,12 +115,7 @@ type mergeFinder struct {
 
 // sourcesOf returns those that may count in the datacenter, and notes their rules.
 func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
-	h := sourcesOfToken(f.estate, f.cluster, token)
-	all := h.sources
-	if h.onOlderReleases != nil {
-		all = slices.Concat(all, h.onOlderReleases.sources)
-	}
-	for _, source := range all {
+	for _, source := range SourcesOf(f.estate, f.cluster, token) {
 		// A namespace's defaults are merged apart from the token's own rules.
 		if source.IsDefault || source.IsUnreadable() || !source.MayHoldIn(f.cluster.Datacenter) {
 			continue
@@ -138,7 +133,7 @@ func serviceRulesOf(source *Source, cluster acl.ClusterConfig) map[rules.Target]
 	for _, rule := range source.Rules.Set().Rules {
 		if rule.Resource == rules.Service && rule.IsCanonical() && !IsIgnored(cluster, rule) {
 			target := rules.Target{Resource: rules.Service, Name: rule.Name, Prefix: rule.Prefix}
-			byTarget[target] = joined(rules.Rule{Target: target}, joined(byTarget[target], rule))
+			byTarget[target] = rules.Rule{Target: target}.Joined(byTarget[target]).Joined(rule)
 		}
 	}
 	return byTarget
@@ -197,7 +192,7 @@ func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 		for target, sources := range f.sourcesByTarget(h.sources) {
 			var levels rules.Rule
 			for _, source := range sources {
-				levels = joined(levels, f.rulesOf[source.ID()][target])
+				levels = levels.Joined(f.rulesOf[source.ID()][target])
 			}
 			if byTarget[target] == nil {
 				byTarget[target] = map[rules.Rule][]holder{}
@@ -239,9 +234,9 @@ func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMe
 func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*Source) {
 	m := f.merge(target, sources)
 	var k Key
-	k.match(targetOf(target).NameMatch)
+	k.Rule(rules.Rule{Target: target})
 	for _, part := range m.parts {
-		k.Texts([]string{string(part.source.Kind), part.source.ID().id})
+		k.Texts([]string{string(part.source.Kind), part.source.ID().Name})
 		k.Flag(part.isCertain)
 	}
 	if len(m.parts) > 1 && !f.seen[string(k)] {
@@ -265,7 +260,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	}
 	for _, d := range LocalBindings(estate) {
 		var logins []*acl.Token
-		for _, class := range d.lendingLogins("") {
+		for _, class := range lendingLogins(d, "") {
 			logins = append(logins, class.Own)
 		}
 		groups = append(groups, logins)
@@ -275,7 +270,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	isShared := map[SourceID]bool{}
 	sharedBy := func(group []*acl.Token) (keys []SourceID) {
 		for _, token := range group {
-			for _, source := range sourcesOfToken(estate, acl.ClusterConfig{}, token).sources {
+			for _, source := range SourcesOf(estate, acl.ClusterConfig{}, token) {
 				if _, isKnown := isShared[source.ID()]; !isKnown {
 					isShared[source.ID()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
 				}
@@ -302,4 +297,39 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 		delete(groupsOf, queue[0])
 	}
 	return lenders
+}
+
+// FindLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
+// been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
+func FindLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) Loans {
+	merges := serviceMerges(estate, cluster, mayLend)
+	type cachedRule struct {
+		source SourceID
+		target rules.Target
+	}
+	var loans Loans
+	lent := map[cachedRule][]rules.Rule{}
+	// A rule that has been raised takes that level into the next merge, so this goes on until nothing new turns up.
+	for isNew := true; isNew; {
+		isNew = false
+		for _, merge := range merges {
+			var levels []rules.Rule
+			for _, c := range merge.parts {
+				levels = append(append(levels, c.rule), lent[cachedRule{c.source.ID(), c.rule.Target}]...)
+			}
+			for _, first := range merge.mayComeFirst() {
+				cached := cachedRule{first.source.ID(), first.rule.Target}
+				for _, level := range levels {
+					becomes := first.rule.Joined(merge.certain()).Joined(level)
+					if becomes == first.rule || slices.Contains(lent[cached], becomes) {
+						continue
+					}
+					isNew = true
+					lent[cached] = append(lent[cached], becomes)
+					loans.Add(Loan{Source: first.source, Rule: first.rule, Becomes: becomes, Lender: merge.lender})
+				}
+			}
+		}
+	}
+	return loans
 }

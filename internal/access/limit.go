@@ -8,7 +8,6 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
-	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
 
@@ -60,7 +59,7 @@ func (b Breach) For(audience diag.Audience) string {
 func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found bool) {
 	state := At(objects, l.cluster, token)
 	datacenters := []string{l.cluster.Datacenter}
-	named := state.Access().datacenters
+	named := state.Access().Datacenters()
 	if len(named) > 0 {
 		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
 	}
@@ -84,10 +83,7 @@ func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found b
 func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 	return func(yield func(Breach) bool) {
 		for _, resource := range Resources {
-			list := []NameMatch{{}}
-			if IsNamed(resource) {
-				list = boundariesWithin(Governing(resource), "", a, l.atMost)
-			}
+			list := Boundaries(resource, a, l.atMost)
 			for _, level := range slices.Backward(Levels(resource)) {
 				for _, match := range list {
 					if breach, found := l.compare(a, Question{resource, match, level}); found && !yield(breach) {
@@ -100,12 +96,12 @@ func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 }
 
 func (l Limit) compare(a *Access, q Question) (Breach, bool) {
-	d := a.withAllUnknowns(a.DecideByKnownRules(q))
-	if d.Verdict() == Denied || l.atMost.withAllUnknowns(l.atMost.DecideByKnownRules(q)).Verdict() == Allowed {
+	d := a.DecideMatch(q)
+	if d.Verdict() == Denied || l.atMost.DecideMatch(q).Verdict() == Allowed {
 		return Breach{}, false
 	}
 	if q.Prefix {
-		q.NameMatch = NameMatch{Name: Example(Governing(q.Resource), q.NameMatch, a, l.atMost)}
+		q.NameMatch = NameMatch{Name: Example(q.Resource, q.NameMatch, a, l.atMost)}
 	}
 	return Breach{Question: q, Decision: d}, true
 }
@@ -114,23 +110,8 @@ func (l Limit) compare(a *Access, q Question) (Breach, bool) {
 func (l Limit) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []Class {
 	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
 	alone := MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
-	logins := alone.Classes(l.cluster.Datacenter, l.identitiesFor)
+	logins := alone.Classes(l.cluster.Datacenter, IdentitiesAgainst(l.atMost))
 	// Those that have a name come first, because they make the better example.
 	slices.SortStableFunc(logins, func(a, b Class) int { return len(b.Conditions) - len(a.Conditions) })
 	return logins
-}
-
-// identitiesFor returns a name for each of the limit's rules about services and nodes. Each name that
-// still has attributes comes after a real one that is like it.
-func (l Limit) identitiesFor(pattern string) (names []string) {
-	var open []string
-	for _, resource := range []rules.Resource{rules.Service, rules.Node} {
-		for _, match := range boundariesWithin(resource, "", l.atMost) {
-			open = append(open, Question{Resource: resource, NameMatch: match}.identitiesFor(pattern)...)
-		}
-	}
-	for _, name := range acl.Sorted(slices.Concat(open, []string{pattern})) {
-		names = append(names, attribute.ReplaceAllString(name, "x"))
-	}
-	return slices.DeleteFunc(append(names, open...), func(name string) bool { return name == "" })
 }

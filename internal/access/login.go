@@ -180,22 +180,14 @@ func (d MethodBindings) conditionsOf(rule *acl.BindingRule, identities []string)
 	names := identities
 	switch rule.BindType {
 	case "role":
-		names = namesOf(acl.All[*acl.Role](d.Estate))
+		names = acl.Names(acl.All[*acl.Role](d.Estate))
 	case "policy":
-		names = namesOf(acl.All[*acl.Policy](d.Estate))
+		names = acl.Names(acl.All[*acl.Policy](d.Estate))
 	}
 	for _, name := range spelledBy(pattern, names) {
 		conditions = append(conditions, Condition{selector, pattern, name})
 	}
 	return conditions
-}
-
-func namesOf[T acl.Object](objects []T) []string {
-	names := make([]string, len(objects))
-	for i, o := range objects {
-		names[i] = o.Base().Name
-	}
-	return names
 }
 
 // BindNamePattern returns a regular expression for what attributes can turn a bind name into, if that has any.
@@ -237,4 +229,12 @@ func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 		}
 	}
 	return names
+}
+
+// LoginKey is equal for two descriptions of the same logins.
+func LoginKey(authMethod string, conditions []string) string {
+	var k Key
+	k.Text(authMethod)
+	k.Texts(conditions)
+	return string(k)
 }

@@ -19,7 +19,8 @@ type Class struct {
 	Conditions []string
 	// Token is what such a login gets, and Own is the part of that which Rule gives.
 	Token, Own *acl.Token
-	Condition  Condition
+	// Condition is the one that such a login meets.
+	Condition Condition
 }
 
 func (l Class) String() string { return Describe(l.Rule.AuthMethod, l.Conditions) }
@@ -29,7 +30,7 @@ func (l Class) String() string { return Describe(l.Rule.AuthMethod, l.Conditions
 func LoginClasses(estate *acl.Estate, datacenter string) []Class {
 	var logins []Class
 	for _, d := range LocalBindings(estate) {
-		logins = append(logins, d.Classes(datacenter, func(string) []string { return nil })...)
+		logins = append(logins, d.Classes(datacenter, NoIdentities)...)
 	}
 	return logins
 }
@@ -38,7 +39,7 @@ func LoginClasses(estate *acl.Estate, datacenter string) []Class {
 func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	bindable := map[acl.Object]bool{}
 	for _, d := range BindingsByMethod(estate) {
-		for _, class := range d.Classes("", func(string) []string { return nil }) {
+		for _, class := range d.Classes("", NoIdentities) {
 			for _, o := range estate.Uses(class.Own) {
 				bindable[o] = true
 			}
@@ -47,6 +48,7 @@ func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	return bindable
 }
 
+// LocalBindings returns those of the task's own datacenter, by the names of their auth methods.
 func LocalBindings(estate *acl.Estate) []MethodBindings {
 	methods := BindingsByMethod(estate)
 	maps.DeleteFunc(methods, func(key MethodKey, _ MethodBindings) bool { return key.OtherDatacenter != "" })
@@ -55,12 +57,12 @@ func LocalBindings(estate *acl.Estate) []MethodBindings {
 	})
 }
 
-// Classes takes a function that gives the names worth trying for an identity with some bind name.
-func (d MethodBindings) Classes(datacenter string, identitiesFor func(pattern string) []string) []Class {
+// Classes returns those of the logins to the auth method.
+func (d MethodBindings) Classes(datacenter string, identities Identities) []Class {
 	var logins []Class
 	for _, rule := range d.Rules {
 		alone := MethodBindings{Estate: d.Estate, Method: d.Method, Rules: []*acl.BindingRule{rule}}
-		for _, t := range d.conditionsOf(rule, identitiesFor(patternOf(rule))) {
+		for _, t := range d.conditionsOf(rule, identities(patternOf(rule))) {
 			l := ConditionSet{t}
 			if own := alone.TokenFor(l, datacenter); own != nil {
 				logins = append(logins, Class{rule, l.Describe(), d.TokenFor(l, datacenter), own, t})
@@ -70,9 +72,37 @@ func (d MethodBindings) Classes(datacenter string, identitiesFor func(pattern st
 	return logins
 }
 
+// Identities gives the names that are worth trying for an identity whose bind name is some pattern.
+type Identities func(pattern string) []string
+
+// NoIdentities tries only the pattern itself.
+func NoIdentities(string) []string { return nil }
+
+// IdentitiesFor tries those whose own rules would answer a question.
+func IdentitiesFor(q Question) Identities {
+	return func(pattern string) []string { return identitiesFor(q, pattern) }
+}
+
+// IdentitiesAgainst tries a name for each rule that an access has about services and nodes.
+// Each name that still has attributes comes after a real one that is like it.
+func IdentitiesAgainst(a *Access) Identities {
+	return func(pattern string) (names []string) {
+		var open []string
+		for _, resource := range []rules.Resource{rules.Service, rules.Node} {
+			for _, match := range Boundaries(resource, a) {
+				open = append(open, identitiesFor(Question{Resource: resource, NameMatch: match}, pattern)...)
+			}
+		}
+		for _, name := range acl.Sorted(slices.Concat(open, []string{pattern})) {
+			names = append(names, attribute.ReplaceAllString(name, "x"))
+		}
+		return slices.DeleteFunc(append(names, open...), func(name string) bool { return name == "" })
+	}
+}
+
 // identitiesFor returns the names of the identities whose own rules would answer a question, as far as a pattern
 // may spell them. Where the rest of a name is open, it keeps the pattern's attributes, so that no other rule names it.
-func (q Question) identitiesFor(pattern string) []string {
+func identitiesFor(q Question, pattern string) []string {
 	if resource := Governing(q.Resource); resource != rules.Service && resource != rules.Node {
 		return nil
 	}
@@ -102,6 +132,6 @@ func BindsOutside(rule *acl.BindingRule, anyName bool, estates ...*acl.Estate) b
 	}
 	return !slices.ContainsFunc(estates, func(estate *acl.Estate) bool {
 		alone := MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
-		return len(alone.Classes("", func(string) []string { return nil })) > 0
+		return len(alone.Classes("", NoIdentities)) > 0
 	})
 }

@@ -98,3 +98,14 @@ func (a *Access) DenyingAbove(t rules.Target) (sources []*Source) {
 	}
 	return sources
 }
+
+// Restricts reports whether the token would be able to do more without one of its merged rules.
+func (a *Access) Restricts(rule rules.Rule) bool {
+	above, found := a.MergedAbove(rule.Target)
+	if fallback, exists := rule.Resource.Fallback(); exists {
+		above, found = a.MergedAt(rules.Target{Resource: fallback})
+	}
+	isLower := above.Policy != rules.Deny && rules.Stronger(above.Policy, rule.Policy) != rule.Policy ||
+		above.Intentions == rules.Write && rule.Intentions != rules.Write
+	return rule.Denies() || found && isLower
+}

@@ -41,7 +41,7 @@ func newNarrower(cluster acl.ClusterConfig) *narrower {
 // narrow returns moments that compare as the given ones do, and a key that is equal for all that are alike.
 // The key is empty if they cannot be narrowed.
 func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike string) {
-	if slices.ContainsFunc(states, func(m *TokenState) bool { return !m.areLocal() }) {
+	if slices.ContainsFunc(states, func(m *TokenState) bool { return !m.IsDivisible() }) {
 		return states, ""
 	}
 	held := make([][]*part, len(states))
@@ -49,7 +49,7 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 		held[i] = n.partsOf(state)
 	}
 	// A token that comes or goes changes for every name.
-	if !slices.ContainsFunc(states, func(m *TokenState) bool { return m.token == nil }) {
+	if !slices.ContainsFunc(states, func(m *TokenState) bool { return m.Token() == nil }) {
 		f := n.focusOf(held)
 		for i := range held {
 			held[i] = n.within(f, held[i])
@@ -58,15 +58,22 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 
 	var k Key
 	for i, state := range states {
-		k.Place(state.token)
-		k.parts(held[i])
-		h := &ruleSources{token: state.token}
+		k.Place(state.Token())
+		addParts(&k, held[i])
+		var sources []*Source
 		for _, p := range held[i] {
-			h.sources = append(h.sources, p.Source)
+			sources = append(sources, p.Source)
 		}
-		narrowed = append(narrowed, stateOf(h, n.cluster))
+		narrowed = append(narrowed, state.WithSources(sources))
 	}
 	return narrowed, string(k)
+}
+
+func addParts(k *Key, list []*part) {
+	k.Number(len(list))
+	for _, p := range list {
+		k.Number(p.id)
+	}
 }
 
 // focusOf takes the parts of each moment.
@@ -74,7 +81,7 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 	changing := notInAll(held)
 	var k Key
 	for _, parts := range changing {
-		k.parts(parts)
+		addParts(&k, parts)
 	}
 	if known := n.focuses[string(k)]; known != nil {
 		return known

@@ -33,14 +33,14 @@ type placedRule struct {
 }
 
 func (n *narrower) partsOf(state *TokenState) []*part {
-	parts := make([]*part, len(state.sources))
-	for i, source := range state.sources {
+	parts := make([]*part, len(state.Sources()))
+	for i, source := range state.Sources() {
 		from := origin{kind: source.Kind, name: source.Name}
 		if source.Kind == PolicySource || source.Kind == LegacySource {
 			from.policyRules = source.Rules
 		}
 		parts[i] = n.byOrigin[from]
-		if parts[i] == nil || len(source.datacenters) > 0 || source.IsDefault {
+		if parts[i] == nil || len(source.Datacenters()) > 0 || source.IsDefault {
 			parts[i] = n.partOf(source)
 		}
 		if parts[i].isPlain {
@@ -65,14 +65,14 @@ func distinct(parts []*part) []*part {
 
 func (n *narrower) partOf(source *Source) *part {
 	list := source.Rules.Set().Rules
-	isPlain := len(source.datacenters) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
+	isPlain := len(source.Datacenters()) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
 	var k Key
 	k.Flag(isPlain)
 	if !isPlain { // a doubt names its source
-		k.route(source.Route)
+		source.Route.AddTo(&k)
 		k.Text(string(source.Kind))
 		k.Text(source.Name)
-		k.Texts(source.datacenters)
+		k.Texts(source.Datacenters())
 	}
 	for _, rule := range list {
 		k.Rule(rule)

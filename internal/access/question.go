@@ -33,10 +33,18 @@ type NameMatch struct {
 	Prefix bool
 }
 
+// AddTo adds the match to a cache key.
+func (r NameMatch) AddTo(k *Key) {
+	k.Text(r.Name)
+	k.Flag(r.Prefix)
+}
+
+// Has reports whether a name matches.
 func (r NameMatch) Has(name string) bool {
 	return name == r.Name || r.Prefix && strings.HasPrefix(name, r.Name)
 }
 
+// Describe words the match, as in `keys under "a/"`.
 func (r NameMatch) Describe(resource rules.Resource) string {
 	switch {
 	case !IsNamed(resource):
@@ -80,3 +88,6 @@ func (q Question) String() string { return string(q.Level) + " " + q.Describe(q.
 func AnyName(resource rules.Resource, level rules.Level) Question {
 	return Question{resource, NameMatch{Prefix: IsNamed(resource)}, level}
 }
+
+// Administration is the access that makes a token an administrator, which can give itself any other.
+var Administration = Question{Resource: rules.ACL, Level: rules.Write}

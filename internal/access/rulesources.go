@@ -37,6 +37,15 @@ func sourcesOfToken(objects Objects, cluster acl.ClusterConfig, token *acl.Token
 	return h
 }
 
+// SourcesOf returns all the sources that a token has in any datacenter, on any release that the servers may be.
+func SourcesOf(objects Objects, cluster acl.ClusterConfig, token *acl.Token) []*Source {
+	h := sourcesOfToken(objects, cluster, token)
+	if h.onOlderReleases == nil {
+		return h.sources
+	}
+	return slices.Concat(h.sources, h.onOlderReleases.sources)
+}
+
 // areLocal reports whether each source bears only on the resources that its rules name.
 // Otherwise something cannot be read, or depends on the release, and no part of the holdings can be judged alone.
 func (h *ruleSources) areLocal() bool {

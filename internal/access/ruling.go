@@ -66,7 +66,7 @@ func (a *Access) rulingsOn(entries []*entry, targets []target) []Ruling {
 	var list []Ruling
 	for _, t := range slices.Compact(targets) {
 		list = append(list, newRuling(t, func(level rules.Level) Decision {
-			return a.withAllUnknowns(a.DecideByKnownRules(Question{t.resource, t.NameMatch, level}))
+			return a.DecideMatch(Question{t.resource, t.NameMatch, level})
 		}))
 	}
 	return list

@@ -28,6 +28,15 @@ type Route struct {
 	Role      *acl.Role
 }
 
+// AddTo adds the route to a cache key.
+func (r Route) AddTo(k *Key) {
+	k.Flag(r.IsDefault)
+	k.Flag(r.Role != nil)
+	if r.Role != nil {
+		k.Text(r.Role.Name)
+	}
+}
+
 // Via describes the route, and is empty for a direct link.
 func (r Route) Via() string {
 	var parts []string
@@ -67,6 +76,7 @@ type Source struct {
 	datacenters []string
 }
 
+// IsUnreadable reports whether the source's rules are not known, or cannot be parsed.
 func (s *Source) IsUnreadable() bool { return s.Rules == nil || s.Rules.Set().Unreadable != "" }
 
 // Title names the source without the way to it.
@@ -98,6 +108,9 @@ func (a *Access) WhyUnknown() diag.Text {
 // IsCertain reports whether there is no Doubt.
 func (a *Access) IsCertain() bool { return a.WhyUnknown().IsEmpty() }
 
+// Datacenters returns those that the token's sources are limited to, with repeats.
+func (a *Access) Datacenters() []string { return a.datacenters }
+
 // IsSameEverywhere reports whether none of the token's sources is limited to some datacenters.
 func (a *Access) IsSameEverywhere() bool { return len(a.datacenters) == 0 }
 
@@ -113,3 +126,47 @@ func (s *Source) MayHoldIn(datacenter string) bool {
 
 // Datacenters returns those in which the source holds, or none if it holds in all.
 func (s *Source) Datacenters() []string { return s.datacenters }
+
+// SourceID is equal for the sources that share one copy in Consul's cache.
+type SourceID struct {
+	Kind SourceKind
+	// Name is the ID of a policy.
+	Name string
+}
+
+// ID returns the source's.
+func (s *Source) ID() SourceID {
+	switch {
+	case s.Policy != nil:
+		return SourceID{s.Kind, s.Policy.ID}
+	case s.Kind == PolicySource:
+		return SourceID{s.Kind, acl.ManagementID}
+	}
+	return SourceID{s.Kind, s.Name}
+}
+
+// SourcesOfIdentities returns those of the identities and templates among some grants.
+// Identities of one name merge, so each counts as limited to the cluster's datacenter, which it may turn out to be.
+func SourcesOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) (sources []*Source) {
+	for _, service := range grants.Services {
+		sources = append(sources, serviceSource(Route{}, service.Name))
+	}
+	for _, node := range grants.Nodes {
+		sources = append(sources, nodeSource(Route{}, node.Name))
+	}
+	for _, template := range grants.Templates {
+		sources = append(sources, templateSource(Route{}, cluster, template))
+	}
+	for _, source := range sources {
+		source.datacenters = []string{cluster.Datacenter}
+	}
+	return sources
+}
+
+// SourceOfPolicy returns a policy as the source of a token that links to it.
+func SourceOfPolicy(policy *acl.Policy) *Source {
+	if policy.ID == acl.ManagementID {
+		return &Source{Rules: managementRules()}
+	}
+	return &Source{Rules: policy.Rules, datacenters: policy.Datacenters}
+}

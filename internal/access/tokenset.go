@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"keyward/internal/acl"
-	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 )
 
@@ -30,7 +29,7 @@ type class struct {
 	*Access
 	tokens []*acl.Token
 	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
-	granting []target
+	granting []rules.Target
 	isOpen   bool
 }
 
@@ -86,11 +85,8 @@ func (p *TokenSet) classify() []*class {
 }
 
 func newClass(a *Access, tokens []*acl.Token) *class {
-	c := &class{Access: a, tokens: tokens, isOpen: a.defaultAllow != release.No || !a.IsCertain()}
-	for e := range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {
-		c.granting = append(c.granting, targetOf(e.rule.Target))
-	}
-	return c
+	granting, areAll := a.AllowingTargets()
+	return &class{Access: a, tokens: tokens, granting: granting, isOpen: !areAll}
 }
 
 // mayHave is a quick test that rules out most classes.
@@ -98,10 +94,10 @@ func (c *class) mayHave(q Question) bool {
 	if c.isOpen || q.Resource == Intention {
 		return true
 	}
-	return slices.ContainsFunc(c.granting, func(t target) bool {
-		if t.resource != q.Resource {
+	return slices.ContainsFunc(c.granting, func(t rules.Target) bool {
+		if t.Resource != q.Resource {
 			fallback, exists := q.Resource.Fallback()
-			return exists && t.resource == fallback
+			return exists && t.Resource == fallback
 		}
 		return t.Prefix && strings.HasPrefix(q.Name, t.Name) || strings.HasPrefix(t.Name, q.Name)
 	})

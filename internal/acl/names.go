@@ -31,3 +31,12 @@ func (n Naming) Accepts(name string) bool {
 }
 
 func (n Naming) String() string { return fmt.Sprintf("up to %d %s", n.length, n.allowed) }
+
+// Names returns those of some objects, in their order.
+func Names[T Object](objects []T) []string {
+	names := make([]string, len(objects))
+	for i, o := range objects {
+		names[i] = o.Base().Name
+	}
+	return names
+}

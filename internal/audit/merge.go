@@ -5,7 +5,6 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/acl"
-	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
 
@@ -26,10 +25,7 @@ func (a *auditor) checkLoans(m holders) {
 		for _, h := range m[l.Source.Policy] {
 			own := a.accessOf(h)
 			has, _ := own.MergedAt(l.Rule.Target)
-			borrowed := has.Rule
-			borrowed.Policy = rules.Stronger(has.Policy, l.Becomes.Policy)
-			borrowed.Intentions = rules.Stronger(has.Intentions, l.Becomes.Intentions)
-			if borrowed == has.Rule {
+			if has.Joined(l.Becomes) == has.Rule {
 				continue
 			}
 			a.add(Finding{

@@ -35,7 +35,7 @@ func TestLearnedRulesMeetEveryNeed(t *testing.T) {
 			list = append(list, rule.Rule)
 		}
 		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), cluster)
-		if e := token.Explain(cluster, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
+		if e := access.Explain(token, cluster, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
 			t.Fatalf("seed %d: %s", seed, e.Reason())
 		}
 		if token.Decide(rules.Key, "b", rules.Read).Granted {

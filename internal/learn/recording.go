@@ -80,7 +80,7 @@ func (r *Recording) Add(mapping calls.Mapping, cluster acl.ClusterConfig) {
 
 // Compare notes how another token would fare with a call.
 func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
-	e := against.Access.Explain(against.Cluster, mapping)
+	e := access.Explain(against.Access, against.Cluster, mapping)
 	for _, target := range e.Deciders() {
 		r.used[target] = true
 	}

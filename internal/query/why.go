@@ -64,7 +64,7 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 
 func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 	explained := Explained{
-		Explanation:  a.Explain(v.cluster, mapping),
+		Explanation:  access.Explain(a, v.cluster, mapping),
 		Who:          acl.Title(a.Token),
 		Call:         mapping.Label,
 		BareIsPrefix: hasOwnPolicy(a.Token),
@@ -83,7 +83,7 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 func (v evaluation) forNewToken(mapping calls.Mapping) access.Explanation {
 	cluster := v.cluster
 	cluster.DefaultAllow = release.No
-	return access.Of(v.estate, cluster, &acl.Token{}).Explain(cluster, mapping)
+	return access.Explain(access.Of(v.estate, cluster, &acl.Token{}), cluster, mapping)
 }
 
 func (e *Explained) adviseOwnToken(forNewToken access.Explanation) {

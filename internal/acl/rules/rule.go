@@ -207,3 +207,10 @@ func Words() []string {
 
 // ScopeWords lists the keywords of Enterprise containers, outermost first.
 var ScopeWords = []string{"partition", "partition_prefix", "namespace", "namespace_prefix"}
+
+// Joined returns the rule with the stronger of its own levels and another's.
+func (r Rule) Joined(other Rule) Rule {
+	r.Policy = Stronger(r.Policy, other.Policy)
+	r.Intentions = Stronger(r.Intentions, other.Intentions)
+	return r
+}

@@ -93,7 +93,7 @@ func (s *subproblem) evaluate(at state) (v *verdict, work int) {
 	v.unreadable = own.Unreadable(middle)
 	for _, guard := range s.guards {
 		// A call can need one access from each end, and so be open with no gain of a single one.
-		if (len(v.Gains) > 0 || guard.Call != nil) && s.ends.Breaks(middle, guard) {
+		if (len(v.Gains) > 0 || guard.Call != nil) && guard.IsBrokenBy(middle, s.ends) {
 			v.broken = append(v.broken, guard)
 		}
 	}
