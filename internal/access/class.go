@@ -1,6 +1,9 @@
 package access
 
-import "keyward/internal/acl"
+import (
+	"keyward/internal/access/cachekey"
+	"keyward/internal/acl"
+)
 
 // Links is equal for two tokens that get their access in the same way. It is empty for a token that does not exist.
 type Links string
@@ -10,7 +13,7 @@ func LinksOf(token *acl.Token) Links {
 	if token == nil {
 		return ""
 	}
-	var k Key
+	var k cachekey.Key
 	k.Place(token)
 	k.Links(token.Policies)
 	k.Links(token.Roles)

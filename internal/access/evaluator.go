@@ -3,6 +3,7 @@ package access
 import (
 	"slices"
 
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -65,7 +66,7 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 	if len(sources) == 0 {
 		return nil
 	}
-	var k Key
+	var k cachekey.Key
 	for _, source := range sources {
 		k.Text(source.Policy.ID)
 		source.Route.AddTo(&k)

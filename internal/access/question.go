@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl/rules"
 )
 
@@ -34,7 +35,7 @@ type NameMatch struct {
 }
 
 // AddTo adds the match to a cache key.
-func (r NameMatch) AddTo(k *Key) {
+func (r NameMatch) AddTo(k *cachekey.Key) {
 	k.Text(r.Name)
 	k.Flag(r.Prefix)
 }
@@ -83,6 +84,12 @@ type Question struct {
 }
 
 func (q Question) String() string { return string(q.Level) + " " + q.Describe(q.Resource) }
+
+// ForName asks the same about one name.
+func (q Question) ForName(name string) Question {
+	q.NameMatch = NameMatch{Name: name}
+	return q
+}
 
 // AnyName asks about every name of a resource.
 func AnyName(resource rules.Resource, level rules.Level) Question {

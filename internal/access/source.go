@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -29,7 +30,7 @@ type Route struct {
 }
 
 // AddTo adds the route to a cache key.
-func (r Route) AddTo(k *Key) {
+func (r Route) AddTo(k *cachekey.Key) {
 	k.Flag(r.IsDefault)
 	k.Flag(r.Role != nil)
 	if r.Role != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -79,7 +80,7 @@ func Run(in Input, options Options) (*Result, error) {
 		Input:     in,
 		Options:   options,
 		collector: collector{byKey: map[subjectKey]*Finding{}},
-		bindable:  access.Bindable(in.Estate),
+		bindable:  login.Bindable(in.Estate),
 	}
 	a.powers = a.powersHere()
 	a.checkAccessInEachDatacenter()
@@ -128,7 +129,7 @@ func (a *auditor) checkAccessInEachDatacenter() {
 func (a *auditor) useCluster(cluster acl.ClusterConfig) {
 	a.Cluster = cluster
 	a.evaluator = access.NewEvaluator(a.Estate, cluster)
-	a.logins = access.LoginClasses(a.Estate, cluster.Datacenter)
+	a.logins = login.LoginClasses(a.Estate, cluster.Datacenter)
 	a.byRules = map[*acl.Rules]*access.Access{}
 }
 
@@ -144,7 +145,7 @@ type auditor struct {
 	collector
 	evaluator *access.Evaluator
 	bindable  map[acl.Object]bool
-	logins    []access.Class
+	logins    []login.Class
 	powers    []power
 	byRules   map[*acl.Rules]*access.Access
 	skipped   []Skip
@@ -154,7 +155,7 @@ type auditor struct {
 type holder struct {
 	*access.Access
 	tokens []*acl.Token
-	login  *access.Class
+	login  *login.Class
 }
 
 func (h holder) String() string {

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/audit"
@@ -48,7 +48,7 @@ func anonymous(text string) string {
 }
 
 func token(in *audit.Input, name string) *acl.Token {
-	tokens, _ := access.NewDirectory(in.Estate, acl.TokenlessAccess{}).FindOwn(name)
+	tokens, _ := expect.NewDirectory(in.Estate, acl.TokenlessAccess{}).FindOwn(name)
 	return tokens[0]
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -68,14 +69,14 @@ type Subject struct {
 
 var (
 	cluster   = Subject{"cluster", "cluster"}
-	tokenless = Subject{"cluster", access.Tokenless}
+	tokenless = Subject{"cluster", expect.Tokenless}
 )
 
 // subjectOf makes one subject of all the tokens of an auth method's logins.
 func subjectOf(o acl.Object) Subject {
 	name := o.Label()
 	if token, isToken := o.(*acl.Token); isToken && token.AuthMethod != "" {
-		name = access.LoginPrefix + token.AuthMethod
+		name = expect.LoginPrefix + token.AuthMethod
 	}
 	if rule, isRule := o.(*acl.BindingRule); isRule {
 		name = rule.AuthMethod + "/" + cmp.Or(rule.Name, rule.Description, rule.BindName)

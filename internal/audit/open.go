@@ -5,6 +5,9 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
+	"keyward/internal/access/explain"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -74,7 +77,7 @@ func (a *auditor) checkLogins() {
 		if g, found := grantOf(a.evaluator.Of(class.Token), access.Administration); found {
 			a.add(Finding{
 				ID: LoginAdmin, Severity: High, Subject: subjectOf(class.Rule), Evidence: g.evidence,
-				cause:   access.LoginKey(class.Rule.AuthMethod, class.Conditions),
+				cause:   login.LoginKey(class.Rule.AuthMethod, class.Conditions),
 				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, class, g.whyUnknown),
 				Fix:     loginAdminFix(class.Rule),
 			})
@@ -128,7 +131,7 @@ func (a *auditor) checkOpenAccess() {
 	if anonymous := a.Estate.Token(acl.AnonymousID); anonymous != nil {
 		a.checkOpenToken(anonymous, subjectOf(anonymous), "Anybody", "Take that link from the anonymous token")
 	}
-	switch token, err := access.TokenlessToken(a.Estate, a.Cluster.Tokenless); {
+	switch token, err := expect.TokenlessToken(a.Estate, a.Cluster.Tokenless); {
 	case a.Offline:
 		a.skip(diag.Plain("an agent's default token, which requests without a token act as, "+
 			"can be seen only on a cluster"), OpenAccess)
@@ -171,7 +174,7 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 			check(resource, rules.Write)
 		}
 	}
-	for _, resource := range access.GuardedReads {
+	for _, resource := range explain.GuardedReads {
 		check(resource, rules.Read)
 	}
 }

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/expect"
 	"keyward/internal/diag"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
@@ -83,7 +83,7 @@ func (a *whyArgs) options() []option.Option {
 func (a *whyArgs) run(s *session, operands []string) (output.Result, error) {
 	call, err := calls.Parse(strings.Join(operands, " "))
 	if call.Method == calls.DNS {
-		a.token = cmp.Or(a.token, access.Tokenless)
+		a.token = cmp.Or(a.token, expect.Tokenless)
 	}
 	switch {
 	case a.login != "" || a.claims != "":

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/audit"
 )
@@ -16,7 +16,7 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 	}
 	defer e.close(ctx)
 	estate, cluster, err := e.survey(ctx, Scope{
-		Tokens:     func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return access.Everybody(estate) },
+		Tokens:     func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return expect.Everybody(estate) },
 		Unread:     audit.ToRead,
 		WithLogins: true, WithTokenless: true, WithOtherDatacenters: true,
 	})

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/diag/interrupt"
@@ -35,7 +35,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 		return plan.Outcome{}, err
 	}
 	defer e.close(ctx)
-	run.request.Expect = access.MapCalls(request.Expect, e.lookup(ctx))
+	run.request.Expect = expect.MapCalls(request.Expect, e.lookup(ctx))
 	outcome, err := run.converge(ctx)
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)

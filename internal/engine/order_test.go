@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/engine/enginetest"
@@ -68,7 +69,7 @@ func (r rewrite) grantsIn(estate *acl.Estate) h.Grants {
 }
 
 // stated spells out the changes of one direction.
-func stated(changes []access.Change, direction access.Direction) h.Grants {
+func stated(changes []diff.Change, direction diff.Direction) h.Grants {
 	all := h.Grants{}
 	for _, change := range changes {
 		for _, q := range draftQuestions {
@@ -149,7 +150,7 @@ func TestNoInterleavingGrantsMoreThanTransientAccessSays(t *testing.T) {
 			}
 			state = with(state, stage, all)
 		}
-		brief, transient := between.Without(before, after), stated(p.Order.Transient, access.Gains).Without()
+		brief, transient := between.Without(before, after), stated(p.Order.Transient, diff.Gains).Without()
 		if !slices.Equal(brief, transient) {
 			r.fail("the writes briefly grant %q, and transient_access says %q", brief, transient)
 		}
@@ -195,8 +196,8 @@ func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	}
 	now := r.grantsIn(r.store.Estate())
 	gained, lost := now.Without(before), before.Without(now)
-	gains, losses := stated(failed.Access, access.Gains), stated(failed.Access, access.Loses)
-	unsure := stated(failed.Access, access.Unsure)
+	gains, losses := stated(failed.Access, diff.Gains), stated(failed.Access, diff.Loses)
+	unsure := stated(failed.Access, diff.Unsure)
 	isExact := slices.Equal(gained, gains.Without()) && slices.Equal(lost, losses.Without())
 	isCovered := len(now.Without(before, gains, unsure)) == 0 && len(before.Without(now, losses, unsure)) == 0
 	if !isCovered || failure == enginetest.Refused && !isExact {
@@ -204,7 +205,7 @@ func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	}
 
 	rerun := enginetest.MustConverge(r, r.store, r.request(r.next))
-	announced := stated(slices.Concat(p.Order.Transient, rerun.Plan.Order.Transient), access.Gains)
+	announced := stated(slices.Concat(p.Order.Transient, rerun.Plan.Order.Transient), diff.Gains)
 	if brief := between.Without(before, after, announced); len(brief) > 0 {
 		r.fail("with a failure at write %d, %q is briefly granted", number, brief)
 	}

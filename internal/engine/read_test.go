@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -43,7 +44,7 @@ func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
 	question := access.Question{Resource: rules.Key, NameMatch: access.NameMatch{Name: "a"}, Level: rules.Write}
 	answer, err := engine.Engine{Store: store, Report: &diag.Report{}}.Ask(t.Context(), query.Query{WhoCan: &question})
 	equal(t, "the error", err, nil)
-	label := func(holder access.Holder) string { return holder.Token.Label() }
+	label := func(holder expect.Holder) string { return holder.Token.Label() }
 	equal(t, "holders", plan.Abridge(answer.Holders, label), "Bootstrap Token (Global Management), t")
 	equal(t, "the verdict", answer.Holders[1].Decision.Verdict(), access.Allowed)
 }

@@ -3,7 +3,7 @@ package estate
 import (
 	"sync"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/diag"
 	"keyward/internal/estate/recipe"
 	"keyward/internal/estate/schema"
@@ -15,7 +15,7 @@ import (
 // Lists are the typed content of an estate file, or the same options of a task.
 type Lists struct {
 	objects []declared
-	expect  []access.Expectation
+	expect  []expect.Expectation
 	recipes []recipe.Recipe
 	uses    []recipe.Use
 	limits  []option.Parsed[limitArgs]

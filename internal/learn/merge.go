@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -18,9 +19,9 @@ func (c Client) Merge(earlier rules.Set, from string) Client {
 	byTarget := map[rules.Target]Rule{}
 	all := slices.Clone(earlier.Rules)
 	for _, learned := range c.Rules {
-		explained := access.Explain(had, cluster, calls.Mapping{Needs: needsOf(learned.Rule)})
+		explained := explain.Explain(had, cluster, calls.Mapping{Needs: needsOf(learned.Rule)})
 		for _, rule := range explained.Fix {
-			overrides := func(o access.BlockingDeny) bool { return o.Deny.Target == deciding(had, rule.Target).Target }
+			overrides := func(o explain.BlockingDeny) bool { return o.Deny.Target == deciding(had, rule.Target).Target }
 			if rule.Target != learned.Target || slices.ContainsFunc(explained.BlockingDenies, overrides) {
 				c.Restricting = append(c.Restricting, deciding(had, rule.Target))
 				continue

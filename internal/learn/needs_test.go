@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -35,7 +36,7 @@ func TestLearnedRulesMeetEveryNeed(t *testing.T) {
 			list = append(list, rule.Rule)
 		}
 		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), cluster)
-		if e := access.Explain(token, cluster, calls.Mapping{Needs: all}); e.Outcome != access.CallAllowed {
+		if e := explain.Explain(token, cluster, calls.Mapping{Needs: all}); e.Outcome != explain.CallAllowed {
 			t.Fatalf("seed %d: %s", seed, e.Reason())
 		}
 		if token.Decide(rules.Key, "b", rules.Read).Granted {

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -68,7 +69,7 @@ func (r *Recording) Add(mapping calls.Mapping, cluster acl.ClusterConfig) {
 	if !mapping.WhyUnknown.IsEmpty() {
 		r.noteUnknown(mapping.Label, mapping.WhyUnknown.For(diag.Command))
 	}
-	for _, need := range access.NeedsIn(cluster, mapping.Needs) {
+	for _, need := range explain.NeedsIn(cluster, mapping.Needs) {
 		if need.Unadvised {
 			r.noteUnknown(mapping.Label, "only an administrator can do all of it")
 			continue
@@ -80,18 +81,18 @@ func (r *Recording) Add(mapping calls.Mapping, cluster acl.ClusterConfig) {
 
 // Compare notes how another token would fare with a call.
 func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
-	e := access.Explain(against.Access, against.Cluster, mapping)
+	e := explain.Explain(against.Access, against.Cluster, mapping)
 	for _, target := range e.Deciders() {
 		r.used[target] = true
 	}
 	switch e.Outcome {
-	case access.CallAllowed:
+	case explain.CallAllowed:
 		return
-	case access.CallUnknown:
+	case explain.CallUnknown:
 		if mapping.WhyUnknown.IsEmpty() {
 			r.noteUnknown(mapping.Label, "the token's access to it is unknown; keyward why says why")
 		}
-	case access.CallDenied, access.CallFiltered:
+	case explain.CallDenied, explain.CallFiltered:
 		r.refused[mapping.Label+" is "+string(e.Outcome)]++
 	}
 	for _, rule := range e.Fix {

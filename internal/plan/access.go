@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
@@ -71,20 +73,20 @@ func (b *builder) prepare(views ...View) bool {
 }
 
 func (b *builder) checkExpectations() {
-	expect := b.request.Expect
-	if len(expect) == 0 || !b.evaluatesAccess() {
+	expectations := b.request.Expect
+	if len(expectations) == 0 || !b.evaluatesAccess() {
 		return
 	}
-	if access.NeedTokenless(expect) && b.snapshot.Server.Tokenless == nil && !b.snapshot.Offline {
+	if expect.NeedTokenless(expectations) && b.snapshot.Server.Tokenless == nil && !b.snapshot.Offline {
 		b.missing.Tokenless = true
 		return
 	}
-	if !b.prepare(View{b.Desired, access.TokensOf(b.Desired, b.snapshot.Server.KnownTokenless(), expect)}) {
+	if !b.prepare(View{b.Desired, expect.TokensOf(b.Desired, b.snapshot.Server.KnownTokenless(), expectations)}) {
 		return
 	}
 	cluster := b.cluster
 	cluster.Staleness = b.Staleness
-	for _, problem := range access.NewTokenSet(b.Desired, cluster).Check(expect, b.request.Strict) {
+	for _, problem := range expect.NewTokenSet(b.Desired, cluster).Check(expectations, b.request.Strict) {
 		if problem.Severity == diag.Error {
 			b.refusals.Add(problem)
 		} else {
@@ -101,7 +103,7 @@ func (b *builder) explainAccess() {
 	cluster := *b.snapshot.Server.Cluster
 	var existing, desired []*acl.Token
 	if len(b.Changes) > 0 {
-		existing, desired = access.Touched(b.Existing, b.Desired, cluster)
+		existing, desired = diff.Touched(b.Existing, b.Desired, cluster)
 	}
 	touchesTokens := len(existing) > 0 || len(desired) > 0
 	guardedRoles := order.GuardedRoleHolders(b.Existing, b.Desired, b.request.Expect)
@@ -110,9 +112,9 @@ func (b *builder) explainAccess() {
 		existing = append(slices.Concat(existing, guardedRoles), before)
 		desired = append(desired, after)
 	}
-	var logins access.LoginCases
+	var logins diff.LoginCases
 	if len(b.Changes) > 0 {
-		logins = access.TouchedLogins(b.Existing, b.Desired, cluster)
+		logins = diff.TouchedLogins(b.Existing, b.Desired, cluster)
 	}
 	if b.missing.Objects = logins.Unread(); len(b.missing.Objects) > 0 {
 		return
@@ -123,7 +125,7 @@ func (b *builder) explainAccess() {
 	}
 
 	if touchesTokens {
-		b.Access = access.Diff(b.Existing, b.Desired, b.cluster)
+		b.Access = diff.Diff(b.Existing, b.Desired, b.cluster)
 	}
 	b.Problems.Add(access.CheckBlocks(b.Desired, b.cluster)...)
 	b.remarkOnOtherPlaces()
@@ -146,7 +148,7 @@ func (b *builder) remarkOnOtherPlaces() {
 		after, _ := change.After.(*acl.Policy)
 		isSame := slices.Equal(access.ForOtherPlaces(b.cluster, before), access.ForOtherPlaces(b.cluster, after))
 		if before != nil && !isSame {
-			b.remark(access.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions",
+			b.remark(diff.Unsure, "the holders of %s MAY GAIN OR LOSE access in other namespaces or partitions",
 				acl.Title(before))
 		}
 	}

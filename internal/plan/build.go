@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan/order"
@@ -74,7 +75,7 @@ type builder struct {
 	// redeliveries are the secret files that get the secret of another token.
 	redeliveries []redelivery
 	// longerLogins has an element for each auth method whose lifetime for tokens is reset.
-	longerLogins []access.LoginChange
+	longerLogins []diff.LoginChange
 	// unseen has the reasons why there may be gains that the plan cannot show.
 	unseen []diag.Text
 	// refusals are the errors that leave the plan worth finishing and showing.
@@ -179,6 +180,6 @@ func (b *builder) warn(at diag.Path, format string, args ...any) {
 	b.Problems.Warnf(at, format, args...)
 }
 
-func (b *builder) remark(direction access.Direction, format string, args ...any) {
+func (b *builder) remark(direction diff.Direction, format string, args ...any) {
 	b.Remarks = append(b.Remarks, Remark{diag.Textf(format, args...), direction})
 }

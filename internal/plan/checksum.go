@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -47,7 +47,7 @@ func (b *builder) checksum() string {
 			note("file", file.AsWritten, file.Owner, file.Group, uint32(file.Mode), identityOfToken(token))
 		}
 	}
-	for when, changes := range map[string][]access.Change{"finally": b.Access, "briefly": b.Order.Transient} {
+	for when, changes := range map[string][]diff.Change{"finally": b.Access, "briefly": b.Order.Transient} {
 		var tokens []*acl.Token
 		digest := ""
 		for _, change := range changes {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/secretfile"
@@ -100,7 +100,7 @@ func (b *builder) explainDeliveries() {
 		return
 	}
 	for _, r := range b.redeliveries {
-		for _, delta := range access.Between(b.Existing, b.Desired, b.cluster, r.from, r.to) {
+		for _, delta := range diff.Between(b.Existing, b.Desired, b.cluster, r.from, r.to) {
 			b.remark(delta.Direction, "the reader of %s, who gets %s in place of %s, %s",
 				r.file.AsWritten, acl.Title(r.to), acl.Title(r.from), delta)
 		}

@@ -3,7 +3,7 @@ package plan
 import (
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -37,10 +37,10 @@ func (b *builder) gains() []diag.Text {
 		return nil // the plan will be made again
 	}
 	texts := slices.Clone(b.unseen)
-	add := func(prefix string, changes []access.Change) {
+	add := func(prefix string, changes []diff.Change) {
 		for _, change := range changes {
 			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.isNew)
-			if change.Direction != access.Loses && len(change.Tokens) > 0 {
+			if change.Direction != diff.Loses && len(change.Tokens) > 0 {
 				texts = append(texts, diag.Textf("%s%s", prefix, change))
 			}
 		}
@@ -53,12 +53,12 @@ func (b *builder) gains() []diag.Text {
 		}
 	}
 	for _, change := range b.successionChanges() {
-		if change.Direction != access.Loses {
+		if change.Direction != diff.Loses {
 			texts = append(texts, diag.Textf("compared with the generation that it replaces, %s", change))
 		}
 	}
 	for _, change := range b.Logins {
-		if change.Direction != access.Loses {
+		if change.Direction != diff.Loses {
 			texts = append(texts, diag.Textf("%s", change))
 		}
 	}
@@ -67,13 +67,13 @@ func (b *builder) gains() []diag.Text {
 
 // successionChanges compares each new generation with the one before it, if that is retired at once.
 // A generation that stays gets the same links, and so shows the gain itself.
-func (b *builder) successionChanges() (changes []access.Change) {
+func (b *builder) successionChanges() (changes []diff.Change) {
 	for _, s := range b.successions {
 		if b.Desired.Token(s.last.ID) != nil {
 			continue
 		}
-		for _, delta := range access.Between(b.Existing, b.Desired, b.cluster, s.last, s.next) {
-			changes = append(changes, access.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
+		for _, delta := range diff.Between(b.Existing, b.Desired, b.cluster, s.last, s.next) {
+			changes = append(changes, diff.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
 		}
 	}
 	return changes
@@ -85,16 +85,16 @@ func (p *Plan) isNew(token *acl.Token) bool {
 }
 
 // GainsFirst returns changes of access in the order in which they matter to a reviewer.
-func (p *Plan) GainsFirst(changes []access.Change) []access.Change {
+func (p *Plan) GainsFirst(changes []diff.Change) []diff.Change {
 	const (
 		mayGainACLs = iota
 		existingTokenGains
 		newTokenGains
 		loses
 	)
-	rank := func(change access.Change) int {
+	rank := func(change diff.Change) int {
 		switch {
-		case change.Direction == access.Loses:
+		case change.Direction == diff.Loses:
 			return loses
 		case change.Resource == rules.ACL || change.Resource == "":
 			return mayGainACLs
@@ -103,7 +103,7 @@ func (p *Plan) GainsFirst(changes []access.Change) []access.Change {
 		}
 		return newTokenGains
 	}
-	var ranked [loses + 1][]access.Change
+	var ranked [loses + 1][]diff.Change
 	for _, change := range changes {
 		ranked[rank(change)] = append(ranked[rank(change)], change)
 	}

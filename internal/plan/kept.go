@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync"
 
-	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -87,7 +87,7 @@ func (b *builder) warnOfUnseenLogins() {
 	if !b.request.isComparison() {
 		return
 	}
-	bindable := sync.OnceValue(func() map[acl.Object]bool { return access.Bindable(b.Existing) })
+	bindable := sync.OnceValue(func() map[acl.Object]bool { return login.Bindable(b.Existing) })
 	for _, change := range b.Changes {
 		switch o := change.Before; {
 		case change.After != nil, b.listed[o]:

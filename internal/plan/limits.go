@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
+	"keyward/internal/access/lending"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -75,7 +77,7 @@ func (b *builder) checkLimits() {
 			view.Tokens = append(view.Tokens, g.token)
 		}
 	}
-	view.Tokens = append(view.Tokens, access.Lenders(b.Desired, view.Tokens)...)
+	view.Tokens = append(view.Tokens, lending.Lenders(b.Desired, view.Tokens)...)
 	renamed := View{Estate: b.Existing}
 	for _, limit := range b.request.Limits {
 		for _, g := range b.renamedUnder(limit) {
@@ -124,7 +126,7 @@ func (b *builder) renamedUnder(limit Limit) (grants []grant) {
 // checkRenames vetoes the rename of an object that exceeds the limit, and so cannot have come from its files.
 func (b *builder) checkRenames(limit Limit) {
 	for _, g := range b.renamedUnder(limit) {
-		if breach, found := access.NewLimit(limit.AtMost, b.cluster).Breach(b.Existing, g.token); found {
+		if breach, found := expect.NewLimit(limit.AtMost, b.cluster).Breach(b.Existing, g.token); found {
 			b.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
 				acl.Title(g.object), limit, breach, g.object.Kind())
 		}
@@ -134,7 +136,7 @@ func (b *builder) checkRenames(limit Limit) {
 // holderOf makes up a token that has one policy or role.
 func holderOf(o acl.Object) *acl.Token {
 	if o.Kind() == acl.RoleKind {
-		return access.RoleHolder(o)
+		return expect.RoleHolder(o)
 	}
 	return &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
 }
@@ -162,7 +164,7 @@ func (b *builder) limited(limit Limit) iter.Seq2[Spec, Effect] {
 }
 
 func (b *builder) grantsUnder(limit Limit) (grants []grant) {
-	checker := access.NewLimit(limit.AtMost, b.cluster)
+	checker := expect.NewLimit(limit.AtMost, b.cluster)
 	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
 	for spec, effect := range b.limited(limit) {
 		o, at := effect.After, spec.Base().At
@@ -189,11 +191,11 @@ func (b *builder) grantsUnder(limit Limit) (grants []grant) {
 	return append(grants, throughMethods...)
 }
 
-func (b *builder) grantsOfRule(checker access.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
+func (b *builder) grantsOfRule(checker expect.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
 	for _, class := range checker.LoginsOfRule(b.Desired, rule) {
 		grants = append(grants, grant{at, rule, class.Own, "for " + class.String() + ", "})
 	}
-	if access.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.Desired) {
+	if login.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.Desired) {
 		// A link that leads nowhere makes every answer unknown.
 		missing := []acl.Link{{Name: rule.BindName}}
 		unknown := acl.Grants{Policies: missing}
@@ -207,7 +209,7 @@ func (b *builder) grantsOfRule(checker access.Limit, at diag.Path, rule *acl.Bin
 
 // checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
 func (b *builder) checkGrants(limit Limit, grants []grant) (within []grant) {
-	checker := access.NewLimit(limit.AtMost, b.cluster)
+	checker := expect.NewLimit(limit.AtMost, b.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		if reported[g.object] {

@@ -2,6 +2,9 @@ package plan
 
 import (
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
+	"keyward/internal/access/lending"
 	"keyward/internal/acl"
 )
 
@@ -14,8 +17,8 @@ type loans struct{ ofEstate, all access.Loans }
 func (b *builder) loansForLimits() (l loans) {
 	cluster := b.cluster
 	cluster.Datacenter, cluster.Blocks = "", acl.BlocksUnknown
-	if l.all = access.FindLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
-		l.ofEstate = access.FindLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
+	if l.all = lending.FindLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
+		l.ofEstate = lending.FindLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
 	}
 	return l
 }
@@ -23,7 +26,7 @@ func (b *builder) loansForLimits() (l loans) {
 // checkLoans takes the grants whose own rules are within a limit. A lender outside the estate only draws a warning,
 // because nobody could mend that in the files, and it would stop every run.
 func (b *builder) checkLoans(limit Limit, grants []grant, l loans) {
-	checker := access.NewLimit(limit.AtMost, b.cluster)
+	checker := expect.NewLimit(limit.AtMost, b.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		isHeld := g.object.Kind() == acl.TokenKind || g.object.Kind() == acl.BindingRuleKind
@@ -49,12 +52,12 @@ func (b *builder) remarkOnLoans() {
 	if sync == nil || !sync.Gains.Reports() || len(b.Changes) == 0 || !b.evaluatesAccess() || !b.explainsAccess() {
 		return
 	}
-	_, touched := access.Touched(b.Existing, b.Desired, b.cluster)
-	_, logins := access.TouchedLogins(b.Existing, b.Desired, b.cluster).Tokens()
-	if !b.prepare(View{b.Desired, access.Lenders(b.Desired, append(touched, logins...))}) {
+	_, touched := diff.Touched(b.Existing, b.Desired, b.cluster)
+	_, logins := diff.TouchedLogins(b.Existing, b.Desired, b.cluster).Tokens()
+	if !b.prepare(View{b.Desired, lending.Lenders(b.Desired, append(touched, logins...))}) {
 		return
 	}
-	ofTokens, ofLogins := access.NewlyLent(b.Existing, b.Desired, b.cluster)
+	ofTokens, ofLogins := diff.NewlyLent(b.Existing, b.Desired, b.cluster)
 	for _, change := range ofTokens {
 		b.remark(change.Direction, "%s", change)
 	}

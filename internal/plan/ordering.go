@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan/order"
@@ -47,19 +47,19 @@ func (b *builder) orderChanges() {
 
 // AccessAfter returns who has gained or lost what if only some of the plan's changes were made.
 // What the unconfirmed ones would change on top of that has an unknown direction.
-func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []access.Change {
+func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []diff.Change {
 	written := p.Existing.Clone()
 	for _, change := range done {
 		written.Apply(change)
 	}
-	changes := access.Diff(p.Existing, written, p.cluster)
+	changes := diff.Diff(p.Existing, written, p.cluster)
 	// The writes of one stage are independent of each other, so they can be taken together.
 	perhaps := written.Clone()
 	for _, change := range unconfirmed {
 		perhaps.Apply(change)
 	}
-	for _, change := range access.Diff(written, perhaps, p.cluster) {
-		change.Direction = access.Unsure
+	for _, change := range diff.Diff(written, perhaps, p.cluster) {
+		change.Direction = diff.Unsure
 		change.Reason = diag.Plain("it is not known whether the server stored a write")
 		changes = append(changes, change)
 	}

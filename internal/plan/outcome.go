@@ -3,7 +3,8 @@ package plan
 import (
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -16,7 +17,7 @@ type Outcome struct {
 	Done    []acl.Change
 	Changed bool
 	// Access says who gains or loses what through those changes, even if they are only a part of the plan.
-	Access []access.Change
+	Access []diff.Change
 	// Refused is true if a guard stopped the plan before any write. Done and Access then say what it would have done.
 	Refused bool
 	// Stored maps each planned object that has been written to the server's answer.
@@ -52,7 +53,7 @@ func (o Outcome) Differs() bool {
 func (o Outcome) ChangesExistingToken() bool {
 	for _, change := range o.Access {
 		for _, token := range change.Tokens {
-			isRoutine := change.Direction == access.Loses && (o.Plan.retiredIDs[token.ID] || token.Lifetime > 0)
+			isRoutine := change.Direction == diff.Loses && (o.Plan.retiredIDs[token.ID] || token.Lifetime > 0)
 			if token.IsStored() && !isRoutine {
 				return true
 			}
@@ -63,14 +64,14 @@ func (o Outcome) ChangesExistingToken() bool {
 
 // CheckTokenless warns if a token's gain or loss is one for everybody who can reach the agent.
 func (o Outcome) CheckTokenless(tokenless acl.TokenlessAccess) (problems diag.List) {
-	token, _ := access.TokenlessToken(o.Plan.Existing, tokenless) // without it, there is nothing to say
+	token, _ := expect.TokenlessToken(o.Plan.Existing, tokenless) // without it, there is nothing to say
 	if token == nil {
 		return nil
 	}
-	changes := slices.DeleteFunc(slices.Clone(o.Access), func(change access.Change) bool {
+	changes := slices.DeleteFunc(slices.Clone(o.Access), func(change diff.Change) bool {
 		return !slices.ContainsFunc(change.Tokens, func(other *acl.Token) bool { return other.ID == token.ID })
 	})
-	isLoss := func(change access.Change) bool { return change.Direction == access.Loses }
+	isLoss := func(change diff.Change) bool { return change.Direction == diff.Loses }
 	if i := slices.IndexFunc(changes, isLoss); i >= 0 {
 		problems.Warnf(nil, "requests without a token lose access, because they act as %s, which %s; "+
 			"give the clients that need that a token of their own first", acl.Title(token), changes[i].Delta)

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan/order"
@@ -30,9 +30,9 @@ type Plan struct {
 	// retiredIDs has the accessors of the generations that are retired.
 	retiredIDs map[string]bool
 	// Access says who gains or loses what.
-	Access []access.Change
+	Access []diff.Change
 	// Logins says the same of future logins.
-	Logins []access.LoginChange
+	Logins []diff.LoginChange
 	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
 	Staleness diag.Text
 	// Refused is true if the plan is complete, and its only errors come from guards that do not let it be applied.
@@ -58,11 +58,11 @@ type Effect struct {
 type Remark struct {
 	diag.Text
 	// Direction is empty unless somebody gains or loses access by it.
-	Direction access.Direction
+	Direction diff.Direction
 }
 
 // MayBeGain reports whether the remark counts for the option gains.
-func (r Remark) MayBeGain() bool { return r.Direction != "" && r.Direction != access.Loses }
+func (r Remark) MayBeGain() bool { return r.Direction != "" && r.Direction != diff.Loses }
 
 // Delivery puts a token's secret into its file. Without a Token, it removes the file.
 type Delivery struct {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -107,9 +108,9 @@ func (b *builder) mayTakeFromLogins(o acl.Object, users []acl.Object) bool {
 	if !b.prepare(View{b.Desired, logins}) {
 		return false
 	}
-	isNoLoss := func(delta access.Delta) bool { return delta.Direction != access.Loses }
+	isNoLoss := func(delta diff.Delta) bool { return delta.Direction != diff.Loses }
 	return !slices.ContainsFunc(access.Classes(logins, access.LinksOf), func(alike []*acl.Token) bool {
-		deltas := access.Between(b.Desired, without{b.Desired, o}, b.cluster, alike[0], alike[0])
+		deltas := diff.Between(b.Desired, without{b.Desired, o}, b.cluster, alike[0], alike[0])
 		return slices.ContainsFunc(deltas, isNoLoss)
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -13,10 +14,10 @@ import (
 // checkRegistrations warns of the services that a token may have registered, and that it will no longer be able
 // to write. Consul does not say which token registered a service.
 func (b *builder) checkRegistrations() {
-	losses := slices.DeleteFunc(slices.Clone(b.Access), func(change access.Change) bool {
+	losses := slices.DeleteFunc(slices.Clone(b.Access), func(change diff.Change) bool {
 		isHere := change.Datacenters == nil || slices.Contains(change.Datacenters, b.cluster.Datacenter)
 		isAboutWrite := change.Resource == rules.Service && slices.Contains(change.Levels, rules.Write)
-		return change.Direction == access.Gains || !isHere || !isAboutWrite && change.Resource != ""
+		return change.Direction == diff.Gains || !isHere || !isAboutWrite && change.Resource != ""
 	})
 	if len(losses) == 0 || b.snapshot.Offline || b.Problems.HasErrors() || len(b.refusals) > 0 {
 		return
@@ -32,7 +33,7 @@ func (b *builder) checkRegistrations() {
 		services := b.servicesIn(loss.Delta, caller)
 		for _, token := range loss.Tokens {
 			// Where it is not known what a token that stays loses, the change of access has said all that can be said.
-			if !b.isNew(token) && (loss.Direction == access.Loses || b.Desired.Token(token.ID) == nil) && len(services) > 0 {
+			if !b.isNew(token) && (loss.Direction == diff.Loses || b.Desired.Token(token.ID) == nil) && len(services) > 0 {
 				servicesOf[token] = append(servicesOf[token], services...)
 			}
 		}
@@ -48,7 +49,7 @@ func (b *builder) checkRegistrations() {
 
 // servicesIn returns the registered services that a loss is about.
 // Where the caller cannot see the catalog, it goes by the name that the loss has.
-func (b *builder) servicesIn(loss access.Delta, caller *access.Access) []string {
+func (b *builder) servicesIn(loss diff.Delta, caller *access.Access) []string {
 	isHidden := caller.Decide(rules.Service, loss.Name, rules.Read).Verdict() != access.Allowed ||
 		caller.Decide(rules.Node, "", rules.Read).Verdict() != access.Allowed
 	if loss.Resource != "" && !loss.Prefix && isHidden {

@@ -4,7 +4,7 @@
 package plan
 
 import (
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/option"
@@ -16,7 +16,7 @@ type Request struct {
 	Specs []Spec
 	// Sync is nil for a task about single objects.
 	Sync   *Sync
-	Expect []access.Expectation
+	Expect []expect.Expectation
 	Limits []Limit
 	// Files are those of the estate, which its limits refer to.
 	Files []*diag.File

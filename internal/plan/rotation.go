@@ -1,7 +1,7 @@
 package plan
 
 import (
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 )
 
@@ -27,7 +27,7 @@ func (b *builder) noteSuccession(last, next *acl.Token) {
 	}
 	b.successions = append(b.successions, succession{last, next})
 	if last.Local && !next.Local {
-		b.remark(access.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
+		b.remark(diff.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
 			"and this one is not", acl.Title(next), last.Generation())
 	}
 	if next.Secret != "" {

@@ -3,7 +3,7 @@ package plan
 import (
 	"cmp"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -69,8 +69,8 @@ func hasBuiltInDescription(o acl.Object) bool {
 // What a reset selector gives is in the changes of access.
 func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
 	if reset == acl.MaxTokenTTLField {
-		delta := access.Delta{Direction: access.Unsure, Reason: diag.Plain("their tokens no longer expire")}
-		b.longerLogins = append(b.longerLogins, access.LoginChange{Delta: delta, AuthMethod: method.Base().Name})
+		delta := diff.Delta{Direction: diff.Unsure, Reason: diag.Plain("their tokens no longer expire")}
+		b.longerLogins = append(b.longerLogins, diff.LoginChange{Delta: delta, AuthMethod: method.Base().Name})
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/query/logparse"
@@ -29,7 +30,7 @@ type logKey struct {
 	whyUnknown  diag.Text
 }
 
-func identityOf(checks []access.NeedCheck) (identity string) {
+func identityOf(checks []explain.NeedCheck) (identity string) {
 	for _, check := range checks {
 		identity += fmt.Sprintf("%s %s %q %t;", check.Level, check.Resource, check.Name, check.Prefix)
 	}
@@ -66,7 +67,7 @@ func (v evaluation) explainRefusal(assumed *access.Access, r logparse.Refusal, m
 	token := v.estate.Token(r.Accessor)
 	if who, why, found := otherCause(r, token); found {
 		mapping.Never, mapping.WhyUnknown, mapping.Assumes = why, diag.Text{}, ""
-		explained := Explained{Explanation: access.Explanation{Mapping: mapping, Outcome: access.CallDenied}, Who: who}
+		explained := Explained{Explanation: explain.Explanation{Mapping: mapping, Outcome: explain.CallDenied}, Who: who}
 		explained.Call = mapping.Label
 		if r.Cause != logparse.UnknownToken && r.Cause != logparse.UnknownAuthMethod && len(mapping.Needs) > 0 {
 			needs := v.forNewToken(calls.Mapping{Needs: mapping.Needs}).Checks
@@ -88,10 +89,10 @@ func (v evaluation) explainRefusal(assumed *access.Access, r logparse.Refusal, m
 		explained.note("The accessor in the line is empty. Consul leaves it so if no token was sent, " +
 			"or if the agent could not look the token up.")
 	}
-	if explained.Outcome == access.CallAllowed && r.What == logparse.Row {
+	if explained.Outcome == explain.CallAllowed && r.What == logparse.Row {
 		explained.note("Consul may name only the node of a row whose service may not be read. Ask about the call itself.")
 	}
-	if explained.Outcome == access.CallAllowed {
+	if explained.Outcome == explain.CallAllowed {
 		explained.note("The token's rules allow it now. They may have changed since, an agent may have had older ones " +
 			"in its cache, or the call was made with another token or in another datacenter.")
 	}

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
@@ -27,7 +28,7 @@ type Query struct {
 	Login   *LoginQuery
 	// DefaultDeny answers as if the servers denied by default, whatever they do.
 	DefaultDeny bool
-	Expect      []access.Expectation
+	Expect      []expect.Expectation
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
 }
@@ -35,9 +36,9 @@ type Query struct {
 // Answer is the answer to a Query. An expectation that does not hold is an error in the report.
 type Answer struct {
 	Cluster acl.ClusterConfig
-	Holders []access.Holder
+	Holders []expect.Holder
 	// Indirect has the other ways to the access that the query's WhoCan asks about.
-	Indirect []access.Indirect
+	Indirect []expect.Indirect
 	// Shown is nil unless the query's Show refers to one token.
 	Shown *access.Access
 	// Details say what that token is.
@@ -74,12 +75,12 @@ func (q Query) references() []string {
 
 // TokensIn returns the tokens that the query is about.
 func (q Query) TokensIn(estate *acl.Estate, tokenless acl.TokenlessAccess) []*acl.Token {
-	tokens := append(access.TokensOf(estate, tokenless, q.Expect), q.withSecret(estate)...)
+	tokens := append(expect.TokensOf(estate, tokenless, q.Expect), q.withSecret(estate)...)
 	if q.WhoCan != nil {
-		return append(tokens, access.Everybody(estate)...)
+		return append(tokens, expect.Everybody(estate)...)
 	}
 	for _, reference := range q.references() {
-		found, _ := access.NewDirectory(estate, tokenless).Find(reference) // the answer reports a token that is not found
+		found, _ := expect.NewDirectory(estate, tokenless).Find(reference) // the answer reports a token that is not found
 		tokens = append(tokens, found...)
 	}
 	if q.Login != nil {
@@ -111,14 +112,14 @@ func (q Query) isEmpty() bool {
 
 // NeedsLogins reports whether the answer depends on the auth methods and binding rules.
 func (q Query) NeedsLogins() bool {
-	needsLogins := func(e access.Expectation) bool { return e.IsAboutEverybody() || e.DependsOnLenders() }
+	needsLogins := func(e expect.Expectation) bool { return e.IsAboutEverybody() || e.DependsOnLenders() }
 	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
 }
 
 // NeedsTokenless reports whether the answer depends on the setting's Entrances.
 func (q Query) NeedsTokenless() bool {
 	explains := q.Explain != nil || q.Log != nil // advice must know the agent's default token
-	return q.WhoCan != nil || explains || q.Show == access.Tokenless || access.NeedTokenless(q.Expect)
+	return q.WhoCan != nil || explains || q.Show == expect.Tokenless || expect.NeedTokenless(q.Expect)
 }
 
 // Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
@@ -142,7 +143,7 @@ func (v evaluation) answer(query Query) Answer {
 		v.report.Problems.Warnf(nil, "%s; %s", access.UnknownDefault, diag.Set(diag.Option("default_policy")))
 	}
 	answer := Answer{Cluster: v.cluster}
-	tokenSet := access.NewTokenSet(v.estate, v.cluster)
+	tokenSet := expect.NewTokenSet(v.estate, v.cluster)
 	if query.WhoCan != nil {
 		answer.Holders = tokenSet.WhoCan(*query.WhoCan)
 		answer.Indirect = tokenSet.IndirectWays(*query.WhoCan)
@@ -165,7 +166,7 @@ func (v evaluation) answer(query Query) Answer {
 	if !query.isEmpty() {
 		v.report.Problems.Add(access.CheckBlocks(v.estate, v.cluster)...)
 	}
-	v.report.Problems.Add(tokenSet.Check(access.MapCalls(query.Expect, v.lookup), query.Strict)...)
+	v.report.Problems.Add(tokenSet.Check(expect.MapCalls(query.Expect, v.lookup), query.Strict)...)
 	return answer
 }
 
@@ -186,7 +187,7 @@ func (v evaluation) show(query Query) *access.Access {
 
 // accessOf takes the newest generation of a name. It reports a reference that does not stand for one token.
 func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
-	tokens, err := access.NewDirectory(v.estate, v.cluster.Tokenless).Find(reference)
+	tokens, err := expect.NewDirectory(v.estate, v.cluster.Tokenless).Find(reference)
 	switch {
 	case err != nil:
 		v.report.Problems.Errorf(at, "%v", err)

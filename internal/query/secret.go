@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -28,7 +28,7 @@ type unavailable struct{ error }
 
 // Unread returns the tokens whose secret is wanted, and which their list entry does not show.
 func (q SecretQuery) Unread(estate *acl.Estate) (unread []acl.Object) {
-	directory := access.NewDirectory(estate, acl.TokenlessAccess{})
+	directory := expect.NewDirectory(estate, acl.TokenlessAccess{})
 	for _, reference := range q.References {
 		if token, _ := q.find(directory, reference); token != nil && token.Secret == "" && token.IsListEntry {
 			unread = append(unread, token)
@@ -40,7 +40,7 @@ func (q SecretQuery) Unread(estate *acl.Estate) (unread []acl.Object) {
 // Answer returns the secret for each reference.
 func (q SecretQuery) Answer(report *diag.Report, estate *acl.Estate) []string {
 	secrets := []string{}
-	directory := access.NewDirectory(estate, acl.TokenlessAccess{})
+	directory := expect.NewDirectory(estate, acl.TokenlessAccess{})
 	for _, reference := range q.References {
 		secret, err := q.secretOf(directory, reference)
 		if _, mayPass := errors.AsType[unavailable](err); mayPass && q.Check {
@@ -54,7 +54,7 @@ func (q SecretQuery) Answer(report *diag.Report, estate *acl.Estate) []string {
 	return secrets
 }
 
-func (q SecretQuery) secretOf(directory access.Directory, reference string) (string, error) {
+func (q SecretQuery) secretOf(directory expect.Directory, reference string) (string, error) {
 	token, err := q.find(directory, reference)
 	switch {
 	case err != nil:
@@ -66,9 +66,9 @@ func (q SecretQuery) secretOf(directory access.Directory, reference string) (str
 	return token.Secret, nil
 }
 
-func (q SecretQuery) find(directory access.Directory, reference string) (*acl.Token, error) {
+func (q SecretQuery) find(directory expect.Directory, reference string) (*acl.Token, error) {
 	tokens, err := directory.FindOwn(reference)
-	if errors.Is(err, access.ErrNoToken) {
+	if errors.Is(err, expect.ErrNoToken) {
 		return nil, unavailable{err}
 	}
 	if err != nil {

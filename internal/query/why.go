@@ -6,6 +6,8 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/expect"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
@@ -23,7 +25,7 @@ type CallQuery struct {
 
 // Explained is the answer to a CallQuery, or to some lines of a log that say the same.
 type Explained struct {
-	access.Explanation
+	explain.Explanation
 	// Who is the token, as a sentence would name it.
 	Who string
 	// Call is the call, or else the kind of action.
@@ -56,7 +58,7 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 		explained.note("This takes the name's last label for the agent's domain, which is consul unless it was changed.")
 	}
 	mayHaveDNSToken := v.cluster.Release.Has(release.DNSToken) != release.No
-	if query.Call.Method == calls.DNS && query.Token == access.Tokenless && mayHaveDNSToken {
+	if query.Call.Method == calls.DNS && query.Token == expect.Tokenless && mayHaveDNSToken {
 		explained.note("If the agent has a dns token, which Consul has from 1.17 on, name that token in place of this one.")
 	}
 	return &explained
@@ -64,14 +66,14 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 
 func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 	explained := Explained{
-		Explanation:  access.Explain(a, v.cluster, mapping),
+		Explanation:  explain.Explain(a, v.cluster, mapping),
 		Who:          acl.Title(a.Token),
 		Call:         mapping.Label,
 		BareIsPrefix: hasOwnPolicy(a.Token),
 	}
 	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.cluster.Tokenless.DefaultToken
-	lacksSomeWrite := func(c access.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
-	isTooOpen := slices.ContainsFunc(explained.Fix, access.IsTooOpen) ||
+	lacksSomeWrite := func(c explain.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
+	isTooOpen := slices.ContainsFunc(explained.Fix, explain.IsTooOpen) ||
 		slices.ContainsFunc(explained.Checks, lacksSomeWrite)
 	if isEverybodys && isTooOpen {
 		explained.adviseOwnToken(v.forNewToken(mapping))
@@ -80,13 +82,13 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 }
 
 // forNewToken explains a call for a token that has no rules, under default deny.
-func (v evaluation) forNewToken(mapping calls.Mapping) access.Explanation {
+func (v evaluation) forNewToken(mapping calls.Mapping) explain.Explanation {
 	cluster := v.cluster
 	cluster.DefaultAllow = release.No
-	return access.Explain(access.Of(v.estate, cluster, &acl.Token{}), cluster, mapping)
+	return explain.Explain(access.Of(v.estate, cluster, &acl.Token{}), cluster, mapping)
 }
 
-func (e *Explained) adviseOwnToken(forNewToken access.Explanation) {
+func (e *Explained) adviseOwnToken(forNewToken explain.Explanation) {
 	e.NoToken, e.BareIsPrefix = true, false
 	e.Fix, e.BlockingDenies = forNewToken.Fix, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -123,7 +124,7 @@ func sourceOf(a *access.Access, rule rules.Rule) string {
 	return ""
 }
 
-func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []Fields) {
+func listHolders(holders []expect.Holder, isPrefix bool) (allowed, unknown []Fields) {
 	allowed, unknown = []Fields{}, []Fields{}
 	for _, holder := range holders {
 		entry := tokenWithReason(holder.Token, holder.Decision.Reason())
@@ -140,14 +141,14 @@ func listHolders(holders []access.Holder, isPrefix bool) (allowed, unknown []Fie
 	return allowed, unknown
 }
 
-func listIndirect(ways []access.Indirect) []Fields {
+func listIndirect(ways []expect.Indirect) []Fields {
 	list := make([]Fields, len(ways))
 	for i, way := range ways {
 		list[i] = Fields{"name": way.Name(), "reason": way.Reason}
 		if way.Token != nil {
 			list[i] = tokenWithReason(way.Token, way.Reason)
 		}
-		if way.Way == access.ByLogin {
+		if way.Way == expect.ByLogin {
 			list[i]["auth_method"] = way.AuthMethod
 			list[i]["conditions"] = append([]string{}, way.Conditions...)
 		}

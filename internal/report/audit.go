@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
@@ -71,7 +71,7 @@ func findingFields(f audit.Finding) Fields {
 }
 
 func tokenNames(f audit.Finding, most int) []string {
-	return access.Change{Tokens: f.Tokens[:min(most, len(f.Tokens))]}.Names()
+	return diff.Change{Tokens: f.Tokens[:min(most, len(f.Tokens))]}.Names()
 }
 
 // verdict is the whole audit in one line. It never calls an audit clean that has skipped a check.
@@ -115,7 +115,7 @@ func describeEvidence(e audit.Evidence) string {
 
 // describeConcerned names the subjects or the tokens that the heading does not.
 func describeConcerned(f audit.Finding) string {
-	const most = access.MaxNamed
+	const most = diff.MaxNamed
 	list := func(label string, names []string, total int) string {
 		text := label + strings.Join(names, ", ")
 		if total > len(names) {

@@ -3,7 +3,7 @@ package report
 import (
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/output"
 )
@@ -50,4 +50,4 @@ func (p Plan) consequences() []output.Line {
 }
 
 // AccessText describes changes of access that come from no plan.
-func AccessText(changes []access.Change) string { return output.ForTask(accessLines("", changes)) }
+func AccessText(changes []diff.Change) string { return output.ForTask(accessLines("", changes)) }

@@ -5,7 +5,7 @@ package report
 import (
 	"maps"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/output"
 	"keyward/internal/plan"
@@ -25,7 +25,7 @@ type Plan struct {
 func (p Plan) IsWhole() bool { return p.Plan != nil && (p.Refused || !p.Plan.Problems.HasErrors()) }
 
 // shownAccess returns the access changes within the limit, and counts the others.
-func (p Plan) shownAccess() (shown []access.Change, omitted int) {
+func (p Plan) shownAccess() (shown []diff.Change, omitted int) {
 	if p.AccessLimit == nil || len(p.Access) == 0 {
 		return p.Access, 0
 	}
@@ -124,7 +124,7 @@ func listRemarks(remarks []plan.Remark) []Fields {
 }
 
 // AccessChanges returns the elements of the result access_changes.
-func AccessChanges(changes []access.Change) []Fields {
+func AccessChanges(changes []diff.Change) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
 		list[i] = deltaFields(change.Delta)
@@ -134,7 +134,7 @@ func AccessChanges(changes []access.Change) []Fields {
 	return list
 }
 
-func loginChanges(changes []access.LoginChange) []Fields {
+func loginChanges(changes []diff.LoginChange) []Fields {
 	list := make([]Fields, len(changes))
 	for i, change := range changes {
 		list[i] = deltaFields(change.Delta)
@@ -145,7 +145,7 @@ func loginChanges(changes []access.LoginChange) []Fields {
 	return list
 }
 
-func deltaFields(delta access.Delta) Fields {
+func deltaFields(delta diff.Delta) Fields {
 	entry := Fields{
 		"direction": delta.Direction,
 		"access":    delta.Levels,

@@ -7,7 +7,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/output"
@@ -41,12 +41,12 @@ func (p Plan) verdict() string {
 }
 
 // accessLines describes changes of access. Where those lines only count the tokens that gain, it says which they are.
-func accessLines(prefix string, changes []access.Change) []output.Line {
+func accessLines(prefix string, changes []diff.Change) []output.Line {
 	var lines []output.Line
 	unnamedGain := false
 	for i, change := range changes {
 		lines = append(lines, output.Linef("%s%s", prefix, change))
-		unnamedGain = unnamedGain || len(change.Tokens) > access.MaxNamed && change.Direction != access.Loses
+		unnamedGain = unnamedGain || len(change.Tokens) > diff.MaxNamed && change.Direction != diff.Loses
 		sameTokensFollow := i+1 < len(changes) && slices.Equal(changes[i+1].Tokens, change.Tokens)
 		if unnamedGain && !sameTokensFollow {
 			lines = append(lines, tokenLines(change.Names(), prefix == betweenWrites)...)
@@ -88,29 +88,29 @@ func linesOf[T fmt.Stringer](things []T) []output.Line {
 func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
 	shown, _ := p.shownAccess()
 	ranked := p.Plan.GainsFirst(shown)
-	firstLoss := slices.IndexFunc(ranked, func(change access.Change) bool { return change.Direction == access.Loses })
+	firstLoss := slices.IndexFunc(ranked, func(change diff.Change) bool { return change.Direction == diff.Loses })
 	if firstLoss < 0 {
 		firstLoss = len(ranked)
 	}
 	losses = accessLines("", ranked[firstLoss:])
 	var loginGains []output.Line
 	for _, change := range p.Plan.Logins {
-		if change.Direction == access.Loses {
+		if change.Direction == diff.Loses {
 			losses = append(losses, output.Line{Text: change})
 		} else {
 			loginGains = append(loginGains, output.Line{Text: change})
 		}
 	}
 	transient := accessLines(betweenWrites, p.Plan.Order.Transient)
-	gains = slices.Concat(p.remarks(access.Gains, access.Unsure), accessLines("", ranked[:firstLoss]),
+	gains = slices.Concat(p.remarks(diff.Gains, diff.Unsure), accessLines("", ranked[:firstLoss]),
 		loginGains, transient)
-	return gains, append(losses, p.remarks(access.Loses)...)
+	return gains, append(losses, p.remarks(diff.Loses)...)
 }
 
 // neither is the direction of a remark by which nobody gains or loses.
-const neither access.Direction = ""
+const neither diff.Direction = ""
 
-func (p Plan) remarks(directions ...access.Direction) (lines []output.Line) {
+func (p Plan) remarks(directions ...diff.Direction) (lines []output.Line) {
 	for _, remark := range p.Plan.Remarks {
 		if slices.Contains(directions, remark.Direction) {
 			lines = append(lines, output.Line{Text: remark.Text})
@@ -131,7 +131,7 @@ func (p Plan) omission() []output.Line {
 // reassurance says that no token's access changes, if that is so.
 func (p Plan) reassurance() []output.Line {
 	switch {
-	case len(p.Access) > 0, len(p.remarks(access.Gains, access.Unsure, access.Loses)) > 0:
+	case len(p.Access) > 0, len(p.remarks(diff.Gains, diff.Unsure, diff.Loses)) > 0:
 		return nil
 	case len(p.Plan.Order.Transient) > 0:
 		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/output"
 	"keyward/internal/query"
@@ -20,11 +20,11 @@ func Login(e query.ExplainedLogin) output.Result {
 	}
 }
 
-func outcomeOfLogin(e query.ExplainedLogin) access.Outcome {
+func outcomeOfLogin(e query.ExplainedLogin) explain.Outcome {
 	if e.Token == nil {
-		return access.CallDenied
+		return explain.CallDenied
 	}
-	return access.CallAllowed
+	return explain.CallAllowed
 }
 
 func loginFields(e query.ExplainedLogin) Fields {

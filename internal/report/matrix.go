@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/audit"
@@ -99,7 +101,7 @@ func (m *matrix) waysIn() (rows []row) {
 	for _, method := range m.in.Cluster.Tokenless.GlobalLogins {
 		m.Unseen = append(m.Unseen, m.text(fmt.Sprintf("logins to %q in the primary datacenter", method)))
 	}
-	token, err := access.TokenlessToken(m.in.Estate, m.in.Cluster.Tokenless)
+	token, err := expect.TokenlessToken(m.in.Estate, m.in.Cluster.Tokenless)
 	if err != nil {
 		m.Unseen = append(m.Unseen, "requests without a token")
 	}
@@ -112,9 +114,9 @@ func (m *matrix) waysIn() (rows []row) {
 
 // logins has one row for all the kinds of login to an auth method that get the same links.
 func (m *matrix) logins() (rows []row) {
-	loginOf := map[*acl.Token]access.Class{}
+	loginOf := map[*acl.Token]login.Class{}
 	var tokens []*acl.Token
-	for _, class := range access.LoginClasses(m.in.Estate, m.in.Cluster.Datacenter) {
+	for _, class := range login.LoginClasses(m.in.Estate, m.in.Cluster.Datacenter) {
 		loginOf[class.Token] = class
 		tokens = append(tokens, class.Token)
 	}
@@ -124,7 +126,7 @@ func (m *matrix) logins() (rows []row) {
 	for _, alike := range access.Classes(tokens, methodAndLinks) {
 		first := loginOf[alike[0]]
 		r := row{Name: m.text(fmt.Sprintf("logins to %q", first.Rule.AuthMethod)), Profile: m.addProfile(first.Token)}
-		r.Note = m.text(access.DescribeConditions(first.Conditions))
+		r.Note = m.text(login.DescribeConditions(first.Conditions))
 		if len(alike) > 1 {
 			var way []int
 			for _, token := range alike {
@@ -158,7 +160,7 @@ func (m *matrix) addTokens(tokens []*acl.Token, profile int) {
 	}
 	for _, method := range acl.Sorted(methods) {
 		r := m.rowFor(byMethod[method][0], profile)
-		r.Name, r.Note, r.tokens = m.text(access.LoginPrefix+method), "1 token", byMethod[method]
+		r.Name, r.Note, r.tokens = m.text(expect.LoginPrefix+method), "1 token", byMethod[method]
 		if len(r.tokens) > 1 {
 			r.Note, r.Accessor, r.Facts = fmt.Sprintf("%d tokens with the same links", len(r.tokens)), "", nil
 			for _, token := range r.tokens {

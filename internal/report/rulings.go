@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag/redact"
 )
@@ -80,7 +81,7 @@ func (m *matrix) newRuling(r access.Ruling) ruling {
 		return made
 	}
 	made.By, made.Via = &[2]int{m.addSource(r.Source), m.addRule(r.Rule)}, m.text(r.Source.Via())
-	pattern, hasAttributes := access.BindNamePattern(made.Name)
+	pattern, hasAttributes := login.BindNamePattern(made.Name)
 	switch isIdentity := r.Source.Kind != access.PolicySource && r.Source.Kind != access.LegacySource; {
 	case made.Name != r.Name:
 		made.Pattern, made.WhyUnknown = unmasked(made.Name, r.Prefix), "it depends on a name that this report masks"

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -79,30 +80,30 @@ func entriesOf(list []rules.Rule) []rules.Entry {
 	return entries
 }
 
-func shortfallOf(check access.NeedCheck) access.Outcome {
+func shortfallOf(check explain.NeedCheck) explain.Outcome {
 	if check.Quiet {
-		return access.CallFiltered
+		return explain.CallFiltered
 	}
-	return access.CallDenied
+	return explain.CallDenied
 }
 
-var outcomeWords = map[access.Outcome]string{
-	access.CallAllowed:  "ALLOWED",
-	access.CallDenied:   "DENIED",
-	access.CallFiltered: "FILTERED (it succeeds, with rows left out)",
-	access.CallUnknown:  "UNKNOWN",
+var outcomeWords = map[explain.Outcome]string{
+	explain.CallAllowed:  "ALLOWED",
+	explain.CallDenied:   "DENIED",
+	explain.CallFiltered: "FILTERED (it succeeds, with rows left out)",
+	explain.CallUnknown:  "UNKNOWN",
 }
 
 const noRefusals = "The log has no refusal that Keyward knows. " +
 	"Consul logs rows that it leaves out only at the level DEBUG."
 
-var outcomeStyles = map[access.Outcome]output.Style{
-	access.CallAllowed: output.Bold + output.Green, access.CallDenied: output.Bold + output.Red,
-	access.CallFiltered: output.Bold + output.Yellow, access.CallUnknown: output.Bold,
+var outcomeStyles = map[explain.Outcome]output.Style{
+	explain.CallAllowed: output.Bold + output.Green, explain.CallDenied: output.Bold + output.Red,
+	explain.CallFiltered: output.Bold + output.Yellow, explain.CallUnknown: output.Bold,
 }
 
 // isOnlyRead is true for a need that came with a release that no test has run.
-func isOnlyRead(check access.NeedCheck) bool {
+func isOnlyRead(check explain.NeedCheck) bool {
 	return check.Since != nil && release.Tested.Has(*check.Since) == release.No
 }
 
@@ -156,7 +157,7 @@ func explanationLines(e query.Explained) []output.Line {
 		add("No rule would help: %s.", e.Never)
 	case !e.WhyUnknown.IsEmpty():
 		add("Keyward cannot tell, because %s.", e.WhyUnknown)
-	case len(e.Checks) == 0 && e.Outcome == access.CallAllowed:
+	case len(e.Checks) == 0 && e.Outcome == explain.CallAllowed:
 		add("It needs no rule.")
 	}
 	if e.Assumes != "" {

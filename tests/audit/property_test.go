@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/audit"
@@ -141,12 +142,12 @@ func TestNoLoginGetsMoreThanIsReported(t *testing.T) {
 		}
 
 		done := auditOf(t, s.Consul)
-		tokenSet := access.NewTokenSet(done.Estate, done.Cluster)
+		tokenSet := expect.NewTokenSet(done.Estate, done.Cluster)
 		isReported := func(q h.Question) bool {
 			question := access.Question{Resource: rules.Resource(q.Resource), NameMatch: access.NameMatch{Name: q.Segment}, Level: rules.Level(q.Access)}
 			wider := question
 			wider.Prefix, wider.Name = access.IsNamed(question.Resource), q.Segment[:min(1, len(q.Segment))]
-			isLogin := func(way access.Indirect) bool { return way.Way == access.ByLogin }
+			isLogin := func(way expect.Indirect) bool { return way.Way == expect.ByLogin }
 			return slices.ContainsFunc(tokenSet.IndirectWays(question), isLogin) && (q.Segment == "*" || slices.ContainsFunc(tokenSet.IndirectWays(wider), isLogin))
 		}
 		granted := map[h.Question]bool{}

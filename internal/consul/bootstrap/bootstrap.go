@@ -8,6 +8,7 @@ import (
 	"fmt"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/consul"
 	"keyward/internal/diag"
@@ -30,7 +31,7 @@ type Outcome struct {
 	Token *acl.Token
 	// SecretIsInFile is true if the caller need not be given the token's secret.
 	SecretIsInFile bool
-	Access         []access.Change
+	Access         []diff.Change
 	// ResetIndex is 0 unless Consul has refused a second bootstrap.
 	ResetIndex uint64
 }
@@ -107,9 +108,9 @@ func bootstrapSecret(report *diag.Report, given string, file *secretfile.File) s
 	return secret
 }
 
-func accessOfNewToken(token *acl.Token) []access.Change {
+func accessOfNewToken(token *acl.Token) []diff.Change {
 	before := access.EmptyCluster()
 	after := before.Clone()
 	after.Put(token)
-	return access.Diff(before, after, acl.ClusterConfig{})
+	return diff.Diff(before, after, acl.ClusterConfig{})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan"
@@ -30,7 +31,7 @@ func Compare(
 	if cluster.Datacenter != "" {
 		cluster.Datacenters = append(cluster.Datacenters, cluster.Datacenter)
 	}
-	newer.Expect = access.MapCalls(newer.Expect, nil)
+	newer.Expect = expect.MapCalls(newer.Expect, nil)
 	newer.Check = true
 	newer.Sync = &plan.Sync{PruneAll: true, MaxDeletes: new(math.MaxInt), Gains: gains}
 	p, err := planOffline(report, newer, plan.Snapshot{
@@ -68,7 +69,7 @@ func asStored(p *plan.Plan, request plan.Request) *acl.Estate {
 }
 
 // warnOfDroppedExpectations keeps a change from passing a guard by removing it unseen.
-func warnOfDroppedExpectations(report *diag.Report, older, newer []access.Expectation) {
+func warnOfDroppedExpectations(report *diag.Report, older, newer []expect.Expectation) {
 	kept := map[string]bool{}
 	for _, expectation := range newer {
 		kept[expectation.Key()] = true

@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/option"
@@ -22,7 +23,7 @@ func WhoCanOption(question **access.Question) option.Option {
 }
 
 // ExpectOption declares the option "expect".
-func ExpectOption(expectations *[]access.Expectation) option.Option {
+func ExpectOption(expectations *[]expect.Expectation) option.Option {
 	expectationType := option.Convert(option.Struct((*expectArgs).options), readExpectation)
 	return option.Option{
 		Name: "expect", Value: option.Into(expectations, option.ListOf(expectationType)),
@@ -100,7 +101,7 @@ func (a *expectArgs) options() []option.Option {
 	}, a.call.Options(), a.subjects.options())
 }
 
-func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.Expectation, bool) {
+func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.Expectation, bool) {
 	args := parsed.Value
 	hasToken, hasRole, hasOnly := args.token != "", args.role != "", args.only != nil
 	hasCan, hasCannot := args.can != "", args.cannot != ""
@@ -120,10 +121,10 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (access.
 	case hasOnly && hasCannot:
 		in.Problems.Errorf(in.At.To("only"), "goes with can; for a token that cannot, use token")
 	}
-	expectation := access.Expectation{At: in.At, Token: args.token, Role: args.role, Only: args.only, Cannot: hasCannot}
+	expectation := expect.Expectation{At: in.At, Token: args.token, Role: args.role, Only: args.only, Cannot: hasCannot}
 	switch {
 	case call != nil:
-		expectation.Call = &access.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
+		expectation.Call = &expect.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
 		expectation.Cannot = args.cannotCall != nil
 	case hasCannot:
 		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot, diag.Error)

@@ -3,7 +3,7 @@ package order
 import (
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 )
 
@@ -11,7 +11,7 @@ import (
 // each part once, so that tokens whose steps have the same parts are split only once.
 type footprints struct {
 	*graph
-	parts  []access.Footprint
+	parts  []diff.Footprint
 	ofStep map[*step][]int
 	// ofObject has the part for the rules of a policy, or for the identities of a role, in one version.
 	ofObject map[acl.Object]int
@@ -21,10 +21,10 @@ type footprints struct {
 const totalPart = 0
 
 func newFootprints(g *graph) *footprints {
-	return &footprints{g, []access.Footprint{totalPart: {IsTotal: true}}, map[*step][]int{}, map[acl.Object]int{}}
+	return &footprints{g, []diff.Footprint{totalPart: {IsTotal: true}}, map[*step][]int{}, map[acl.Object]int{}}
 }
 
-func (f *footprints) add(part access.Footprint) int {
+func (f *footprints) add(part diff.Footprint) int {
 	f.parts = append(f.parts, part)
 	return len(f.parts) - 1
 }
@@ -45,7 +45,7 @@ func (f *footprints) find(s *step) (parts []int) {
 	case s.After == nil:
 		return f.reachOf(s.Before)
 	case isPolicy:
-		return []int{f.add(access.FootprintOfUpdate(f.Cluster, before, s.After.(*acl.Policy)))}
+		return []int{f.add(diff.FootprintOfUpdate(f.Cluster, before, s.After.(*acl.Policy)))}
 	}
 
 	existing, desired := acl.GrantsOf(s.Before), acl.GrantsOf(s.After)
@@ -119,9 +119,9 @@ func (f *footprints) partOf(o acl.Object) int {
 		return known
 	}
 	if policy, isPolicy := o.(*acl.Policy); isPolicy {
-		f.ofObject[o] = f.add(access.FootprintOfPolicy(f.Cluster, policy))
+		f.ofObject[o] = f.add(diff.FootprintOfPolicy(f.Cluster, policy))
 	} else {
-		f.ofObject[o] = f.add(access.FootprintOfIdentities(f.Cluster, acl.GrantsOf(o)))
+		f.ofObject[o] = f.add(diff.FootprintOfIdentities(f.Cluster, acl.GrantsOf(o)))
 	}
 	return f.ofObject[o]
 }

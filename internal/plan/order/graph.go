@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 )
 
@@ -42,7 +43,7 @@ type graph struct {
 	Input
 	steps         []*step
 	byObject      map[objectKey]*step
-	intermediates *access.IntermediateStates
+	intermediates *diff.IntermediateStates
 }
 
 type objectKey struct {
@@ -54,7 +55,7 @@ func keyOf(kind acl.Kind, id string) objectKey { return objectKey{kind, strings.
 
 func newGraph(in Input) *graph {
 	g := &graph{Input: in, byObject: make(map[objectKey]*step, len(in.Changes))}
-	g.intermediates = access.NewIntermediateStates(in.Cluster)
+	g.intermediates = diff.NewIntermediateStates(in.Cluster)
 	newTokens := map[string]*step{}
 	for i, change := range in.Changes {
 		s := &step{Change: change, index: i, neutral: isNeutral(change)}

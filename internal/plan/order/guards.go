@@ -3,13 +3,13 @@ package order
 import (
 	"encoding/binary"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 )
 
 // guards finds the assertions that say that a token lacks an access.
 type guards struct {
-	expectations []access.Expectation
+	expectations []expect.Expectation
 	// named holds, for each expectation, the accessors of the tokens that it names in either estate.
 	named []map[string]bool
 }
@@ -19,9 +19,9 @@ func newGuards(in Input) guards {
 	if len(in.Expect) == 0 {
 		return g
 	}
-	directories := []access.Directory{
-		access.NewDirectory(in.Existing, in.Cluster.Tokenless),
-		access.NewDirectory(in.Desired, in.Cluster.Tokenless),
+	directories := []expect.Directory{
+		expect.NewDirectory(in.Existing, in.Cluster.Tokenless),
+		expect.NewDirectory(in.Desired, in.Cluster.Tokenless),
 	}
 	for _, e := range in.Expect {
 		references := e.Only
@@ -30,14 +30,14 @@ func newGuards(in Input) guards {
 		}
 		named := accessorsOf(references, directories)
 		if e.Role != "" {
-			named[access.RoleHolderID(e.Role)] = true
+			named[expect.RoleHolderID(e.Role)] = true
 		}
 		g.named = append(g.named, named)
 	}
 	return g
 }
 
-func accessorsOf(references []string, directories []access.Directory) map[string]bool {
+func accessorsOf(references []string, directories []expect.Directory) map[string]bool {
 	accessors := map[string]bool{}
 	for _, reference := range references {
 		for _, directory := range directories {
@@ -52,11 +52,11 @@ func accessorsOf(references []string, directories []access.Directory) map[string
 
 // of returns a token's guards, and a key that is equal for equal lists of them.
 // An assertion is about one datacenter, so a token of another has none.
-func (g guards) of(token *acl.Token) (own []access.Expectation, key string) {
+func (g guards) of(token *acl.Token) (own []expect.Expectation, key string) {
 	var indexes []byte
 	for i, e := range g.expectations {
 		isNamed := g.named[i][token.ID]
-		isExcluded := e.Only != nil && !isNamed && !access.IsRoleHolder(token)
+		isExcluded := e.Only != nil && !isNamed && !expect.IsRoleHolder(token)
 		if token.OtherDatacenter == "" && (e.Cannot && isNamed || isExcluded) {
 			own = append(own, e)
 			indexes = binary.AppendVarint(indexes, int64(i))
@@ -66,11 +66,11 @@ func (g guards) of(token *acl.Token) (own []access.Expectation, key string) {
 }
 
 // GuardedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.
-func GuardedRoleHolders(existing, after *acl.Estate, expectations []access.Expectation) (holders []*acl.Token) {
+func GuardedRoleHolders(existing, after *acl.Estate, expectations []expect.Expectation) (holders []*acl.Token) {
 	for _, e := range expectations {
 		role := after.Named(acl.RoleKind, e.Role)
 		if e.Cannot && role != nil && existing.Get(acl.RoleKind, role.Base().ID) != nil {
-			holders = append(holders, access.RoleHolder(role))
+			holders = append(holders, expect.RoleHolder(role))
 		}
 	}
 	return holders

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 )
 
@@ -12,11 +14,11 @@ type holder struct {
 	*graph
 	tokens []*acl.Token
 	// guards are the assertions that say that the tokens lack an access.
-	guards   []access.Expectation
+	guards   []expect.Expectation
 	isCaller bool
 	// removal is the detached step that removes them, if there is one.
 	removal *step
-	ends    access.Transition
+	ends    diff.Transition
 }
 
 // holderKey is equal for the tokens of one holder.

@@ -10,6 +10,8 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 )
 
@@ -20,7 +22,7 @@ type Input struct {
 	Changes []acl.Change
 	Cluster acl.ClusterConfig
 	// Expect has the assertions. No order may break a "cannot" or an "only" that a token meets at both ends.
-	Expect []access.Expectation
+	Expect []expect.Expectation
 	// LocksOut reports whether the caller could no longer write with an access. It is nil if that does not matter.
 	LocksOut func(*access.Access) bool
 }
@@ -36,9 +38,9 @@ type Order struct {
 	AfterUnlock Stage
 
 	// Transient has the access that tokens have only between two writes, because no safe order was found.
-	Transient []access.Change
+	Transient []diff.Change
 	// Broken has the assertions that every order that was found would break. The order must then not be used.
-	Broken []access.Expectation
+	Broken []expect.Expectation
 	// StrandsCaller is true if in every order that was found, the caller is locked out before the last write.
 	StrandsCaller bool
 }
@@ -114,9 +116,9 @@ func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
 }
 
 // consequences replays a sequence for each subject.
-func consequences(subproblems []*subproblem, position map[*step]int) ([]access.Change, []access.Expectation) {
-	var transient access.Collector
-	var broken []access.Expectation
+func consequences(subproblems []*subproblem, position map[*step]int) ([]diff.Change, []expect.Expectation) {
+	var transient diff.Collector
+	var broken []expect.Expectation
 	for _, sub := range subproblems {
 		for _, state := range sub.along(position) {
 			verdict, _ := sub.evaluate(state)
@@ -124,7 +126,7 @@ func consequences(subproblems []*subproblem, position map[*step]int) ([]access.C
 				transient.Add(delta, sub.tokens...)
 			}
 			for _, expectation := range verdict.broken {
-				isSame := func(other access.Expectation) bool { return slices.Equal(other.At, expectation.At) }
+				isSame := func(other expect.Expectation) bool { return slices.Equal(other.At, expectation.At) }
 				if !slices.ContainsFunc(broken, isSame) {
 					broken = append(broken, expectation)
 				}

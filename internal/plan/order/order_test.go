@@ -8,6 +8,7 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/plan/order"
@@ -141,7 +142,7 @@ func TestACallThatNeedsTwoNamesStaysClosed(t *testing.T) {
 		if !w.always(order.Of(w.Input), isClosed) {
 			guarded++
 		}
-		w.Expect = access.MapCalls([]access.Expectation{{Token: "t0", Cannot: true, Call: &access.ExpectedCall{Call: call}}}, nil)
+		w.Expect = expect.MapCalls([]expect.Expectation{{Token: "t0", Cannot: true, Call: &expect.ExpectedCall{Call: call}}}, nil)
 		o := order.Of(w.Input)
 		if isKept := len(o.Broken) == 0; isKept && !w.always(o, isClosed) || !isKept && w.hasOrder(isClosed) {
 			t.Fatalf("seed %d: the order breaks %v, and the exhaustive search disagrees", seed, o.Broken)

@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 
-	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl/rules"
 )
 
@@ -15,15 +16,15 @@ import (
 type splitter struct {
 	*footprints
 	// ofGuard and ofCaller are the parts for the names that count only together.
-	ofGuard  map[*access.ExpectedCall]int
+	ofGuard  map[*expect.ExpectedCall]int
 	ofCaller int
 	// known has the result of leadersOf for each list of members.
 	known map[string][]int
 }
 
 func newSplitter(g *graph) *splitter {
-	s := &splitter{footprints: newFootprints(g), ofGuard: map[*access.ExpectedCall]int{}, known: map[string][]int{}}
-	s.ofCaller = s.add(access.Footprint{Edits: []access.Edit{{Target: rules.Target{Resource: rules.ACL}}}})
+	s := &splitter{footprints: newFootprints(g), ofGuard: map[*expect.ExpectedCall]int{}, known: map[string][]int{}}
+	s.ofCaller = s.add(diff.Footprint{Edits: []diff.Edit{{Target: rules.Target{Resource: rules.ACL}}}})
 	return s
 }
 
@@ -61,7 +62,7 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 }
 
 // tieOf returns the part for an assertion that is about several names at once, if it is one.
-func (s *splitter) tieOf(guard access.Expectation) []int {
+func (s *splitter) tieOf(guard expect.Expectation) []int {
 	tie := guard.Footprint()
 	if len(tie.Edits) == 0 {
 		return nil
@@ -87,7 +88,7 @@ func (s *splitter) leadersOf(members [][]int) []int {
 
 // ownedEdit is an edit with the index of the member that makes it.
 type ownedEdit struct {
-	access.Edit
+	diff.Edit
 	member int
 }
 
@@ -101,7 +102,7 @@ func (s *splitter) connect(members [][]int) disjointSets {
 			}
 			for _, edit := range s.parts[part].Edits {
 				if fallback, exists := edit.Resource.Fallback(); exists {
-					edit = access.Edit{Target: rules.Target{Resource: fallback}}
+					edit = diff.Edit{Target: rules.Target{Resource: fallback}}
 				}
 				edits = append(edits, ownedEdit{edit, member})
 			}

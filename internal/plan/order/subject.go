@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 )
 
@@ -31,10 +33,10 @@ const (
 
 // verdict is what a state means for a subject.
 type verdict struct {
-	access.IntermediateState
+	diff.IntermediateState
 	// unreadable says that the state may give more than Interim knows.
-	unreadable []access.Delta
-	broken     []access.Expectation
+	unreadable []diff.Delta
+	broken     []expect.Expectation
 	locksOut   bool
 }
 
@@ -88,7 +90,7 @@ func (s *subproblem) evaluate(at state) (v *verdict, work int) {
 	} else if s.end == nil {
 		s.end = s.tokenState(s.finalState())
 	}
-	own := access.Transition{Before: s.ends.Before, After: s.end}
+	own := diff.Transition{Before: s.ends.Before, After: s.end}
 	v.IntermediateState, work = s.intermediates.Compare(own, middle)
 	v.unreadable = own.Unreadable(middle)
 	for _, guard := range s.guards {

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/access"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -60,7 +60,7 @@ func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
 func (e *exporter) mayBeNamed(token *acl.Token) bool {
 	name := token.Description
 	isUnique := e.tokensByDescription[name] == 1 && e.tokensByName[name] == nil
-	isReserved := name == acl.Anonymous || name == access.Tokenless
+	isReserved := name == acl.Anonymous || name == expect.Tokenless
 	return token.Name == "" && strings.TrimSpace(name) != "" && isUnique && !isReserved
 }
 

@@ -1,4 +1,5 @@
-package access
+// Package cachekey builds the keys by which the evaluator and its users tell that two cases are alike. It is pure.
+package cachekey
 
 import (
 	"encoding/binary"

@@ -1,4 +1,4 @@
-package access
+package diff
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -22,7 +24,7 @@ func (c LoginChange) String() string { return c.For(diag.Task) }
 
 // For says in one line which logins gain or lose what.
 func (c LoginChange) For(audience diag.Audience) string {
-	who := Describe(c.AuthMethod, c.Conditions)
+	who := login.Describe(c.AuthMethod, c.Conditions)
 	return diag.OneLine(who + " " + pluralVerbs[c.Direction] + " " + c.object(audience))
 }
 
@@ -41,7 +43,7 @@ type LoginCases struct {
 // methodChange is one auth method, before and after.
 type methodChange struct {
 	name              string
-	existing, desired MethodBindings
+	existing, desired login.MethodBindings
 	cases             []*loginCase
 	// unknowns say why the cases may not show every change.
 	unknowns []string
@@ -49,7 +51,7 @@ type methodChange struct {
 
 // loginCase is a kind of login with its token in each estate.
 type loginCase struct {
-	ConditionSet
+	login.ConditionSet
 	existing, desired *acl.Token
 	touched           bool
 	// simpler are the cases with fewer of these traits. What shifts for them is not repeated.
@@ -60,10 +62,10 @@ type loginCase struct {
 // It finds more once the policies of their tokens have been read.
 func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) LoginCases {
 	logins := LoginCases{before: before, after: after}
-	existing, desired := BindingsByMethod(before), BindingsByMethod(after)
+	existing, desired := login.BindingsByMethod(before), login.BindingsByMethod(after)
 	all := maps.Clone(existing)
 	maps.Copy(all, desired)
-	byName := func(a, b MethodKey) int {
+	byName := func(a, b login.MethodKey) int {
 		return cmp.Or(cmp.Compare(a.OtherDatacenter, b.OtherDatacenter), cmp.Compare(a.Name, b.Name))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
@@ -96,11 +98,11 @@ func (d *methodChange) checkMethod() {
 	}
 }
 
-func (d *methodChange) newCase(cluster acl.ClusterConfig, l ConditionSet, simpler ...*loginCase) *loginCase {
+func (d *methodChange) newCase(cluster acl.ClusterConfig, l login.ConditionSet, simpler ...*loginCase) *loginCase {
 	c := &loginCase{ConditionSet: l, simpler: simpler}
 	c.existing, c.desired = d.existing.TokenFor(l, cluster.Datacenter), d.desired.TokenFor(l, cluster.Datacenter)
-	c.touched = LinksOf(c.existing) != LinksOf(c.desired) ||
-		c.existing != nil && !slices.Equal(Reach(d.existing.Estate, cluster, c.existing)[1:], Reach(d.desired.Estate, cluster, c.desired)[1:])
+	c.touched = access.LinksOf(c.existing) != access.LinksOf(c.desired) ||
+		c.existing != nil && !slices.Equal(access.Reach(d.existing.Estate, cluster, c.existing)[1:], access.Reach(d.desired.Estate, cluster, c.desired)[1:])
 	return c
 }
 
@@ -109,8 +111,8 @@ func (d *methodChange) findCases(cluster acl.ClusterConfig) {
 	singles := d.singleCases(cluster, plain, nil)
 	var identities []string
 	for _, c := range append(singles, plain) {
-		identities = append(identities, RestrictedIdentities(d.existing.Estate, c.existing)...)
-		identities = append(identities, RestrictedIdentities(d.desired.Estate, c.desired)...)
+		identities = append(identities, login.RestrictedIdentities(d.existing.Estate, c.existing)...)
+		identities = append(identities, login.RestrictedIdentities(d.desired.Estate, c.desired)...)
 	}
 	if len(identities) > 0 {
 		singles = d.singleCases(cluster, plain, acl.Sorted(identities))
@@ -133,13 +135,13 @@ func (d *methodChange) findCases(cluster acl.ClusterConfig) {
 
 func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, identities []string) []*loginCase {
 	var singles []*loginCase
-	known := map[Condition]*loginCase{{}: plain}
+	known := map[login.Condition]*loginCase{{}: plain}
 	for _, t := range slices.Concat(d.existing.Conditions(identities), d.desired.Conditions(identities)) {
 		if known[t] != nil {
 			continue
 		}
 		// A rule's selector comes before the names of its pattern, so that case is known by now.
-		known[t] = d.newCase(cluster, ConditionSet{t}, cmp.Or(known[Condition{Selector: t.Selector}], plain))
+		known[t] = d.newCase(cluster, login.ConditionSet{t}, cmp.Or(known[login.Condition{Selector: t.Selector}], plain))
 		singles = append(singles, known[t])
 	}
 	return singles
@@ -191,7 +193,7 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 	known := map[*loginCase]transition{}
 	transitionOf := func(c *loginCase) transition {
 		if _, isKnown := known[c]; !isKnown {
-			known[c] = transition{At(l.before, cluster, c.existing), At(l.after, cluster, c.desired)}
+			known[c] = transition{access.At(l.before, cluster, c.existing), access.At(l.after, cluster, c.desired)}
 		}
 		return known[c]
 	}
@@ -222,21 +224,21 @@ func (l LoginCases) Outside(anyName bool) []LoginChange {
 			continue
 		}
 		for _, rule := range slices.Concat(d.desired.Rules, d.existing.Rules) {
-			if !BindsOutside(rule, anyName, l.before, l.after) {
+			if !login.BindsOutside(rule, anyName, l.before, l.after) {
 				continue
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
-			conditions := ConditionSet{{Selector: SelectorOf(rule)}}.Describe()
+			conditions := login.ConditionSet{{Selector: login.SelectorOf(rule)}}.Describe()
 			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, d.name, conditions}
-			changes.add(groupKey{LoginKey(d.name, conditions), reason}, change)
+			changes.add(groupKey{login.LoginKey(d.name, conditions), reason}, change)
 		}
 	}
 	return changes.values()
 }
 
-func bindingsOf(d MethodBindings) (bindings []string) {
+func bindingsOf(d login.MethodBindings) (bindings []string) {
 	for _, rule := range d.Rules {
-		bindings = append(bindings, fmt.Sprintf("%q %s %q", SelectorOf(rule), rule.BindType, rule.BindName))
+		bindings = append(bindings, fmt.Sprintf("%q %s %q", login.SelectorOf(rule), rule.BindType, rule.BindName))
 	}
 	return acl.Sorted(bindings)
 }

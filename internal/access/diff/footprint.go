@@ -1,8 +1,9 @@
-package access
+package diff
 
 import (
 	"slices"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -27,14 +28,14 @@ type Footprint struct {
 
 // FootprintOfUpdate returns that of a change to a policy.
 func FootprintOfUpdate(cluster acl.ClusterConfig, before, after *acl.Policy) Footprint {
-	existing, desired := SourceOfPolicy(before), SourceOfPolicy(after)
+	existing, desired := access.SourceOfPolicy(before), access.SourceOfPolicy(after)
 	if existing.IsUnreadable() || desired.IsUnreadable() || !slices.Equal(before.Datacenters, after.Datacenters) {
 		return footprintOf(cluster, existing, desired)
 	}
 
 	var f Footprint
 	old, current := byTarget(existing), byTarget(desired)
-	for _, source := range []*Source{existing, desired} {
+	for _, source := range []*access.Source{existing, desired} {
 		for _, rule := range source.Rules.Set().Rules {
 			if from, to := old[rule.Target], current[rule.Target]; !slices.Equal(from, to) {
 				f.Edits = append(f.Edits, editOf(cluster, source, rule, from, to))
@@ -44,7 +45,7 @@ func FootprintOfUpdate(cluster acl.ClusterConfig, before, after *acl.Policy) Foo
 	return f
 }
 
-func byTarget(source *Source) map[rules.Target][]rules.Rule {
+func byTarget(source *access.Source) map[rules.Target][]rules.Rule {
 	lists := map[rules.Target][]rules.Rule{}
 	for _, rule := range source.Rules.Set().Rules {
 		lists[rule.Target] = append(lists[rule.Target], rule)
@@ -53,7 +54,7 @@ func byTarget(source *Source) map[rules.Target][]rules.Rule {
 }
 
 // editOf takes the rules for one target before and after, of which rule is one.
-func editOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule, from, to []rules.Rule) Edit {
+func editOf(cluster acl.ClusterConfig, source *access.Source, rule rules.Rule, from, to []rules.Rule) Edit {
 	edit := Edit{Target: reachOf(cluster, source, rule)}
 	isIntricate := func(r rules.Rule) bool { return isUncertain(r) || r.Intentions != "" || r.Extra != "" }
 	// The same edit does different things in a token's own policy and in one of its namespace's defaults.
@@ -72,15 +73,15 @@ func editOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule, from, to
 
 // FootprintOfPolicy returns that of a write through which a token gets a policy, or loses it.
 func FootprintOfPolicy(cluster acl.ClusterConfig, policy *acl.Policy) Footprint {
-	return footprintOf(cluster, SourceOfPolicy(policy))
+	return footprintOf(cluster, access.SourceOfPolicy(policy))
 }
 
 // FootprintOfIdentities is FootprintOfPolicy for the identities and templates among some grants.
 func FootprintOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) Footprint {
-	return footprintOf(cluster, SourcesOfIdentities(cluster, grants)...)
+	return footprintOf(cluster, access.SourcesOfIdentities(cluster, grants)...)
 }
 
-func footprintOf(cluster acl.ClusterConfig, sources ...*Source) (f Footprint) {
+func footprintOf(cluster acl.ClusterConfig, sources ...*access.Source) (f Footprint) {
 	for _, source := range sources {
 		if source.IsUnreadable() {
 			return Footprint{IsTotal: true}

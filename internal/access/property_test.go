@@ -11,6 +11,8 @@ import (
 	"pgregory.net/rapid"
 
 	"keyward/internal/access"
+	"keyward/internal/access/diff"
+	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -108,12 +110,12 @@ func within(match access.NameMatch, name string) bool {
 func TestDiffIsSoundAndComplete(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, cluster := estates(t)
-		changes := access.Diff(before, after, cluster)
+		changes := diff.Diff(before, after, cluster)
 		for _, cluster.Datacenter = range datacenters {
 			for _, id := range []string{"t1", "t2", "t3", "t4"} {
 				existing, desired := access.Of(before, cluster, before.Token(id)), access.Of(after, cluster, after.Token(id))
 				own := changesOf(changes, id, cluster.Datacenter)
-				if slices.ContainsFunc(own, func(c access.Change) bool { return c.Direction == access.Unsure }) {
+				if slices.ContainsFunc(own, func(c diff.Change) bool { return c.Direction == diff.Unsure }) {
 					t.Fatalf("the diff is unsure although it knows all: %v", own)
 				}
 				for _, resource := range resources {
@@ -124,18 +126,18 @@ func TestDiffIsSoundAndComplete(t *testing.T) {
 	})
 }
 
-func changesOf(changes []access.Change, token, datacenter string) []access.Change {
-	return slices.DeleteFunc(slices.Clone(changes), func(c access.Change) bool {
+func changesOf(changes []diff.Change, token, datacenter string) []diff.Change {
+	return slices.DeleteFunc(slices.Clone(changes), func(c diff.Change) bool {
 		return !slices.Contains(c.Names(), token) || c.Datacenters != nil && !slices.Contains(c.Datacenters, datacenter)
 	})
 }
 
-func checkResource(t *rapid.T, existing, desired *access.Access, resource rules.Resource, changes []access.Change) {
+func checkResource(t *rapid.T, existing, desired *access.Access, resource rules.Resource, changes []diff.Change) {
 	for _, level := range access.Levels(resource) {
 		for _, name := range probes[:map[bool]int{true: len(probes), false: 1}[access.IsNamed(resource)]] {
-			var got, want []access.Direction
+			var got, want []diff.Direction
 			if a, b := existing.Decide(resource, name, level).Granted, desired.Decide(resource, name, level).Granted; a != b {
-				want = append(want, map[bool]access.Direction{true: access.Gains, false: access.Loses}[b])
+				want = append(want, map[bool]diff.Direction{true: diff.Gains, false: diff.Loses}[b])
 			}
 			for _, c := range changes {
 				excepted := slices.ContainsFunc(c.Except, func(r access.NameMatch) bool { return within(r, name) })
@@ -143,7 +145,7 @@ func checkResource(t *rapid.T, existing, desired *access.Access, resource rules.
 					got = append(got, c.Direction)
 				}
 			}
-			if !slices.Equal(got, want) && !slices.Equal(got, []access.Direction{access.Unsure}) {
+			if !slices.Equal(got, want) && !slices.Equal(got, []diff.Direction{diff.Unsure}) {
 				t.Fatalf("%s %s %q: the diff says %v, brute force %v\n%v", level, resource, name, got, want, changes)
 			}
 		}
@@ -164,7 +166,7 @@ func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
 		if rapid.Bool().Draw(t, "key list policy unknown") {
 			blind.KeyListPolicy = release.Unknown
 		}
-		changes := access.Diff(before, after, blind)
+		changes := diff.Diff(before, after, blind)
 		for _, id := range []string{"t1", "t2", "t3", "t4"} {
 			existing, desired := access.Of(before, truth, before.Token(id)), access.Of(after, truth, after.Token(id))
 			// Whether a rule for mesh counts at all on an unknown release is left to a warning.
@@ -182,9 +184,9 @@ func TestExpectationOverAPrefixHoldsForEveryName(t *testing.T) {
 			Resource: rapid.SampledFrom(resources[:3]).Draw(t, "resource"), NameMatch: access.NameMatch{Name: name.Draw(t, "prefix"), Prefix: true},
 			Level: rapid.SampledFrom([]rules.Level{rules.Read, rules.Write}).Draw(t, "level"),
 		}
-		e := access.Expectation{Question: q, Token: "t1", Cannot: rapid.Bool().Draw(t, "cannot")}
+		e := expect.Expectation{Question: q, Token: "t1", Cannot: rapid.Bool().Draw(t, "cannot")}
 		a := access.Of(estate, cluster, estate.Token("t1"))
-		misses := access.NewTokenSet(estate, cluster).Check([]access.Expectation{e}, false).Errors()
+		misses := expect.NewTokenSet(estate, cluster).Check([]expect.Expectation{e}, false).Errors()
 		broken := slices.ContainsFunc(probes, func(name string) bool {
 			return within(q.NameMatch, name) && a.Decide(q.Resource, name, q.Level).Granted == e.Cannot
 		})
@@ -215,7 +217,7 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 		if rapid.Bool().Draw(t, "backwards") {
 			before, after = after, before
 		}
-		changes := access.Diff(before, after, cluster)
+		changes := diff.Diff(before, after, cluster)
 		for _, token := range acl.All[*acl.Token](after) {
 			var got, want []string
 			for _, change := range changes {
@@ -223,7 +225,7 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 					got = append(got, change.Delta.String())
 				}
 			}
-			for _, delta := range access.Between(before, after, cluster, before.Token(token.ID), token) {
+			for _, delta := range diff.Between(before, after, cluster, before.Token(token.ID), token) {
 				want = append(want, delta.String())
 			}
 			if !slices.Equal(acl.Sorted(got), acl.Sorted(want)) {

@@ -1,10 +1,13 @@
-package access
+package expect
 
 import (
 	"slices"
 	"strings"
 	"sync"
 
+	"keyward/internal/access"
+	"keyward/internal/access/lending"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -15,9 +18,9 @@ type TokenSet struct {
 	cluster        acl.ClusterConfig
 	classes        func() []*class
 	administrators func() []Holder
-	methods        func() []MethodBindings
+	methods        func() []login.MethodBindings
 	directory      func() Directory
-	loans          func() Loans
+	loans          func() access.Loans
 	// lendToClasses is called before the first question that a loan can bear on.
 	lendToClasses func()
 	// inEachDatacenter has the same tokens in each datacenter that an object names, and in any other.
@@ -26,7 +29,7 @@ type TokenSet struct {
 
 // class is the access of the tokens that have the same links.
 type class struct {
-	*Access
+	*access.Access
 	tokens []*acl.Token
 	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
 	granting []rules.Target
@@ -37,10 +40,10 @@ type class struct {
 func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	p := &TokenSet{estate: estate, cluster: cluster}
 	p.classes = sync.OnceValue(p.classify)
-	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(Administration) })
-	p.methods = sync.OnceValue(func() []MethodBindings { return LocalBindings(estate) })
+	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(access.Administration) })
+	p.methods = sync.OnceValue(func() []login.MethodBindings { return login.LocalBindings(estate) })
 	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
-	p.loans = sync.OnceValue(func() Loans { return FindLoans(estate, cluster, nil) })
+	p.loans = sync.OnceValue(func() access.Loans { return lending.FindLoans(estate, cluster, nil) })
 	p.lendToClasses = sync.OnceFunc(func() {
 		for _, c := range p.classes() {
 			c.Borrow(p.loans())
@@ -48,7 +51,7 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	})
 	p.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
 		there := cluster
-		for _, datacenter := range append(estate.Datacenters(), OtherDatacenters) {
+		for _, datacenter := range append(estate.Datacenters(), access.OtherDatacenters) {
 			there.Datacenter = datacenter
 			tokenSets = append(tokenSets, NewTokenSet(estate, there))
 		}
@@ -60,16 +63,16 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 // Everybody returns the tokens that a Population evaluates, with those that logins would get.
 func Everybody(estate *acl.Estate) []*acl.Token {
 	tokens := acl.Here[*acl.Token](estate)
-	for _, class := range LoginClasses(estate, "") {
+	for _, class := range login.LoginClasses(estate, "") {
 		tokens = append(tokens, class.Token)
 	}
 	return tokens
 }
 
 // accessFor returns a token's access, with what it can borrow if that bears on a question.
-func (p *TokenSet) accessFor(q Question, token *acl.Token) *Access {
-	a := Of(p.estate, p.cluster, token)
-	if Governing(q.Resource) == rules.Service {
+func (p *TokenSet) accessFor(q access.Question, token *acl.Token) *access.Access {
+	a := access.Of(p.estate, p.cluster, token)
+	if access.Governing(q.Resource) == rules.Service {
 		a.Borrow(p.loans())
 	}
 	return a
@@ -77,21 +80,21 @@ func (p *TokenSet) accessFor(q Question, token *acl.Token) *Access {
 
 func (p *TokenSet) classify() []*class {
 	var classes []*class
-	evaluator := NewEvaluator(p.estate, p.cluster)
-	for _, tokens := range Classes(acl.Here[*acl.Token](p.estate), LinksOf) {
+	evaluator := access.NewEvaluator(p.estate, p.cluster)
+	for _, tokens := range access.Classes(acl.Here[*acl.Token](p.estate), access.LinksOf) {
 		classes = append(classes, newClass(evaluator.Of(tokens[0]), tokens))
 	}
 	return classes
 }
 
-func newClass(a *Access, tokens []*acl.Token) *class {
+func newClass(a *access.Access, tokens []*acl.Token) *class {
 	granting, areAll := a.AllowingTargets()
 	return &class{Access: a, tokens: tokens, granting: granting, isOpen: !areAll}
 }
 
 // mayHave is a quick test that rules out most classes.
-func (c *class) mayHave(q Question) bool {
-	if c.isOpen || q.Resource == Intention {
+func (c *class) mayHave(q access.Question) bool {
+	if c.isOpen || q.Resource == access.Intention {
 		return true
 	}
 	return slices.ContainsFunc(c.granting, func(t rules.Target) bool {
@@ -107,14 +110,14 @@ func (c *class) mayHave(q Question) bool {
 type Holder struct {
 	Token *acl.Token
 	// Decision is Allowed or Unknown, for a name in the region.
-	Decision Decision
+	Decision access.Decision
 	// Everywhere is true if the token has the access on every name in the region.
 	Everywhere bool
 }
 
 // WhoCan returns the tokens that have, or may have, access to any name in a region.
-func (p *TokenSet) WhoCan(q Question) []Holder {
-	if Governing(q.Resource) == rules.Service {
+func (p *TokenSet) WhoCan(q access.Question) []Holder {
+	if access.Governing(q.Resource) == rules.Service {
 		p.lendToClasses()
 	}
 	var holders []Holder

@@ -1,9 +1,11 @@
-package access
+package expect
 
 import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/explain"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/diag/spelling"
@@ -143,51 +145,51 @@ func (c *checker) withoutTokenFor(e Expectation) []Indirect {
 		return c.withoutToken(e.Question)
 	}
 	token, err := TokenlessToken(c.estate, c.cluster.Tokenless)
-	if a := Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
-		for _, check := range Explain(a, c.cluster, e.Call.mapping).Checks {
+	if a := access.Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
+		for _, check := range explain.Explain(a, c.cluster, e.Call.mapping).Checks {
 			if !check.Nowhere {
 				return c.withoutToken(check.Question)
 			}
 		}
 	}
-	return c.withoutToken(Administration)
+	return c.withoutToken(access.Administration)
 }
 
 func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Token) []Indirect {
-	wrongVerdict := Denied
+	wrongVerdict := access.Denied
 	if e.Cannot {
-		wrongVerdict = Allowed
+		wrongVerdict = access.Allowed
 	}
-	a := Of(c.estate, c.cluster, token)
+	a := access.Of(c.estate, c.cluster, token)
 	if e.DependsOnLenders() {
 		a.Borrow(c.loans())
 	}
 	if e.Call != nil {
 		c.checkCall(e, expected, title, a)
-	} else if d, found := FirstOf(a.Cases(e.Question), wrongVerdict, Unknown); found {
+	} else if d, found := access.FirstOf(a.Cases(e.Question), wrongVerdict, access.Unknown); found {
 		c.fail(e, expected, title, d)
 	}
-	if d, found := a.MayHave(Administration); found && e.Cannot {
+	if d, found := a.MayHave(access.Administration); found && e.Cannot {
 		return []Indirect{Indirect{Way: AsAdministrator, Token: token}.becauseOfAdministration(d)}
 	}
 	return nil
 }
 
-func (c *checker) checkCall(e Expectation, expected, title string, a *Access) {
-	explanation := Explain(a, c.cluster, e.Call.mapping)
+func (c *checker) checkCall(e Expectation, expected, title string, a *access.Access) {
+	explanation := explain.Explain(a, c.cluster, e.Call.mapping)
 	switch outcome := explanation.Outcome; {
-	case !e.Cannot && outcome == CallAllowed && explanation.Assumes != "":
+	case !e.Cannot && outcome == explain.CallAllowed && explanation.Assumes != "":
 		c.problems.Warnf(e.At, "holds if %s", explanation.Assumes)
-	case e.Cannot && explanation.GivesNothing(), !e.Cannot && outcome == CallAllowed:
-	case e.Cannot && outcome == CallFiltered:
+	case e.Cannot && explanation.GivesNothing(), !e.Cannot && outcome == explain.CallAllowed:
+	case e.Cannot && outcome == explain.CallFiltered:
 		c.problems.Errorf(e.At, "expected that %s, but for %s, it is only filtered, so some rows can come", expected, title)
 	default:
 		c.problems.Errorf(e.At, "expected that %s, but for %s, it is %s: %s", expected, title, outcome, explanation.Reason())
 	}
 }
 
-func (c *checker) fail(e Expectation, expected, title string, d Decision) {
-	example := Question{e.Resource, NameMatch{Name: d.Name}, e.Level}
+func (c *checker) fail(e Expectation, expected, title string, d access.Decision) {
+	example := e.ForName(d.Name)
 	c.problems.Errorf(e.At, "expected that %s, but for %s, %s is %s", expected, title, example, d.Reason())
 }
 

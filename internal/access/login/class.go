@@ -1,10 +1,11 @@
-package access
+package login
 
 import (
 	"maps"
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -79,18 +80,18 @@ type Identities func(pattern string) []string
 func NoIdentities(string) []string { return nil }
 
 // IdentitiesFor tries those whose own rules would answer a question.
-func IdentitiesFor(q Question) Identities {
+func IdentitiesFor(q access.Question) Identities {
 	return func(pattern string) []string { return identitiesFor(q, pattern) }
 }
 
 // IdentitiesAgainst tries a name for each rule that an access has about services and nodes.
 // Each name that still has attributes comes after a real one that is like it.
-func IdentitiesAgainst(a *Access) Identities {
+func IdentitiesAgainst(a *access.Access) Identities {
 	return func(pattern string) (names []string) {
 		var open []string
 		for _, resource := range []rules.Resource{rules.Service, rules.Node} {
-			for _, match := range Boundaries(resource, a) {
-				open = append(open, identitiesFor(Question{Resource: resource, NameMatch: match}, pattern)...)
+			for _, match := range access.Boundaries(resource, a) {
+				open = append(open, identitiesFor(access.Question{Resource: resource, NameMatch: match}, pattern)...)
 			}
 		}
 		for _, name := range acl.Sorted(slices.Concat(open, []string{pattern})) {
@@ -102,19 +103,19 @@ func IdentitiesAgainst(a *Access) Identities {
 
 // identitiesFor returns the names of the identities whose own rules would answer a question, as far as a pattern
 // may spell them. Where the rest of a name is open, it keeps the pattern's attributes, so that no other rule names it.
-func identitiesFor(q Question, pattern string) []string {
-	if resource := Governing(q.Resource); resource != rules.Service && resource != rules.Node {
+func identitiesFor(q access.Question, pattern string) []string {
+	if resource := access.Governing(q.Resource); resource != rules.Service && resource != rules.Node {
 		return nil
 	}
 	if !q.Prefix {
-		return acl.Sorted([]string{q.Name, strings.TrimSuffix(q.Name, SidecarSuffix)})
+		return acl.Sorted([]string{q.Name, strings.TrimSuffix(q.Name, access.SidecarSuffix)})
 	}
 	var names []string
 	if start := attribute.FindStringIndex(pattern); start != nil && !strings.HasPrefix(pattern, q.Name) {
 		names = append(names, q.Name+pattern[start[0]:])
 	}
 	for end := 1; end < len(q.Name); end++ {
-		if strings.HasPrefix(SidecarSuffix, q.Name[end:]) {
+		if strings.HasPrefix(access.SidecarSuffix, q.Name[end:]) {
 			names = append(names, q.Name[:end])
 		}
 	}

@@ -1,11 +1,16 @@
-package access
+// Package expect checks assertions and limits, and says who has an access. It is pure.
+package expect
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
 	"keyward/internal/access/calls"
+	"keyward/internal/access/explain"
+	"keyward/internal/access/lending"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -15,7 +20,7 @@ import (
 type Expectation struct {
 	// At is its place in the task.
 	At diag.Path
-	Question
+	access.Question
 	// Token must have the access, or must not have it if Cannot is true.
 	Token  string
 	Cannot bool
@@ -50,9 +55,9 @@ func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
 }
 
 // mayBeOpen reports whether a token may have some of the access that a "cannot" or an "only" is about.
-func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
+func (e Expectation) mayBeOpen(a *access.Access, cluster acl.ClusterConfig) bool {
 	if e.Call != nil {
-		return !Explain(a, cluster, e.Call.mapping).GivesNothing()
+		return !explain.Explain(a, cluster, e.Call.mapping).GivesNothing()
 	}
 	_, found := a.MayHave(e.Question)
 	return found
@@ -60,7 +65,7 @@ func (e Expectation) mayBeOpen(a *Access, cluster acl.ClusterConfig) bool {
 
 // Key is equal for expectations that assert the same, wherever they stand.
 func (e Expectation) Key() string {
-	var k Key
+	var k cachekey.Key
 	k.Texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
 	e.NameMatch.AddTo(&k)
 	k.Flag(e.Cannot)
@@ -129,10 +134,10 @@ func TokensOf(estate *acl.Estate, tokenless acl.TokenlessAccess, expectations []
 			borrowers = append(borrowers, found...)
 		}
 	}
-	return append(tokens, Lenders(estate, borrowers)...)
+	return append(tokens, lending.Lenders(estate, borrowers)...)
 }
 
 // DependsOnLenders reports whether a loan could make an expectation false.
 func (e Expectation) DependsOnLenders() bool {
-	return (e.Cannot || e.Only != nil) && (e.Call != nil || Governing(e.Resource) == rules.Service)
+	return (e.Cannot || e.Only != nil) && (e.Call != nil || access.Governing(e.Resource) == rules.Service)
 }

@@ -1,8 +1,10 @@
-package access
+package expect
 
 import (
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -52,43 +54,43 @@ func (i Indirect) For(audience diag.Audience) string {
 	case AsAdministrator:
 		who = acl.Title(i.Token)
 	case ByLogin:
-		who = Describe(i.AuthMethod, i.Conditions)
+		who = login.Describe(i.AuthMethod, i.Conditions)
 	case WithoutToken:
 	}
 	return "for " + who + ", " + i.Reason.For(audience)
 }
 
 // because returns the way with its reason, which is a decision about a question.
-func (i Indirect) because(q Question, d Decision) Indirect {
-	i.Certain = d.Verdict() == Allowed
-	i.Reason = diag.Textf("%s is %s", Question{q.Resource, NameMatch{Name: d.Name}, q.Level}, d.Reason())
+func (i Indirect) because(q access.Question, d access.Decision) Indirect {
+	i.Certain = d.Verdict() == access.Allowed
+	i.Reason = diag.Textf("%s is %s", q.ForName(d.Name), d.Reason())
 	return i
 }
 
-func (i Indirect) becauseOfAdministration(d Decision) Indirect {
-	i = i.because(Administration, d)
+func (i Indirect) becauseOfAdministration(d access.Decision) Indirect {
+	i = i.because(access.Administration, d)
 	i.Reason = diag.Textf("%s, and an administrator can get any access", i.Reason)
 	return i
 }
 
 // through looks for the access itself, and then for the means to get it.
-func (i Indirect) through(q Question, mayHave func(Question) (Decision, bool)) (Indirect, bool) {
+func (i Indirect) through(q access.Question, mayHave func(access.Question) (access.Decision, bool)) (Indirect, bool) {
 	if d, found := mayHave(q); found {
 		return i.because(q, d), true
 	}
-	d, found := mayHave(Administration)
+	d, found := mayHave(access.Administration)
 	return i.becauseOfAdministration(d), found
 }
 
 // IndirectWays returns the ways to an access that WhoCan does not show.
-func (p *TokenSet) IndirectWays(q Question) []Indirect {
+func (p *TokenSet) IndirectWays(q access.Question) []Indirect {
 	return slices.Concat(p.asAdministrator(q), p.byLogin(q), p.withoutToken(q))
 }
 
 // asAdministrator leaves out the administrators whose own rules give them all of the access.
-func (p *TokenSet) asAdministrator(q Question) (ways []Indirect) {
+func (p *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
 	for _, holder := range p.administrators() {
-		_, hasException := FirstOf(Of(p.estate, p.cluster, holder.Token).Cases(q), Denied)
+		_, hasException := access.FirstOf(access.Of(p.estate, p.cluster, holder.Token).Cases(q), access.Denied)
 		if hasException {
 			ways = append(ways, Indirect{Way: AsAdministrator, Token: holder.Token}.becauseOfAdministration(holder.Decision))
 		}
@@ -96,16 +98,16 @@ func (p *TokenSet) asAdministrator(q Question) (ways []Indirect) {
 	return ways
 }
 
-func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
+func (p *TokenSet) byLogin(q access.Question) (ways []Indirect) {
 	for _, d := range p.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, class := range d.Classes(p.cluster.Datacenter, IdentitiesFor(q)) {
+		for _, class := range d.Classes(p.cluster.Datacenter, login.IdentitiesFor(q)) {
 			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}
 			way := Indirect{Way: ByLogin, AuthMethod: class.Rule.AuthMethod, Conditions: class.Conditions}
-			way, found := way.through(q, func(q Question) (Decision, bool) { return p.loginMayHave(class, q) })
+			way, found := way.through(q, func(q access.Question) (access.Decision, bool) { return p.loginMayHave(class, q) })
 			if found {
 				ways = append(ways, way)
 				listed[class.Rule] = class.Conditions
@@ -121,14 +123,14 @@ func (p *TokenSet) byLogin(q Question) (ways []Indirect) {
 }
 
 // loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
-func (p *TokenSet) loginMayHave(class Class, q Question) (Decision, bool) {
+func (p *TokenSet) loginMayHave(class login.Class, q access.Question) (access.Decision, bool) {
 	if _, found := p.accessFor(q, class.Own).MayHave(q); !found {
-		return Decision{}, false
+		return access.Decision{}, false
 	}
 	return p.accessFor(q, class.Token).MayHave(q)
 }
 
-func (p *TokenSet) withoutToken(q Question) []Indirect {
+func (p *TokenSet) withoutToken(q access.Question) []Indirect {
 	way := Indirect{Way: WithoutToken}
 	token, err := TokenlessToken(p.estate, p.cluster.Tokenless)
 	if err != nil {

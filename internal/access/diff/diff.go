@@ -1,4 +1,5 @@
-package access
+// Package diff says who gains or loses which access between two estates, and in the states between. It is pure.
+package diff
 
 import (
 	"cmp"
@@ -6,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -16,7 +18,7 @@ func Touched(before, after *acl.Estate, cluster acl.ClusterConfig) (existing, de
 	touchedIn := func(own, other *acl.Estate) []*acl.Token {
 		return slices.DeleteFunc(acl.All[*acl.Token](own), func(token *acl.Token) bool {
 			isShared := other.Token(token.ID) == token
-			return isShared && slices.Equal(Reach(own, cluster, token), Reach(other, cluster, token))
+			return isShared && slices.Equal(access.Reach(own, cluster, token), access.Reach(other, cluster, token))
 		})
 	}
 	return touchedIn(before, after), touchedIn(after, before)
@@ -36,12 +38,12 @@ func Diff(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
 	classesOf := map[*Change][]int{}
 	n := newNarrower(cluster)
 	byRules := map[string]int{}
-	linksAtBothEnds := func(token *acl.Token) [2]Links {
-		return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(after.Token(token.ID))}
+	linksAtBothEnds := func(token *acl.Token) [2]access.Links {
+		return [2]access.Links{access.LinksOf(before.Token(token.ID)), access.LinksOf(after.Token(token.ID))}
 	}
-	for _, alike := range Classes(tokens, linksAtBothEnds) {
+	for _, alike := range access.Classes(tokens, linksAtBothEnds) {
 		id := alike[0].ID
-		ends, key := n.narrow(At(before, cluster, before.Token(id)), At(after, cluster, after.Token(id)))
+		ends, key := n.narrow(access.At(before, cluster, before.Token(id)), access.At(after, cluster, after.Token(id)))
 		class, isKnown := byRules[key]
 		if !isKnown || key == "" {
 			class = len(classes)
@@ -76,19 +78,19 @@ func shareTokens(classesOf map[*Change][]int, classes [][]*acl.Token) {
 }
 
 // Between compares a token of one estate with a token of another. Either may be nil.
-func Between(before, after Objects, cluster acl.ClusterConfig, existing, desired *acl.Token) []Delta {
-	return transition{At(before, cluster, existing), At(after, cluster, desired)}.deltas()
+func Between(before, after access.Objects, cluster acl.ClusterConfig, existing, desired *acl.Token) []Delta {
+	return transition{access.At(before, cluster, existing), access.At(after, cluster, desired)}.deltas()
 }
 
 // transition is a token before and after a change.
-type transition struct{ existing, desired *TokenState }
+type transition struct{ existing, desired *access.TokenState }
 
 // deltas leaves out the answers that move in the same way in one of the transitions that are already reported.
 func (t transition) deltas(reported ...transition) []Delta {
 	compareIn := func(datacenter string) []Delta {
-		var others [][2]*Access
+		var others [][2]*access.Access
 		for _, other := range reported {
-			others = append(others, [2]*Access{other.existing.In(datacenter), other.desired.In(datacenter)})
+			others = append(others, [2]*access.Access{other.existing.In(datacenter), other.desired.In(datacenter)})
 		}
 		return compare(t.existing.In(datacenter), t.desired.In(datacenter), others)
 	}
@@ -146,10 +148,10 @@ func (g *grouping[T]) values() []T {
 }
 
 // compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
-func compare(existing, desired *Access, reported [][2]*Access) []Delta {
-	move := func(q Question) (Direction, diag.Text) {
+func compare(existing, desired *access.Access, reported [][2]*access.Access) []Delta {
+	move := func(q access.Question) (Direction, diag.Text) {
 		direction, reason := movement(existing.DecideByKnownRules(q), desired.DecideByKnownRules(q))
-		isReported := func(other [2]*Access) bool {
+		isReported := func(other [2]*access.Access) bool {
 			same, _ := movement(other[0].DecideByKnownRules(q), other[1].DecideByKnownRules(q))
 			return same == direction
 		}
@@ -172,13 +174,13 @@ func compare(existing, desired *Access, reported [][2]*Access) []Delta {
 
 // mover says which way the answer to a question moves, and why if that is Unsure.
 // The direction is empty if the answer stays the same.
-type mover func(Question) (direction Direction, reason diag.Text)
+type mover func(access.Question) (direction Direction, reason diag.Text)
 
 // deltasOf asks about every region that the rules of some accesses tell apart.
-func deltasOf(move mover, accesses ...*Access) []Delta {
+func deltasOf(move mover, accesses ...*access.Access) []Delta {
 	var deltas []Delta
-	for _, resource := range Resources {
-		deltas = append(deltas, compareResource(move, resource, Boundaries(resource, accesses...))...)
+	for _, resource := range access.Resources {
+		deltas = append(deltas, compareResource(move, resource, access.Boundaries(resource, accesses...))...)
 	}
 	for i := range deltas {
 		deltas[i].listsByRead = accesses[0].ListsByRead()
@@ -187,9 +189,9 @@ func deltasOf(move mover, accesses ...*Access) []Delta {
 }
 
 // compareResource puts the levels that shift alike into one Shift.
-func compareResource(move mover, resource rules.Resource, list []NameMatch) []Delta {
+func compareResource(move mover, resource rules.Resource, list []access.NameMatch) []Delta {
 	var grouped grouping[Delta]
-	for _, level := range Levels(resource) {
+	for _, level := range access.Levels(resource) {
 		for _, delta := range compareLevel(move, resource, level, list) {
 			kept := grouped.add(delta.key(), delta)
 			kept.Levels = append(kept.Levels, level)
@@ -202,7 +204,7 @@ func compareResource(move mover, resource rules.Resource, list []NameMatch) []De
 
 // compareLevel walks the regions as a tree. A region that moves as its parent does
 // is part of the parent's shift, and any other region is an exception to it.
-func compareLevel(move mover, resource rules.Resource, level rules.Level, list []NameMatch) []Delta {
+func compareLevel(move mover, resource rules.Resource, level rules.Level, list []access.NameMatch) []Delta {
 	type node struct {
 		name      string
 		direction Direction
@@ -215,7 +217,7 @@ func compareLevel(move mover, resource rules.Resource, level rules.Level, list [
 			stack = stack[:len(stack)-1]
 		}
 		parent := stack[len(stack)-1]
-		direction, reason := move(Question{resource, match, level})
+		direction, reason := move(access.Question{Resource: resource, NameMatch: match, Level: level})
 		current := node{match.Name, direction, parent.delta}
 		if direction != parent.direction && parent.direction != "" {
 			deltas[parent.delta].Except = append(deltas[parent.delta].Except, match)
@@ -231,7 +233,7 @@ func compareLevel(move mover, resource rules.Resource, level rules.Level, list [
 	return deltas
 }
 
-func movement(existing, desired Decision) (direction Direction, reason diag.Text) {
+func movement(existing, desired access.Decision) (direction Direction, reason diag.Text) {
 	if why := cmp.Or(desired.WhyUnknown(), existing.WhyUnknown()); !why.IsEmpty() {
 		if existing.Granted == desired.Granted && existing.HasSameRule(desired) && existing.HasSameUnknowns(desired) {
 			return "", diag.Text{}
@@ -249,7 +251,7 @@ func movement(existing, desired Decision) (direction Direction, reason diag.Text
 
 // acrossDatacenters compares moments of one token in every datacenter that can make a difference.
 // A shift that does not happen in all of them names those in which it does.
-func acrossDatacenters(compareIn func(datacenter string) []Delta, states ...*TokenState) []Delta {
+func acrossDatacenters(compareIn func(datacenter string) []Delta, states ...*access.TokenState) []Delta {
 	cluster := states[0].Cluster()
 	var token *acl.Token
 	var named []string

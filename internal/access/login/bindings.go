@@ -1,4 +1,5 @@
-package access
+// Package login works out which tokens logins would get from the binding rules. It is pure.
+package login
 
 import (
 	"cmp"
@@ -8,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
-
-// This file works out which token a login would get from the binding rules.
 
 // MethodBindings is an auth method in one estate, which is all that its logins depend on.
 type MethodBindings struct {
@@ -224,7 +225,7 @@ func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 		for _, rule := range policy.Rules.Set().Rules {
 			isIdentity := rule.Resource == rules.Service || rule.Resource == rules.Node
 			if isIdentity && !rule.Prefix && rule.Policy != rules.Write {
-				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, SidecarSuffix))
+				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, access.SidecarSuffix))
 			}
 		}
 	}
@@ -233,7 +234,7 @@ func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 
 // LoginKey is equal for two descriptions of the same logins.
 func LoginKey(authMethod string, conditions []string) string {
-	var k Key
+	var k cachekey.Key
 	k.Text(authMethod)
 	k.Texts(conditions)
 	return string(k)

@@ -1,4 +1,4 @@
-package access
+package expect
 
 import (
 	"cmp"
@@ -6,6 +6,8 @@ import (
 	"iter"
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
@@ -14,8 +16,8 @@ import (
 // Limit is the most that some objects may grant, in any datacenter.
 type Limit struct {
 	cluster acl.ClusterConfig
-	atMost  *Access
-	loans   Loans
+	atMost  *access.Access
+	loans   access.Loans
 }
 
 // NewLimit leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
@@ -25,12 +27,12 @@ func NewLimit(atMost *acl.Rules, cluster acl.ClusterConfig) Limit {
 	cluster.KeyListPolicy = release.Yes
 	cluster.Namespace = acl.NamespaceDefaults{}
 	cluster.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
-	cluster.Datacenter = cmp.Or(cluster.Datacenter, OtherDatacenters)
-	return Limit{cluster: cluster, atMost: OfRules(atMost, cluster)}
+	cluster.Datacenter = cmp.Or(cluster.Datacenter, access.OtherDatacenters)
+	return Limit{cluster: cluster, atMost: access.OfRules(atMost, cluster)}
 }
 
 // With returns a limit that also counts what a token can borrow.
-func (l Limit) With(loans Loans) Limit {
+func (l Limit) With(loans access.Loans) Limit {
 	l.loans = loans
 	return l
 }
@@ -38,8 +40,8 @@ func (l Limit) With(loans Loans) Limit {
 // Breach is an access that a token has, or may have, and that a limit does not allow.
 type Breach struct {
 	// Question is about one name.
-	Question
-	Decision Decision
+	access.Question
+	Decision access.Decision
 	// Datacenter is empty if the token is the same in all of them.
 	Datacenter string
 }
@@ -56,19 +58,19 @@ func (b Breach) For(audience diag.Audience) string {
 }
 
 // Breach returns an example, if the token exceeds the limit. It prefers one that is certain.
-func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found bool) {
-	state := At(objects, l.cluster, token)
+func (l Limit) Breach(objects access.Objects, token *acl.Token) (breach Breach, found bool) {
+	state := access.At(objects, l.cluster, token)
 	datacenters := []string{l.cluster.Datacenter}
 	named := state.Access().Datacenters()
 	if len(named) > 0 {
-		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{OtherDatacenters})
+		datacenters = slices.Concat(datacenters, acl.Sorted(named), []string{access.OtherDatacenters})
 	}
 	for _, datacenter := range datacenters {
 		for other := range l.breachesOf(state.In(datacenter).Borrow(l.loans)) {
 			if len(named) > 0 {
 				other.Datacenter = datacenter
 			}
-			if other.Decision.Verdict() == Allowed {
+			if other.Decision.Verdict() == access.Allowed {
 				return other, true
 			}
 			if !found {
@@ -80,13 +82,13 @@ func (l Limit) Breach(objects Objects, token *acl.Token) (breach Breach, found b
 }
 
 // breachesOf starts with the gravest resource, and with its highest level.
-func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
+func (l Limit) breachesOf(a *access.Access) iter.Seq[Breach] {
 	return func(yield func(Breach) bool) {
-		for _, resource := range Resources {
-			list := Boundaries(resource, a, l.atMost)
-			for _, level := range slices.Backward(Levels(resource)) {
+		for _, resource := range access.Resources {
+			list := access.Boundaries(resource, a, l.atMost)
+			for _, level := range slices.Backward(access.Levels(resource)) {
 				for _, match := range list {
-					if breach, found := l.compare(a, Question{resource, match, level}); found && !yield(breach) {
+					if breach, found := l.compare(a, access.Question{Resource: resource, NameMatch: match, Level: level}); found && !yield(breach) {
 						return
 					}
 				}
@@ -95,23 +97,23 @@ func (l Limit) breachesOf(a *Access) iter.Seq[Breach] {
 	}
 }
 
-func (l Limit) compare(a *Access, q Question) (Breach, bool) {
+func (l Limit) compare(a *access.Access, q access.Question) (Breach, bool) {
 	d := a.DecideMatch(q)
-	if d.Verdict() == Denied || l.atMost.DecideMatch(q).Verdict() == Allowed {
+	if d.Verdict() == access.Denied || l.atMost.DecideMatch(q).Verdict() == access.Allowed {
 		return Breach{}, false
 	}
 	if q.Prefix {
-		q.NameMatch = NameMatch{Name: Example(q.Resource, q.NameMatch, a, l.atMost)}
+		q.NameMatch = access.NameMatch{Name: access.Example(q.Resource, q.NameMatch, a, l.atMost)}
 	}
 	return Breach{Question: q, Decision: d}, true
 }
 
 // LoginsOfRule returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
-func (l Limit) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []Class {
+func (l Limit) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []login.Class {
 	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
-	alone := MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
-	logins := alone.Classes(l.cluster.Datacenter, IdentitiesAgainst(l.atMost))
+	alone := login.MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
+	logins := alone.Classes(l.cluster.Datacenter, login.IdentitiesAgainst(l.atMost))
 	// Those that have a name come first, because they make the better example.
-	slices.SortStableFunc(logins, func(a, b Class) int { return len(b.Conditions) - len(a.Conditions) })
+	slices.SortStableFunc(logins, func(a, b login.Class) int { return len(b.Conditions) - len(a.Conditions) })
 	return logins
 }

@@ -1,26 +1,29 @@
-package access
+package diff
 
 import (
 	"slices"
 	"strings"
 	"sync"
 
+	"keyward/internal/access"
+	"keyward/internal/access/lending"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
 
 // NewlyLent returns what the tokens and logins of one estate can borrow in another, and could not have before.
 func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens []Change, ofLogins []LoginChange) {
-	desired := FindLoans(after, cluster, nil)
+	desired := lending.FindLoans(after, cluster, nil)
 	if len(desired.All()) == 0 {
 		return nil, nil
 	}
-	existing := FindLoans(before, cluster, nil)
-	earlier, later := NewEvaluator(before, cluster), NewEvaluator(after, cluster)
+	existing := lending.FindLoans(before, cluster, nil)
+	earlier, later := access.NewEvaluator(before, cluster), access.NewEvaluator(after, cluster)
 	newlyLent := func(from, to *acl.Token) (deltas []Delta) {
-		had := sync.OnceValue(func() *Access { return earlier.Of(from).Borrow(existing) })
+		had := sync.OnceValue(func() *access.Access { return earlier.Of(from).Borrow(existing) })
 		for q, reason := range later.Of(to).Borrow(desired).Borrowed() {
-			if had().DecideByKnownRules(q).Verdict() == Denied {
+			if had().DecideByKnownRules(q).Verdict() == access.Denied {
 				levels := []rules.Level{q.Level}
 				deltas = append(deltas, Delta{
 					Direction: Unsure, Levels: levels, Resource: q.Resource, NameMatch: q.NameMatch, Reason: reason,
@@ -32,21 +35,23 @@ func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens [
 
 	var changes Collector
 	staying := slices.DeleteFunc(acl.Here[*acl.Token](after), func(t *acl.Token) bool { return before.Token(t.ID) == nil })
-	linksAtBothEnds := func(token *acl.Token) [2]Links { return [2]Links{LinksOf(before.Token(token.ID)), LinksOf(token)} }
-	for _, alike := range Classes(staying, linksAtBothEnds) {
+	linksAtBothEnds := func(token *acl.Token) [2]access.Links {
+		return [2]access.Links{access.LinksOf(before.Token(token.ID)), access.LinksOf(token)}
+	}
+	for _, alike := range access.Classes(staying, linksAtBothEnds) {
 		for _, delta := range newlyLent(before.Token(alike[0].ID), alike[0]) {
 			changes.Add(delta, alike...)
 		}
 	}
 
 	var logins grouping[LoginChange]
-	earlierMethods := BindingsByMethod(before)
-	for _, l := range LoginClasses(after, cluster.Datacenter) {
+	earlierMethods := login.BindingsByMethod(before)
+	for _, l := range login.LoginClasses(after, cluster.Datacenter) {
 		method := l.Rule.AuthMethod
-		bindings := earlierMethods[MethodKey{Name: strings.ToLower(method)}]
-		from := bindings.TokenFor(ConditionSet{l.Condition}, cluster.Datacenter)
+		bindings := earlierMethods[login.MethodKey{Name: strings.ToLower(method)}]
+		from := bindings.TokenFor(login.ConditionSet{l.Condition}, cluster.Datacenter)
 		for _, delta := range newlyLent(from, l.Token) {
-			key := groupKey{LoginKey(method, l.Conditions) + delta.Key(), delta.Reason}
+			key := groupKey{login.LoginKey(method, l.Conditions) + delta.Key(), delta.Reason}
 			logins.add(key, LoginChange{delta, method, l.Conditions})
 		}
 	}

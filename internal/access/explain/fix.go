@@ -1,29 +1,30 @@
-package access
+package explain
 
 import (
 	"cmp"
 	"slices"
 
+	"keyward/internal/access"
 	"keyward/internal/acl/rules"
 )
 
 // fixFor returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
-func fixFor(a *Access, checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
+func fixFor(a *access.Access, checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
 	isListed := map[BlockingDeny]bool{}
 	for _, check := range checks {
 		_, hasWiderRule := check.wider.Merged()
-		if check.Wide && check.Decision.Verdict() == Denied && check.wider.Verdict() == Denied && !hasWiderRule {
-			fix = append(fix, ruleFor(AnyName(check.Resource, check.Level), check.wider))
+		if check.Wide && check.Decision.Verdict() == access.Denied && check.wider.Verdict() == access.Denied && !hasWiderRule {
+			fix = append(fix, ruleFor(access.AnyName(check.Resource, check.Level), check.wider))
 		}
 		for _, d := range check.cases {
-			if d.Verdict() != Denied || check.Any || check.Unadvised {
+			if d.Verdict() != access.Denied || check.Any || check.Unadvised {
 				continue
 			}
 			rule := ruleFor(check.Question, d)
 			fix = append(fix, rule)
 			deny, source := d.Rule()
 			// A rule for intentions can stand beside a deny of the service itself.
-			isBeaten := check.Resource != Intention || deny.Intentions == rules.Deny
+			isBeaten := check.Resource != access.Intention || deny.Intentions == rules.Deny
 			blocking := BlockingDeny{deny, source, deny.Target == rule.Target && isBeaten}
 			if deny.Denies() && !isListed[blocking] {
 				isListed[blocking] = true
@@ -36,12 +37,12 @@ func fixFor(a *Access, checks []NeedCheck) (fix []rules.Rule, denies []BlockingD
 }
 
 // ruleFor returns the rule that turns one denial within a question's region into an allow, and changes nothing else.
-func ruleFor(q Question, d Decision) rules.Rule {
+func ruleFor(q access.Question, d access.Decision) rules.Rule {
 	match := q.NameMatch
-	if q.Resource == Intention && q.Name == "*" {
-		match = NameMatch{Prefix: true}
+	if q.Resource == access.Intention && q.Name == "*" {
+		match = access.NameMatch{Prefix: true}
 	}
-	rule := rules.Rule{Target: rules.Target{Resource: Governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
+	rule := rules.Rule{Target: rules.Target{Resource: access.Governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
 	current, byRule := d.Merged()
 	if match.Prefix && len(current.Name) >= len(match.Name) && byRule {
 		rule.Target = current.Target // a narrower rule is what denies
@@ -50,7 +51,7 @@ func ruleFor(q Question, d Decision) rules.Rule {
 		rule.Intentions = current.Intentions // a new rule would otherwise replace them
 	}
 	rule.Policy = q.Level
-	if q.Resource == Intention {
+	if q.Resource == access.Intention {
 		rule.Policy = cmp.Or(current.Policy, rules.Read)
 		if q.Level == rules.Write || current.Intentions != "" || current.Policy == rules.Deny {
 			rule.Intentions = q.Level
@@ -60,7 +61,7 @@ func ruleFor(q Question, d Decision) rules.Rule {
 }
 
 // isCovered reports whether another rule of a fix gives as much, with no rule of the token's in between.
-func isCovered(a *Access, rule rules.Rule, fix []rules.Rule) bool {
+func isCovered(a *access.Access, rule rules.Rule, fix []rules.Rule) bool {
 	if _, hasOwn := a.MergedAt(rule.Target); hasOwn {
 		return false
 	}

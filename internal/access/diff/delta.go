@@ -1,10 +1,12 @@
-package access
+package diff
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -26,8 +28,8 @@ type Delta struct {
 	Levels    []rules.Level
 	// Resource is empty if nothing at all can be said.
 	Resource rules.Resource
-	NameMatch
-	Except []NameMatch
+	access.NameMatch
+	Except []access.NameMatch
 	// Datacenters is nil for all of them.
 	Datacenters []string
 	// Reason says why the direction is Unsure.
@@ -38,7 +40,7 @@ type Delta struct {
 
 // Covers reports whether the shift applies to a name.
 func (s Delta) Covers(name string) bool {
-	return s.Has(name) && !slices.ContainsFunc(s.Except, func(r NameMatch) bool { return r.Has(name) })
+	return s.Has(name) && !slices.ContainsFunc(s.Except, func(r access.NameMatch) bool { return r.Has(name) })
 }
 
 // Change is a Shift together with all the tokens that it applies to. Changes may share that list.
@@ -58,7 +60,7 @@ type groupKey struct {
 
 // Key is equal for shifts that move the same access in the same direction, whatever their reasons are.
 func (s Delta) Key() string {
-	var k Key
+	var k cachekey.Key
 	k.Text(string(s.Direction))
 	k.Text(string(s.Resource))
 	k.Number(len(s.Levels))

@@ -1,15 +1,18 @@
-package access
+package lending
 
 import (
 	"cmp"
 	"maps"
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
 
-// This file finds who makes Consul merge service rules of different levels. loan.go says what comes of that.
+// This file finds who makes Consul merge service rules of different levels.
 
 // serviceMerge is the rules that one token or login has for one target.
 type serviceMerge struct {
@@ -19,7 +22,7 @@ type serviceMerge struct {
 
 // serviceRule is what a source says about a service, or a prefix of services.
 type serviceRule struct {
-	source *Source
+	source *access.Source
 	rule   rules.Rule
 	// isCertain is false if the rule may not count, as in a datacenter that is not known.
 	isCertain bool
@@ -38,26 +41,26 @@ func (m serviceMerge) certain() (rule rules.Rule) {
 // mayComeFirst leaves out the identities and templates if there is a policy, since those come after all policies.
 func (m serviceMerge) mayComeFirst() []serviceRule {
 	hasPolicy := slices.ContainsFunc(m.parts, func(part serviceRule) bool {
-		return part.isCertain && part.source.Kind == PolicySource
+		return part.isCertain && part.source.Kind == access.PolicySource
 	})
 	return slices.DeleteFunc(slices.Clone(m.parts), func(part serviceRule) bool {
-		return hasPolicy && part.source.Kind != PolicySource
+		return hasPolicy && part.source.Kind != access.PolicySource
 	})
 }
 
 // serviceMerges returns the merges of several rules, for the targets on which the estate's sources disagree.
 func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) []serviceMerge {
 	counts := func(o acl.Object) bool { return mayLend == nil || mayLend(o) }
-	f := mergeFinder{estate, cluster, map[SourceID]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
+	f := mergeFinder{estate, cluster, map[access.SourceID]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
 	var tokens []holderOfSources
 	candidates := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool {
 		return !mayHoldSeveral(token) || !counts(token)
 	})
-	for _, alike := range Classes(candidates, LinksOf) {
+	for _, alike := range access.Classes(candidates, access.LinksOf) {
 		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
 	}
 	var methods [][]holderOfSources
-	for _, d := range LocalBindings(estate) {
+	for _, d := range login.LocalBindings(estate) {
 		var logins []holderOfSources
 		for _, class := range lendingLogins(d, cluster.Datacenter) {
 			if counts(class.Rule) {
@@ -80,10 +83,10 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
-func lendingLogins(d MethodBindings, datacenter string) []Class {
+func lendingLogins(d login.MethodBindings, datacenter string) []login.Class {
 	var identities []string
-	for _, class := range d.Classes(datacenter, NoIdentities) {
-		identities = append(identities, RestrictedIdentities(d.Estate, class.Own)...)
+	for _, class := range d.Classes(datacenter, login.NoIdentities) {
+		identities = append(identities, login.RestrictedIdentities(d.Estate, class.Own)...)
 	}
 	identities = acl.Sorted(identities)
 	return d.Classes(datacenter, func(string) []string { return identities })
@@ -92,8 +95,8 @@ func lendingLogins(d MethodBindings, datacenter string) []Class {
 // holderOfSources is a token, or else a kind of login.
 type holderOfSources struct {
 	token   *acl.Token
-	login   *Class
-	sources []*Source
+	login   *login.Class
+	sources []*access.Source
 }
 
 func (h holderOfSources) String() string {
@@ -107,15 +110,15 @@ type mergeFinder struct {
 	estate  *acl.Estate
 	cluster acl.ClusterConfig
 	// rulesOf has the service rules of each source that somebody holds.
-	rulesOf map[SourceID]map[rules.Target]rules.Rule
+	rulesOf map[access.SourceID]map[rules.Target]rules.Rule
 	merges  []serviceMerge
 	// seen has a key for each of the merges.
 	seen map[string]bool
 }
 
 // sourcesOf returns those that may count in the datacenter, and notes their rules.
-func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
-	for _, source := range SourcesOf(f.estate, f.cluster, token) {
+func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*access.Source) {
+	for _, source := range access.SourcesOf(f.estate, f.cluster, token) {
 		// A namespace's defaults are merged apart from the token's own rules.
 		if source.IsDefault || source.IsUnreadable() || !source.MayHoldIn(f.cluster.Datacenter) {
 			continue
@@ -128,10 +131,10 @@ func (f *mergeFinder) sourcesOf(token *acl.Token) (sources []*Source) {
 	return sources
 }
 
-func serviceRulesOf(source *Source, cluster acl.ClusterConfig) map[rules.Target]rules.Rule {
+func serviceRulesOf(source *access.Source, cluster acl.ClusterConfig) map[rules.Target]rules.Rule {
 	byTarget := map[rules.Target]rules.Rule{}
 	for _, rule := range source.Rules.Set().Rules {
-		if rule.Resource == rules.Service && rule.IsCanonical() && !IsIgnored(cluster, rule) {
+		if rule.Resource == rules.Service && rule.IsCanonical() && !access.IsIgnored(cluster, rule) {
 			target := rules.Target{Resource: rules.Service, Name: rule.Name, Prefix: rule.Prefix}
 			byTarget[target] = rules.Rule{Target: target}.Joined(byTarget[target]).Joined(rule)
 		}
@@ -155,7 +158,7 @@ func (f *mergeFinder) dropUncontested() {
 
 // addMergesOf does not go through the rules of the largest source, because a merge takes a second one.
 func (f *mergeFinder) addMergesOf(h holderOfSources) {
-	bySize := slices.SortedStableFunc(slices.Values(h.sources), func(a, b *Source) int {
+	bySize := slices.SortedStableFunc(slices.Values(h.sources), func(a, b *access.Source) int {
 		return len(f.rulesOf[b.ID()]) - len(f.rulesOf[a.ID()])
 	})
 	if len(bySize) < 2 {
@@ -167,8 +170,8 @@ func (f *mergeFinder) addMergesOf(h holderOfSources) {
 	}
 }
 
-func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Source {
-	byTarget := map[rules.Target][]*Source{}
+func (f *mergeFinder) sourcesByTarget(sources []*access.Source) map[rules.Target][]*access.Source {
+	byTarget := map[rules.Target][]*access.Source{}
 	for _, source := range sources {
 		for target := range f.rulesOf[source.ID()] {
 			byTarget[target] = append(byTarget[target], source)
@@ -181,9 +184,9 @@ func (f *mergeFinder) sourcesByTarget(sources []*Source) map[rules.Target][]*Sou
 // A third rule could only bring a level that one of the pairs has too.
 func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 	type holder struct {
-		*Class
+		*login.Class
 		selector acl.Selector
-		sources  []*Source
+		sources  []*access.Source
 	}
 	byTarget := map[rules.Target]map[rules.Rule][]holder{}
 	for _, h := range logins {
@@ -209,7 +212,7 @@ func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 			for _, a := range byTarget[target][levels] {
 				for _, b := range others {
 					if !a.Condition.Excludes(b.Condition) && !a.selector.Excludes(b.selector) {
-						both := Class{Rule: a.Rule, Conditions: ConditionSet{a.Condition, b.Condition}.Describe()}
+						both := login.Class{Rule: a.Rule, Conditions: login.ConditionSet{a.Condition, b.Condition}.Describe()}
 						f.add(holderOfSources{login: &both}, target, slices.Concat(a.sources, b.sources))
 					}
 				}
@@ -220,8 +223,8 @@ func (f *mergeFinder) addMergesOfLogins(logins []holderOfSources) {
 }
 
 // merge leaves out the sources that have no rule for the target, and those that are held a second time.
-func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMerge) {
-	isListed := map[SourceID]bool{}
+func (f *mergeFinder) merge(target rules.Target, sources []*access.Source) (m serviceMerge) {
+	isListed := map[access.SourceID]bool{}
 	for _, source := range sources {
 		if rule, hasRule := f.rulesOf[source.ID()][target]; hasRule && !isListed[source.ID()] {
 			isListed[source.ID()] = true
@@ -231,9 +234,9 @@ func (f *mergeFinder) merge(target rules.Target, sources []*Source) (m serviceMe
 	return m
 }
 
-func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*Source) {
+func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources []*access.Source) {
 	m := f.merge(target, sources)
-	var k Key
+	var k cachekey.Key
 	k.Rule(rules.Rule{Target: target})
 	for _, part := range m.parts {
 		k.Texts([]string{string(part.source.Kind), part.source.ID().Name})
@@ -244,92 +247,4 @@ func (f *mergeFinder) add(lender holderOfSources, target rules.Target, sources [
 		m.lender = lender.String()
 		f.merges = append(f.merges, m)
 	}
-}
-
-// Lenders returns the tokens, including those that logins would get, that may lend a level to some others.
-// That can go by way of further tokens. Unread must name nothing for them before the loans are looked for.
-func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) {
-	if len(borrowers) == 0 {
-		return nil
-	}
-	// All the logins to one auth method are a group, since one login can meet several rules.
-	var groups [][]*acl.Token
-	tokens := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(t *acl.Token) bool { return !mayHoldSeveral(t) })
-	for _, alike := range Classes(tokens, LinksOf) {
-		groups = append(groups, alike[:1])
-	}
-	for _, d := range LocalBindings(estate) {
-		var logins []*acl.Token
-		for _, class := range lendingLogins(d, "") {
-			logins = append(logins, class.Own)
-		}
-		groups = append(groups, logins)
-	}
-
-	isOfService := func(rule rules.Rule) bool { return rule.Resource == rules.Service }
-	isShared := map[SourceID]bool{}
-	sharedBy := func(group []*acl.Token) (keys []SourceID) {
-		for _, token := range group {
-			for _, source := range SourcesOf(estate, acl.ClusterConfig{}, token) {
-				if _, isKnown := isShared[source.ID()]; !isKnown {
-					isShared[source.ID()] = source.Rules == nil || slices.ContainsFunc(source.Rules.Set().Rules, isOfService)
-				}
-				if isShared[source.ID()] {
-					keys = append(keys, source.ID())
-				}
-			}
-		}
-		return keys
-	}
-	keysOf, groupsOf := make([][]SourceID, len(groups)), map[SourceID][]int{}
-	for i, group := range groups {
-		keysOf[i] = sharedBy(group)
-		for _, key := range keysOf[i] {
-			groupsOf[key] = append(groupsOf[key], i)
-		}
-	}
-	for queue := sharedBy(borrowers); len(queue) > 0; queue = queue[1:] {
-		for _, i := range groupsOf[queue[0]] {
-			lenders = append(lenders, groups[i]...)
-			queue = append(queue, keysOf[i]...)
-			groups[i], keysOf[i] = nil, nil
-		}
-		delete(groupsOf, queue[0])
-	}
-	return lenders
-}
-
-// FindLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
-// been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
-func FindLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) Loans {
-	merges := serviceMerges(estate, cluster, mayLend)
-	type cachedRule struct {
-		source SourceID
-		target rules.Target
-	}
-	var loans Loans
-	lent := map[cachedRule][]rules.Rule{}
-	// A rule that has been raised takes that level into the next merge, so this goes on until nothing new turns up.
-	for isNew := true; isNew; {
-		isNew = false
-		for _, merge := range merges {
-			var levels []rules.Rule
-			for _, c := range merge.parts {
-				levels = append(append(levels, c.rule), lent[cachedRule{c.source.ID(), c.rule.Target}]...)
-			}
-			for _, first := range merge.mayComeFirst() {
-				cached := cachedRule{first.source.ID(), first.rule.Target}
-				for _, level := range levels {
-					becomes := first.rule.Joined(merge.certain()).Joined(level)
-					if becomes == first.rule || slices.Contains(lent[cached], becomes) {
-						continue
-					}
-					isNew = true
-					lent[cached] = append(lent[cached], becomes)
-					loans.Add(Loan{Source: first.source, Rule: first.rule, Becomes: becomes, Lender: merge.lender})
-				}
-			}
-		}
-	}
-	return loans
 }

@@ -1,8 +1,10 @@
-package access
+package diff
 
 import (
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
@@ -40,8 +42,8 @@ func newNarrower(cluster acl.ClusterConfig) *narrower {
 
 // narrow returns moments that compare as the given ones do, and a key that is equal for all that are alike.
 // The key is empty if they cannot be narrowed.
-func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike string) {
-	if slices.ContainsFunc(states, func(m *TokenState) bool { return !m.IsDivisible() }) {
+func (n *narrower) narrow(states ...*access.TokenState) (narrowed []*access.TokenState, alike string) {
+	if slices.ContainsFunc(states, func(m *access.TokenState) bool { return !m.IsDivisible() }) {
 		return states, ""
 	}
 	held := make([][]*part, len(states))
@@ -49,18 +51,18 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 		held[i] = n.partsOf(state)
 	}
 	// A token that comes or goes changes for every name.
-	if !slices.ContainsFunc(states, func(m *TokenState) bool { return m.Token() == nil }) {
+	if !slices.ContainsFunc(states, func(m *access.TokenState) bool { return m.Token() == nil }) {
 		f := n.focusOf(held)
 		for i := range held {
 			held[i] = n.within(f, held[i])
 		}
 	}
 
-	var k Key
+	var k cachekey.Key
 	for i, state := range states {
 		k.Place(state.Token())
 		addParts(&k, held[i])
-		var sources []*Source
+		var sources []*access.Source
 		for _, p := range held[i] {
 			sources = append(sources, p.Source)
 		}
@@ -69,7 +71,7 @@ func (n *narrower) narrow(states ...*TokenState) (narrowed []*TokenState, alike 
 	return narrowed, string(k)
 }
 
-func addParts(k *Key, list []*part) {
+func addParts(k *cachekey.Key, list []*part) {
 	k.Number(len(list))
 	for _, p := range list {
 		k.Number(p.id)
@@ -79,7 +81,7 @@ func addParts(k *Key, list []*part) {
 // focusOf takes the parts of each moment.
 func (n *narrower) focusOf(held [][]*part) *focus {
 	changing := notInAll(held)
-	var k Key
+	var k cachekey.Key
 	for _, parts := range changing {
 		addParts(&k, parts)
 	}
@@ -105,7 +107,7 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 
 // reachOf returns the names on which a rule has any bearing.
 // One whose place is unknown casts doubt on its whole resource.
-func reachOf(cluster acl.ClusterConfig, source *Source, rule rules.Rule) rules.Target {
+func reachOf(cluster acl.ClusterConfig, source *access.Source, rule rules.Rule) rules.Target {
 	if source.Counts(cluster, rule) && rule.Scope == (rules.Scope{}) {
 		return rule.Target
 	}

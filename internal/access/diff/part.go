@@ -1,17 +1,19 @@
-package access
+package diff
 
 import (
 	"cmp"
 	"math"
 	"slices"
 
+	"keyward/internal/access"
+	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 )
 
 // part stands for all the sources that are the same to a comparison.
 type part struct {
-	*Source
+	*access.Source
 	id      int
 	ruleIDs []int
 	// isPlain is true if the source is the token's own, applies everywhere and casts no doubt.
@@ -22,7 +24,7 @@ type part struct {
 // origin is what tells a source's rules without a look at them.
 type origin struct {
 	policyRules *acl.Rules
-	kind        SourceKind
+	kind        access.SourceKind
 	name        string
 }
 
@@ -32,11 +34,11 @@ type placedRule struct {
 	part int
 }
 
-func (n *narrower) partsOf(state *TokenState) []*part {
+func (n *narrower) partsOf(state *access.TokenState) []*part {
 	parts := make([]*part, len(state.Sources()))
 	for i, source := range state.Sources() {
 		from := origin{kind: source.Kind, name: source.Name}
-		if source.Kind == PolicySource || source.Kind == LegacySource {
+		if source.Kind == access.PolicySource || source.Kind == access.LegacySource {
 			from.policyRules = source.Rules
 		}
 		parts[i] = n.byOrigin[from]
@@ -63,10 +65,10 @@ func distinct(parts []*part) []*part {
 	return slices.Compact(parts)
 }
 
-func (n *narrower) partOf(source *Source) *part {
+func (n *narrower) partOf(source *access.Source) *part {
 	list := source.Rules.Set().Rules
 	isPlain := len(source.Datacenters()) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
-	var k Key
+	var k cachekey.Key
 	k.Flag(isPlain)
 	if !isPlain { // a doubt names its source
 		source.Route.AddTo(&k)

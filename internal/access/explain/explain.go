@@ -1,9 +1,11 @@
-package access
+// Package explain says why a call is allowed or refused, and which rules would let it work. It is pure.
+package explain
 
 import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/access"
 	"keyward/internal/access/calls"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
@@ -38,14 +40,14 @@ type Explanation struct {
 // NeedCheck is one need with the decision on it. For a prefix, that is about a name where it is not met, if any.
 type NeedCheck struct {
 	calls.Need
-	Question Question
-	Decision Decision
+	Question access.Question
+	Decision access.Decision
 	// Nowhere is true if it is met for no name.
 	Nowhere bool
 	// cases has a decision for each rule that applies.
-	cases []Decision
+	cases []access.Decision
 	// wider is the decision on the names that no narrower rule covers. It is set for a Wide need that is not met.
-	wider Decision
+	wider access.Decision
 }
 
 // What completes "it needs to".
@@ -59,7 +61,7 @@ func (c NeedCheck) What() string {
 // BlockingDeny is a deny that stands in the way of a fix.
 type BlockingDeny struct {
 	Deny   rules.Rule
-	Source *Source
+	Source *access.Source
 	// MustGo is true if the deny is for the same name as the fix, so that it wins until it is removed.
 	MustGo bool
 }
@@ -75,7 +77,7 @@ func (o BlockingDeny) String() string {
 func NeedsIn(cluster acl.ClusterConfig, needs []calls.Need) []calls.Need {
 	adjusted := make([]calls.Need, 0, len(needs))
 	for _, need := range needs {
-		if Predates(cluster.Release, need.Resource) {
+		if access.Predates(cluster.Release, need.Resource) {
 			need.Resource, _ = need.Resource.Fallback()
 		}
 		isAsked, releases := isAskedBy(cluster.Release, need)
@@ -102,7 +104,7 @@ func isAskedBy(server release.Range, need calls.Need) (isAsked release.Answer, r
 }
 
 // Explain judges a call by a token that has some access.
-func Explain(a *Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
+func Explain(a *access.Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
 	if mapping.InPrimary {
 		a = e.inPrimary(a, cluster)
@@ -112,8 +114,8 @@ func Explain(a *Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explan
 	}
 	for _, need := range NeedsIn(cluster, e.Needs) {
 		check := checkNeed(a, need)
-		if need.Or != nil && check.Decision.Verdict() != Allowed {
-			if other := checkNeed(a, *need.Or); other.Decision.Verdict() != Denied {
+		if need.Or != nil && check.Decision.Verdict() != access.Allowed {
+			if other := checkNeed(a, *need.Or); other.Decision.Verdict() != access.Denied {
 				check = other
 			}
 		}
@@ -127,7 +129,7 @@ func Explain(a *Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explan
 }
 
 // inPrimary returns the access that the token has in the datacenter that judges the call.
-func (e *Explanation) inPrimary(a *Access, cluster acl.ClusterConfig) *Access {
+func (e *Explanation) inPrimary(a *access.Access, cluster acl.ClusterConfig) *access.Access {
 	switch {
 	case cluster.Primary == cluster.Datacenter, a.Token == nil:
 	case cluster.Primary == "":
@@ -144,44 +146,50 @@ func (e *Explanation) inPrimary(a *Access, cluster acl.ClusterConfig) *Access {
 	return a
 }
 
-func checkNeed(a *Access, need calls.Need) NeedCheck {
-	q := Question{need.Resource, NameMatch{need.Name, need.Prefix}, need.Level}
-	if q.Resource == Intention && q.Name == "*" && q.Level == rules.Write { // it takes write on all of them
-		q.NameMatch = NameMatch{Prefix: true}
+// QuestionOf asks whether a token meets a need.
+func QuestionOf(need calls.Need) access.Question {
+	match := access.NameMatch{Name: need.Name, Prefix: need.Prefix}
+	return access.Question{Resource: need.Resource, NameMatch: match, Level: need.Level}
+}
+
+func checkNeed(a *access.Access, need calls.Need) NeedCheck {
+	q := QuestionOf(need)
+	if q.Resource == access.Intention && q.Name == "*" && q.Level == rules.Write { // it takes write on all of them
+		q.NameMatch = access.NameMatch{Prefix: true}
 	}
 	check := NeedCheck{Need: need, Question: q, cases: a.Cases(q)}
-	check.Decision, _ = FirstOf(check.cases, Denied, Unknown)
-	_, somewhere := FirstOf(check.cases, Allowed, Unknown)
+	check.Decision, _ = access.FirstOf(check.cases, access.Denied, access.Unknown)
+	_, somewhere := access.FirstOf(check.cases, access.Allowed, access.Unknown)
 	check.Nowhere = !somewhere
 	switch {
 	case need.Any:
-		check.Decision, _ = FirstOf(check.cases, Allowed, Unknown)
-	case need.Wide && check.Decision.Verdict() == Denied:
-		check.wider = a.DecideByKnownRules(AnyName(q.Resource, q.Level))
+		check.Decision, _ = access.FirstOf(check.cases, access.Allowed, access.Unknown)
+	case need.Wide && check.Decision.Verdict() == access.Denied:
+		check.wider = a.DecideByKnownRules(access.AnyName(q.Resource, q.Level))
 	}
-	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == Denied {
+	if !need.Perhaps.IsEmpty() && check.Decision.Verdict() == access.Denied {
 		check.Decision = check.Decision.MadeUnknown(need.Perhaps)
 		check.Nowhere = false
 	}
 	return check
 }
 
-func (c NeedCheck) is(verdict Verdict, quiet bool) bool {
+func (c NeedCheck) is(verdict access.Verdict, quiet bool) bool {
 	return c.Decision.Verdict() == verdict && c.Quiet == quiet
 }
 
 func (e Explanation) outcome() Outcome {
-	has := func(verdict Verdict, quiet bool) bool {
+	has := func(verdict access.Verdict, quiet bool) bool {
 		return slices.ContainsFunc(e.Checks, func(c NeedCheck) bool { return c.is(verdict, quiet) })
 	}
 	switch {
-	case has(Denied, false), e.Never != "":
+	case has(access.Denied, false), e.Never != "":
 		return CallDenied
-	case has(Unknown, false), !e.WhyUnknown.IsEmpty():
+	case has(access.Unknown, false), !e.WhyUnknown.IsEmpty():
 		return CallUnknown
-	case has(Denied, true):
+	case has(access.Denied, true):
 		return CallFiltered
-	case has(Unknown, true):
+	case has(access.Unknown, true):
 		return CallUnknown
 	}
 	return CallAllowed
@@ -203,7 +211,7 @@ func (e Explanation) Reason() diag.Text {
 	if e.Never != "" {
 		return diag.Plain(e.Never)
 	}
-	for _, verdict := range []Verdict{Denied, Unknown} {
+	for _, verdict := range []access.Verdict{access.Denied, access.Unknown} {
 		for _, quiet := range []bool{false, true} {
 			isCause := func(c NeedCheck) bool { return c.is(verdict, quiet) }
 			if i := slices.IndexFunc(e.Checks, isCause); i >= 0 && (e.WhyUnknown.IsEmpty() || e.Outcome == CallDenied) {

@@ -1,8 +1,9 @@
-package access
+package diff
 
 import (
 	"cmp"
 
+	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
@@ -19,7 +20,7 @@ func NewIntermediateStates(cluster acl.ClusterConfig) *IntermediateStates {
 }
 
 // Transition is one token's way from the start of an apply to its end.
-type Transition struct{ Before, After *TokenState }
+type Transition struct{ Before, After *access.TokenState }
 
 // IntermediateState is how a moment in the middle of an apply compares with both its ends.
 type IntermediateState struct {
@@ -31,7 +32,7 @@ type IntermediateState struct {
 
 // Compare compares a moment with both ends, by the rules that can be read.
 // It also counts the rules that it had to merge.
-func (j *IntermediateStates) Compare(t Transition, middle *TokenState) (found IntermediateState, work int) {
+func (j *IntermediateStates) Compare(t Transition, middle *access.TokenState) (found IntermediateState, work int) {
 	states, key := j.narrower.narrow(t.Before, middle, t.After)
 	found, isKnown := j.known[key]
 	if !isKnown || key == "" {
@@ -44,13 +45,13 @@ func (j *IntermediateStates) Compare(t Transition, middle *TokenState) (found In
 	return found, work
 }
 
-func (t Transition) compare(middle *TokenState) IntermediateState {
+func (t Transition) compare(middle *access.TokenState) IntermediateState {
 	var found IntermediateState
 	compareIn := func(datacenter string) []Delta {
 		existing, now, desired := t.Before.In(datacenter), middle.In(datacenter), t.After.In(datacenter)
-		move := func(q Question) (Direction, diag.Text) {
+		move := func(q access.Question) (Direction, diag.Text) {
 			before, during, after := existing.DecideByKnownRules(q), now.DecideByKnownRules(q), desired.DecideByKnownRules(q)
-			if before.Verdict() == Allowed && after.Verdict() == Allowed && during.Verdict() != Allowed {
+			if before.Verdict() == access.Allowed && after.Verdict() == access.Allowed && during.Verdict() != access.Allowed {
 				found.Loses = true
 			}
 			return briefGain(before, during, after)
@@ -62,7 +63,7 @@ func (t Transition) compare(middle *TokenState) IntermediateState {
 }
 
 // briefGain is Gains if only the middle decision allows, and Unsure if that may be so.
-func briefGain(before, during, after Decision) (direction Direction, reason diag.Text) {
+func briefGain(before, during, after access.Decision) (direction Direction, reason diag.Text) {
 	if grantsNoMore(during, before) || grantsNoMore(during, after) {
 		return "", reason
 	}
@@ -73,8 +74,8 @@ func briefGain(before, during, after Decision) (direction Direction, reason diag
 }
 
 // grantsNoMore reports whether d allows only if other does, however their doubts turn out.
-func grantsNoMore(d, other Decision) bool {
-	if d.Verdict() == Denied || other.Verdict() == Allowed {
+func grantsNoMore(d, other access.Decision) bool {
+	if d.Verdict() == access.Denied || other.Verdict() == access.Allowed {
 		return true
 	}
 	return d.HasSameUnknowns(other) && (other.Granted || !d.Granted)
@@ -82,7 +83,7 @@ func grantsNoMore(d, other Decision) bool {
 
 // Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
 // from both ends. Those rules may merge with any other, so Compare does not have the last word there.
-func (t Transition) Unreadable(middle *TokenState) []Delta {
+func (t Transition) Unreadable(middle *access.TokenState) []Delta {
 	if t.Before.IsDivisible() && middle.IsDivisible() && t.After.IsDivisible() {
 		return nil
 	}
