@@ -110,7 +110,7 @@ func within(match access.NameMatch, name string) bool {
 func TestDiffIsSoundAndComplete(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, cluster := estates(t)
-		changes := diff.Diff(before, after, cluster)
+		changes := diff.Estates(before, after, cluster)
 		for _, cluster.Datacenter = range datacenters {
 			for _, id := range []string{"t1", "t2", "t3", "t4"} {
 				existing, desired := access.Of(before, cluster, before.Token(id)), access.Of(after, cluster, after.Token(id))
@@ -166,7 +166,7 @@ func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
 		if rapid.Bool().Draw(t, "key list policy unknown") {
 			blind.KeyListPolicy = release.Unknown
 		}
-		changes := diff.Diff(before, after, blind)
+		changes := diff.Estates(before, after, blind)
 		for _, id := range []string{"t1", "t2", "t3", "t4"} {
 			existing, desired := access.Of(before, truth, before.Token(id)), access.Of(after, truth, after.Token(id))
 			// Whether a rule for mesh counts at all on an unknown release is left to a warning.
@@ -217,7 +217,7 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 		if rapid.Bool().Draw(t, "backwards") {
 			before, after = after, before
 		}
-		changes := diff.Diff(before, after, cluster)
+		changes := diff.Estates(before, after, cluster)
 		for _, token := range acl.All[*acl.Token](after) {
 			var got, want []string
 			for _, change := range changes {

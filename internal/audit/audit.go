@@ -129,7 +129,7 @@ func (a *auditor) checkAccessInEachDatacenter() {
 func (a *auditor) useCluster(cluster acl.ClusterConfig) {
 	a.Cluster = cluster
 	a.evaluator = access.NewEvaluator(a.Estate, cluster)
-	a.logins = login.LoginClasses(a.Estate, cluster.Datacenter)
+	a.logins = login.Classes(a.Estate, cluster.Datacenter)
 	a.byRules = map[*acl.Rules]*access.Access{}
 }
 

@@ -22,7 +22,7 @@ func (m holders) note(h holder) {
 
 // checkLoans finds the holders of a policy whose levels Consul's cache can change.
 func (a *auditor) checkLoans(m holders) {
-	for _, l := range lending.FindLoans(a.Estate, a.Cluster, nil).All() {
+	for _, l := range lending.Find(a.Estate, a.Cluster, nil).All() {
 		for _, h := range m[l.Source.Policy] {
 			own := a.accessOf(h)
 			has, _ := own.MergedAt(l.Rule.Target)

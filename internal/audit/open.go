@@ -77,7 +77,7 @@ func (a *auditor) checkLogins() {
 		if g, found := grantOf(a.evaluator.Of(class.Token), access.Administration); found {
 			a.add(Finding{
 				ID: LoginAdmin, Severity: High, Subject: subjectOf(class.Rule), Evidence: g.evidence,
-				cause:   login.LoginKey(class.Rule.AuthMethod, class.Conditions),
+				cause:   login.Key(class.Rule.AuthMethod, class.Conditions),
 				Message: diag.Textf(`All %s get acl = "write", and with it any access.%s`, class, g.whyUnknown),
 				Fix:     loginAdminFix(class.Rule),
 			})

@@ -19,7 +19,7 @@ func (c Client) Merge(earlier rules.Set, from string) Client {
 	byTarget := map[rules.Target]Rule{}
 	all := slices.Clone(earlier.Rules)
 	for _, learned := range c.Rules {
-		explained := explain.Explain(had, cluster, calls.Mapping{Needs: needsOf(learned.Rule)})
+		explained := explain.Call(had, cluster, calls.Mapping{Needs: needsOf(learned.Rule)})
 		for _, rule := range explained.Fix {
 			overrides := func(o explain.BlockingDeny) bool { return o.Deny.Target == deciding(had, rule.Target).Target }
 			if rule.Target != learned.Target || slices.ContainsFunc(explained.BlockingDenies, overrides) {

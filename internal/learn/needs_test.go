@@ -36,7 +36,7 @@ func TestLearnedRulesMeetEveryNeed(t *testing.T) {
 			list = append(list, rule.Rule)
 		}
 		token := access.OfRules(acl.NewRules("", rules.NewSet(list...)), cluster)
-		if e := explain.Explain(token, cluster, calls.Mapping{Needs: all}); e.Outcome != explain.CallAllowed {
+		if e := explain.Call(token, cluster, calls.Mapping{Needs: all}); e.Outcome != explain.CallAllowed {
 			t.Fatalf("seed %d: %s", seed, e.Reason())
 		}
 		if token.Decide(rules.Key, "b", rules.Read).Granted {

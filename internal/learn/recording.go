@@ -81,7 +81,7 @@ func (r *Recording) Add(mapping calls.Mapping, cluster acl.ClusterConfig) {
 
 // Compare notes how another token would fare with a call.
 func (r *Recording) Compare(mapping calls.Mapping, against *Against) {
-	e := explain.Explain(against.Access, against.Cluster, mapping)
+	e := explain.Call(against.Access, against.Cluster, mapping)
 	for _, target := range e.Deciders() {
 		r.used[target] = true
 	}

@@ -125,7 +125,7 @@ func (b *builder) explainAccess() {
 	}
 
 	if touchesTokens {
-		b.Access = diff.Diff(b.Existing, b.Desired, b.cluster)
+		b.Access = diff.Estates(b.Existing, b.Desired, b.cluster)
 	}
 	b.Problems.Add(access.CheckBlocks(b.Desired, b.cluster)...)
 	b.remarkOnOtherPlaces()

@@ -17,8 +17,8 @@ type loans struct{ ofEstate, all access.Loans }
 func (b *builder) loansForLimits() (l loans) {
 	cluster := b.cluster
 	cluster.Datacenter, cluster.Blocks = "", acl.BlocksUnknown
-	if l.all = lending.FindLoans(b.Desired, cluster, nil); len(l.all.All()) > 0 {
-		l.ofEstate = lending.FindLoans(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
+	if l.all = lending.Find(b.Desired, cluster, nil); len(l.all.All()) > 0 {
+		l.ofEstate = lending.Find(b.Desired, cluster, func(o acl.Object) bool { return b.listed[o] })
 	}
 	return l
 }

@@ -52,13 +52,13 @@ func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []diff.Change {
 	for _, change := range done {
 		written.Apply(change)
 	}
-	changes := diff.Diff(p.Existing, written, p.cluster)
+	changes := diff.Estates(p.Existing, written, p.cluster)
 	// The writes of one stage are independent of each other, so they can be taken together.
 	perhaps := written.Clone()
 	for _, change := range unconfirmed {
 		perhaps.Apply(change)
 	}
-	for _, change := range diff.Diff(written, perhaps, p.cluster) {
+	for _, change := range diff.Estates(written, perhaps, p.cluster) {
 		change.Direction = diff.Unsure
 		change.Reason = diag.Plain("it is not known whether the server stored a write")
 		changes = append(changes, change)

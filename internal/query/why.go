@@ -66,7 +66,7 @@ func (v evaluation) explainCall(query CallQuery) *Explained {
 
 func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 	explained := Explained{
-		Explanation:  explain.Explain(a, v.cluster, mapping),
+		Explanation:  explain.Call(a, v.cluster, mapping),
 		Who:          acl.Title(a.Token),
 		Call:         mapping.Label,
 		BareIsPrefix: hasOwnPolicy(a.Token),
@@ -85,7 +85,7 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 func (v evaluation) forNewToken(mapping calls.Mapping) explain.Explanation {
 	cluster := v.cluster
 	cluster.DefaultAllow = release.No
-	return explain.Explain(access.Of(v.estate, cluster, &acl.Token{}), cluster, mapping)
+	return explain.Call(access.Of(v.estate, cluster, &acl.Token{}), cluster, mapping)
 }
 
 func (e *Explained) adviseOwnToken(forNewToken explain.Explanation) {

@@ -116,7 +116,7 @@ func (m *matrix) waysIn() (rows []row) {
 func (m *matrix) logins() (rows []row) {
 	loginOf := map[*acl.Token]login.Class{}
 	var tokens []*acl.Token
-	for _, class := range login.LoginClasses(m.in.Estate, m.in.Cluster.Datacenter) {
+	for _, class := range login.Classes(m.in.Estate, m.in.Cluster.Datacenter) {
 		loginOf[class.Token] = class
 		tokens = append(tokens, class.Token)
 	}

@@ -24,9 +24,9 @@ func Touched(before, after *acl.Estate, cluster acl.ClusterConfig) (existing, de
 	return touchedIn(before, after), touchedIn(after, before)
 }
 
-// Diff returns exactly where each token gains or loses access between two estates.
+// Estates returns exactly where each token gains or loses access between two estates.
 // Unread must name nothing for the tokens that Touched returns.
-func Diff(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
+func Estates(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
 	existing, desired := Touched(before, after, cluster)
 	removed := slices.DeleteFunc(existing, func(token *acl.Token) bool { return after.Token(token.ID) != nil })
 	tokens := slices.Concat(desired, removed)

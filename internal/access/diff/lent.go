@@ -14,11 +14,11 @@ import (
 
 // NewlyLent returns what the tokens and logins of one estate can borrow in another, and could not have before.
 func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens []Change, ofLogins []LoginChange) {
-	desired := lending.FindLoans(after, cluster, nil)
+	desired := lending.Find(after, cluster, nil)
 	if len(desired.All()) == 0 {
 		return nil, nil
 	}
-	existing := lending.FindLoans(before, cluster, nil)
+	existing := lending.Find(before, cluster, nil)
 	earlier, later := access.NewEvaluator(before, cluster), access.NewEvaluator(after, cluster)
 	newlyLent := func(from, to *acl.Token) (deltas []Delta) {
 		had := sync.OnceValue(func() *access.Access { return earlier.Of(from).Borrow(existing) })
@@ -46,12 +46,12 @@ func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens [
 
 	var logins grouping[LoginChange]
 	earlierMethods := login.BindingsByMethod(before)
-	for _, l := range login.LoginClasses(after, cluster.Datacenter) {
+	for _, l := range login.Classes(after, cluster.Datacenter) {
 		method := l.Rule.AuthMethod
 		bindings := earlierMethods[login.MethodKey{Name: strings.ToLower(method)}]
 		from := bindings.TokenFor(login.ConditionSet{l.Condition}, cluster.Datacenter)
 		for _, delta := range newlyLent(from, l.Token) {
-			key := groupKey{login.LoginKey(method, l.Conditions) + delta.Key(), delta.Reason}
+			key := groupKey{login.Key(method, l.Conditions) + delta.Key(), delta.Reason}
 			logins.add(key, LoginChange{delta, method, l.Conditions})
 		}
 	}

@@ -230,7 +230,7 @@ func (l LoginCases) Outside(anyName bool) []LoginChange {
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
 			conditions := login.ConditionSet{{Selector: login.SelectorOf(rule)}}.Describe()
 			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, d.name, conditions}
-			changes.add(groupKey{login.LoginKey(d.name, conditions), reason}, change)
+			changes.add(groupKey{login.Key(d.name, conditions), reason}, change)
 		}
 	}
 	return changes.values()

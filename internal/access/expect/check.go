@@ -146,7 +146,7 @@ func (c *checker) withoutTokenFor(e Expectation) []Indirect {
 	}
 	token, err := TokenlessToken(c.estate, c.cluster.Tokenless)
 	if a := access.Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
-		for _, check := range explain.Explain(a, c.cluster, e.Call.mapping).Checks {
+		for _, check := range explain.Call(a, c.cluster, e.Call.mapping).Checks {
 			if !check.Nowhere {
 				return c.withoutToken(check.Question)
 			}
@@ -176,7 +176,7 @@ func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Tok
 }
 
 func (c *checker) checkCall(e Expectation, expected, title string, a *access.Access) {
-	explanation := explain.Explain(a, c.cluster, e.Call.mapping)
+	explanation := explain.Call(a, c.cluster, e.Call.mapping)
 	switch outcome := explanation.Outcome; {
 	case !e.Cannot && outcome == explain.CallAllowed && explanation.Assumes != "":
 		c.problems.Warnf(e.At, "holds if %s", explanation.Assumes)

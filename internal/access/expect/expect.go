@@ -57,7 +57,7 @@ func MapCalls(expectations []Expectation, lookup calls.Lookup) []Expectation {
 // mayBeOpen reports whether a token may have some of the access that a "cannot" or an "only" is about.
 func (e Expectation) mayBeOpen(a *access.Access, cluster acl.ClusterConfig) bool {
 	if e.Call != nil {
-		return !explain.Explain(a, cluster, e.Call.mapping).GivesNothing()
+		return !explain.Call(a, cluster, e.Call.mapping).GivesNothing()
 	}
 	_, found := a.MayHave(e.Question)
 	return found

@@ -43,7 +43,7 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(access.Administration) })
 	p.methods = sync.OnceValue(func() []login.MethodBindings { return login.LocalBindings(estate) })
 	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
-	p.loans = sync.OnceValue(func() access.Loans { return lending.FindLoans(estate, cluster, nil) })
+	p.loans = sync.OnceValue(func() access.Loans { return lending.Find(estate, cluster, nil) })
 	p.lendToClasses = sync.OnceFunc(func() {
 		for _, c := range p.classes() {
 			c.Borrow(p.loans())
@@ -63,7 +63,7 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 // Everybody returns the tokens that a Population evaluates, with those that logins would get.
 func Everybody(estate *acl.Estate) []*acl.Token {
 	tokens := acl.Here[*acl.Token](estate)
-	for _, class := range login.LoginClasses(estate, "") {
+	for _, class := range login.Classes(estate, "") {
 		tokens = append(tokens, class.Token)
 	}
 	return tokens

@@ -103,8 +103,8 @@ func isAskedBy(server release.Range, need calls.Need) (isAsked release.Answer, r
 	return release.Yes, ""
 }
 
-// Explain judges a call by a token that has some access.
-func Explain(a *access.Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
+// Call judges a call by a token that has some access.
+func Call(a *access.Access, cluster acl.ClusterConfig, mapping calls.Mapping) Explanation {
 	e := Explanation{Mapping: mapping}
 	if mapping.InPrimary {
 		a = e.inPrimary(a, cluster)

@@ -11,9 +11,9 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// FindLoans finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
+// Find finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
 // been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
-func FindLoans(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) access.Loans {
+func Find(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) access.Loans {
 	merges := serviceMerges(estate, cluster, mayLend)
 	type cachedRule struct {
 		source access.SourceID

@@ -232,8 +232,8 @@ func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 	return names
 }
 
-// LoginKey is equal for two descriptions of the same logins.
-func LoginKey(authMethod string, conditions []string) string {
+// Key is equal for two descriptions of the same logins.
+func Key(authMethod string, conditions []string) string {
 	var k cachekey.Key
 	k.Text(authMethod)
 	k.Texts(conditions)

@@ -26,9 +26,9 @@ type Class struct {
 
 func (l Class) String() string { return Describe(l.Rule.AuthMethod, l.Conditions) }
 
-// LoginClasses returns the kinds of login to a datacenter's auth methods. A bind name with attributes
+// Classes returns the kinds of login to a datacenter's auth methods. A bind name with attributes
 // stands for each role or policy that it can spell, and for one identity that has the bind name itself.
-func LoginClasses(estate *acl.Estate, datacenter string) []Class {
+func Classes(estate *acl.Estate, datacenter string) []Class {
 	var logins []Class
 	for _, d := range LocalBindings(estate) {
 		logins = append(logins, d.Classes(datacenter, NoIdentities)...)

@@ -112,5 +112,5 @@ func accessOfNewToken(token *acl.Token) []diff.Change {
 	before := access.EmptyCluster()
 	after := before.Clone()
 	after.Put(token)
-	return diff.Diff(before, after, acl.ClusterConfig{})
+	return diff.Estates(before, after, acl.ClusterConfig{})
 }
