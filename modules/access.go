@@ -11,6 +11,7 @@ import (
 	"keyward/internal/engine/offline"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
+	"keyward/internal/plan"
 	"keyward/internal/query"
 	"keyward/internal/report"
 )
@@ -126,7 +127,7 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 	}
 	request := a.offline.read(ctx, task, a.allowUnknownRules)
 	cluster := a.connection.OfflineConfig()
-	simulated, err := offline.Simulate(&task.Report, cluster.Release, request)
+	simulated, err := offline.Simulate(&task.Report, cluster.Release, request, plan.Simulation{})
 	if err != nil {
 		return query.Answer{}, err
 	}

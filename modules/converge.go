@@ -25,10 +25,15 @@ func (a *convergeArgs) sharedOptions() []option.Option {
 // manyAccessChanges is the length from which the list slows Ansible down.
 const manyAccessChanges = 1000
 
+func modeOf(task *ansible.Task) plan.Mode {
+	if task.Check {
+		return plan.Check
+	}
+	return plan.Apply
+}
+
 // converge is the one path from a module to a change on the server.
 func (a *convergeArgs) converge(ctx context.Context, task *ansible.Task, request plan.Request) (report.Plan, error) {
-	request.Check = task.Check
-	request.AllowLockout = a.allowLockout
 	outcome, err := a.connection.Engine(&task.Report).Converge(ctx, request)
 	if a.accessLimit == nil && len(outcome.Access) > manyAccessChanges {
 		task.Problems.Warnf(nil, "access_changes has %d elements; to make the result smaller, set access_changes_limit",
@@ -41,7 +46,8 @@ func (a *convergeArgs) converge(ctx context.Context, task *ansible.Task, request
 func (a *convergeArgs) convergeOne(
 	ctx context.Context, task *ansible.Task, spec plan.Spec,
 ) (ansible.Result, plan.Effect, error) {
-	outcome, err := a.converge(ctx, task, plan.Request{Specs: []plan.Spec{spec}})
+	run := plan.OneObject{Mode: modeOf(task), AllowLockout: a.allowLockout}
+	outcome, err := a.converge(ctx, task, plan.Request{Run: run, Specs: []plan.Spec{spec}})
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil && !outcome.Refused {
 		if outcome.Changed {

@@ -138,7 +138,8 @@ func (a *syncArgs) Options() []option.Option {
 
 func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	request := readEstate(ctx, task, a.lists, a.src, a.allowUnknownRules)
-	request.Sync = &a.sync
+	a.sync.Mode, a.sync.AllowLockout = modeOf(task), a.allowLockout
+	request.Run = a.sync
 	request.Strict = a.strict
 	outcome, err := a.converge(ctx, task, request)
 	result := ansible.Result{Changed: outcome.Changed}

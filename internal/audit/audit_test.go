@@ -243,7 +243,7 @@ func (e example) input(t *testing.T) audit.Input {
 		e.estate = holding(e.rules)
 	}
 	var report diag.Report
-	estate, err := offline.Simulate(&report, release.Range{}, enginetest.Sync(t, plan.Sync{}, e.estate))
+	estate, err := offline.Simulate(&report, release.Range{}, enginetest.Sync(t, plan.Sync{}, e.estate), plan.Simulation{})
 	if err != nil {
 		t.Fatal(report.Problems.Err())
 	}

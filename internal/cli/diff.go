@@ -61,10 +61,10 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 	if len(s.report.Problems) == 0 {
 		newer = reader.Read(append([]string{operands[1]}, a.also...)...)
 	}
-	older.OutsideLinks, newer.OutsideLinks = a.offline.outsideLinks, a.offline.outsideLinks
 	newer.Strict = a.offline.strict
 	newer.Authoritative = append(newer.Authoritative, a.offline.authoritative...)
 
-	outcome, err := offline.Compare(&s.report, a.offline.cluster(), older, newer, a.gains)
+	run := plan.Comparison{OutsideLinks: a.offline.outsideLinks, Gains: a.gains}
+	outcome, err := offline.Compare(&s.report, a.offline.cluster(), older, newer, run)
 	return a.review(s, outcome, outcome.Changed, err)
 }

@@ -35,10 +35,10 @@ func planCommand() *Command {
 
 type planArgs struct {
 	reviewFlags
-	server                                  serverFlags
-	sync                                    plan.Sync
-	authoritative                           []diag.Path
-	allowUnknownRules, allowLockout, strict bool
+	server                    serverFlags
+	sync                      plan.Sync
+	authoritative             []diag.Path
+	allowUnknownRules, strict bool
 }
 
 func (a *planArgs) options() []option.Option {
@@ -46,7 +46,7 @@ func (a *planArgs) options() []option.Option {
 		schema.AuthoritativeOption(&a.authoritative),
 		schema.ChecksumOption(&a.sync.Checksum),
 		schema.UnknownRulesOption(&a.allowUnknownRules),
-		schema.LockoutOption(&a.allowLockout),
+		schema.LockoutOption(&a.sync.AllowLockout),
 		schema.StrictOption(&a.strict),
 	}, a.server.options())
 }
@@ -69,12 +69,10 @@ func (a *planArgs) run(s *session, operands []string) (output.Result, error) {
 	if err != nil {
 		return output.Result{}, &plan.Failure{Cause: err}
 	}
-	request.Sync = &a.sync
-	request.AllowLockout = a.allowLockout
+	a.sync.Mode = plan.Review
+	request.Run = a.sync
 	request.Strict = a.strict
 	request.Authoritative = append(request.Authoritative, a.authoritative...)
-	request.Check = true
-	request.ForReview = true
 	outcome, err := engine.Engine{Store: client, Report: &s.report}.Converge(ctx, request)
 	return a.review(s, outcome, outcome.Differs(), err)
 }

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/estate"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
+	"keyward/internal/plan"
 	"keyward/internal/query"
 )
 
@@ -32,8 +33,8 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 	}
 	cluster := s.server.connection.OfflineConfig()
 	request := estate.Reader{Report: problems, AllowUnknownRules: s.allowUnknownRules}.Read(s.estate...)
-	request.OutsideLinks = true // what depends on those is unknown
-	simulated, err := offline.Simulate(problems, cluster.Release, request)
+	run := plan.Simulation{OutsideLinks: true} // what depends on those is unknown
+	simulated, err := offline.Simulate(problems, cluster.Release, request, run)
 	if err != nil {
 		return query.Answer{}, err
 	}

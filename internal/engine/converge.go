@@ -28,7 +28,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 	if err := run.readSecretFiles(); err != nil {
 		return plan.Outcome{}, err
 	}
-	if !request.Check {
+	if request.Mode() == plan.Apply {
 		run.Files.RemoveLeftovers()
 	}
 	if err := e.connect(ctx); err != nil {
@@ -64,7 +64,7 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 	switch {
 	case err != nil:
 		return plan.Outcome{Plan: p}, err
-	case r.request.Check || p.Problems.HasErrors():
+	case r.request.Mode() != plan.Apply || p.Problems.HasErrors():
 		return p.Unapplied(), nil
 	case len(p.Changes) > 0:
 		return r.lockAndConverge(ctx, p)
@@ -90,7 +90,6 @@ func (r run) lockAndConverge(ctx context.Context, preliminary *plan.Plan) (plan.
 // planWithoutLock finds out whether there is anything to write. In check mode, its plan is the final one.
 func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 	request := r.request
-	request.Preliminary = !request.Check
 	if p, err := r.planUnchanged(ctx, request); p != nil || err != nil {
 		return p, err
 	}
@@ -98,7 +97,7 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 		return nil, err
 	}
 	p, err := r.plan(ctx, request)
-	if err != nil || request.Check || !p.Existing.Locked {
+	if err != nil || request.Mode() != plan.Apply || !p.Existing.Locked {
 		return p, err
 	}
 	refused := p.Problems.HasErrors()
@@ -124,7 +123,7 @@ func (r run) planAgain(ctx context.Context, request plan.Request) (*plan.Plan, e
 
 // convergeUnderLock plans again. Consul has no check-and-set, so only what is read under the lock can be trusted.
 func (r run) convergeUnderLock(ctx context.Context, unlock func()) (plan.Outcome, error) {
-	r.request.Preliminary = false
+	r.UnderLock = true
 	p, err := r.planAgain(ctx, r.request)
 	if err != nil {
 		return plan.Outcome{Plan: p}, err
@@ -160,10 +159,9 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 // finishPlaceholders plans once more, now that the server has chosen the placeholders' accessors.
 // The checksum was checked before they were made, and it is still the one to report.
 func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock func()) (plan.Outcome, error) {
-	if r.request.Sync != nil {
-		sync := *r.request.Sync
+	if sync, isSync := r.request.Run.(plan.Sync); isSync {
 		sync.Checksum = ""
-		r.request.Sync = &sync
+		r.request.Run = sync
 	}
 	p, err := r.plan(ctx, r.request)
 	if err != nil {

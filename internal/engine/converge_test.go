@@ -87,7 +87,7 @@ func TestCheckModePredictsAndARerunChangesNothing(t *testing.T) {
 	m := newMigration(t)
 	writes := m.Attempts()
 	preview := m.request
-	preview.Check = true
+	preview = enginetest.Preview(preview)
 	predicted := enginetest.MustConverge(t, m, preview)
 	equal(t, "writes in check mode", m.Attempts(), writes)
 
@@ -174,9 +174,8 @@ func TestRacingRunsMakeOneToken(t *testing.T) {
 func TestThePlanIsMadeAgainUnderTheLock(t *testing.T) {
 	store := enginetest.NewStore()
 	request := enginetest.Sync(t, plan.Sync{}, "policies: [{name: a}, {name: b}]")
-	request.Check = true
-	request.Sync.Checksum = enginetest.MustConverge(t, store, request).Plan.Checksum
-	request.Check = false
+	checksum := enginetest.MustConverge(t, store, enginetest.Preview(request)).Plan.Checksum
+	request = enginetest.WithTerms(request, func(sync *plan.Sync) { sync.Checksum = checksum })
 
 	store.BeforeLock = func() {
 		store.BeforeLock = nil
@@ -248,7 +247,7 @@ func TestALockoutIsRefusedOrComesLast(t *testing.T) {
 	store.AfterWrite = func(objects *acl.Estate) {
 		log = append(log, fmt.Sprintf("may write: %t, locked: %t", callerMayWrite(objects), store.IsLocked()))
 	}
-	request.AllowLockout = true
+	request = enginetest.WithTerms(request, func(sync *plan.Sync) { sync.AllowLockout = true })
 	enginetest.MustConverge(t, store, request)
 	equal(t, "states", log, []string{"may write: true, locked: true", "may write: false, locked: false"})
 }

@@ -42,7 +42,7 @@ func (r rewrite) request(estate h.Draft) plan.Request {
 
 func (r rewrite) plan() *plan.Plan {
 	request := r.request(r.next)
-	request.Check = true
+	request = enginetest.Preview(request)
 	return enginetest.MustConverge(r, r.store, request).Plan
 }
 

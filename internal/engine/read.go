@@ -58,7 +58,7 @@ func (r *reader) complete(ctx context.Context, try func(plan.Snapshot) plan.Miss
 func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, error) {
 	var p *plan.Plan
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
-		if request.Sync != nil { // its result names the tokens that it does not manage too
+		if request.IsSync() { // its result names the tokens that it does not manage too
 			if missing = plan.PossiblyExposed(snapshot.Estate); !missing.IsEmpty() {
 				return missing
 			}

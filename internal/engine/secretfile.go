@@ -11,14 +11,14 @@ import (
 
 // readSecretFiles notes the state of the files that the request names. It fails if the report has any error.
 func (r run) readSecretFiles() error {
-	if r.request.ForReview {
+	if r.request.Mode() == plan.Review {
 		r.Files = secretfile.Assume(r.request.SecretFiles(), r.request.SecretFiles())
 		return r.report.Err()
 	}
 	r.Files = secretfile.Files{}
 	for _, spec := range r.request.Specs {
 		if h := spec.Base(); h.SecretFile.IsSet() {
-			use := secretfile.Use{At: h.At.To("secret_file"), Check: r.request.Check, Remove: h.Absent}
+			use := secretfile.Use{At: h.At.To("secret_file"), Check: r.request.Mode() != plan.Apply, Remove: h.Absent}
 			r.Files[h.SecretFile] = secretfile.Prepare(r.report, h.SecretFile, use)
 		}
 	}

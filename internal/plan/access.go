@@ -48,21 +48,21 @@ func ClusterConfigFor(server Server, existing *acl.Estate, views ...View) (acl.C
 // evaluatesAccess reports whether the plan has come far enough to need the evaluator.
 func (b *builder) evaluatesAccess() bool {
 	hasQuestions := len(b.Changes) > 0 || len(b.request.Expect) > 0
-	canAnswer := !b.snapshot.Offline || b.snapshot.Server.Cluster != nil
+	canAnswer := !b.request.IsOffline() || b.snapshot.Server.Cluster != nil
 	return hasQuestions && canAnswer && !b.Problems.HasErrors()
 }
 
 // explainsAccess reports whether the plan is to say who gains or loses what. A preliminary plan does
 // so only if it is vetoed or that can lead to a veto, which then needs no lock.
 func (b *builder) explainsAccess() bool {
-	sync := b.request.Sync
-	isGuarded := len(b.request.Expect) > 0 || sync != nil && (sync.Checksum != "" || sync.Gains == Fail)
-	return !b.request.Preliminary || isGuarded || len(b.refusals) > 0
+	isPreliminary := b.request.Mode() == Apply && !b.snapshot.UnderLock
+	isGuarded := len(b.request.Expect) > 0 || b.request.Sync().Checksum != "" || b.request.Gains() == Fail
+	return !isPreliminary || isGuarded || len(b.refusals) > 0
 }
 
 // prepare sets the setting in which the tokens of some views can be evaluated, or else says what is missing.
 func (b *builder) prepare(views ...View) bool {
-	if b.snapshot.Offline {
+	if b.request.IsOffline() {
 		b.cluster = *cmp.Or(b.snapshot.Server.Cluster, &acl.ClusterConfig{Release: *b.snapshot.Server.Release})
 		return true
 	}
@@ -77,7 +77,7 @@ func (b *builder) checkExpectations() {
 	if len(expectations) == 0 || !b.evaluatesAccess() {
 		return
 	}
-	if expect.NeedTokenless(expectations) && b.snapshot.Server.Tokenless == nil && !b.snapshot.Offline {
+	if expect.NeedTokenless(expectations) && b.snapshot.Server.Tokenless == nil && !b.request.IsOffline() {
 		b.missing.Tokenless = true
 		return
 	}
@@ -130,8 +130,8 @@ func (b *builder) explainAccess() {
 	b.Problems.Add(access.CheckBlocks(b.Desired, b.cluster)...)
 	b.remarkOnOtherPlaces()
 	b.Logins = append(logins.Diff(b.cluster), b.longerLogins...)
-	if b.snapshot.Offline {
-		b.Logins = append(b.Logins, logins.Outside(b.request.OutsideLinks)...)
+	if b.request.IsOffline() {
+		b.Logins = append(b.Logins, logins.Outside(b.request.AllowsOutsideLinks())...)
 	}
 	if b.cluster.DefaultAllow == release.Unknown && (touchesTokens || len(b.request.Expect) > 0) {
 		b.warn(nil, "%s", access.UnknownDefault)

@@ -85,7 +85,7 @@ type builder struct {
 }
 
 func (b *builder) requireOwnKinds() {
-	if b.request.Sync != nil {
+	if !b.request.IsOneObject() {
 		b.requireKinds(acl.Kinds)
 		return
 	}
@@ -111,7 +111,7 @@ func canAffectLogins(change acl.Change) bool { return change.Object().Kind() != 
 
 func (b *builder) requireKinds(kinds []acl.Kind) {
 	for _, kind := range kinds {
-		if !b.snapshot.Estate.Loaded[kind] && !b.snapshot.Offline {
+		if !b.snapshot.Estate.Loaded[kind] && !b.request.IsOffline() {
 			b.missing.Kinds = append(b.missing.Kinds, kind)
 		}
 	}
@@ -136,7 +136,7 @@ func (b *builder) planChanges() {
 		}
 	}
 	b.removeRulesOfRemovedMethods()
-	if b.request.Sync != nil {
+	if !b.request.IsOneObject() {
 		b.planUnlisted()
 		b.warnOfReplacedTokens()
 	}

@@ -27,7 +27,7 @@ func (b *builder) checkCaller() {
 	}
 	before := mayWriteACLs(access.Of(b.Existing, b.cluster, caller))
 	if before.Verdict() == access.Denied {
-		if b.request.Check && !b.request.ForReview { // a real run hears this from the server
+		if b.request.Mode() == Check { // a real run hears this from the server
 			b.warn(diag.Path{"mgmt_token"},
 				`could not apply this plan, which needs acl = "write"; for this token, that is %s`, before.Reason())
 		}
@@ -43,7 +43,7 @@ func (b *builder) checkCaller() {
 	case b.Desired.WasRemoved(acl.TokenKind, caller.ID):
 		b.refuse(nil, "the task would delete its own %s (%s), which Consul does not allow; "+
 			"run it with another token", ownToken, acl.Title(caller))
-	case b.locksOut(after) && !b.request.AllowLockout:
+	case b.locksOut(after) && !b.request.AllowsLockout():
 		b.refuse(nil, "the task would lock out its own %s (%s): afterwards, acl:write is %s; "+
 			"run it with another token, or %s", ownToken, acl.Title(caller), mayWriteACLs(after).Reason(),
 			diag.Set(diag.Option("allow_lockout").Is(true)))

@@ -112,7 +112,7 @@ func (b *builder) settle(h Header, existing, desired acl.Object) Effect {
 	b.listed[desired] = true
 	change := acl.Change{Before: existing, After: desired}
 	b.takeOwnership(h, change)
-	if existing != nil && b.request.Sync == nil {
+	if existing != nil && b.request.IsOneObject() {
 		b.requireForResult(existing)
 	}
 	if existing != nil && desired != nil && acl.Same(existing, desired) {

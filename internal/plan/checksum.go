@@ -14,9 +14,9 @@ import (
 
 // checkChecksum gives a sync's plan its checksum, and vetoes the plan if another one was reviewed.
 func (b *builder) checkChecksum() {
-	sync := b.request.Sync
+	sync := b.request.Sync()
 	lacksAccessChanges := !b.explainsAccess() && len(b.Changes) > 0
-	if sync == nil || lacksAccessChanges || b.Problems.HasErrors() {
+	if !b.request.IsSync() || lacksAccessChanges || b.Problems.HasErrors() {
 		return
 	}
 	b.Checksum = b.checksum()

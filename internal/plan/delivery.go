@@ -46,7 +46,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 	case !holdsOwn && !b.checkReplaceable(at, file):
 	case before != nil && before.Secret == "" && before.IsListEntry:
 		b.requireFullRead(before)
-	case before != nil && before.Secret == "" && !b.request.Check:
+	case before != nil && before.Secret == "" && b.request.Mode() == Apply:
 		b.fail(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
 	default:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after, KeepMode: holdsOwn})
@@ -58,7 +58,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 
 // isAssumedToHold is for a file that cannot be seen. A comparison of two estates knows whose secret that has.
 func (b *builder) isAssumedToHold(file *secretfile.File, token *acl.Token) bool {
-	holder := b.snapshot.FileHolders[file.Resolved]
+	holder := b.request.comparison().FileHolders[file.Resolved]
 	return file.Assumed && token != nil && (holder == nil || holder.ID == token.ID)
 }
 
@@ -70,10 +70,10 @@ type redelivery struct {
 
 // noteRedelivery passes over a file that holds the secret of one of the token's own generations.
 func (b *builder) noteRedelivery(file *secretfile.File, own []*acl.Token, to *acl.Token) {
-	if b.request.Sync == nil {
+	if b.request.IsOneObject() {
 		return
 	}
-	from := b.snapshot.FileHolders[file.Resolved]
+	from := b.request.comparison().FileHolders[file.Resolved]
 	if file.Content != "" && acl.CheckSecret(file.Content) == nil {
 		from, _ = b.searchForSecret(file.Content) // the plan is made again after the search
 	}
@@ -85,7 +85,7 @@ func (b *builder) noteRedelivery(file *secretfile.File, own []*acl.Token, to *ac
 
 // explainDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
 func (b *builder) explainDeliveries() {
-	if b.request.ForReview && len(b.request.SecretFiles()) > 0 {
+	if b.request.Mode() == Review && len(b.request.SecretFiles()) > 0 {
 		b.remark("", "The plan cannot see the secret files, so it does not show what their readers gain. "+
 			"keyward diff and the sync do.")
 	}

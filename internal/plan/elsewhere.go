@@ -12,7 +12,7 @@ import (
 // checkOtherDatacenters makes sure that a plan that changes or removes a global policy or role has
 // seen its users in the other datacenters. They count as any others do, so the plan is made again with them.
 func (b *builder) checkOtherDatacenters() {
-	if b.snapshot.Offline || !slices.ContainsFunc(b.Changes, reachesOtherDatacenters) {
+	if b.request.IsOffline() || !slices.ContainsFunc(b.Changes, reachesOtherDatacenters) {
 		return
 	}
 	b.requireKinds(acl.AccessKinds)
@@ -33,7 +33,7 @@ func reachesOtherDatacenters(change acl.Change) bool {
 // requireStaleness is for a sync, which speaks for a whole datacenter, and for any plan that is made from a copy.
 func (b *builder) requireStaleness() {
 	existing := b.snapshot.Estate
-	matters := existing.IsCopy || existing.InSecondary && b.request.Sync != nil
+	matters := existing.IsCopy || existing.InSecondary && !b.request.IsOneObject()
 	b.missing.Staleness = matters && b.snapshot.Server.Staleness == nil
 }
 

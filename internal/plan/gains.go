@@ -11,8 +11,7 @@ import (
 
 // checkGains reports each way in which an existing token or a login may get more access, if the sync asks for that.
 func (b *builder) checkGains() {
-	sync := b.request.Sync
-	if sync == nil || !sync.Gains.Reports() || b.Problems.HasErrors() {
+	if !b.request.Gains().Reports() || b.Problems.HasErrors() {
 		return
 	}
 	gains := b.gains()
@@ -22,7 +21,7 @@ func (b *builder) checkGains() {
 	const option = diag.Option("gains")
 	at := diag.Path{option}
 	report := b.warn
-	if sync.Gains == Fail {
+	if b.request.Gains() == Fail {
 		report = b.refuse
 		b.refuse(at, "the plan widens access, as follows; once that has been reviewed, run it with %s", option.Is(Warn))
 	}

@@ -76,16 +76,16 @@ func (s TokenSpec) identifyByDescription(b *builder) (existing *acl.Token, ok bo
 	if len(candidates) == 0 {
 		return nil, true
 	}
-	sync := b.request.Sync
-	isOwn := sync != nil && sync.mayHave(candidates[0].Marker.Owner)
+	sync := b.request.Sync()
+	isOwn := sync.mayHave(candidates[0].Marker.Owner)
 	// That is how keyward export lists such a token, and a sync without an owner takes nothing over.
-	isExported := b.request.isAuthoritative() && s.Token.Description == name && sync != nil && sync.Owner == ""
+	isExported := b.request.isAuthoritative() && s.Token.Description == name && sync.Owner == ""
 	switch {
 	case s.Absent && !isOwn:
 		b.warn(s.at("name"), "no token has this name, but %s has it as its description; to remove that, give accessor_id",
 			accessors(candidates))
 		return nil, true
-	case sync == nil:
+	case b.request.IsOneObject():
 		return nil, true
 	case len(candidates) > 1:
 		b.fail(s.at("name"), "several tokens have the description %q: %s; give accessor_id", name, accessors(candidates))

@@ -84,7 +84,7 @@ func accessorAndPlace(token *acl.Token) string {
 
 // warnOfUnseenLogins is for a comparison of two estates, which prunes what a sync may have to keep.
 func (b *builder) warnOfUnseenLogins() {
-	if !b.request.isComparison() {
+	if !b.request.IsComparison() {
 		return
 	}
 	bindable := sync.OnceValue(func() map[acl.Object]bool { return login.Bindable(b.Existing) })

@@ -98,7 +98,7 @@ func (b *builder) checkLimits() {
 // checkLimitsHaveOwner refuses a limit on some files where those could list any object that has no owner.
 func (b *builder) checkLimitsHaveOwner() bool {
 	i := slices.IndexFunc(b.request.Limits, func(limit Limit) bool { return limit.Files != "" })
-	if i < 0 || b.snapshot.Offline || b.request.Sync.Owner != "" {
+	if i < 0 || b.request.IsOffline() || b.request.Sync().Owner != "" {
 		return true
 	}
 	b.fail(b.request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
@@ -195,7 +195,7 @@ func (b *builder) grantsOfRule(checker expect.Limit, at diag.Path, rule *acl.Bin
 	for _, class := range checker.LoginsOfRule(b.Desired, rule) {
 		grants = append(grants, grant{at, rule, class.Own, "for " + class.String() + ", "})
 	}
-	if login.BindsOutside(rule, b.snapshot.Offline && b.request.OutsideLinks, b.Desired) {
+	if login.BindsOutside(rule, b.request.IsOffline() && b.request.AllowsOutsideLinks(), b.Desired) {
 		// A link that leads nowhere makes every answer unknown.
 		missing := []acl.Link{{Name: rule.BindName}}
 		unknown := acl.Grants{Policies: missing}

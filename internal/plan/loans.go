@@ -48,8 +48,7 @@ func (b *builder) checkLoans(limit Limit, grants []grant, l loans) {
 
 // remarkOnLoans says what tokens can newly borrow, for the option gains. That takes the rules of all who may lend.
 func (b *builder) remarkOnLoans() {
-	sync := b.request.Sync
-	if sync == nil || !sync.Gains.Reports() || len(b.Changes) == 0 || !b.evaluatesAccess() || !b.explainsAccess() {
+	if !b.request.Gains().Reports() || len(b.Changes) == 0 || !b.evaluatesAccess() || !b.explainsAccess() {
 		return
 	}
 	_, touched := diff.Touched(b.Existing, b.Desired, b.cluster)

@@ -12,15 +12,15 @@ var setAdopt = diag.Set(diag.Option("adopt").Is(true))
 const adoptFrom = diag.Option("adopt_from")
 
 // mayHave reports whether the objects of an owner are the sync's own, or are handed over to it.
-func (s *Sync) mayHave(owner string) bool {
+func (s Sync) mayHave(owner string) bool {
 	return owner != "" && (owner == s.Owner || slices.Contains(s.AdoptFrom, owner))
 }
 
 // takeOwnership puts a sync's owner on the planned object, and refuses if the sync may not have the object.
 func (b *builder) takeOwnership(h Header, change acl.Change) {
-	sync := b.request.Sync
+	sync := b.request.Sync()
 	isBuiltInPolicy := change.Object().Kind() == acl.PolicyKind && acl.BuiltIn(change.Object())
-	if sync == nil || sync.Owner == "" || isBuiltInPolicy {
+	if sync.Owner == "" || isBuiltInPolicy {
 		return
 	}
 	if existing := change.Before; existing != nil {
@@ -43,16 +43,16 @@ func (b *builder) checkOthersObject(h Header, existing acl.Object) {
 		return
 	}
 	switch owner := existing.Base().Marker.Owner; {
-	case b.request.Sync == nil:
+	case b.request.IsOneObject():
 		b.warn(h.At, "%s belongs to the owner %q, whose next consul_acl_sync may undo this change", acl.Title(existing), owner)
-	case b.request.Sync.Owner == "":
+	case b.request.Sync().Owner == "":
 		b.refuse(h.At, "%s belongs to the owner %q; %s to change it", acl.Title(existing), owner, diag.Set(diag.Option("owner")))
 	}
 }
 
 // noteUnmanaged takes an object that is not listed and has no owner.
 func (b *builder) noteUnmanaged(o acl.Object) {
-	except := b.request.Sync.UnmanagedExcept
+	except := b.request.Sync().UnmanagedExcept
 	if except == nil {
 		b.Unmanaged = append(b.Unmanaged, o)
 		return
@@ -72,7 +72,7 @@ func (b *builder) reportUnmanaged() {
 		return
 	}
 	const format = "no owner has %s; list and adopt them, or delete them"
-	switch at, titles := (diag.Path{diag.Option("unmanaged")}), Abridge(b.Unmanaged, acl.Title); b.request.Sync.Unmanaged {
+	switch at, titles := (diag.Path{diag.Option("unmanaged")}), Abridge(b.Unmanaged, acl.Title); b.request.Sync().Unmanaged {
 	case Warn:
 		b.warn(at, format, titles)
 	case Fail:

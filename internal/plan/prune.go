@@ -17,8 +17,8 @@ func (b *builder) willPrune(o acl.Object) bool {
 
 // isPrunedOwners reports whether the request prunes, and the object has its owner.
 func (b *builder) isPrunedOwners(o acl.Object) bool {
-	sync := b.request.Sync
-	return sync != nil && (sync.PruneAll || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner)
+	sync := b.request.Sync()
+	return b.request.IsComparison() || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
 }
 
 // planUnlisted deals with the live objects that a sync does not list.
@@ -134,13 +134,16 @@ func (w without) WasRemoved(kind acl.Kind, id string) bool {
 
 // limitRemovals refuses a plan that removes more than the task has said that it may.
 func (b *builder) limitRemovals(prunedKinds []acl.Kind) {
+	if !b.request.IsSync() {
+		return
+	}
 	var removed []acl.Object
 	for _, change := range b.Changes {
 		if change.After == nil {
 			removed = append(removed, change.Before)
 		}
 	}
-	sync := b.request.Sync
+	sync := b.request.Sync()
 	limit := DefaultMaxDeletes
 	if sync.MaxDeletes != nil {
 		limit = *sync.MaxDeletes

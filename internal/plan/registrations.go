@@ -19,7 +19,7 @@ func (b *builder) checkRegistrations() {
 		isAboutWrite := change.Resource == rules.Service && slices.Contains(change.Levels, rules.Write)
 		return change.Direction == diff.Gains || !isHere || !isAboutWrite && change.Resource != ""
 	})
-	if len(losses) == 0 || b.snapshot.Offline || b.Problems.HasErrors() || len(b.refusals) > 0 {
+	if len(losses) == 0 || b.request.IsOffline() || b.Problems.HasErrors() || len(b.refusals) > 0 {
 		return
 	}
 	if b.snapshot.Server.Services == nil {

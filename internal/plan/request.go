@@ -1,6 +1,3 @@
-// Package plan turns a request and a snapshot of a cluster into ordered changes, and holds every
-// guard that can refuse them. It is pure. It reads and writes nothing, and it leaves its input as it
-// is. Where it needs to know more, it says what is missing, and package engine fetches that.
 package plan
 
 import (
@@ -13,9 +10,8 @@ import (
 
 // Request is what a task wants.
 type Request struct {
-	Specs []Spec
-	// Sync is nil for a task about single objects.
-	Sync   *Sync
+	Run    Run
+	Specs  []Spec
 	Expect []expect.Expectation
 	Limits []Limit
 	// Files are those of the estate, which its limits refer to.
@@ -24,23 +20,9 @@ type Request struct {
 	Authoritative []diag.Path
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
-	// Check is true if the plan is not going to be applied.
-	Check        bool
-	AllowLockout bool
-	// ForReview is true for a plan that somebody else will apply, with another token and on another host.
-	// The state of the secret files is then assumed.
-	ForReview bool
-	// OutsideLinks lets an offline plan link to objects that it cannot see.
-	OutsideLinks bool
-	// Preliminary is true if the plan will be made again before it is applied.
-	// Its access changes and its order, which can take long to work out, are then left out.
-	Preliminary bool
 }
 
 func (r Request) isAuthoritative() bool { return len(r.Authoritative) > 0 }
-
-// isComparison is true for a plan against the cluster that an older estate would make.
-func (r Request) isComparison() bool { return r.Sync != nil && r.Sync.PruneAll }
 
 // SecretFiles returns the files that the request's secrets go to.
 func (r Request) SecretFiles() (targets []secretfile.Target) {
@@ -51,49 +33,6 @@ func (r Request) SecretFiles() (targets []secretfile.Target) {
 	}
 	return targets
 }
-
-// Sync holds the terms of a request that declares a whole estate.
-type Sync struct {
-	Owner        string
-	Prune, Adopt bool
-	// AdoptFrom has the other owners whose objects the sync may take over.
-	AdoptFrom []string
-	// PruneAll prunes whoever the owner is. It is for a cluster that is known to hold one estate and nothing else.
-	PruneAll bool
-	// MaxDeletes is nil for DefaultMaxDeletes.
-	MaxDeletes *int
-	// Unmanaged is about objects that are not listed and have no owner.
-	Unmanaged Reaction
-	// UnmanagedExcept, unless it is nil, selects those of them that other tasks keep.
-	UnmanagedExcept Filter
-	// Gains is about access that an existing token or a login gains.
-	Gains Reaction
-	// Checksum, if it is set, must be that of the plan.
-	Checksum string
-	// ReturnSecrets asks for the secret of every listed token.
-	ReturnSecrets bool
-}
-
-// Filter selects objects.
-type Filter interface {
-	// Selects returns isKnown false if it can tell only once the object has been read in full.
-	Selects(o acl.Object) (selected, isKnown bool, err error)
-}
-
-// DefaultMaxDeletes is how many objects a sync may remove unless it says otherwise.
-const DefaultMaxDeletes = 10
-
-// Reaction says what a sync does about something that it finds. By default it does nothing.
-type Reaction string
-
-// The reactions that report what was found.
-const (
-	Warn Reaction = "warn"
-	Fail Reaction = "fail"
-)
-
-// Reports is true for Warn and Fail.
-func (r Reaction) Reports() bool { return r == Warn || r == Fail }
 
 // Spec is what a task says about one object.
 type Spec interface {

@@ -39,7 +39,7 @@ func (b *builder) allNeeds() []need {
 
 // requireServerFacts asks for what the later checks need to know about the server, and for nothing else.
 func (b *builder) requireServerFacts() {
-	if b.snapshot.Offline {
+	if b.request.IsOffline() {
 		return
 	}
 	server := b.snapshot.Server
@@ -70,7 +70,7 @@ func (b *builder) requireFeature(feature acl.Feature) {
 
 // whyLacking says why the server lacks a feature. It returns "" if the server has it, or might.
 func (b *builder) whyLacking(feature acl.Feature) string {
-	if b.snapshot.Offline {
+	if b.request.IsOffline() {
 		return feature.LackedBy("the release given", *b.snapshot.Server.Release)
 	}
 	return b.snapshot.Server.Lacks[feature.Name]

@@ -11,7 +11,7 @@ import (
 // DirectKey returns the key of the request's one object. ok is false if planning the request needs the lists anyway.
 // A token's name is no key, because Consul cannot search for it.
 func DirectKey(request Request) (key acl.Key, ok bool) {
-	if request.Sync != nil || len(request.Specs) != 1 || request.Specs[0].Base().Absent {
+	if !request.IsOneObject() || len(request.Specs) != 1 || request.Specs[0].Base().Absent {
 		return key, false
 	}
 	switch spec := request.Specs[0].(type) {

@@ -15,11 +15,8 @@ type Snapshot struct {
 	// Files holds the state of the request's secret files.
 	Files  secretfile.Files
 	Server Server
-	// FileHolders is for a comparison of two estates. It has the token whose
-	// secret the older one delivers to each file, by the file's resolved path.
-	FileHolders map[string]*acl.Token
-	// Offline is true if there is no server. The estate is then complete, and only the server's release is known.
-	Offline bool
+	// UnderLock is true if it has been read under the lock. Only the plan of such a one is applied.
+	UnderLock bool
 }
 
 // Server is what has been learned about the Consul servers. A nil field has not been asked for yet.

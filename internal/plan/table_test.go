@@ -38,8 +38,9 @@ func (l live) build(t *testing.T) *acl.Estate {
 func snapshotOf(estate *acl.Estate) plan.Snapshot {
 	server := release.Range{Oldest: "1.16.4", Newest: "1.16.4"}
 	return plan.Snapshot{
-		Estate: estate,
-		Files:  map[secretfile.Target]*secretfile.File{},
+		Estate:    estate,
+		UnderLock: true,
+		Files:     map[secretfile.Target]*secretfile.File{},
 		Server: plan.Server{
 			Services: []string{},
 			Release:  &server,

@@ -31,8 +31,8 @@ func (b *builder) checkOthersAdministrator() {
 // checkRecipeNames is for the names that a built-in recipe chooses, where no owner tells its objects from others.
 // An object counts as the recipe's if its access stays the same, or if it is linked with another of the same use.
 func (b *builder) checkRecipeNames() {
-	sync := b.request.Sync
-	if sync == nil || sync.Owner != "" || sync.Adopt || b.snapshot.Offline {
+	sync := b.request.Sync()
+	if !b.request.IsSync() || sync.Owner != "" || sync.Adopt {
 		return
 	}
 	useOf := map[acl.Object]*BuiltInUse{}

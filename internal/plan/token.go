@@ -181,7 +181,7 @@ func (s TokenSpec) draftUpdate(b *builder, existing *acl.Token) *acl.Token {
 		desired.Description = acl.AnonymousDescription
 	}
 
-	secretIsWanted := b.request.Sync != nil && b.request.Sync.ReturnSecrets
+	secretIsWanted := b.request.Sync().ReturnSecrets
 	if existing.MaybeLegacy || secretIsWanted && existing.Secret == "" {
 		b.requireFullRead(existing)
 	}
@@ -212,12 +212,12 @@ func (s TokenSpec) checkImmutable(b *builder, existing *acl.Token) {
 // upgrade deals with a legacy token, which any update turns into a current one without its embedded rules.
 // A sync always upgrades it, while a single task does so only if it has something else to change.
 func (s TokenSpec) upgrade(b *builder, existing, desired *acl.Token) {
-	isSync := b.request.Sync != nil
-	if !isSync && !existing.Placeholder && acl.Same(existing, desired) {
+	isOneObject := b.request.IsOneObject()
+	if isOneObject && !existing.Placeholder && acl.Same(existing, desired) {
 		return
 	}
 	editsLinks := s.Links == acl.AddLinks || s.Links == acl.RemoveLinks
-	replacesRules := isSync && !editsLinks && desired.Count() > 0
+	replacesRules := !isOneObject && !editsLinks && desired.Count() > 0
 	if existing.HasLegacyAccess() && !existing.Placeholder && !replacesRules {
 		b.fail(s.At, "%s is a legacy token, and this update would erase its rules; upgrade it with consul_acl, "+
 			"or sync what consul_acl_info exports for it", acl.Title(existing))

@@ -37,7 +37,7 @@ func linkMode(spec Spec) (mode acl.LinkMode) {
 // A comparison of two estates warns of every line that was dropped in vain.
 func (b *builder) checkUnstated(h Header, effect Effect) {
 	existing, desired := effect.Before, effect.After
-	if b.request.Sync == nil || existing == nil || desired == nil {
+	if b.request.IsOneObject() || existing == nil || desired == nil {
 		return
 	}
 	staying := acl.Unstated(desired, h.Given)
@@ -49,9 +49,9 @@ func (b *builder) checkUnstated(h Header, effect Effect) {
 				acl.Title(existing), name, acl.Export(existing)[name])
 			b.noteLongerLogins(existing, field)
 		case !stays, field == acl.DescriptionField && hasBuiltInDescription(existing):
-		case b.request.isComparison() && field.CreateOnly && name != "name":
+		case b.request.IsComparison() && field.CreateOnly && name != "name":
 			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(existing), name)
-		case b.request.isComparison():
+		case b.request.IsComparison():
 			b.warn(h.At, "%s no longer states its %s, which stays as it is; to reset it, %s",
 				acl.Title(existing), name, setAuthoritative)
 		case field.Sensitive && desired.Base().Marker.Owner != "":
@@ -76,8 +76,8 @@ func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
 
 // warnOfNewSecret is for a token that comes back under its old accessor, as it does after a revert.
 func (s TokenSpec) warnOfNewSecret(b *builder) {
-	knowsCluster := !b.snapshot.Offline || b.request.isComparison()
-	if b.request.Sync != nil && knowsCluster && s.Token.ID != "" && s.Token.Secret == "" {
+	knowsCluster := b.request.IsSync() || b.request.IsComparison()
+	if knowsCluster && s.Token.ID != "" && s.Token.Secret == "" {
 		b.warn(s.at("accessor_id"), "no token has this accessor, so one is created with a new secret; "+
 			"if it existed before, its clients need the new one")
 	}

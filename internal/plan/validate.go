@@ -11,12 +11,12 @@ import (
 // Validate returns the problems that a request has on any cluster. It also takes a request that was
 // decoded from invalid input, so that a user sees all the problems at once.
 func Validate(request Request) diag.List {
-	v := &validator{isSync: request.Sync != nil}
-	if v.isSync && request.Sync.Prune && request.Sync.Owner == "" {
+	v, sync := &validator{isOneObject: request.IsOneObject()}, request.Sync()
+	if sync.Prune && sync.Owner == "" {
 		v.Errorf(diag.Path{diag.Option("prune")}, "needs %s, which tells this estate's objects from all others",
 			diag.Option("owner"))
 	}
-	if v.isSync && len(request.Sync.AdoptFrom) > 0 && request.Sync.Owner == "" {
+	if len(sync.AdoptFrom) > 0 && sync.Owner == "" {
 		v.Errorf(diag.Path{adoptFrom}, "needs %s, which is the new owner", diag.Option("owner"))
 	}
 	for _, spec := range request.Specs {
@@ -32,7 +32,7 @@ func Validate(request Request) diag.List {
 
 type validator struct {
 	diag.List
-	isSync bool
+	isOneObject bool
 }
 
 // namedObject checks what the kinds with unique names have in common.
@@ -104,7 +104,7 @@ func (v *validator) unidentifiedToken(h Header, options ...string) {
 	choice := strings.Join(options, " or ")
 	switch {
 	case h.Invalid:
-	case v.isSync || h.Absent:
+	case !v.isOneObject || h.Absent:
 		v.Errorf(h.At, "nothing identifies the token; give %s", choice)
 	default:
 		v.Warnf(h.At, "nothing identifies the token, so every run creates another; give %s", choice)

@@ -31,7 +31,7 @@ func Sync(tb testing.TB, sync plan.Sync, lists string) plan.Request {
 	builder := estate.Reader{Report: &report}.NewBuilder()
 	builder.AddContent(nil, parse(tb, "{"+lists+"}"))
 	request := builder.Request()
-	request.Sync = &sync
+	request.Run = sync
 	mustBeValid(tb, &report)
 	return request
 }
@@ -43,7 +43,20 @@ func Single(tb testing.TB, args estate.Args, options string) plan.Request {
 	source := option.Decode(&report, nil, args.Options(false), parse(tb, "{"+options+"}"))
 	spec := args.Spec(estate.Reader{Report: &report}, source)
 	mustBeValid(tb, &report)
-	return plan.Request{Specs: []plan.Spec{spec}}
+	return plan.Request{Run: plan.OneObject{}, Specs: []plan.Spec{spec}}
+}
+
+// WithTerms returns the request of a sync with other terms.
+func WithTerms(request plan.Request, edit func(*plan.Sync)) plan.Request {
+	sync := request.Sync()
+	edit(&sync)
+	request.Run = sync
+	return request
+}
+
+// Preview returns the request of a sync in check mode.
+func Preview(request plan.Request) plan.Request {
+	return WithTerms(request, func(sync *plan.Sync) { sync.Mode = plan.Check })
 }
 
 func mustBeValid(tb testing.TB, report *diag.Report) {

@@ -1,7 +1,6 @@
 package offline
 
 import (
-	"math"
 	"slices"
 
 	"keyward/internal/access"
@@ -14,10 +13,10 @@ import (
 
 // Compare plans a request against the cluster that an older one makes, as a sync that prunes would. It needs no server.
 func Compare(
-	report *diag.Report, cluster acl.ClusterConfig, older, newer plan.Request, gains plan.Reaction,
+	report *diag.Report, cluster acl.ClusterConfig, older, newer plan.Request, run plan.Comparison,
 ) (plan.Outcome, error) {
 	known := len(report.Problems)
-	first, err := simulate(report, cluster.Release, withoutLimits(older))
+	first, err := simulate(report, cluster.Release, withoutLimits(older), plan.Simulation{OutsideLinks: run.OutsideLinks})
 	report.Problems = append(report.Problems[:known], report.Problems[known:].Errors()...)
 	if err != nil {
 		return plan.Outcome{}, err
@@ -32,19 +31,17 @@ func Compare(
 		cluster.Datacenters = append(cluster.Datacenters, cluster.Datacenter)
 	}
 	newer.Expect = expect.MapCalls(newer.Expect, nil)
-	newer.Check = true
-	newer.Sync = &plan.Sync{PruneAll: true, MaxDeletes: new(math.MaxInt), Gains: gains}
+	run.FileHolders = fileHolders(first)
+	newer.Run = run
 	p, err := planOffline(report, newer, plan.Snapshot{
-		Estate:      asStored(first, older),
-		Files:       secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
-		FileHolders: fileHolders(first),
-		Server:      plan.Server{Release: &cluster.Release, Cluster: &cluster},
+		Estate: asStored(first, older),
+		Files:  secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
+		Server: plan.Server{Release: &cluster.Release, Cluster: &cluster},
 	})
 	if p == nil {
 		return plan.Outcome{}, err
 	}
 	warnOfAnonymousMarker(report, first, p)
-	p.Checksum = "" // no cluster has these objects' IDs
 	return p.Unapplied(), err
 }
 

@@ -75,12 +75,11 @@ func (l linter) check(builder *estate.Builder, source document.Source) (hcl stri
 	}
 
 	request := builder.Request()
-	request.OutsideLinks = l.OutsideLinks
 	request.Authoritative = append(request.Authoritative, l.Authoritative...)
 	if len(encrypted) > 0 {
 		request = l.without(encrypted, request)
 	}
-	return l.checkEstate(request)
+	return l.checkEstate(request, plan.Simulation{OutsideLinks: l.OutsideLinks || len(encrypted) > 0})
 }
 
 // without returns what can be judged of an estate that has encrypted files. Its limits still hold,
@@ -96,16 +95,16 @@ func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Reques
 	if len(request.Expect) > 0 {
 		l.report.Problems.Warnf(nil, "the assertions are not checked, because they may be about what is encrypted")
 	}
-	request.OutsideLinks = true
 	request.Expect = nil
 	return request
 }
 
-func (l linter) checkEstate(request plan.Request) (hcl string) {
-	simulated, err := SimulateWithinLimits(l.report, l.Cluster.Release, request)
+func (l linter) checkEstate(request plan.Request, run plan.Simulation) (hcl string) {
+	p, err := simulate(l.report, l.Cluster.Release, request, run)
 	if err != nil {
 		return ""
 	}
+	simulated := p.Desired
 	query.Evaluate(l.report, simulated, l.Cluster, nil, query.Query{Expect: request.Expect, Strict: l.Strict})
 
 	var policies []string
@@ -138,7 +137,8 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 	spec.Policy.Rules = rules
 
 	var report diag.Report
-	_, _ = Simulate(&report, l.Cluster.Release, plan.Request{Specs: []plan.Spec{spec}}) // the report has it all
+	request := plan.Request{Specs: []plan.Spec{spec}}
+	_, _ = simulate(&report, l.Cluster.Release, request, plan.Simulation{}) // the report has it all
 	for _, problem := range report.Problems {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)

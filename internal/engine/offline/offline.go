@@ -16,13 +16,10 @@ import (
 
 // Simulate returns the estate that a request would make of an empty cluster of some release. It needs no server,
 // and reads no secret file. It passes over the request's limits, and leaves its expectations to package query.
-func Simulate(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
-	return SimulateWithinLimits(report, server, withoutLimits(request))
-}
-
-// SimulateWithinLimits is Simulate, except that it enforces the limits.
-func SimulateWithinLimits(report *diag.Report, server release.Range, request plan.Request) (*acl.Estate, error) {
-	p, err := simulate(report, server, request)
+func Simulate(
+	report *diag.Report, server release.Range, request plan.Request, run plan.Simulation,
+) (*acl.Estate, error) {
+	p, err := simulate(report, server, withoutLimits(request), run)
 	if p == nil {
 		return nil, err
 	}
@@ -34,8 +31,8 @@ func withoutLimits(request plan.Request) plan.Request {
 	return request
 }
 
-func simulate(report *diag.Report, server release.Range, request plan.Request) (*plan.Plan, error) {
-	request.Sync = &plan.Sync{}
+func simulate(report *diag.Report, server release.Range, request plan.Request, run plan.Simulation) (*plan.Plan, error) {
+	request.Run = run
 	return planOffline(report, request, plan.Snapshot{
 		Estate: access.EmptyCluster(),
 		Files:  secretfile.Assume(request.SecretFiles(), nil),
@@ -48,7 +45,6 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	snapshot.Offline = true
 	p, _ := plan.Build(snapshot, request) // an offline snapshot lacks nothing
 	report.Problems.Add(p.Problems...)
 	return p, report.Err()
@@ -58,8 +54,8 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 func Audit(
 	report *diag.Report, cluster acl.ClusterConfig, request plan.Request, options audit.Options,
 ) (*audit.Result, error) {
-	request.OutsideLinks = true // access that depends on such a link is then listed as skipped
-	estate, err := Simulate(report, cluster.Release, request)
+	// Access that depends on an outside link is listed as skipped.
+	estate, err := Simulate(report, cluster.Release, request, plan.Simulation{OutsideLinks: true})
 	if err != nil {
 		return nil, err
 	}
