@@ -17,7 +17,7 @@ type AuthMethodSpec struct {
 func (s AuthMethodSpec) name() string           { return s.Method.Name }
 func (s AuthMethodSpec) description() string    { return s.Method.Description }
 func (s AuthMethodSpec) declared() []acl.Object { return []acl.Object{&s.Method} }
-func (AuthMethodSpec) kind() acl.Kind           { return acl.AuthMethodKind }
+func (AuthMethodSpec) Kind() acl.Kind           { return acl.AuthMethodKind }
 
 func (s AuthMethodSpec) kindsToLoad() []acl.Kind {
 	if s.Absent {
@@ -101,7 +101,7 @@ func storedKey(given, methodType string, existing acl.Config) string {
 func (b *builder) removeRulesOfRemovedMethods() {
 	for i, spec := range b.request.Specs {
 		effect := b.Effects[i]
-		if spec.kind() != acl.AuthMethodKind || effect.Operation != acl.Remove {
+		if spec.Kind() != acl.AuthMethodKind || effect.Operation != acl.Remove {
 			continue
 		}
 		for _, rule := range b.bindingRules[strings.ToLower(effect.Before.Base().Name)] {

@@ -18,7 +18,7 @@ type BindingRuleSpec struct {
 func (s BindingRuleSpec) name() string           { return s.Rule.Name }
 func (s BindingRuleSpec) description() string    { return s.Rule.Description }
 func (s BindingRuleSpec) declared() []acl.Object { return []acl.Object{&s.Rule} }
-func (BindingRuleSpec) kind() acl.Kind           { return acl.BindingRuleKind }
+func (BindingRuleSpec) Kind() acl.Kind           { return acl.BindingRuleKind }
 
 func (BindingRuleSpec) kindsToLoad() []acl.Kind {
 	return []acl.Kind{acl.AuthMethodKind, acl.BindingRuleKind}

@@ -129,7 +129,7 @@ func (b *builder) planChanges() {
 	// A spec can link only to earlier kinds, so its links are planned before it is.
 	for _, kind := range acl.Kinds {
 		for i, spec := range b.request.Specs {
-			if spec.kind() == kind {
+			if spec.Kind() == kind {
 				b.Effects[i] = spec.plan(b)
 				b.checkUnstated(spec.Base(), b.Effects[i])
 			}

@@ -67,5 +67,5 @@ func isAboutLocalObject(spec Spec, effect Effect) bool {
 		return o.IsLocal()
 	}
 	token, _ := spec.(TokenSpec)
-	return token.Token.Local || acl.New(spec.kind()).IsLocal()
+	return token.Token.Local || acl.New(spec.Kind()).IsLocal()
 }

@@ -38,7 +38,7 @@ func (b *builder) gains() []diag.Text {
 	texts := slices.Clone(b.unseen)
 	add := func(prefix string, changes []diff.Change) {
 		for _, change := range changes {
-			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.isNew)
+			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.IsNew)
 			if change.Direction != diff.Loses && len(change.Tokens) > 0 {
 				texts = append(texts, diag.Textf("%s%s", prefix, change))
 			}
@@ -78,7 +78,7 @@ func (b *builder) successionChanges() (changes []diff.Change) {
 	return changes
 }
 
-func (p *Plan) isNew(token *acl.Token) bool {
+func (p *Plan) IsNew(token *acl.Token) bool {
 	existing := p.Existing.Token(token.ID)
 	return existing == nil || existing.Placeholder
 }
@@ -97,7 +97,7 @@ func (p *Plan) GainsFirst(changes []diff.Change) []diff.Change {
 			return loses
 		case change.Resource == rules.ACL || change.Resource == "":
 			return mayGainACLs
-		case slices.ContainsFunc(change.Tokens, func(token *acl.Token) bool { return !p.isNew(token) }):
+		case slices.ContainsFunc(change.Tokens, func(token *acl.Token) bool { return !p.IsNew(token) }):
 			return existingTokenGains
 		}
 		return newTokenGains

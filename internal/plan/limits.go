@@ -111,10 +111,10 @@ func (b *builder) renamedUnder(limit Limit) (grants []grant) {
 	for spec := range b.limited(limit) {
 		h := spec.Base()
 		at := h.at("renamed_from")
-		if earlier := b.Existing.Named(spec.kind(), h.RenamedFrom); earlier != nil && h.RenamedFrom != spec.name() {
+		if earlier := b.Existing.Named(spec.Kind(), h.RenamedFrom); earlier != nil && h.RenamedFrom != spec.name() {
 			grants = append(grants, grant{at: at, object: earlier, token: holderOf(earlier)})
 		}
-		if spec.kind() == acl.TokenKind && h.RenamedFrom != spec.name() {
+		if spec.Kind() == acl.TokenKind && h.RenamedFrom != spec.name() {
 			for _, earlier := range b.tokens.byName[h.RenamedFrom] {
 				grants = append(grants, grant{at: at, object: earlier, token: earlier})
 			}
@@ -237,7 +237,7 @@ func (b *builder) checkLimitedOptions(limit Limit) {
 	}
 	for spec, effect := range b.limited(limit) {
 		h := spec.Base()
-		if linkMode(spec) != acl.ExactLinks {
+		if LinkModeOf(spec) != acl.ExactLinks {
 			b.refuse(h.at("links"), "must be exact under %s; list all the links, and leave it out", limit)
 		}
 		if token, ok := spec.(TokenSpec); ok {

@@ -20,7 +20,7 @@ type PolicySpec struct {
 func (s PolicySpec) name() string           { return s.Policy.Name }
 func (s PolicySpec) description() string    { return s.Policy.Description }
 func (s PolicySpec) declared() []acl.Object { return []acl.Object{&s.Policy} }
-func (PolicySpec) kind() acl.Kind           { return acl.PolicyKind }
+func (PolicySpec) Kind() acl.Kind           { return acl.PolicyKind }
 func (PolicySpec) kindsToLoad() []acl.Kind  { return []acl.Kind{acl.PolicyKind} }
 
 func (s PolicySpec) validate(v *validator) {

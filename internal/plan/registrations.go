@@ -33,7 +33,7 @@ func (b *builder) checkRegistrations() {
 		services := b.servicesIn(loss.Delta, caller)
 		for _, token := range loss.Tokens {
 			// Where it is not known what a token that stays loses, the change of access has said all that can be said.
-			if !b.isNew(token) && (loss.Direction == diff.Loses || b.Desired.Token(token.ID) == nil) && len(services) > 0 {
+			if !b.IsNew(token) && (loss.Direction == diff.Loses || b.Desired.Token(token.ID) == nil) && len(services) > 0 {
 				servicesOf[token] = append(servicesOf[token], services...)
 			}
 		}

@@ -28,27 +28,27 @@ func (h Header) renames(existing acl.Object) bool {
 func (v *validator) renames(specs []Spec) {
 	listed, isTaken := map[string]int{}, map[string]bool{}
 	for _, spec := range specs {
-		listed[nameKey(spec.kind(), spec.name())]++
+		listed[nameKey(spec.Kind(), spec.name())]++
 	}
 	for _, spec := range specs {
 		h := spec.Base()
 		if h.RenamedFrom == "" {
 			continue
 		}
-		at, earlier := h.at("renamed_from"), nameKey(spec.kind(), h.RenamedFrom)
+		at, earlier := h.at("renamed_from"), nameKey(spec.Kind(), h.RenamedFrom)
 		others := listed[earlier]
-		if earlier == nameKey(spec.kind(), spec.name()) { // only the case changes
+		if earlier == nameKey(spec.Kind(), spec.name()) { // only the case changes
 			others--
 		}
 		switch {
 		case spec.name() == "":
 			v.Errorf(at, "needs name, which is the new name")
-		case spec.kind() == acl.TokenKind && (spec.name() == acl.Anonymous || h.RenamedFrom == acl.Anonymous):
+		case spec.Kind() == acl.TokenKind && (spec.name() == acl.Anonymous || h.RenamedFrom == acl.Anonymous):
 			v.Errorf(at, "anonymous is the built-in token, which cannot be renamed")
 		case others > 0:
-			v.Errorf(at, "the estate still lists %s %q; remove that, or leave renamed_from out", spec.kind(), h.RenamedFrom)
+			v.Errorf(at, "the estate still lists %s %q; remove that, or leave renamed_from out", spec.Kind(), h.RenamedFrom)
 		case isTaken[earlier]:
-			v.Errorf(at, "another %s is renamed from %q too; keep one", spec.kind(), h.RenamedFrom)
+			v.Errorf(at, "another %s is renamed from %q too; keep one", spec.Kind(), h.RenamedFrom)
 		}
 		isTaken[earlier] = true
 	}
@@ -111,7 +111,7 @@ func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
 func (b *builder) renameLinks() {
 	newNames := map[acl.Object]string{}
 	for _, spec := range b.request.Specs {
-		if earlier := b.Existing.Named(spec.kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
+		if earlier := b.Existing.Named(spec.Kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
 			newNames[earlier] = spec.name()
 		}
 	}

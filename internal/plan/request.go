@@ -37,7 +37,7 @@ func (r Request) SecretFiles() (targets []secretfile.Target) {
 // Spec is what a task says about one object.
 type Spec interface {
 	Base() Header
-	kind() acl.Kind
+	Kind() acl.Kind
 	// name is the one that the spec gives, if any.
 	name() string
 	// description is the one that the spec gives, if any.

@@ -12,7 +12,7 @@ type RoleSpec struct {
 func (s RoleSpec) name() string           { return s.Role.Name }
 func (s RoleSpec) description() string    { return s.Role.Description }
 func (s RoleSpec) declared() []acl.Object { return []acl.Object{&s.Role} }
-func (RoleSpec) kind() acl.Kind           { return acl.RoleKind }
+func (RoleSpec) Kind() acl.Kind           { return acl.RoleKind }
 func (RoleSpec) kindsToLoad() []acl.Kind  { return []acl.Kind{acl.PolicyKind, acl.RoleKind} }
 
 func (s RoleSpec) validate(v *validator) {

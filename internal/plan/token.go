@@ -25,7 +25,7 @@ type TokenSpec struct {
 func (s TokenSpec) name() string           { return s.Token.Name }
 func (s TokenSpec) description() string    { return s.Token.Description }
 func (s TokenSpec) declared() []acl.Object { return []acl.Object{&s.Token} }
-func (TokenSpec) kind() acl.Kind           { return acl.TokenKind }
+func (TokenSpec) Kind() acl.Kind           { return acl.TokenKind }
 func (TokenSpec) kindsToLoad() []acl.Kind  { return acl.AccessKinds }
 
 // withAnonymousResolved replaces the word "anonymous", as a name or an accessor, with the built-in token's accessor.

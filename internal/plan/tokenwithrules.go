@@ -25,7 +25,7 @@ type TokenWithRulesSpec struct {
 
 func (s TokenWithRulesSpec) name() string          { return s.Name }
 func (s TokenWithRulesSpec) description() string   { return s.Name }
-func (TokenWithRulesSpec) kind() acl.Kind          { return acl.TokenKind }
+func (TokenWithRulesSpec) Kind() acl.Kind          { return acl.TokenKind }
 func (TokenWithRulesSpec) kindsToLoad() []acl.Kind { return acl.AccessKinds }
 
 func (s TokenWithRulesSpec) declared() []acl.Object {

@@ -15,7 +15,7 @@ var setAuthoritative = diag.Set(diag.Option("authoritative").Is(true))
 // authoritative refuses what would keep a live value, although the files are to be the whole truth.
 func (v *validator) authoritative(spec Spec) {
 	h := spec.Base()
-	if linkMode(spec) != acl.ExactLinks {
+	if LinkModeOf(spec) != acl.ExactLinks {
 		v.Errorf(h.at("links"), "must be exact in an authoritative estate; list all the links, and leave it out")
 	}
 	if method, ok := spec.(AuthMethodSpec); ok && method.Method.Config == nil && !h.Absent && !h.Invalid {
@@ -23,7 +23,7 @@ func (v *validator) authoritative(spec Spec) {
 	}
 }
 
-func linkMode(spec Spec) (mode acl.LinkMode) {
+func LinkModeOf(spec Spec) (mode acl.LinkMode) {
 	switch s := spec.(type) {
 	case RoleSpec:
 		mode = s.Links
