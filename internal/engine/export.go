@@ -7,6 +7,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 	"keyward/internal/query/export"
 )
 
@@ -69,5 +70,5 @@ func (e Engine) checkCopy(ctx context.Context, estate *acl.Estate) error {
 	if err != nil || staleness.IsEmpty() {
 		return err
 	}
-	return plan.StaleCopy(staleness)
+	return guard.StaleCopy(staleness)
 }

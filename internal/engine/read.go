@@ -8,6 +8,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag/interrupt"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 )
 
 // reader builds up a snapshot from what the planner says is missing.
@@ -63,7 +64,7 @@ func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, er
 				return missing
 			}
 		}
-		p, missing = plan.Build(snapshot, request)
+		p, missing = guard.Plan(snapshot, request)
 		return missing
 	})
 	if err != nil {
@@ -88,7 +89,7 @@ func (r *reader) planUnchanged(ctx context.Context, request plan.Request) (*plan
 	}
 	var p *plan.Plan
 	err = r.complete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
-		if p, missing = plan.Build(snapshot, request); !missing.MayBeUnchanged() {
+		if p, missing = guard.Plan(snapshot, request); !missing.MayBeUnchanged() {
 			return plan.Missing{}
 		}
 		return missing

@@ -55,7 +55,6 @@ func (s AuthMethodSpec) plan(b *builder) Effect {
 			b.fail(s.at("config"), "is required for a new auth method")
 		case s.Method.Config != nil:
 			desired.Config = s.mergeConfig(b, desired.Type, desired.Config)
-			b.givenConfigs[desired] = s.Method.Config
 		}
 		return b.settle(s.Header, orNil(existing), desired)
 	})
@@ -99,7 +98,7 @@ func storedKey(given, methodType string, existing acl.Config) string {
 // removeRulesOfRemovedMethods plans the removals that Consul would make without being
 // asked, so that the guards and the diff see them.
 func (b *builder) removeRulesOfRemovedMethods() {
-	for i, spec := range b.request.Specs {
+	for i, spec := range b.Request.Specs {
 		effect := b.Effects[i]
 		if spec.Kind() != acl.AuthMethodKind || effect.Operation != acl.Remove {
 			continue

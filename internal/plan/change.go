@@ -69,7 +69,7 @@ func draft[T any, P objectPointer[T]](b *builder, h Header, existing, given P, m
 	*desired = *existing
 	desired.Base().MarkerIsDisplaced = false
 	acl.Modify(desired, given, h.Given, mode)
-	if b.request.isAuthoritative() {
+	if b.Request.IsAuthoritative() {
 		acl.Reset(desired, acl.Unstated(desired, h.Given))
 	}
 	if h.renames(existing) {
@@ -111,18 +111,18 @@ func (b *builder) settle(h Header, existing, desired acl.Object) Effect {
 	b.listed[existing] = true
 	b.listed[desired] = true
 	change := acl.Change{Before: existing, After: desired}
-	b.takeOwnership(h, change)
-	if existing != nil && b.request.IsOneObject() {
+	if owner := b.Request.Sync().Owner; owner != "" && desired != nil && CanHaveOwner(desired) {
+		desired.Base().Marker.Owner = owner
+	}
+	if existing != nil && b.Request.IsOneObject() {
 		b.requireForResult(existing)
 	}
-	if existing != nil && desired != nil && acl.Same(existing, desired) {
+	differs := existing == nil || desired == nil || !acl.Same(existing, desired)
+	b.Listed = append(b.Listed, Listed{change, h.At, differs})
+	if !differs {
 		return Effect{Before: existing, After: existing}
 	}
-
-	b.checkOthersObject(h, existing)
-	if desired != nil {
-		b.noteWrite(h, change)
-	} else if acl.BuiltIn(existing) {
+	if desired == nil && acl.BuiltIn(existing) {
 		b.fail(h.At, "%s is built in, and Consul will not delete it; clear its links instead", acl.Title(existing))
 	}
 	// To the user, finishing a placeholder is creating the token.

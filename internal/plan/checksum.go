@@ -9,45 +9,25 @@ import (
 
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
-	"keyward/internal/diag"
 )
-
-// checkChecksum gives a sync's plan its checksum, and vetoes the plan if another one was reviewed.
-func (b *builder) checkChecksum() {
-	sync := b.request.Sync()
-	lacksAccessChanges := !b.explainsAccess() && len(b.Changes) > 0
-	if !b.request.IsSync() || lacksAccessChanges || b.Problems.HasErrors() {
-		return
-	}
-	b.Checksum = b.checksum()
-	at := diag.Path{diag.Option("plan_checksum")}
-	switch {
-	case sync.Checksum == "" || sync.Checksum == b.Checksum:
-	case b.IsEmpty():
-		b.warn(at, "is that of an earlier plan; nothing is left to change")
-	default:
-		b.refuse(at, "is stale: the estate or the server has changed since that plan; "+
-			"review the new one%s", diag.Either(" with --check --diff", ""))
-	}
-}
 
 // checksum covers what a reviewer saw, which is each change, the secret files, and who gains or loses what.
 // It leaves out what differs between a review and the run itself. That is the state of those files,
 // and the tokens of logins, which come and go. What logins gain is covered all the same.
-func (b *builder) checksum() string {
+func (p *Plan) checksum() string {
 	var facts []string
 	note := func(fields ...any) { facts = append(facts, fmt.Sprintf("%#v", fields)) }
-	for _, change := range b.Changes {
+	for _, change := range p.Changes {
 		before, after := acl.Compared(change.Before, nil), acl.Compared(change.After, change.Before)
 		note(change.Object().Kind().Key(), identityOf(change), before, after)
 	}
-	for i, spec := range b.request.Specs {
+	for i, spec := range p.Request.Specs {
 		if file := spec.Base().SecretFile; file.IsSet() {
-			token, _ := b.Effects[i].After.(*acl.Token)
+			token, _ := p.Effects[i].After.(*acl.Token)
 			note("file", file.AsWritten, file.Owner, file.Group, uint32(file.Mode), identityOfToken(token))
 		}
 	}
-	for when, changes := range map[string][]diff.Change{"finally": b.Access, "briefly": b.Order.Transient} {
+	for when, changes := range map[string][]diff.Change{"finally": p.Access, "briefly": p.Order.Transient} {
 		var tokens []*acl.Token
 		digest := ""
 		for _, change := range changes {
@@ -59,7 +39,7 @@ func (b *builder) checksum() string {
 			}
 		}
 	}
-	for _, change := range b.Logins {
+	for _, change := range p.Logins {
 		note("login", change.AuthMethod, change.Conditions, change.Key())
 	}
 	slices.Sort(facts) // the order of the writes follows from the rest

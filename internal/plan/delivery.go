@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/secretfile"
@@ -16,7 +15,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 	if !h.SecretFile.IsSet() {
 		return effect
 	}
-	file, at := b.snapshot.Files[h.SecretFile], h.at("secret_file")
+	file, at := b.Files[h.SecretFile], h.at("secret_file")
 	if !b.declare(at, "the file "+file.Resolved, "") {
 		return effect
 	}
@@ -46,7 +45,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 	case !holdsOwn && !b.checkReplaceable(at, file):
 	case before != nil && before.Secret == "" && before.IsListEntry:
 		b.requireFullRead(before)
-	case before != nil && before.Secret == "" && b.request.Mode() == Apply:
+	case before != nil && before.Secret == "" && b.Request.Mode() == Apply:
 		b.fail(at, `Consul hides the secret from a caller without acl = "write"; use another mgmt_token`)
 	default:
 		b.Deliveries = append(b.Deliveries, Delivery{File: file, Token: after, KeepMode: holdsOwn})
@@ -58,7 +57,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 
 // isAssumedToHold is for a file that cannot be seen. A comparison of two estates knows whose secret that has.
 func (b *builder) isAssumedToHold(file *secretfile.File, token *acl.Token) bool {
-	holder := b.request.comparison().FileHolders[file.Resolved]
+	holder := b.Request.comparison().FileHolders[file.Resolved]
 	return file.Assumed && token != nil && (holder == nil || holder.ID == token.ID)
 }
 
@@ -70,40 +69,16 @@ type redelivery struct {
 
 // noteRedelivery passes over a file that holds the secret of one of the token's own generations.
 func (b *builder) noteRedelivery(file *secretfile.File, own []*acl.Token, to *acl.Token) {
-	if b.request.IsOneObject() {
+	if b.Request.IsOneObject() {
 		return
 	}
-	from := b.request.comparison().FileHolders[file.Resolved]
+	from := b.Request.comparison().FileHolders[file.Resolved]
 	if file.Content != "" && acl.CheckSecret(file.Content) == nil {
 		from, _ = b.searchForSecret(file.Content) // the plan is made again after the search
 	}
 	isOwn := func(token *acl.Token) bool { return token != nil && token.ID == from.ID }
 	if from != nil && !slices.ContainsFunc(own, isOwn) {
 		b.redeliveries = append(b.redeliveries, redelivery{file, from, to})
-	}
-}
-
-// explainDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
-func (b *builder) explainDeliveries() {
-	if b.request.Mode() == Review && len(b.request.SecretFiles()) > 0 {
-		b.remark("", "The plan cannot see the secret files, so it does not show what their readers gain. "+
-			"keyward diff and the sync do.")
-	}
-	if len(b.redeliveries) == 0 || b.Problems.HasErrors() {
-		return
-	}
-	before, after := View{Estate: b.Existing}, View{Estate: b.Desired}
-	for _, r := range b.redeliveries {
-		before.Tokens, after.Tokens = append(before.Tokens, r.from), append(after.Tokens, r.to)
-	}
-	if !b.prepare(before, after) {
-		return
-	}
-	for _, r := range b.redeliveries {
-		for _, delta := range diff.Between(b.Existing, b.Desired, b.cluster, r.from, r.to) {
-			b.remark(delta.Direction, "the reader of %s, who gets %s in place of %s, %s",
-				r.file.AsWritten, acl.Title(r.to), acl.Title(r.from), delta)
-		}
 	}
 }
 

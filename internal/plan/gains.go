@@ -4,80 +4,43 @@ import (
 	"slices"
 
 	"keyward/internal/access/diff"
+	"keyward/internal/access/lending"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
-	"keyward/internal/diag"
 )
 
-// checkGains reports each way in which an existing token or a login may get more access, if the sync asks for that.
-func (b *builder) checkGains() {
-	if !b.request.Gains().Reports() || b.Problems.HasErrors() {
-		return
+// explainHiddenGains works out what only the option gains asks about: what Consul's cache
+// can newly lend, which takes the rules of all who may lend, and how a new generation differs.
+func (p *Plan) explainHiddenGains() Missing {
+	if !p.Request.Gains().Reports() || len(p.Changes) == 0 {
+		return Missing{}
 	}
-	gains := b.gains()
-	if len(gains) == 0 {
-		return
+	_, touched := diff.Touched(p.Existing, p.Desired, p.cluster)
+	_, logins := diff.TouchedLogins(p.Existing, p.Desired, p.cluster).Tokens()
+	cluster, missing := p.ClusterFor(View{p.Desired, lending.Lenders(p.Desired, append(touched, logins...))})
+	if !missing.IsEmpty() {
+		return missing
 	}
-	const option = diag.Option("gains")
-	at := diag.Path{option}
-	report := b.warn
-	if b.request.Gains() == Fail {
-		report = b.refuse
-		b.refuse(at, "the plan widens access, as follows; once that has been reviewed, run it with %s", option.Is(Warn))
+	ofTokens, ofLogins := diff.NewlyLent(p.Existing, p.Desired, cluster)
+	for _, change := range ofTokens {
+		p.remark(change.Direction, "%s", change)
 	}
-	for _, gain := range gains {
-		report(at, "%s", gain)
+	for _, change := range ofLogins {
+		p.remark(change.Direction, "%s", change)
 	}
-}
-
-// gains describes the changes that are not known to be losses.
-func (b *builder) gains() []diag.Text {
-	if !b.explainsAccess() && len(b.Changes) > 0 {
-		return nil // the plan will be made again
-	}
-	texts := slices.Clone(b.unseen)
-	add := func(prefix string, changes []diff.Change) {
-		for _, change := range changes {
-			change.Tokens = slices.DeleteFunc(slices.Clone(change.Tokens), b.IsNew)
-			if change.Direction != diff.Loses && len(change.Tokens) > 0 {
-				texts = append(texts, diag.Textf("%s%s", prefix, change))
-			}
-		}
-	}
-	add("", b.GainsFirst(b.Access))
-	add("between two writes, ", b.Order.Transient)
-	for _, remark := range b.Remarks {
-		if remark.MayBeGain() {
-			texts = append(texts, remark.Text)
-		}
-	}
-	for _, change := range b.successionChanges() {
-		if change.Direction != diff.Loses {
-			texts = append(texts, diag.Textf("compared with the generation that it replaces, %s", change))
-		}
-	}
-	for _, change := range b.Logins {
-		if change.Direction != diff.Loses {
-			texts = append(texts, diag.Textf("%s", change))
-		}
-	}
-	return texts
-}
-
-// successionChanges compares each new generation with the one before it, if that is retired at once.
-// A generation that stays gets the same links, and so shows the gain itself.
-func (b *builder) successionChanges() (changes []diff.Change) {
-	for _, s := range b.successions {
-		if b.Desired.Token(s.last.ID) != nil {
+	for _, s := range p.successions {
+		// A generation that stays gets the same links, and so shows the gain itself.
+		if p.Desired.Token(s.last.ID) != nil {
 			continue
 		}
-		for _, delta := range diff.Between(b.Existing, b.Desired, b.cluster, s.last, s.next) {
-			changes = append(changes, diff.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
+		for _, delta := range diff.Between(p.Existing, p.Desired, cluster, s.last, s.next) {
+			p.Successions = append(p.Successions, diff.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
 		}
 	}
-	return changes
+	return Missing{}
 }
 
+// IsNew reports whether the plan creates a token, or finishes its placeholder.
 func (p *Plan) IsNew(token *acl.Token) bool {
 	existing := p.Existing.Token(token.ID)
 	return existing == nil || existing.Placeholder

@@ -76,23 +76,23 @@ func (s TokenSpec) identifyByDescription(b *builder) (existing *acl.Token, ok bo
 	if len(candidates) == 0 {
 		return nil, true
 	}
-	sync := b.request.Sync()
-	isOwn := sync.mayHave(candidates[0].Marker.Owner)
+	sync := b.Request.Sync()
+	isOwn := sync.MayHave(candidates[0].Marker.Owner)
 	// That is how keyward export lists such a token, and a sync without an owner takes nothing over.
-	isExported := b.request.isAuthoritative() && s.Token.Description == name && sync.Owner == ""
+	isExported := b.Request.IsAuthoritative() && s.Token.Description == name && sync.Owner == ""
 	switch {
 	case s.Absent && !isOwn:
 		b.warn(s.at("name"), "no token has this name, but %s has it as its description; to remove that, give accessor_id",
 			accessors(candidates))
 		return nil, true
-	case b.request.IsOneObject():
+	case b.Request.IsOneObject():
 		return nil, true
 	case len(candidates) > 1:
 		b.fail(s.at("name"), "several tokens have the description %q: %s; give accessor_id", name, accessors(candidates))
 		return nil, false
 	case !isOwn && !sync.Adopt && !isExported:
 		b.fail(s.at("name"), "token %s has the description %q; %s to take it over, or choose another name",
-			candidates[0].ID, name, setAdopt)
+			candidates[0].ID, name, SetAdopt)
 		return nil, false
 	}
 	return candidates[0], true

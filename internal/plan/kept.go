@@ -47,7 +47,7 @@ func (b *builder) whyKept(o acl.Object, users []acl.Object) diag.Text {
 		return diag.Textf("the local tokens of %s could not be listed, and may use it; %s", datacenters, removeIt)
 	case o.Kind() == acl.AuthMethodKind:
 		return diag.Textf("%s; %s, which revokes them", byLogins, removeIt)
-	case b.request.isAuthoritative():
+	case b.Request.IsAuthoritative():
 		return diag.Textf("%s, and one of them may gain access without it; %s", byLogins, removeIt)
 	}
 	return diag.Textf("%s, and new logins may get it too; %s, or %s", byLogins, removeIt, setAuthoritative)
@@ -84,7 +84,7 @@ func accessorAndPlace(token *acl.Token) string {
 
 // warnOfUnseenLogins is for a comparison of two estates, which prunes what a sync may have to keep.
 func (b *builder) warnOfUnseenLogins() {
-	if !b.request.IsComparison() {
+	if !b.Request.IsComparison() {
 		return
 	}
 	bindable := sync.OnceValue(func() map[acl.Object]bool { return login.Bindable(b.Existing) })
@@ -95,7 +95,7 @@ func (b *builder) warnOfUnseenLogins() {
 			b.warn(nil, "a sync keeps %s while any token of its logins lives, which the diff cannot know; "+
 				"to be sure, list it with state: absent", acl.Title(o))
 		case !bindable()[o]:
-		case b.request.isAuthoritative():
+		case b.Request.IsAuthoritative():
 			b.warn(nil, "a sync keeps %s if the token of a login would gain access without it, which the diff cannot know",
 				acl.Title(o))
 		default:

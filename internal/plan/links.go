@@ -52,13 +52,13 @@ func (b *builder) resolve(at diag.Path, kind acl.Kind, link acl.Link) acl.Object
 
 func (b *builder) reportMissingTarget(at diag.Path, kind acl.Kind, link acl.Link) {
 	// In check mode, an earlier task may be the one that creates the target. A sync lists it itself.
-	mayExist := b.request.AllowsOutsideLinks() || b.request.IsOneObject() && b.request.Mode() != Apply
+	mayExist := b.Request.AllowsOutsideLinks() || b.Request.IsOneObject() && b.Request.Mode() != Apply
 	report := b.Problems.Auditedf
 	if !mayExist {
 		report = func(at diag.Place, format string, args ...any) { b.fail(at.Path, format, args...) }
 	}
 	where := ""
-	if b.request.IsOffline() {
+	if b.Request.IsOffline() {
 		where = " in this estate"
 	}
 	report(diag.Place{Path: at}, "%s %q does not exist%s%s", kind, link, where, b.adviceOnMissingTarget(kind, link))
@@ -70,9 +70,9 @@ const maxSpellingHints = 20
 func (b *builder) adviceOnMissingTarget(kind acl.Kind, link acl.Link) diag.Text {
 	advice := diag.Plain("; create it first")
 	switch {
-	case b.request.AllowsOutsideLinks():
+	case b.Request.AllowsOutsideLinks():
 		advice = diag.Plain("; list it here, unless it lives elsewhere")
-	case b.request.IsOffline():
+	case b.Request.IsOffline():
 		advice = diag.Either("; list it here", "; list it here, or if it lives elsewhere, give --outside-links warn")
 	}
 	if b.Desired.Get(kind, link.Name) != nil {

@@ -20,7 +20,7 @@ func (b *builder) restoreMarkers() {
 }
 
 func (b *builder) givesDescription(description string) bool {
-	for _, spec := range b.request.Specs {
+	for _, spec := range b.Request.Specs {
 		if spec.description() == description {
 			return true
 		}

@@ -8,6 +8,7 @@ import (
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/estate"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 )
 
 // A snapshot of list entries shows what a plan asks for, and that it leaves those entries alone.
@@ -37,7 +38,7 @@ func TestBuildSaysWhatIsMissing(t *testing.T) {
 				t.Fatal(err)
 			}
 			before := fmt.Sprint(dump(listed, tt.request))
-			p, missing := plan.Build(plan.Snapshot{Estate: listed}, tt.request)
+			p, missing := guard.Plan(plan.Snapshot{Estate: listed}, tt.request)
 			if got := describeMissing(missing); got != tt.want || (p == nil) == missing.IsEmpty() {
 				t.Errorf("got %s and the plan %v, want %s", got, p, tt.want)
 			}

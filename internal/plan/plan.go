@@ -11,39 +11,99 @@ import (
 	"keyward/internal/secretfile"
 )
 
-// Plan is the way from a live estate to the requested one. It must not be applied if its Problems have errors.
+// Plan is the way from an existing estate to the desired one. It must not be applied if its Problems have errors.
 type Plan struct {
+	// These are what the plan was made from.
+	Request Request
+	Server  Server
+	Files   secretfile.Files
+
+	// Build sets these.
 	Existing, Desired *acl.Estate
-	// Changes are in the order in which they are written.
-	Changes []acl.Change
-	// Order groups the changes into stages. A preliminary plan, or an impossible one, has none.
-	Order      order.Order
+	// Changes are in the order in which they are written, once the plan has an Order.
+	Changes    []acl.Change
 	Deliveries []Delivery
 	// Effects has an element for each of the request's Specs.
 	Effects []Effect
+	// Listed has every object that some spec is about. A spec can be about several, such as a token's generations.
+	Listed []Listed
 	// Unmanaged holds the objects that a sync does not list and that have no owner.
 	Unmanaged []acl.Object
 	// Kept holds what a sync would prune, but cannot.
-	Kept     []Kept
-	Remarks  []Remark
-	Problems diag.List
-	// retiredIDs has the accessors of the generations that are retired.
-	retiredIDs map[string]bool
-	// Access says who gains or loses what.
-	Access []diff.Change
-	// Logins says the same of future logins.
-	Logins []diff.LoginChange
+	Kept    []Kept
+	Remarks []Remark
+	// Unreached names the datacenters whose local tokens a change may reach, and could not be listed.
+	Unreached []string
 	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
 	Staleness diag.Text
-	// Refused is true if the plan is complete, and its only errors come from guards that do not let it be applied.
-	Refused bool
+
+	// Explain sets these. A plan that will be made again under the lock may lack them, and an impossible one does.
+	// Order groups the changes into stages.
+	Order order.Order
+	// Access says who gains or loses what, and Logins says the same of future logins.
+	Access []diff.Change
+	Logins []diff.LoginChange
+	// Successions compares each new generation with the one that it replaces at once, if the run asks about gains.
+	Successions []diff.Change
 	// Checksum identifies the plan of a sync.
 	Checksum string
+	// IsExplained is false if that work was left to the plan under the lock.
+	IsExplained bool
 
+	// Problems come from Build, Explain and the guards.
+	Problems diag.List
+	// Refusals are those of the guards so far. They go into Problems when all guards have been asked.
+	Refusals diag.List
+	// Refused is true if the plan is complete, and those are its only errors.
+	Refused bool
+
+	notes
+}
+
+// notes are what Build has learned on its way, for the methods of the plan.
+type notes struct {
+	underLock bool
+	tokens    *tokenIndex
+	// listed holds the objects that some spec is about, in both their existing and their desired form.
+	listed map[acl.Object]bool
+	// retiredIDs has the accessors of the generations that are retired.
+	retiredIDs map[string]bool
+	// successions pairs each new generation with the one before it.
+	successions []succession
+	// redeliveries are the secret files that get the secret of another token.
+	redeliveries []redelivery
+	// longerLogins has an element for each auth method whose lifetime for tokens is reset.
+	longerLogins []diff.LoginChange
 	// randomAccessor is the accessor of a new consul_acl token.
 	randomAccessor string
-	// cluster is the one in which access has been evaluated.
+	// cluster is the config in which Explain has evaluated access.
 	cluster acl.ClusterConfig
+}
+
+// Listed is an object that a spec is about, as it is and as the spec would have it.
+type Listed struct {
+	acl.Change
+	// At is the place of the spec.
+	At diag.Path
+	// Differs is false if the object stays as it is.
+	Differs bool
+}
+
+// Lists reports whether some spec is about an object, in its existing or its desired form.
+func (p *Plan) Lists(o acl.Object) bool { return p.listed[o] }
+
+// Writes returns the listed objects that are created or updated.
+func (p *Plan) Writes() (writes []Listed) {
+	for _, listed := range p.Listed {
+		if listed.Differs && listed.After != nil {
+			writes = append(writes, listed)
+		}
+	}
+	return writes
+}
+
+func (p *Plan) remark(direction diff.Direction, format string, args ...any) {
+	p.Remarks = append(p.Remarks, Remark{diag.Textf(format, args...), direction})
 }
 
 // Effect is what becomes of a Spec's object.
@@ -100,17 +160,4 @@ func (p *Plan) describe(change acl.Change, render func(o, earlier acl.Object) st
 		after = strings.ReplaceAll(after, p.randomAccessor, "<accessor>")
 	}
 	return before, after
-}
-
-// Abridge lists things in a sentence, and only counts those past the first twenty.
-func Abridge[T any](things []T, text func(T) string) string {
-	const maxShown = 20
-	var texts []string
-	for _, thing := range things[:min(maxShown, len(things))] {
-		texts = append(texts, text(thing))
-	}
-	if len(things) > maxShown {
-		texts = append(texts, fmt.Sprintf("and %d more", len(things)-maxShown))
-	}
-	return strings.Join(texts, ", ")
 }

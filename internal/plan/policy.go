@@ -34,7 +34,6 @@ func (s PolicySpec) validate(v *validator) {
 func (s PolicySpec) plan(b *builder) Effect {
 	return planByName(b, s.Header, &s.Policy, func(existing *acl.Policy) Effect {
 		if s.Given.Has(acl.RulesField) {
-			s.noteRuleFeatures(b)
 			existing = b.confirmRules(existing, s.Policy.Rules)
 		}
 		desired := draft(b, s.Header, existing, &s.Policy, acl.ExactLinks)
@@ -42,15 +41,8 @@ func (s PolicySpec) plan(b *builder) Effect {
 			desired.Rules = &acl.Rules{}
 		}
 		s.checkBuiltIn(b, existing, desired)
-		s.checkOmittedRules(b, existing)
 		return b.settle(s.Header, orNil(existing), desired)
 	})
-}
-
-func (s PolicySpec) noteRuleFeatures(b *builder) {
-	for _, feature := range acl.RuleFeatures(s.Policy.Rules.Set()) {
-		b.needs = append(b.needs, need{feature, s.at("rules"), s.AllowIgnoredRules || feature.Harmless})
-	}
 }
 
 // confirmRules saves the read of a policy whose hash proves that it has the given rules. It returns the

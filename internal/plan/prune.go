@@ -17,8 +17,8 @@ func (b *builder) willPrune(o acl.Object) bool {
 
 // isPrunedOwners reports whether the request prunes, and the object has its owner.
 func (b *builder) isPrunedOwners(o acl.Object) bool {
-	sync := b.request.Sync()
-	return b.request.IsComparison() || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
+	sync := b.Request.Sync()
+	return b.Request.IsComparison() || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
 }
 
 // planUnlisted deals with the live objects that a sync does not list.
@@ -36,14 +36,13 @@ func (b *builder) planUnlisted() {
 			b.noteUnmanaged(o)
 		}
 	}
-	b.limitRemovals(b.prune(unwanted))
-	b.reportUnmanaged()
+	b.prune(unwanted)
 }
 
 func (b *builder) disownAnonymous(existing *acl.Token) {
 	disowned := *existing
 	disowned.Marker.Owner = ""
-	if b.request.isAuthoritative() {
+	if b.Request.IsAuthoritative() {
 		disowned.Grants, disowned.Description = acl.Grants{}, acl.AnonymousDescription
 	}
 	switch {
@@ -57,18 +56,15 @@ func (b *builder) disownAnonymous(existing *acl.Token) {
 	}
 }
 
-// prune removes those of the objects that nothing needs, and returns their kinds.
-func (b *builder) prune(unwanted map[acl.Kind][]acl.Object) (prunedKinds []acl.Kind) {
+// prune removes those of the objects that nothing needs.
+func (b *builder) prune(unwanted map[acl.Kind][]acl.Object) {
 	// A deny that the token of a login needs can go once the access that it restricts has gone, which takes another round.
 	for again := true; again; {
 		again = false
 		// Tokens go before roles, and roles before policies, so that their links do not keep those.
 		for _, kind := range slices.Backward(acl.Kinds) {
 			left := b.removeUnneeded(unwanted[kind])
-			again = again || len(left) < len(unwanted[kind]) && b.request.isAuthoritative()
-			if len(left) < len(unwanted[kind]) && !slices.Contains(prunedKinds, kind) {
-				prunedKinds = append(prunedKinds, kind)
-			}
+			again = again || len(left) < len(unwanted[kind]) && b.Request.IsAuthoritative()
 			unwanted[kind] = left
 		}
 	}
@@ -76,7 +72,6 @@ func (b *builder) prune(unwanted map[acl.Kind][]acl.Object) (prunedKinds []acl.K
 		b.keep(unwanted[kind])
 	}
 	b.warnOfUnseenLogins()
-	return prunedKinds
 }
 
 func (b *builder) removeUnneeded(unwanted []acl.Object) (left []acl.Object) {
@@ -102,15 +97,19 @@ func (b *builder) mayHaveUnseenUsers(o acl.Object) bool {
 // mayTakeFromLogins is true if only the tokens of logins hold a role or policy, and none of them would gain without it.
 func (b *builder) mayTakeFromLogins(o acl.Object, users []acl.Object) bool {
 	logins, others := splitUsers(users)
-	if !b.request.isAuthoritative() || len(others) > 0 || o.Kind() == acl.AuthMethodKind {
+	if !b.Request.IsAuthoritative() || len(others) > 0 || o.Kind() == acl.AuthMethodKind {
 		return false
 	}
-	if !b.prepare(View{b.Desired, logins}) {
+	if !b.missing.IsEmpty() {
+		return false
+	}
+	var cluster acl.ClusterConfig
+	if cluster, b.missing = b.ClusterFor(View{b.Desired, logins}); !b.missing.IsEmpty() {
 		return false
 	}
 	isNoLoss := func(delta diff.Delta) bool { return delta.Direction != diff.Loses }
 	return !slices.ContainsFunc(access.Classes(logins, access.LinksOf), func(alike []*acl.Token) bool {
-		deltas := diff.Between(b.Desired, without{b.Desired, o}, b.cluster, alike[0], alike[0])
+		deltas := diff.Between(b.Desired, without{b.Desired, o}, cluster, alike[0], alike[0])
 		return slices.ContainsFunc(deltas, isNoLoss)
 	})
 }
@@ -130,49 +129,4 @@ func (w without) Get(kind acl.Kind, id string) acl.Object {
 
 func (w without) WasRemoved(kind acl.Kind, id string) bool {
 	return w.Estate.Get(kind, id) == w.removed || w.Estate.WasRemoved(kind, id)
-}
-
-// limitRemovals refuses a plan that removes more than the task has said that it may.
-func (b *builder) limitRemovals(prunedKinds []acl.Kind) {
-	if !b.request.IsSync() {
-		return
-	}
-	var removed []acl.Object
-	for _, change := range b.Changes {
-		if change.After == nil {
-			removed = append(removed, change.Before)
-		}
-	}
-	sync := b.request.Sync()
-	limit := DefaultMaxDeletes
-	if sync.MaxDeletes != nil {
-		limit = *sync.MaxDeletes
-	}
-	const option = diag.Option("max_deletes")
-	raiseLimit := diag.Set(option.Is(len(removed)))
-	if len(removed) > limit {
-		b.refuse(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
-			len(removed), limit, Abridge(removed, acl.Title), raiseLimit)
-		return
-	}
-	for _, kind := range prunedKinds {
-		if sync.MaxDeletes == nil && !b.ownerKeepsAny(kind) {
-			b.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
-				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), sync.Owner, raiseLimit)
-		}
-	}
-}
-
-// ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's live objects of a kind.
-func (b *builder) ownerKeepsAny(kind acl.Kind) bool {
-	for o := range b.listed {
-		if o == nil || o.Kind() != kind || acl.BuiltIn(o) {
-			continue
-		}
-		exists := b.Existing.Get(kind, o.Base().ID) == o
-		if exists && b.isPrunedOwners(o) && !b.Desired.WasRemoved(kind, o.Base().ID) {
-			return true
-		}
-	}
-	return false
 }

@@ -77,6 +77,23 @@ func (b *builder) findRenamed(h Header, given acl.Object) (found acl.Object, ok 
 	return earlier, true
 }
 
+// Renamed returns the existing objects that a spec names in renamed_from.
+func (p *Plan) Renamed(spec Spec) (objects []acl.Object) {
+	name := spec.Base().RenamedFrom
+	if name == spec.name() {
+		return nil
+	}
+	if earlier := p.Existing.Named(spec.Kind(), name); earlier != nil {
+		objects = append(objects, earlier)
+	}
+	if spec.Kind() == acl.TokenKind {
+		for _, earlier := range p.tokens.byName[name] {
+			objects = append(objects, earlier)
+		}
+	}
+	return objects
+}
+
 // familyOf returns the live tokens that have a spec's name, or else its earlier one.
 func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
 	family, earlier := b.tokens.byName[s.Token.Name], b.tokens.byName[s.RenamedFrom]
@@ -110,7 +127,7 @@ func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
 // will. A link is by ID, so its holder must not look changed.
 func (b *builder) renameLinks() {
 	newNames := map[acl.Object]string{}
-	for _, spec := range b.request.Specs {
+	for _, spec := range b.Request.Specs {
 		if earlier := b.Existing.Named(spec.Kind(), spec.Base().RenamedFrom); earlier != nil && !spec.Base().Absent {
 			newNames[earlier] = spec.name()
 		}
@@ -166,7 +183,7 @@ func (b *builder) warnOfReplacedTokens() {
 			continue
 		}
 		if old := removed[linksOf(created)]; old != nil && old.Name != created.Name {
-			b.warn(b.request.Specs[i].Base().At, "%s is removed, and %s is created with similar links and another secret; "+
+			b.warn(b.Request.Specs[i].Base().At, "%s is removed, and %s is created with similar links and another secret; "+
 				"if that is a rename, keep the secret with renamed_from: %q", acl.Title(old), acl.Title(created), old.Name)
 		}
 	}

@@ -22,7 +22,8 @@ type Request struct {
 	Strict bool
 }
 
-func (r Request) isAuthoritative() bool { return len(r.Authoritative) > 0 }
+// IsAuthoritative reports whether an omitted option means its default.
+func (r Request) IsAuthoritative() bool { return len(r.Authoritative) > 0 }
 
 // SecretFiles returns the files that the request's secrets go to.
 func (r Request) SecretFiles() (targets []secretfile.Target) {

@@ -7,6 +7,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 	"keyward/internal/secretfile"
 )
 
@@ -48,7 +49,7 @@ func TestRotation(t *testing.T) {
 
 func TestANewGenerationInheritsAllButItsIdentity(t *testing.T) {
 	request := enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, generation: 2}]")
-	p, _ := plan.Build(snapshotOf(oneGeneration.build(t)), request)
+	p, _ := guard.Plan(snapshotOf(oneGeneration.build(t)), request)
 	token := p.Effects[0].After.(*acl.Token)
 	got := fmt.Sprintf("%s %v %q %t", token.Description, token.Lifetime, token.Secret, acl.IsPlanned(token.ID))
 	if want := `d 1h0m0s "" true`; got != want {
@@ -74,7 +75,7 @@ func TestSecretFileDuringRotation(t *testing.T) {
 			snapshot := snapshotOf(twoGenerations.build(t))
 			tt.file.Target = secretfile.Target{Path: "f", AsWritten: "f"}
 			snapshot.Files[tt.file.Target] = &tt.file
-			p, _ := plan.Build(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))
+			p, _ := guard.Plan(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))
 			if got := plan.Abridge(p.Deliveries, plan.Delivery.String); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}

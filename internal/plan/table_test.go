@@ -12,6 +12,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 	"keyward/internal/secretfile"
 )
 
@@ -61,7 +62,7 @@ func (want outcome) check(t *testing.T, snapshot plan.Snapshot, request plan.Req
 		return nil
 	}
 	before := dump(snapshot.Estate, request)
-	p, missing := plan.Build(snapshot, request)
+	p, missing := guard.Plan(snapshot, request)
 	if !missing.IsEmpty() {
 		t.Fatalf("the plan lacks %+v", missing)
 	}

@@ -152,7 +152,7 @@ func (s TokenSpec) planPresent(b *builder, existing *acl.Token, family generatio
 func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 	desired := &acl.Token{}
 	if newest := family.newest(); newest != nil {
-		if !b.request.isAuthoritative() {
+		if !b.Request.IsAuthoritative() {
 			desired.Description = newest.Description
 		}
 		desired.Local = newest.Local
@@ -174,14 +174,14 @@ func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 func (s TokenSpec) draftUpdate(b *builder, existing *acl.Token) *acl.Token {
 	s.checkImmutable(b, existing)
 	desired := draft(b, s.Header, existing, &s.Token, s.Links)
-	if s.Token.Name != "" || b.request.isAuthoritative() {
+	if s.Token.Name != "" || b.Request.IsAuthoritative() {
 		desired.Name = cmp.Or(s.Token.Name, existing.NativeName)
 	}
-	if existing.ID == acl.AnonymousID && b.request.isAuthoritative() && !s.Given.Has(acl.DescriptionField) {
+	if existing.ID == acl.AnonymousID && b.Request.IsAuthoritative() && !s.Given.Has(acl.DescriptionField) {
 		desired.Description = acl.AnonymousDescription
 	}
 
-	secretIsWanted := b.request.Sync().ReturnSecrets
+	secretIsWanted := b.Request.Sync().ReturnSecrets
 	if existing.MaybeLegacy || secretIsWanted && existing.Secret == "" {
 		b.requireFullRead(existing)
 	}
@@ -212,7 +212,7 @@ func (s TokenSpec) checkImmutable(b *builder, existing *acl.Token) {
 // upgrade deals with a legacy token, which any update turns into a current one without its embedded rules.
 // A sync always upgrades it, while a single task does so only if it has something else to change.
 func (s TokenSpec) upgrade(b *builder, existing, desired *acl.Token) {
-	isOneObject := b.request.IsOneObject()
+	isOneObject := b.Request.IsOneObject()
 	if isOneObject && !existing.Placeholder && acl.Same(existing, desired) {
 		return
 	}

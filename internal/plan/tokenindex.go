@@ -79,7 +79,7 @@ func (b *builder) searchForSecret(secret string) (token *acl.Token, searched boo
 		return b.Existing.Token(acl.AnonymousID), true
 	}
 	token = b.tokens.bySecret[secret]
-	if token != nil || !b.tokens.hidesSecrets || b.request.IsOffline() || b.snapshot.SearchedSecrets[secret] {
+	if token != nil || !b.tokens.hidesSecrets || b.Request.IsOffline() || b.snapshot.SearchedSecrets[secret] {
 		return token, true
 	}
 	b.missing.Secrets = append(b.missing.Secrets, secret)

@@ -65,7 +65,6 @@ func (s TokenWithRulesSpec) plan(b *builder) Effect {
 		effect = s.planAbsent(b, existing)
 	} else {
 		effect = s.planPresent(b, existing)
-		s.checkOmittedRules(b, existing)
 	}
 	// To the user, a change to the policy is a change to the token.
 	switch {
@@ -131,7 +130,7 @@ func (s TokenWithRulesSpec) identifyByName(b *builder, named []*acl.Token) (*acl
 	if len(named) == 0 {
 		return nil, true
 	}
-	own := slices.DeleteFunc(slices.Clone(named), func(t *acl.Token) bool { return b.ownPolicy(t) == nil })
+	own := slices.DeleteFunc(slices.Clone(named), func(t *acl.Token) bool { return b.OwnPolicy(t) == nil })
 	first := named[0]
 	switch {
 	case len(own) == 1:
@@ -166,8 +165,9 @@ func (s TokenWithRulesSpec) checkManageable(b *builder, existing *acl.Token) boo
 	return true
 }
 
-func (b *builder) ownPolicy(token *acl.Token) *acl.Policy {
-	policy, _ := b.Existing.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID)).(*acl.Policy)
+// OwnPolicy returns the existing policy that consul_acl has made for a token, or nil.
+func (p *Plan) OwnPolicy(token *acl.Token) *acl.Policy {
+	policy, _ := p.Existing.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID)).(*acl.Policy)
 	return policy
 }
 
@@ -207,7 +207,7 @@ func (s TokenWithRulesSpec) planAbsent(b *builder, existing *acl.Token) Effect {
 		return Effect{}
 	}
 	effect := s.removeToken(b, existing)
-	policy := b.ownPolicy(existing)
+	policy := b.OwnPolicy(existing)
 	if policy == nil {
 		return effect
 	}
@@ -255,7 +255,7 @@ func (s TokenWithRulesSpec) planPresent(b *builder, existing *acl.Token) Effect 
 }
 
 func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Object {
-	spec := PolicySpec{AllowIgnoredRules: s.AllowIgnoredRules}
+	var spec PolicySpec
 	spec.Given = acl.FieldSet{acl.PolicyNameField, acl.DescriptionField, acl.DatacentersField, acl.RulesField}
 	spec.Policy.Name = acl.OwnPolicyName(token.ID)
 	spec.Policy.Description = ownPolicyDescription(withoutSecret(token.Description, token.Secret), token.Local)

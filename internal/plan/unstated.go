@@ -23,6 +23,7 @@ func (v *validator) authoritative(spec Spec) {
 	}
 }
 
+// LinkModeOf returns the option links of a spec, or its default.
 func LinkModeOf(spec Spec) (mode acl.LinkMode) {
 	switch s := spec.(type) {
 	case RoleSpec:
@@ -37,7 +38,7 @@ func LinkModeOf(spec Spec) (mode acl.LinkMode) {
 // A comparison of two estates warns of every line that was dropped in vain.
 func (b *builder) checkUnstated(h Header, effect Effect) {
 	existing, desired := effect.Before, effect.After
-	if b.request.IsOneObject() || existing == nil || desired == nil {
+	if b.Request.IsOneObject() || existing == nil || desired == nil {
 		return
 	}
 	staying := acl.Unstated(desired, h.Given)
@@ -49,9 +50,9 @@ func (b *builder) checkUnstated(h Header, effect Effect) {
 				acl.Title(existing), name, acl.Export(existing)[name])
 			b.noteLongerLogins(existing, field)
 		case !stays, field == acl.DescriptionField && hasBuiltInDescription(existing):
-		case b.request.IsComparison() && field.CreateOnly && name != "name":
+		case b.Request.IsComparison() && field.CreateOnly && name != "name":
 			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(existing), name)
-		case b.request.IsComparison():
+		case b.Request.IsComparison():
 			b.warn(h.At, "%s no longer states its %s, which stays as it is; to reset it, %s",
 				acl.Title(existing), name, setAuthoritative)
 		case field.Sensitive && desired.Base().Marker.Owner != "":
@@ -76,7 +77,7 @@ func (b *builder) noteLongerLogins(method acl.Object, reset *acl.Field) {
 
 // warnOfNewSecret is for a token that comes back under its old accessor, as it does after a revert.
 func (s TokenSpec) warnOfNewSecret(b *builder) {
-	knowsCluster := b.request.IsSync() || b.request.IsComparison()
+	knowsCluster := b.Request.IsSync() || b.Request.IsComparison()
 	if knowsCluster && s.Token.ID != "" && s.Token.Secret == "" {
 		b.warn(s.at("accessor_id"), "no token has this accessor, so one is created with a new secret; "+
 			"if it existed before, its clients need the new one")

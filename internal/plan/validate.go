@@ -17,11 +17,11 @@ func Validate(request Request) diag.List {
 			diag.Option("owner"))
 	}
 	if len(sync.AdoptFrom) > 0 && sync.Owner == "" {
-		v.Errorf(diag.Path{adoptFrom}, "needs %s, which is the new owner", diag.Option("owner"))
+		v.Errorf(diag.Path{AdoptFrom}, "needs %s, which is the new owner", diag.Option("owner"))
 	}
 	for _, spec := range request.Specs {
 		spec.validate(v)
-		if request.isAuthoritative() {
+		if request.IsAuthoritative() {
 			v.authoritative(spec)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"keyward/internal/audit"
 	"keyward/internal/diag"
 	"keyward/internal/plan"
+	"keyward/internal/plan/guard"
 	"keyward/internal/secretfile"
 )
 
@@ -45,7 +46,7 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
-	p, _ := plan.Build(snapshot, request) // an offline snapshot lacks nothing
+	p, _ := guard.Plan(snapshot, request) // an offline snapshot lacks nothing
 	report.Problems.Add(p.Problems...)
 	return p, report.Err()
 }

@@ -1,0 +1,47 @@
+// Package plan turns a request and a snapshot of a cluster into changes. It is pure. It reads and writes nothing,
+// and it leaves its input as it is. Where it needs to know more, it says what is Missing, and package engine
+// fetches that. Whether a plan may be applied is for package guard to say.
+//
+// What goes in:
+//
+//	request.go         what a task wants, and the interface of its specs
+//	run.go             the kind of run, with its terms
+//	limit.go           what some files may grant at most
+//	validate.go        the problems that a request has on any cluster
+//	snapshot.go        what has been read, and what is missing
+//	view.go            what must be read before some tokens can be evaluated
+//	datacenters.go     what must be read of other datacenters
+//	exposed.go         what must be read before other people's tokens are shown
+//	shortcut.go        how an unchanged task gets by without the lists
+//
+// Build works out the changes:
+//
+//	build.go           its steps
+//	change.go          from a spec to a change, for all kinds
+//	policy.go, role.go, token.go, authmethod.go, bindingrule.go
+//	                   the spec of each kind
+//	tokenwithrules.go  the spec of consul_acl
+//	identify.go        which token a spec means
+//	tokenindex.go      tokens by name, description and secret
+//	rotation.go        generations of a token
+//	delivery.go        secret files
+//	links.go           the targets of links
+//	rename.go          the option renamed_from
+//	unstated.go        values that a spec leaves out
+//	marker.go          markers that somebody has displaced
+//	ownership.go       owners, and objects that have none
+//	prune.go           objects that are no longer listed
+//	kept.go            those that cannot be pruned, and why
+//
+// Explain adds what the changes mean:
+//
+//	explain.go         who gains or loses what, and the order of the writes
+//	gains.go           the order in which a reviewer sees that
+//	checksum.go        the checksum of a sync
+//
+// What comes out:
+//
+//	plan.go            the plan
+//	outcome.go         how far it got
+//	failure.go         the error of a plan that was applied in part
+package plan

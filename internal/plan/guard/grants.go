@@ -1,0 +1,99 @@
+package guard
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+
+	"keyward/internal/access/expect"
+	"keyward/internal/access/login"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/plan"
+)
+
+// grant is some access that a limited file declares, in the form of a token that has it.
+type grant struct {
+	at diag.Path
+	// object is the policy, role, token or binding rule.
+	object acl.Object
+	token  *acl.Token
+	// who is empty unless the token is that of a login.
+	who string
+}
+
+// holderOf returns a token as it is, and makes one up that has a policy or role.
+func holderOf(o acl.Object) *acl.Token {
+	if token, isToken := o.(*acl.Token); isToken {
+		return token
+	}
+	if o.Kind() == acl.RoleKind {
+		return expect.RoleHolder(o)
+	}
+	return &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
+}
+
+// limited yields the specs that a limit covers, with what becomes of their objects.
+func (c limitCheck) limited(limit plan.Limit) iter.Seq2[plan.Spec, plan.Effect] {
+	return func(yield func(plan.Spec, plan.Effect) bool) {
+		for i, spec := range c.Request.Specs {
+			h := spec.Base()
+			if limit.Covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, c.Effects[i]) {
+				return
+			}
+		}
+	}
+}
+
+func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
+	checker := expect.NewLimit(limit.AtMost, c.cluster)
+	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
+	for spec, effect := range c.limited(limit) {
+		o, at := effect.After, spec.Base().At
+		if o == nil {
+			continue
+		}
+		switch o.Kind() {
+		case acl.PolicyKind, acl.RoleKind, acl.TokenKind:
+			grants = append(grants, grant{at: at, object: o, token: holderOf(o)})
+		case acl.BindingRuleKind:
+			grants = append(grants, c.grantsOfRule(checker, at, o.(*acl.BindingRule))...)
+		case acl.AuthMethodKind:
+			// Its author decides who can log in, and so has whatever anybody's rules give its logins.
+			for _, rule := range acl.Here[*acl.BindingRule](c.Desired) {
+				if strings.EqualFold(rule.AuthMethod, o.Base().Name) {
+					throughMethods = append(throughMethods, c.grantsOfRule(checker, at, rule)...)
+				}
+			}
+		}
+	}
+	slices.SortStableFunc(grants, func(x, y grant) int { return cmp.Compare(x.object.Kind(), y.object.Kind()) })
+	return append(grants, throughMethods...)
+}
+
+func (c limitCheck) grantsOfRule(checker expect.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
+	for _, class := range checker.LoginsOfRule(c.Desired, rule) {
+		grants = append(grants, grant{at, rule, class.Own, "for " + class.String() + ", "})
+	}
+	if login.BindsOutside(rule, c.Request.AllowsOutsideLinks(), c.Desired) {
+		// A link that leads nowhere makes every answer unknown.
+		missing := []acl.Link{{Name: rule.BindName}}
+		unknown := acl.Grants{Policies: missing}
+		if rule.BindType == "role" {
+			unknown = acl.Grants{Roles: missing}
+		}
+		grants = append(grants, grant{at: at, object: rule, token: &acl.Token{Grants: unknown}})
+	}
+	return grants
+}
+
+// renamedUnder returns what the existing objects grant that limited files name in renamed_from.
+func (c limitCheck) renamedUnder(limit plan.Limit) (grants []grant) {
+	for spec := range c.limited(limit) {
+		for _, earlier := range c.Renamed(spec) {
+			grants = append(grants, grant{at: spec.Base().At.To("renamed_from"), object: earlier, token: holderOf(earlier)})
+		}
+	}
+	return grants
+}

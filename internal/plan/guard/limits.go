@@ -1,0 +1,96 @@
+package guard
+
+import (
+	"slices"
+
+	"keyward/internal/access/expect"
+	"keyward/internal/access/lending"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/plan"
+)
+
+// limitCheck holds the state of one call of Limits.
+type limitCheck struct {
+	*plan.Plan
+	result  *Result
+	cluster acl.ClusterConfig
+}
+
+// Limits refuses a plan in which limited files declare more than they may. It judges them even if nothing changes.
+func Limits(p *plan.Plan) (r Result) {
+	c := limitCheck{Plan: p, result: &r}
+	if len(p.Request.Limits) == 0 || !c.checkLimitsHaveOwner() || p.Problems.HasErrors() {
+		return r
+	}
+	if c.cluster, r.Missing = p.ClusterFor(); !r.Missing.IsEmpty() {
+		return r
+	}
+
+	// Which identities a binding rule is tried with depends on the limit.
+	desired, renamed := plan.View{Estate: p.Desired}, plan.View{Estate: p.Existing}
+	grants := make([][]grant, len(p.Request.Limits))
+	for i, limit := range p.Request.Limits {
+		grants[i] = c.grantsUnder(limit)
+		for _, g := range grants[i] {
+			desired.Tokens = append(desired.Tokens, g.token)
+		}
+		for _, g := range c.renamedUnder(limit) {
+			renamed.Tokens = append(renamed.Tokens, g.token)
+		}
+	}
+	desired.Tokens = append(desired.Tokens, lending.Lenders(p.Desired, desired.Tokens)...)
+	if c.cluster, r.Missing = p.ClusterFor(desired, renamed); !r.Missing.IsEmpty() {
+		return r
+	}
+
+	loans := c.loansForLimits()
+	for i, limit := range p.Request.Limits {
+		c.checkLimitedOptions(limit)
+		c.checkLoans(limit, c.checkGrants(limit, grants[i]), loans)
+		c.checkRenames(limit)
+	}
+	return r
+}
+
+// checkRenames refuses the rename of an object that exceeds the limit, and so cannot have come from its files.
+func (c limitCheck) checkRenames(limit plan.Limit) {
+	for _, g := range c.renamedUnder(limit) {
+		if breach, found := expect.NewLimit(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
+			c.result.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
+				acl.Title(g.object), limit, breach, g.object.Kind())
+		}
+	}
+}
+
+// checkLimitsHaveOwner fails a limit on some files where those could list any object that has no owner.
+func (c limitCheck) checkLimitsHaveOwner() bool {
+	i := slices.IndexFunc(c.Request.Limits, func(limit plan.Limit) bool { return limit.Files != "" })
+	if i < 0 || c.Request.IsOffline() || c.Request.Sync().Owner != "" {
+		return true
+	}
+	c.result.fail(c.Request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
+		"none; %s, and in the first run %s too", c.Request.Limits[i], diag.Set(diag.Option("owner")), plan.SetAdopt)
+	return false
+}
+
+// checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
+func (c limitCheck) checkGrants(limit plan.Limit, grants []grant) (within []grant) {
+	checker := expect.NewLimit(limit.AtMost, c.cluster)
+	reported := map[acl.Object]bool{}
+	for _, g := range grants {
+		if reported[g.object] {
+			continue
+		}
+		breach, found := checker.Breach(c.Desired, g.token)
+		if !found {
+			within = append(within, g)
+		}
+		if _, source := breach.Decision.Rule(); !found || source != nil && reported[source.Policy] {
+			continue
+		}
+		reported[g.object] = true
+		c.result.refuse(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
+	}
+	return within
+}

@@ -1,0 +1,54 @@
+package guard
+
+import (
+	"slices"
+
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+	"keyward/internal/plan"
+)
+
+// Removals refuses a sync that removes more than it has said that it may.
+func Removals(p *plan.Plan) (r Result) {
+	if !p.Request.IsSync() {
+		return r
+	}
+	isPruned := map[acl.Kind]bool{}
+	var removed []acl.Object
+	for _, change := range p.Changes {
+		if change.After == nil {
+			removed = append(removed, change.Before)
+			isPruned[change.Before.Kind()] = isPruned[change.Before.Kind()] || !p.Lists(change.Before)
+		}
+	}
+	sync := p.Request.Sync()
+	limit := plan.DefaultMaxDeletes
+	if sync.MaxDeletes != nil {
+		limit = *sync.MaxDeletes
+	}
+	const option = diag.Option("max_deletes")
+	raiseLimit := diag.Set(option.Is(len(removed)))
+	if len(removed) > limit {
+		r.refuse(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
+			len(removed), limit, plan.Abridge(removed, acl.Title), raiseLimit)
+		return r
+	}
+	for _, kind := range slices.Backward(acl.Kinds) {
+		if isPruned[kind] && sync.MaxDeletes == nil && !ownerKeepsAny(p, kind) {
+			r.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
+				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), sync.Owner, raiseLimit)
+		}
+	}
+	return r
+}
+
+// ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's existing objects of a kind.
+func ownerKeepsAny(p *plan.Plan, kind acl.Kind) bool {
+	for o := range p.Existing.Objects() {
+		isOwners := o.Kind() == kind && !acl.BuiltIn(o) && o.Base().Marker.Owner == p.Request.Sync().Owner
+		if isOwners && p.Lists(o) && !p.Desired.WasRemoved(kind, o.Base().ID) {
+			return true
+		}
+	}
+	return false
+}
