@@ -1,5 +1,3 @@
-// Package access works out what tokens may do, and why. It is pure. It sees only an estate
-// and a setting, and it answers "unknown" where those are not enough to decide a question.
 package access
 
 import (
@@ -94,7 +92,7 @@ func (e *entry) mayAllow() bool {
 }
 
 // unknown is something that cannot be evaluated, and so can make an answer unknown. Its evidence is
-// the rules behind it, which lets a diff tell whether a doubt is the same before and after a change.
+// the rules behind it, which lets a diff tell whether an unknown is the same before and after a change.
 type unknown struct {
 	reason   diag.Text
 	evidence string

@@ -11,6 +11,7 @@ import (
 // server's own preview comes before our table.
 var fixedTemplates = []string{"builtin/service", "builtin/node", "builtin/dns"}
 
+// SidecarSuffix ends the name of the second service that a service identity may write.
 const SidecarSuffix = "-sidecar-proxy"
 
 func all(resource rules.Resource, level rules.Level) rules.Rule {

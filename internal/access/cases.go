@@ -38,7 +38,7 @@ func Example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 	}
 }
 
-// Cases answers a question for every name in its region. It returns one decision,
+// Cases answers a question for every name that it matches. It returns one decision,
 // with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
 	return a.casesIn(q, func() []NameMatch { return boundariesWithin(q.Resource, q.Name, a) })
@@ -70,12 +70,12 @@ func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) (cases []
 	return cases
 }
 
-// MayHave returns a decision by which the token has, or may have, access to some name in a region.
+// MayHave returns a decision by which the token has, or may have, access to some name that a question matches.
 func (a *Access) MayHave(q Question) (Decision, bool) {
 	return FirstOf(a.OpenCases(q), Allowed, Unknown)
 }
 
-// HasEverywhere reports whether the token is known to have an access on every name in a region.
+// HasEverywhere reports whether the token is known to have an access on every name that a question matches.
 func (a *Access) HasEverywhere(q Question) bool {
 	if !q.Prefix {
 		return a.Decide(q.Resource, q.Name, q.Level).Verdict() == Allowed
@@ -120,7 +120,7 @@ func (a *Access) AllowingTargets() (targets []rules.Target, areAll bool) {
 	return targets, a.defaultAllow == release.No && a.IsCertain()
 }
 
-// boundariesWithin lists a prefix and the rules' regions within it, each after those that contain it.
+// boundariesWithin lists a prefix and the names and prefixes of the rules within it, each after those that contain it.
 func boundariesWithin(resource rules.Resource, prefix string, of ...*Access) []NameMatch {
 	q := Question{Resource: resource, NameMatch: NameMatch{prefix, true}}
 	list := []NameMatch{q.NameMatch}

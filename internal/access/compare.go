@@ -20,7 +20,8 @@ func (d Decision) HasSameUnknowns(other Decision) bool {
 // HasSameRules reports whether both have the same merged rules, and the same that cannot be read.
 func (a *Access) HasSameRules(other *Access) bool {
 	sameEntries := func(x, y *Access) bool { return maps.EqualFunc(x.entries, y.entries, sameRule) }
-	return slices.EqualFunc(a.readings(), other.readings(), sameEntries) && sameUnknowns(a.unknowns[""], other.unknowns[""])
+	return slices.EqualFunc(a.readings(), other.readings(), sameEntries) &&
+		sameUnknowns(a.unknowns[""], other.unknowns[""])
 }
 
 func sameRule(a, b *entry) bool { return a == b || a != nil && b != nil && a.rule == b.rule }

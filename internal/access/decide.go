@@ -113,7 +113,7 @@ func (e *entry) grants(resource rules.Resource, wanted rules.Level) bool {
 }
 
 // find returns the exact rule for a name, else its longest prefix rule. For a prefix
-// region it returns the rule for those names in it that no narrower rule covers.
+// it returns the rule for those names in it that no narrower rule covers.
 func (a *Access) find(resource rules.Resource, match NameMatch) *entry {
 	if e := a.entry(target{resource, match}); e != nil || !resource.IsNamed() {
 		return e
@@ -126,7 +126,7 @@ func (a *Access) find(resource rules.Resource, match NameMatch) *entry {
 	return nil
 }
 
-// The doubts about the setting.
+// What can be unknown about the cluster's config.
 var (
 	unknownDefault = unknown{reason: diag.Textf(
 		"no rule applies, and the servers' default policy could not be learned; %s",
@@ -165,7 +165,7 @@ func (a *Access) DecideByKnownRules(q Question) Decision {
 }
 
 func (a *Access) decideOnOneRelease(q Question) Decision {
-	// The doubts are shared between decisions, so append must copy them.
+	// The unknowns are shared between decisions, so append must copy them.
 	d := Decision{Name: q.Name, resource: q.Resource, unknowns: slices.Clip(a.unknowns[Governing(q.Resource)])}
 	d.by = a.find(Governing(q.Resource), q.NameMatch)
 	if fallback, exists := q.Resource.Fallback(); exists && d.by == nil {

@@ -89,10 +89,11 @@ func (a *Access) markMixedBlocks() {
 func (a *Access) isOverruled(rule rules.Rule) bool {
 	isOwn := func(e *entry) bool { return e != nil && !e.from.IsDefault }
 	fallback, fallsBack := rule.Resource.Fallback()
-	return isOwn(a.find(rule.Resource, NameMatch{rule.Name, rule.Prefix})) || fallsBack && isOwn(a.find(fallback, NameMatch{}))
+	return isOwn(a.find(rule.Resource, NameMatch{rule.Name, rule.Prefix})) ||
+		fallsBack && isOwn(a.find(fallback, NameMatch{}))
 }
 
-// withoutIdleUnknowns drops the doubts about a namespace's defaults if one of the token's own rules decides.
+// withoutIdleUnknowns drops the unknowns about a namespace's defaults if one of the token's own rules decides.
 func (d Decision) withoutIdleUnknowns() Decision {
 	isIdle := func(other unknown) bool { return other.isOfDefaults }
 	if d.by != nil && !d.by.from.IsDefault && slices.ContainsFunc(d.unknowns, isIdle) {

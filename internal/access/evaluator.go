@@ -17,7 +17,7 @@ type Evaluator struct {
 	layers map[string]*layer
 }
 
-// layer is the merge of some policies about which there is no doubt.
+// layer is the merge of some policies about which nothing is unknown.
 type layer struct {
 	// key is equal for layers of the same policies.
 	key     string
@@ -61,7 +61,7 @@ func (v *Evaluator) Of(token *acl.Token) *Access {
 	return whole.merge(v.cluster, nil)
 }
 
-// layerOf returns nil if there are no sources, or if there is any doubt about them.
+// layerOf returns nil if there are no sources, or if anything about them is unknown.
 func (v *Evaluator) layerOf(sources []*Source) *layer {
 	if len(sources) == 0 {
 		return nil

@@ -39,7 +39,7 @@ func Predates(server release.Range, resource rules.Resource) bool {
 		resource == rules.Peering && server.Has(release.PeeringRules) == release.No
 }
 
-// merge returns the access in the setting's datacenter. shared may be nil, or else has further rules of the token.
+// merge returns the access in the config's datacenter. shared may be nil, or else has further rules of the token.
 func (h *ruleSources) merge(cluster acl.ClusterConfig, shared *layer) *Access {
 	a := &Access{
 		Token:         h.token,
@@ -127,7 +127,7 @@ func (s *Source) Counts(cluster acl.ClusterConfig, rule rules.Rule) bool {
 	return isPlaceKnown && standingOf(cluster, rule) == counts && !Predates(cluster.Release, rule.Resource)
 }
 
-// IsIgnored reports whether a rule is known to have no effect in a setting.
+// IsIgnored reports whether a rule is known to have no effect in a cluster.
 func IsIgnored(cluster acl.ClusterConfig, rule rules.Rule) bool {
 	return Predates(cluster.Release, rule.Resource) || standingOf(cluster, rule) == doesNotCount
 }

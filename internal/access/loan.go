@@ -26,8 +26,9 @@ type Loan struct {
 }
 
 func (l Loan) unknown() unknown {
-	return unknown{evidence: l.Becomes.String(), reason: diag.Textf("after a request by %s, a fault in Consul's cache can "+
-		"turn %s in %s into %s for its other holders; %s", l.Lender, l.Rule, l.Source.Title(), l.Becomes, l.cure())}
+	reason := diag.Textf("after a request by %s, a fault in Consul's cache can "+
+		"turn %s in %s into %s for its other holders; %s", l.Lender, l.Rule, l.Source.Title(), l.Becomes, l.cure())
+	return unknown{evidence: l.Becomes.String(), reason: reason}
 }
 
 func (l Loan) cure() string {

@@ -26,7 +26,7 @@ func TestMain(m *testing.M) {
 }
 
 // probes are all names of up to three letters. Rules use a and b, and up to two, so
-// these reach every region that rules can tell apart.
+// these reach every match that rules can tell apart.
 var probes = func() []string {
 	names := []string{""}
 	for i := 0; len(names[i]) < 3; i++ {
@@ -153,7 +153,7 @@ func checkResource(t *rapid.T, existing, desired *access.Access, resource rules.
 }
 
 // A plan that does not know the setting may say "unknown", but must not be silent, or wrong, on any cluster.
-func TestDiffWithoutTheSettingMissesNothing(t *testing.T) {
+func TestDiffWithoutTheConfigMissesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		before, after, truth := estates(t)
 		blind := truth
@@ -229,7 +229,7 @@ func TestDiffIsThatOfTheWholeRules(t *testing.T) {
 				want = append(want, delta.String())
 			}
 			if !slices.Equal(acl.Sorted(got), acl.Sorted(want)) {
-				t.Fatalf("token %s has the shifts %q, want %q", token.Name, got, want)
+				t.Fatalf("token %s has the deltas %q, want %q", token.Name, got, want)
 			}
 		}
 	})

@@ -65,7 +65,7 @@ func plural(resource rules.Resource) string {
 	return string(resource) + "s"
 }
 
-// compare puts a region after the regions that contain it.
+// compare puts a match after the matches that contain it.
 func (r NameMatch) compare(other NameMatch) int {
 	switch {
 	case r.Name != other.Name, r.Prefix == other.Prefix:
@@ -76,7 +76,7 @@ func (r NameMatch) compare(other NameMatch) int {
 	return 1
 }
 
-// Question asks for one kind of access to a region of a resource.
+// Question asks for one kind of access to some names of a resource.
 type Question struct {
 	Resource rules.Resource
 	NameMatch
@@ -84,6 +84,11 @@ type Question struct {
 }
 
 func (q Question) String() string { return string(q.Level) + " " + q.Describe(q.Resource) }
+
+// Target is that of a rule for exactly the question's names.
+func (q Question) Target() rules.Target {
+	return rules.Target{Resource: Governing(q.Resource), Name: q.Name, Prefix: q.Prefix}
+}
 
 // ForName asks the same about one name.
 func (q Question) ForName(name string) Question {

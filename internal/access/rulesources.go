@@ -47,7 +47,7 @@ func SourcesOf(objects Objects, cluster acl.ClusterConfig, token *acl.Token) []*
 }
 
 // areLocal reports whether each source bears only on the resources that its rules name.
-// Otherwise something cannot be read, or depends on the release, and no part of the holdings can be judged alone.
+// Otherwise something cannot be read, or depends on the release, and no part of the sources can be judged alone.
 func (h *ruleSources) areLocal() bool {
 	return len(h.unknowns) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).IsUnreadable)
 }

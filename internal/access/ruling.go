@@ -9,7 +9,7 @@ import (
 	"keyward/internal/diag"
 )
 
-// Ruling is the decision about one region, as far as no narrower Ruling covers that.
+// Ruling is the decision about one name or prefix, as far as no narrower Ruling covers that.
 // With all of a token's rulings, a question about a name takes only a search for that name or its longest prefix.
 type Ruling struct {
 	Resource rules.Resource
@@ -31,7 +31,7 @@ type SharedRulings struct {
 	List func() []Ruling
 }
 
-// Rulings returns a token's decisions. Where both have a region, its own ruling counts and not the shared one.
+// Rulings returns a token's decisions. Where both have a name or prefix, its own ruling counts and not the shared one.
 func (a *Access) Rulings() (own []Ruling, shared SharedRulings) {
 	entries := slices.Collect(maps.Values(a.entries))
 	alone := &Access{Token: a.Token, defaultAllow: a.defaultAllow, keyListPolicy: a.keyListPolicy, shared: a.shared}

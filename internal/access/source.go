@@ -106,7 +106,7 @@ func (a *Access) WhyUnknown() diag.Text {
 	return diag.Text{}
 }
 
-// IsCertain reports whether there is no Doubt.
+// IsCertain reports whether WhyUnknown is empty.
 func (a *Access) IsCertain() bool { return a.WhyUnknown().IsEmpty() }
 
 // Datacenters returns those that the token's sources are limited to, with repeats.

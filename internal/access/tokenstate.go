@@ -14,7 +14,7 @@ type TokenState struct {
 	byDatacenter map[string]*Access
 }
 
-// At returns the moment of a token, which is nil if it does not exist in that state.
+// At returns the state of a token, which is nil if it does not exist in that state.
 func At(objects Objects, cluster acl.ClusterConfig, token *acl.Token) *TokenState {
 	return stateOf(sourcesOfToken(objects, cluster, token), cluster)
 }
@@ -24,31 +24,31 @@ func stateOf(h *ruleSources, cluster acl.ClusterConfig) *TokenState {
 }
 
 // Token is nil if it does not exist in this state.
-func (m *TokenState) Token() *acl.Token { return m.token }
+func (s *TokenState) Token() *acl.Token { return s.token }
 
 // Cluster is the config that the state was made with.
-func (m *TokenState) Cluster() acl.ClusterConfig { return m.cluster }
+func (s *TokenState) Cluster() acl.ClusterConfig { return s.cluster }
 
 // Sources returns those of every datacenter.
-func (m *TokenState) Sources() []*Source { return m.sources }
+func (s *TokenState) Sources() []*Source { return s.sources }
 
 // WithSources returns the state of the same token with these sources and no others.
-func (m *TokenState) WithSources(sources []*Source) *TokenState {
-	return stateOf(&ruleSources{token: m.token, sources: sources}, m.cluster)
+func (s *TokenState) WithSources(sources []*Source) *TokenState {
+	return stateOf(&ruleSources{token: s.token, sources: sources}, s.cluster)
 }
 
 // IsDivisible reports whether the token's access to a name depends only on the rules that cover that name.
-func (m *TokenState) IsDivisible() bool { return m.areLocal() }
+func (s *TokenState) IsDivisible() bool { return s.areLocal() }
 
 // Access returns the token's access in the task's datacenter.
-func (m *TokenState) Access() *Access { return m.In(m.cluster.Datacenter) }
+func (s *TokenState) Access() *Access { return s.In(s.cluster.Datacenter) }
 
 // In returns the token's access in any datacenter.
-func (m *TokenState) In(datacenter string) *Access {
-	if m.byDatacenter[datacenter] == nil {
-		cluster := m.cluster
+func (s *TokenState) In(datacenter string) *Access {
+	if s.byDatacenter[datacenter] == nil {
+		cluster := s.cluster
 		cluster.Datacenter = datacenter
-		m.byDatacenter[datacenter] = m.merge(cluster, nil)
+		s.byDatacenter[datacenter] = s.merge(cluster, nil)
 	}
-	return m.byDatacenter[datacenter]
+	return s.byDatacenter[datacenter]
 }

@@ -140,8 +140,8 @@ var bindTypesSince = map[string]release.Behaviour{
 }
 
 func (r *BindingRule) valueFeatures() []Feature {
-	if trait, isRecent := bindTypesSince[r.BindType]; isRecent {
-		return []Feature{{Name: "bind_type: " + r.BindType, Needs: trait}}
+	if behaviour, isRecent := bindTypesSince[r.BindType]; isRecent {
+		return []Feature{{Name: "bind_type: " + r.BindType, Needs: behaviour}}
 	}
 	return nil
 }

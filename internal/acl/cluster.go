@@ -6,7 +6,7 @@ import (
 	"keyward/internal/diag"
 )
 
-// ClusterConfig is what decides access besides the estate. The zero Setting is a cluster
+// ClusterConfig is what decides access besides the estate. The zero value is a cluster
 // of an unknown release that denies by default and has no key list policy.
 type ClusterConfig struct {
 	// Datacenter is the one that questions are about. It is empty if that is not known.
@@ -88,7 +88,7 @@ type Overrides struct {
 	Release                     *release.Range
 }
 
-// Apply returns the setting with what has been stated.
+// Apply returns the config with the overrides.
 func (s Overrides) Apply(cluster ClusterConfig) ClusterConfig {
 	if s.DefaultAllow != nil {
 		cluster.DefaultAllow = release.Known(*s.DefaultAllow)
@@ -102,7 +102,7 @@ func (s Overrides) Apply(cluster ClusterConfig) ClusterConfig {
 	return cluster
 }
 
-// Inspection is what an audit learns about a cluster besides its Setting.
+// Inspection is what an audit learns about a cluster besides its ClusterConfig.
 type Inspection struct {
 	// Nodes are those in the catalog that the caller may read. It is nil if there was no catalog to ask.
 	Nodes []string
@@ -110,6 +110,6 @@ type Inspection struct {
 	ScriptChecks, RemoteExec release.Answer
 	// Community is true if the servers are known to be Community Edition.
 	Community bool
-	// Staleness is as in a Setting. An audit goes on with what it has read, and says so.
+	// Staleness is as in a ClusterConfig. An audit goes on with what it has read, and says so.
 	Staleness diag.Text
 }

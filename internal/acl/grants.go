@@ -109,7 +109,7 @@ var (
 	}
 )
 
-// LinkMode says how the lists that a task gives relate to the live ones.
+// LinkMode says how the lists that a task gives relate to the existing ones.
 type LinkMode string
 
 // The link modes. The zero LinkMode works as ExactLinks.

@@ -29,7 +29,7 @@ type valueType[V any] interface {
 	describe(value, previous V) display
 	// export gives the value as a task would write it.
 	export(value V) any
-	// update returns what becomes of the live value when a task gives one.
+	// update returns what becomes of the existing value when a task gives one.
 	update(existing, given V, mode LinkMode) V
 }
 
@@ -58,7 +58,7 @@ func bullets(items []string) display {
 	return display{below: lines}
 }
 
-// replaced is part of each type whose live value is simply replaced by the given one.
+// replaced is part of each type whose existing value is simply replaced by the given one.
 type replaced[V any] struct{}
 
 func (replaced[V]) update(_, given V, _ LinkMode) V { return given }

@@ -16,7 +16,8 @@ import (
 func (a *auditor) checkIgnoredRules() {
 	for _, policy := range acl.All[*acl.Policy](a.Estate) {
 		if !acl.BuiltIn(policy) {
-			a.reportIgnored(policy, slices.Concat(mistakesIn(policy.Rules.Text), a.unknownHere(policy), a.inNoDatacenter(policy)))
+			mistakes := mistakesIn(policy.Rules.Text)
+			a.reportIgnored(policy, slices.Concat(mistakes, a.unknownHere(policy), a.inNoDatacenter(policy)))
 		}
 	}
 	for _, token := range acl.Here[*acl.Token](a.Estate) {
@@ -59,7 +60,7 @@ func ignoredInLegacy(text string) (ignored []ignoredRule) {
 			losesDeny: rule.Denies(),
 		})
 	}
-	// Other slips are about exact names, which a legacy token does not have.
+	// Other mistakes are about exact names, which a legacy token does not have.
 	isHarmless := func(mistake ignoredRule) bool { return !mistake.losesDeny }
 	return append(ignored, slices.DeleteFunc(mistakesIn(text), isHarmless)...)
 }

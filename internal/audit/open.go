@@ -174,7 +174,7 @@ func (a *auditor) checkOpenToken(token *acl.Token, subject Subject, who, fix str
 			check(resource, rules.Write)
 		}
 	}
-	for _, resource := range explain.GuardedReads {
+	for _, resource := range explain.SensitiveReads {
 		check(resource, rules.Read)
 	}
 }

@@ -44,5 +44,6 @@ func (f *offlineFlags) options() []option.Option {
 }
 
 func (f *offlineFlags) cluster() acl.ClusterConfig {
-	return f.overrides.Apply(acl.ClusterConfig{Datacenter: f.datacenter, InNamespace: f.namespace, InPartition: f.partition})
+	place := acl.ClusterConfig{Datacenter: f.datacenter, InNamespace: f.namespace, InPartition: f.partition}
+	return f.overrides.Apply(place)
 }

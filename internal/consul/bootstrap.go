@@ -215,19 +215,19 @@ func (c *Client) awaitRival(ctx context.Context, secret string) error {
 
 // replace does for releases before 1.15 what BootstrapSecret does for later ones.
 // Even with an error, it returns the token that works.
-func (c *Client) replace(ctx context.Context, interim *acl.Token, secret string) (*acl.Token, error) {
-	c.secret = interim.Secret
+func (c *Client) replace(ctx context.Context, temporary *acl.Token, secret string) (*acl.Token, error) {
+	c.secret = temporary.Secret
 	c.credential = diag.Plain("bootstrap token")
-	stored, err := c.Write(ctx, acl.Change{After: managementToken(interim.Description, secret)})
+	stored, err := c.Write(ctx, acl.Change{After: managementToken(temporary.Description, secret)})
 	if err != nil {
-		return interim, fmt.Errorf("the cluster is bootstrapped, but with a secret of the server's choosing, "+
+		return temporary, fmt.Errorf("the cluster is bootstrapped, but with a secret of the server's choosing, "+
 			"which this task hands over; making a token with the given one failed: %w", err)
 	}
 	token := stored.(*acl.Token)
 	c.secret = secret
-	if _, err := c.Write(ctx, acl.Change{Before: interim}); err != nil {
+	if _, err := c.Write(ctx, acl.Change{Before: temporary}); err != nil {
 		return token, fmt.Errorf("the cluster is bootstrapped with the given secret, "+
-			"but the interim management token %s is left; delete it: %w", interim.ID, err)
+			"but the interim management token %s is left; delete it: %w", temporary.ID, err)
 	}
 	return token, nil
 }

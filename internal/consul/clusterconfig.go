@@ -140,7 +140,7 @@ func expandedDefaults(estate *acl.Estate, expanded gjson.Result) acl.NamespaceDe
 	return defaults
 }
 
-// observe makes a harmless call for each part of the setting that is still unknown.
+// observe makes a harmless call for each part of the config that is still unknown.
 func (c *Client) observe(ctx context.Context, agent agentFacts, cluster acl.ClusterConfig) ([]acl.Observation, error) {
 	var observations []acl.Observation
 	note := func(tokenID string, resource rules.Resource, answer fact) {

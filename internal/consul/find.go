@@ -9,7 +9,7 @@ import (
 
 // Find reads one object in full. It returns nil if there is none, or if only the lists can tell.
 func (c *Client) Find(ctx context.Context, key acl.Key) (acl.Object, error) {
-	// In a secondary, it depends on the caller where objects are read. Elsewhere, a read that works proves the caller.
+	// In a secondary, it depends on the caller where objects are read. Otherwise, a read that works proves the caller.
 	if c.secondary {
 		// A local caller reads a copy, of which only a whole plan says whether it is current.
 		if err := c.CheckCaller(ctx); err != nil || c.localCaller {

@@ -12,7 +12,7 @@ import (
 	"keyward/internal/query"
 )
 
-// Ask answers a query about the live cluster. It reads only what the tokens in question depend on.
+// Ask answers a query about the real cluster. It reads only what the tokens in question depend on.
 func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	q.Validate(e.Report)
 	if err := e.open(ctx); err != nil {

@@ -9,7 +9,7 @@ import (
 	"keyward/internal/audit"
 )
 
-// Audit examines the live cluster. Findings that reach the options' FailOn are an error in the report.
+// Audit examines the real cluster. Findings that reach the options' FailOn are an error in the report.
 func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result, error) {
 	if err := e.open(ctx); err != nil {
 		return nil, err

@@ -1,4 +1,4 @@
-// Package engine does the work on a live cluster. It reads what package plan asks for,
+// Package engine does the work on a real cluster. It reads what package plan asks for,
 // takes the lock, writes the changes and delivers secrets. It knows nothing of Ansible, and has no words for users.
 //
 // Every method checks its request first, and contacts the server only if the report has no errors,

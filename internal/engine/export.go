@@ -18,7 +18,7 @@ type Exported struct {
 	Details []map[string]any
 }
 
-// Export returns the live objects in the form of an estate file.
+// Export returns the existing objects in the form of an estate file.
 func (e Engine) Export(ctx context.Context, options export.Options) (Exported, error) {
 	if err := e.open(ctx); err != nil {
 		return Exported{}, err

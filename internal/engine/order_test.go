@@ -68,8 +68,8 @@ func (r rewrite) grantsIn(estate *acl.Estate) h.Grants {
 	return all
 }
 
-// stated spells out the changes of one direction.
-func stated(changes []diff.Change, direction diff.Direction) h.Grants {
+// reported spells out the changes of one direction.
+func reported(changes []diff.Change, direction diff.Direction) h.Grants {
 	all := h.Grants{}
 	for _, change := range changes {
 		for _, q := range draftQuestions {
@@ -150,7 +150,7 @@ func TestNoInterleavingGrantsMoreThanTransientAccessSays(t *testing.T) {
 			}
 			state = with(state, stage, all)
 		}
-		brief, transient := between.Without(before, after), stated(p.Order.Transient, diff.Gains).Without()
+		brief, transient := between.Without(before, after), reported(p.Order.Transient, diff.Gains).Without()
 		if !slices.Equal(brief, transient) {
 			r.fail("the writes briefly grant %q, and transient_access says %q", brief, transient)
 		}
@@ -196,8 +196,8 @@ func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	}
 	now := r.grantsIn(r.store.Estate())
 	gained, lost := now.Without(before), before.Without(now)
-	gains, losses := stated(failed.Access, diff.Gains), stated(failed.Access, diff.Loses)
-	unsure := stated(failed.Access, diff.Unsure)
+	gains, losses := reported(failed.Access, diff.Gains), reported(failed.Access, diff.Loses)
+	unsure := reported(failed.Access, diff.Unsure)
 	isExact := slices.Equal(gained, gains.Without()) && slices.Equal(lost, losses.Without())
 	isCovered := len(now.Without(before, gains, unsure)) == 0 && len(before.Without(now, losses, unsure)) == 0
 	if !isCovered || failure == enginetest.Refused && !isExact {
@@ -205,7 +205,7 @@ func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
 	}
 
 	rerun := enginetest.MustConverge(r, r.store, r.request(r.next))
-	announced := stated(slices.Concat(p.Order.Transient, rerun.Plan.Order.Transient), diff.Gains)
+	announced := reported(slices.Concat(p.Order.Transient, rerun.Plan.Order.Transient), diff.Gains)
 	if brief := between.Without(before, after, announced); len(brief) > 0 {
 		r.fail("with a failure at write %d, %q is briefly granted", number, brief)
 	}

@@ -38,7 +38,7 @@ func (s AuthMethodSpec) plan(b *builder) Effect {
 			return Effect{}
 		}
 		desired := draft(b, s.Header, existing, &s.Method, acl.ExactLinks)
-		// The given config is merged with the live one below, once the type is known to be right.
+		// The given config is merged with the existing one below, once the type is known to be right.
 		desired.Config = nil
 		if existing == nil {
 			desired.ID = desired.Name
@@ -60,7 +60,7 @@ func (s AuthMethodSpec) plan(b *builder) Effect {
 	})
 }
 
-// mergeConfig replaces the live config with the given one, except for credentials. An omitted credential
+// mergeConfig replaces the existing config with the given one, except for credentials. An omitted credential
 // stays, so that an export without secrets can be applied, and an empty one is removed.
 func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, existing acl.Config) acl.Config {
 	config := acl.Config{}
@@ -85,7 +85,7 @@ func (s AuthMethodSpec) mergeConfig(b *builder, methodType string, existing acl.
 	return config
 }
 
-// storedKey spells a key as the live config does, or else as Consul does.
+// storedKey spells a key as the existing config does, or else as Consul does.
 func storedKey(given, methodType string, existing acl.Config) string {
 	for _, key := range slices.Concat(slices.Sorted(maps.Keys(existing)), acl.ConfigKeys[methodType]) {
 		if acl.FoldKey(key) == acl.FoldKey(given) {

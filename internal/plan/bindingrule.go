@@ -77,7 +77,7 @@ func (s BindingRuleSpec) plan(b *builder) Effect {
 	return effect
 }
 
-// matches returns the live rules that the spec identifies, and that no other spec has taken.
+// matches returns the existing rules that the spec identifies, and that no other spec has taken.
 func (s BindingRuleSpec) matches(b *builder) []*acl.BindingRule {
 	var matches []*acl.BindingRule
 	for _, rule := range b.bindingRules[strings.ToLower(s.Rule.AuthMethod)] {

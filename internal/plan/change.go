@@ -58,7 +58,7 @@ type objectPointer[T any] interface {
 	acl.Object
 }
 
-// draft returns a copy of live with the given fields applied. If live is nil, it returns a new object.
+// draft returns a copy of existing with the given fields applied. If existing is nil, it returns a new object.
 func draft[T any, P objectPointer[T]](b *builder, h Header, existing, given P, mode acl.LinkMode) P {
 	desired := P(new(T))
 	if existing == nil {
@@ -98,8 +98,8 @@ func orNil[T any, P objectPointer[T]](o P) acl.Object {
 	return o
 }
 
-// settle records the change from live to want, if they differ. Either may be nil.
-// want must be a draft of the builder's own, because it may get an owner here.
+// settle records the change from existing to desired, if they differ. Either may be nil.
+// desired must be a draft of the builder's own, because it may get an owner here.
 func (b *builder) settle(h Header, existing, desired acl.Object) Effect {
 	if existing == nil && desired == nil {
 		return Effect{}

@@ -9,7 +9,7 @@ import (
 	"keyward/internal/secretfile"
 )
 
-// deliver plans what happens to a token's secret file, and returns the subject with that taken into account.
+// deliver plans what happens to a token's secret file, and returns the effect with that taken into account.
 // givenSecret is the one that the spec names, if any.
 func (b *builder) deliver(h Header, effect Effect, family generations, givenSecret string) Effect {
 	if !h.SecretFile.IsSet() {

@@ -51,10 +51,10 @@ func (p *Plan) explainAccess() (missing Missing) {
 		return missing
 	}
 	touchesTokens := len(existing.Tokens) > 0 || len(desired.Tokens) > 0
-	guardedRoles := order.GuardedRoleHolders(p.Existing, p.Desired, p.Request.Expect)
-	if touchesTokens || len(guardedRoles) > 0 {
+	restrictedRoles := order.RestrictedRoleHolders(p.Existing, p.Desired, p.Request.Expect)
+	if touchesTokens || len(restrictedRoles) > 0 {
 		before, after := order.RoleHolders(p.Changes)
-		existing.Tokens = append(slices.Concat(existing.Tokens, guardedRoles), before)
+		existing.Tokens = append(slices.Concat(existing.Tokens, restrictedRoles), before)
 		desired.Tokens = append(desired.Tokens, after)
 	}
 	loginsBefore, loginsAfter := logins.Tokens()

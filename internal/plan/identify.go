@@ -7,7 +7,7 @@ import (
 	"keyward/internal/acl"
 )
 
-// identify returns the live token that a spec means, or nil if it means a new one. family holds the tokens
+// identify returns the existing token that a spec means, or nil if it means a new one. family holds the tokens
 // that have the spec's name. ok is false after a refusal, and while a secret has yet to be searched for.
 func (s TokenSpec) identify(b *builder, family generations) (existing *acl.Token, ok bool) {
 	given := s.Token

@@ -21,7 +21,7 @@ func (b *builder) isPrunedOwners(o acl.Object) bool {
 	return b.Request.IsComparison() || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
 }
 
-// planUnlisted deals with the live objects that a sync does not list.
+// planUnlisted deals with the existing objects that a sync does not list.
 func (b *builder) planUnlisted() {
 	unwanted := map[acl.Kind][]acl.Object{}
 	for _, o := range acl.Here[acl.Object](b.Existing) {

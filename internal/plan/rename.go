@@ -54,7 +54,7 @@ func (v *validator) renames(specs []Spec) {
 	}
 }
 
-// findRenamed returns the live policy, role or auth method that has a spec's name, or else its earlier one.
+// findRenamed returns the existing policy, role or auth method that has a spec's name, or else its earlier one.
 func (b *builder) findRenamed(h Header, given acl.Object) (found acl.Object, ok bool) {
 	found = b.Existing.Named(given.Kind(), given.Base().Name)
 	earlier := b.Existing.Named(given.Kind(), h.RenamedFrom)
@@ -94,7 +94,7 @@ func (p *Plan) Renamed(spec Spec) (objects []acl.Object) {
 	return objects
 }
 
-// familyOf returns the live tokens that have a spec's name, or else its earlier one.
+// familyOf returns the existing tokens that have a spec's name, or else its earlier one.
 func (s TokenSpec) familyOf(b *builder) (family generations, ok bool) {
 	family, earlier := b.tokens.byName[s.Token.Name], b.tokens.byName[s.RenamedFrom]
 	switch {
@@ -123,7 +123,7 @@ func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
 	}
 }
 
-// renameLinks gives the live links to renamed objects their new names, as the server
+// renameLinks gives the existing links to renamed objects their new names, as the server
 // will. A link is by ID, so its holder must not look changed.
 func (b *builder) renameLinks() {
 	newNames := map[acl.Object]string{}

@@ -54,7 +54,7 @@ type Spec interface {
 // Header is what every Spec has.
 type Header struct {
 	option.Source
-	// Given lists the fields that the task gives. The others keep their live values.
+	// Given lists the fields that the task gives. The others keep their existing values.
 	Given  acl.FieldSet
 	Absent bool
 	// RenamedFrom is an earlier name of a policy, role or token.

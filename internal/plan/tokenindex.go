@@ -7,7 +7,7 @@ import (
 	"keyward/internal/acl"
 )
 
-// tokenIndex finds live tokens by what tasks know of them.
+// tokenIndex finds existing tokens by what tasks know of them.
 type tokenIndex struct {
 	// byName and byDescription leave out the tokens of logins. byDescription has only tokens whose marker has no name.
 	byName        map[string]generations

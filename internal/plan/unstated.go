@@ -8,11 +8,11 @@ import (
 	"keyward/internal/diag"
 )
 
-// This file deals with the values that a live object has, and that its spec does not state.
+// This file deals with the values that an existing object has, and that its spec does not state.
 
 var setAuthoritative = diag.Set(diag.Option("authoritative").Is(true))
 
-// authoritative refuses what would keep a live value, although the files are to be the whole truth.
+// authoritative refuses what would keep an existing value, although the files are to be the whole truth.
 func (v *validator) authoritative(spec Spec) {
 	h := spec.Base()
 	if LinkModeOf(spec) != acl.ExactLinks {

@@ -13,7 +13,7 @@ type View struct {
 	Tokens []*acl.Token
 }
 
-// ClusterConfigFor returns the setting in which the tokens of some views can be evaluated.
+// ClusterConfigFor returns the config in which the tokens of some views can be evaluated.
 // If something must be read before they can, it says what is missing.
 func ClusterConfigFor(server Server, existing *acl.Estate, views ...View) (acl.ClusterConfig, Missing) {
 	if server.Cluster == nil {

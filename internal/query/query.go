@@ -116,14 +116,16 @@ func (q Query) NeedsLogins() bool {
 	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
 }
 
-// NeedsTokenless reports whether the answer depends on the setting's Entrances.
+// NeedsTokenless reports whether the answer depends on the cluster's TokenlessAccess.
 func (q Query) NeedsTokenless() bool {
 	explains := q.Explain != nil || q.Log != nil // advice must know the agent's default token
 	return q.WhoCan != nil || explains || q.Show == expect.Tokenless || expect.NeedTokenless(q.Expect)
 }
 
 // Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
-func Evaluate(report *diag.Report, estate *acl.Estate, cluster acl.ClusterConfig, lookup calls.Lookup, query Query) Answer {
+func Evaluate(
+	report *diag.Report, estate *acl.Estate, cluster acl.ClusterConfig, lookup calls.Lookup, query Query,
+) Answer {
 	return evaluation{report, estate, cluster, lookup}.answer(query)
 }
 

@@ -128,7 +128,7 @@ func hashOf(source string) string {
 
 var defaultPolicies = map[release.Answer]string{release.Yes: "allow", release.No: "deny", release.Unknown: "unknown"}
 
-// DefaultPolicy names the default policy of a setting.
+// DefaultPolicy names the default policy of a cluster.
 func DefaultPolicy(cluster acl.ClusterConfig) string { return defaultPolicies[cluster.DefaultAllow] }
 
 // facts say what was audited, and when.

@@ -146,11 +146,11 @@ func explanationLines(e query.Explained) []output.Line {
 	add := func(format string, args ...any) { lines = append(lines, output.Linef("  "+format, args...)) }
 
 	for _, check := range e.Checks {
-		subject := "which"
+		which := "which"
 		if isPartly := check.Prefix && !check.Any && !check.Nowhere && check.Decision.Verdict() != access.Allowed; isPartly {
-			subject = fmt.Sprintf("and %q", check.Decision.Name)
+			which = fmt.Sprintf("and %q", check.Decision.Name)
 		}
-		add("It needs to %s, %s is %s.", check.What(), subject, check.Decision.Reason())
+		add("It needs to %s, %s is %s.", check.What(), which, check.Decision.Reason())
 	}
 	switch {
 	case e.Never != "":

@@ -131,9 +131,9 @@ func TestThePanelFollowsTheEvaluator(t *testing.T) {
 		{name: a, rules: [{service: x, policy: read, intentions: write}, {operator: write}, {service: y, policy: write}]},
 		{name: b, rules: [{service: x, policy: write}, {mesh: read}, {service: y, policy: write, intentions: deny}]},
 		{name: far, valid_datacenters: [dc2], rules: [{key: far, policy: read}]},
-		{name: slip, verbatim: true, rules: 'key_prefx "secret/" { policy = "deny" }'},
+		{name: typo, verbatim: true, rules: 'key_prefx "secret/" { policy = "deny" }'},
 		{name: tenant, rules: [{key_prefix: t/5d6a3b1c-1b7e-4c55-9d0a-6e2f8b1c4d77/, policy: write}]}],
-		tokens: [{name: holder, policies: [a, b, far, slip, tenant]}],
+		tokens: [{name: holder, policies: [a, b, far, typo, tenant]}],
 		auth_methods: [{name: sso, type: jwt, config: {jwks_url: "https://127.0.0.1/keys", claim_mappings: {app: app}}}],
 		binding_rules: [{name: apps, auth_method: sso, bind_type: service, bind_name: "app-${value.app}"}]}`)
 	p := browser(t, c.Keyward("audit", "--format", "html", "--datacenter", "dc1", "acl.yml").Exits(0).Stdout)

@@ -81,7 +81,7 @@ func TestLoginTokensAreOneFindingAndCanBeCleanedUp(t *testing.T) {
 	h.Lacks(t, stale.Holds().Raw, "login:sso")
 }
 
-const slipshod = `
+const careless = `
 policies:
   - {name: ops, rules: 'acl = "write"'}
   - {name: app, rules: 'kv_prefix "app/" { policy = "read" }'}
@@ -93,7 +93,7 @@ tokens:
 func TestAnEstateWithNoServer(t *testing.T) {
 	t.Parallel()
 	folder := t.TempDir()
-	file := h.WriteFile(t, filepath.Join(folder, "estate.yml"), slipshod)
+	file := h.WriteFile(t, filepath.Join(folder, "estate.yml"), careless)
 	module := h.Offline(t, "consul_acl_audit", "{src: %s}", file).Run().OK().Has("findings.#.id", `["admin","ignored-rule"]`)
 	h.Contains(t, module.Text("skipped_checks"), "elsewhere", "only on a cluster")
 

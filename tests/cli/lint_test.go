@@ -125,7 +125,7 @@ func TestFindingsHaveTheirPlace(t *testing.T) {
 	}
 }
 
-func TestLintTakesTheClustersSetting(t *testing.T) {
+func TestLintTakesTheClustersConfig(t *testing.T) {
 	files := map[string]string{
 		"list.yml": `{policies: [{name: p, rules: [{key_prefix: s/, policy: read}]}], tokens: [{name: t, policies: [p]}],
 		  expect: [{token: t, cannot: list, key_prefix: s/}]}`,

@@ -99,7 +99,7 @@ func TestACLKilledAtEachWrite(t *testing.T) {
 	})
 }
 
-func TestStoppedTaskGivesUpItsClaim(t *testing.T) {
+func TestStoppedTaskGivesUpItsLock(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
 	output, _ := signalAt(t, c, c.Task("consul_acl_sync", "{%s}", h.Services("a")), 3, syscall.SIGTERM)

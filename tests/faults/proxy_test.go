@@ -164,7 +164,7 @@ func TestLastingFaultEndsTheTaskAndARerunFinishes(t *testing.T) {
 			c := h.Start(t, h.Options{})
 			for _, j := range jobs(t, c) {
 				c.Env = nil
-				// The last request of a task that writes gives up its claim.
+				// The last request of a task that writes gives up its lock.
 				from := j.length(c) - min(1, j.adds)
 				task := j.task(c)
 				before := objects(c)
@@ -178,7 +178,7 @@ func TestLastingFaultEndsTheTaskAndARerunFinishes(t *testing.T) {
 				c.Env, task.Args["timeout"] = []string{"KEYWARD_CLAIM_SECONDS=0.2"}, 60
 				task.Run().OK()
 				task.Holds()
-				c.Task("consul_policy", "{name: none, state: absent}").Run().Unchanged() // it sees, and ends, a claim that was left
+				c.Task("consul_policy", "{name: none, state: absent}").Run().Unchanged() // it sees, and ends, a lock that was left
 				h.Equal(t, "objects that "+j.module+" added", objects(c)-before, j.adds)
 			}
 		})

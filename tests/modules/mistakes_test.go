@@ -9,7 +9,7 @@ import (
 )
 
 // Each of these is stored, or passed over, and then does nothing. The task works, and says so.
-func TestSlipsDrawAWarning(t *testing.T) {
+func TestMistakesDrawAWarning(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
 	const folded = "rules: >\n  key_prefix \"\" { policy = \"read\" }\n  # the fence\n  key_prefix \"secret/\" { policy = \"deny\" }\n"

@@ -14,15 +14,19 @@ import (
 // Key builds a key for a map from fields. Each text and list comes with its length, so no two values run together.
 type Key []byte
 
+// Number adds one.
 func (k *Key) Number(n int) { *k = binary.AppendVarint(*k, int64(n)) }
 
+// Flag adds one.
 func (k *Key) Flag(isSet bool) { *k = strconv.AppendBool(*k, isSet) }
 
+// Text adds one.
 func (k *Key) Text(text string) {
 	k.Number(len(text))
 	*k = append(*k, text...)
 }
 
+// Texts adds a list, in its order.
 func (k *Key) Texts(list []string) {
 	k.Number(len(list))
 	for _, text := range list {
@@ -30,6 +34,7 @@ func (k *Key) Texts(list []string) {
 	}
 }
 
+// Links adds a list, in its order.
 func (k *Key) Links(list []acl.Link) {
 	k.Number(len(list))
 	for _, link := range list {
@@ -62,12 +67,14 @@ func (k *Key) Identities(grants acl.Grants) {
 	}
 }
 
+// Rule adds all that a rule says.
 func (k *Key) Rule(rule rules.Rule) {
 	k.Texts([]string{
 		string(rule.Resource), rule.Name, string(rule.Policy), string(rule.Intentions), rule.Extra,
 		rule.Scope.Partition.Word, rule.Scope.Partition.Name, rule.Scope.Namespace.Word, rule.Scope.Namespace.Name,
 	})
 	k.Flag(rule.Prefix)
+	k.Flag(rule.Sentinel)
 }
 
 // Place adds whether a token exists, and where it is valid.

@@ -119,7 +119,7 @@ type Need struct {
 	Perhaps diag.Text
 	// Or is another access that would do instead.
 	Or *Need
-	// Since, or Until, is set if only the releases that have some trait, or that lack it, have this need.
+	// Since, or Until, is set if only the releases that have some behaviour, or that lack it, have this need.
 	Since, Until *release.Behaviour
 	// Any is true if access to any one name is enough.
 	Any bool

@@ -71,8 +71,8 @@ func (m *mapper) write(resource rules.Resource, name string) {
 }
 
 // writesSince is for an access that only later releases ask for. What those do was only read.
-func (m *mapper) writesSince(trait *release.Behaviour, resource rules.Resource, name string) {
-	m.add(Need{Resource: resource, Name: name, Level: rules.Write, Since: trait})
+func (m *mapper) writesSince(behaviour *release.Behaviour, resource rules.Resource, name string) {
+	m.add(Need{Resource: resource, Name: name, Level: rules.Write, Since: behaviour})
 }
 
 // shows is for a name without which the answer is empty.

@@ -51,7 +51,8 @@ func register(m *mapper) {
 }
 
 func changesNode(given, existing gjson.Result) bool {
-	isSame := field(given, "ID").Str == existing.Get("ID").Str && field(given, "Address").Str == existing.Get("Address").Str &&
+	isSame := field(given, "ID").Str == existing.Get("ID").Str &&
+		field(given, "Address").Str == existing.Get("Address").Str &&
 		sameMapping(field(given, "TaggedAddresses"), existing.Get("TaggedAddresses")) &&
 		sameMapping(field(given, "NodeMeta"), existing.Get("Meta"))
 	return !isSame && !field(given, "SkipNodeUpdate").Bool()

@@ -22,7 +22,7 @@ const (
 	Unsure Direction = "unknown"
 )
 
-// Delta is one difference in access. It applies to every name in Region that is not in Except.
+// Delta is one difference in access. It applies to every name in NameMatch that is not in Except.
 type Delta struct {
 	Direction Direction
 	Levels    []rules.Level
@@ -38,18 +38,18 @@ type Delta struct {
 	listsByRead bool
 }
 
-// Covers reports whether the shift applies to a name.
+// Covers reports whether the delta applies to a name.
 func (s Delta) Covers(name string) bool {
 	return s.Has(name) && !slices.ContainsFunc(s.Except, func(r access.NameMatch) bool { return r.Has(name) })
 }
 
-// Change is a Shift together with all the tokens that it applies to. Changes may share that list.
+// Change is a Delta together with all the tokens that it applies to. Changes may share that list.
 type Change struct {
 	Delta
 	Tokens []*acl.Token
 }
 
-// key is equal for shifts that are equal.
+// key is equal for deltas that are equal.
 func (s Delta) key() groupKey { return groupKey{s.Key(), s.Reason} }
 
 // groupKey keeps apart what is unknown for different reasons.
@@ -58,7 +58,7 @@ type groupKey struct {
 	reason diag.Text
 }
 
-// Key is equal for shifts that move the same access in the same direction, whatever their reasons are.
+// Key is equal for deltas that move the same access in the same direction, whatever their reasons are.
 func (s Delta) Key() string {
 	var k cachekey.Key
 	k.Text(string(s.Direction))

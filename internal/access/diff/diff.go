@@ -32,7 +32,7 @@ func Estates(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
 	tokens := slices.Concat(desired, removed)
 	slices.SortFunc(tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 
-	// Tokens that are alike have the same shifts, so those are worked out only once.
+	// Tokens that are alike have the same deltas, so those are worked out only once.
 	var changes Collector
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
@@ -97,14 +97,14 @@ func (t transition) deltas(reported ...transition) []Delta {
 	return acrossDatacenters(compareIn, t.existing, t.desired)
 }
 
-// Collector makes one Change of all the tokens that have the same shift.
+// Collector makes one Change of all the tokens that have the same delta.
 type Collector struct{ grouping[Change] }
 
 func (c *Collector) changeFor(delta Delta) *Change {
 	return c.add(delta.key(), Change{Delta: delta})
 }
 
-// Add notes that some tokens have a shift.
+// Add notes that some tokens have a delta.
 func (c *Collector) Add(delta Delta, tokens ...*acl.Token) {
 	change := c.changeFor(delta)
 	change.Tokens = append(change.Tokens, tokens...)
@@ -147,7 +147,8 @@ func (g *grouping[T]) values() []T {
 	return values
 }
 
-// compare takes the reported transitions as pairs of before and after. Their rules are among those of was and is.
+// compare takes the reported transitions as pairs of before and after.
+// Their rules are among those of existing and desired.
 func compare(existing, desired *access.Access, reported [][2]*access.Access) []Delta {
 	move := func(q access.Question) (Direction, diag.Text) {
 		direction, reason := movement(existing.DecideByKnownRules(q), desired.DecideByKnownRules(q))
@@ -176,7 +177,7 @@ func compare(existing, desired *access.Access, reported [][2]*access.Access) []D
 // The direction is empty if the answer stays the same.
 type mover func(access.Question) (direction Direction, reason diag.Text)
 
-// deltasOf asks about every region that the rules of some accesses tell apart.
+// deltasOf asks about every match that the rules of some accesses tell apart.
 func deltasOf(move mover, accesses ...*access.Access) []Delta {
 	var deltas []Delta
 	for _, resource := range access.Resources {
@@ -188,7 +189,7 @@ func deltasOf(move mover, accesses ...*access.Access) []Delta {
 	return deltas
 }
 
-// compareResource puts the levels that shift alike into one Shift.
+// compareResource puts the levels that move alike into one Delta.
 func compareResource(move mover, resource rules.Resource, list []access.NameMatch) []Delta {
 	var grouped grouping[Delta]
 	for _, level := range access.Levels(resource) {
@@ -202,8 +203,8 @@ func compareResource(move mover, resource rules.Resource, list []access.NameMatc
 	return deltas
 }
 
-// compareLevel walks the regions as a tree. A region that moves as its parent does
-// is part of the parent's shift, and any other region is an exception to it.
+// compareLevel walks the matches as a tree. A match that moves as its parent does
+// is part of the parent's delta, and any other match is an exception to it.
 func compareLevel(move mover, resource rules.Resource, level rules.Level, list []access.NameMatch) []Delta {
 	type node struct {
 		name      string
@@ -249,8 +250,8 @@ func movement(existing, desired access.Decision) (direction Direction, reason di
 	return Loses, diag.Text{}
 }
 
-// acrossDatacenters compares moments of one token in every datacenter that can make a difference.
-// A shift that does not happen in all of them names those in which it does.
+// acrossDatacenters compares states of one token in every datacenter that can make a difference.
+// A delta that does not happen in all of them names those in which it does.
 func acrossDatacenters(compareIn func(datacenter string) []Delta, states ...*access.TokenState) []Delta {
 	cluster := states[0].Cluster()
 	var token *acl.Token

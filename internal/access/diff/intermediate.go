@@ -8,13 +8,14 @@ import (
 	"keyward/internal/diag"
 )
 
-// IntermediateStates compares moments in the middle of an apply with its ends. Cases that are alike are worked out only once.
+// IntermediateStates compares states in the middle of an apply with its ends.
+// Cases that are alike are worked out only once.
 type IntermediateStates struct {
 	narrower *narrower
 	known    map[string]IntermediateState
 }
 
-// NewIntermediateStates returns one for the moments of a setting.
+// NewIntermediateStates returns one for the states in one cluster.
 func NewIntermediateStates(cluster acl.ClusterConfig) *IntermediateStates {
 	return &IntermediateStates{newNarrower(cluster), map[string]IntermediateState{}}
 }
@@ -22,7 +23,7 @@ func NewIntermediateStates(cluster acl.ClusterConfig) *IntermediateStates {
 // Transition is one token's way from the start of an apply to its end.
 type Transition struct{ Before, After *access.TokenState }
 
-// IntermediateState is how a moment in the middle of an apply compares with both its ends.
+// IntermediateState is how a state in the middle of an apply compares with both its ends.
 type IntermediateState struct {
 	// Gains has the access that the token has, or may have, only in the middle.
 	Gains []Delta
@@ -30,14 +31,14 @@ type IntermediateState struct {
 	Loses bool
 }
 
-// Compare compares a moment with both ends, by the rules that can be read.
+// Compare compares a state with both ends, by the rules that can be read.
 // It also counts the rules that it had to merge.
-func (j *IntermediateStates) Compare(t Transition, middle *access.TokenState) (found IntermediateState, work int) {
-	states, key := j.narrower.narrow(t.Before, middle, t.After)
-	found, isKnown := j.known[key]
+func (s *IntermediateStates) Compare(t Transition, middle *access.TokenState) (found IntermediateState, work int) {
+	states, key := s.narrower.narrow(t.Before, middle, t.After)
+	found, isKnown := s.known[key]
 	if !isKnown || key == "" {
 		found = Transition{states[0], states[2]}.compare(states[1])
-		j.known[key] = found
+		s.known[key] = found
 		for _, state := range states {
 			work += state.Access().Size()
 		}
@@ -73,7 +74,7 @@ func briefGain(before, during, after access.Decision) (direction Direction, reas
 	return Gains, reason
 }
 
-// grantsNoMore reports whether d allows only if other does, however their doubts turn out.
+// grantsNoMore reports whether d allows only if other does, however their unknowns turn out.
 func grantsNoMore(d, other access.Decision) bool {
 	if d.Verdict() == access.Denied || other.Verdict() == access.Allowed {
 		return true
@@ -81,7 +82,7 @@ func grantsNoMore(d, other access.Decision) bool {
 	return d.HasSameUnknowns(other) && (other.Granted || !d.Granted)
 }
 
-// Unreadable returns a shift if the token has rules that cannot be read at all, and the moment differs
+// Unreadable returns a delta if the token has rules that cannot be read at all, and the state differs
 // from both ends. Those rules may merge with any other, so Compare does not have the last word there.
 func (t Transition) Unreadable(middle *access.TokenState) []Delta {
 	if t.Before.IsDivisible() && middle.IsDivisible() && t.After.IsDivisible() {

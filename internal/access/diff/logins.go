@@ -12,7 +12,7 @@ import (
 	"keyward/internal/diag"
 )
 
-// LoginChange is a Shift for the tokens that future logins get.
+// LoginChange is a Delta for the tokens that future logins get.
 type LoginChange struct {
 	Delta
 	AuthMethod string
@@ -33,8 +33,9 @@ const maxLogins = 5000
 
 // LoginCases holds the kinds of login whose tokens two estates may not agree on.
 //
-// One rule decides each question, so a change of an answer takes at most two of a login's traits: one that brings the
-// deciding rule before, and one that brings it afterwards. Logins with up to two traits therefore show every change.
+// One rule decides each question, so a change of an answer takes at most two of a login's conditions:
+// one that brings the deciding rule before, and one that brings it afterwards.
+// Logins with up to two conditions therefore show every change.
 type LoginCases struct {
 	before, after *acl.Estate
 	methods       []methodChange
@@ -54,7 +55,7 @@ type loginCase struct {
 	login.ConditionSet
 	existing, desired *acl.Token
 	touched           bool
-	// simpler are the cases with fewer of these traits. What shifts for them is not repeated.
+	// simpler are the cases with fewer of these conditions. What changes for them is not repeated.
 	simpler []*loginCase
 }
 
@@ -101,8 +102,11 @@ func (d *methodChange) checkMethod() {
 func (d *methodChange) newCase(cluster acl.ClusterConfig, l login.ConditionSet, simpler ...*loginCase) *loginCase {
 	c := &loginCase{ConditionSet: l, simpler: simpler}
 	c.existing, c.desired = d.existing.TokenFor(l, cluster.Datacenter), d.desired.TokenFor(l, cluster.Datacenter)
+	reach := func(method login.MethodBindings, token *acl.Token) []acl.Object {
+		return access.Reach(method.Estate, cluster, token)[1:]
+	}
 	c.touched = access.LinksOf(c.existing) != access.LinksOf(c.desired) ||
-		c.existing != nil && !slices.Equal(access.Reach(d.existing.Estate, cluster, c.existing)[1:], access.Reach(d.desired.Estate, cluster, c.desired)[1:])
+		c.existing != nil && !slices.Equal(reach(d.existing, c.existing), reach(d.desired, c.desired))
 	return c
 }
 
@@ -147,7 +151,7 @@ func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, 
 	return singles
 }
 
-// mayInteract reports whether a login with the traits of two cases can show a change that neither shows alone.
+// mayInteract reports whether a login with the conditions of two cases can show a change that neither shows alone.
 func mayInteract(a, b *loginCase) bool {
 	x, y := a.ConditionSet[0], b.ConditionSet[0]
 	switch {

@@ -14,7 +14,7 @@ import (
 // and not by what they are called. Many tokens are then alike, although each has a policy of its own,
 // a large policy costs little, and a policy that is renamed costs nothing.
 
-// narrower cuts the moments of a token down to the rules that bear on their differences.
+// narrower cuts the states of a token down to the rules that bear on their differences.
 type narrower struct {
 	cluster acl.ClusterConfig
 	// parts has each distinct one by its key. byOrigin saves working that out again.
@@ -25,7 +25,7 @@ type narrower struct {
 	focuses map[string]*focus
 }
 
-// focus is the targets whose rules differ between some moments.
+// focus is the targets whose rules differ between some states.
 type focus struct {
 	// targets has a rule with no level for each, in the order of a set.
 	targets []rules.Rule
@@ -40,7 +40,7 @@ func newNarrower(cluster acl.ClusterConfig) *narrower {
 	return &narrower{cluster, map[string]*part{}, map[origin]*part{}, map[placedRule]int{}, map[string]*focus{}}
 }
 
-// narrow returns moments that compare as the given ones do, and a key that is equal for all that are alike.
+// narrow returns states that compare as the given ones do, and a key that is equal for all that are alike.
 // The key is empty if they cannot be narrowed.
 func (n *narrower) narrow(states ...*access.TokenState) (narrowed []*access.TokenState, alike string) {
 	if slices.ContainsFunc(states, func(m *access.TokenState) bool { return !m.IsDivisible() }) {
@@ -78,7 +78,7 @@ func addParts(k *cachekey.Key, list []*part) {
 	}
 }
 
-// focusOf takes the parts of each moment.
+// focusOf takes the parts of each state.
 func (n *narrower) focusOf(held [][]*part) *focus {
 	changing := notInAll(held)
 	var k cachekey.Key
@@ -106,7 +106,7 @@ func (n *narrower) focusOf(held [][]*part) *focus {
 }
 
 // reachOf returns the names on which a rule has any bearing.
-// One whose place is unknown casts doubt on its whole resource.
+// One whose place is unknown makes its whole resource unknown.
 func reachOf(cluster acl.ClusterConfig, source *access.Source, rule rules.Rule) rules.Target {
 	if source.Counts(cluster, rule) && rule.Scope == (rules.Scope{}) {
 		return rule.Target

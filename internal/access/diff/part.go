@@ -16,7 +16,7 @@ type part struct {
 	*access.Source
 	id      int
 	ruleIDs []int
-	// isPlain is true if the source is the token's own, applies everywhere and casts no doubt.
+	// isPlain is true if the source is the token's own, applies everywhere and has no rule that is uncertain.
 	// Only then can some of its rules be left out.
 	isPlain bool
 }
@@ -53,7 +53,7 @@ func (n *narrower) partsOf(state *access.TokenState) []*part {
 }
 
 // distinct puts the plain parts in one order.
-// The others stay in theirs, since the first doubt is the one that is shown.
+// The others stay in theirs, since the first unknown is the one that is shown.
 func distinct(parts []*part) []*part {
 	rank := func(p *part) int {
 		if p.isPlain {
@@ -70,7 +70,7 @@ func (n *narrower) partOf(source *access.Source) *part {
 	isPlain := len(source.Datacenters()) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)
 	var k cachekey.Key
 	k.Flag(isPlain)
-	if !isPlain { // a doubt names its source
+	if !isPlain { // an unknown names its source
 		source.Route.AddTo(&k)
 		k.Text(string(source.Kind))
 		k.Text(source.Name)

@@ -14,11 +14,11 @@ import (
 // Check returns an error, with a counter-example, for each expectation that does not hold.
 // An expectation whose answer is unknown does not hold. One that holds, but
 // that can be got round by an indirect way, draws a warning, or an error if strict is true.
-func (p *TokenSet) Check(expectations []Expectation, strict bool) (problems diag.List) {
+func (s *TokenSet) Check(expectations []Expectation, strict bool) (problems diag.List) {
 	for _, e := range expectations {
-		found := p.check(e, strict)
-		if found.HasErrors() && p.cluster.Datacenter == "" {
-			if warnings, holds := p.holdsInEveryDatacenter(e, strict); holds {
+		found := s.check(e, strict)
+		if found.HasErrors() && s.cluster.Datacenter == "" {
+			if warnings, holds := s.holdsInEveryDatacenter(e, strict); holds {
 				found = warnings
 			}
 		}
@@ -28,8 +28,8 @@ func (p *TokenSet) Check(expectations []Expectation, strict bool) (problems diag
 }
 
 // holdsInEveryDatacenter also returns the warnings of the first datacenter that has any.
-func (p *TokenSet) holdsInEveryDatacenter(e Expectation, strict bool) (warnings diag.List, holds bool) {
-	for _, there := range p.inEachDatacenter() {
+func (s *TokenSet) holdsInEveryDatacenter(e Expectation, strict bool) (warnings diag.List, holds bool) {
+	for _, there := range s.inEachDatacenter() {
 		found := there.check(e, strict)
 		if found.HasErrors() {
 			return nil, false
@@ -41,8 +41,8 @@ func (p *TokenSet) holdsInEveryDatacenter(e Expectation, strict bool) (warnings 
 	return warnings, true
 }
 
-func (p *TokenSet) check(e Expectation, strict bool) diag.List {
-	c := checker{TokenSet: p, directory: p.directory(), strict: strict}
+func (s *TokenSet) check(e Expectation, strict bool) diag.List {
+	c := checker{TokenSet: s, directory: s.directory(), strict: strict}
 	var ways []Indirect
 	switch {
 	case e.Only != nil:

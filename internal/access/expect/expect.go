@@ -102,7 +102,7 @@ func (e Expectation) about(who string) string {
 // IsAboutEverybody reports whether the expectation depends on every token and every login.
 func (e Expectation) IsAboutEverybody() bool { return e.Only != nil }
 
-// NeedTokenless reports whether any of some expectations depends on the setting's Entrances.
+// NeedTokenless reports whether any of some expectations depends on the cluster's TokenlessAccess.
 func NeedTokenless(expectations []Expectation) bool {
 	return slices.ContainsFunc(expectations, func(e Expectation) bool {
 		return e.IsAboutEverybody() || slices.Contains([]string{Tokenless, acl.Anonymous, acl.AnonymousID}, e.Token)

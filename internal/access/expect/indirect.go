@@ -83,14 +83,14 @@ func (i Indirect) through(q access.Question, mayHave func(access.Question) (acce
 }
 
 // IndirectWays returns the ways to an access that WhoCan does not show.
-func (p *TokenSet) IndirectWays(q access.Question) []Indirect {
-	return slices.Concat(p.asAdministrator(q), p.byLogin(q), p.withoutToken(q))
+func (s *TokenSet) IndirectWays(q access.Question) []Indirect {
+	return slices.Concat(s.asAdministrator(q), s.byLogin(q), s.withoutToken(q))
 }
 
 // asAdministrator leaves out the administrators whose own rules give them all of the access.
-func (p *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
-	for _, holder := range p.administrators() {
-		_, hasException := access.FirstOf(access.Of(p.estate, p.cluster, holder.Token).Cases(q), access.Denied)
+func (s *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
+	for _, holder := range s.administrators() {
+		_, hasException := access.FirstOf(access.Of(s.estate, s.cluster, holder.Token).Cases(q), access.Denied)
 		if hasException {
 			ways = append(ways, Indirect{Way: AsAdministrator, Token: holder.Token}.becauseOfAdministration(holder.Decision))
 		}
@@ -98,23 +98,23 @@ func (p *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
 	return ways
 }
 
-func (p *TokenSet) byLogin(q access.Question) (ways []Indirect) {
-	for _, d := range p.methods() {
+func (s *TokenSet) byLogin(q access.Question) (ways []Indirect) {
+	for _, d := range s.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, class := range d.Classes(p.cluster.Datacenter, login.IdentitiesFor(q)) {
+		for _, class := range d.Classes(s.cluster.Datacenter, login.IdentitiesFor(q)) {
 			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}
 			way := Indirect{Way: ByLogin, AuthMethod: class.Rule.AuthMethod, Conditions: class.Conditions}
-			way, found := way.through(q, func(q access.Question) (access.Decision, bool) { return p.loginMayHave(class, q) })
+			way, found := way.through(q, func(q access.Question) (access.Decision, bool) { return s.loginMayHave(class, q) })
 			if found {
 				ways = append(ways, way)
 				listed[class.Rule] = class.Conditions
 			}
 		}
 	}
-	for _, method := range p.cluster.Tokenless.GlobalLogins {
+	for _, method := range s.cluster.Tokenless.GlobalLogins {
 		reason := "the access is unknown: that auth method is the primary datacenter's, and its tokens are valid here; " +
 			"ask the primary"
 		ways = append(ways, Indirect{Way: ByLogin, AuthMethod: method, Reason: diag.Plain(reason)})
@@ -123,21 +123,21 @@ func (p *TokenSet) byLogin(q access.Question) (ways []Indirect) {
 }
 
 // loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
-func (p *TokenSet) loginMayHave(class login.Class, q access.Question) (access.Decision, bool) {
-	if _, found := p.accessFor(q, class.Own).MayHave(q); !found {
+func (s *TokenSet) loginMayHave(class login.Class, q access.Question) (access.Decision, bool) {
+	if _, found := s.accessFor(q, class.Own).MayHave(q); !found {
 		return access.Decision{}, false
 	}
-	return p.accessFor(q, class.Token).MayHave(q)
+	return s.accessFor(q, class.Token).MayHave(q)
 }
 
-func (p *TokenSet) withoutToken(q access.Question) []Indirect {
+func (s *TokenSet) withoutToken(q access.Question) []Indirect {
 	way := Indirect{Way: WithoutToken}
-	token, err := TokenlessToken(p.estate, p.cluster.Tokenless)
+	token, err := TokenlessToken(s.estate, s.cluster.Tokenless)
 	if err != nil {
 		way.Reason = diag.Textf("the access is unknown: %v", err)
 		return []Indirect{way}
 	}
-	way, found := way.through(q, p.accessFor(q, token).MayHave)
+	way, found := way.through(q, s.accessFor(q, token).MayHave)
 	if !found {
 		return nil
 	}

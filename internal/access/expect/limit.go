@@ -88,7 +88,8 @@ func (l Limit) breachesOf(a *access.Access) iter.Seq[Breach] {
 			list := access.Boundaries(resource, a, l.atMost)
 			for _, level := range slices.Backward(access.Levels(resource)) {
 				for _, match := range list {
-					if breach, found := l.compare(a, access.Question{Resource: resource, NameMatch: match, Level: level}); found && !yield(breach) {
+					q := access.Question{Resource: resource, NameMatch: match, Level: level}
+					if breach, found := l.compare(a, q); found && !yield(breach) {
 						return
 					}
 				}

@@ -4,7 +4,6 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/access/diff"
 	"keyward/internal/access/explain"
-	"keyward/internal/acl/rules"
 )
 
 // This file has what the order of the writes needs to know of an expectation.
@@ -33,7 +32,7 @@ func (e Expectation) Footprint() (f diff.Footprint) {
 		if q.Resource == access.Intention && q.Name == "*" {
 			q.NameMatch = access.NameMatch{Prefix: true}
 		}
-		f.Edits = append(f.Edits, diff.Edit{Target: rules.Target{Resource: access.Governing(q.Resource), Name: q.Name, Prefix: q.Prefix}})
+		f.Edits = append(f.Edits, diff.Edit{Target: q.Target()})
 	}
 	return f
 }

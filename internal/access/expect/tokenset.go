@@ -38,18 +38,18 @@ type class struct {
 
 // NewTokenSet works out nothing until it is asked. By then, Unread must name nothing for Everybody.
 func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
-	p := &TokenSet{estate: estate, cluster: cluster}
-	p.classes = sync.OnceValue(p.classify)
-	p.administrators = sync.OnceValue(func() []Holder { return p.WhoCan(access.Administration) })
-	p.methods = sync.OnceValue(func() []login.MethodBindings { return login.LocalBindings(estate) })
-	p.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
-	p.loans = sync.OnceValue(func() access.Loans { return lending.Find(estate, cluster, nil) })
-	p.lendToClasses = sync.OnceFunc(func() {
-		for _, c := range p.classes() {
-			c.Borrow(p.loans())
+	s := &TokenSet{estate: estate, cluster: cluster}
+	s.classes = sync.OnceValue(s.classify)
+	s.administrators = sync.OnceValue(func() []Holder { return s.WhoCan(access.Administration) })
+	s.methods = sync.OnceValue(func() []login.MethodBindings { return login.LocalBindings(estate) })
+	s.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
+	s.loans = sync.OnceValue(func() access.Loans { return lending.Find(estate, cluster, nil) })
+	s.lendToClasses = sync.OnceFunc(func() {
+		for _, c := range s.classes() {
+			c.Borrow(s.loans())
 		}
 	})
-	p.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
+	s.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
 		there := cluster
 		for _, datacenter := range append(estate.Datacenters(), access.OtherDatacenters) {
 			there.Datacenter = datacenter
@@ -57,10 +57,10 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 		}
 		return tokenSets
 	})
-	return p
+	return s
 }
 
-// Everybody returns the tokens that a Population evaluates, with those that logins would get.
+// Everybody returns the tokens that a TokenSet evaluates, with those that logins would get.
 func Everybody(estate *acl.Estate) []*acl.Token {
 	tokens := acl.Here[*acl.Token](estate)
 	for _, class := range login.Classes(estate, "") {
@@ -70,18 +70,18 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 }
 
 // accessFor returns a token's access, with what it can borrow if that bears on a question.
-func (p *TokenSet) accessFor(q access.Question, token *acl.Token) *access.Access {
-	a := access.Of(p.estate, p.cluster, token)
+func (s *TokenSet) accessFor(q access.Question, token *acl.Token) *access.Access {
+	a := access.Of(s.estate, s.cluster, token)
 	if access.Governing(q.Resource) == rules.Service {
-		a.Borrow(p.loans())
+		a.Borrow(s.loans())
 	}
 	return a
 }
 
-func (p *TokenSet) classify() []*class {
+func (s *TokenSet) classify() []*class {
 	var classes []*class
-	evaluator := access.NewEvaluator(p.estate, p.cluster)
-	for _, tokens := range access.Classes(acl.Here[*acl.Token](p.estate), access.LinksOf) {
+	evaluator := access.NewEvaluator(s.estate, s.cluster)
+	for _, tokens := range access.Classes(acl.Here[*acl.Token](s.estate), access.LinksOf) {
 		classes = append(classes, newClass(evaluator.Of(tokens[0]), tokens))
 	}
 	return classes
@@ -109,19 +109,19 @@ func (c *class) mayHave(q access.Question) bool {
 // Holder is a token that may have the access asked about.
 type Holder struct {
 	Token *acl.Token
-	// Decision is Allowed or Unknown, for a name in the region.
+	// Decision is Allowed or Unknown, for one of the names.
 	Decision access.Decision
-	// Everywhere is true if the token has the access on every name in the region.
+	// Everywhere is true if the token has the access on all of the names.
 	Everywhere bool
 }
 
-// WhoCan returns the tokens that have, or may have, access to any name in a region.
-func (p *TokenSet) WhoCan(q access.Question) []Holder {
+// WhoCan returns the tokens that have, or may have, access to any name that a question matches.
+func (s *TokenSet) WhoCan(q access.Question) []Holder {
 	if access.Governing(q.Resource) == rules.Service {
-		p.lendToClasses()
+		s.lendToClasses()
 	}
 	var holders []Holder
-	for _, c := range p.classes() {
+	for _, c := range s.classes() {
 		if !c.mayHave(q) {
 			continue
 		}

@@ -73,7 +73,7 @@ func (o BlockingDeny) String() string {
 	return fmt.Sprintf("the fix overrides %s in %s", o.Deny, o.Source)
 }
 
-// NeedsIn returns a call's needs as servers with some setting judge them.
+// NeedsIn returns a call's needs as servers with some config judge them.
 func NeedsIn(cluster acl.ClusterConfig, needs []calls.Need) []calls.Need {
 	adjusted := make([]calls.Need, 0, len(needs))
 	for _, need := range needs {

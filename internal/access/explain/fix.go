@@ -8,12 +8,14 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// fixFor returns a rule for each place where a need is denied, and leaves out those that another of them makes needless.
+// fixFor returns a rule for each place where a need is denied,
+// and leaves out those that another of them makes needless.
 func fixFor(a *access.Access, checks []NeedCheck) (fix []rules.Rule, denies []BlockingDeny) {
 	isListed := map[BlockingDeny]bool{}
 	for _, check := range checks {
 		_, hasWiderRule := check.wider.Merged()
-		if check.Wide && check.Decision.Verdict() == access.Denied && check.wider.Verdict() == access.Denied && !hasWiderRule {
+		isWiderDenied := check.wider.Verdict() == access.Denied && !hasWiderRule
+		if check.Wide && check.Decision.Verdict() == access.Denied && isWiderDenied {
 			fix = append(fix, ruleFor(access.AnyName(check.Resource, check.Level), check.wider))
 		}
 		for _, d := range check.cases {
@@ -36,13 +38,13 @@ func fixFor(a *access.Access, checks []NeedCheck) (fix []rules.Rule, denies []Bl
 	return slices.DeleteFunc(slices.Clone(fix), func(rule rules.Rule) bool { return isCovered(a, rule, fix) }), denies
 }
 
-// ruleFor returns the rule that turns one denial within a question's region into an allow, and changes nothing else.
+// ruleFor returns the rule that turns one denial among a question's names into an allow, and changes nothing else.
 func ruleFor(q access.Question, d access.Decision) rules.Rule {
 	match := q.NameMatch
 	if q.Resource == access.Intention && q.Name == "*" {
 		match = access.NameMatch{Prefix: true}
 	}
-	rule := rules.Rule{Target: rules.Target{Resource: access.Governing(q.Resource), Name: match.Name, Prefix: match.Prefix}}
+	rule := rules.Rule{Target: access.Question{Resource: q.Resource, NameMatch: match}.Target()}
 	current, byRule := d.Merged()
 	if match.Prefix && len(current.Name) >= len(match.Name) && byRule {
 		rule.Target = current.Target // a narrower rule is what denies
@@ -81,9 +83,9 @@ func isCovered(a *access.Access, rule rules.Rule, fix []rules.Rule) bool {
 // IsTooOpen reports whether a rule gives more than requests without a token should have.
 // They may read the catalog, as DNS does, and nothing that can hold a secret.
 func IsTooOpen(rule rules.Rule) bool {
-	isGuarded := slices.Contains(GuardedReads, rule.Resource) && rule.Policy != rules.Deny
-	return rule.Policy == rules.Write || rule.Intentions == rules.Write || isGuarded
+	isSensitive := slices.Contains(SensitiveReads, rule.Resource) && rule.Policy != rules.Deny
+	return rule.Policy == rules.Write || rule.Intentions == rules.Write || isSensitive
 }
 
-// GuardedReads are the resources that show secrets to those who may read them.
-var GuardedReads = []rules.Resource{rules.ACL, rules.Keyring, rules.Key}
+// SensitiveReads are the resources that show secrets to those who may read them.
+var SensitiveReads = []rules.Resource{rules.ACL, rules.Keyring, rules.Key}

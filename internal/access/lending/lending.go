@@ -11,7 +11,7 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// Find finds the loans in the setting's datacenter, or in any if it has none. It passes over rules that have not
+// Find finds the loans in the config's datacenter, or in any if it has none. It passes over rules that have not
 // been read; Lenders says which matter. mayLend, unless it is nil, chooses the tokens and binding rules that count.
 func Find(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(acl.Object) bool) access.Loans {
 	merges := serviceMerges(estate, cluster, mayLend)
@@ -58,9 +58,9 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	for _, alike := range access.Classes(tokens, access.LinksOf) {
 		groups = append(groups, alike[:1])
 	}
-	for _, d := range login.LocalBindings(estate) {
+	for _, method := range login.LocalBindings(estate) {
 		var logins []*acl.Token
-		for _, class := range lendingLogins(d, "") {
+		for _, class := range lendingLogins(method, "") {
 			logins = append(logins, class.Own)
 		}
 		groups = append(groups, logins)

@@ -60,9 +60,9 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
 	}
 	var methods [][]holderOfSources
-	for _, d := range login.LocalBindings(estate) {
+	for _, method := range login.LocalBindings(estate) {
 		var logins []holderOfSources
-		for _, class := range lendingLogins(d, cluster.Datacenter) {
+		for _, class := range lendingLogins(method, cluster.Datacenter) {
 			if counts(class.Rule) {
 				logins = append(logins, holderOfSources{login: &class, sources: f.sourcesOf(class.Token)})
 			}
@@ -83,13 +83,13 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
-func lendingLogins(d login.MethodBindings, datacenter string) []login.Class {
+func lendingLogins(method login.MethodBindings, datacenter string) []login.Class {
 	var identities []string
-	for _, class := range d.Classes(datacenter, login.NoIdentities) {
-		identities = append(identities, login.RestrictedIdentities(d.Estate, class.Own)...)
+	for _, class := range method.Classes(datacenter, login.NoIdentities) {
+		identities = append(identities, login.RestrictedIdentities(method.Estate, class.Own)...)
 	}
 	identities = acl.Sorted(identities)
-	return d.Classes(datacenter, func(string) []string { return identities })
+	return method.Classes(datacenter, func(string) []string { return identities })
 }
 
 // holderOfSources is a token, or else a kind of login.

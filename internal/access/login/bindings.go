@@ -26,17 +26,18 @@ type MethodBindings struct {
 // MethodKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
 type MethodKey struct{ OtherDatacenter, Name string }
 
+// BindingsByMethod returns the binding rules of every datacenter.
 func BindingsByMethod(estate *acl.Estate) map[MethodKey]MethodBindings {
 	methods := map[MethodKey]MethodBindings{}
 	for _, rule := range acl.All[*acl.BindingRule](estate) {
 		key := MethodKey{rule.OtherDatacenter, strings.ToLower(rule.AuthMethod)}
-		d := methods[key]
-		d.Estate = estate
-		d.Rules = append(d.Rules, rule)
+		m := methods[key]
+		m.Estate = estate
+		m.Rules = append(m.Rules, rule)
 		if rule.OtherDatacenter == "" {
-			d.Method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
+			m.Method, _ = estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
 		}
-		methods[key] = d
+		methods[key] = m
 	}
 	return methods
 }
@@ -46,36 +47,36 @@ func BindingsByMethod(estate *acl.Estate) map[MethodKey]MethodBindings {
 type Condition struct{ Selector, Pattern, Name string }
 
 // Excludes is true for two names of one pattern, since a login gives a pattern only one.
-func (t Condition) Excludes(other Condition) bool {
-	return t.Pattern != "" && t.Pattern == other.Pattern && t.Name != other.Name
+func (condition Condition) Excludes(other Condition) bool {
+	return condition.Pattern != "" && condition.Pattern == other.Pattern && condition.Name != other.Name
 }
 
-// ConditionSet is a kind of login, which has these traits and no others. Every login matches the empty selector.
+// ConditionSet is a kind of login, which has these conditions and no others. Every login matches the empty selector.
 type ConditionSet []Condition
 
 func (l ConditionSet) matches(selector string) bool {
-	return selector == "" || slices.ContainsFunc(l, func(t Condition) bool { return t.Selector == selector })
+	return selector == "" || slices.ContainsFunc(l, func(c Condition) bool { return c.Selector == selector })
 }
 
 // resolve returns the name that a pattern has for the login. Where that is open, the pattern stands for itself.
 func (l ConditionSet) resolve(pattern string) string {
-	for _, t := range l {
-		if t.Pattern != "" && t.Pattern == pattern {
-			return t.Name
+	for _, condition := range l {
+		if condition.Pattern != "" && condition.Pattern == pattern {
+			return condition.Name
 		}
 	}
 	return pattern
 }
 
-// Describe describes the traits to a reader.
+// Describe describes the conditions to a reader.
 func (l ConditionSet) Describe() []string {
 	var selectors, names []string
-	for _, t := range l {
-		if t.Selector != "" {
-			selectors = append(selectors, t.Selector)
+	for _, condition := range l {
+		if condition.Selector != "" {
+			selectors = append(selectors, condition.Selector)
 		}
-		if t.Pattern != "" {
-			names = append(names, fmt.Sprintf("%s is %q", t.Pattern, t.Name))
+		if condition.Pattern != "" {
+			names = append(names, fmt.Sprintf("%s is %q", condition.Pattern, condition.Name))
 		}
 	}
 	return slices.Concat(acl.Sorted(selectors), acl.Sorted(names))
@@ -108,12 +109,12 @@ func DescribeConditions(conditions []string) string {
 }
 
 // TokenFor returns the token that a login gets. It is nil if no rule binds anything, because Consul then refuses it.
-func (d MethodBindings) TokenFor(l ConditionSet, datacenter string) *acl.Token {
-	token := &acl.Token{Local: d.Method == nil || d.Method.TokenLocality != "global"}
-	for _, rule := range d.Rules {
+func (m MethodBindings) TokenFor(l ConditionSet, datacenter string) *acl.Token {
+	token := &acl.Token{Local: m.Method == nil || m.Method.TokenLocality != "global"}
+	for _, rule := range m.Rules {
 		if l.matches(SelectorOf(rule)) {
 			token.OtherDatacenter = rule.OtherDatacenter
-			d.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.OtherDatacenter, datacenter))
+			m.bind(&token.Grants, rule, l.resolve(patternOf(rule)), cmp.Or(rule.OtherDatacenter, datacenter))
 		}
 	}
 	if token.Count() == 0 {
@@ -122,9 +123,9 @@ func (d MethodBindings) TokenFor(l ConditionSet, datacenter string) *acl.Token {
 	return token
 }
 
-func (d MethodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
+func (m MethodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, datacenter string) {
 	linkTo := func(kind acl.Kind) []acl.Link {
-		if found := d.Estate.Named(kind, name); found != nil {
+		if found := m.Estate.Named(kind, name); found != nil {
 			return []acl.Link{{ID: found.Base().ID, Name: found.Base().Name}}
 		}
 		return nil
@@ -147,6 +148,7 @@ func (d MethodBindings) bind(grants *acl.Grants, rule *acl.BindingRule, name, da
 	}
 }
 
+// SelectorOf returns a rule's selector without the spaces around it.
 func SelectorOf(rule *acl.BindingRule) string { return strings.TrimSpace(rule.Selector) }
 
 // patternOf returns the name that a rule binds, which may contain attributes.
@@ -162,17 +164,18 @@ var (
 	outermostAttribute = regexp.MustCompile(`(?s)\$\{.*\}`)
 )
 
-// Conditions lists what the door's rules can tell logins apart by. identities are the names worth trying for an identity.
-func (d MethodBindings) Conditions(identities []string) []Condition {
+// Conditions lists what the auth method's rules can tell logins apart by.
+// identities are the names worth trying for an identity.
+func (m MethodBindings) Conditions(identities []string) []Condition {
 	var conditions []Condition
-	for _, rule := range d.Rules {
-		conditions = append(conditions, d.conditionsOf(rule, identities)...)
+	for _, rule := range m.Rules {
+		conditions = append(conditions, m.conditionsOf(rule, identities)...)
 	}
 	return conditions
 }
 
 // conditionsOf gives a rule's selector, and then each name that its pattern can spell.
-func (d MethodBindings) conditionsOf(rule *acl.BindingRule, identities []string) []Condition {
+func (m MethodBindings) conditionsOf(rule *acl.BindingRule, identities []string) []Condition {
 	selector, pattern := SelectorOf(rule), patternOf(rule)
 	conditions := []Condition{{Selector: selector}}
 	if !attribute.MatchString(pattern) {
@@ -181,9 +184,9 @@ func (d MethodBindings) conditionsOf(rule *acl.BindingRule, identities []string)
 	names := identities
 	switch rule.BindType {
 	case "role":
-		names = acl.Names(acl.All[*acl.Role](d.Estate))
+		names = acl.Names(acl.All[*acl.Role](m.Estate))
 	case "policy":
-		names = acl.Names(acl.All[*acl.Policy](d.Estate))
+		names = acl.Names(acl.All[*acl.Policy](m.Estate))
 	}
 	for _, name := range spelledBy(pattern, names) {
 		conditions = append(conditions, Condition{selector, pattern, name})

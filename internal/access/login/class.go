@@ -30,8 +30,8 @@ func (l Class) String() string { return Describe(l.Rule.AuthMethod, l.Conditions
 // stands for each role or policy that it can spell, and for one identity that has the bind name itself.
 func Classes(estate *acl.Estate, datacenter string) []Class {
 	var logins []Class
-	for _, d := range LocalBindings(estate) {
-		logins = append(logins, d.Classes(datacenter, NoIdentities)...)
+	for _, m := range LocalBindings(estate) {
+		logins = append(logins, m.Classes(datacenter, NoIdentities)...)
 	}
 	return logins
 }
@@ -39,8 +39,8 @@ func Classes(estate *acl.Estate, datacenter string) []Class {
 // Bindable returns the roles and policies that the binding rules of any datacenter can hand out.
 func Bindable(estate *acl.Estate) map[acl.Object]bool {
 	bindable := map[acl.Object]bool{}
-	for _, d := range BindingsByMethod(estate) {
-		for _, class := range d.Classes("", NoIdentities) {
+	for _, m := range BindingsByMethod(estate) {
+		for _, class := range m.Classes("", NoIdentities) {
 			for _, o := range estate.Uses(class.Own) {
 				bindable[o] = true
 			}
@@ -59,14 +59,14 @@ func LocalBindings(estate *acl.Estate) []MethodBindings {
 }
 
 // Classes returns those of the logins to the auth method.
-func (d MethodBindings) Classes(datacenter string, identities Identities) []Class {
+func (m MethodBindings) Classes(datacenter string, identities Identities) []Class {
 	var logins []Class
-	for _, rule := range d.Rules {
-		alone := MethodBindings{Estate: d.Estate, Method: d.Method, Rules: []*acl.BindingRule{rule}}
-		for _, t := range d.conditionsOf(rule, identities(patternOf(rule))) {
-			l := ConditionSet{t}
+	for _, rule := range m.Rules {
+		alone := MethodBindings{Estate: m.Estate, Method: m.Method, Rules: []*acl.BindingRule{rule}}
+		for _, condition := range m.conditionsOf(rule, identities(patternOf(rule))) {
+			l := ConditionSet{condition}
 			if own := alone.TokenFor(l, datacenter); own != nil {
-				logins = append(logins, Class{rule, l.Describe(), d.TokenFor(l, datacenter), own, t})
+				logins = append(logins, Class{rule, l.Describe(), m.TokenFor(l, datacenter), own, condition})
 			}
 		}
 	}

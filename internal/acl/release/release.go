@@ -1,5 +1,5 @@
 // Package release says how Consul's releases differ. It is data: what is known of a
-// server's release is a Range, each difference is a Trait, and Range.Has relates the two.
+// server's release is a Range, each difference is a Behaviour, and Range.Has relates the two.
 package release
 
 import (

@@ -31,9 +31,9 @@ func TestParse(t *testing.T) {
 func TestHas(t *testing.T) {
 	between := func(oldest, newest string) release.Range { return parse(t, newest).Span(parse(t, oldest)) }
 	for name, tt := range map[string]struct {
-		server release.Range
-		trait  release.Behaviour
-		want   release.Answer
+		server    release.Range
+		behaviour release.Behaviour
+		want      release.Answer
 	}{
 		"any release":                         {release.Range{}, release.Templates, release.Unknown},
 		"the first release that has it":       {parse(t, "1.17.0"), release.Templates, release.Yes},
@@ -51,7 +51,7 @@ func TestHas(t *testing.T) {
 		"a gap between two that have it":      {between("1.18.6", "1.20.2"), release.RefusesRepeatedAssignment, release.Unknown},
 		"several series before any backport":  {between("1.8.7", "1.14.0"), release.RefusesRepeatedAssignment, release.No},
 	} {
-		if got := tt.server.Has(tt.trait); got != tt.want {
+		if got := tt.server.Has(tt.behaviour); got != tt.want {
 			t.Errorf("%s: for Consul %s, got answer %d, want %d", name, tt.server, got, tt.want)
 		}
 	}

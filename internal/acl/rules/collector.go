@@ -22,7 +22,7 @@ type collector struct {
 	Options
 	// stored is true for text from the server, which is taken as the server takes it.
 	stored bool
-	// isAudit is true for stored text that is searched for slips.
+	// isAudit is true for stored text that is searched for mistakes.
 	isAudit bool
 	// isFilled is true once a recipe's value has gone into the rules.
 	isFilled bool
@@ -151,7 +151,7 @@ func (c *collector) checkScope(w written) {
 	}
 }
 
-// LeadingSlash is the flaw of a key that starts with one.
+// LeadingSlash is the mistake of a key that starts with one.
 var LeadingSlash = Mistake{
 	What: `Consul's clients drop a key's leading "/", so this name matches none of their keys`,
 	Fix:  advise("leave the slash out"),

@@ -13,7 +13,7 @@ import (
 	"keyward/internal/diag"
 )
 
-// This file finds the slips through which a rule is stored, or passed over, and then silently does nothing.
+// This file finds the mistakes through which a rule is stored, or passed over, and then silently does nothing.
 
 // StrayCharacter finds a character at either end of a name that was
 // probably pasted with it, and that keeps it from matching.

@@ -9,7 +9,7 @@ import (
 	"keyward/internal/diag/spelling"
 )
 
-// Advice says what to do about a flaw. It can follow the flaw in one sentence, or stand alone.
+// Advice says what to do about a mistake. It can follow the mistake in one sentence, or stand alone.
 type Advice struct {
 	clause     string
 	isQuestion bool
@@ -54,7 +54,7 @@ type Mistake struct {
 
 func (f Mistake) String() string { return f.What + "; " + f.Fix.String() }
 
-// flag reports a flaw. In an audit, it is kept with its fields.
+// flag reports a mistake. In an audit, it is kept with its fields.
 func (c *collector) flag(severity diag.Severity, at diag.Place, mistake Mistake) {
 	if c.isAudit {
 		c.mistakes = append(c.mistakes, StoredMistake{Mistake: mistake, Line: at.Line})

@@ -120,7 +120,7 @@ func decodeEntry(in option.Input) Entry {
 		return nil
 	}
 	parsed, _ := entryType.Parse(in)
-	// Elsewhere a null counts as omitted, but for a name that would change what the rule covers.
+	// Otherwise a null counts as omitted, but for a name that would change what the rule covers.
 	for _, word := range slices.Sorted(maps.Keys(given)) {
 		if given[word] == nil && takesName(word) {
 			in.Problems.Errorf(in.At.To(word), `has no value; give a name, or write "" for everything, as a prefix`)

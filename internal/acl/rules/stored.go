@@ -4,7 +4,7 @@ import (
 	"strings"
 )
 
-// StoredMistake is a flaw in a stored text.
+// StoredMistake is a mistake in a stored text.
 type StoredMistake struct {
 	Mistake
 	// Line is 0 if it is not known.

@@ -87,7 +87,8 @@ func parseText(text string, strict bool) (items []item, problem *diag.Problem) {
 			hint := syntaxHint(text, located.Pos.Offset)
 			return nil, syntaxError(placeOf(located.Pos), "syntax error: %s%s", withoutSecrets(located.Err.Error()), hint)
 		}
-		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %s%s", withoutSecrets(err.Error()), syntaxHint(text, -1))
+		cause := withoutSecrets(err.Error())
+		return nil, syntaxError(tree.jsonErrorPlace(text), "syntax error: %s%s", cause, syntaxHint(text, -1))
 	}
 	list, _ := file.Node.(*ast.ObjectList)
 	items = tree.list(list, 0)

@@ -133,5 +133,6 @@ func (c *Args) Engine(report *diag.Report) engine.Engine {
 
 // OfflineConfig is what the arguments say of a cluster that is not asked.
 func (c *Args) OfflineConfig() acl.ClusterConfig {
-	return c.Overrides.Apply(acl.ClusterConfig{Datacenter: c.Datacenter, InNamespace: c.Namespace, InPartition: c.Partition})
+	place := acl.ClusterConfig{Datacenter: c.Datacenter, InNamespace: c.Namespace, InPartition: c.Partition}
+	return c.Overrides.Apply(place)
 }

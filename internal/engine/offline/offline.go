@@ -32,7 +32,9 @@ func withoutLimits(request plan.Request) plan.Request {
 	return request
 }
 
-func simulate(report *diag.Report, server release.Range, request plan.Request, run plan.Simulation) (*plan.Plan, error) {
+func simulate(
+	report *diag.Report, server release.Range, request plan.Request, run plan.Simulation,
+) (*plan.Plan, error) {
 	request.Run = run
 	return planOffline(report, request, plan.Snapshot{
 		Estate: access.EmptyCluster(),

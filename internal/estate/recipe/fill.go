@@ -12,12 +12,12 @@ import (
 
 var (
 	reference = regexp.MustCompile(`\$\{var\.([^{}]*)\}`)
-	// misspelt matches what is left of something like a placeholder, once the real ones are taken out.
+	// misspelt matches what is left of something like a reference to a parameter, once the real ones are taken out.
 	misspelt = regexp.MustCompile(`(?i)\$\{\s*vars?\b|\$\(?var\.|\{\s*var\.`)
 	bare     = regexp.MustCompile(`\$\{([\w-]+)\}`)
 )
 
-// IsIn reports whether a text has a placeholder.
+// IsIn reports whether a text has a reference to a parameter.
 func IsIn(text string) bool { return strings.Contains(text, "${var.") }
 
 func (r Recipe) checkReferences(text string) error {
@@ -66,7 +66,7 @@ func asPartOfSelector(value string) (string, error) {
 
 func asPartOfPattern(value string) (string, error) { return asPartOfSelector(regexp.QuoteMeta(value)) }
 
-// fill goes over the text once, so a placeholder in a value stays as it is.
+// fill goes over the text once, so a reference to a parameter in a value stays as it is.
 func (v *Values) fill(text string, escape escaper) (string, error) {
 	var parts []string // they are joined only once the budget has allowed them all
 	copied := 0

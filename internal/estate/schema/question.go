@@ -44,15 +44,15 @@ func StrictOption(strict *bool) option.Option {
 
 // QuestionArgs ask about one access.
 type QuestionArgs struct {
-	level    rules.Level
-	subjects targets
+	level   rules.Level
+	targets targets
 }
 
 // Options binds the arguments.
 func (a *QuestionArgs) Options() []option.Option {
 	level := levelOption("access", &a.level, "The access to ask about.")
 	level.Required = true
-	return append([]option.Option{level}, a.subjects.options()...)
+	return append([]option.Option{level}, a.targets.options()...)
 }
 
 func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Question, bool) {
@@ -61,14 +61,14 @@ func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Que
 
 // Question returns what the arguments ask, and reports what is wrong with that.
 func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Question {
-	return a.subjects.question(in, source, "access", a.level, diag.Warning)
+	return a.targets.question(in, source, "access", a.level, diag.Warning)
 }
 
 type expectArgs struct {
 	token, role         string
 	only                []string
 	can, cannot         rules.Level
-	subjects            targets
+	targets             targets
 	canCall, cannotCall *calls.Call
 	call                CallArgs
 }
@@ -98,7 +98,7 @@ func (a *expectArgs) options() []option.Option {
 			Name: "cannot_call", Value: option.Into(&a.cannotCall, CallType),
 			Doc: "A call that must be refused, or give no row. It takes the place of `cannot`.",
 		},
-	}, a.call.Options(), a.subjects.options())
+	}, a.call.Options(), a.targets.options())
 }
 
 func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.Expectation, bool) {
@@ -113,7 +113,7 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.
 	case !hasRole && hasToken == hasOnly:
 		in.Errorf("needs token or only, and not both; for a role, write role")
 	case call != nil:
-		if args.canCall != nil && args.cannotCall != nil || hasCan || hasCannot || hasOnly || len(args.subjects) > 0 {
+		if args.canCall != nil && args.cannotCall != nil || hasCan || hasCannot || hasOnly || len(args.targets) > 0 {
 			in.Errorf("has a call, which goes only with token or role, and with data; write a further assertion for the rest")
 		}
 	case hasCan == hasCannot:
@@ -127,11 +127,11 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.
 		expectation.Call = &expect.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
 		expectation.Cannot = args.cannotCall != nil
 	case hasCannot:
-		expectation.Question = args.subjects.question(in, parsed.Source, "cannot", args.cannot, diag.Error)
+		expectation.Question = args.targets.question(in, parsed.Source, "cannot", args.cannot, diag.Error)
 	case args.only != nil:
-		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can, diag.Error)
+		expectation.Question = args.targets.question(in, parsed.Source, "can", args.can, diag.Error)
 	default:
-		expectation.Question = args.subjects.question(in, parsed.Source, "can", args.can, diag.Warning)
+		expectation.Question = args.targets.question(in, parsed.Source, "can", args.can, diag.Warning)
 	}
 	return expectation, true
 }

@@ -13,13 +13,13 @@ import (
 // limitCheck holds the state of one call of Limits.
 type limitCheck struct {
 	*plan.Plan
-	result  *Result
+	*Result
 	cluster acl.ClusterConfig
 }
 
 // Limits refuses a plan in which limited files declare more than they may. It judges them even if nothing changes.
 func Limits(p *plan.Plan) (r Result) {
-	c := limitCheck{Plan: p, result: &r}
+	c := limitCheck{Plan: p, Result: &r}
 	if len(p.Request.Limits) == 0 || !c.checkLimitsHaveOwner() || p.Problems.HasErrors() {
 		return r
 	}
@@ -57,7 +57,7 @@ func Limits(p *plan.Plan) (r Result) {
 func (c limitCheck) checkRenames(limit plan.Limit) {
 	for _, g := range c.renamedUnder(limit) {
 		if breach, found := expect.NewLimit(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
-			c.result.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
+			c.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
 				acl.Title(g.object), limit, breach, g.object.Kind())
 		}
 	}
@@ -69,7 +69,7 @@ func (c limitCheck) checkLimitsHaveOwner() bool {
 	if i < 0 || c.Request.IsOffline() || c.Request.Sync().Owner != "" {
 		return true
 	}
-	c.result.fail(c.Request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
+	c.fail(c.Request.Limits[i].At, "%s needs an owner, without which its files could take over any object that has "+
 		"none; %s, and in the first run %s too", c.Request.Limits[i], diag.Set(diag.Option("owner")), plan.SetAdopt)
 	return false
 }
@@ -90,7 +90,7 @@ func (c limitCheck) checkGrants(limit plan.Limit, grants []grant) (within []gran
 			continue
 		}
 		reported[g.object] = true
-		c.result.refuse(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
+		c.refuse(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
 	}
 	return within
 }

@@ -33,10 +33,10 @@ func (c limitCheck) checkLoans(limit plan.Limit, grants []grant, l loans) {
 		if !isHeld || reported[g.object] || !l.all.Reach(c.Desired, g.token) {
 			continue
 		}
-		report := c.result.refuse
+		report := c.refuse
 		breach, found := checker.With(l.ofEstate).Breach(c.Desired, g.token)
 		if !found {
-			report = c.result.warn
+			report = c.warn
 			breach, found = checker.With(l.all).Breach(c.Desired, g.token)
 		}
 		if found {

@@ -11,7 +11,7 @@ type group struct {
 	ordered []*step
 }
 
-// independentGroups joins the steps that share a subject, or of which one needs the other.
+// independentGroups joins the steps that share a subproblem, or of which one needs the other.
 func (g *graph) independentGroups(subproblems []*subproblem) []*group {
 	sets := newDisjointSets(len(g.steps))
 	for _, sub := range subproblems {
@@ -59,7 +59,7 @@ func orderAll(groups []*group) {
 			improvable = append(improvable, g)
 		}
 	}
-	best := standard{noLoss: true, noGain: everyone, keepGuards: true}
+	best := standard{noLoss: true, noGain: everyone, keepProhibitions: true}
 	for _, g := range improvable {
 		if len(g.hopelessSubproblems(best, &left)) > 0 {
 			continue
@@ -73,7 +73,7 @@ func orderAll(groups []*group) {
 // orderSafely tries one standard after another, from the highest down.
 // It reports whether the order is safe, but may cost a token some access for a moment.
 func (g *group) orderSafely(left *budget) (mayImprove bool) {
-	safe := standard{noGain: everyone, keepGuards: true}
+	safe := standard{noGain: everyone, keepProhibitions: true}
 	if s := g.newSearch(safe); s.goStraight(left) {
 		g.ordered = s.sequence
 		return s.hasHarmed
@@ -82,10 +82,10 @@ func (g *group) orderSafely(left *budget) (mayImprove bool) {
 	// A token for which no order is safe must not take the safety of the others with it.
 	hopeless := g.hopelessSubproblems(standard{noGain: everyone}, left)
 	hasHope := func(s *subproblem) bool { return !hopeless[s] }
-	if g.ordered = g.search(standard{noGain: hasHope, keepGuards: true}, left); g.ordered != nil {
+	if g.ordered = g.search(standard{noGain: hasHope, keepProhibitions: true}, left); g.ordered != nil {
 		return len(hopeless) == 0
 	}
-	for _, lower := range []standard{{noGain: nobody, keepGuards: true}, {noGain: nobody}} {
+	for _, lower := range []standard{{noGain: nobody, keepProhibitions: true}, {noGain: nobody}} {
 		if g.ordered = g.search(lower, left); g.ordered != nil {
 			return false
 		}

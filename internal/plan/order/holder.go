@@ -13,9 +13,9 @@ import (
 type holder struct {
 	*graph
 	tokens []*acl.Token
-	// guards are the assertions that say that the tokens lack an access.
-	guards   []expect.Expectation
-	isCaller bool
+	// prohibitions are the assertions that say that the tokens lack an access.
+	prohibitions []expect.Expectation
+	isCaller     bool
 	// removal is the detached step that removes them, if there is one.
 	removal *step
 	ends    diff.Transition
@@ -25,31 +25,31 @@ type holder struct {
 type holderKey struct {
 	existing, desired access.Links
 	// own and method are the steps of the token and of its auth method, which may be nil.
-	own, method *step
-	guards      string
-	isCaller    bool
+	own, method  *step
+	prohibitions string
+	isCaller     bool
 }
 
-// findSubproblems also tells each step about its subjects, and lets each new token wait for what it depends on.
+// findSubproblems also tells each step about its subproblems, and lets each new token wait for what it depends on.
 func (g *graph) findSubproblems() (subproblems []*subproblem) {
 	for _, s := range g.steps {
 		if s.isDetached && s.makesToken() {
 			s.needs = append(s.needs, g.stepsBehind(false, s.After.(*acl.Token))...)
 		}
 	}
-	guards := newGuards(g.Input)
+	banned := newProhibitions(g.Input)
 	splitter := newSplitter(g)
 	keyOf := func(token *acl.Token) holderKey {
-		_, guardsKey := guards.of(token)
+		_, bannedKey := banned.of(token)
 		return holderKey{
 			existing: access.LinksOf(g.Existing.Token(token.ID)), desired: access.LinksOf(g.Desired.Token(token.ID)),
 			own: g.stepOf(acl.TokenKind, token.ID), method: g.removalOfMethod(token),
-			guards: guardsKey, isCaller: g.isCaller(token),
+			prohibitions: bannedKey, isCaller: g.isCaller(token),
 		}
 	}
 	for _, tokens := range access.Classes(g.affectedTokens(), keyOf) {
 		h := &holder{graph: g, tokens: tokens, isCaller: g.isCaller(tokens[0])}
-		h.guards, _ = guards.of(tokens[0])
+		h.prohibitions, _ = banned.of(tokens[0])
 		subproblems = append(subproblems, h.divide(splitter)...)
 	}
 	for _, sub := range subproblems {
@@ -140,5 +140,6 @@ func (h *holder) divide(splitter *splitter) []*subproblem {
 	slices.SortFunc(steps, func(a, b *step) int { return a.index - b.index })
 	h.ends.Before = access.At(h.Existing, h.Cluster, h.Existing.Token(token.ID))
 	h.ends.After = access.At(h.Desired, h.Cluster, h.Desired.Token(token.ID))
-	return slices.DeleteFunc(splitter.split(h, steps), func(s *subproblem) bool { return !matters(s.steps, s.decidesCaller) })
+	isIdle := func(s *subproblem) bool { return !matters(s.steps, s.decidesCaller) }
+	return slices.DeleteFunc(splitter.split(h, steps), isIdle)
 }

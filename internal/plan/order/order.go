@@ -48,7 +48,7 @@ type Order struct {
 // Of returns the safest order that its search finds. What the touched tokens
 // and the RoleHolders depend on must have been read.
 func Of(in Input) Order {
-	g := newGraph(in.withGuardedRoles())
+	g := newGraph(in.withRestrictedRoles())
 	var staying, going []*subproblem
 	for _, sub := range g.findSubproblems() {
 		if sub.removal == nil {
@@ -102,7 +102,7 @@ func removeInTime(going []*subproblem, position map[*step]int) {
 	}
 }
 
-// RoleHolders returns made-up tokens that hold each changed role, one for the live estate and one for the planned one.
+// RoleHolders returns made-up tokens that hold each changed role, one for each of the two estates.
 // Between two writes, a token can hold a version of a role that no token holds at either end.
 func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
 	before, after = &acl.Token{}, &acl.Token{}
@@ -115,7 +115,7 @@ func RoleHolders(changes []acl.Change) (before, after *acl.Token) {
 	return before, after
 }
 
-// consequences replays a sequence for each subject.
+// consequences replays a sequence for each subproblem.
 func consequences(subproblems []*subproblem, position map[*step]int) ([]diff.Change, []expect.Expectation) {
 	var transient diff.Collector
 	var broken []expect.Expectation

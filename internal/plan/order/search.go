@@ -9,20 +9,20 @@ import (
 type standard struct {
 	// noLoss means that each token keeps the access that it has at both ends.
 	noLoss bool
-	// noGain is true for the subjects that must not gain any.
+	// noGain is true for the subproblems that must not gain any.
 	noGain func(*subproblem) bool
-	// keepGuards means that no assertion is broken.
-	keepGuards bool
+	// keepProhibitions means that no assertion is broken.
+	keepProhibitions bool
 }
 
 // search builds a sequence of a group's steps that meets a standard.
 type search struct {
 	*group
 	standard
-	// subjectsOf has an element for each of the group's steps, with those of its subjects that are the group's.
-	subjectsOf map[*step][]*subproblem
-	taken      map[*step]bool
-	sequence   []*step
+	// subproblemsOf has an element for each of the group's steps, with those of its subproblems that are the group's.
+	subproblemsOf map[*step][]*subproblem
+	taken         map[*step]bool
+	sequence      []*step
 	// hasHarmed is true once a step has been taken that briefly gives or costs some token access.
 	hasHarmed bool
 	// work counts the steps that were looked at, the states that were judged and the rules that were merged.
@@ -30,13 +30,13 @@ type search struct {
 }
 
 func (g *group) newSearch(required standard) *search {
-	s := &search{group: g, standard: required, subjectsOf: map[*step][]*subproblem{}, taken: map[*step]bool{}}
+	s := &search{group: g, standard: required, subproblemsOf: map[*step][]*subproblem{}, taken: map[*step]bool{}}
 	for _, step := range g.steps {
-		s.subjectsOf[step] = nil
+		s.subproblemsOf[step] = nil
 	}
 	for _, sub := range g.subproblems {
 		for _, step := range sub.steps {
-			s.subjectsOf[step] = append(s.subjectsOf[step], sub)
+			s.subproblemsOf[step] = append(s.subproblemsOf[step], sub)
 		}
 	}
 	return s
@@ -82,14 +82,15 @@ func (s *search) goStraight(left *budget) (isComplete bool) {
 	return true
 }
 
-// takeLeastHarmful takes one step for each subject at most, because the others have then been weighed in vain.
+// takeLeastHarmful takes one step for each subproblem at most, because the others have then been weighed in vain.
 func (s *search) takeLeastHarmful(harmful []candidate) {
 	s.hasHarmed = true
 	slices.SortStableFunc(harmful, candidate.compare)
 	hasMoved := map[*subproblem]bool{}
 	for _, c := range harmful {
-		subproblems := s.subjectsOf[c.step]
-		if c.compare(harmful[0]) != 0 || slices.ContainsFunc(subproblems, func(own *subproblem) bool { return hasMoved[own] }) {
+		subproblems := s.subproblemsOf[c.step]
+		isStale := func(own *subproblem) bool { return hasMoved[own] }
+		if c.compare(harmful[0]) != 0 || slices.ContainsFunc(subproblems, isStale) {
 			continue
 		}
 		s.take(c.step)
@@ -120,7 +121,7 @@ func (c candidate) compare(other candidate) int {
 func (s *search) weigh(next *step) (c candidate, allowed bool) {
 	s.work++
 	isPending := func(needed *step) bool {
-		_, isMember := s.subjectsOf[needed]
+		_, isMember := s.subproblemsOf[needed]
 		return isMember && !s.taken[needed]
 	}
 	if s.taken[next] || slices.ContainsFunc(next.needs, isPending) {
@@ -130,11 +131,11 @@ func (s *search) weigh(next *step) (c candidate, allowed bool) {
 	c.step = next
 	isLast := len(s.sequence) == len(s.steps)-1
 	isTaken := func(step *step) bool { return step == next || s.taken[step] }
-	for _, sub := range s.subjectsOf[next] {
+	for _, sub := range s.subproblemsOf[next] {
 		v, work := sub.evaluate(sub.stateOf(isTaken))
 		s.work += 1 + work
 		gains := len(v.Gains) > 0
-		if v.locksOut && !isLast || gains && s.noGain(sub) || v.Loses && s.noLoss || len(v.broken) > 0 && s.keepGuards {
+		if v.locksOut && !isLast || gains && s.noGain(sub) || v.Loses && s.noLoss || len(v.broken) > 0 && s.keepProhibitions {
 			return c, false
 		}
 		if gains {

@@ -15,20 +15,20 @@ import (
 // splitter divides the steps of a holder into sets that are independent in that way.
 type splitter struct {
 	*footprints
-	// ofGuard and ofCaller are the parts for the names that count only together.
-	ofGuard  map[*expect.ExpectedCall]int
-	ofCaller int
+	// ofProhibition and ofCaller are the parts for the names that count only together.
+	ofProhibition map[*expect.ExpectedCall]int
+	ofCaller      int
 	// known has the result of leadersOf for each list of members.
 	known map[string][]int
 }
 
 func newSplitter(g *graph) *splitter {
-	s := &splitter{footprints: newFootprints(g), ofGuard: map[*expect.ExpectedCall]int{}, known: map[string][]int{}}
+	s := &splitter{footprints: newFootprints(g), ofProhibition: map[*expect.ExpectedCall]int{}, known: map[string][]int{}}
 	s.ofCaller = s.add(diff.Footprint{Edits: []diff.Edit{{Target: rules.Target{Resource: rules.ACL}}}})
 	return s
 }
 
-// split returns a subject for each set.
+// split returns a subproblem for each set.
 func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	if !h.ends.Before.IsDivisible() || !h.ends.After.IsDivisible() {
 		return []*subproblem{{holder: h, steps: steps, decidesCaller: h.isCaller}}
@@ -42,8 +42,8 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	if h.isCaller {
 		members = append(members, []int{s.ofCaller})
 	}
-	for _, guard := range h.guards {
-		members = append(members, s.tieOf(guard))
+	for _, prohibition := range h.prohibitions {
+		members = append(members, s.tieOf(prohibition))
 	}
 	leaders := s.leadersOf(members)
 
@@ -62,16 +62,16 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 }
 
 // tieOf returns the part for an assertion that is about several names at once, if it is one.
-func (s *splitter) tieOf(guard expect.Expectation) []int {
-	tie := guard.Footprint()
+func (s *splitter) tieOf(prohibition expect.Expectation) []int {
+	tie := prohibition.Footprint()
 	if len(tie.Edits) == 0 {
 		return nil
 	}
 	// All the assertions that have no call have the same tie, which is that of the wildcard intention.
-	if _, isKnown := s.ofGuard[guard.Call]; !isKnown {
-		s.ofGuard[guard.Call] = s.add(tie)
+	if _, isKnown := s.ofProhibition[prohibition.Call]; !isKnown {
+		s.ofProhibition[prohibition.Call] = s.add(tie)
 	}
-	return []int{s.ofGuard[guard.Call]}
+	return []int{s.ofProhibition[prohibition.Call]}
 }
 
 // leadersOf returns a number for each member, which is equal for those that are connected.

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// stagesOf turns a sequence into stages that keep each subject's steps in their order, and apart.
-// Whatever happens within a stage, each subject then passes only through states of the sequence.
+// stagesOf turns a sequence into stages that keep each subproblem's steps in their order, and apart.
+// Whatever happens within a stage, each subproblem then passes only through states of the sequence.
 //
 // The stages come in rounds, each of which goes through the ranks in the usual order. A plan
 // that needs no special order has one round, with a stage for each kind of change.
@@ -52,7 +52,7 @@ func stagesOf(sequence []*step) []Stage {
 	return stages
 }
 
-// predecessorsIn returns, for each step, those that it needs and the previous step of each of its subjects.
+// predecessorsIn returns, for each step, those that it needs and the previous step of each of its subproblems.
 func predecessorsIn(sequence []*step) map[*step][]*step {
 	predecessors := make(map[*step][]*step, len(sequence))
 	previous := map[*subproblem]*step{}

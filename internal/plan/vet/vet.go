@@ -77,8 +77,8 @@ func (v *vetter) refuseIf(refused release.Answer, place diag.Place, message stri
 }
 
 // lacks is the opposite of Range.Has.
-func (v *vetter) lacks(trait release.Behaviour) release.Answer {
-	has := v.server.Release.Has(trait)
+func (v *vetter) lacks(behaviour release.Behaviour) release.Answer {
+	has := v.server.Release.Has(behaviour)
 	if has == release.Unknown {
 		return has
 	}

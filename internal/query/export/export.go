@@ -1,4 +1,4 @@
-// Package export turns live objects into the elements of an estate file. It is pure.
+// Package export turns existing objects into the elements of an estate file. It is pure.
 package export
 
 import (
@@ -30,7 +30,7 @@ type Options struct {
 	OlderThan   time.Duration
 }
 
-// Element is a live object as an estate would list it.
+// Element is an existing object as an estate would list it.
 type Element struct {
 	Kind   acl.Kind
 	Owner  string

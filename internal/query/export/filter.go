@@ -128,7 +128,7 @@ func (f *Filter) matches(element Element) (bool, error) {
 	return f.evaluator.Evaluate(fields)
 }
 
-// Selects judges a live object by the element that an export would have for it.
+// Selects judges an existing object by the element that an export would have for it.
 func (f *Filter) Selects(o acl.Object) (selected, isKnown bool, err error) {
 	element := Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: acl.Export(o)}
 	if token, isToken := o.(*acl.Token); isToken {

@@ -18,12 +18,12 @@ type subproblem struct {
 	steps []*step
 	// decidesCaller is true if they are the ones that decide whether the caller may write.
 	decidesCaller bool
-	// end is the moment at which all its steps have been taken. It is nil until it is needed.
+	// end is the state in which all its steps have been taken. It is nil until it is needed.
 	end      *access.TokenState
 	verdicts map[state]*verdict
 }
 
-// state has a byte for each of a subject's steps, which is taken if that step has been taken.
+// state has a byte for each of a subproblem's steps, which is taken if that step has been taken.
 type state string
 
 const (
@@ -31,16 +31,16 @@ const (
 	taken    = '1'
 )
 
-// verdict is what a state means for a subject.
+// verdict is what a state means for a subproblem.
 type verdict struct {
 	diff.IntermediateState
-	// unreadable says that the state may give more than Interim knows.
+	// unreadable says that the state may give more than IntermediateState knows.
 	unreadable []diff.Delta
 	broken     []expect.Expectation
 	locksOut   bool
 }
 
-// stateOf returns the state in which exactly those of the subject's steps have been taken for which isTaken is true.
+// stateOf returns the state in which exactly those of the subproblem's steps have been taken for which isTaken is true.
 func (s *subproblem) stateOf(isTaken func(*step) bool) state {
 	bytes := make([]byte, len(s.steps))
 	for i, step := range s.steps {
@@ -54,7 +54,7 @@ func (s *subproblem) stateOf(isTaken func(*step) bool) state {
 
 func (s *subproblem) finalState() state { return s.stateOf(func(*step) bool { return true }) }
 
-// along yields each of the subject's steps with the state after it, if they go in the order of their positions.
+// along yields each of the subproblem's steps with the state after it, if they go in the order of their positions.
 func (s *subproblem) along(position map[*step]int) iter.Seq2[*step, state] {
 	return func(yield func(*step, state) bool) {
 		byPosition := func(a, b *step) int { return position[a] - position[b] }
@@ -93,10 +93,10 @@ func (s *subproblem) evaluate(at state) (v *verdict, work int) {
 	own := diff.Transition{Before: s.ends.Before, After: s.end}
 	v.IntermediateState, work = s.intermediates.Compare(own, middle)
 	v.unreadable = own.Unreadable(middle)
-	for _, guard := range s.guards {
+	for _, prohibition := range s.prohibitions {
 		// A call can need one access from each end, and so be open with no gain of a single one.
-		if (len(v.Gains) > 0 || guard.Call != nil) && guard.IsBrokenBy(middle, s.ends) {
-			v.broken = append(v.broken, guard)
+		if (len(v.Gains) > 0 || prohibition.Call != nil) && prohibition.IsBrokenBy(middle, s.ends) {
+			v.broken = append(v.broken, prohibition)
 		}
 	}
 	return v, costOfAState + work
@@ -111,7 +111,7 @@ func (s *subproblem) tokenState(at state) *access.TokenState {
 	return access.At(v, s.Cluster, token)
 }
 
-// view is the objects as they are in one state of a subject. The neutral steps count as taken.
+// view is the objects as they are in one state of a subproblem. The neutral steps count as taken.
 type view struct {
 	*subproblem
 	state

@@ -7,15 +7,15 @@ import (
 	"keyward/internal/acl"
 )
 
-// guards finds the assertions that say that a token lacks an access.
-type guards struct {
+// prohibitions finds the assertions that say that a token lacks an access.
+type prohibitions struct {
 	expectations []expect.Expectation
 	// named holds, for each expectation, the accessors of the tokens that it names in either estate.
 	named []map[string]bool
 }
 
-func newGuards(in Input) guards {
-	g := guards{expectations: in.Expect}
+func newProhibitions(in Input) prohibitions {
+	g := prohibitions{expectations: in.Expect}
 	if len(in.Expect) == 0 {
 		return g
 	}
@@ -50,9 +50,9 @@ func accessorsOf(references []string, directories []expect.Directory) map[string
 	return accessors
 }
 
-// of returns a token's guards, and a key that is equal for equal lists of them.
+// of returns a token's prohibitions, and a key that is equal for equal lists of them.
 // An assertion is about one datacenter, so a token of another has none.
-func (g guards) of(token *acl.Token) (own []expect.Expectation, key string) {
+func (g prohibitions) of(token *acl.Token) (own []expect.Expectation, key string) {
 	var indexes []byte
 	for i, e := range g.expectations {
 		isNamed := g.named[i][token.ID]
@@ -65,8 +65,8 @@ func (g guards) of(token *acl.Token) (own []expect.Expectation, key string) {
 	return own, string(indexes)
 }
 
-// GuardedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.
-func GuardedRoleHolders(existing, after *acl.Estate, expectations []expect.Expectation) (holders []*acl.Token) {
+// RestrictedRoleHolders returns a made-up token for each role that exists at both ends and that a "cannot" is about.
+func RestrictedRoleHolders(existing, after *acl.Estate, expectations []expect.Expectation) (holders []*acl.Token) {
 	for _, e := range expectations {
 		role := after.Named(acl.RoleKind, e.Role)
 		if e.Cannot && role != nil && existing.Get(acl.RoleKind, role.Base().ID) != nil {
@@ -76,9 +76,9 @@ func GuardedRoleHolders(existing, after *acl.Estate, expectations []expect.Expec
 	return holders
 }
 
-// withGuardedRoles adds those tokens to both estates, so that the order protects them as it does real ones.
-func (in Input) withGuardedRoles() Input {
-	holders := GuardedRoleHolders(in.Existing, in.Desired, in.Expect)
+// withRestrictedRoles adds those tokens to both estates, so that the order protects them as it does real ones.
+func (in Input) withRestrictedRoles() Input {
+	holders := RestrictedRoleHolders(in.Existing, in.Desired, in.Expect)
 	if len(holders) == 0 {
 		return in
 	}

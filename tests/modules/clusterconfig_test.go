@@ -153,7 +153,7 @@ func TestNamespaceDefaults(t *testing.T) {
 }
 
 // A gateway that lets only the ACL routes through must not make an answer wrong.
-func TestSettingBehindAGatewayIsUnknown(t *testing.T) {
+func TestTheConfigBehindAGatewayIsUnknown(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{Old: true, DefaultAllow: true})
 	c.Task("consul_acl_sync", "{%s}", keyReader).Run().Changed()
