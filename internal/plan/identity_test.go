@@ -9,7 +9,7 @@ import (
 	"keyward/internal/plan"
 )
 
-var twoTokens = live{{"", `tokens: [
+var twoTokens = history{{"", `tokens: [
 	{name: web, accessor_id: ` + accessor1 + `, secret_id: ` + secretA + `},
 	{description: by hand, accessor_id: ` + accessor2 + `, secret_id: ` + secretB + `}]`}}
 
@@ -48,7 +48,7 @@ func TestWhatIdentifiesAToken(t *testing.T) {
 }
 
 func TestWhatIdentifiesAnObjectInAnEstate(t *testing.T) {
-	existing := append(live{{"", `policies: [{name: Web}], roles: [{name: r, policies: [Web]}]`}}, twoTokens...)
+	existing := append(history{{"", `policies: [{name: Web}], roles: [{name: r, policies: [Web]}]`}}, twoTokens...)
 	for name, tt := range map[string]struct {
 		sync   plan.Sync
 		estate string
@@ -74,7 +74,7 @@ func TestWhatIdentifiesAnObjectInAnEstate(t *testing.T) {
 
 func TestWhatIdentifiesATokenWithRules(t *testing.T) {
 	const own = "keyward-acl-" + unusedUUID
-	existing := append(live{
+	existing := append(history{
 		{"", `policies: [{name: ` + own + `, description: "Rules of the consul_acl token: made"}],
 			tokens: [{accessor_id: ` + unusedUUID + `, description: made, policies: [` + own + `]}]`},
 		{"", `policies: [{name: keyward-acl-gone, description: "Rules of the consul_acl token: interrupted"}]`},

@@ -9,7 +9,7 @@ import (
 	"keyward/internal/plan"
 )
 
-var threeOwners = live{
+var threeOwners = history{
 	{"us", "policies: [{name: ours}]"},
 	{"them", "policies: [{name: theirs}]"},
 	{"", "policies: [{name: nobodys}]"},

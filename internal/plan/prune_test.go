@@ -22,24 +22,24 @@ func TestPruning(t *testing.T) {
 	limited := func(limit int) plan.Sync { return plan.Sync{Owner: "us", Prune: true, MaxDeletes: &limit} }
 
 	for name, tt := range map[string]struct {
-		also   live
+		also   history
 		sync   plan.Sync
 		estate string
 		want   outcome
 	}{
-		"nothing without prune": {live{{"us", dropped}}, plan.Sync{Owner: "us"}, kept, outcome{}},
+		"nothing without prune": {history{{"us", dropped}}, plan.Sync{Owner: "us"}, kept, outcome{}},
 		"prune needs an owner":  {nil, plan.Sync{Prune: true}, kept, outcome{refusal: "prune: needs owner"}},
 		"users go before what they use": {
-			live{{"us", dropped}}, pruning, kept, outcome{changes: `remove token "b", remove role "b", remove policy "b"`},
+			history{{"us", dropped}}, pruning, kept, outcome{changes: `remove token "b", remove role "b", remove policy "b"`},
 		},
-		"never another owner's": {live{{"them", dropped}}, pruning, kept, outcome{}},
-		"never nobody's":        {live{{"", dropped}}, pruning, kept, outcome{}},
+		"never another owner's": {history{{"them", dropped}}, pruning, kept, outcome{}},
+		"never nobody's":        {history{{"", dropped}}, pruning, kept, outcome{}},
 		"what another owner uses is kept": {
-			live{{"us", dropped}, {"them", "tokens: [{name: guest, roles: [b]}]"}}, pruning, kept,
+			history{{"us", dropped}, {"them", "tokens: [{name: guest, roles: [b]}]"}}, pruning, kept,
 			outcome{changes: `remove token "b"`, warning: `role "b" is no longer listed, but is kept because token "guest" still uses it`},
 		},
 		"a link to what would be pruned": {
-			live{{"us", dropped}}, pruning, strings.Replace(kept, "roles: [a]", "roles: [b]", 1),
+			history{{"us", dropped}}, pruning, strings.Replace(kept, "roles: [a]", "roles: [b]", 1),
 			outcome{refusal: `role "b" is no longer listed and would be pruned`, warning: "is kept"},
 		},
 		"all of one kind":    {nil, pruning, "policies: [{name: a}], roles: [{name: a}]", outcome{refusal: "prunes all tokens"}},
@@ -47,19 +47,19 @@ func TestPruning(t *testing.T) {
 		"all that exist, with a new one listed": {
 			nil, pruning, "policies: [{name: a}], roles: [{name: a}], tokens: [{name: new}]", outcome{refusal: "prunes all tokens"},
 		},
-		"more than the given limit": {live{{"us", dropped}}, limited(2), kept, outcome{refusal: "set max_deletes: 3"}},
+		"more than the given limit": {history{{"us", dropped}}, limited(2), kept, outcome{refusal: "set max_deletes: 3"}},
 		"more than the default limit": {
-			live{{"us", "policies: [" + strings.Join(eleven, ", ") + "]"}}, pruning, kept, outcome{refusal: "the limit is 10"},
+			history{{"us", "policies: [" + strings.Join(eleven, ", ") + "]"}}, pruning, kept, outcome{refusal: "the limit is 10"},
 		},
 		"the anonymous token keeps its access": {
-			live{{"us", "tokens: [{name: anonymous, policies: [a]}]"}}, pruning, kept, outcome{warning: "is never pruned and keeps its access"},
+			history{{"us", "tokens: [{name: anonymous, policies: [a]}]"}}, pruning, kept, outcome{warning: "is never pruned and keeps its access"},
 		},
 		"without access it only loses its owner": {
-			live{{"us", "tokens: [{name: anonymous}]"}}, pruning, kept, outcome{changes: `update token "anonymous"`},
+			history{{"us", "tokens: [{name: anonymous}]"}}, pruning, kept, outcome{changes: `update token "anonymous"`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			existing := append(live{{"us", kept}}, tt.also...)
+			existing := append(history{{"us", kept}}, tt.also...)
 			tt.want.check(t, snapshotOf(existing.build(t)), enginetest.Sync(t, tt.sync, tt.estate))
 		})
 	}

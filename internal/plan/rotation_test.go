@@ -12,16 +12,16 @@ import (
 )
 
 var (
-	oneGeneration = live{{"", `policies: [{name: p}],
+	oneGeneration = history{{"", `policies: [{name: p}],
 		tokens: [{name: t, description: d, expiration_ttl: 1h, secret_id: ` + secretA + `}]`}}
-	twoGenerations = append(oneGeneration[:1:1], live{{"", "tokens: [{name: t, generation: 2, secret_id: " + secretB + "}]"}}...)
-	firstRetired   = append(twoGenerations[:2:2], live{{"", "tokens: [{name: t, generation: 2, retire_before: 2}]"}}...)
+	twoGenerations = append(oneGeneration[:1:1], history{{"", "tokens: [{name: t, generation: 2, secret_id: " + secretB + "}]"}}...)
+	firstRetired   = append(twoGenerations[:2:2], history{{"", "tokens: [{name: t, generation: 2, retire_before: 2}]"}}...)
 )
 
 func TestRotation(t *testing.T) {
 	const first, second = `token "t"`, `token "t" (generation 2)`
 	for name, tt := range map[string]struct {
-		existing live
+		existing history
 		token    string
 		want     outcome
 	}{

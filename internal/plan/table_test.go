@@ -23,10 +23,10 @@ const (
 	accessor2 = "22222222-2222-4222-8222-222222222222"
 )
 
-// live lists what exists before a plan is made. Each estate is synced in turn, by its owner or by nobody.
-type live []struct{ owner, estate string }
+// history lists what exists before a plan is made. Each estate is synced in turn, by its owner or by nobody.
+type history []struct{ owner, estate string }
 
-func (l live) build(t *testing.T) *acl.Estate {
+func (l history) build(t *testing.T) *acl.Estate {
 	t.Helper()
 	store := enginetest.NewStore()
 	for _, step := range l {

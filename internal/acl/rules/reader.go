@@ -58,8 +58,8 @@ func (r *reader) body(items []item, scope Scope) {
 	}
 }
 
-// refuse reports an item of which nothing counts.
-func (r *reader) refuse(it item, what string, fix Advice) {
+// reject reports an item of which nothing counts.
+func (r *reader) reject(it item, what string, fix Advice) {
 	r.flag(diag.Error, it.at, Mistake{What: what, Fix: fix, LosesDeny: it.denies()})
 }
 
@@ -93,7 +93,7 @@ func (r *reader) labels(it item) []item {
 		return nil
 	}
 	if !it.block {
-		r.refuse(it, it.word+" needs a name and a block", advise(`write %s "NAME" { policy = "read" }`, it.word))
+		r.reject(it, it.word+" needs a name and a block", advise(`write %s "NAME" { policy = "read" }`, it.word))
 	}
 	var labels []item
 	for _, label := range it.children {
@@ -107,10 +107,10 @@ func (r *reader) labels(it item) []item {
 			// The server reads `key { policy = "write" }` as a rule for the name "policy".
 			labels = append(labels, item{word: label.word, block: true, children: []item{label}})
 		case strings.EqualFold(label.word, "policy"):
-			r.refuse(it, "the label is missing", advise(`write %s "NAME" { ... }, or %s%s "" for every name`,
+			r.reject(it, "the label is missing", advise(`write %s "NAME" { ... }, or %s%s "" for every name`,
 				it.word, strings.TrimSuffix(it.word, prefixSuffix), prefixSuffix))
 		default:
-			r.refuse(label, fmt.Sprintf("%s %q needs a block that holds its policy", it.word, label.word),
+			r.reject(label, fmt.Sprintf("%s %q needs a block that holds its policy", it.word, label.word),
 				advise(`write { policy = "read" }`))
 		}
 	}
@@ -120,7 +120,7 @@ func (r *reader) labels(it item) []item {
 func (r *reader) container(it item, word string, outer Scope) {
 	partition := strings.HasPrefix(word, "partition")
 	if outer.Namespace.Word != "" || partition && outer.Partition.Word != "" {
-		r.refuse(it, word+" cannot be here", advise("only a namespace may nest, inside a partition"))
+		r.reject(it, word+" cannot be here", advise("only a namespace may nest, inside a partition"))
 		return
 	}
 	for _, label := range r.labels(it) {
@@ -167,7 +167,7 @@ func (r *reader) block(label item, target Target) {
 	if policy, ok := attributes["policy"]; ok {
 		w.Policy = r.levelOf(policy, target.String(), target.Resource == Key)
 	} else {
-		r.refuse(label, target.String()+" has no policy", advise(`add policy = "read", "write" or "deny"`))
+		r.reject(label, target.String()+" has no policy", advise(`add policy = "read", "write" or "deny"`))
 	}
 	if intentions, ok := attributes["intentions"]; ok {
 		w.Intentions = r.optionalLevel(intentions, "intentions")
@@ -184,7 +184,7 @@ func (r *reader) optionalLevel(it item, about string) Level {
 
 func (r *reader) levelOf(it item, about string, allowList bool) Level {
 	if !it.isString() {
-		r.refuse(it, it.word+" takes a level in quotes", advise(`write %s = "read"`, it.word))
+		r.reject(it, it.word+" takes a level in quotes", advise(`write %s = "read"`, it.word))
 		return ""
 	}
 	level := r.level(it.at, it.text, about, allowList)
@@ -222,7 +222,7 @@ func (r *reader) unknownWord(it item, known []string) {
 	word, hint := withoutSecrets(it.word), hintFor(strings.ToLower(it.word), known)
 	switch {
 	case r.isAudit:
-		r.refuse(it, fmt.Sprintf("Consul ignores the unknown word %q", word), hint)
+		r.reject(it, fmt.Sprintf("Consul ignores the unknown word %q", word), hint)
 	case r.AllowUnknown:
 		r.problems.Auditedf(it.at, "unknown word %q, which Consul may ignore; %s", word, hint)
 	default:

@@ -29,7 +29,7 @@ const sampleValue = "fake"
 // maxBindNameBytes bounds the recursive parser. A name has at most 256.
 const maxBindNameBytes = 4096
 
-func (v *vetter) binding(rule *acl.BindingRule, l login) {
+func (v *vetter) binding(rule *acl.BindingRule, l loginSchema) {
 	if rule.BindType == acl.BindsTemplate {
 		v.boundTemplate(rule, l)
 		return
@@ -39,16 +39,16 @@ func (v *vetter) binding(rule *acl.BindingRule, l login) {
 	switch {
 	case !known, !ok, rule.BindName == "", naming.Accepts(name):
 	case rule.BindType == "policy" && strings.Contains(name, "/"):
-		v.refuse(at("bind_name"), fmt.Sprintf(`Consul cannot bind the policy %q: with a "/" in the name, `+
+		v.fail(at("bind_name"), fmt.Sprintf(`Consul cannot bind the policy %q: with a "/" in the name, `+
 			"every login that the rule matches fails; bind a role that links the policy", rule.BindName))
 	default:
-		v.refuse(at("bind_name"), fmt.Sprintf(
+		v.fail(at("bind_name"), fmt.Sprintf(
 			"%q, with its attributes filled in, is not a name that Consul takes for a %s; use %s",
 			rule.BindName, rule.BindType, naming))
 	}
 }
 
-func (v *vetter) boundTemplate(rule *acl.BindingRule, l login) {
+func (v *vetter) boundTemplate(rule *acl.BindingRule, l loginSchema) {
 	variables := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(rule.BindVars)) {
 		value, ok := v.interpolate(at("bind_vars", name), rule.BindVars[name], l)
@@ -61,18 +61,18 @@ func (v *vetter) boundTemplate(rule *acl.BindingRule, l login) {
 }
 
 // interpolate fills in a text's ${...} as the server does when it checks a rule.
-func (v *vetter) interpolate(place diag.Place, text string, l login) (filled string, ok bool) {
+func (v *vetter) interpolate(place diag.Place, text string, l loginSchema) (filled string, ok bool) {
 	if !strings.Contains(text, "${") {
 		return text, true
 	}
 	if len(text) > maxBindNameBytes {
-		v.refuse(place, fmt.Sprintf(
+		v.fail(place, fmt.Sprintf(
 			"is over the limit of %d bytes; split the rule into several, each with a selector", maxBindNameBytes))
 		return "", false
 	}
 	tree, err := hil.Parse(text)
 	if err != nil {
-		v.refuse(place, fmt.Sprintf(
+		v.fail(place, fmt.Sprintf(
 			"%q is not a name that Consul takes (%v); an attribute is written as ${value.team}", text, err))
 		return "", false
 	}
@@ -83,7 +83,7 @@ func (v *vetter) interpolate(place diag.Place, text string, l login) (filled str
 	result, err := hil.Eval(tree, &hil.EvalConfig{GlobalScope: scope})
 	filled, isText := result.Value.(string)
 	if err != nil || !isText {
-		v.refuse(place, fmt.Sprintf(
+		v.fail(place, fmt.Sprintf(
 			"%q is not a name that Consul takes (%v); attributes are text, and there are no functions", text, err))
 		return "", false
 	}
@@ -91,7 +91,7 @@ func (v *vetter) interpolate(place diag.Place, text string, l login) (filled str
 }
 
 // scopeFor gives a value to each attribute in a tree. ok is false if a login lacks one.
-func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.BasicScope, ok bool) {
+func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l loginSchema) (scope *ast.BasicScope, ok bool) {
 	scope = &ast.BasicScope{VarMap: map[string]ast.Variable{}}
 	conditional := false
 	tree.Accept(func(node ast.Node) ast.Node {
@@ -104,7 +104,7 @@ func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.
 		return node
 	})
 	if conditional {
-		v.refuseIf(v.lacks(release.ConditionalBindNames), place, fmt.Sprintf(
+		v.failIf(v.lacks(release.ConditionalBindNames), place, fmt.Sprintf(
 			"a conditional needs Consul %s or later, and this server is %s; write a rule for each case, with a selector",
 			release.ConditionalBindNames.Since, v.server.Release))
 	}
@@ -114,11 +114,11 @@ func (v *vetter) scopeFor(place diag.Place, tree ast.Node, l login) (scope *ast.
 		case !l.known(), slices.Contains(l.variables, name):
 		case slices.Contains(l.selectable, name):
 			ok = false
-			v.refuse(place, fmt.Sprintf("%s is not a single text, so only a selector can use it; a name can hold: [%s]",
+			v.fail(place, fmt.Sprintf("%s is not a single text, so only a selector can use it; a name can hold: [%s]",
 				name, strings.Join(l.variables, ", ")))
 		default:
 			ok = false
-			v.refuse(place, l.lacks(name, l.variables))
+			v.fail(place, l.lacks(name, l.variables))
 		}
 	}
 	return scope, ok

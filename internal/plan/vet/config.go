@@ -129,7 +129,7 @@ func (v *vetter) valueType(config acl.Config, spelt, key string) (ok bool) {
 	if wanted.takes(config, key) {
 		return true
 	}
-	v.refuse(at("config", spelt), "must be "+wanted.name)
+	v.fail(at("config", spelt), "must be "+wanted.name)
 	return false
 }
 
@@ -139,7 +139,7 @@ func (v *vetter) unknownKey(methodType, key string) {
 	certain := v.server.Community && v.server.Release.Has(release.Unstudied) == release.No
 	if certain || spelling.Closest(key, known) != "" {
 		hint := spelling.HintOrList(key, known)
-		v.refuse(at("config", key), fmt.Sprintf("is not a setting of a %s auth method%s", methodType, hint))
+		v.fail(at("config", key), fmt.Sprintf("is not a setting of a %s auth method%s", methodType, hint))
 	} else {
 		v.warn(at("config", key), fmt.Sprintf(
 			"is not a known setting of a %s auth method; Consul will refuse it unless it knows better", methodType))
@@ -150,13 +150,13 @@ func (v *vetter) unknownKey(methodType, key string) {
 func (v *vetter) require(methodType string, config acl.Config, keys ...string) {
 	missing := slices.DeleteFunc(keys, func(key string) bool { return get[string](config, key) != "" })
 	if len(missing) > 0 {
-		v.refuse(at("config"), fmt.Sprintf("a %s auth method needs %s", methodType, strings.Join(missing, ", ")))
+		v.fail(at("config"), fmt.Sprintf("a %s auth method needs %s", methodType, strings.Join(missing, ", ")))
 	}
 }
 
 // check refuses a text that is given and fails a test.
 func (v *vetter) check(config acl.Config, key string, valid func(string) bool, message string) {
 	if value := get[string](config, key); value != "" && !valid(value) {
-		v.refuse(at("config", key), message)
+		v.fail(at("config", key), message)
 	}
 }

@@ -26,7 +26,7 @@ type identity struct {
 }
 
 func identityFromClaims(config acl.Config, claims map[string]any) (who identity, refusal error) {
-	fields := claimsLogin{Value: map[string]string{}, List: map[string][]string{}}
+	fields := claimFields{Value: map[string]string{}, List: map[string][]string{}}
 	who = identity{selectable: fields, variables: map[string]string{}, attributes: map[string]any{}}
 	for claim, name := range get[map[string]string](config, "ClaimMappings") {
 		who.variables["value."+name] = "" // for a bind name, but not for a selector, a missing claim is empty
@@ -128,7 +128,7 @@ func identityOfServiceAccount(claims map[string]any) (identity, error) {
 		fallback, _ := claims["kubernetes.io/serviceaccount/"+older].(string)
 		return cmp.Or(value, fallback)
 	}
-	var fields kubernetesLogin
+	var fields kubernetesFields
 	account := &fields.ServiceAccount
 	account.Name = text("serviceaccount/name", "service-account.name")
 	account.UID = text("serviceaccount/uid", "service-account.uid")

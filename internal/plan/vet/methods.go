@@ -39,12 +39,12 @@ func (v *vetter) jwt(config acl.Config) {
 		return get[string](config, key) == ""
 	})
 	if len(given) != 1 {
-		v.refuse(at("config"), fmt.Sprintf("a jwt auth method needs exactly one of %s; it has %d",
+		v.fail(at("config"), fmt.Sprintf("a jwt auth method needs exactly one of %s; it has %d",
 			strings.Join(keySources, ", "), len(given)))
 	}
 	for i, key := range keys {
 		if !isPublicKey(key) {
-			v.refuse(at("config", "JWTValidationPubKeys", i),
+			v.fail(at("config", "JWTValidationPubKeys", i),
 				"is not an RSA, ECDSA or Ed25519 public key or certificate in PEM; "+
 					"give the file's content, which starts with -----BEGIN PUBLIC KEY-----")
 		}
@@ -61,22 +61,22 @@ func (v *vetter) jwt(config acl.Config) {
 func (v *vetter) oidc(config acl.Config) {
 	v.require("oidc", config, "OIDCDiscoveryURL", "OIDCClientID")
 	if hasSecret := get[string](config, "OIDCClientSecret") != ""; hasSecret == config.Has("OIDCClientAssertion") {
-		v.refuse(at("config"), "an oidc auth method needs OIDCClientSecret or OIDCClientAssertion, and not both")
+		v.fail(at("config"), "an oidc auth method needs OIDCClientSecret or OIDCClientAssertion, and not both")
 	}
 	addresses := get[[]string](config, "AllowedRedirectURIs")
 	if len(addresses) == 0 {
-		v.refuse(at("config"), "an oidc auth method needs AllowedRedirectURIs")
+		v.fail(at("config"), "an oidc auth method needs AllowedRedirectURIs")
 	}
 	for i, address := range addresses {
 		if _, err := url.Parse(address); err != nil {
-			v.refuse(at("config", "AllowedRedirectURIs", i), "is not a URL")
+			v.fail(at("config", "AllowedRedirectURIs", i), "is not a URL")
 		}
 	}
 	const notSecure = "must be a URL that starts with https://"
 	v.check(config, "OIDCLogoutURL", isSecureAddress, notSecure)
 	for i, address := range get[[]string](config, "OIDCPostLogoutRedirectURIs") {
 		if !isSecureAddress(address) {
-			v.refuse(at("config", "OIDCPostLogoutRedirectURIs", i), notSecure)
+			v.fail(at("config", "OIDCPostLogoutRedirectURIs", i), notSecure)
 		}
 	}
 	v.claims(config)
@@ -89,13 +89,13 @@ func (v *vetter) claims(config acl.Config) {
 	v.endpoint(config, "OIDCDiscoveryURL", "OIDCDiscoveryCACert")
 	for i, algorithm := range get[[]string](config, "JWTSupportedAlgs") {
 		if !slices.Contains(algorithms, algorithm) {
-			v.refuse(at("config", "JWTSupportedAlgs", i),
+			v.fail(at("config", "JWTSupportedAlgs", i),
 				"is not an algorithm that Consul takes; use one of: "+strings.Join(algorithms, ", "))
 		}
 	}
 	for _, key := range []string{"ClaimMappings", "ListClaimMappings"} {
 		if names := claimNames(config, key); len(acl.Sorted(names)) < len(names) {
-			v.refuse(at("config", key), "maps two claims to one name; give each a name of its own")
+			v.fail(at("config", key), "maps two claims to one name; give each a name of its own")
 		}
 	}
 }
@@ -104,7 +104,7 @@ func (v *vetter) claims(config acl.Config) {
 func (v *vetter) endpoint(config acl.Config, addressKey, caKey string) {
 	v.check(config, addressKey, isWebAddress, "is not a URL; write it as https://HOST/PATH")
 	if get[string](config, addressKey) == "" && get[string](config, caKey) != "" {
-		v.refuse(at("config", caKey), "applies only with "+addressKey+"; leave it out")
+		v.fail(at("config", caKey), "applies only with "+addressKey+"; leave it out")
 	}
 	hasCertificate := func(text string) bool { return x509.NewCertPool().AppendCertsFromPEM([]byte(text)) }
 	v.check(config, caKey, hasCertificate, notACertificate)
@@ -114,21 +114,21 @@ func (v *vetter) aws(config acl.Config) {
 	details := get[bool](config, "EnableIAMEntityDetails")
 	arns := get[[]string](config, "BoundIAMPrincipalARNs")
 	if len(arns) == 0 {
-		v.refuse(at("config"), "an aws-iam auth method needs at least one ARN in BoundIAMPrincipalARNs")
+		v.fail(at("config"), "an aws-iam auth method needs at least one ARN in BoundIAMPrincipalARNs")
 	}
 	for i, arn := range arns {
 		place := at("config", "BoundIAMPrincipalARNs", i)
 		switch {
 		case !isPrincipal(arn):
-			v.refuse(place, "is not the ARN of an IAM principal; one looks like arn:aws:iam::ACCOUNT:role/NAME")
+			v.fail(place, "is not the ARN of an IAM principal; one looks like arn:aws:iam::ACCOUNT:role/NAME")
 		case strings.Contains(strings.TrimSuffix(arn, "*"), "*"):
-			v.refuse(place, "may have one wildcard, and only at its end")
+			v.fail(place, "may have one wildcard, and only at its end")
 		case strings.HasSuffix(arn, "*") && !details:
-			v.refuse(place, "has a wildcard, which needs EnableIAMEntityDetails: true")
+			v.fail(place, "has a wildcard, which needs EnableIAMEntityDetails: true")
 		}
 	}
 	if len(get[[]string](config, "IAMEntityTags")) > 0 && !details {
-		v.refuse(at("config", "IAMEntityTags"), "needs EnableIAMEntityDetails: true")
+		v.fail(at("config", "IAMEntityTags"), "needs EnableIAMEntityDetails: true")
 	}
 	for _, key := range []string{"IAMEndpoint", "STSEndpoint"} {
 		v.check(config, key, isURL, "is not a URL; write it as https://HOST")

@@ -32,17 +32,17 @@ func parseSelector(selector string) (any, error) {
 	return bexpr.Parse("", []byte(selector), bexpr.MaxExpressions(acl.MaxExpressionSteps))
 }
 
-func (v *vetter) selector(selector string, l login) {
+func (v *vetter) selector(selector string, l loginSchema) {
 	if selector == "" {
 		return
 	}
-	refuse := v.refuse
+	report := v.fail
 	if v.server.Release.Has(release.Unstudied) == release.Yes {
-		refuse = v.warn
+		report = v.warn
 	}
 	tree, err := parseSelector(selector)
 	if err != nil {
-		refuse(at("selector"), fmt.Sprintf("Consul cannot parse this (%v); put values in double quotes, and use only "+
+		report(at("selector"), fmt.Sprintf("Consul cannot parse this (%v); put values in double quotes, and use only "+
 			`==, !=, in, contains, matches and "is empty", with and, or and not`, err))
 		return
 	}
@@ -54,11 +54,11 @@ func (v *vetter) selector(selector string, l login) {
 		v.warn(at("selector"), l.lacks(attribute, l.selectable))
 	}
 	if err != nil {
-		refuse(at("selector"), fmt.Sprintf("Consul would refuse this (%v)%s", err, selectorHint(absent, l)))
+		report(at("selector"), fmt.Sprintf("Consul would refuse this (%v)%s", err, selectorHint(absent, l)))
 	}
 }
 
-func selectorHint(absent []string, l login) string {
+func selectorHint(absent []string, l loginSchema) string {
 	if len(absent) > 0 {
 		return "; " + l.lacks(absent[0], l.selectable)
 	}

@@ -24,7 +24,7 @@ func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables
 	schema, known := v.server.Templates[name]
 	if !known {
 		hint := spelling.HintOrList(name, v.server.Templates.Names())
-		v.refuse(nameAt, fmt.Sprintf("Consul has no template %q%s", name, hint))
+		v.fail(nameAt, fmt.Sprintf("Consul has no template %q%s", name, hint))
 		return
 	}
 	misspelt := false
@@ -34,20 +34,20 @@ func (v *vetter) template(nameAt, variablesAt diag.Place, name string, variables
 		case variable == "name": // the server takes this one on any template
 			v.warn(variablesAt, fmt.Sprintf("%s takes no variable, so name has no effect; leave it out", name))
 		case len(schema.Variables) == 0:
-			v.refuse(variablesAt, fmt.Sprintf("%s takes no variable; leave %q out", name, variable))
+			v.fail(variablesAt, fmt.Sprintf("%s takes no variable; leave %q out", name, variable))
 		default:
 			misspelt = true
 			hint := spelling.HintOrList(variable, schema.Variables)
-			v.refuse(variablesAt, fmt.Sprintf("%s has no variable %q%s", name, variable, hint))
+			v.fail(variablesAt, fmt.Sprintf("%s has no variable %q%s", name, variable, hint))
 		}
 	}
 	for _, variable := range schema.Required {
 		if variables[variable] == "" && !misspelt {
-			v.refuse(variablesAt, fmt.Sprintf("%s needs the variable %s, as in {%[2]s: web}", name, variable))
+			v.fail(variablesAt, fmt.Sprintf("%s needs the variable %s, as in {%[2]s: web}", name, variable))
 		}
 	}
 	value := variables["name"]
 	if value != "" && slices.Contains(identityTemplates, name) && !acl.IdentityNames.Accepts(value) {
-		v.refuse(variablesAt, fmt.Sprintf("%q is not a name that %s takes; use %s", value, name, acl.IdentityNames))
+		v.fail(variablesAt, fmt.Sprintf("%q is not a name that %s takes; use %s", value, name, acl.IdentityNames))
 	}
 }

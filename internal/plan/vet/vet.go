@@ -49,15 +49,15 @@ func Change(server Server, estate *acl.Estate, change acl.Change) diag.List {
 	case acl.BindingRuleKind:
 		rule := o.(*acl.BindingRule)
 		method, _ := estate.Named(acl.AuthMethodKind, rule.AuthMethod).(*acl.AuthMethod)
-		v.selector(rule.Selector, loginTo(method))
-		v.binding(rule, loginTo(method))
+		v.selector(rule.Selector, schemaOf(method))
+		v.binding(rule, schemaOf(method))
 	}
 	return v.problems
 }
 
 func at(path ...any) diag.Place { return diag.Place{Path: path} }
 
-func (v *vetter) refuse(place diag.Place, message string) {
+func (v *vetter) fail(place diag.Place, message string) {
 	v.problems.Add(diag.Problem{Severity: diag.Error, At: place, Message: diag.Plain(message)})
 }
 
@@ -65,11 +65,11 @@ func (v *vetter) warn(place diag.Place, message string) {
 	v.problems.Add(diag.Problem{Severity: diag.Warning, At: place, Message: diag.Plain(message)})
 }
 
-// refuseIf refuses where the server would, and warns where it might.
-func (v *vetter) refuseIf(refused release.Answer, place diag.Place, message string) {
+// failIf fails where the server would refuse, and warns where it might.
+func (v *vetter) failIf(refused release.Answer, place diag.Place, message string) {
 	switch refused {
 	case release.Yes:
-		v.refuse(place, message)
+		v.fail(place, message)
 	case release.Unknown:
 		v.warn(place, message)
 	case release.No:
@@ -98,7 +98,7 @@ func (v *vetter) policy(policy *acl.Policy) {
 	message := fmt.Sprintf("%s, which Consul refuses from %s on, as do the last patches of 1.15, 1.18 and 1.19; "+
 		`write each as a block, such as key "NAME" { ... }`, repeat.Message, release.RefusesRepeatedAssignment.Since)
 	if v.server.Release.Has(release.RefusesRepeatedAssignment) == release.Yes {
-		v.refuse(place, message)
+		v.fail(place, message)
 	} else {
 		v.warn(place, message) // an upgrade would make it an error
 	}
@@ -109,9 +109,9 @@ func (v *vetter) lifetime(option string, lifetime time.Duration) {
 	switch {
 	case lifetime == 0:
 	case lifetime < time.Minute:
-		v.refuse(at(option), "Consul refuses a lifetime under 1m; give a longer one")
+		v.fail(at(option), "Consul refuses a lifetime under 1m; give a longer one")
 	case lifetime > 24*time.Hour:
-		v.refuseIf(v.lacks(release.LongLifetimes), at(option), "Consul before "+string(release.LongLifetimes.Since)+
+		v.failIf(v.lacks(release.LongLifetimes), at(option), "Consul before "+string(release.LongLifetimes.Since)+
 			" refuses a lifetime over 24h, and this server is "+v.server.Release.String()+"; give a shorter one, or none")
 	}
 }

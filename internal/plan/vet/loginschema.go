@@ -11,9 +11,9 @@ import (
 	"keyward/internal/diag/spelling"
 )
 
-// login is what binding rules can use of a login to one auth method. The zero login
+// loginSchema is what binding rules can use of a login to one auth method. The zero value
 // stands for an auth method that we cannot see.
-type login struct {
+type loginSchema struct {
 	title string
 	// shape has the types that a selector is checked against.
 	shape any
@@ -22,18 +22,18 @@ type login struct {
 }
 
 type (
-	kubernetesLogin struct {
+	kubernetesFields struct {
 		ServiceAccount struct {
 			Name      string `bexpr:"name"`
 			Namespace string `bexpr:"namespace"`
 			UID       string `bexpr:"uid"`
 		} `bexpr:"serviceaccount"`
 	}
-	claimsLogin struct {
+	claimFields struct {
 		Value map[string]string   `bexpr:"value"`
 		List  map[string][]string `bexpr:"list"`
 	}
-	awsLogin struct {
+	awsFields struct {
 		Name    string            `bexpr:"entity_name"`
 		ID      string            `bexpr:"entity_id"`
 		Account string            `bexpr:"account_id"`
@@ -42,21 +42,21 @@ type (
 	}
 )
 
-func loginTo(method *acl.AuthMethod) login {
+func schemaOf(method *acl.AuthMethod) loginSchema {
 	if method == nil {
-		return login{}
+		return loginSchema{}
 	}
-	l := login{title: acl.Title(method)}
+	l := loginSchema{title: acl.Title(method)}
 	switch method.Type {
 	case "kubernetes":
-		l.shape = kubernetesLogin{}
+		l.shape = kubernetesFields{}
 		l.variables = []string{"serviceaccount.name", "serviceaccount.namespace", "serviceaccount.uid"}
 	case "jwt", "oidc":
-		l.shape = claimsLogin{}
+		l.shape = claimFields{}
 		l.variables = prefixed("value.", claimNames(method.Config, "ClaimMappings"))
 		l.selectable = append(prefixed("list.", claimNames(method.Config, "ListClaimMappings")), "value", "list")
 	case "aws-iam":
-		l.shape = awsLogin{}
+		l.shape = awsFields{}
 		l.variables = []string{"account_id", "entity_id", "entity_name"}
 		if get[bool](method.Config, "EnableIAMEntityDetails") {
 			l.variables = append(l.variables, "entity_path")
@@ -69,10 +69,10 @@ func loginTo(method *acl.AuthMethod) login {
 }
 
 // known is false for an auth method that we cannot see, or whose type came after this release.
-func (l login) known() bool { return l.shape != nil }
+func (l loginSchema) known() bool { return l.shape != nil }
 
 // lacks says that an attribute is not among some.
-func (l login) lacks(attribute string, among []string) string {
+func (l loginSchema) lacks(attribute string, among []string) string {
 	hint := cmp.Or(spelling.Hint(attribute, among), "; it has: ["+strings.Join(among, ", ")+"]")
 	return fmt.Sprintf("a login to %s has no attribute %q%s", l.title, attribute, hint)
 }
