@@ -34,8 +34,8 @@ type NameMatch struct {
 	Prefix bool
 }
 
-// AddTo adds the match to a cache key.
-func (r NameMatch) AddTo(k *cachekey.Key) {
+// AddMatchTo adds the match to a cache key.
+func (r NameMatch) AddMatchTo(k *cachekey.Key) {
 	k.Text(r.Name)
 	k.Flag(r.Prefix)
 }

@@ -29,8 +29,8 @@ type Route struct {
 	Role      *acl.Role
 }
 
-// AddTo adds the route to a cache key.
-func (r Route) AddTo(k *cachekey.Key) {
+// AddRouteTo adds the route to a cache key.
+func (r Route) AddRouteTo(k *cachekey.Key) {
 	k.Flag(r.IsDefault)
 	k.Flag(r.Role != nil)
 	if r.Role != nil {
@@ -75,6 +75,14 @@ type Source struct {
 	Rules  *acl.Rules
 	// datacenters are those in which it applies. It applies in all if there are none.
 	datacenters []string
+}
+
+// AddSourceTo adds all but the source's rules to a cache key.
+func (s *Source) AddSourceTo(k *cachekey.Key) {
+	s.AddRouteTo(k)
+	k.Text(string(s.Kind))
+	k.Text(s.Name)
+	k.Texts(s.datacenters)
 }
 
 // IsUnreadable reports whether the source's rules are not known, or cannot be parsed.

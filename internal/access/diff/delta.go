@@ -68,9 +68,9 @@ func (s Delta) Key() string {
 		k.Text(string(level))
 	}
 	k.Texts(s.Datacenters)
-	s.NameMatch.AddTo(&k)
+	s.AddMatchTo(&k)
 	for _, match := range s.Except {
-		match.AddTo(&k)
+		match.AddMatchTo(&k)
 	}
 	return string(k)
 }

@@ -71,10 +71,7 @@ func (n *narrower) partOf(source *access.Source) *part {
 	var k cachekey.Key
 	k.Flag(isPlain)
 	if !isPlain { // an unknown names its source
-		source.Route.AddTo(&k)
-		k.Text(string(source.Kind))
-		k.Text(source.Name)
-		k.Texts(source.Datacenters())
+		source.AddSourceTo(&k)
 	}
 	for _, rule := range list {
 		k.Rule(rule)

@@ -67,7 +67,7 @@ func (e Expectation) mayBeOpen(a *access.Access, cluster acl.ClusterConfig) bool
 func (e Expectation) Key() string {
 	var k cachekey.Key
 	k.Texts([]string{string(e.Resource), string(e.Level), e.Token, strings.ToLower(e.Role)})
-	e.NameMatch.AddTo(&k)
+	e.AddMatchTo(&k)
 	k.Flag(e.Cannot)
 	k.Flag(e.Only != nil)
 	k.Texts(acl.Sorted(e.Only))

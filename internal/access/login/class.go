@@ -115,7 +115,7 @@ func identitiesFor(q access.Question, pattern string) []string {
 		names = append(names, q.Name+pattern[start[0]:])
 	}
 	for end := 1; end < len(q.Name); end++ {
-		if strings.HasPrefix(access.SidecarSuffix, q.Name[end:]) {
+		if strings.HasPrefix(access.SidecarSuffix, q.Name[end:]) { //nolint:gocritic // the rest may start the suffix
 			names = append(names, q.Name[:end])
 		}
 	}
