@@ -34,6 +34,7 @@ linters:
           msg: a pure package only computes
         - pattern: (^fmt\.|^errors\.New$|\.(Errorf|Warnf|Addf|Textf|Plain)$)
           msg: the engine has no words for users
+    # The order of the folders in internal is for tools/layers to hold.
     depguard:
       rules:
         consul-client:
@@ -43,27 +44,23 @@ linters:
           files: ["**/internal/**", "!**/internal/ansible/**", "!**/internal/cli/**"]
           deny: [{pkg: keyward/internal/ansible, desc: the engine knows nothing of Ansible}]
         consul:
-          files: ["**/internal/consul/**"]
-          deny:
-            - {pkg: keyward/internal/access/calls, desc: the client knows only the model}
-            - {pkg: keyward/internal/engine, desc: the client knows only the model}
-        pure:  # docs/contributing.md lists the same packages
+          files: ["**/internal/consul/*.go"]
+          deny: [{pkg: keyward/internal/access, desc: the client knows only the model}]
+        pure:  # docs/contributing.md marks the same packages
           list-mode: strict
           files:
-            - "**/internal/{report,query,audit,export,recipe,learn,refusal,plan,order,vet,access,calls}/*.go"
-            - "**/internal/{acl,rules,release,diag,redact,spelling}/*.go"
+            - "**/internal/{query,audit,plan,access,acl}/**"
+            - "**/internal/{report,learn,diag,estate/recipe,diag/redact,diag/spelling}/*.go"
             - "!$test"
           allow: [
             bufio, bytes, cmp, crypto/, embed, encoding/, errors, fmt, io$, io/fs, iter, maps, math, path, reflect,
             regexp, slices, sort, strconv, strings, sync, time, unicode, net/url, net/http$,
             github.com/, golang.org/x/, go.yaml.in/, consulbexpr,
-            keyward/internal/query/export,
-            keyward/internal/query, keyward/internal/audit, keyward/internal/learn, keyward/internal/refusal,
-            keyward/internal/plan, keyward/internal/plan/order, keyward/internal/plan/vet, keyward/internal/access,
-            keyward/internal/access/calls, keyward/internal/acl, keyward/internal/acl/rules, keyward/internal/acl/release,
-            keyward/internal/diag, keyward/internal/diag/redact, keyward/internal/diag/spelling,
+            keyward/internal/query, keyward/internal/audit, keyward/internal/plan, keyward/internal/access,
+            keyward/internal/acl, keyward/internal/learn$,
+            keyward/internal/diag$, keyward/internal/diag/redact, keyward/internal/diag/spelling,
             # These are for their types and parsers. forbidigo keeps out the functions that read files.
-            keyward/internal/option/document, keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
+            keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
           ]
         hcl:
           files: ["!**/internal/acl/rules/**"]
@@ -76,8 +73,8 @@ linters:
       - {linters: [forbidigo], path: _test\.go}
       - linters: [forbidigo]
         text: a pure package
-        path-except: internal/(report|query|audit|export|recipe|learn|refusal|plan|order|vet|access|calls|acl|rules|release|diag|redact|spelling)/
-      - {linters: [forbidigo], text: the engine has no words, path-except: internal/engine/}
+        path-except: internal/((query|audit|plan|access|acl)/|(report|learn|diag|estate/recipe|diag/redact|diag/spelling)/\w+\.go)
+      - {linters: [forbidigo], text: the engine has no words, path-except: 'internal/engine/\w+\.go'}
       - text: func grantList\[G\]  # the linter cannot see that a generic type implements valueType
         linters: [unused]
 formatters:

@@ -7,9 +7,10 @@ TARBALL := keyward-consul-$(VERSION).tar.gz
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 freebsd-amd64
 GO_SOURCE := go.mod go.sum $(shell find internal modules -type f ! -name '*_test.go' ! -path '*/testdata/*')
 SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find changelogs collection docs tools tests/molecule -type f ! -name '*.pyc')
+TEST_TOOLS := consul consul-old ansible ansible-old ansible-new checkers remote chromium poppler actionlint clients vault nomad patroni
 FUZZTIME ?= 30s
 
-.PHONY: help build dist demo test quick lint generate record freeze fuzz bench clean
+.PHONY: help build dist demo unit quick test every-check lint lint-collection generate record freeze fuzz bench clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 10
@@ -30,22 +31,30 @@ demo: ## Preview, apply and repeat a task against a throwaway Consul, and audit 
 	@scripts/setup consul ansible xz
 	@scripts/demo
 
-test: lint build dist ## Run the linters and every test
-	@scripts/setup consul consul-old ansible ansible-old ansible-new checkers remote
-	@scripts/setup chromium poppler actionlint clients vault nomad patroni
+unit: ## Run the tests that need no server, no root and no tool but Go
+	go test -count=1 ./internal/... ./modules/... ./tools/...
+
+quick: build ## Run those, and the faster tests against a real Consul
+	@scripts/list-left-out go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' ./internal/... ./tests/cli ./tests/modules
+
+test: ## Run the linters and every test that this machine can
+	@scripts/list-left-out $(MAKE) --no-print-directory every-check
+
+# A tool that cannot be installed is reported by the tests that need it.
+every-check: lint build
+	@for tool in $(TEST_TOOLS); do scripts/setup $$tool || true; done
 	go test -count=1 -parallel 4 -timeout 40m ./...
 
-quick: build ## Run the faster tests, which need no Ansible
-	@scripts/setup consul consul-old
-	go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' ./internal/... ./tests/cli ./tests/modules
-
-lint: dist ## Run the linters and type checkers, and look for stale generated files
-	@scripts/setup ansible checkers golangci-lint shellcheck
+lint: ## Run the linters and type checkers, and look for stale generated files
 	go run ./tools/generate -check
-	golangci-lint run
-	shellcheck collection/plugins/plugin_utils/cache.sh $(filter-out %.yml,$(wildcard scripts/*)) .ci/run
-	ruff check .
-	ruff format --check --quiet .
+	go run ./tools/layers
+	@scripts/with-tools golangci-lint golangci-lint run
+	@scripts/with-tools shellcheck shellcheck collection/plugins/plugin_utils/cache.sh $(filter-out %.yml,$(wildcard scripts/*)) .ci/run
+	@scripts/with-tools checkers ruff check .
+	@scripts/with-tools checkers ruff format --check --quiet .
+	@scripts/with-tools 'ansible xz checkers' $(MAKE) --no-print-directory lint-collection
+
+lint-collection: dist
 	scripts/lint-collection dist/$(TARBALL)
 
 generate: ## Rewrite the files that come from the option schema

@@ -3,7 +3,6 @@ package audit_test
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -23,7 +22,7 @@ func browser(t *testing.T, html string) page {
 	t.Helper()
 	file := h.WriteFile(t, filepath.Join(t.TempDir(), "audit.html"), html)
 	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(h.Tool(t, "chromium", "bin", "chromium")),
-		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0))
+		chromedp.DisableGPU, chromedp.Flag("disable-component-update", true), chromedp.NoSandbox) // root, and many kernels, allow none
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 3*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)

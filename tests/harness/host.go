@@ -24,23 +24,30 @@ const HostPython = "/run/host/python/bin/python3"
 // StartHost starts a host. It takes root, or subordinate user ids.
 func StartHost(tb testing.TB, pythonFolder string) *Host {
 	tb.Helper()
+	command := []string{"unshare", "--mount", "--propagation", "private"}
+	if os.Geteuid() != 0 {
+		command = append(command, "--map-root-user", "--map-auto")
+	}
+	NeedCommand(tb, "root, or subordinate user ids, to start an SSH host", append(command, "true")...)
+	NeedCommand(tb, "an SSH client", "ssh", "-V")
+	programs := Tool(tb, "remote", "remote")
+
 	// A socket's path must be short, which a test's own folder is not.
 	keys, err := os.MkdirTemp("", "keyward-") //nolint:usetesting
 	Must(tb, err)
 	host := &Host{tb, FreePort(tb), keys}
 	Output(tb, Command(tb, "ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", filepath.Join(keys, "key")))
-	command := []string{"unshare", "--mount", "--propagation", "private"}
-	if os.Geteuid() != 0 {
-		command = append(command, "--map-root-user", "--map-auto")
-	}
-	cmd := Command(tb, append(command, Path("tests", "harness", "host.sh"), Tool(tb, "remote", "remote"), pythonFolder, keys, fmt.Sprint(host.port))...)
+
+	cmd := Command(tb, append(command, Path("tests", "harness", "host.sh"), programs, pythonFolder, keys, fmt.Sprint(host.port))...)
 	mounts, err := os.Readlink("/proc/self/ns/mnt")
 	Must(tb, err)
 	cmd.Env = append(cmd.Env, "KEYWARD_OUTER_MOUNTS="+mounts)
 	sshd := startDaemon(tb, cmd)
 	tb.Cleanup(host.hangUp)
 	if !sshd.await(tb, func() bool { return strings.Contains(sshd.log.String(), "Server listening") }) {
-		tb.Fatalf("the test host needs root, or an entry in /etc/subuid and newuidmap:\n%s", &sshd.log)
+		tb.Log(&sshd.log)
+		NeedRoot(tb, "start an SSH host here, where subordinate user ids were not enough")
+		tb.Fatal("the test host did not start")
 	}
 	return host
 }

@@ -24,21 +24,26 @@ func Path(parts ...string) string {
 // Tool installs a tool of scripts/setup if need be, and returns a path within the tools' folder.
 func Tool(tb testing.TB, tool string, parts ...string) string {
 	tb.Helper()
-	provide(tb, Path("scripts", "setup"), tool)
+	if output, err := provide(tb, Path("scripts", "setup"), tool); err != nil {
+		tb.Logf("%v\n%s", err, output)
+		LeaveOut(tb, strings.TrimPrefix(lastLine(output), "setup: "))
+	}
 	return filepath.Join(append([]string{cmp.Or(os.Getenv("KEYWARD_TOOLS"), Path(".tools"))}, parts...)...)
 }
 
 // Binary is the keyward binary, up to date.
 func Binary(tb testing.TB) string {
 	tb.Helper()
-	provide(tb, "make", "build")
+	build(tb, "build")
 	return Path("build", "keyward")
 }
 
 // Tarball is the collection's tarball, up to date.
 func Tarball(tb testing.TB) string {
 	tb.Helper()
-	provide(tb, "make", "dist")
+	Tool(tb, "ansible")
+	Tool(tb, "xz")
+	build(tb, "dist")
 	found, _ := filepath.Glob(Path("dist", "keyward-consul-*.tar.gz"))
 	if len(found) != 1 {
 		tb.Fatalf("dist holds %v; run make clean", found)
@@ -46,10 +51,17 @@ func Tarball(tb testing.TB) string {
 	return found[0]
 }
 
+func build(tb testing.TB, target string) {
+	tb.Helper()
+	if output, err := provide(tb, "make", target); err != nil {
+		tb.Fatalf("make %s: %v\n%s", target, err, output)
+	}
+}
+
 var provided sync.Map
 
 // provide runs a set-up command once in each test process, and one at a time in all.
-func provide(tb testing.TB, command ...string) {
+func provide(tb testing.TB, command ...string) (output []byte, err error) {
 	tb.Helper()
 	once, _ := provided.LoadOrStore(strings.Join(command, " "), sync.OnceValues(func() ([]byte, error) {
 		lock, err := os.Open(Path("Makefile"))
@@ -65,9 +77,7 @@ func provide(tb testing.TB, command ...string) {
 		return cmd.CombinedOutput()
 	}))
 	run, _ := once.(func() ([]byte, error))
-	if output, err := run(); err != nil {
-		tb.Fatalf("%v: %v\n%s", command, err, output)
-	}
+	return run()
 }
 
 // Command prepares a process that ends with the test, and sees none of the

@@ -106,6 +106,7 @@ func TestSecretFileWithOwnerAndMode(t *testing.T) {
 	for _, mode := range []string{`"0644"`, `"0660"`, "640", `"u=r"`, `"0040"`, "true"} {
 		task("mode: "+mode).Refuses("secret_file.mode", `"0640", in quotes`)
 	}
+	h.NeedRoot(t, "give a file to another user")
 	task(`owner: 1234, group: "4321", mode: 0640`).Converges().Has("token.SecretID", "")
 	h.Equal(t, "the new file", state(), "1234 4321 640")
 	secret := h.ReadFile(t, file)

@@ -32,6 +32,7 @@ const deliveryPlay = `
 
 func TestSecretsReachTheirServices(t *testing.T) {
 	h.EachAnsible(t, func(t *testing.T, a *h.Ansible) {
+		h.NeedRoot(t, "give a file to another user")
 		c := h.Start(t, h.Options{})
 		a.Use(c)
 		h.WriteFile(t, filepath.Join(a.Home, "billing.j2"), "TOKEN={{ lookup('keyward.consul.token', 'billing') }}")

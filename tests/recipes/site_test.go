@@ -138,6 +138,7 @@ func (s *site) start(host *h.Consul, recipe string, files map[string]string, lin
 		h.WriteFile(s.t, filepath.Join(folder, name), strings.NewReplacer("FOLDER", folder, "\t", "  ").Replace(content))
 	}
 	unshare := []string{"unshare", "--map-user=1000", "--map-group=1000", "--pid", "--mount-proc", "--fork", "--kill-child"}
+	h.NeedCommand(s.t, "user namespaces to run the recipes' programs", append(unshare, "true")...)
 	// The first process of a namespace must reap orphans, which a shell does.
 	reaper := []string{"sh", "-c", `trap : TERM; "$@"; exit`, "sh"}
 	cmd := h.Command(s.t, slices.Concat(unshare, reaper, s.prefix, []string{"sh", "-ec", line})...)
