@@ -9,7 +9,7 @@ import (
 	"keyward/internal/plan"
 )
 
-var twoTokens = history{{"", `tokens: [
+var twoTokens = history{{Estate: `tokens: [
 	{name: web, accessor_id: ` + accessor1 + `, secret_id: ` + secretA + `},
 	{description: by hand, accessor_id: ` + accessor2 + `, secret_id: ` + secretB + `}]`}}
 
@@ -42,13 +42,13 @@ func TestWhatIdentifiesAToken(t *testing.T) {
 		"another lifetime":             {"name: web, expiration_ttl: 1h", outcome{warning: "never expires"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tt.want.check(t, snapshotOf(twoTokens.build(t)), enginetest.Single(t, &estate.TokenArgs{}, tt.options))
+			tt.want.check(t, enginetest.SnapshotOf(twoTokens.Build(t)), enginetest.Single(t, &estate.TokenArgs{}, tt.options))
 		})
 	}
 }
 
 func TestWhatIdentifiesAnObjectInAnEstate(t *testing.T) {
-	existing := append(history{{"", `policies: [{name: Web}], roles: [{name: r, policies: [Web]}]`}}, twoTokens...)
+	existing := append(history{{Estate: `policies: [{name: Web}], roles: [{name: r, policies: [Web]}]`}}, twoTokens...)
 	for name, tt := range map[string]struct {
 		sync   plan.Sync
 		estate string
@@ -67,7 +67,7 @@ func TestWhatIdentifiesAnObjectInAnEstate(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tt.want.check(t, snapshotOf(existing.build(t)), enginetest.Sync(t, tt.sync, tt.estate))
+			tt.want.check(t, enginetest.SnapshotOf(existing.Build(t)), enginetest.Sync(t, tt.sync, tt.estate))
 		})
 	}
 }
@@ -75,9 +75,9 @@ func TestWhatIdentifiesAnObjectInAnEstate(t *testing.T) {
 func TestWhatIdentifiesATokenWithRules(t *testing.T) {
 	const own = "keyward-acl-" + unusedUUID
 	existing := append(history{
-		{"", `policies: [{name: ` + own + `, description: "Rules of the consul_acl token: made"}],
+		{Estate: `policies: [{name: ` + own + `, description: "Rules of the consul_acl token: made"}],
 			tokens: [{accessor_id: ` + unusedUUID + `, description: made, policies: [` + own + `]}]`},
-		{"", `policies: [{name: keyward-acl-gone, description: "Rules of the consul_acl token: interrupted"}]`},
+		{Estate: `policies: [{name: keyward-acl-gone, description: "Rules of the consul_acl token: interrupted"}]`},
 		{"team", `tokens: [{name: owned}]`},
 	}, twoTokens...)
 	for name, tt := range map[string]struct {
@@ -105,7 +105,7 @@ func TestWhatIdentifiesATokenWithRules(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tt.spec.Rules = &acl.Rules{}
 			tt.spec.NewAccessor = "drawn"
-			tt.want.check(t, snapshotOf(existing.build(t)), plan.Request{Specs: []plan.Spec{tt.spec}})
+			tt.want.check(t, enginetest.SnapshotOf(existing.Build(t)), plan.Request{Run: plan.OneObject{}, Specs: []plan.Spec{tt.spec}})
 		})
 	}
 }

@@ -10,9 +10,9 @@ import (
 )
 
 var threeOwners = history{
-	{"us", "policies: [{name: ours}]"},
-	{"them", "policies: [{name: theirs}]"},
-	{"", "policies: [{name: nobodys}]"},
+	{Owner: "us", Estate: "policies: [{name: ours}]"},
+	{Owner: "them", Estate: "policies: [{name: theirs}]"},
+	{Estate: "policies: [{name: nobodys}]"},
 }
 
 func TestOwnership(t *testing.T) {
@@ -37,7 +37,7 @@ func TestOwnership(t *testing.T) {
 		"a marker cannot be forged":      {sync: us, policy: `name: new, description: "[keyward owner=them]"`, want: outcome{refusal: "marker"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			p := tt.want.check(t, snapshotOf(threeOwners.build(t)), enginetest.Sync(t, tt.sync, "policies: [{"+tt.policy+"}]"))
+			p := tt.want.check(t, enginetest.SnapshotOf(threeOwners.Build(t)), enginetest.Sync(t, tt.sync, "policies: [{"+tt.policy+"}]"))
 			if tt.want.refusal != "" {
 				return
 			}
@@ -51,7 +51,7 @@ func TestOwnership(t *testing.T) {
 func TestASingleTaskKeepsTheOwnerAndWarns(t *testing.T) {
 	request := enginetest.Single(t, &estate.PolicyArgs{}, "name: theirs, description: d")
 	want := outcome{changes: `update policy "theirs"`, warning: "may undo this change"}
-	p := want.check(t, snapshotOf(threeOwners.build(t)), request)
+	p := want.check(t, enginetest.SnapshotOf(threeOwners.Build(t)), request)
 	if got := p.Desired.Named(acl.PolicyKind, "theirs").StoredDescription(); got != "d [keyward owner=them]" {
 		t.Errorf("got the description %q", got)
 	}
@@ -64,7 +64,7 @@ func TestUnmanagedObjects(t *testing.T) {
 		plan.Fail: {refusal: `no owner has policy "nobodys";`},
 	} {
 		request := enginetest.Sync(t, plan.Sync{Owner: "us", Unmanaged: mode}, "")
-		p := want.check(t, snapshotOf(threeOwners.build(t)), request)
+		p := want.check(t, enginetest.SnapshotOf(threeOwners.Build(t)), request)
 		if got := plan.Abridge(p.Unmanaged, acl.Title); got != `policy "nobodys"` {
 			t.Errorf("%s: got the unmanaged objects %s", mode, got)
 		}

@@ -27,19 +27,19 @@ func TestPruning(t *testing.T) {
 		estate string
 		want   outcome
 	}{
-		"nothing without prune": {history{{"us", dropped}}, plan.Sync{Owner: "us"}, kept, outcome{}},
+		"nothing without prune": {history{{Owner: "us", Estate: dropped}}, plan.Sync{Owner: "us"}, kept, outcome{}},
 		"prune needs an owner":  {nil, plan.Sync{Prune: true}, kept, outcome{refusal: "prune: needs owner"}},
 		"users go before what they use": {
-			history{{"us", dropped}}, pruning, kept, outcome{changes: `remove token "b", remove role "b", remove policy "b"`},
+			history{{Owner: "us", Estate: dropped}}, pruning, kept, outcome{changes: `remove token "b", remove role "b", remove policy "b"`},
 		},
-		"never another owner's": {history{{"them", dropped}}, pruning, kept, outcome{}},
-		"never nobody's":        {history{{"", dropped}}, pruning, kept, outcome{}},
+		"never another owner's": {history{{Owner: "them", Estate: dropped}}, pruning, kept, outcome{}},
+		"never nobody's":        {history{{Estate: dropped}}, pruning, kept, outcome{}},
 		"what another owner uses is kept": {
-			history{{"us", dropped}, {"them", "tokens: [{name: guest, roles: [b]}]"}}, pruning, kept,
+			history{{Owner: "us", Estate: dropped}, {Owner: "them", Estate: "tokens: [{name: guest, roles: [b]}]"}}, pruning, kept,
 			outcome{changes: `remove token "b"`, warning: `role "b" is no longer listed, but is kept because token "guest" still uses it`},
 		},
 		"a link to what would be pruned": {
-			history{{"us", dropped}}, pruning, strings.Replace(kept, "roles: [a]", "roles: [b]", 1),
+			history{{Owner: "us", Estate: dropped}}, pruning, strings.Replace(kept, "roles: [a]", "roles: [b]", 1),
 			outcome{refusal: `role "b" is no longer listed and would be pruned`, warning: "is kept"},
 		},
 		"all of one kind":    {nil, pruning, "policies: [{name: a}], roles: [{name: a}]", outcome{refusal: "prunes all tokens"}},
@@ -47,20 +47,20 @@ func TestPruning(t *testing.T) {
 		"all that exist, with a new one listed": {
 			nil, pruning, "policies: [{name: a}], roles: [{name: a}], tokens: [{name: new}]", outcome{refusal: "prunes all tokens"},
 		},
-		"more than the given limit": {history{{"us", dropped}}, limited(2), kept, outcome{refusal: "set max_deletes: 3"}},
+		"more than the given limit": {history{{Owner: "us", Estate: dropped}}, limited(2), kept, outcome{refusal: "set max_deletes: 3"}},
 		"more than the default limit": {
-			history{{"us", "policies: [" + strings.Join(eleven, ", ") + "]"}}, pruning, kept, outcome{refusal: "the limit is 10"},
+			history{{Owner: "us", Estate: "policies: [" + strings.Join(eleven, ", ") + "]"}}, pruning, kept, outcome{refusal: "the limit is 10"},
 		},
 		"the anonymous token keeps its access": {
-			history{{"us", "tokens: [{name: anonymous, policies: [a]}]"}}, pruning, kept, outcome{warning: "is never pruned and keeps its access"},
+			history{{Owner: "us", Estate: "tokens: [{name: anonymous, policies: [a]}]"}}, pruning, kept, outcome{warning: "is never pruned and keeps its access"},
 		},
 		"without access it only loses its owner": {
-			history{{"us", "tokens: [{name: anonymous}]"}}, pruning, kept, outcome{changes: `update token "anonymous"`},
+			history{{Owner: "us", Estate: "tokens: [{name: anonymous}]"}}, pruning, kept, outcome{changes: `update token "anonymous"`},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			existing := append(history{{"us", kept}}, tt.also...)
-			tt.want.check(t, snapshotOf(existing.build(t)), enginetest.Sync(t, tt.sync, tt.estate))
+			existing := append(history{{Owner: "us", Estate: kept}}, tt.also...)
+			tt.want.check(t, enginetest.SnapshotOf(existing.Build(t)), enginetest.Sync(t, tt.sync, tt.estate))
 		})
 	}
 }

@@ -12,10 +12,10 @@ import (
 )
 
 var (
-	oneGeneration = history{{"", `policies: [{name: p}],
+	oneGeneration = history{{Estate: `policies: [{name: p}],
 		tokens: [{name: t, description: d, expiration_ttl: 1h, secret_id: ` + secretA + `}]`}}
-	twoGenerations = append(oneGeneration[:1:1], history{{"", "tokens: [{name: t, generation: 2, secret_id: " + secretB + "}]"}}...)
-	firstRetired   = append(twoGenerations[:2:2], history{{"", "tokens: [{name: t, generation: 2, retire_before: 2}]"}}...)
+	twoGenerations = append(oneGeneration[:1:1], history{{Estate: "tokens: [{name: t, generation: 2, secret_id: " + secretB + "}]"}}...)
+	firstRetired   = append(twoGenerations[:2:2], history{{Estate: "tokens: [{name: t, generation: 2, retire_before: 2}]"}}...)
 )
 
 func TestRotation(t *testing.T) {
@@ -42,14 +42,14 @@ func TestRotation(t *testing.T) {
 		"it needs a name":              {oneGeneration, "generation: 2, secret_id: " + secretB, outcome{refusal: "need a token with a name"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tt.want.check(t, snapshotOf(tt.existing.build(t)), enginetest.Sync(t, plan.Sync{}, "tokens: [{"+tt.token+"}]"))
+			tt.want.check(t, enginetest.SnapshotOf(tt.existing.Build(t)), enginetest.Sync(t, plan.Sync{}, "tokens: [{"+tt.token+"}]"))
 		})
 	}
 }
 
 func TestANewGenerationInheritsAllButItsIdentity(t *testing.T) {
 	request := enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, generation: 2}]")
-	p, _ := guard.Plan(snapshotOf(oneGeneration.build(t)), request)
+	p, _ := guard.Plan(enginetest.SnapshotOf(oneGeneration.Build(t)), request)
 	token := p.Effects[0].After.(*acl.Token)
 	got := fmt.Sprintf("%s %v %q %t", token.Description, token.Lifetime, token.Secret, acl.IsPlanned(token.ID))
 	if want := `d 1h0m0s "" true`; got != want {
@@ -72,7 +72,7 @@ func TestSecretFileDuringRotation(t *testing.T) {
 		"a removal, with another one": {secretfile.File{Content: "something else"}, "absent", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			snapshot := snapshotOf(twoGenerations.build(t))
+			snapshot := enginetest.SnapshotOf(twoGenerations.Build(t))
 			tt.file.Target = secretfile.Target{Path: "f", AsWritten: "f"}
 			snapshot.Files[tt.file.Target] = &tt.file
 			p, _ := guard.Plan(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))

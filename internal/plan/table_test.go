@@ -8,12 +8,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"keyward/internal/acl"
-	"keyward/internal/acl/release"
 	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
 	"keyward/internal/plan/guard"
-	"keyward/internal/secretfile"
 )
 
 const (
@@ -23,33 +21,7 @@ const (
 	accessor2 = "22222222-2222-4222-8222-222222222222"
 )
 
-// history lists what exists before a plan is made. Each estate is synced in turn, by its owner or by nobody.
-type history []struct{ owner, estate string }
-
-func (l history) build(t *testing.T) *acl.Estate {
-	t.Helper()
-	store := enginetest.NewStore()
-	for _, step := range l {
-		enginetest.MustConverge(t, store, enginetest.Sync(t, plan.Sync{Owner: step.owner}, step.estate))
-	}
-	return store.Estate()
-}
-
-// snapshotOf lacks nothing.
-func snapshotOf(estate *acl.Estate) plan.Snapshot {
-	server := release.Range{Oldest: "1.16.4", Newest: "1.16.4"}
-	return plan.Snapshot{
-		Estate:    estate,
-		UnderLock: true,
-		Files:     map[secretfile.Target]*secretfile.File{},
-		Server: plan.Server{
-			Services: []string{},
-			Release:  &server,
-			Lacks:    map[string]string{acl.LocalChange.Name: "", acl.EnterpriseEdition.Name: "", "type: jwt": ""},
-			Cluster:  &acl.ClusterConfig{Datacenter: "dc1", Release: server},
-		},
-	}
-}
+type history = enginetest.History
 
 // outcome is what a row of a table expects. refusal and warning are parts of the messages.
 type outcome struct{ changes, refusal, warning string }
