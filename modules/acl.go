@@ -112,7 +112,7 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 	const bareIsPrefix = true
 	doc := reader.Rules(diag.Path{"rules"}, a.rules, bareIsPrefix)
 	spec := a.spec
-	spec.Source = task.Source
+	spec.Origin = task.Source
 	spec.Rules = acl.NewRules(doc.Text, doc.Set)
 	spec.OmitsRules = estate.OmitsRules(a.rules, doc.Set)
 	spec.NewAccessor = uuid.NewString()

@@ -43,7 +43,7 @@ func readEstate(
 
 var srcPath = diag.Path{"src"}
 
-func sourcesOf(task *ansible.Task, reader estate.Reader, src []string) (sources []document.Source) {
+func sourcesOf(task *ansible.Task, reader estate.Reader, src []string) (sources []document.Location) {
 	for i, path := range src {
 		if source, sent := task.ControllerFiles(i, path); sent {
 			sources = append(sources, source)

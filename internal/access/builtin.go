@@ -45,16 +45,16 @@ func builtIn(template, name string) *acl.Rules {
 	return acl.NewRules("", rules.NewSet(list...))
 }
 
-func serviceSource(via Route, name string) *Source {
+func serviceSource(via LinkPath, name string) *Source {
 	return via.to(ServiceSource, name, builtIn("builtin/service", name))
 }
 
-func nodeSource(via Route, name string) *Source {
+func nodeSource(via LinkPath, name string) *Source {
 	return via.to(NodeSource, name, builtIn("builtin/node", name))
 }
 
 // templateSource has no rules if neither the server nor we know the template.
-func templateSource(via Route, cluster acl.ClusterConfig, template acl.Template) *Source {
+func templateSource(via LinkPath, cluster acl.ClusterConfig, template acl.Template) *Source {
 	text := cluster.Templates[template.Call()]
 	if text == nil {
 		text = builtIn(template.Name, template.Variables["name"])

@@ -69,7 +69,7 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 	var k cachekey.Key
 	for _, source := range sources {
 		k.Text(source.Policy.ID)
-		source.AddRouteTo(&k)
+		source.AddPathTo(&k)
 	}
 	known, wasSeen := v.layers[string(k)]
 	if known != nil {

@@ -51,8 +51,8 @@ func TestTheKeyOfARuleHasEveryField(t *testing.T) {
 
 func TestTheKeyOfASourceHasEveryField(t *testing.T) {
 	// A route shows only the name of its role. The rules go into a key one by one, or by the ID of their policy.
-	ofRole := slices.DeleteFunc(append(under("Route.Role.Meta", labels...), "Route.Role.Meta.OtherDatacenter", "Route.Role.Grants"),
-		func(path string) bool { return path == "Route.Role.Meta.Name" })
+	ofRole := slices.DeleteFunc(append(under("LinkPath.Role.Meta", labels...), "LinkPath.Role.Meta.OtherDatacenter", "LinkPath.Role.Grants"),
+		func(path string) bool { return path == "LinkPath.Role.Meta.Name" })
 	checkKey(t, append(ofRole, "Policy", "Rules"), func(source access.Source) string {
 		var k cachekey.Key
 		source.AddSourceTo(&k)

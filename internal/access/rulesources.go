@@ -70,7 +70,7 @@ func walk(objects Objects, cluster acl.ClusterConfig, token *acl.Token, scopedWi
 	if token.HasLegacyAccess() {
 		w.add(&Source{Kind: LegacySource, Rules: token.Legacy}, nil)
 	}
-	w.grants(Route{}, token.Grants)
+	w.grants(LinkPath{}, token.Grants)
 	w.namespaceDefaults()
 	w.mergeServices(scopedWins)
 	w.mergeTemplates()
@@ -79,11 +79,11 @@ func walk(objects Objects, cluster acl.ClusterConfig, token *acl.Token, scopedWi
 
 // held is something that a token has, with the role that it has it through.
 type held[T any] struct {
-	via   Route
+	via   LinkPath
 	grant T
 }
 
-func (w *walker) grants(via Route, grants acl.Grants) {
+func (w *walker) grants(via LinkPath, grants acl.Grants) {
 	for _, link := range grants.Policies {
 		if link.ID == acl.ManagementID {
 			w.add(via.to(PolicySource, link.String(), managementRules()), nil)
@@ -104,7 +104,7 @@ func (w *walker) grants(via Route, grants acl.Grants) {
 	}
 	for _, link := range grants.Roles {
 		if role, ok := w.follow(via, acl.RoleKind, link).(*acl.Role); ok {
-			w.grants(Route{IsDefault: via.IsDefault, Role: role}, role.Grants)
+			w.grants(LinkPath{IsDefault: via.IsDefault, Role: role}, role.Grants)
 		}
 	}
 }
@@ -112,7 +112,7 @@ func (w *walker) grants(via Route, grants acl.Grants) {
 // namespaceDefaults counts the defaults that live in the task's namespace. How the rules
 // of another namespace's policy apply here is not public, so what they mention is unknown.
 func (w *walker) namespaceDefaults() {
-	via := Route{IsDefault: true}
+	via := LinkPath{IsDefault: true}
 	defaults := w.cluster.Namespace
 	if defaults.Unknown {
 		w.addUnknown(via, "", diag.Plain("the namespace's default policies and roles could not be read"), "")
@@ -167,7 +167,7 @@ func (w *walker) mergeTemplates() {
 	}
 }
 
-func (w *walker) follow(via Route, kind acl.Kind, link acl.Link) acl.Object {
+func (w *walker) follow(via LinkPath, kind acl.Kind, link acl.Link) acl.Object {
 	found := w.objects.Get(kind, link.ID)
 	if found == nil && !w.objects.WasRemoved(kind, link.ID) {
 		w.addUnknown(via, "", diag.Textf("%s%s %q was not found", via, kind, link), "")
@@ -181,7 +181,7 @@ func (w *walker) add(source *Source, datacenters []string) {
 	w.sources = append(w.sources, source)
 }
 
-func (w *walker) addUnknown(via Route, resource rules.Resource, reason diag.Text, evidence string) {
+func (w *walker) addUnknown(via LinkPath, resource rules.Resource, reason diag.Text, evidence string) {
 	if w.unknowns == nil {
 		w.unknowns = map[rules.Resource][]unknown{}
 	}

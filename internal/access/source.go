@@ -22,15 +22,15 @@ const (
 	LegacySource   SourceKind = "legacy rules"
 )
 
-// Route is the way from a token to a source. The zero Route is a direct link.
-type Route struct {
+// LinkPath is the way from a token to a source. The zero value is a direct link.
+type LinkPath struct {
 	// IsDefault is true for what the token's namespace gives it.
 	IsDefault bool
 	Role      *acl.Role
 }
 
-// AddRouteTo adds the route to a cache key.
-func (r Route) AddRouteTo(k *cachekey.Key) {
+// AddPathTo adds the path to a cache key.
+func (r LinkPath) AddPathTo(k *cachekey.Key) {
 	k.Flag(r.IsDefault)
 	k.Flag(r.Role != nil)
 	if r.Role != nil {
@@ -38,8 +38,8 @@ func (r Route) AddRouteTo(k *cachekey.Key) {
 	}
 }
 
-// Via describes the route, and is empty for a direct link.
-func (r Route) Via() string {
+// Via describes the path, and is empty for a direct link.
+func (r LinkPath) Via() string {
 	var parts []string
 	if r.IsDefault {
 		parts = append(parts, "the namespace's default")
@@ -50,8 +50,8 @@ func (r Route) Via() string {
 	return strings.Join(parts, " ")
 }
 
-// String is the route as it stands before the name of a source.
-func (r Route) String() string {
+// String is the path as it stands before the name of a source.
+func (r LinkPath) String() string {
 	switch {
 	case r.Role != nil:
 		return r.Via() + ", "
@@ -61,13 +61,13 @@ func (r Route) String() string {
 	return ""
 }
 
-func (r Route) to(kind SourceKind, name string, text *acl.Rules) *Source {
-	return &Source{Route: r, Kind: kind, Name: name, Rules: text}
+func (r LinkPath) to(kind SourceKind, name string, text *acl.Rules) *Source {
+	return &Source{LinkPath: r, Kind: kind, Name: name, Rules: text}
 }
 
 // Source is where some of a token's rules come from.
 type Source struct {
-	Route
+	LinkPath
 	Kind SourceKind
 	Name string
 	// Policy is set for a policy, unless that is global-management.
@@ -79,7 +79,7 @@ type Source struct {
 
 // AddSourceTo adds all but the source's rules to a cache key.
 func (s *Source) AddSourceTo(k *cachekey.Key) {
-	s.AddRouteTo(k)
+	s.AddPathTo(k)
 	k.Text(string(s.Kind))
 	k.Text(s.Name)
 	k.Texts(s.datacenters)
@@ -100,7 +100,7 @@ func (s *Source) Title() string {
 	return fmt.Sprintf("%s %q", s.Kind, s.Name)
 }
 
-func (s *Source) String() string { return s.Route.String() + s.Title() }
+func (s *Source) String() string { return s.LinkPath.String() + s.Title() }
 
 // Sources returns those that count in the datacenter.
 func (a *Access) Sources() []*Source { return a.sources }
@@ -158,13 +158,13 @@ func (s *Source) ID() SourceID {
 // Identities of one name merge, so each counts as limited to the cluster's datacenter, which it may turn out to be.
 func SourcesOfIdentities(cluster acl.ClusterConfig, grants acl.Grants) (sources []*Source) {
 	for _, service := range grants.Services {
-		sources = append(sources, serviceSource(Route{}, service.Name))
+		sources = append(sources, serviceSource(LinkPath{}, service.Name))
 	}
 	for _, node := range grants.Nodes {
-		sources = append(sources, nodeSource(Route{}, node.Name))
+		sources = append(sources, nodeSource(LinkPath{}, node.Name))
 	}
 	for _, template := range grants.Templates {
-		sources = append(sources, templateSource(Route{}, cluster, template))
+		sources = append(sources, templateSource(LinkPath{}, cluster, template))
 	}
 	for _, source := range sources {
 		source.datacenters = []string{cluster.Datacenter}

@@ -49,8 +49,9 @@ func checkLink(in option.Input, parsed option.Parsed[Link]) (Link, bool) {
 	return parsed.Value, true
 }
 
-// Key is something by which Consul can find one object. A policy or role has a Name, and a token one of the others.
-type Key struct {
+// ObjectRef is something by which Consul can find one object.
+// A policy or role has a Name, and a token one of the others.
+type ObjectRef struct {
 	Kind                   Kind
 	Name, Accessor, Secret string
 }

@@ -23,7 +23,7 @@ import (
 type Task struct {
 	diag.Report
 	// Source tells whether the module's own options are valid.
-	Source option.Source
+	Source option.Origin
 	// Check and Diff are Ansible's --check and --diff.
 	Check, Diff bool
 	// Environment is the task's environment keyword, which the action plugin
@@ -92,13 +92,13 @@ func (t *Task) flag(internal map[string]any, name string) bool {
 }
 
 // ControllerFiles returns what the action plugin has sent for one of the paths in src.
-func (t *Task) ControllerFiles(index int, path string) (source document.Source, sent bool) {
+func (t *Task) ControllerFiles(index int, path string) (source document.Location, sent bool) {
 	if index >= len(t.files) {
-		return document.Source{}, false
+		return document.Location{}, false
 	}
 	sentSource, _ := t.files[index].(map[string]any)
 	byPath, _ := sentSource["files"].(map[string]any)
-	source = document.Source{Path: path, IsFolder: sentSource["is_folder"] == true, Files: []string{filepath.Base(path)}}
+	source = document.Location{Path: path, IsFolder: sentSource["is_folder"] == true, Files: []string{filepath.Base(path)}}
 	if source.IsFolder {
 		source.Files = slices.Sorted(maps.Keys(byPath))
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // Find reads one object in full. It returns nil if there is none, or if only the lists can tell.
-func (c *Client) Find(ctx context.Context, key acl.Key) (acl.Object, error) {
+func (c *Client) Find(ctx context.Context, key acl.ObjectRef) (acl.Object, error) {
 	// In a secondary, it depends on the caller where objects are read. Otherwise, a read that works proves the caller.
 	if c.secondary {
 		// A local caller reads a copy, of which only a whole plan says whether it is current.
@@ -32,7 +32,7 @@ func (c *Client) Find(ctx context.Context, key acl.Key) (acl.Object, error) {
 	return objects[0], c.markLegacyTokens(ctx, objects)
 }
 
-func (c *Client) find(ctx context.Context, key acl.Key) (acl.Object, error) {
+func (c *Client) find(ctx context.Context, key acl.ObjectRef) (acl.Object, error) {
 	path := pathOf(key.Kind) + "/name/" + key.Name
 	if key.Kind == acl.TokenKind {
 		path = pathOf(key.Kind) + "/" + key.Accessor

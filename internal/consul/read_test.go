@@ -34,11 +34,11 @@ func TestFindPutsNoSecretIntoAURL(t *testing.T) {
 	s := newStandIn(t)
 	s.on("GET /v1/acl/token/"+accessor, ok(`{"AccessorID": "`+accessor+`", "Roles": [{"ID": "r"}], "CreateIndex": 1}`))
 	c := s.open(t, Options{})
-	found, err := c.Find(t.Context(), acl.Key{Kind: acl.TokenKind, Secret: secret})
+	found, err := c.Find(t.Context(), acl.ObjectRef{Kind: acl.TokenKind, Secret: secret})
 	must(t, err)
 	equal(t, "by its secret", found.Base().ID, accessor)
 
-	found, err = c.Find(t.Context(), acl.Key{Kind: acl.TokenKind, Accessor: secret})
+	found, err = c.Find(t.Context(), acl.ObjectRef{Kind: acl.TokenKind, Accessor: secret})
 	must(t, err)
 	equal(t, "by a secret that is given as an accessor", found, nil)
 	equal(t, "requests with it", len(s.requests("GET /v1/acl/token/"+secret)), 0)

@@ -19,9 +19,9 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 		return query.Answer{}, err
 	}
 	defer e.close(ctx)
-	scope := Scope{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithTokenless: q.NeedsTokenless()}
-	scope.Secret, scope.Unread = q.ShowSecret, q.Unread
-	estate, cluster, err := e.survey(ctx, scope)
+	extent := Extent{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithTokenless: q.NeedsTokenless()}
+	extent.Secret, extent.Unread = q.ShowSecret, q.Unread
+	estate, cluster, err := e.survey(ctx, extent)
 	if err != nil {
 		return query.Answer{}, err
 	}
@@ -47,8 +47,8 @@ func (e Engine) lookup(ctx context.Context) calls.Lookup {
 	return func(path string) gjson.Result { return e.Store.Lookup(ctx, path) }
 }
 
-// Scope says how much of a cluster a question needs.
-type Scope struct {
+// Extent says how much of a cluster a question needs.
+type Extent struct {
 	// Tokens chooses those that are to be evaluated.
 	Tokens func(*acl.Estate, acl.TokenlessAccess) []*acl.Token
 	// Secret, unless it is empty, is that of a token which must be found by it.
@@ -59,37 +59,37 @@ type Scope struct {
 }
 
 // Survey reads all that the evaluator needs for a scope.
-func (e Engine) Survey(ctx context.Context, scope Scope) (*acl.Estate, acl.ClusterConfig, error) {
+func (e Engine) Survey(ctx context.Context, extent Extent) (*acl.Estate, acl.ClusterConfig, error) {
 	if err := e.open(ctx); err != nil {
 		return nil, acl.ClusterConfig{}, err
 	}
 	defer e.close(ctx)
-	return e.survey(ctx, scope)
+	return e.survey(ctx, extent)
 }
 
-func (e Engine) survey(ctx context.Context, scope Scope) (*acl.Estate, acl.ClusterConfig, error) {
+func (e Engine) survey(ctx context.Context, extent Extent) (*acl.Estate, acl.ClusterConfig, error) {
 	var cluster acl.ClusterConfig
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		estate, server := snapshot.Estate, snapshot.Server
 		missing := unloaded(estate, acl.AccessKinds)
-		if scope.WithLogins && server.Cluster != nil && !server.Cluster.HasNoLogins {
+		if extent.WithLogins && server.Cluster != nil && !server.Cluster.HasNoLogins {
 			missing = unloaded(estate, acl.Kinds)
 		}
-		missing.Tokenless = scope.WithTokenless && server.Tokenless == nil
-		missing.OtherDatacenters = scope.WithOtherDatacenters && estate.Unreached == nil
+		missing.Tokenless = extent.WithTokenless && server.Tokenless == nil
+		missing.OtherDatacenters = extent.WithOtherDatacenters && estate.Unreached == nil
 		if missing.IsEmpty() {
 			missing = plan.PossiblyExposed(estate)
 		}
-		if missing.IsEmpty() && scope.Secret != "" && !snapshot.SearchedSecrets[scope.Secret] {
-			missing.Secrets = []string{scope.Secret}
+		if missing.IsEmpty() && extent.Secret != "" && !snapshot.SearchedSecrets[extent.Secret] {
+			missing.Secrets = []string{extent.Secret}
 		}
-		if missing.IsEmpty() && scope.Unread != nil {
-			missing.Objects = scope.Unread(estate)
+		if missing.IsEmpty() && extent.Unread != nil {
+			missing.Objects = extent.Unread(estate)
 		}
 		missing.Cluster = server.Cluster == nil
 		if missing.IsEmpty() {
-			view := plan.View{Estate: estate, Tokens: scope.Tokens(estate, server.KnownTokenless())}
+			view := plan.View{Estate: estate, Tokens: extent.Tokens(estate, server.KnownTokenless())}
 			cluster, missing = plan.ClusterConfigFor(server, estate, view)
 		}
 		return missing

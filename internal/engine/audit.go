@@ -15,7 +15,7 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 		return nil, err
 	}
 	defer e.close(ctx)
-	estate, cluster, err := e.survey(ctx, Scope{
+	estate, cluster, err := e.survey(ctx, Extent{
 		Tokens:     func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return expect.Everybody(estate) },
 		Unread:     audit.ToRead,
 		WithLogins: true, WithTokenless: true, WithOtherDatacenters: true,

@@ -106,14 +106,14 @@ func TestARerunFinishesAfterAFailureAtAnyWrite(t *testing.T) {
 	all := enginetest.MustConverge(t, reference, reference.request).Done
 	equal(t, "writes to fail at", len(all), 16)
 
-	for name, failure := range map[string]enginetest.Failure{
+	for name, failure := range map[string]enginetest.Fault{
 		"refused": enginetest.Refused, "lost request": enginetest.LostRequest, "lost answer": enginetest.LostAnswer,
 	} {
 		for _, failing := range all {
 			t.Run(name+", "+failing.String(), func(t *testing.T) {
 				m := newMigration(t)
 				var accepted []string
-				m.Fail = func(_ int, change acl.Change) enginetest.Failure {
+				m.Fail = func(_ int, change acl.Change) enginetest.Fault {
 					if change.String() == failing.String() {
 						return failure
 					}

@@ -41,7 +41,7 @@ type EstateReader interface {
 	// ReadInFull replaces list entries with complete objects. It fails with acl.ErrStale if one is gone.
 	ReadInFull(ctx context.Context, estate *acl.Estate, objects []acl.Object) error
 	// Find reads one object in full. It returns nil if there is none, or if only the lists can tell.
-	Find(ctx context.Context, key acl.Key) (acl.Object, error)
+	Find(ctx context.Context, key acl.ObjectRef) (acl.Object, error)
 	// FindBySecret adds the tokens that have these secrets, in full.
 	FindBySecret(ctx context.Context, estate *acl.Estate, secrets []string) error
 	// LoadOtherDatacenters adds their local tokens and binding rules, and sets the estate's Unreached.

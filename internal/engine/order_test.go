@@ -169,7 +169,7 @@ func TestNoInterleavingGrantsMoreThanTransientAccessSays(t *testing.T) {
 
 func TestAFailureAtAnyWriteLeavesASafeStateThatARerunFinishes(t *testing.T) {
 	t.Parallel()
-	failures := []enginetest.Failure{enginetest.Refused, enginetest.LostRequest, enginetest.LostAnswer}
+	failures := []enginetest.Fault{enginetest.Refused, enginetest.LostRequest, enginetest.LostAnswer}
 	for seed := range 90 {
 		for number := range len(newRewrite(t, seed).plan().Changes) {
 			newRewrite(t, seed).failAndRerun(number+1, failures[seed%len(failures)])
@@ -177,13 +177,13 @@ func TestAFailureAtAnyWriteLeavesASafeStateThatARerunFinishes(t *testing.T) {
 	}
 }
 
-func (r rewrite) failAndRerun(number int, failure enginetest.Failure) {
+func (r rewrite) failAndRerun(number int, failure enginetest.Fault) {
 	p := r.plan()
 	before, after := r.grantsIn(p.Existing), r.grantsIn(p.Desired)
 	between := h.Grants{}
 	r.store.AfterWrite = func(state *acl.Estate) { maps.Copy(between, r.grantsIn(state)) }
 	failing := r.store.Attempts() + number
-	r.store.Fail = func(attempt int, _ acl.Change) enginetest.Failure {
+	r.store.Fail = func(attempt int, _ acl.Change) enginetest.Fault {
 		if attempt == failing {
 			return failure
 		}

@@ -75,7 +75,7 @@ func (r *reader) plan(ctx context.Context, request plan.Request) (*plan.Plan, er
 
 // planUnchanged returns the plan of a request if its one object shows that there is nothing to do, and else nil.
 func (r *reader) planUnchanged(ctx context.Context, request plan.Request) (*plan.Plan, error) {
-	key, ok := plan.DirectKey(request)
+	key, ok := plan.DirectRef(request)
 	if !ok {
 		return nil, nil
 	}

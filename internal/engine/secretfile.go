@@ -18,7 +18,7 @@ func (r run) readSecretFiles() error {
 	r.Files = secretfile.Files{}
 	for _, spec := range r.request.Specs {
 		if h := spec.Base(); h.SecretFile.IsSet() {
-			use := secretfile.Use{At: h.At.To("secret_file"), Check: r.request.Mode() != plan.Apply, Remove: h.Absent}
+			use := secretfile.Purpose{At: h.At.To("secret_file"), Check: r.request.Mode() != plan.Apply, Remove: h.Absent}
 			r.Files[h.SecretFile] = secretfile.Prepare(r.report, h.SecretFile, use)
 		}
 	}

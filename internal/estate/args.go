@@ -18,7 +18,7 @@ import (
 type Args interface {
 	Kind() acl.Kind
 	Options(inEstate bool) []option.Option
-	Spec(r Reader, source option.Source) plan.Spec
+	Spec(r Reader, source option.Origin) plan.Spec
 }
 
 // Reader turns decoded arguments into specs.
@@ -36,8 +36,8 @@ type Reader struct {
 	builtInUse *plan.BuiltInUse
 }
 
-func (r Reader) header(kind acl.Kind, decoded plan.Header, source option.Source) plan.Header {
-	decoded.Source = source
+func (r Reader) header(kind acl.Kind, decoded plan.Header, source option.Origin) plan.Header {
+	decoded.Origin = source
 	decoded.BuiltInUse = r.builtInUse
 	if r.estate != nil {
 		decoded.Given = decoded.Given.WithLists(kind)
@@ -97,7 +97,7 @@ func renamedFromOption(h *plan.Header) option.Option {
 }
 
 // Spec reads the rules, which depend on other options.
-func (a *PolicyArgs) Spec(r Reader, source option.Source) plan.Spec {
+func (a *PolicyArgs) Spec(r Reader, source option.Origin) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	spec.AllowIgnoredRules = r.AllowUnknownRules || a.verbatim
@@ -147,7 +147,7 @@ func (a *RoleArgs) Options(inEstate bool) []option.Option {
 }
 
 // Spec returns the declared role.
-func (a *RoleArgs) Spec(r Reader, source option.Source) plan.Spec {
+func (a *RoleArgs) Spec(r Reader, source option.Origin) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	return spec
@@ -177,7 +177,7 @@ func (a *TokenArgs) Options(inEstate bool) []option.Option {
 }
 
 // Spec returns the declared token.
-func (a *TokenArgs) Spec(r Reader, source option.Source) plan.Spec {
+func (a *TokenArgs) Spec(r Reader, source option.Origin) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	return spec
@@ -195,7 +195,7 @@ func (a *AuthMethodArgs) Options(bool) []option.Option {
 }
 
 // Spec returns the declared auth method.
-func (a *AuthMethodArgs) Spec(r Reader, source option.Source) plan.Spec {
+func (a *AuthMethodArgs) Spec(r Reader, source option.Origin) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	return spec
@@ -219,7 +219,7 @@ func (a *BindingRuleArgs) Options(inEstate bool) []option.Option {
 }
 
 // Spec returns the declared binding rule.
-func (a *BindingRuleArgs) Spec(r Reader, source option.Source) plan.Spec {
+func (a *BindingRuleArgs) Spec(r Reader, source option.Origin) plan.Spec {
 	spec := a.spec
 	spec.Header = r.header(a.Kind(), spec.Header, source)
 	return spec

@@ -20,7 +20,7 @@ type Builder struct {
 }
 
 type filePath struct {
-	source *document.Source
+	source *document.Location
 	below  string
 }
 

@@ -25,7 +25,7 @@ type Lists struct {
 
 type declared struct {
 	args   Args
-	source option.Source
+	source option.Origin
 }
 
 // Options binds the lists.
@@ -66,7 +66,7 @@ func listOption[T any, P argsPointer[T]](l *Lists) option.Option {
 	element := option.Struct(func(args *T) []option.Option { return P(args).Options(true) })
 	store := func(list []option.Parsed[T]) {
 		for i := range list {
-			l.objects = append(l.objects, declared{P(&list[i].Value), list[i].Source})
+			l.objects = append(l.objects, declared{P(&list[i].Value), list[i].Origin})
 		}
 	}
 	return option.Option{

@@ -16,7 +16,7 @@ var addedByEditors = regexp.MustCompile(`(?i)( *\.txt)+$`)
 
 // checkPassedOver looks at the name of a file in a folder that is not read. Without an estate file that
 // has been passed over, prune would remove its objects, and its limits and assertions would be lifted.
-func (e *Builder) checkPassedOver(at diag.Path, folder *document.Source, name string) {
+func (e *Builder) checkPassedOver(at diag.Path, folder *document.Location, name string) {
 	const advice = "rename it, or move it out of the folder"
 	problems := &e.reader.Report.Problems
 	isEstateFile := func(name string) bool { return document.HasExtension(name, document.Extensions...) }

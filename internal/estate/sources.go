@@ -28,7 +28,7 @@ type File struct {
 	Err     error
 
 	step    *diag.File
-	source  *document.Source
+	source  *document.Location
 	text    []byte
 	locator document.Locator
 	isRead  bool
@@ -41,7 +41,7 @@ type File struct {
 }
 
 // Open lists the files of some paths, and reports a folder that cannot be read.
-func (r Reader) Open(at diag.Path, paths ...string) (sources []document.Source) {
+func (r Reader) Open(at diag.Path, paths ...string) (sources []document.Location) {
 	for _, path := range paths {
 		if source, err := document.Open(path); err != nil {
 			r.Report.Problems.AddErrorAt(at.To(&diag.File{Name: path}), err)
@@ -60,7 +60,7 @@ func (r Reader) Read(paths ...string) plan.Request {
 }
 
 // AddSources adds files and folders, and returns their files. Their problems are reported under a path.
-func (e *Builder) AddSources(at diag.Path, sources []document.Source) []*File {
+func (e *Builder) AddSources(at diag.Path, sources []document.Location) []*File {
 	isAlone := len(at) > 0 && len(sources) == 1 && len(sources[0].Files) == 1
 	for i := range sources {
 		source, found := &sources[i], false
@@ -86,7 +86,7 @@ func (e *Builder) AddSources(at diag.Path, sources []document.Source) []*File {
 	return e.files
 }
 
-func (e *Builder) newFile(at diag.Path, source *document.Source, below string) *File {
+func (e *Builder) newFile(at diag.Path, source *document.Location, below string) *File {
 	step := &diag.File{Name: source.NameOf(below), Below: below}
 	file := &File{At: at.To(step), step: step, source: source, checked: map[bool]bool{}}
 	e.files = append(e.files, file)

@@ -121,7 +121,7 @@ type Client struct {
 	// Forbidden lists the calls that the agent refused during the recording. They count like the others.
 	Forbidden []string
 	// Comparison is nil unless there was a token to compare with.
-	Comparison *Comparison
+	Comparison *Trial
 	// BoundToHost has the rules that name the agent's node.
 	BoundToHost []rules.Target
 	// Restricting has the earlier rules that some call may run into.
@@ -142,8 +142,8 @@ func (c Client) Caveats() (problems diag.List) {
 	return problems
 }
 
-// Comparison says how a token would fare with a client's calls under default deny.
-type Comparison struct {
+// Trial says how a token would fare with a client's calls under default deny.
+type Trial struct {
 	Token string
 	// Refused lists the calls that would be denied or filtered, and Missing has the rules that they lack.
 	Refused []string
@@ -164,7 +164,7 @@ func (r *Recording) Result(name string, against *Against) Client {
 	}
 	merged, _ := against.Access.Rules()
 	isNeeded := func(rule rules.Rule) bool { return r.used[rule.Target] || against.Access.Restricts(rule) }
-	client.Comparison = &Comparison{
+	client.Comparison = &Trial{
 		Token:   acl.Title(against.Access.Token),
 		Refused: counted(r.refused),
 		Missing: r.missed.derive(),

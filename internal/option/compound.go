@@ -124,7 +124,7 @@ func Either[V any](plain, mapping Type[V]) Type[V] {
 
 // Parsed is a struct that has been read from a mapping.
 type Parsed[T any] struct {
-	Source
+	Origin
 	Value T
 }
 
@@ -143,7 +143,7 @@ func Struct[T any](bind func(*T) []Option) Type[Parsed[T]] {
 	parse := func(in Input) (Parsed[T], bool) {
 		mapping, ok := parseMapping(in)
 		if !ok {
-			return Parsed[T]{Source: Source{At: in.At, Invalid: true}}, false
+			return Parsed[T]{Origin: Origin{At: in.At, Invalid: true}}, false
 		}
 		b := pool.Get().(*bound)
 		source := Decode(in.Report, in.At, b.options, mapping)

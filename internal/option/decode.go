@@ -23,8 +23,8 @@ type Input struct {
 // Errorf reports an error in the input.
 func (in Input) Errorf(format string, args ...any) { in.Problems.Errorf(in.At, format, args...) }
 
-// Source says where a mapping of options came from.
-type Source struct {
+// Origin says where a mapping of options came from.
+type Origin struct {
 	At diag.Path
 	// Invalid is true if one of the options has been reported. Later checks then do not call it missing as well.
 	Invalid bool
@@ -32,8 +32,8 @@ type Source struct {
 
 // Decode checks a mapping against options, and stores each value where its option says.
 // A null counts as omitted.
-func Decode(report *diag.Report, at diag.Path, options []Option, given map[string]any) Source {
-	source := Source{At: at}
+func Decode(report *diag.Report, at diag.Path, options []Option, given map[string]any) Origin {
+	source := Origin{At: at}
 	keysUsed := 0
 	for i := range options {
 		option := &options[i]

@@ -136,7 +136,7 @@ func (d Delivery) String() string {
 	if d.Token == nil {
 		return diag.OneLine(fmt.Sprintf("the secret file %s is removed", d.File.AsWritten))
 	}
-	return diag.OneLine(fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Target))
+	return diag.OneLine(fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Destination))
 }
 
 // IsEmpty reports whether the plan changes neither an object nor a file.

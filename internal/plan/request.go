@@ -26,7 +26,7 @@ type Request struct {
 func (r Request) IsAuthoritative() bool { return len(r.Authoritative) > 0 }
 
 // SecretFiles returns the files that the request's secrets go to.
-func (r Request) SecretFiles() (targets []secretfile.Target) {
+func (r Request) SecretFiles() (targets []secretfile.Destination) {
 	for _, spec := range r.Specs {
 		if target := spec.Base().SecretFile; target.IsSet() {
 			targets = append(targets, target)
@@ -53,7 +53,7 @@ type Spec interface {
 
 // Header is what every Spec has.
 type Header struct {
-	option.Source
+	option.Origin
 	// Given lists the fields that the task gives. The others keep their existing values.
 	Given  acl.FieldSet
 	Absent bool
@@ -62,7 +62,7 @@ type Header struct {
 	// RulesFile is set for a policy whose rules come from another file.
 	RulesFile *diag.File
 	// SecretFile is the file for a token's secret, if there is one.
-	SecretFile secretfile.Target
+	SecretFile secretfile.Destination
 	// BuiltInUse is set for an object of a built-in recipe.
 	BuiltInUse *BuiltInUse
 }

@@ -73,8 +73,8 @@ func TestSecretFileDuringRotation(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			snapshot := enginetest.SnapshotOf(twoGenerations.Build(t))
-			tt.file.Target = secretfile.Target{Path: "f", AsWritten: "f"}
-			snapshot.Files[tt.file.Target] = &tt.file
+			tt.file.Destination = secretfile.Destination{Path: "f", AsWritten: "f"}
+			snapshot.Files[tt.file.Destination] = &tt.file
 			p, _ := guard.Plan(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))
 			if got := plan.Abridge(p.Deliveries, plan.Delivery.String); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)

@@ -8,23 +8,23 @@ import (
 // Most tasks change nothing. If a task's one object can be read directly, that can
 // be shown without the lists, whose size grows with the cluster.
 
-// DirectKey returns the key of the request's one object. ok is false if planning the request needs the lists anyway.
+// DirectRef returns the key of the request's one object. ok is false if planning the request needs the lists anyway.
 // A token's name is no key, because Consul cannot search for it.
-func DirectKey(request Request) (key acl.Key, ok bool) {
+func DirectRef(request Request) (key acl.ObjectRef, ok bool) {
 	if !request.IsOneObject() || len(request.Specs) != 1 || request.Specs[0].Base().Absent {
 		return key, false
 	}
 	switch spec := request.Specs[0].(type) {
 	case PolicySpec:
-		return acl.Key{Kind: acl.PolicyKind, Name: spec.Policy.Name}, true
+		return acl.ObjectRef{Kind: acl.PolicyKind, Name: spec.Policy.Name}, true
 	case RoleSpec:
-		return acl.Key{Kind: acl.RoleKind, Name: spec.Role.Name}, true
+		return acl.ObjectRef{Kind: acl.RoleKind, Name: spec.Role.Name}, true
 	case TokenSpec:
 		token := spec.withAnonymousResolved().Token
-		key = acl.Key{Kind: acl.TokenKind, Accessor: token.ID, Secret: token.Secret}
+		key = acl.ObjectRef{Kind: acl.TokenKind, Accessor: token.ID, Secret: token.Secret}
 		return key, token.Name == "" && token.ID+token.Secret != ""
 	case TokenWithRulesSpec:
-		return acl.Key{Kind: acl.TokenKind, Secret: spec.Secret}, spec.Secret != ""
+		return acl.ObjectRef{Kind: acl.TokenKind, Secret: spec.Secret}, spec.Secret != ""
 	}
 	return key, false
 }

@@ -97,18 +97,18 @@ func cellOf(a *access.Access, resource rules.Resource) string {
 
 // routeKey tells routes apart by their role, and by the indexes of their sources.
 type routeKey struct {
-	access.Route
+	access.LinkPath
 	sources string
 }
 
 func (m *matrix) addRoutes(sources []*access.Source) []int {
-	var routes []access.Route
-	reached := map[access.Route][]int{}
+	var routes []access.LinkPath
+	reached := map[access.LinkPath][]int{}
 	for _, s := range sources {
-		if reached[s.Route] == nil {
-			routes = append(routes, s.Route)
+		if reached[s.LinkPath] == nil {
+			routes = append(routes, s.LinkPath)
 		}
-		reached[s.Route] = append(reached[s.Route], m.addSource(s))
+		reached[s.LinkPath] = append(reached[s.LinkPath], m.addSource(s))
 	}
 	indexes := []int{}
 	for _, r := range routes {

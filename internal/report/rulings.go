@@ -31,7 +31,7 @@ type ruling struct {
 // rulingKey is equal for equal rulings of different tokens.
 type rulingKey struct {
 	access.Ruling
-	route  access.Route
+	route  access.LinkPath
 	source int
 }
 
@@ -65,7 +65,7 @@ func (m *matrix) indexesOf(rulings []access.Ruling) []int {
 	for i, r := range rulings {
 		key := rulingKey{Ruling: r}
 		if r.Source != nil {
-			key.Source, key.route, key.source = nil, r.Source.Route, m.addSource(r.Source)
+			key.Source, key.route, key.source = nil, r.Source.LinkPath, m.addSource(r.Source)
 		}
 		indexes[i] = m.Rulings.index(key, func() ruling { return m.newRuling(r) })
 	}

@@ -3,11 +3,11 @@ package secretfile
 import "keyward/internal/diag"
 
 // Files holds the state of a task's files.
-type Files map[Target]*File
+type Files map[Destination]*File
 
 // Assume stands in for files that are on another host. Those among inOrder
 // are taken to be as the last run left them, and the others not to exist.
-func Assume(targets, inOrder []Target) Files {
+func Assume(targets, inOrder []Destination) Files {
 	files := Files{}
 	for _, target := range targets {
 		files[target] = unread(target)
@@ -20,8 +20,8 @@ func Assume(targets, inOrder []Target) Files {
 	return files
 }
 
-// Use says what a task is going to do with a file.
-type Use struct {
+// Purpose says what a task is going to do with a file.
+type Purpose struct {
 	// At is the place of the file in the task.
 	At            diag.Path
 	Check, Remove bool
@@ -29,7 +29,7 @@ type Use struct {
 
 // Prepare reads a file, and makes sure that a new secret could be written there, before any token is made.
 // It returns nil if the file cannot be read.
-func Prepare(report *diag.Report, target Target, use Use) *File {
+func Prepare(report *diag.Report, target Destination, use Purpose) *File {
 	file, err := read(target)
 	if err != nil {
 		report.Problems.Errorf(use.At, "%v", err)

@@ -27,7 +27,7 @@ const (
 
 // File is the state of a secret's file before a task.
 type File struct {
-	Target
+	Destination
 	// Resolved is the same for every way of writing the path. No symbolic link leads to its folder.
 	Resolved string
 	// Content is "" if there is no file yet.
@@ -42,13 +42,13 @@ type File struct {
 }
 
 // unread returns a file that is taken not to exist, for a plan that is made away from the task's host.
-func unread(target Target) *File {
+func unread(target Destination) *File {
 	folder, name := filepath.Split(target.Path)
-	return &File{Target: target, Resolved: filepath.Join(ResolveFolder(folder), name)}
+	return &File{Destination: target, Resolved: filepath.Join(ResolveFolder(folder), name)}
 }
 
 // read returns the state of a file, which need not exist.
-func read(target Target) (*File, error) {
+func read(target Destination) (*File, error) {
 	f := unread(target)
 	info, err := os.Lstat(f.Path)
 	switch {
@@ -142,7 +142,7 @@ func (f *File) LooksLikeOneSecret() bool {
 
 // Remove deletes the file, unless it is gone, or another run has given it a secret since it was read.
 func (f *File) Remove() error {
-	if now, err := read(f.Target); err == nil && now.Content != f.Content {
+	if now, err := read(f.Destination); err == nil && now.Content != f.Content {
 		return nil
 	}
 	if err := os.Remove(f.Path); err != nil && !errors.Is(err, fs.ErrNotExist) {

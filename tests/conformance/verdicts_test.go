@@ -216,7 +216,7 @@ func load(t *testing.T, c *h.Consul) (*acl.Estate, acl.ClusterConfig) {
 	var report diag.Report
 	client, err := consul.Dial(consul.Options{Host: "127.0.0.1", Port: c.HTTPPort, Scheme: "http", Token: c.Root, Timeout: time.Minute}, &report.Secrets)
 	h.Must(t, err)
-	estate, cluster, err := engine.Engine{Store: client, Report: &report}.Survey(t.Context(), engine.Scope{Tokens: func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return acl.All[*acl.Token](estate) }})
+	estate, cluster, err := engine.Engine{Store: client, Report: &report}.Survey(t.Context(), engine.Extent{Tokens: func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return acl.All[*acl.Token](estate) }})
 	h.Must(t, err)
 	return estate, cluster
 }

@@ -70,83 +70,84 @@ func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) LoginCa
 		return cmp.Or(cmp.Compare(a.OtherDatacenter, b.OtherDatacenter), cmp.Compare(a.Name, b.Name))
 	}
 	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
-		d := methodChange{name: all[key].Rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
-		d.existing.Estate, d.desired.Estate = before, after
-		if d.existing.Method == nil && d.desired.Method != nil {
-			d.existing.Rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
+		m := methodChange{name: all[key].Rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
+		m.existing.Estate, m.desired.Estate = before, after
+		if m.existing.Method == nil && m.desired.Method != nil {
+			m.existing.Rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
 		}
-		d.checkMethod()
-		d.findCases(cluster)
-		logins.methods = append(logins.methods, d)
+		m.checkMethod()
+		m.findCases(cluster)
+		logins.methods = append(logins.methods, m)
 	}
 	return logins
 }
 
 // checkMethod notes the changes of the auth method itself that can let more logins in, or further.
-func (d *methodChange) checkMethod() {
-	existing, desired := d.existing.Method, d.desired.Method
+func (m *methodChange) checkMethod() {
+	existing, desired := m.existing.Method, m.desired.Method
 	if existing == nil || desired == nil || existing == desired {
 		return
 	}
 	if !existing.Config.Masked().Equal(desired.Config.Masked()) {
-		d.unknowns = append(d.unknowns, "its config changes, which decides who can log in and with which attributes")
+		m.unknowns = append(m.unknowns, "its config changes, which decides who can log in and with which attributes")
 	}
 	if !slices.Equal(existing.NamespaceRules, desired.NamespaceRules) {
-		d.unknowns = append(d.unknowns, "its namespace_rules change, which decide whose binding rules a login gets")
+		m.unknowns = append(m.unknowns, "its namespace_rules change, which decide whose binding rules a login gets")
 	}
 	if existing.TokenLocality != "global" && desired.TokenLocality == "global" {
-		d.unknowns = append(d.unknowns, "its tokens become valid in every datacenter")
+		m.unknowns = append(m.unknowns, "its tokens become valid in every datacenter")
 	}
 }
 
-func (d *methodChange) newCase(cluster acl.ClusterConfig, l login.ConditionSet, simpler ...*loginCase) *loginCase {
+func (m *methodChange) newCase(cluster acl.ClusterConfig, l login.ConditionSet, simpler ...*loginCase) *loginCase {
 	c := &loginCase{ConditionSet: l, simpler: simpler}
-	c.existing, c.desired = d.existing.TokenFor(l, cluster.Datacenter), d.desired.TokenFor(l, cluster.Datacenter)
+	c.existing, c.desired = m.existing.TokenFor(l, cluster.Datacenter), m.desired.TokenFor(l, cluster.Datacenter)
 	reach := func(method login.MethodBindings, token *acl.Token) []acl.Object {
 		return access.Reach(method.Estate, cluster, token)[1:]
 	}
 	c.touched = access.LinksOf(c.existing) != access.LinksOf(c.desired) ||
-		c.existing != nil && !slices.Equal(reach(d.existing, c.existing), reach(d.desired, c.desired))
+		c.existing != nil && !slices.Equal(reach(m.existing, c.existing), reach(m.desired, c.desired))
 	return c
 }
 
-func (d *methodChange) findCases(cluster acl.ClusterConfig) {
-	plain := d.newCase(cluster, nil)
-	singles := d.singleCases(cluster, plain, nil)
+func (m *methodChange) findCases(cluster acl.ClusterConfig) {
+	plain := m.newCase(cluster, nil)
+	singles := m.singleCases(cluster, plain, nil)
 	var identities []string
 	for _, c := range append(singles, plain) {
-		identities = append(identities, login.RestrictedIdentities(d.existing.Estate, c.existing)...)
-		identities = append(identities, login.RestrictedIdentities(d.desired.Estate, c.desired)...)
+		identities = append(identities, login.RestrictedIdentities(m.existing.Estate, c.existing)...)
+		identities = append(identities, login.RestrictedIdentities(m.desired.Estate, c.desired)...)
 	}
 	if len(identities) > 0 {
-		singles = d.singleCases(cluster, plain, acl.Sorted(identities))
+		singles = m.singleCases(cluster, plain, acl.Sorted(identities))
 	}
 
-	d.cases = slices.DeleteFunc(append([]*loginCase{plain}, singles...), func(c *loginCase) bool { return !c.touched })
+	m.cases = slices.DeleteFunc(append([]*loginCase{plain}, singles...), func(c *loginCase) bool { return !c.touched })
 	for i, a := range singles {
 		for _, b := range singles[:i] {
 			if !mayInteract(a, b) {
 				continue
 			}
-			if len(d.cases) >= maxLogins {
-				d.unknowns = append(d.unknowns, "its binding rules combine in too many ways to compare them all")
+			if len(m.cases) >= maxLogins {
+				m.unknowns = append(m.unknowns, "its binding rules combine in too many ways to compare them all")
 				return
 			}
-			d.cases = append(d.cases, d.newCase(cluster, slices.Concat(b.ConditionSet, a.ConditionSet), plain, a, b))
+			m.cases = append(m.cases, m.newCase(cluster, slices.Concat(b.ConditionSet, a.ConditionSet), plain, a, b))
 		}
 	}
 }
 
-func (d *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, identities []string) []*loginCase {
+func (m *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, identities []string) []*loginCase {
 	var singles []*loginCase
 	known := map[login.Condition]*loginCase{{}: plain}
-	for _, t := range slices.Concat(d.existing.Conditions(identities), d.desired.Conditions(identities)) {
-		if known[t] != nil {
+	for _, condition := range slices.Concat(m.existing.Conditions(identities), m.desired.Conditions(identities)) {
+		if known[condition] != nil {
 			continue
 		}
 		// A rule's selector comes before the names of its pattern, so that case is known by now.
-		known[t] = d.newCase(cluster, login.ConditionSet{t}, cmp.Or(known[login.Condition{Selector: t.Selector}], plain))
-		singles = append(singles, known[t])
+		simpler := cmp.Or(known[login.Condition{Selector: condition.Selector}], plain)
+		known[condition] = m.newCase(cluster, login.ConditionSet{condition}, simpler)
+		singles = append(singles, known[condition])
 	}
 	return singles
 }
@@ -166,8 +167,8 @@ func mayInteract(a, b *loginCase) bool {
 // Unread returns the auth methods that Diff depends on, and that have only been listed.
 // The lists of old releases do not show in which datacenters the token of a login is valid.
 func (l LoginCases) Unread() (methods []acl.Object) {
-	for _, d := range l.methods {
-		if method := d.existing.Method; method != nil && method.IsListEntry && len(d.cases) > 0 {
+	for _, m := range l.methods {
+		if method := m.existing.Method; method != nil && method.IsListEntry && len(m.cases) > 0 {
 			methods = append(methods, method)
 		}
 	}
@@ -177,8 +178,8 @@ func (l LoginCases) Unread() (methods []acl.Object) {
 // Tokens returns the tokens that Diff evaluates in each estate. Unread must name nothing for them.
 func (l LoginCases) Tokens() (existing, desired []*acl.Token) {
 	seen := map[*loginCase]bool{}
-	for _, d := range l.methods {
-		for _, c := range d.cases {
+	for _, m := range l.methods {
+		for _, c := range m.cases {
 			for _, needed := range append([]*loginCase{c}, c.simpler...) {
 				if !seen[needed] {
 					existing, desired = append(existing, needed.existing), append(desired, needed.desired)
@@ -201,18 +202,18 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 		}
 		return known[c]
 	}
-	for _, d := range l.methods {
-		for _, reason := range d.unknowns {
+	for _, m := range l.methods {
+		for _, reason := range m.unknowns {
 			delta := Delta{Direction: Unsure, Reason: diag.Plain(reason)}
-			changes = append(changes, LoginChange{Delta: delta, AuthMethod: d.name})
+			changes = append(changes, LoginChange{Delta: delta, AuthMethod: m.name})
 		}
-		for _, c := range d.cases {
+		for _, c := range m.cases {
 			var simpler []transition
 			for _, other := range c.simpler {
 				simpler = append(simpler, transitionOf(other))
 			}
 			for _, delta := range transitionOf(c).deltas(simpler...) {
-				changes = append(changes, LoginChange{delta, d.name, c.Describe()})
+				changes = append(changes, LoginChange{delta, m.name, c.Describe()})
 			}
 		}
 	}
@@ -223,25 +224,25 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 // BindsOutside, if anything changes for the logins of its auth method: what it binds may merge with any other rule.
 func (l LoginCases) Outside(anyName bool) []LoginChange {
 	var changes grouping[LoginChange]
-	for _, d := range l.methods {
-		if len(d.cases) == 0 && slices.Equal(bindingsOf(d.existing), bindingsOf(d.desired)) {
+	for _, m := range l.methods {
+		if len(m.cases) == 0 && slices.Equal(bindingsOf(m.existing), bindingsOf(m.desired)) {
 			continue
 		}
-		for _, rule := range slices.Concat(d.desired.Rules, d.existing.Rules) {
+		for _, rule := range slices.Concat(m.desired.Rules, m.existing.Rules) {
 			if !login.BindsOutside(rule, anyName, l.before, l.after) {
 				continue
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
 			conditions := login.ConditionSet{{Selector: login.SelectorOf(rule)}}.Describe()
-			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, d.name, conditions}
-			changes.add(groupKey{login.Key(d.name, conditions), reason}, change)
+			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, m.name, conditions}
+			changes.add(groupKey{login.Key(m.name, conditions), reason}, change)
 		}
 	}
 	return changes.values()
 }
 
-func bindingsOf(d login.MethodBindings) (bindings []string) {
-	for _, rule := range d.Rules {
+func bindingsOf(m login.MethodBindings) (bindings []string) {
+	for _, rule := range m.Rules {
 		bindings = append(bindings, fmt.Sprintf("%q %s %q", login.SelectorOf(rule), rule.BindType, rule.BindName))
 	}
 	return acl.Sorted(bindings)

@@ -13,26 +13,26 @@ import (
 	"keyward/internal/diag"
 )
 
-// Limit is the most that some objects may grant, in any datacenter.
-type Limit struct {
+// LimitChecker is the most that some objects may grant, in any datacenter.
+type LimitChecker struct {
 	cluster acl.ClusterConfig
 	atMost  *access.Access
 	loans   access.Loans
 }
 
-// NewLimit leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
+// NewLimitChecker leaves aside the default policy and a namespace's defaults, which no object of an estate grants.
 // It counts a listing as more than a read, because the servers may come to do so.
-func NewLimit(atMost *acl.Rules, cluster acl.ClusterConfig) Limit {
+func NewLimitChecker(atMost *acl.Rules, cluster acl.ClusterConfig) LimitChecker {
 	cluster.DefaultAllow = release.No
 	cluster.KeyListPolicy = release.Yes
 	cluster.Namespace = acl.NamespaceDefaults{}
 	cluster.Blocks = acl.BlocksUnknown // a rule for another namespace is a grant too
 	cluster.Datacenter = cmp.Or(cluster.Datacenter, access.OtherDatacenters)
-	return Limit{cluster: cluster, atMost: access.OfRules(atMost, cluster)}
+	return LimitChecker{cluster: cluster, atMost: access.OfRules(atMost, cluster)}
 }
 
 // With returns a limit that also counts what a token can borrow.
-func (l Limit) With(loans access.Loans) Limit {
+func (l LimitChecker) With(loans access.Loans) LimitChecker {
 	l.loans = loans
 	return l
 }
@@ -58,7 +58,7 @@ func (b Breach) For(audience diag.Audience) string {
 }
 
 // Breach returns an example, if the token exceeds the limit. It prefers one that is certain.
-func (l Limit) Breach(objects access.Objects, token *acl.Token) (breach Breach, found bool) {
+func (l LimitChecker) Breach(objects access.Objects, token *acl.Token) (breach Breach, found bool) {
 	state := access.At(objects, l.cluster, token)
 	datacenters := []string{l.cluster.Datacenter}
 	named := state.Access().Datacenters()
@@ -82,7 +82,7 @@ func (l Limit) Breach(objects access.Objects, token *acl.Token) (breach Breach, 
 }
 
 // breachesOf starts with the gravest resource, and with its highest level.
-func (l Limit) breachesOf(a *access.Access) iter.Seq[Breach] {
+func (l LimitChecker) breachesOf(a *access.Access) iter.Seq[Breach] {
 	return func(yield func(Breach) bool) {
 		for _, resource := range access.Resources {
 			list := access.Boundaries(resource, a, l.atMost)
@@ -98,7 +98,7 @@ func (l Limit) breachesOf(a *access.Access) iter.Seq[Breach] {
 	}
 }
 
-func (l Limit) compare(a *access.Access, q access.Question) (Breach, bool) {
+func (l LimitChecker) compare(a *access.Access, q access.Question) (Breach, bool) {
 	d := a.DecideMatch(q)
 	if d.Verdict() == access.Denied || l.atMost.DecideMatch(q).Verdict() == access.Allowed {
 		return Breach{}, false
@@ -110,7 +110,7 @@ func (l Limit) compare(a *access.Access, q access.Question) (Breach, bool) {
 }
 
 // LoginsOfRule returns what one binding rule gives, for every name that it can bind and that the limit tells apart.
-func (l Limit) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []login.Class {
+func (l LimitChecker) LoginsOfRule(estate *acl.Estate, rule *acl.BindingRule) []login.Class {
 	// The datacenter of a login's node identity makes no difference, since a limit is the same in all.
 	alone := login.MethodBindings{Estate: estate, Rules: []*acl.BindingRule{rule}}
 	logins := alone.Classes(l.cluster.Datacenter, login.IdentitiesAgainst(l.atMost))

@@ -23,7 +23,7 @@ type MethodBindings struct {
 	Rules  []*acl.BindingRule
 }
 
-// MethodKey names an auth method. elsewhere is its datacenter, unless that is the task's own.
+// MethodKey names an auth method. OtherDatacenter is its datacenter, unless that is the task's own.
 type MethodKey struct{ OtherDatacenter, Name string }
 
 // BindingsByMethod returns the binding rules of every datacenter.
@@ -47,8 +47,8 @@ func BindingsByMethod(estate *acl.Estate) map[MethodKey]MethodBindings {
 type Condition struct{ Selector, Pattern, Name string }
 
 // Excludes is true for two names of one pattern, since a login gives a pattern only one.
-func (condition Condition) Excludes(other Condition) bool {
-	return condition.Pattern != "" && condition.Pattern == other.Pattern && condition.Name != other.Name
+func (c Condition) Excludes(other Condition) bool {
+	return c.Pattern != "" && c.Pattern == other.Pattern && c.Name != other.Name
 }
 
 // ConditionSet is a kind of login, which has these conditions and no others. Every login matches the empty selector.
@@ -68,7 +68,7 @@ func (l ConditionSet) resolve(pattern string) string {
 	return pattern
 }
 
-// Describe describes the conditions to a reader.
+// Describe words the conditions for a reader.
 func (l ConditionSet) Describe() []string {
 	var selectors, names []string
 	for _, condition := range l {

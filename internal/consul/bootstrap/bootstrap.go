@@ -19,7 +19,7 @@ import (
 type Request struct {
 	// Secret is the one that the management token is to have. If it is empty, the content of SecretFile is used, if any.
 	Secret     string
-	SecretFile secretfile.Target
+	SecretFile secretfile.Destination
 	Check      bool
 }
 
@@ -42,7 +42,7 @@ func Cluster(
 ) (Outcome, error) {
 	var file *secretfile.File
 	if request.SecretFile.IsSet() {
-		use := secretfile.Use{At: diag.Path{"secret_file"}, Check: request.Check}
+		use := secretfile.Purpose{At: diag.Path{"secret_file"}, Check: request.Check}
 		file = secretfile.Prepare(report, request.SecretFile, use)
 	}
 	secret := bootstrapSecret(report, request.Secret, file)
@@ -78,7 +78,7 @@ func Cluster(
 		report.Problems.Warnf(diag.Path{"secret_file"}, "%s held another UUID; it is replaced", file.Path)
 	}
 	if !request.Check {
-		secretfile.Files{file.Target: file}.RemoveLeftovers()
+		secretfile.Files{file.Destination: file}.RemoveLeftovers()
 	}
 	if !outcome.Changed || request.Check {
 		return outcome, err

@@ -21,7 +21,7 @@ import (
 // It does not check the caller's permissions.
 type Store struct {
 	// Fail, if it is set, is asked before each write. Writes are numbered from 1.
-	Fail func(number int, change acl.Change) Failure
+	Fail func(number int, change acl.Change) Fault
 	// AfterWrite, if it is set, is called with the objects after each write that was stored.
 	AfterWrite func(*acl.Estate)
 	// BeforeLock, if it is set, is called when a run asks for the lock, where another run could still write.
@@ -211,4 +211,4 @@ func (*Store) Inspect(context.Context) (acl.Inspection, error) { return acl.Insp
 func (*Store) Lookup(context.Context, string) gjson.Result { return gjson.Result{} }
 
 // Find leaves every search to the lists.
-func (*Store) Find(context.Context, acl.Key) (acl.Object, error) { return nil, nil }
+func (*Store) Find(context.Context, acl.ObjectRef) (acl.Object, error) { return nil, nil }

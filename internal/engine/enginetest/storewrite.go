@@ -11,12 +11,12 @@ import (
 	"keyward/internal/acl"
 )
 
-// Failure is a way in which a write can fail.
-type Failure int
+// Fault is a way in which a write can fail.
+type Fault int
 
 // The failures.
 const (
-	NoFailure Failure = iota
+	NoFailure Fault = iota
 	// Refused stores nothing, and says so.
 	Refused
 	// LostRequest stores nothing, but the writer cannot tell.

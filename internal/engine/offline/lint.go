@@ -60,9 +60,9 @@ type linter struct {
 	reader estate.Reader
 }
 
-func (l linter) check(builder *estate.Builder, source document.Source) (hcl string) {
+func (l linter) check(builder *estate.Builder, source document.Location) (hcl string) {
 	var encrypted []diag.Path
-	for _, file := range builder.AddSources(nil, []document.Source{source}) {
+	for _, file := range builder.AddSources(nil, []document.Location{source}) {
 		switch {
 		case errors.Is(file.Err, estate.ErrEncrypted):
 			l.report.Problems.Warnf(file.At,

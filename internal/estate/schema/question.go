@@ -44,31 +44,31 @@ func StrictOption(strict *bool) option.Option {
 
 // QuestionArgs ask about one access.
 type QuestionArgs struct {
-	level   rules.Level
-	targets targets
+	level      rules.Level
+	askedNames askedNames
 }
 
 // Options binds the arguments.
 func (a *QuestionArgs) Options() []option.Option {
 	level := levelOption("access", &a.level, "The access to ask about.")
 	level.Required = true
-	return append([]option.Option{level}, a.targets.options()...)
+	return append([]option.Option{level}, a.askedNames.options()...)
 }
 
 func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Question, bool) {
-	return parsed.Value.Question(in, parsed.Source), true
+	return parsed.Value.Question(in, parsed.Origin), true
 }
 
 // Question returns what the arguments ask, and reports what is wrong with that.
-func (a *QuestionArgs) Question(in option.Input, source option.Source) access.Question {
-	return a.targets.question(in, source, "access", a.level, diag.Warning)
+func (a *QuestionArgs) Question(in option.Input, source option.Origin) access.Question {
+	return a.askedNames.question(in, source, "access", a.level, diag.Warning)
 }
 
 type expectArgs struct {
 	token, role         string
 	only                []string
 	can, cannot         rules.Level
-	targets             targets
+	askedNames          askedNames
 	canCall, cannotCall *calls.Call
 	call                CallArgs
 }
@@ -98,7 +98,7 @@ func (a *expectArgs) options() []option.Option {
 			Name: "cannot_call", Value: option.Into(&a.cannotCall, CallType),
 			Doc: "A call that must be refused, or give no row. It takes the place of `cannot`.",
 		},
-	}, a.call.Options(), a.targets.options())
+	}, a.call.Options(), a.askedNames.options())
 }
 
 func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.Expectation, bool) {
@@ -113,7 +113,7 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.
 	case !hasRole && hasToken == hasOnly:
 		in.Errorf("needs token or only, and not both; for a role, write role")
 	case call != nil:
-		if args.canCall != nil && args.cannotCall != nil || hasCan || hasCannot || hasOnly || len(args.targets) > 0 {
+		if args.canCall != nil && args.cannotCall != nil || hasCan || hasCannot || hasOnly || len(args.askedNames) > 0 {
 			in.Errorf("has a call, which goes only with token or role, and with data; write a further assertion for the rest")
 		}
 	case hasCan == hasCannot:
@@ -127,11 +127,11 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.
 		expectation.Call = &expect.ExpectedCall{Call: args.call.With(*call), Node: args.call.Node}
 		expectation.Cannot = args.cannotCall != nil
 	case hasCannot:
-		expectation.Question = args.targets.question(in, parsed.Source, "cannot", args.cannot, diag.Error)
+		expectation.Question = args.askedNames.question(in, parsed.Origin, "cannot", args.cannot, diag.Error)
 	case args.only != nil:
-		expectation.Question = args.targets.question(in, parsed.Source, "can", args.can, diag.Error)
+		expectation.Question = args.askedNames.question(in, parsed.Origin, "can", args.can, diag.Error)
 	default:
-		expectation.Question = args.targets.question(in, parsed.Source, "can", args.can, diag.Warning)
+		expectation.Question = args.askedNames.question(in, parsed.Origin, "can", args.can, diag.Warning)
 	}
 	return expectation, true
 }
@@ -143,17 +143,17 @@ func levelOption(name string, level *rules.Level, doc string) option.Option {
 	}
 }
 
-// target is what a question is about, together with the option that named it.
-type target struct {
+// askedName is what a question is about, together with the option that named it.
+type askedName struct {
 	option   string
 	resource rules.Resource
 	match    access.NameMatch
 }
 
-// targets holds those that a question names. It must name exactly one.
-type targets []target
+// askedNames holds those that a question names. It must name exactly one.
+type askedNames []askedName
 
-func (s *targets) options() []option.Option {
+func (s *askedNames) options() []option.Option {
 	var options []option.Option
 	var unnamed []string
 	for _, resource := range access.Resources {
@@ -166,23 +166,23 @@ func (s *targets) options() []option.Option {
 			s.namedOption(word, resource, false, "The name of one "+word+"."),
 			s.namedOption(word+"_prefix", resource, true, "Every "+word+" whose name starts with this."))
 	}
-	addResource := func(resource rules.Resource) { *s = append(*s, target{option: "resource", resource: resource}) }
+	addResource := func(resource rules.Resource) { *s = append(*s, askedName{option: "resource", resource: resource}) }
 	return append(options, option.Option{
 		Name: "resource", Value: option.Call(addResource, option.TextAs[rules.Resource]()), Choices: unnamed,
 		Doc: "A resource that has no names.",
 	})
 }
 
-func (s *targets) namedOption(word string, resource rules.Resource, prefix bool, doc string) option.Option {
+func (s *askedNames) namedOption(word string, resource rules.Resource, prefix bool, doc string) option.Option {
 	add := func(name string) {
-		*s = append(*s, target{word, resource, access.NameMatch{Name: name, Prefix: prefix}})
+		*s = append(*s, askedName{word, resource, access.NameMatch{Name: name, Prefix: prefix}})
 	}
 	return option.Option{Name: word, Value: option.Call(add, option.Text), Literal: true, Doc: doc}
 }
 
 // question gives a glob the severity ofGlob. An assertion that nobody has an access would hold for it in vain.
-func (s targets) question(
-	in option.Input, source option.Source, levelOption string, level rules.Level, ofGlob diag.Severity,
+func (s askedNames) question(
+	in option.Input, source option.Origin, levelOption string, level rules.Level, ofGlob diag.Severity,
 ) access.Question {
 	if len(s) != 1 {
 		if !source.Invalid {

@@ -11,7 +11,7 @@ import (
 )
 
 // SecretFileOption declares the option "secret_file".
-func SecretFileOption(target *secretfile.Target) option.Option {
+func SecretFileOption(target *secretfile.Destination) option.Option {
 	return option.Option{
 		Name: "secret_file", Value: option.Into(target, targetType), IfEmpty: "name a file, or leave it out",
 		Doc: "A file on the host that runs the task, to which the secret is written instead of being returned. " +
@@ -21,12 +21,12 @@ func SecretFileOption(target *secretfile.Target) option.Option {
 
 var targetType = option.Either(targetPath, option.PlainStruct(targetOptions))
 
-var targetPath = option.Convert(option.Path, func(in option.Input, path string) (secretfile.Target, bool) {
-	return secretfile.Target{Path: path, AsWritten: fmt.Sprint(in.Raw)}, true
+var targetPath = option.Convert(option.Path, func(in option.Input, path string) (secretfile.Destination, bool) {
+	return secretfile.Destination{Path: path, AsWritten: fmt.Sprint(in.Raw)}, true
 })
 
-func targetOptions(target *secretfile.Target) []option.Option {
-	setPath := func(given secretfile.Target) { target.Path, target.AsWritten = given.Path, given.AsWritten }
+func targetOptions(target *secretfile.Destination) []option.Option {
+	setPath := func(given secretfile.Destination) { target.Path, target.AsWritten = given.Path, given.AsWritten }
 	return []option.Option{
 		{
 			Name: "path", Value: option.Call(setPath, targetPath), Required: true, IfEmpty: "name a file",

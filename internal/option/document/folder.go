@@ -15,8 +15,8 @@ var Extensions = []string{".json", ".yaml", ".yml"}
 // RulesExtension is that of a file that counts only if an estate file names it.
 const RulesExtension = ".hcl"
 
-// Source is a file or a folder that a user has given.
-type Source struct {
+// Location is a file or a folder that a user has given.
+type Location struct {
 	Path     string
 	IsFolder bool
 	// Files are sorted paths from the estate's folder. For a single file, that is the folder that it is in.
@@ -29,7 +29,7 @@ type Source struct {
 
 // LeadsOut reports whether symbolic links take a file out of the estate's folder, or to something hidden in it.
 // A file that the user has named may be anywhere.
-func (s Source) LeadsOut(below string) bool {
+func (s Location) LeadsOut(below string) bool {
 	if !s.IsFolder && below == filepath.Base(s.Path) {
 		return false
 	}
@@ -44,7 +44,7 @@ func IsRead(path string) bool {
 }
 
 // NameOf returns a file's path as the user would write it.
-func (s Source) NameOf(below string) string {
+func (s Location) NameOf(below string) string {
 	switch {
 	case s.IsFolder:
 		return filepath.Join(s.Path, below)
@@ -56,9 +56,9 @@ func (s Source) NameOf(below string) string {
 
 // Open lists the files in a folder and below it. It follows links, and passes over hidden files and folders.
 // Any other path is one file, which may be a pipe.
-func Open(path string) (source Source, err error) {
+func Open(path string) (source Location, err error) {
 	info, missing := os.Stat(path) // reading a missing file reports that
-	source = Source{Path: path, IsFolder: missing == nil && info.IsDir(), Files: []string{filepath.Base(path)}}
+	source = Location{Path: path, IsFolder: missing == nil && info.IsDir(), Files: []string{filepath.Base(path)}}
 	source.Read = func(below string) ([]byte, error) {
 		name := source.NameOf(below)
 		if info, err := os.Stat(name); name != path && err == nil && !info.Mode().IsRegular() {

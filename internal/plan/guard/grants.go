@@ -47,7 +47,7 @@ func (c limitCheck) limited(limit plan.Limit) iter.Seq2[plan.Spec, plan.Effect] 
 }
 
 func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
-	checker := expect.NewLimit(limit.AtMost, c.cluster)
+	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
 	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
 	for spec, effect := range c.limited(limit) {
 		o, at := effect.After, spec.Base().At
@@ -72,7 +72,7 @@ func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
 	return append(grants, throughMethods...)
 }
 
-func (c limitCheck) grantsOfRule(checker expect.Limit, at diag.Path, rule *acl.BindingRule) (grants []grant) {
+func (c limitCheck) grantsOfRule(checker expect.LimitChecker, at diag.Path, rule *acl.BindingRule) (grants []grant) {
 	for _, class := range checker.LoginsOfRule(c.Desired, rule) {
 		grants = append(grants, grant{at, rule, class.Own, "for " + class.String() + ", "})
 	}

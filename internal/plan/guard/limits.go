@@ -56,7 +56,7 @@ func Limits(p *plan.Plan) (r Result) {
 // checkRenames refuses the rename of an object that exceeds the limit, and so cannot have come from its files.
 func (c limitCheck) checkRenames(limit plan.Limit) {
 	for _, g := range c.renamedUnder(limit) {
-		if breach, found := expect.NewLimit(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
+		if breach, found := expect.NewLimitChecker(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
 			c.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
 				acl.Title(g.object), limit, breach, g.object.Kind())
 		}
@@ -76,7 +76,7 @@ func (c limitCheck) checkLimitsHaveOwner() bool {
 
 // checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
 func (c limitCheck) checkGrants(limit plan.Limit, grants []grant) (within []grant) {
-	checker := expect.NewLimit(limit.AtMost, c.cluster)
+	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		if reported[g.object] {

@@ -26,7 +26,7 @@ func (c limitCheck) loansForLimits() (l loans) {
 // checkLoans takes the grants whose own rules are within a limit. A lender outside the estate only draws a warning,
 // because nobody could mend that in the files, and it would stop every run.
 func (c limitCheck) checkLoans(limit plan.Limit, grants []grant, l loans) {
-	checker := expect.NewLimit(limit.AtMost, c.cluster)
+	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		isHeld := g.object.Kind() == acl.TokenKind || g.object.Kind() == acl.BindingRuleKind

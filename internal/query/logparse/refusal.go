@@ -24,7 +24,7 @@ type Refusal struct {
 	// Call is the call that was refused, or one that needs the same. It is nil if there is none.
 	Call *calls.Call
 	// Instance is set if the line is about one service or check, which it names by its ID.
-	Instance Instance
+	Instance Registration
 	// WhyUnknown says what the action needs in general, if the line does not name that.
 	WhyUnknown string
 	// IsScoped is true if the line is about a namespace or partition other than the default one.
@@ -33,8 +33,8 @@ type Refusal struct {
 	IsAgents, IsAboutOwnNode bool
 }
 
-// Instance is a service or a check in the catalog.
-type Instance struct {
+// Registration is a service or a check in the catalog.
+type Registration struct {
 	Node, ServiceID, CheckID string
 	// IsRemoved is true if the agent wants it out of the catalog. Otherwise it is a row of an answer.
 	IsRemoved bool
@@ -225,7 +225,7 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 		r.isUpdateOfOwnNode()
 	case has("Service deregistration"), has("Check deregistration"):
 		r.What, r.IsAgents, r.IsAboutOwnNode = "the agent's removal of a service or check", true, true
-		r.Instance = Instance{ServiceID: fields["service"], CheckID: fields["check"], IsRemoved: true}
+		r.Instance = Registration{ServiceID: fields["service"], CheckID: fields["check"], IsRemoved: true}
 	case has("Service registration"):
 		r.like("the agent's sync of a service", http.MethodPut, "agent/service/deregister/"+fields["service"])
 	case has("Check registration"):
@@ -240,7 +240,7 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 	case has("dropping session"):
 		r.like(Row, http.MethodGet, "session/info/"+fields["session"])
 	case has("dropping") && fields["service"] != "":
-		r.What, r.Instance = Row, Instance{Node: fields["node"], ServiceID: fields["service"]}
+		r.What, r.Instance = Row, Registration{Node: fields["node"], ServiceID: fields["service"]}
 	case has("dropping"):
 		r.What = Row
 		for _, resource := range []string{"node", "event"} {

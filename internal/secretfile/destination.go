@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// Target is what a task says about a secret's file. The zero Target means that there is no file.
-type Target struct {
+// Destination is what a task says about a secret's file. The zero value means that there is no file.
+type Destination struct {
 	Path string
 	// AsWritten is the path before "~" was expanded, which is the same on every host.
 	AsWritten string
@@ -22,9 +22,9 @@ type Target struct {
 }
 
 // IsSet reports whether the task names a file.
-func (t Target) IsSet() bool { return t.Path != "" }
+func (t Destination) IsSet() bool { return t.Path != "" }
 
-func (t Target) String() string {
+func (t Destination) String() string {
 	var terms []string
 	if t.Owner != "" {
 		terms = append(terms, "owner "+t.Owner)
@@ -54,7 +54,7 @@ func (o ownership) accepts(actual ownership) bool {
 }
 
 // ownership looks up the target's owner and group on this host.
-func (t Target) ownership() (ownership, error) {
+func (t Destination) ownership() (ownership, error) {
 	uid, userErr := lookUp("user", t.Owner, func(name string) (string, error) {
 		found, err := user.Lookup(name)
 		if err != nil {
