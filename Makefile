@@ -7,6 +7,7 @@ TARBALL := keyward-consul-$(VERSION).tar.gz
 PLATFORMS := linux-amd64 linux-arm64 darwin-amd64 darwin-arm64 freebsd-amd64
 GO_SOURCE := go.mod go.sum $(shell find internal modules -type f ! -name '*_test.go' ! -path '*/testdata/*')
 SHIPPED := $(GO_SOURCE) galaxy.yml README.md CHANGELOG.md scripts/dist $(shell find changelogs collection docs tools tests/molecule -type f ! -name '*.pyc')
+UNIT := ./internal/... ./modules/... ./tools/...
 TEST_TOOLS := consul consul-old ansible ansible-old ansible-new checkers remote chromium poppler actionlint clients vault nomad patroni
 FUZZTIME ?= 30s
 
@@ -32,10 +33,10 @@ demo: ## Preview, apply and repeat a task against a throwaway Consul, and audit 
 	@scripts/demo
 
 unit: ## Run the tests that need no server, no root and no tool but Go
-	go test -count=1 ./internal/... ./modules/... ./tools/...
+	go test -count=1 $(UNIT)
 
 quick: build ## Run those, and the faster tests against a real Consul
-	@scripts/list-left-out go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' ./internal/... ./tests/cli ./tests/modules
+	@scripts/list-left-out go test -count=1 -parallel 4 -skip '/^(old|stand-in)$$' $(UNIT) ./tests/cli ./tests/modules
 
 test: ## Run the linters and every test that this machine can
 	@scripts/list-left-out $(MAKE) --no-print-directory every-check
