@@ -111,7 +111,7 @@ func Boundaries(resource rules.Resource, of ...*Access) []NameMatch {
 	return boundariesWithin(resource, "", of...)
 }
 
-// AllowingTargets returns those of the rules that may allow anything, in no order.
+// AllowingTargets returns the targets of the rules that may allow anything, in no order.
 // It returns false if the token may have access outside them too.
 func (a *Access) AllowingTargets() (targets []rules.Target, areAll bool) {
 	for e := range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {

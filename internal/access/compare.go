@@ -17,7 +17,7 @@ func (d Decision) HasSameUnknowns(other Decision) bool {
 	return sameUnknowns(d.unknowns, other.unknowns)
 }
 
-// HasSameRules reports whether both have the same merged rules, and the same that cannot be read.
+// HasSameRules reports whether both have the same merged rules, and the same sources that cannot be read.
 func (a *Access) HasSameRules(other *Access) bool {
 	sameEntries := func(x, y *Access) bool { return maps.EqualFunc(x.entries, y.entries, sameRule) }
 	return slices.EqualFunc(a.readings(), other.readings(), sameEntries) &&

@@ -3,8 +3,8 @@
 //
 // Of gathers a token's Access. The packages below this one, and all others, need little more than this of it:
 //
-//   - Decide and DecideMatch answer for a name, or for a prefix.
-//   - Boundaries lists the names at which an answer can change.
+//   - Decide answers for a name, and Cases for all names under a prefix.
+//   - Boundaries lists the names at which an answer can change, and DecideMatch answers at one of them.
 //   - Decision.Reason and Decision.WhyUnknown say why.
 //   - Access.In and TokenState.In ask about another datacenter.
 //

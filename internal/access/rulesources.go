@@ -46,9 +46,9 @@ func SourcesOf(objects Objects, cluster acl.ClusterConfig, token *acl.Token) []*
 	return slices.Concat(h.sources, h.onOlderReleases.sources)
 }
 
-// areLocal reports whether each source bears only on the resources that its rules name.
+// IsDivisible reports whether the token's access to a name depends only on the rules that cover that name.
 // Otherwise something cannot be read, or depends on the release, and no part of the sources can be judged alone.
-func (h *ruleSources) areLocal() bool {
+func (h *ruleSources) IsDivisible() bool {
 	return len(h.unknowns) == 0 && h.onOlderReleases == nil && !slices.ContainsFunc(h.sources, (*Source).IsUnreadable)
 }
 

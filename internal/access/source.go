@@ -139,11 +139,11 @@ func (s *Source) Datacenters() []string { return s.datacenters }
 // SourceID is equal for the sources that share one copy in Consul's cache.
 type SourceID struct {
 	Kind SourceKind
-	// Name is the ID of a policy.
+	// Name is the source's own, except that for a policy it is the ID.
 	Name string
 }
 
-// ID returns the source's.
+// ID tells the source from all that Consul caches apart from it.
 func (s *Source) ID() SourceID {
 	switch {
 	case s.Policy != nil:

@@ -37,9 +37,6 @@ func (s *TokenState) WithSources(sources []*Source) *TokenState {
 	return stateOf(&ruleSources{token: s.token, sources: sources}, s.cluster)
 }
 
-// IsDivisible reports whether the token's access to a name depends only on the rules that cover that name.
-func (s *TokenState) IsDivisible() bool { return s.areLocal() }
-
 // Access returns the token's access in the task's datacenter.
 func (s *TokenState) Access() *Access { return s.In(s.cluster.Datacenter) }
 

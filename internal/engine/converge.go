@@ -100,14 +100,14 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 	if err != nil || request.Mode() != plan.Apply || !p.Existing.Locked {
 		return p, err
 	}
-	refused := p.Problems.HasErrors()
-	if !refused && len(p.Changes) > 0 {
+	hasErrors := p.Problems.HasErrors()
+	if !hasErrors && len(p.Changes) > 0 {
 		return p, nil // it will be made again under the lock
 	}
 	// What was read may be the middle of another run's work, so the answer waits for the end of that.
 	// A caller that may not release a dead holder's lock still gets its answer.
 	released := r.store.WaitForLock(ctx) == nil
-	if released && (refused || len(p.Deliveries) > 0) {
+	if released && (hasErrors || len(p.Deliveries) > 0) {
 		return r.planAgain(ctx, request)
 	}
 	return p, nil

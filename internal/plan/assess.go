@@ -11,36 +11,36 @@ import (
 	"keyward/internal/plan/order"
 )
 
-// Explain adds who gains or loses what, the order of the writes and the checksum.
+// Assess adds who gains or loses what, the order of the writes and the checksum.
 // If it says that something is missing, the plan must be built again once that has been read.
-func (p *Plan) Explain() Missing {
-	isWanted := p.wantsExplanation()
-	p.IsExplained = isWanted || len(p.Changes) == 0
-	steps := []func() Missing{p.explainDeliveries}
+func (p *Plan) Assess() Missing {
+	isWanted := p.wantsAssessment()
+	p.IsAssessed = isWanted || len(p.Changes) == 0
+	steps := []func() Missing{p.assessDeliveries}
 	if isWanted && p.NeedsEvaluator() {
-		steps = []func() Missing{p.explainAccess, p.explainDeliveries, p.explainHiddenGains}
+		steps = []func() Missing{p.assessAccess, p.assessDeliveries, p.assessHiddenGains}
 	}
 	for _, step := range steps {
 		if missing := step(); !missing.IsEmpty() {
 			return missing
 		}
 	}
-	if p.Request.IsSync() && p.IsExplained && !p.Problems.HasErrors() {
+	if p.Request.IsSync() && p.IsAssessed && !p.Problems.HasErrors() {
 		p.Checksum = p.checksum()
 	}
 	return Missing{}
 }
 
-// wantsExplanation is false for a plan that will be made again under the lock, because the work can take long.
-// It is true all the same if the plan is refused, or its explanation can lead to that, which then needs no lock.
-func (p *Plan) wantsExplanation() bool {
+// wantsAssessment is false for a plan that will be made again under the lock, because the work can take long.
+// It is true all the same if the plan is refused, or its assessment can lead to that, which then needs no lock.
+func (p *Plan) wantsAssessment() bool {
 	isFinal := p.underLock || p.Request.Mode() != Apply
 	isGuarded := len(p.Request.Expect) > 0 || p.Request.Sync().Checksum != "" || p.Request.Gains() == Fail
 	return isFinal || isGuarded || len(p.Refusals) > 0
 }
 
-// explainAccess works out who gains or loses what, and with that the order of the writes.
-func (p *Plan) explainAccess() (missing Missing) {
+// assessAccess works out who gains or loses what, and with that the order of the writes.
+func (p *Plan) assessAccess() (missing Missing) {
 	existing, desired := View{Estate: p.Existing}, View{Estate: p.Desired}
 	var logins diff.LoginCases
 	if len(p.Changes) > 0 {
@@ -111,8 +111,8 @@ func (p *Plan) LockoutTest(cluster acl.ClusterConfig) func(*access.Access) bool 
 	}
 }
 
-// explainDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
-func (p *Plan) explainDeliveries() Missing {
+// assessDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
+func (p *Plan) assessDeliveries() Missing {
 	if p.Request.Mode() == Review && len(p.Request.SecretFiles()) > 0 {
 		p.remark("", "The plan cannot see the secret files, so it does not show what their readers gain. "+
 			"keyward diff and the sync do.")

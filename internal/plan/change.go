@@ -15,7 +15,7 @@ import (
 // declaration is something that only one spec may declare. Only its title is ever shown.
 type declaration struct{ title, identity string }
 
-// declare notes what a spec identifies its object by. If another spec has done so, it refuses and returns false.
+// declare notes what a spec identifies its object by. If another spec has done so, it fails and returns false.
 func (b *builder) declare(at diag.Path, title, identity string) bool {
 	key := declaration{title, identity}
 	earlier, isRepeat := b.declared[key]

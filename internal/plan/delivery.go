@@ -92,7 +92,7 @@ func (b *builder) holdsDeadSecret(file *secretfile.File) bool {
 	return searched && holder == nil
 }
 
-// checkReplaceable refuses to overwrite a file that is more than an unneeded secret.
+// checkReplaceable rejects to overwrite a file that is more than an unneeded secret.
 func (b *builder) checkReplaceable(at diag.Path, file *secretfile.File) bool {
 	if file.Content == "" {
 		return true

@@ -1,6 +1,7 @@
 // Package plan turns a request and a snapshot of a cluster into changes. It is pure. It reads and writes nothing,
 // and it leaves its input as it is. Where it needs to know more, it says what is Missing, and package engine
 // fetches that. Whether a plan may be applied is for package guard to say.
+// The engine calls guard.Plan, which runs Build, the guards and Assess in turn.
 //
 // What goes in:
 //
@@ -33,9 +34,9 @@
 //	prune.go           objects that are no longer listed
 //	kept.go            those that cannot be pruned, and why
 //
-// Explain adds what the changes mean:
+// Assess adds what the changes mean:
 //
-//	explain.go         who gains or loses what, and the order of the writes
+//	assess.go          who gains or loses what, and the order of the writes
 //	gains.go           the order in which a reviewer sees that
 //	checksum.go        the checksum of a sync
 //

@@ -9,9 +9,9 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// explainHiddenGains works out what only the option gains asks about: what Consul's cache
+// assessHiddenGains works out what only the option gains asks about: what Consul's cache
 // can newly lend, which takes the rules of all who may lend, and how a new generation differs.
-func (p *Plan) explainHiddenGains() Missing {
+func (p *Plan) assessHiddenGains() Missing {
 	if !p.Request.Gains().Reports() || len(p.Changes) == 0 {
 		return Missing{}
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // identify returns the existing token that a spec means, or nil if it means a new one. family holds the tokens
-// that have the spec's name. ok is false after a refusal, and while a secret has yet to be searched for.
+// that have the spec's name. ok is false after a failure, and while a secret has yet to be searched for.
 func (s TokenSpec) identify(b *builder, family generations) (existing *acl.Token, ok bool) {
 	given := s.Token
 	if !b.checkNotSwapped(s.Header, "secret_id", given.Secret, given.ID) {
@@ -45,7 +45,7 @@ func (s TokenSpec) identify(b *builder, family generations) (existing *acl.Token
 	return nil, false
 }
 
-// checkIdentitiesAgree refuses a spec whose name, accessor and secret do not all belong to the token that was found.
+// checkIdentitiesAgree rejects a spec whose name, accessor and secret do not all belong to the token that was found.
 func (s TokenSpec) checkIdentitiesAgree(b *builder, existing *acl.Token, named []*acl.Token, generation int) bool {
 	given := s.Token
 	// Only the legacy API accepts a secret that is not a UUID, and it chooses the accessor itself.
@@ -98,7 +98,7 @@ func (s TokenSpec) identifyByDescription(b *builder) (existing *acl.Token, ok bo
 	return candidates[0], true
 }
 
-// checkNotSwapped refuses an accessor that is given as a secret, and a secret that is given as an accessor.
+// checkNotSwapped rejects an accessor that is given as a secret, and a secret that is given as an accessor.
 // Either would otherwise look like a token that does not exist. The messages repeat neither value.
 func (b *builder) checkNotSwapped(h Header, secretOption, secret, accessor string) bool {
 	if b.Existing.Token(secret) != nil {

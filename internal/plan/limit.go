@@ -47,7 +47,7 @@ func IsWithin(folder, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// limits refuses a limit that has no effect, so that renaming a folder lifts none.
+// limits rejects a limit that has no effect, so that renaming a folder lifts none.
 func (v *validator) limits(request Request) {
 	for _, limit := range request.Limits {
 		if !limit.Covers(request.Files...) {

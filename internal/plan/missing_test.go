@@ -30,7 +30,7 @@ func TestBuildSaysWhatIsMissing(t *testing.T) {
 		"rules in another layout":         {acl.Kinds, sync(`policies: [{name: p, rules: 'acl="read"'}]`), `objects policy "p"`},
 		"no secret that the check proves": {acl.Kinds, sync("tokens: [{name: t, secret_id: " + secretA + "}]"), "nothing"},
 		"a secret that the list hides":    {acl.Kinds, sync("tokens: [{secret_id: " + secretA + "}]"), "secrets [" + secretA + "]"},
-		"the server, for a write":         {acl.Kinds, sync("roles: [{name: r}]"), "release true, setting true"},
+		"the server, for a write":         {acl.Kinds, sync("roles: [{name: r}]"), "release true, cluster true"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			listed := acl.NewEstate()
@@ -60,5 +60,5 @@ func describeMissing(m plan.Missing) string {
 	case len(m.Objects) > 0:
 		return "objects " + plan.Abridge(m.Objects, acl.Title)
 	}
-	return fmt.Sprintf("release %t, setting %t", m.Release, m.Cluster)
+	return fmt.Sprintf("release %t, cluster %t", m.Release, m.Cluster)
 }

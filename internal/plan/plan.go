@@ -18,7 +18,7 @@ type Plan struct {
 	Server  Server
 	Files   secretfile.Files
 
-	// Build sets these.
+	// Build sets these, and Assess adds further Remarks.
 	Existing, Desired *acl.Estate
 	// Changes are in the order in which they are written, once the plan has an Order.
 	Changes    []acl.Change
@@ -37,7 +37,7 @@ type Plan struct {
 	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
 	Staleness diag.Text
 
-	// Explain sets these. A plan that will be made again under the lock may lack them, and an impossible one does.
+	// Assess sets these. A plan that will be made again under the lock may lack them, and an impossible one does.
 	// Order groups the changes into stages.
 	Order order.Order
 	// Access says who gains or loses what, and Logins says the same of future logins.
@@ -47,10 +47,10 @@ type Plan struct {
 	Successions []diff.Change
 	// Checksum identifies the plan of a sync.
 	Checksum string
-	// IsExplained is false if that work was left to the plan under the lock.
-	IsExplained bool
+	// IsAssessed is false if that work was left to the plan under the lock.
+	IsAssessed bool
 
-	// Problems come from Build, Explain and the guards.
+	// Problems come from Build, Assess and the guards.
 	Problems diag.List
 	// Refusals are those of the guards so far. They go into Problems when all guards have been asked.
 	Refusals diag.List
@@ -76,7 +76,7 @@ type notes struct {
 	longerLogins []diff.LoginChange
 	// randomAccessor is the accessor of a new consul_acl token.
 	randomAccessor string
-	// cluster is the config in which Explain has evaluated access.
+	// cluster is the config in which Assess has evaluated access.
 	cluster acl.ClusterConfig
 }
 

@@ -11,7 +11,7 @@ import (
 type PolicySpec struct {
 	Header
 	Policy acl.Policy
-	// AllowIgnoredRules turns the refusal of rules that the server would ignore into a warning.
+	// AllowIgnoredRules turns the failure of rules that the server would ignore into a warning.
 	AllowIgnoredRules bool
 	// OmitsRules is true if the policy is to have no rules only because none are given.
 	OmitsRules bool

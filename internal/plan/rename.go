@@ -24,7 +24,7 @@ func (h Header) renames(existing acl.Object) bool {
 	return h.RenamedFrom != "" && nameKey(existing.Kind(), existing.Base().Name) == nameKey(existing.Kind(), h.RenamedFrom)
 }
 
-// renames refuses an earlier name that is still in use, or that two specs claim.
+// renames rejects an earlier name that is still in use, or that two specs claim.
 func (v *validator) renames(specs []Spec) {
 	listed, isTaken := map[string]int{}, map[string]bool{}
 	for _, spec := range specs {

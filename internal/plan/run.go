@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 
 	"keyward/internal/acl"
 )
@@ -111,7 +112,10 @@ func (r Request) IsComparison() bool {
 }
 
 // IsOffline is true if there is no server. The snapshot's estate is then complete.
-func (r Request) IsOffline() bool { return !r.IsOneObject() && !r.IsSync() }
+func (r Request) IsOffline() bool {
+	_, isSimulation := r.Run.(Simulation)
+	return isSimulation || r.IsComparison()
+}
 
 // Sync returns the terms of a sync. For any other run it returns those of a sync that sets no option.
 func (r Request) Sync() Sync {
@@ -126,8 +130,10 @@ func (r Request) Mode() Mode {
 		return run.Mode
 	case Sync:
 		return run.Mode
+	case Simulation, Comparison:
+		return Check
 	}
-	return Check
+	panic(fmt.Sprintf("a request cannot have the run %T", r.Run))
 }
 
 // AllowsLockout reports whether the plan may take acl:write from the token that applies it.

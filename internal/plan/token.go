@@ -78,7 +78,7 @@ func (s TokenSpec) plan(b *builder) Effect {
 		existing, ok = s.identify(b, family)
 	}
 	if !ok || !s.checkGeneration(b, existing, family) {
-		// A token that was refused must not look unlisted, and so be pruned as well.
+		// A token that has failed must not look unlisted, and so be pruned as well.
 		for _, token := range family {
 			b.listed[token] = true
 		}
@@ -99,7 +99,7 @@ func (s TokenSpec) declareIdentities(b *builder) bool {
 		declare("secret_id", s.Token.Secret)
 }
 
-// checkGeneration refuses a generation that would seem to do something that it does not.
+// checkGeneration rejects a generation that would seem to do something that it does not.
 func (s TokenSpec) checkGeneration(b *builder, existing *acl.Token, family generations) bool {
 	generation := s.Token.Marker.Generation
 	switch {

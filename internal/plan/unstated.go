@@ -12,7 +12,7 @@ import (
 
 var setAuthoritative = diag.Set(diag.Option("authoritative").Is(true))
 
-// authoritative refuses what would keep an existing value, although the files are to be the whole truth.
+// authoritative rejects what would keep an existing value, although the files are to be the whole truth.
 func (v *validator) authoritative(spec Spec) {
 	h := spec.Base()
 	if LinkModeOf(spec) != acl.ExactLinks {

@@ -10,12 +10,12 @@ import (
 )
 
 // LeaveOut ends a test that this machine cannot run. Under scripts/list-left-out it is skipped and listed.
-// Anywhere else it fails, because nobody would hear of it. The reason completes "because".
+// Anywhere else it fails, because nobody would hear of it.
 func LeaveOut(tb testing.TB, reason string) {
 	tb.Helper()
 	path := os.Getenv("KEYWARD_LEFT_OUT")
 	if path == "" {
-		tb.Fatalf("this test cannot run here, because %s", reason)
+		tb.Fatalf("this test cannot run here: %s", reason)
 	}
 	list, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 	Must(tb, err)

@@ -14,13 +14,13 @@ import (
 // Key builds a key for a map from fields. Each text and list comes with its length, so no two values run together.
 type Key []byte
 
-// Number adds one.
+// Number adds a number to the key.
 func (k *Key) Number(n int) { *k = binary.AppendVarint(*k, int64(n)) }
 
-// Flag adds one.
+// Flag adds a boolean.
 func (k *Key) Flag(isSet bool) { *k = strconv.AppendBool(*k, isSet) }
 
-// Text adds one.
+// Text adds a text.
 func (k *Key) Text(text string) {
 	k.Number(len(text))
 	*k = append(*k, text...)

@@ -148,10 +148,10 @@ func (g *grouping[T]) values() []T {
 }
 
 // compare takes the reported transitions as pairs of before and after.
-// Their rules are among those of existing and desired.
-func compare(existing, desired *access.Access, reported [][2]*access.Access) []Delta {
+// Their rules are among those of the first two arguments.
+func compare(before, after *access.Access, reported [][2]*access.Access) []Delta {
 	move := func(q access.Question) (Direction, diag.Text) {
-		direction, reason := movement(existing.DecideByKnownRules(q), desired.DecideByKnownRules(q))
+		direction, reason := movement(before.DecideByKnownRules(q), after.DecideByKnownRules(q))
 		isReported := func(other [2]*access.Access) bool {
 			same, _ := movement(other[0].DecideByKnownRules(q), other[1].DecideByKnownRules(q))
 			return same == direction
@@ -161,13 +161,13 @@ func compare(existing, desired *access.Access, reported [][2]*access.Access) []D
 		}
 		return direction, reason
 	}
-	deltas := deltasOf(move, existing, desired)
-	reason := cmp.Or(desired.WhyAllUnknown(), existing.WhyAllUnknown())
+	deltas := deltasOf(move, before, after)
+	reason := cmp.Or(after.WhyAllUnknown(), before.WhyAllUnknown())
 	if reason.IsEmpty() {
 		return deltas
 	}
 	// Rules that cannot be read may merge with any other rule, so then any change of a rule may matter.
-	if len(deltas) == 0 && existing.HasSameRules(desired) {
+	if len(deltas) == 0 && before.HasSameRules(after) {
 		return nil
 	}
 	return []Delta{{Direction: Unsure, Reason: reason}}
@@ -234,17 +234,17 @@ func compareLevel(move mover, resource rules.Resource, level rules.Level, list [
 	return deltas
 }
 
-func movement(existing, desired access.Decision) (direction Direction, reason diag.Text) {
-	if why := cmp.Or(desired.WhyUnknown(), existing.WhyUnknown()); !why.IsEmpty() {
-		if existing.Granted == desired.Granted && existing.HasSameRule(desired) && existing.HasSameUnknowns(desired) {
+func movement(before, after access.Decision) (direction Direction, reason diag.Text) {
+	if why := cmp.Or(after.WhyUnknown(), before.WhyUnknown()); !why.IsEmpty() {
+		if before.Granted == after.Granted && before.HasSameRule(after) && before.HasSameUnknowns(after) {
 			return "", diag.Text{}
 		}
 		return Unsure, why
 	}
 	switch {
-	case existing.Granted == desired.Granted:
+	case before.Granted == after.Granted:
 		return "", diag.Text{}
-	case desired.Granted:
+	case after.Granted:
 		return Gains, diag.Text{}
 	}
 	return Loses, diag.Text{}

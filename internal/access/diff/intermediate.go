@@ -15,7 +15,7 @@ type IntermediateStates struct {
 	known    map[string]IntermediateState
 }
 
-// NewIntermediateStates returns one for the states in one cluster.
+// NewIntermediateStates returns a comparer for the tokens of one cluster.
 func NewIntermediateStates(cluster acl.ClusterConfig) *IntermediateStates {
 	return &IntermediateStates{newNarrower(cluster), map[string]IntermediateState{}}
 }

@@ -34,7 +34,7 @@ const maxLogins = 5000
 // LoginCases holds the kinds of login whose tokens two estates may not agree on.
 //
 // One rule decides each question, so a change of an answer takes at most two of a login's conditions:
-// one that brings the deciding rule before, and one that brings it afterwards.
+// one that brings the rule that decides before the change, and one that brings the rule that decides after it.
 // Logins with up to two conditions therefore show every change.
 type LoginCases struct {
 	before, after *acl.Estate

@@ -16,7 +16,7 @@ import (
 type TokenSet struct {
 	estate         *acl.Estate
 	cluster        acl.ClusterConfig
-	classes        func() []*class
+	classes        func() []*evaluatedClass
 	administrators func() []Holder
 	methods        func() []login.MethodBindings
 	directory      func() Directory
@@ -27,8 +27,8 @@ type TokenSet struct {
 	inEachDatacenter func() []*TokenSet
 }
 
-// class is the access of the tokens that have the same links.
-type class struct {
+// evaluatedClass is the access of the tokens that have the same links.
+type evaluatedClass struct {
 	*access.Access
 	tokens []*acl.Token
 	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
@@ -78,22 +78,22 @@ func (s *TokenSet) accessFor(q access.Question, token *acl.Token) *access.Access
 	return a
 }
 
-func (s *TokenSet) classify() []*class {
-	var classes []*class
+func (s *TokenSet) classify() []*evaluatedClass {
+	var classes []*evaluatedClass
 	evaluator := access.NewEvaluator(s.estate, s.cluster)
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](s.estate), access.LinksOf) {
-		classes = append(classes, newClass(evaluator.Of(tokens[0]), tokens))
+		classes = append(classes, evaluateClass(evaluator.Of(tokens[0]), tokens))
 	}
 	return classes
 }
 
-func newClass(a *access.Access, tokens []*acl.Token) *class {
+func evaluateClass(a *access.Access, tokens []*acl.Token) *evaluatedClass {
 	granting, areAll := a.AllowingTargets()
-	return &class{Access: a, tokens: tokens, granting: granting, isOpen: !areAll}
+	return &evaluatedClass{Access: a, tokens: tokens, granting: granting, isOpen: !areAll}
 }
 
 // mayHave is a quick test that rules out most classes.
-func (c *class) mayHave(q access.Question) bool {
+func (c *evaluatedClass) mayHave(q access.Question) bool {
 	if c.isOpen || q.Resource == access.Intention {
 		return true
 	}

@@ -51,7 +51,7 @@ func (c Condition) Excludes(other Condition) bool {
 	return c.Pattern != "" && c.Pattern == other.Pattern && c.Name != other.Name
 }
 
-// ConditionSet is a kind of login, which has these conditions and no others. Every login matches the empty selector.
+// ConditionSet has the conditions that a login meets, and no others. Every login matches the empty selector.
 type ConditionSet []Condition
 
 func (l ConditionSet) matches(selector string) bool {

@@ -10,7 +10,7 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// Class is a kind of login, which gets something from one binding rule and meets no condition that it need not.
+// Class is all the logins that get the same from one binding rule, and meet no condition that they need not.
 //
 // One policy rule decides each question, and one binding rule brings it. So whatever any login may do,
 // one of these may do too.

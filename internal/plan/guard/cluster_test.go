@@ -11,7 +11,7 @@ import (
 
 // These guards are about the servers that a plan is for.
 
-func TestServer(t *testing.T) {
+func TestServerAccepts(t *testing.T) {
 	lacking := func(s *plan.Snapshot) { s.Server.Lacks[acl.LocalChange.Name] = "it has no local tokens" }
 	lacksMesh := func(s *plan.Snapshot) {
 		for _, feature := range acl.RuleFeatures(rules.NewSet(rules.Rule{Target: rules.Target{Resource: rules.Mesh}, Policy: rules.Deny})) {
@@ -29,7 +29,7 @@ func TestServer(t *testing.T) {
 			request: sync(t, "auth_methods: [{name: m, type: jwt, config: {jwks_url: nonsense}}]"),
 			want:    says{failure: "auth_methods[0].config.jwks_url: is not a URL"},
 		},
-	}.check(t, guard.Server)
+	}.check(t, guard.ServerAccepts)
 }
 
 func TestOtherDatacenters(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 // Gains reports each way in which an existing token or a login may get more access, if the run asks for that.
 func Gains(p *plan.Plan) (r Result) {
 	reaction := p.Request.Gains()
-	if !reaction.Reports() || !p.IsExplained || p.Problems.HasErrors() {
+	if !reaction.Reports() || !p.IsAssessed || p.Problems.HasErrors() {
 		return r
 	}
 	const option = diag.Option("gains")

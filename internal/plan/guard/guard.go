@@ -25,14 +25,14 @@ type Result struct {
 var (
 	// ofChanges come first, because the order of the writes counts on what they have passed.
 	ofChanges = []Guard{
-		Ownership, OmittedRules, Removals, Unmanaged, OtherDatacenters, Replication, Server,
+		OmittedRules, Ownership, Removals, Unmanaged, OtherDatacenters, Replication, ServerAccepts,
 		OthersAdministrator, RecipeNames, Caller, Limits, Expectations,
 	}
-	// ofAccess take a plan that has been explained.
+	// ofAccess take a plan that has been assessed.
 	ofAccess = []Guard{SafeOrder, Gains, Registrations, Checksum}
 )
 
-// Plan builds and explains the plan of a request, and adds to it what every guard has to say.
+// Plan builds and assesses the plan of a request, and adds to it what every guard has to say.
 // Like plan.Build, it returns no plan if the snapshot lacks something.
 func Plan(snapshot plan.Snapshot, request plan.Request) (*plan.Plan, plan.Missing) {
 	p, missing := plan.Build(snapshot, request)
@@ -40,7 +40,7 @@ func Plan(snapshot plan.Snapshot, request plan.Request) (*plan.Plan, plan.Missin
 		missing = consult(p, ofChanges)
 	}
 	if missing.IsEmpty() {
-		missing = p.Explain()
+		missing = p.Assess()
 	}
 	if missing.IsEmpty() {
 		missing = consult(p, ofAccess)

@@ -13,7 +13,7 @@ import (
 type need struct {
 	acl.Feature
 	at diag.Path
-	// onlyWarn turns the refusal into a warning.
+	// onlyWarn turns the failure into a warning.
 	onlyWarn bool
 }
 
@@ -80,8 +80,8 @@ func whyLacking(p *plan.Plan, feature acl.Feature) string {
 	return p.Server.Lacks[feature.Name]
 }
 
-// Server fails a plan that the server would refuse a part of.
-func Server(p *plan.Plan) (r Result) {
+// ServerAccepts fails a plan that the server would refuse a part of.
+func ServerAccepts(p *plan.Plan) (r Result) {
 	writes := p.Writes()
 	needs := needsOf(p, writes)
 	if missing := missingFacts(p.Server, needs, writes); !missing.IsEmpty() && !p.Request.IsOffline() {
@@ -123,6 +123,9 @@ func asWritten(p *plan.Plan, method acl.Object, path diag.Path) diag.Path {
 		return path
 	}
 	i := slices.IndexFunc(p.Effects, func(effect plan.Effect) bool { return effect.After == method })
+	if i < 0 {
+		return path
+	}
 	spec, _ := p.Request.Specs[i].(plan.AuthMethodSpec)
 	key, _ := path[1].(string)
 	for given := range spec.Method.Config {

@@ -64,7 +64,7 @@ func (tt row) plan(t *testing.T) *plan.Plan {
 	}
 	p, missing := plan.Build(snapshot, tt.request)
 	if missing.IsEmpty() {
-		missing = p.Explain()
+		missing = p.Assess()
 	}
 	if !missing.IsEmpty() {
 		t.Fatalf("the plan lacks %+v", missing)

@@ -23,7 +23,7 @@ type subproblem struct {
 	verdicts map[state]*verdict
 }
 
-// state has a byte for each of a subproblem's steps, which is taken if that step has been taken.
+// state has a byte for each of a subproblem's steps, which says whether that step has been taken.
 type state string
 
 const (
