@@ -124,7 +124,7 @@ func TestNoWriteIsSentOnceTheLockIsLost(t *testing.T) {
 	c.lock.mutex.Lock()
 	c.lock.renewed = time.Now().Add(-defaultLockPeriod) // as after a pause of the process
 	c.lock.mutex.Unlock()
-	_, err := c.Write(t.Context(), createPolicy("p"))
+	_, err := c.Write(t.Context(), createPolicy())
 	failsWith(t, err, "the lock is gone")
 	equal(t, "may be stored", errors.Is(err, acl.ErrUnconfirmed), false)
 	equal(t, "creates, counting the lock's", len(s.requests(putPolicy)), 1)

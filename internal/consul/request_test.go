@@ -55,7 +55,7 @@ func TestACreateWhoseAnswerIsLost(t *testing.T) {
 			s.on(putPolicy, lost, ok(policyJSON))
 			s.on(listPolicies, ok(tt.list))
 			s.on("GET /v1/acl/policy/"+policyID, ok(policyJSON))
-			stored, err := s.open(t, Options{}).Write(t.Context(), createPolicy("p"))
+			stored, err := s.open(t, Options{}).Write(t.Context(), createPolicy())
 			must(t, err)
 			equal(t, "the ID", stored.Base().ID, policyID)
 			equal(t, "creates", len(s.requests(putPolicy)), tt.creates)
@@ -67,7 +67,7 @@ func TestAWriteThatFailsSaysWhetherItMayBeStored(t *testing.T) {
 	for body, mayBeStored := range map[string]bool{"Invalid Policy: bad name": false, "something odd": true} {
 		s := newStandIn(t)
 		s.on(putPolicy, status(http.StatusInternalServerError, body))
-		_, err := s.open(t, Options{}).Write(t.Context(), createPolicy("p"))
+		_, err := s.open(t, Options{}).Write(t.Context(), createPolicy())
 		failsWith(t, err, body)
 		equal(t, body, errors.Is(err, acl.ErrUnconfirmed), mayBeStored)
 		equal(t, "attempts", len(s.requests(putPolicy)), 1)
@@ -118,7 +118,7 @@ func TestWritesTakeTurnsUnderARateLimit(t *testing.T) {
 	limited := status(http.StatusTooManyRequests, "rate limit exceeded")
 	s.on(putPolicy, limited, limited, limited, ok(policyJSON))
 	c := s.open(t, Options{})
-	_, err := c.Write(t.Context(), createPolicy("p"))
+	_, err := c.Write(t.Context(), createPolicy())
 	must(t, err)
 	equal(t, "attempts", len(s.requests(putPolicy)), 4)
 
@@ -132,7 +132,7 @@ func TestWritesTakeTurnsUnderARateLimit(t *testing.T) {
 	var writers sync.WaitGroup
 	for range writesInTurn {
 		writers.Go(func() {
-			_, err := c.Write(t.Context(), createPolicy("p"))
+			_, err := c.Write(t.Context(), createPolicy())
 			failsWith(t, err, "")
 		})
 	}

@@ -122,8 +122,8 @@ func (s *standIn) open(t *testing.T, o Options) *Client {
 	return c
 }
 
-func createPolicy(name string) acl.Change {
-	return acl.Change{After: &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID(name), Name: name}, Rules: &acl.Rules{}}}
+func createPolicy() acl.Change {
+	return acl.Change{After: &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID("p"), Name: "p"}, Rules: &acl.Rules{}}}
 }
 
 func must(t *testing.T, err error) {
