@@ -48,6 +48,9 @@ var guides = map[string]guide{
 		return map[string]any{"issuer_public_key": issuer.Public}
 	}},
 	"docs/secrets.md": {prepare: func(*testing.T, *h.Ansible, *h.Consul) map[string]any {
+		if os.Geteuid() != 0 { // only root can give a file away
+			return map[string]any{"service_user": fmt.Sprint(os.Geteuid())}
+		}
 		return map[string]any{"service_user": "nobody"}
 	}},
 	"docs/agents.md": {server: persistent, prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
