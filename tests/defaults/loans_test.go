@@ -81,22 +81,27 @@ func TestALoginThatMeetsTwoRulesLends(t *testing.T) {
 func TestAClientAgentLendsToAnyPolicy(t *testing.T) {
 	c := start(t)
 	agent := h.Start(t, h.Options{ClientOf: c.Agent, HCL: fmt.Sprintf(`acl { default_policy = "deny", tokens { agent = %q } }`, c.Root)})
-	first, last := "a", "b"
-	if c.Put("policy", "{Name: a}").Get("ID").Str > c.Put("policy", "{Name: b}").Get("ID").Str {
-		first, last = last, first
-	}
-	secrets := c.Task("consul_acl_sync", `{return_secrets: true,
-		policies: [{name: %s, rules: [{service: db, policy: write}]}, {name: %s, rules: [{service: db, policy: read}]}, {name: other, rules: []}],
-		tokens: [{name: early, policies: [%[2]s]}, {name: lender, policies: [a, b]}, {name: app, policies: [%[2]s, other]}]}`, first, last).Converges()
-	register := func(token string) int {
-		status, _ := agent.Try(secrets.Text("secrets."+token), "PUT", "/v1/agent/service/register", object{"Name": "db"})
-		return status
-	}
-
-	h.Equal(t, "before the loan", register("early"), http.StatusForbidden)
-	h.Equal(t, "the lender", register("lender"), http.StatusOK)
-	h.Equal(t, "after the loan", register("app"), http.StatusOK)
-	c.Task("consul_acl_access", "{expect: [{token: app, cannot: write, service: db}]}").Refuses("unknown", `token "lender"`)
+	round := 0
+	// A client of 1.8.7 lends nothing in its first moments, so each round has policies that its cache does not know.
+	h.Eventually(t, "the client lends to the policy with the higher ID", func() bool {
+		round++
+		first, last := fmt.Sprint("a", round), fmt.Sprint("b", round)
+		if c.Put("policy", "{Name: %s}", first).Get("ID").Str > c.Put("policy", "{Name: %s}", last).Get("ID").Str {
+			first, last = last, first
+		}
+		secrets := c.Task("consul_acl_sync", `{return_secrets: true,
+			policies: [{name: %s, rules: [{service: db, policy: write}]}, {name: %s, rules: [{service: db, policy: read}]}, {name: other, rules: []}],
+			tokens: [{name: early%d, policies: [%[2]s]}, {name: lender%[3]d, policies: [%[1]s, %[2]s]}, {name: app%[3]d, policies: [%[2]s, other]}]}`,
+			first, last, round).Run().Changed()
+		register := func(token string) int {
+			status, _ := agent.Try(secrets.Text(fmt.Sprint("secrets.", token, round)), "PUT", "/v1/agent/service/register", object{"Name": "db"})
+			return status
+		}
+		h.Equal(t, "before the loan", register("early"), http.StatusForbidden)
+		h.Equal(t, "the lender", register("lender"), http.StatusOK)
+		return register("app") == http.StatusOK
+	})
+	c.Task("consul_acl_access", "{expect: [{token: app%d, cannot: write, service: db}]}", round).Refuses("unknown", fmt.Sprintf(`token "lender%d"`, round))
 }
 
 func TestALoanToLoginsIsAGain(t *testing.T) {
