@@ -279,6 +279,7 @@ releases:
           Where the caller cannot read secrets, a plan masks the UUIDs that only the server's objects have, and ``who-can``, ``show`` and
           ``why`` mask those in descriptions.
         - A secret that is no UUID is masked and found by the audit.
+        - An export whose ``kinds`` leave out the tokens no longer shows a secret that stands in another object.
         - The next run removes the temporary file of a run that was killed while it wrote a secret.
         - >-
           A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
