@@ -234,7 +234,8 @@ releases:
           With a server, a limit that has ``files`` needs an ``owner``. Set one, and in the first run set ``adopt: true`` too.
         - >-
           Under a limit, no symbolic link may lead out of the estate's folder or out of ``secret_files``. Put the files themselves there.
-          ``renamed_from`` may not name an object that exceeds the limit. Narrow it first.
+          ``renamed_from`` may not name an object that exceeds the limit. Narrow it first. A ``secret_file`` does not newly get the
+          secret of a token that exceeds the limit. Narrow that first, too.
         - >-
           ``keyward lint`` enforces the limits of a folder that has encrypted files, and refuses such a file under a limit.
           Lint a decrypted copy.

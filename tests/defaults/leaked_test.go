@@ -154,3 +154,26 @@ func TestNoErrorQuotesAWordThatLooksLikeASecret(t *testing.T) {
 	c.Write("rules.json", `{"hvs.CAESIJlU2zX9abcDEFghi": 1}`)
 	h.Lacks(t, c.Keyward("lint", "rules.json").Exits(1, "unknown word").Stdout, "CAESIJ")
 }
+
+// The token would lose its access in that run, but the revert gives it back to whoever has the secret.
+func TestALimitedFileGetsNoSecretOfAWiderToken(t *testing.T) {
+	c := start(t)
+	h.Must(t, os.Mkdir(filepath.Join(c.Folder, "web"), 0o755))
+	secret := c.Task("consul_acl_sync", `{owner: us, return_secrets: true,
+		policies: [{name: all, rules: [{key_prefix: "", policy: write}]}], tokens: [{name: deploy, policies: [all]}]}`).Converges().Text("secrets.deploy")
+	c.Write("acl/org.yml", "limits: [{files: web/, at_most: [{key_prefix: web/, policy: write}], secret_files: %s/web}]", c.Folder)
+	sync := c.Task("consul_acl_sync", "{src: acl, owner: us}")
+
+	for _, generation := range []int{1, 2} {
+		c.Write("acl/web/team.yml", "tokens: [{name: deploy, generation: %d, policies: [], secret_file: %s/web/t}]", generation, c.Folder)
+		sync.Refuses(`token "deploy" exceeds the limit`, "secret_file", "choose another name")
+	}
+	c.Verdicts(secret, "can write key pay/a")
+
+	// The team's own token, whose secret it has, is still put right after somebody has widened it by hand.
+	c.Write("acl/web/team.yml", "tokens: [{name: web, policies: [], secret_file: %s/web/t}]", c.Folder)
+	sync.Converges()
+	c.Task("consul_token", "{name: web, policies: [all]}").Converges()
+	sync.Converges()
+	c.Verdicts(c.Read("web/t"), "cannot write key pay/a")
+}

@@ -2,9 +2,11 @@ package guard
 
 import (
 	"cmp"
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"keyward/internal/access/expect"
 	"keyward/internal/access/login"
@@ -88,12 +90,40 @@ func (c limitCheck) grantsOfRule(checker expect.LimitChecker, at diag.Path, rule
 	return grants
 }
 
-// renamedUnder returns what the existing objects grant that limited files name in renamed_from.
-func (c limitCheck) renamedUnder(limit plan.Limit) (grants []grant) {
-	for spec := range c.limited(limit) {
+// taking is an existing object that a limited file would get hold of.
+type taking struct {
+	grant
+	// cure is what to do if the object exceeds the limit.
+	cure string
+}
+
+// takenUnder returns the existing objects that limited files name in renamed_from,
+// and the existing tokens of which they would get a secret for the first time, be it that of a new generation.
+func (c limitCheck) takenUnder(limit plan.Limit) (takings []taking) {
+	isNewlyDelivered := map[acl.Object]bool{}
+	for _, delivery := range c.Deliveries {
+		isNewlyDelivered[delivery.Token] = !delivery.KeepMode
+	}
+	byName := sync.OnceValue(func() map[string][]*acl.Token { return acl.ByName(acl.Here[*acl.Token](c.Existing)) })
+	take := func(at diag.Path, o acl.Object, cure string) {
+		takings = append(takings, taking{grant{at: at, object: o, token: holderOf(o)}, cure})
+	}
+	for spec, effect := range c.limited(limit) {
+		at := spec.Base().At
 		for _, earlier := range c.Renamed(spec) {
-			grants = append(grants, grant{at: spec.Base().At.To("renamed_from"), object: earlier, token: holderOf(earlier)})
+			take(at.To("renamed_from"), earlier,
+				fmt.Sprintf("leave renamed_from out, or narrow that %s first, under its present name", earlier.Kind()))
+		}
+		if !isNewlyDelivered[effect.After] {
+			continue
+		}
+		existing := effect.Before
+		if generations := byName()[effect.After.Base().Name]; existing == nil && len(generations) > 0 {
+			existing = generations[len(generations)-1]
+		}
+		if existing != nil {
+			take(at.To("secret_file"), existing, "choose another name, or narrow that token first, without secret_file")
 		}
 	}
-	return grants
+	return takings
 }

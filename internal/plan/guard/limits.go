@@ -28,19 +28,19 @@ func Limits(p *plan.Plan) (r Result) {
 	}
 
 	// Which identities a binding rule is tried with depends on the limit.
-	desired, renamed := plan.View{Estate: p.Desired}, plan.View{Estate: p.Existing}
+	desired, taken := plan.View{Estate: p.Desired}, plan.View{Estate: p.Existing}
 	grants := make([][]grant, len(p.Request.Limits))
 	for i, limit := range p.Request.Limits {
 		grants[i] = c.grantsUnder(limit)
 		for _, g := range grants[i] {
 			desired.Tokens = append(desired.Tokens, g.token)
 		}
-		for _, g := range c.renamedUnder(limit) {
-			renamed.Tokens = append(renamed.Tokens, g.token)
+		for _, g := range c.takenUnder(limit) {
+			taken.Tokens = append(taken.Tokens, g.token)
 		}
 	}
 	desired.Tokens = append(desired.Tokens, lending.Lenders(p.Desired, desired.Tokens)...)
-	if c.cluster, r.Missing = p.ClusterFor(desired, renamed); !r.Missing.IsEmpty() {
+	if c.cluster, r.Missing = p.ClusterFor(desired, taken); !r.Missing.IsEmpty() {
 		return r
 	}
 
@@ -48,17 +48,16 @@ func Limits(p *plan.Plan) (r Result) {
 	for i, limit := range p.Request.Limits {
 		c.checkLimitedOptions(limit)
 		c.checkLoans(limit, c.checkGrants(limit, grants[i]), loans)
-		c.checkRenames(limit)
+		c.checkTakings(limit)
 	}
 	return r
 }
 
-// checkRenames refuses the rename of an object that exceeds the limit, and so cannot have come from its files.
-func (c limitCheck) checkRenames(limit plan.Limit) {
-	for _, g := range c.renamedUnder(limit) {
+// checkTakings keeps from limited files an object that exceeds the limit, and so may not have come from them.
+func (c limitCheck) checkTakings(limit plan.Limit) {
+	for _, g := range c.takenUnder(limit) {
 		if breach, found := expect.NewLimitChecker(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
-			c.refuse(g.at, "%s exceeds %s: %s; leave renamed_from out, or narrow that %s first, under its present name",
-				acl.Title(g.object), limit, breach, g.object.Kind())
+			c.refuse(g.at, "%s exceeds %s: %s; %s", acl.Title(g.object), limit, breach, g.cure)
 		}
 	}
 }
