@@ -101,7 +101,7 @@ func (a *accessArgs) Options() []option.Option {
 		options,
 		a.offline.options(),
 		[]option.Option{schema.UnknownRulesOption(&a.allowUnknownRules)},
-		connection.ClusterOptions(&a.connection.Overrides),
+		schema.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }

@@ -8,7 +8,6 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/engine/connection"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 )
@@ -47,7 +46,7 @@ type allowingArgs struct {
 }
 
 func (a *allowingArgs) Options() []option.Option {
-	return slices.Concat(a.rules.Options(), a.question.Options(), connection.OfflineClusterOptions(&a.overrides))
+	return slices.Concat(a.rules.Options(), a.question.Options(), schema.OfflineClusterOptions(&a.overrides))
 }
 
 func (a *allowingArgs) Run(_ context.Context, task *ansible.Task) (ansible.Result, error) {

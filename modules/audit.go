@@ -106,7 +106,7 @@ func (a *auditArgs) Options() []option.Option {
 		schema.AuditOptions(&a.options),
 		[]option.Option{schema.WaiveOption(&a.options.Waivers)},
 		a.offline.options(),
-		connection.ClusterOptions(&a.connection.Overrides),
+		schema.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }

@@ -8,7 +8,6 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
-	"keyward/internal/engine/connection"
 	"keyward/internal/estate"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
@@ -131,7 +130,7 @@ func (a *syncArgs) Options() []option.Option {
 			schema.StrictOption(&a.strict),
 		},
 		a.sharedOptions(),
-		connection.ClusterOptions(&a.connection.Overrides),
+		schema.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
 }

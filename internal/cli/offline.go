@@ -5,7 +5,6 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/engine/connection"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 )
@@ -40,7 +39,7 @@ func (f *offlineFlags) options() []option.Option {
 			Name: "partition", Value: option.Into(&f.partition, option.Text),
 			Doc: "The Enterprise partition in which access is judged. If it is omitted, that is `default`.",
 		},
-	}, connection.OfflineClusterOptions(&f.overrides))
+	}, schema.OfflineClusterOptions(&f.overrides))
 }
 
 func (f *offlineFlags) cluster() acl.ClusterConfig {

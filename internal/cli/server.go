@@ -7,6 +7,7 @@ import (
 	"keyward/internal/consul"
 	"keyward/internal/diag"
 	"keyward/internal/engine/connection"
+	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 )
@@ -41,7 +42,7 @@ func (f *serverFlags) options() []option.Option {
 		},
 	},
 		pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
-		connection.ClusterOptions(&f.connection.Overrides),
+		schema.ClusterOptions(&f.connection.Overrides),
 	)
 }
 

@@ -1,4 +1,4 @@
-package connection
+package schema
 
 import (
 	"keyward/internal/acl"
