@@ -22,10 +22,12 @@ type Estate struct {
 	// Unreached holds the other datacenters whose local objects were wanted but could not be listed, with the reason.
 	// It is nil until they have been asked.
 	Unreached map[string]diag.Text
-	Loaded    map[Kind]bool
-	byID      map[key]Object
-	byName    map[key]Object
-	removed   map[key]bool
+	// Expired holds the tokens that a request lists, and that are missing because their time is over.
+	Expired []*Token
+	Loaded  map[Kind]bool
+	byID    map[key]Object
+	byName  map[key]Object
+	removed map[key]bool
 }
 
 type key struct {

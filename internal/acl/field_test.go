@@ -12,7 +12,7 @@ import (
 
 // samples has a value that is not empty for every type of option.
 var samples = []any{
-	json.Number("2"), "1h", true, "global", "jwt", "role",
+	json.Number("2"), "1h", "2030-01-31T18:00:00Z", true, "global", "jwt", "role",
 	[]any{"web"}, []any{map[string]any{"name": "web", "datacenter": "dc1"}}, map[string]any{"name": "web"},
 	[]any{map[string]any{"bind_namespace": "team"}},
 }

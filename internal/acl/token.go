@@ -23,8 +23,10 @@ type Token struct {
 	NativeName string
 	// AuthMethod is set on a token that a login made.
 	AuthMethod string
-	// Lifetime is the time from creation to expiry. Zero means for ever.
-	Lifetime time.Duration
+	// Lifetime is the time from creation to expiry. A new token has at most one of the two, and a stored one
+	// has both or neither.
+	Lifetime  time.Duration
+	ExpiresAt time.Time
 	// MaybeLegacy marks a token that might be a legacy one. Only a full read can tell.
 	MaybeLegacy bool
 	// Legacy is set on a token of the legacy API, and holds its embedded rules.
@@ -98,6 +100,7 @@ var tokenInfo = kindInfo{
 		},
 		LocalField,
 		LifetimeField,
+		ExpiryField,
 		policiesField,
 		rolesField,
 		servicesField,
@@ -126,6 +129,16 @@ var (
 		JSON:       "ExpirationTTL",
 		CreateOnly: true,
 		Value:      stored(duration, func(t *Token) *time.Duration { return &t.Lifetime }),
+	}
+	ExpiryField = &Field{
+		Option: option.Option{
+			Name: "expires_at", IfEmpty: "give a time, or leave it out",
+			Doc: "When the token expires, in RFC 3339, such as `2030-01-31T18:00:00Z`. From the last minute before that " +
+				"on, a missing token is not made again. It can change only in a new `generation`.",
+		},
+		JSON:       "ExpirationTime",
+		CreateOnly: true,
+		Value:      stored(instant, func(t *Token) *time.Time { return &t.ExpiresAt }),
 	}
 )
 
@@ -219,8 +232,8 @@ func (t *Token) finishDecoding(j gjson.Result) {
 	t.AuthMethod = j.Get("AuthMethod").Str
 
 	created := j.Get("CreateTime").Time()
-	if expires := j.Get("ExpirationTime").Time(); !expires.IsZero() {
-		t.Lifetime = expires.Sub(created).Round(time.Second)
+	if !t.ExpiresAt.IsZero() {
+		t.Lifetime = t.ExpiresAt.Sub(created).Round(time.Second)
 	}
 	// The legacy API sets no creation time, and it links only a management token to a policy.
 	hasLegacyLinks := t.Count() == 0 || t.Count() == 1 && t.IsManagement()
@@ -254,8 +267,16 @@ func (t *Token) Generation() int { return max(1, t.Marker.Generation) }
 // Created is zero for a token that is not stored, and for a legacy one.
 func (t *Token) Created() time.Time { return gjson.Get(t.Raw, "CreateTime").Time() }
 
-// Expires is zero for a token that does not expire.
-func (t *Token) Expires() time.Time { return gjson.Get(t.Raw, "ExpirationTime").Time() }
+// MinLifetime is the shortest that Consul gives a token.
+const MinLifetime = time.Minute
+
+// Expires reports whether the token has an end.
+func (t *Token) Expires() bool { return t.Lifetime != 0 || !t.ExpiresAt.IsZero() }
+
+// IsOver reports whether it is too late to make a token that has a time of expiry.
+func (t *Token) IsOver(now time.Time) bool {
+	return !t.ExpiresAt.IsZero() && t.ExpiresAt.Sub(now) <= MinLifetime
+}
 
 // IsManagement reports whether the token links to global-management.
 func (t *Token) IsManagement() bool {

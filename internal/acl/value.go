@@ -77,6 +77,7 @@ var (
 	text        valueType[string]            = textType{}
 	boolean     valueType[bool]              = boolType{}
 	duration    valueType[time.Duration]     = durationType{}
+	instant     valueType[time.Time]         = instantType{}
 	datacenters valueType[[]string]          = datacentersType{}
 	variables   valueType[map[string]string] = variablesType{}
 )
@@ -108,6 +109,25 @@ func (durationType) encode(value time.Duration) any {
 		return ""
 	}
 	return value.String()
+}
+
+// instantType is a time, in which fractions of a second do not count.
+type instantType struct{ replaced[time.Time] }
+
+func (instantType) option() option.Type[time.Time]      { return option.Time }
+func (instantType) decode(j gjson.Result) time.Time     { return j.Time() }
+func (instantType) encode(value time.Time) any          { return Timestamp(value) }
+func (instantType) isEmpty(value time.Time) bool        { return value.IsZero() }
+func (instantType) equal(a, b time.Time) bool           { return Timestamp(a) == Timestamp(b) }
+func (instantType) describe(value, _ time.Time) display { return display{inline: Timestamp(value)} }
+func (instantType) export(value time.Time) any          { return Timestamp(value) }
+
+// Timestamp writes a time in RFC 3339, to the second. It is empty for the zero time.
+func Timestamp(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 // datacentersType is a list in which order and repeats do not count.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"time"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag/interrupt"
@@ -30,7 +31,7 @@ const maxAttempts = 10
 func (r *reader) readUntilComplete(ctx context.Context, try func(plan.Snapshot) plan.Missing) error {
 	var err error
 	for range maxAttempts {
-		r.Estate = acl.NewEstate()
+		r.Estate, r.Now = acl.NewEstate(), time.Now()
 		r.SearchedSecrets = map[string]bool{}
 		err = r.complete(ctx, try)
 		if !errors.Is(err, acl.ErrStale) {

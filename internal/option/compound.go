@@ -17,6 +17,10 @@ var Mapping = Convert(Type[map[string]any]{Shape{Type: DictName}, parseMapping},
 			in.Problems.Errorf(at, "%s", leadingZero)
 			return nil, false
 		}
+		for at := range document.Values[document.Time](in.At, mapping) {
+			in.Problems.Errorf(at, "%s", document.RewrittenTime)
+			return nil, false
+		}
 		return plain(mapping).(map[string]any), true
 	})
 

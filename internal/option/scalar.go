@@ -24,6 +24,8 @@ var (
 	Bool = Type[bool]{Shape{Type: BoolName}, parseBool}
 	// Duration is a text such as "90m".
 	Duration = Convert(Text, parseDuration)
+	// Time is one in RFC 3339, to the second.
+	Time = Type[time.Time]{Shape{Type: StrName}, parseTime}
 )
 
 // TextAs reads a text into a named string type.
@@ -131,9 +133,25 @@ func parseDuration(in Input, text string) (time.Duration, bool) {
 	return duration, true
 }
 
+func parseTime(in Input) (time.Time, bool) {
+	if unquoted, isTime := in.Raw.(document.Time); isTime {
+		in.Raw = string(unquoted)
+	}
+	text, ok := parseText(in)
+	if !ok {
+		return time.Time{}, false
+	}
+	parsed, err := time.Parse(time.RFC3339, strings.Replace(text, " ", "T", 1)) // Ansible writes a space there
+	if err != nil || parsed.Unix() <= 0 {
+		in.Errorf(`%q is not a time; write the date, the time and the zone, such as "2030-01-31T18:00:00Z"`, text)
+		return time.Time{}, false
+	}
+	return parsed.Truncate(time.Second).UTC(), true
+}
+
 func isScalar(raw any) bool {
 	switch raw.(type) {
-	case string, Filled, bool, json.Number, document.Octal:
+	case string, Filled, bool, json.Number, document.Octal, document.Time:
 		return true
 	}
 	return false
@@ -150,6 +168,8 @@ func describe(raw any) string {
 		return "a number"
 	case document.Octal:
 		return "an octal number"
+	case document.Time:
+		return "a time"
 	case []any:
 		return "a list"
 	case map[string]any:

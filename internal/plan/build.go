@@ -13,7 +13,7 @@ import (
 // depend on, it returns no plan and says what is missing. It asks for as little as it can, so an unchanged
 // task reads only the lists of its own kinds.
 func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
-	p := &Plan{Request: request, Server: snapshot.Server, Files: snapshot.Files}
+	p := &Plan{Request: request, Server: snapshot.Server, Files: snapshot.Files, Now: snapshot.Now}
 	p.underLock = snapshot.UnderLock
 	b := &builder{Plan: p, snapshot: snapshot}
 	steps := []func(){
@@ -121,6 +121,7 @@ func (b *builder) start() {
 	existing := b.snapshot.Estate
 	specs := len(b.Request.Specs)
 	b.Existing, b.Desired = existing.Clone(), existing.Clone()
+	b.Desired.Expired = nil
 	b.Effects = make([]Effect, specs)
 	b.Listed = make([]Listed, 0, specs)
 	b.listed = make(map[acl.Object]bool, 2*specs)

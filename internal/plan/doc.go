@@ -25,6 +25,7 @@
 //	identify.go        which token a spec means
 //	tokenindex.go      tokens by name, description and secret
 //	rotation.go        generations of a token
+//	expiry.go          tokens that expire
 //	delivery.go        secret files
 //	links.go           the targets of links
 //	rename.go          the option renamed_from

@@ -55,7 +55,7 @@ func (o Outcome) Differs() bool {
 func (o Outcome) ChangesExistingToken() bool {
 	for _, change := range o.Access {
 		for _, token := range change.Tokens {
-			isRoutine := change.Direction == diff.Loses && (o.Plan.retiredIDs[token.ID] || token.Lifetime > 0)
+			isRoutine := change.Direction == diff.Loses && (o.Plan.retiredIDs[token.ID] || token.Expires())
 			if token.IsStored() && !isRoutine {
 				return true
 			}

@@ -3,6 +3,7 @@ package plan
 import (
 	"fmt"
 	"strings"
+	"time"
 
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
@@ -17,6 +18,7 @@ type Plan struct {
 	Request Request
 	Server  Server
 	Files   secretfile.Files
+	Now     time.Time
 
 	// Build sets these, and Assess adds further Remarks.
 	Existing, Desired *acl.Estate

@@ -20,7 +20,12 @@ type Request struct {
 	Authoritative []diag.Path
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
+	// Project is nil unless the request comes from a project file.
+	Project *Project
 }
+
+// Project is the file that has all the terms of a request.
+type Project struct{ File *diag.File }
 
 // IsAuthoritative reports whether an omitted option means its default.
 func (r Request) IsAuthoritative() bool { return len(r.Authoritative) > 0 }

@@ -30,6 +30,7 @@ func (b *builder) noteSuccession(last, next *acl.Token) {
 		b.remark(diff.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
 			"and this one is not", acl.Title(next), last.Generation())
 	}
+	b.noteExtension(last, next)
 	if next.Secret != "" {
 		b.remark("", "%s does not get a random secret, but the one in its secret_id", acl.Title(next))
 	}
@@ -45,8 +46,7 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 		desired := draft(b, s.Header, other, &s.Token, s.Links)
 		desired.NativeName = "" // the name goes into its marker, since that of the current generation now hides Consul's own
 		// Once the new generation has expired, nothing else would show that this one is not the newest.
-		expiresFirst := current.Lifetime != 0 && (other.Lifetime == 0 || other.Lifetime > current.Lifetime)
-		if !current.IsStored() && expiresFirst {
+		if !current.IsStored() && expiresBefore(current, other) {
 			desired.Marker.ReplacedBy = max(desired.Marker.ReplacedBy, current.Generation())
 		}
 		b.settle(s.Header, other, desired)
@@ -57,6 +57,9 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
 	b.retiredIDs[old.ID] = true
+	if !current.IsStored() && current.IsOver(b.Now) {
+		return
+	}
 	b.remark("", "generation %d of token %q is retired, and generation %d stays",
 		old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"time"
+
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
@@ -15,6 +17,8 @@ type Snapshot struct {
 	// Files holds the state of the request's secret files.
 	Files  secretfile.Files
 	Server Server
+	// Now is when it was read.
+	Now time.Time
 	// UnderLock is true if it has been read under the lock. Only the plan of such a one is applied.
 	UnderLock bool
 }

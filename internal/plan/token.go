@@ -2,11 +2,9 @@ package plan
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -45,6 +43,7 @@ func (s TokenSpec) validate(v *validator) {
 	v.noMarker(s.at("description"), token.Description)
 	v.secret(s.at("secret_id"), token.Secret)
 	v.identities(s.Header, token.Grants)
+	v.expiry(s)
 	v.noSecretIn(s.at("name"), token.Name, token.Secret)
 	v.noSecretIn(s.at("description"), token.Description, token.Secret)
 	switch accessor := token.ID; {
@@ -135,6 +134,10 @@ func (s TokenSpec) planPresent(b *builder, existing *acl.Token, family generatio
 	var desired *acl.Token
 	if existing == nil {
 		desired = s.draftNew(b, family)
+		s.checkNotRevived(b, desired)
+		if desired.IsOver(b.Now) {
+			return s.planExpired(b, desired, family)
+		}
 		s.warnOfNewSecret(b)
 		b.noteSuccession(family.newest(), desired)
 	} else {
@@ -156,7 +159,9 @@ func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 			desired.Description = newest.Description
 		}
 		desired.Local = newest.Local
-		desired.Lifetime = newest.Lifetime
+		if b.Request.Project == nil && !s.Given.Has(acl.ExpiryField) {
+			desired.Lifetime = newest.Lifetime
+		}
 		desired.Grants = newest.Grants
 	}
 	acl.Initialize(desired, &s.Token, s.Given, s.Links)
@@ -165,7 +170,7 @@ func (s TokenSpec) draftNew(b *builder, family generations) *acl.Token {
 	if s.Links == acl.AddLinks && len(family) == 0 {
 		b.warnOfSimilarName(s.Header, desired, slices.Sorted(maps.Keys(b.tokens.byName)))
 	}
-	if desired.NeedsPlaceholder() && (desired.Local || desired.Lifetime != 0) {
+	if desired.NeedsPlaceholder() && (desired.Local || desired.Expires()) {
 		b.fail(s.at("secret_id"), "a token that is local or expires needs a UUID as its secret")
 	}
 	return desired
@@ -200,13 +205,7 @@ func (s TokenSpec) checkImmutable(b *builder, existing *acl.Token) {
 		b.fail(s.at("local"), "%s has local: %t, and Consul cannot change that; make a new token",
 			acl.Title(existing), existing.Local)
 	}
-	if s.Given.Has(acl.LifetimeField) && (s.Token.Lifetime-existing.Lifetime).Abs() > time.Second {
-		expiry := "never expires"
-		if existing.Lifetime != 0 {
-			expiry = fmt.Sprintf("expires %v after its creation", existing.Lifetime)
-		}
-		b.warn(s.at("expiration_ttl"), "counts only when a token is created; %s %s", acl.Title(existing), expiry)
-	}
+	s.checkExpiry(b, existing)
 }
 
 // upgrade deals with a legacy token, which any update turns into a current one without its embedded rules.

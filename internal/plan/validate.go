@@ -11,7 +11,8 @@ import (
 // Validate returns the problems that a request has on any cluster. It also takes a request that was
 // decoded from invalid input, so that a user sees all the problems at once.
 func Validate(request Request) diag.List {
-	v, sync := &validator{isOneObject: request.IsOneObject()}, request.Sync()
+	v := &validator{isOneObject: request.IsOneObject(), inProject: request.Project != nil}
+	sync := request.Sync()
 	if sync.Prune && sync.Owner == "" {
 		v.Errorf(diag.Path{diag.Option("prune")}, "needs %s, which tells this estate's objects from all others",
 			diag.Option("owner"))
@@ -32,7 +33,7 @@ func Validate(request Request) diag.List {
 
 type validator struct {
 	diag.List
-	isOneObject bool
+	isOneObject, inProject bool
 }
 
 // namedObject checks what the kinds with unique names have in common.

@@ -197,7 +197,7 @@ func (m *matrix) rowFor(token *acl.Token, profile int) row {
 	if created := token.Created(); !created.IsZero() {
 		r.Facts = append(r.Facts, [2]string{"Created", created.UTC().Format(time.DateOnly)})
 	}
-	if expires := token.Expires(); !expires.IsZero() {
+	if expires := token.ExpiresAt; !expires.IsZero() {
 		r.Facts = append(r.Facts, [2]string{"Expires", expires.UTC().Format(time.DateOnly)})
 	}
 	return r

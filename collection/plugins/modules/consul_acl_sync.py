@@ -691,6 +691,11 @@ options:
         description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at
           most C(24h). Once the token has expired, the next run makes a new one.
         type: str
+      expires_at:
+        description: When the token expires, in RFC 3339, such as C(2030-01-31T18:00:00Z). From the last minute before
+          that on, a missing token is not made again. It can change only in a new C(generation).
+        type: str
+        version_added: 2.0.0
       generation:
         description: Raise this to create a new token of the same name beside the old ones, which keep getting the
           same links. If it is omitted, the newest generation is meant.

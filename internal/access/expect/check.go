@@ -45,6 +45,8 @@ func (s *TokenSet) check(e Expectation, strict bool) diag.List {
 	c := checker{TokenSet: s, directory: s.directory(), strict: strict}
 	var ways []Indirect
 	switch {
+	case c.directory.HasExpired(e.Token):
+		c.problems.Warnf(e.At, "is skipped, because the time of token %q is over", e.Token)
 	case e.Only != nil:
 		ways = c.checkOnly(e)
 	case e.Role != "":
@@ -79,7 +81,7 @@ func (c *checker) checkOnly(e Expectation) []Indirect {
 	// Where requests without a token act as anonymous, the verdict on that token is the one on them.
 	tokenless := c.cluster.Tokenless
 	permittedWays := map[string]bool{Tokenless: tokenless.DefaultToken == "" && tokenless.WhyUnknown == ""}
-	for _, reference := range e.Only {
+	for _, reference := range slices.DeleteFunc(slices.Clone(e.Only), c.directory.HasExpired) {
 		tokens := c.find(e, reference)
 		switch method := c.directory.AuthMethod(reference); {
 		case method != "":

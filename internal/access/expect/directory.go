@@ -111,6 +111,13 @@ func (d Directory) own(reference string) []*acl.Token {
 	return d.descriptions[reference]
 }
 
+// HasExpired reports whether a reference means a token that is listed, and that is missing because its time is over.
+func (d Directory) HasExpired(reference string) bool {
+	return reference != "" && d.own(reference) == nil && slices.ContainsFunc(d.estate.Expired, func(t *acl.Token) bool {
+		return reference == t.Name || reference == t.Description || strings.EqualFold(reference, t.ID)
+	})
+}
+
 // IsTokenless reports whether a reference means the requests without a token.
 func (d Directory) IsTokenless(reference string) bool {
 	return reference == Tokenless && d.own(reference) == nil

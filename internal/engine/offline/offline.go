@@ -48,6 +48,7 @@ func planOffline(report *diag.Report, request plan.Request, snapshot plan.Snapsh
 	if err := report.Err(); err != nil {
 		return nil, err
 	}
+	snapshot.Now = time.Now()
 	p, _ := guard.Plan(snapshot, request) // an offline snapshot lacks nothing
 	report.Problems.Add(p.Problems...)
 	return p, report.Err()

@@ -1,4 +1,4 @@
-// Package document reads JSON and YAML into plain values (nil, bool, json.Number, Octal, string,
+// Package document reads JSON and YAML into plain values (nil, bool, json.Number, Octal, Time, string,
 // []any and map[string]any) within fixed limits. It also finds the position of a path.
 //
 // An error in a document is a diag.Problem. It quotes none of the text, which may hold secrets.

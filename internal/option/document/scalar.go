@@ -18,6 +18,12 @@ import (
 // Octal is a whole number with a leading zero, as it is written. It suits a file's mode, and little else.
 type Octal string
 
+// Time is one in RFC 3339 without quotes. Ansible rewrites it, so it suits only an option that takes a time.
+type Time string
+
+// RewrittenTime is the error for a time in any other place.
+const RewrittenTime = "Ansible reads this as a time, and rewrites it; quote it"
+
 // The tags of scalars.
 const (
 	textTag   = "!!str"
@@ -144,10 +150,13 @@ func floatValue(node *yaml.Node) (any, error) {
 	return json.Number(strconv.FormatFloat(number, 'f', -1, 64)), nil
 }
 
-// timeValue takes only a date, which Ansible passes on as it is written.
+// timeValue gives a date as text, since Ansible passes that on as it is written.
 func timeValue(node *yaml.Node) (any, error) {
+	if _, err := time.Parse(time.RFC3339, node.Value); err == nil {
+		return Time(node.Value), nil
+	}
 	if _, err := time.Parse(time.DateOnly, node.Value); err != nil {
-		return nil, errorAtNode(node, "Ansible reads this as a time, and rewrites it; quote it")
+		return nil, errorAtNode(node, RewrittenTime)
 	}
 	return node.Value, nil
 }

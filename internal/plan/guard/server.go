@@ -102,6 +102,7 @@ func ServerAccepts(p *plan.Plan) (r Result) {
 	server := vet.Server{
 		Release:   *p.Server.Release,
 		Templates: p.Server.Templates,
+		Now:       p.Now,
 		Community: whyLacking(p, acl.EnterpriseEdition) != "",
 	}
 	if len(server.Templates) == 0 {

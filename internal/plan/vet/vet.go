@@ -18,6 +18,7 @@ type Server struct {
 	// Community is true if it is known not to be Consul Enterprise, whose source is not public.
 	Community bool
 	Templates acl.TemplateCatalog
+	Now       time.Time
 }
 
 // vetter checks one object.
@@ -39,6 +40,9 @@ func Change(server Server, estate *acl.Estate, change acl.Change) diag.List {
 		token := o.(*acl.Token)
 		if change.Before == nil {
 			v.lifetime("expiration_ttl", token.Lifetime)
+		}
+		if change.Before == nil && !token.ExpiresAt.IsZero() {
+			v.lifetime("expires_at", token.ExpiresAt.Sub(server.Now))
 		}
 		v.templates(token.Templates)
 	case acl.AuthMethodKind:
@@ -108,7 +112,7 @@ func (v *vetter) policy(policy *acl.Policy) {
 func (v *vetter) lifetime(option string, lifetime time.Duration) {
 	switch {
 	case lifetime == 0:
-	case lifetime < time.Minute:
+	case lifetime < acl.MinLifetime:
 		v.fail(at(option), "Consul refuses a lifetime under 1m; give a longer one")
 	case lifetime > 24*time.Hour:
 		v.failIf(v.lacks(release.LongLifetimes), at(option), "Consul before "+string(release.LongLifetimes.Since)+

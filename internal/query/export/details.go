@@ -48,7 +48,8 @@ func DetailsOf(existing *acl.Estate, token *acl.Token) map[string]any {
 	fields["auth_method"] = token.AuthMethod
 	fields["local"] = token.Local
 	fields["created"] = timestamp(token.Created())
-	fields["expires"] = timestamp(token.Expires())
+	fields["expires"] = timestamp(token.ExpiresAt)
+	delete(fields, acl.ExpiryField.Option.Name)
 	fields["caller"] = token.ID == existing.CallerID
 	return fields
 }
@@ -57,5 +58,5 @@ func timestamp(t time.Time) any {
 	if t.IsZero() {
 		return nil
 	}
-	return t.UTC().Format(time.RFC3339)
+	return acl.Timestamp(t)
 }

@@ -184,6 +184,7 @@ func (e *exporter) add(o acl.Object) {
 		}
 		e.addIdentity(fields, token)
 		e.addSecret(fields, token)
+		chooseExpiry(fields, token)
 		if token.HasLegacyAccess() {
 			e.moveLegacyRules(fields, token)
 		}

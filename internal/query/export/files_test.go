@@ -154,10 +154,10 @@ func TestAFileSaysHowToSyncIt(t *testing.T) {
 }
 
 func TestATokenThatExpiresIsLeftOutOfFilesUnlessItsOwnerWouldPruneIt(t *testing.T) {
-	for owner, want := range map[string]string{"": "so it is left out", "me": "would then make it again"} {
+	for owner, want := range map[string]string{"": "so it is left out", "me": "map[expires_at:2026-03-01T00:00:00Z name:job]"} {
 		marker := acl.Marker{Name: "job", Owner: owner}
 		elements, problems := forFiles(token(first, "", marker, `, "ExpirationTime": "2026-03-01T00:00:00Z"`))
-		if (len(elements) > 0) != (owner != "") || !strings.Contains(fmt.Sprint(problems), want) {
+		if (len(elements) > 0) != (owner != "") || !strings.Contains(fmt.Sprint(elements, problems), want) {
 			t.Errorf("got %v and the problems %v, want only %q", elements, problems, want)
 		}
 	}

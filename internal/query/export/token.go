@@ -64,13 +64,22 @@ func (e *exporter) mayBeNamed(token *acl.Token) bool {
 	return token.Name == "" && strings.TrimSpace(name) != "" && isUnique && !isReserved
 }
 
-// checkLifetime warns of a token that expires, and returns false if it is to be left out.
+// chooseExpiry gives an owner's token its time, so that the owner's sync neither prunes it nor makes it again.
+func chooseExpiry(fields map[string]any, token *acl.Token) {
+	if token.Marker.Owner != "" {
+		delete(fields, acl.LifetimeField.Option.Name)
+	} else {
+		delete(fields, acl.ExpiryField.Option.Name)
+	}
+}
+
+// checkLifetime warns of a token that expires and has no owner, and returns false if it is to be left out.
 func (e *exporter) checkLifetime(element Element) bool {
 	token, isToken := element.object.(*acl.Token)
 	switch {
-	case !isToken || token.Lifetime == 0:
+	case !isToken || !token.Expires() || element.Owner != "":
 		return true
-	case !e.forFiles, element.Owner != "": // without it, its owner's sync would prune it
+	case !e.forFiles:
 		e.problems.Warnf(nil, "%s expires, but a sync of this export would then make it again, and so for good; "+
 			"leave it out unless that is meant", acl.Title(token))
 		return true
