@@ -25,7 +25,7 @@ var accessReturns = []ansible.Return{
 		Sample: `[{way: login, name: "login:ci", auth_method: ci, conditions: [], certain: true,
 			reason: 'write key "a" is allowed by key "a" { policy = "write" } in role "web", policy "web"'}]`,
 		Fields: append([]ansible.Field{
-			{Name: "way", Type: option.StrName, Doc: "It is `administrator`, `login` or `tokenless`."},
+			{Name: "way", Type: option.StrName, Doc: "It is `administrator`, `login`, `issuer` or `tokenless`."},
 			{Name: "name", Type: option.StrName, Doc: "What the list of an `only` would call it."},
 			{Name: "reason", Type: option.StrName, Doc: "The deciding rule, and where it comes from."},
 			{Name: "certain", Type: option.BoolName, Doc: "It is false if the access is unknown."},

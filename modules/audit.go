@@ -49,7 +49,7 @@ var auditReturns = []ansible.Return{
 		Fields: []ansible.Field{
 			{Name: "id", Type: option.StrName, Doc: "The check that found it."},
 			{Name: "severity", Type: option.StrName, Doc: "It is `high`, `medium` or `low`."},
-			{Name: "kind", Type: option.StrName, Doc: "The kind of its subject, or `cluster`."},
+			{Name: "kind", Type: option.StrName, Doc: "The kind of its subject, or `issuer` or `cluster`."},
 			{Name: "subject", Type: option.StrName, Doc: "What it is about, as a waiver would name it."},
 			{Name: "subjects", Type: option.ListName, Doc: "For a finding that stands for many, their subjects."},
 			{Name: "message", Type: option.StrName, Doc: "What is wrong."},

@@ -33,10 +33,12 @@ var (
 	}
 	loginReturn = ansible.Return{
 		Name: "login_changes", Type: option.ListName, When: "success, or a refusal",
-		Doc: "What the tokens of future logins gain or lose.",
+		Doc: "What the tokens of future logins, and those of issuers, gain or lose.",
 		Sample: `[{text: 'logins to "ci" GAIN read on acl', auth_method: ci, conditions: [], direction: gains,
 			access: [read], resource: acl, name: "", prefix: false}]`,
-		Fields: slices.Concat(shiftFields, loginFields),
+		Fields: slices.Concat(shiftFields, loginFields, []ansible.Field{
+			{Name: "issuer", Type: option.StrName, Doc: "The name of the issuer, if the change is about one."},
+		}),
 	}
 	refusedReturn = ansible.Return{
 		Name: "refused", Type: option.BoolName, When: "a refusal",

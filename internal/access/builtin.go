@@ -46,6 +46,10 @@ func builtIn(template, name string) *acl.Rules {
 }
 
 func serviceSource(via LinkPath, name string) *Source {
+	if name == acl.AnyService {
+		set := rules.NewSet(all(rules.Service, rules.Write), all(rules.Node, rules.Read))
+		return via.to(ServiceSource, name, acl.NewRules("", set))
+	}
 	return via.to(ServiceSource, name, builtIn("builtin/service", name))
 }
 

@@ -29,7 +29,7 @@ func under(parent string, fields ...string) (paths []string) {
 }
 
 func TestTheKeyOfATokenHasEveryField(t *testing.T) {
-	leftOut := append(under("Meta", labels...), "Secret", "NativeName", "AuthMethod", "Lifetime", "ExpiresAt", "MaybeLegacy", "Placeholder", "Legacy")
+	leftOut := append(under("Meta", labels...), "Secret", "NativeName", "AuthMethod", "Issuer", "Lifetime", "ExpiresAt", "MaybeLegacy", "Placeholder", "Legacy")
 	checkKey(t, leftOut, func(token acl.Token) string { return string(access.LinksOf(&token)) })
 
 	// Legacy rules count only in a token that has nothing else.

@@ -22,6 +22,8 @@ type Estate struct {
 	// Unreached holds the other datacenters whose local objects were wanted but could not be listed, with the reason.
 	// It is nil until they have been asked.
 	Unreached map[string]diag.Text
+	// Issuers are those that a request declares.
+	Issuers []*Issuer
 	// Expired holds the tokens that a request lists, and that are missing because their time is over.
 	Expired []*Token
 	Loaded  map[Kind]bool

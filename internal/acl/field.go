@@ -97,9 +97,10 @@ type FieldSet []*Field
 func (s FieldSet) Has(field *Field) bool { return slices.Contains(s, field) }
 
 // Options returns the options of an object's kind. Decoding them fills in the object, and adds to given.
-func Options(o Object, given *FieldSet) []option.Option {
-	var options []option.Option
-	for _, field := range fieldsOf(o) {
+func Options(o Object, given *FieldSet) []option.Option { return optionsOf(o, given, fieldsOf(o)) }
+
+func optionsOf(o Object, given *FieldSet, fields []*Field) (options []option.Option) {
+	for _, field := range fields {
 		if !field.isOption() {
 			continue
 		}

@@ -45,6 +45,13 @@ func (g *Grants) Count() int {
 	return len(g.Policies) + len(g.Roles) + len(g.Services) + len(g.Nodes) + len(g.Templates)
 }
 
+// Joined returns the links and identities that either of two grants has.
+func (g Grants) Joined(other Grants) Grants {
+	joined := &Token{Grants: g}
+	Modify(joined, &Token{Grants: other}, grantFields, AddLinks)
+	return joined.Grants
+}
+
 // SameIdentities reports whether two grants have the same identities and templates, in the same order.
 func (g Grants) SameIdentities(other Grants) bool {
 	sameService := func(a, b ServiceIdentity) bool {
@@ -68,6 +75,8 @@ func (g *Grants) linked(e *Estate) []Object {
 
 // The fields that hold grants.
 var (
+	grantFields = FieldSet{policiesField, rolesField, servicesField, nodesField, templatesField}
+
 	policiesField = &Field{
 		Option: option.Option{
 			Name: "policies", Shorthand: "name",

@@ -104,6 +104,9 @@ func IsUUID(text string) bool { return len(text) == 36 && uuid.Validate(text) ==
 
 // Title names an object in a sentence, such as `policy "web"`.
 func Title(o Object) string {
+	if token, ok := o.(*Token); ok && token.Issuer != "" {
+		return fmt.Sprintf("issuer %q", token.Issuer)
+	}
 	title := fmt.Sprintf("%s %q", o.Kind(), o.Label())
 	if token, ok := o.(*Token); ok && token.Generation() > 1 {
 		title += fmt.Sprintf(" (generation %d)", token.Generation())

@@ -23,6 +23,8 @@ type Token struct {
 	NativeName string
 	// AuthMethod is set on a token that a login made.
 	AuthMethod string
+	// Issuer is set on a made-up token that stands for all those of an issuer.
+	Issuer string
 	// Lifetime is the time from creation to expiry. A new token has at most one of the two, and a stored one
 	// has both or neither.
 	Lifetime  time.Duration

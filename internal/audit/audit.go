@@ -190,6 +190,12 @@ func (a *auditor) checkHolders() {
 		byPolicy.note(h)
 		redundancy.note(a.Estate, h)
 	}
+	for _, token := range a.Estate.IssuerTokens() {
+		h := holder{Access: a.evaluator.Of(token), tokens: []*acl.Token{token}}
+		check(h)
+		byPolicy.note(h)
+		redundancy.note(a.Estate, h)
+	}
 	for _, class := range a.logins {
 		h := holder{Access: a.evaluator.Of(class.Token), login: &class}
 		check(h)

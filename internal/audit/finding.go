@@ -61,7 +61,7 @@ func (s Severity) rank() int { return slices.Index(Severities, s) }
 
 // Subject is what a finding is about.
 type Subject struct {
-	// Kind is the key of a kind of object, or "cluster".
+	// Kind is the key of a kind of object, or "issuer" or "cluster".
 	Kind string
 	// Name is what a waiver calls it.
 	Name string
@@ -75,6 +75,9 @@ var (
 // subjectOf makes one subject of all the tokens of an auth method's logins.
 func subjectOf(o acl.Object) Subject {
 	name := o.Label()
+	if token, isToken := o.(*acl.Token); isToken && token.Issuer != "" {
+		return Subject{"issuer", token.Issuer}
+	}
 	if token, isToken := o.(*acl.Token); isToken && token.AuthMethod != "" {
 		name = expect.LoginPrefix + token.AuthMethod
 	}
@@ -223,6 +226,7 @@ func pluralOf(key string) string {
 }
 
 func tidied(f Finding) Finding {
+	f.Tokens = slices.DeleteFunc(f.Tokens, func(token *acl.Token) bool { return token.Issuer != "" })
 	slices.SortFunc(f.Tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
 	f.Tokens = slices.Compact(f.Tokens)
 	return f

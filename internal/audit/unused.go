@@ -25,7 +25,11 @@ func (a *auditor) checkUnused() {
 	}
 	isUsed := map[acl.Object]bool{}
 	defaults := &acl.Token{Grants: a.Cluster.Namespace.Grants}
-	for _, user := range append(slices.Collect(a.Estate.Objects()), defaults) {
+	users := append(slices.Collect(a.Estate.Objects()), defaults)
+	for _, token := range a.Estate.IssuerTokens() {
+		users = append(users, token)
+	}
+	for _, user := range users {
 		for _, used := range a.Estate.Uses(user) {
 			isUsed[used] = true
 		}

@@ -87,6 +87,7 @@ func (r Reader) add(request *plan.Request, lists Lists) {
 	for _, limit := range lists.limits {
 		request.Limits = append(request.Limits, r.limit(limit))
 	}
+	request.Issuers = append(request.Issuers, lists.issuers...)
 	request.Expect = append(request.Expect, lists.expect...)
 	request.Authoritative = append(request.Authoritative, lists.authoritative...)
 }

@@ -15,6 +15,7 @@ import (
 // Lists are the typed content of an estate file, or the same options of a task.
 type Lists struct {
 	objects []declared
+	issuers []plan.IssuerSpec
 	expect  []expect.Expectation
 	recipes []recipe.Recipe
 	uses    []recipe.Use
@@ -40,7 +41,7 @@ func (l *Lists) Options() []option.Option {
 
 // recipeOptions are those that a recipe can hold.
 func (l *Lists) recipeOptions() []option.Option {
-	return append(l.kindOptions(), schema.ExpectOption(&l.expect))
+	return append(l.kindOptions(), IssuersOption(&l.issuers), schema.ExpectOption(&l.expect))
 }
 
 var recipeLists = sync.OnceValue(new(Lists).recipeOptions)
@@ -77,6 +78,9 @@ func listOption[T any, P argsPointer[T]](l *Lists) option.Option {
 
 // KindOptions returns the options of an estate's lists of objects.
 func KindOptions() []option.Option { return new(Lists).kindOptions() }
+
+// ExportedLists returns the options of the lists that an export writes.
+func ExportedLists() []option.Option { return append(KindOptions(), IssuersOption(nil)) }
 
 // ListKeys returns the names of an estate's lists of objects.
 func ListKeys() []string {

@@ -58,6 +58,8 @@ func (p *Plan) assessAccess() (missing Missing) {
 		desired.Tokens = append(desired.Tokens, after)
 	}
 	loginsBefore, loginsAfter := logins.Tokens()
+	loginsBefore = append(loginsBefore, p.Existing.IssuerTokens()...)
+	loginsAfter = append(loginsAfter, p.Desired.IssuerTokens()...)
 	views := []View{existing, desired, {p.Existing, loginsBefore}, {p.Desired, loginsAfter}}
 	if caller := p.Existing.Caller(); caller != nil && len(p.Changes) > 0 {
 		views = append(views, View{p.Existing, []*acl.Token{caller}})
@@ -71,7 +73,7 @@ func (p *Plan) assessAccess() (missing Missing) {
 	}
 	p.Problems.Add(access.CheckBlocks(p.Desired, p.cluster)...)
 	p.remarkOnOtherPlaces()
-	p.Logins = append(logins.Diff(p.cluster), p.longerLogins...)
+	p.Logins = slices.Concat(logins.Diff(p.cluster), p.longerLogins, diff.Issuers(p.Existing, p.Desired, p.cluster))
 	if p.Request.IsOffline() {
 		p.Logins = append(p.Logins, logins.Outside(p.Request.AllowsOutsideLinks())...)
 	}

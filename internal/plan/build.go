@@ -106,6 +106,7 @@ func (b *builder) planChanges() {
 	}
 	b.removeRulesOfRemovedMethods()
 	if !b.Request.IsOneObject() {
+		b.planIssuers()
 		b.planUnlisted()
 		b.warnOfReplacedTokens()
 	}

@@ -13,7 +13,7 @@ import (
 
 // checksum covers what a reviewer saw, which is each change, the secret files, and who gains or loses what.
 // It leaves out what differs between a review and the run itself. That is the state of those files,
-// and the tokens of logins, which come and go. What logins gain is covered all the same.
+// and the tokens of logins and issuers, which come and go. What future ones gain is covered all the same.
 func (p *Plan) checksum() string {
 	var facts []string
 	note := func(fields ...any) { facts = append(facts, fmt.Sprintf("%#v", fields)) }
@@ -32,7 +32,7 @@ func (p *Plan) checksum() string {
 		digest := ""
 		for _, change := range changes {
 			if !slices.Equal(change.Tokens, tokens) { // many changes in a row are often about the same tokens
-				tokens, digest = change.Tokens, digestOf(change.Tokens)
+				tokens, digest = change.Tokens, p.digestOf(change.Tokens)
 			}
 			if digest != "" {
 				note(when, digest, change.Key())
@@ -40,18 +40,18 @@ func (p *Plan) checksum() string {
 		}
 	}
 	for _, change := range p.Logins {
-		note("login", change.AuthMethod, change.Conditions, change.Key())
+		note("login", change.AuthMethod, change.Conditions, change.Issuer, change.Key())
 	}
 	slices.Sort(facts) // the order of the writes follows from the rest
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))
 	return hex.EncodeToString(sum[:])
 }
 
-// digestOf stands for some tokens. It is empty if they are all those of logins.
-func digestOf(tokens []*acl.Token) string {
+// digestOf stands for some tokens. It is empty if they are all those of logins and issuers.
+func (p *Plan) digestOf(tokens []*acl.Token) string {
 	var identities []string
 	for _, token := range tokens {
-		if !isOfLogin(token) {
+		if !isOfLogin(token) && (p.listed[token] || !p.Desired.IsIssued(token)) {
 			identities = append(identities, identityOfToken(token))
 		}
 	}

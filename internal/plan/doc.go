@@ -22,6 +22,7 @@
 //	policy.go, role.go, token.go, authmethod.go, bindingrule.go
 //	                   the spec of each kind
 //	tokenwithrules.go  the spec of consul_acl
+//	issuer.go          the spec of a program that makes tokens itself
 //	identify.go        which token a spec means
 //	tokenindex.go      tokens by name, description and secret
 //	rotation.go        generations of a token

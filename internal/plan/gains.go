@@ -12,12 +12,13 @@ import (
 // assessHiddenGains works out what only the option gains asks about: what Consul's cache
 // can newly lend, which takes the rules of all who may lend, and how a new generation differs.
 func (p *Plan) assessHiddenGains() Missing {
-	if !p.Request.Gains().Reports() || len(p.Changes) == 0 {
+	if !p.Request.Gains().Reports() || len(p.Changes) == 0 && len(p.Logins) == 0 {
 		return Missing{}
 	}
 	_, touched := diff.Touched(p.Existing, p.Desired, p.cluster)
 	_, logins := diff.TouchedLogins(p.Existing, p.Desired, p.cluster).Tokens()
-	cluster, missing := p.ClusterFor(View{p.Desired, lending.Lenders(p.Desired, append(touched, logins...))})
+	borrowers := slices.Concat(touched, logins, p.Desired.IssuerTokens())
+	cluster, missing := p.ClusterFor(View{p.Desired, lending.Lenders(p.Desired, borrowers)})
 	if !missing.IsEmpty() {
 		return missing
 	}

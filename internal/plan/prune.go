@@ -32,6 +32,7 @@ func (b *builder) planUnlisted() {
 			unwanted[o.Kind()] = append(unwanted[o.Kind()], o)
 		case isToken && token.ID == acl.AnonymousID && b.isPrunedOwners(o):
 			b.disownAnonymous(token)
+		case isToken && b.Desired.IsIssued(token):
 		case o.Base().Marker.Owner == "" && b.Existing.Manageable(o):
 			b.noteUnmanaged(o)
 		}

@@ -10,10 +10,11 @@ import (
 
 // Request is what a task wants.
 type Request struct {
-	Run    Run
-	Specs  []Spec
-	Expect []expect.Expectation
-	Limits []Limit
+	Run     Run
+	Specs   []Spec
+	Issuers []IssuerSpec
+	Expect  []expect.Expectation
+	Limits  []Limit
 	// Files are those of the estate, which its limits refer to.
 	Files []*diag.File
 	// Authoritative has each place that asks for omitted options to mean their defaults.

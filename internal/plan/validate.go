@@ -26,6 +26,9 @@ func Validate(request Request) diag.List {
 			v.authoritative(spec)
 		}
 	}
+	for _, issuer := range request.Issuers {
+		issuer.validate(v)
+	}
 	v.renames(request.Specs)
 	v.limits(request)
 	return v.List

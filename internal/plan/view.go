@@ -49,7 +49,9 @@ func (p *Plan) ClusterFor(views ...View) (acl.ClusterConfig, Missing) {
 
 // NeedsEvaluator reports whether the plan has come far enough to raise questions about access.
 func (p *Plan) NeedsEvaluator() bool {
-	hasQuestions := len(p.Changes) > 0 || len(p.Request.Expect) > 0
+	hasQuestions := len(p.Changes) > 0 || len(p.Request.Expect) > 0 || p.Request.IsComparison() && p.hasIssuers()
 	canAnswer := !p.Request.IsOffline() || p.Server.Cluster != nil
 	return hasQuestions && canAnswer && !p.Problems.HasErrors()
 }
+
+func (p *Plan) hasIssuers() bool { return len(p.Existing.Issuers)+len(p.Desired.Issuers) > 0 }

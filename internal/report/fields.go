@@ -141,6 +141,9 @@ func loginChanges(changes []diff.LoginChange) []Fields {
 		list[i]["text"] = change
 		list[i]["auth_method"] = change.AuthMethod
 		list[i]["conditions"] = append([]string{}, change.Conditions...)
+		if change.Issuer != "" {
+			list[i]["issuer"] = change.Issuer
+		}
 	}
 	return list
 }

@@ -109,6 +109,9 @@ func (m *matrix) waysIn() (rows []row) {
 		note := m.text("the agent's default token, " + token.Label())
 		rows = append(rows, row{Name: "requests without a token", Note: note, Profile: m.addProfile(token)})
 	}
+	for _, token := range m.in.Estate.IssuerTokens() {
+		rows = append(rows, row{Name: m.text("tokens of the " + acl.Title(token)), Profile: m.addProfile(token)})
+	}
 	return append(rows, m.logins()...)
 }
 

@@ -137,7 +137,7 @@ options:
         type: str
       only:
         description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
-          C(login:NAME) stands for all logins to an auth method.
+          C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
         elements: str
         type: list
       query:
@@ -255,7 +255,7 @@ options:
     default: false
     description: Whether an indirect way fails an assertion, and does not only draw a warning. For a C(cannot), that
       is the token being an administrator, or for C(anonymous) the agent's default token. For an C(only), it is any
-      administrator, login or request without a token.
+      administrator, login, issuer or request without a token.
     type: bool
     version_added: 1.1.0
   timeout:
@@ -438,7 +438,7 @@ indirect:
       description: The deciding rule, and where it comes from.
       type: str
     way:
-      description: It is C(administrator), C(login) or C(tokenless).
+      description: It is C(administrator), C(login), C(issuer) or C(tokenless).
       type: str
   description: The other ways to the access.
   elements: dict

@@ -209,7 +209,7 @@ findings:
       description: The check that found it.
       type: str
     kind:
-      description: The kind of its subject, or C(cluster).
+      description: The kind of its subject, or C(issuer) or C(cluster).
       type: str
     message:
       description: What is wrong.

@@ -263,7 +263,7 @@ options:
         type: str
       only:
         description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
-          C(login:NAME) stands for all logins to an auth method.
+          C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
         elements: str
         type: list
       query:
@@ -321,6 +321,90 @@ options:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
       C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  issuers:
+    description: The programs that make tokens themselves, such as Vault's secrets engine, with what their tokens get.
+      An issuer counts wherever a login does. Its service identity may be C(*), for that of any service.
+    elements: dict
+    suboptions:
+      description_prefix:
+        description: How the descriptions of its tokens start. Such a token is not unmanaged, unless it has further
+          links.
+        required: true
+        type: str
+      name:
+        description: The name by which results and assertions refer to it, as in C(issuer:NAME).
+        required: true
+        type: str
+      node_identities:
+        description: The node identities. They need Consul 1.8.1 or later.
+        elements: dict
+        suboptions:
+          datacenter:
+            description: The datacenter in which it applies.
+            required: true
+            type: str
+          node_name:
+            aliases:
+              - name
+            description: The name of the node.
+            required: true
+            type: str
+        type: list
+      policies:
+        description: The policies to link. Each is a plain name or a mapping.
+        elements: dict
+        suboptions:
+          id:
+            description: The ID of the policy, in place of its name.
+            type: str
+          name:
+            description: The name of the policy.
+            type: str
+        type: list
+      roles:
+        description: The roles to link. Each is a plain name or a mapping.
+        elements: dict
+        suboptions:
+          id:
+            description: The ID of the role, in place of its name.
+            type: str
+          name:
+            description: The name of the role.
+            type: str
+        type: list
+      service_identities:
+        description: The service identities. Each is a plain name or a mapping.
+        elements: dict
+        suboptions:
+          datacenters:
+            description: The datacenters in which it applies. An empty list means all of them.
+            elements: str
+            type: list
+          service_name:
+            aliases:
+              - name
+            description: The name of the service.
+            required: true
+            type: str
+        type: list
+      templated_policies:
+        description: The templated policies. Each is a plain name or a mapping. They need Consul 1.17 or later.
+        elements: dict
+        suboptions:
+          datacenters:
+            description: The datacenters in which it applies. An empty list means all of them.
+            elements: str
+            type: list
+          template_name:
+            description: The name of the template, such as C(builtin/dns).
+            required: true
+            type: str
+          template_variables:
+            description: The template's variables, such as C(name).
+            type: dict
+        type: list
+    type: list
+    version_added: 2.0.0
   limits:
     description: What some of the estate's files may grant at most. A breach, or an unknown answer, refuses the plan.
     elements: dict
@@ -535,6 +619,11 @@ options:
         description: As C(expect) in an estate.
         elements: dict
         type: list
+      issuers:
+        description: As C(issuers) in an estate.
+        elements: dict
+        type: list
+        version_added: 2.0.0
       name:
         description: The name by which C(use) refers to the recipe.
         required: true
@@ -665,7 +754,7 @@ options:
     default: false
     description: Whether an indirect way fails an assertion, and does not only draw a warning. For a C(cannot), that
       is the token being an administrator, or for C(anonymous) the agent's default token. For an C(only), it is any
-      administrator, login or request without a token.
+      administrator, login, issuer or request without a token.
     type: bool
     version_added: 1.1.0
   timeout:
@@ -1016,6 +1105,9 @@ login_changes:
     except:
       description: The names that are left out, if any, each with C(name) and C(prefix).
       type: list
+    issuer:
+      description: The name of the issuer, if the change is about one.
+      type: str
     name:
       description: The name, or the prefix.
       type: str
@@ -1031,7 +1123,7 @@ login_changes:
     text:
       description: The change in one line.
       type: str
-  description: What the tokens of future logins gain or lose.
+  description: What the tokens of future logins, and those of issuers, gain or lose.
   elements: dict
   returned: success, or a refusal
   sample:

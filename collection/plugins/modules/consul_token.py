@@ -370,6 +370,9 @@ login_changes:
     except:
       description: The names that are left out, if any, each with C(name) and C(prefix).
       type: list
+    issuer:
+      description: The name of the issuer, if the change is about one.
+      type: str
     name:
       description: The name, or the prefix.
       type: str
@@ -385,7 +388,7 @@ login_changes:
     text:
       description: The change in one line.
       type: str
-  description: What the tokens of future logins gain or lose.
+  description: What the tokens of future logins, and those of issuers, gain or lose.
   elements: dict
   returned: success, or a refusal
   sample:

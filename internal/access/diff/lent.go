@@ -52,7 +52,12 @@ func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens [
 		from := bindings.TokenFor(login.ConditionSet{l.Condition}, cluster.Datacenter)
 		for _, delta := range newlyLent(from, l.Token) {
 			key := groupKey{login.Key(method, l.Conditions) + delta.Key(), delta.Reason}
-			logins.add(key, LoginChange{delta, method, l.Conditions})
+			logins.add(key, LoginChange{Delta: delta, AuthMethod: method, Conditions: l.Conditions})
+		}
+	}
+	for _, pair := range pairIssuers(before, after) {
+		for _, delta := range newlyLent(pair.existing, pair.desired) {
+			logins.add(groupKey{pair.issuer + delta.Key(), delta.Reason}, LoginChange{Delta: delta, Issuer: pair.issuer})
 		}
 	}
 	return changes.Changes(), logins.values()

@@ -12,12 +12,14 @@ import (
 	"keyward/internal/diag"
 )
 
-// LoginChange is a Delta for the tokens that future logins get.
+// LoginChange is a Delta for the tokens that future logins get, or that an issuer makes.
 type LoginChange struct {
 	Delta
 	AuthMethod string
 	// Conditions say which logins it is about. Without any, it is about all of them.
 	Conditions []string
+	// Issuer, if it is set, takes the place of those two.
+	Issuer string
 }
 
 func (c LoginChange) String() string { return c.For(diag.Task) }
@@ -25,6 +27,9 @@ func (c LoginChange) String() string { return c.For(diag.Task) }
 // For says in one line which logins gain or lose what.
 func (c LoginChange) For(audience diag.Audience) string {
 	who := login.Describe(c.AuthMethod, c.Conditions)
+	if c.Issuer != "" {
+		who = fmt.Sprintf("tokens of the issuer %q", c.Issuer)
+	}
 	return diag.OneLine(who + " " + pluralVerbs[c.Direction] + " " + c.object(audience))
 }
 
@@ -213,7 +218,7 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 				simpler = append(simpler, transitionOf(other))
 			}
 			for _, delta := range transitionOf(c).deltas(simpler...) {
-				changes = append(changes, LoginChange{delta, m.name, c.Describe()})
+				changes = append(changes, LoginChange{Delta: delta, AuthMethod: m.name, Conditions: c.Describe()})
 			}
 		}
 	}
@@ -234,7 +239,7 @@ func (l LoginCases) Outside(anyName bool) []LoginChange {
 			}
 			reason := diag.Textf("they can get the %s %q, which may live outside this estate", rule.BindType, rule.BindName)
 			conditions := login.ConditionSet{{Selector: login.SelectorOf(rule)}}.Describe()
-			change := LoginChange{Delta{Direction: Unsure, Reason: reason}, m.name, conditions}
+			change := LoginChange{Delta: Delta{Direction: Unsure, Reason: reason}, AuthMethod: m.name, Conditions: conditions}
 			changes.add(groupKey{login.Key(m.name, conditions), reason}, change)
 		}
 	}

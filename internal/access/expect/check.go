@@ -86,6 +86,7 @@ func (c *checker) checkOnly(e Expectation) []Indirect {
 		switch method := c.directory.AuthMethod(reference); {
 		case method != "":
 			permittedWays[LoginPrefix+method] = true
+		case c.directory.issuerOf(reference) != nil:
 		case c.directory.IsTokenless(reference):
 			permittedWays[Tokenless] = true
 		case len(tokens) > 1 && tokens[0].Name != reference:

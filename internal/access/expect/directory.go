@@ -55,15 +55,20 @@ func (d Directory) FindOwn(reference string) ([]*acl.Token, error) {
 }
 
 // Find is FindOwn, except that a reference that no token has may be Tokenless, or start with LoginPrefix.
-// Those two can stand for no token at all.
+// Those two can stand for no token at all. That of an issuer stands for its made-up tokens and its real ones.
 func (d Directory) Find(reference string) ([]*acl.Token, error) {
 	tokens := d.own(reference)
-	if tokens != nil && (reference == Tokenless || d.authMethodOf(reference) != "") {
+	issuer := d.issuerOf(reference)
+	if tokens != nil && (reference == Tokenless || d.authMethodOf(reference) != "" || issuer != nil) {
 		return nil, fmt.Errorf("%q is ambiguous: it has a meaning of its own, and a token is called so too; "+
 			"call that token something else, or give its accessor", reference)
 	}
 	if tokens != nil {
 		return d.FindOwn(reference)
+	}
+	if issuer != nil {
+		isOthers := func(token *acl.Token) bool { return !issuer.MayHaveMade(token) }
+		return append(issuer.Tokens(), slices.DeleteFunc(slices.Clone(d.logins[""]), isOthers)...), nil
 	}
 	if method := d.AuthMethod(reference); method != "" {
 		return d.logins[strings.ToLower(method)], nil
@@ -79,7 +84,20 @@ func (d Directory) Find(reference string) ([]*acl.Token, error) {
 	for _, method := range acl.Here[*acl.AuthMethod](d.estate) {
 		others = append(others, LoginPrefix+method.Name)
 	}
+	for _, issuer := range d.estate.Issuers {
+		others = append(others, acl.IssuerPrefix+issuer.Name)
+	}
 	return nil, d.notFound(reference, others...)
+}
+
+func (d Directory) issuerOf(reference string) *acl.Issuer {
+	name, isIssuer := strings.CutPrefix(reference, acl.IssuerPrefix)
+	for _, issuer := range d.estate.Issuers {
+		if isIssuer && issuer.Name == name {
+			return issuer
+		}
+	}
+	return nil
 }
 
 func accessorOrName(token *acl.Token) string {

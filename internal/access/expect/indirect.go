@@ -16,13 +16,14 @@ type Way string
 const (
 	AsAdministrator Way = "administrator"
 	ByLogin         Way = "login"
+	FromIssuer      Way = "issuer"
 	WithoutToken    Way = Tokenless
 )
 
 // Indirect is one such way.
 type Indirect struct {
 	Way Way
-	// Token is the administrator.
+	// Token is the administrator, or the made-up token of the issuer.
 	Token *acl.Token
 	// AuthMethod and Conditions say which logins have the access.
 	AuthMethod string
@@ -36,7 +37,7 @@ type Indirect struct {
 // Name is how the list of an "only" would refer to it.
 func (i Indirect) Name() string {
 	switch i.Way {
-	case AsAdministrator:
+	case AsAdministrator, FromIssuer:
 		return i.Token.Label()
 	case ByLogin:
 		return LoginPrefix + i.AuthMethod
@@ -53,6 +54,8 @@ func (i Indirect) For(audience diag.Audience) string {
 	switch i.Way {
 	case AsAdministrator:
 		who = acl.Title(i.Token)
+	case FromIssuer:
+		who = "tokens of the " + acl.Title(i.Token)
 	case ByLogin:
 		who = login.Describe(i.AuthMethod, i.Conditions)
 	case WithoutToken:
@@ -84,7 +87,16 @@ func (i Indirect) through(q access.Question, mayHave func(access.Question) (acce
 
 // IndirectWays returns the ways to an access that WhoCan does not show.
 func (s *TokenSet) IndirectWays(q access.Question) []Indirect {
-	return slices.Concat(s.asAdministrator(q), s.byLogin(q), s.withoutToken(q))
+	return slices.Concat(s.asAdministrator(q), s.byLogin(q), s.fromIssuers(q), s.withoutToken(q))
+}
+
+func (s *TokenSet) fromIssuers(q access.Question) (ways []Indirect) {
+	for _, token := range s.estate.IssuerTokens() {
+		if way, found := (Indirect{Way: FromIssuer, Token: token}).through(q, s.accessFor(q, token).MayHave); found {
+			ways = append(ways, way)
+		}
+	}
+	return ways
 }
 
 // asAdministrator leaves out the administrators whose own rules give them all of the access.

@@ -60,9 +60,9 @@ func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	return s
 }
 
-// Everybody returns the tokens that a TokenSet evaluates, with those that logins would get.
+// Everybody returns the tokens that a TokenSet evaluates, with those that logins would get and issuers make.
 func Everybody(estate *acl.Estate) []*acl.Token {
-	tokens := acl.Here[*acl.Token](estate)
+	tokens := append(acl.Here[*acl.Token](estate), estate.IssuerTokens()...)
 	for _, class := range login.Classes(estate, "") {
 		tokens = append(tokens, class.Token)
 	}

@@ -54,8 +54,7 @@ func Lenders(estate *acl.Estate, borrowers []*acl.Token) (lenders []*acl.Token) 
 	}
 	// All the logins to one auth method are a group, since one login can meet several rules.
 	var groups [][]*acl.Token
-	tokens := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(t *acl.Token) bool { return !mayHoldSeveral(t) })
-	for _, alike := range access.Classes(tokens, access.LinksOf) {
+	for _, alike := range access.Classes(holdersOfSeveral(estate), access.LinksOf) {
 		groups = append(groups, alike[:1])
 	}
 	for _, method := range login.LocalBindings(estate) {

@@ -53,9 +53,7 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 	counts := func(o acl.Object) bool { return mayLend == nil || mayLend(o) }
 	f := mergeFinder{estate, cluster, map[access.SourceID]map[rules.Target]rules.Rule{}, nil, map[string]bool{}}
 	var tokens []holderOfSources
-	candidates := slices.DeleteFunc(acl.Here[*acl.Token](estate), func(token *acl.Token) bool {
-		return !mayHoldSeveral(token) || !counts(token)
-	})
+	candidates := slices.DeleteFunc(holdersOfSeveral(estate), func(token *acl.Token) bool { return !counts(token) })
 	for _, alike := range access.Classes(candidates, access.LinksOf) {
 		tokens = append(tokens, holderOfSources{token: alike[0], sources: f.sourcesOf(alike[0])})
 	}
@@ -80,7 +78,11 @@ func serviceMerges(estate *acl.Estate, cluster acl.ClusterConfig, mayLend func(a
 	return f.merges
 }
 
-func mayHoldSeveral(token *acl.Token) bool { return token.Count() > 1 || len(token.Roles) > 0 }
+// holdersOfSeveral returns the tokens, with those of issuers, that may have more than one source of rules.
+func holdersOfSeveral(estate *acl.Estate) []*acl.Token {
+	tokens := append(acl.Here[*acl.Token](estate), estate.IssuerTokens()...)
+	return slices.DeleteFunc(tokens, func(token *acl.Token) bool { return token.Count() <= 1 && len(token.Roles) == 0 })
+}
 
 // lendingLogins also tries each identity whose name is that of a service in one of the logins' policies.
 func lendingLogins(method login.MethodBindings, datacenter string) []login.Class {

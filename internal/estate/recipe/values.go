@@ -129,6 +129,8 @@ func (f *filler) text(at diag.Path, name, text string) any {
 	switch key := acl.FoldKey(name); {
 	case name == "selector":
 		filled, err = f.fillSelector(text)
+	case name == "description_prefix":
+		filled, err = f.fill(text, asPartOfPrefix)
 	case name == "bind_name", name == "bind_namespace":
 		filled, err = f.fill(text, asPartOfBindName)
 	case strings.HasPrefix(key, "bound"), key == "serveridheadervalue": // these say who may log in

@@ -38,7 +38,7 @@ func StrictOption(strict *bool) option.Option {
 		Name: "strict", Value: option.Into(strict, option.Bool), Default: false,
 		Doc: "Whether an indirect way fails an assertion, and does not only draw a warning. For a `cannot`, that is " +
 			"the token being an administrator, or for `anonymous` the agent's default token. " +
-			"For an `only`, it is any administrator, login or request without a token.",
+			"For an `only`, it is any administrator, login, issuer or request without a token.",
 	}
 }
 
@@ -86,7 +86,7 @@ func (a *expectArgs) options() []option.Option {
 		{
 			Name: "only", Value: option.Into(&a.only, option.ListOf(option.Text)), IfEmpty: "name a token",
 			Doc: "Asserts that no token except these has the access in `can`. It takes the place of `token`. " +
-				"`login:NAME` stands for all logins to an auth method.",
+				"`login:NAME` stands for all logins to an auth method, and `issuer:NAME` for all tokens of an issuer.",
 		},
 		levelOption("can", &a.can, "The access that the token must have."),
 		levelOption("cannot", &a.cannot, "The access that the token must not have."),

@@ -70,6 +70,13 @@ func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
 			}
 		}
 	}
+	for i, spec := range c.Request.Issuers {
+		if limit.Covers(spec.At.Files()...) {
+			for _, token := range c.Desired.Issuers[i].Tokens() {
+				grants = append(grants, grant{at: spec.At, object: token, token: token})
+			}
+		}
+	}
 	slices.SortStableFunc(grants, func(x, y grant) int { return cmp.Compare(x.object.Kind(), y.object.Kind()) })
 	return append(grants, throughMethods...)
 }
