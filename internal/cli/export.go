@@ -22,6 +22,7 @@ func exportCommand() *Command {
 			"The estate is authoritative, and a sync of it changes nobody's access.",
 			"It leaves out the tokens' secrets and the tokens of logins. Unless they have an owner, it also leaves out " +
 				"tokens that expire and its own token, which needs only `acl = \"read\"`.",
+			"For tokens that look like Vault's or Nomad's, it writes `issuers`.",
 		},
 		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web --out web"},
 		newArgs:  func() commandArgs { return &exportArgs{} },
@@ -62,7 +63,7 @@ func (a *exportArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	if a.out == "" {
-		text, err := export.Text(elements, estate.KindOptions())
+		text, err := export.Text(elements, estate.ExportedLists())
 		return output.Result{File: text}, err
 	}
 	return a.write(&s.report, elements)
@@ -87,7 +88,7 @@ func (a *exportArgs) read(s *session) ([]export.Element, error) {
 }
 
 func (a *exportArgs) write(problems *diag.Report, elements []export.Element) (output.Result, error) {
-	files, err := export.Folder(elements, estate.KindOptions())
+	files, err := export.Folder(elements, estate.ExportedLists())
 	if err != nil {
 		return output.Result{}, err
 	}

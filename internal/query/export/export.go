@@ -20,8 +20,8 @@ import (
 type Options struct {
 	Kinds       []acl.Kind
 	WithSecrets bool
-	// ForFiles is for an estate that people go on to keep. It has the comments
-	// in rules, a name for each token that can have one, and only an owner's tokens that expire.
+	// ForFiles is for an estate that people go on to keep. It has the comments in rules,
+	// a name for each token, only an owner's tokens that expire, and issuers in place of their tokens.
 	ForFiles bool
 	// Filter is nil to keep every element.
 	Filter *Filter
@@ -37,6 +37,16 @@ type Element struct {
 	Fields map[string]any
 	// object is nil for the policy that takes over a legacy token's rules.
 	object acl.Object
+	// isIssuer is true for the element that stands for all the tokens of one.
+	isIssuer bool
+}
+
+// listKey is the name of the estate's list that the element belongs in.
+func (e Element) listKey() string {
+	if e.isIssuer {
+		return IssuersKey
+	}
+	return e.Kind.ListKey()
 }
 
 // exportable returns the objects that a user could declare, in order. The anonymous
@@ -103,13 +113,13 @@ func Elements(existing *acl.Estate, community bool, secrets *redact.Secrets, opt
 			e.problems.Errorf(diag.Path{diag.Option("filter")}, "%v", err)
 			break
 		}
-		if matches && e.checkLifetime(element) {
+		if matches && e.checkIssuer(element) && e.checkLifetime(element) {
 			kept = append(kept, element)
 			e.checkSecret(element)
 			e.checkLegacyRules(element)
 		}
 	}
-	return kept, e.problems
+	return append(kept, e.issuerElements()...), e.problems
 }
 
 type exporter struct {
@@ -122,6 +132,7 @@ type exporter struct {
 	rulesByName map[ruleName]int
 	// tokensByDescription counts those that are not exported too.
 	tokensByDescription map[string]int
+	issuers             map[string]*acl.Issuer
 	elements            []Element
 	problems            diag.List
 }
@@ -134,6 +145,7 @@ func newExporter(existing *acl.Estate, community bool, secrets *redact.Secrets, 
 		forFiles:            options.ForFiles,
 		tokensByDescription: map[string]int{},
 		mask:                secrets.LongMasker(),
+		issuers:             map[string]*acl.Issuer{},
 		rulesByName:         map[ruleName]int{},
 	}
 }
@@ -201,6 +213,9 @@ func (e *exporter) add(o acl.Object) {
 		}
 	}
 	e.leaveOutSecrets(fields, o)
+	if e.forFiles && o.Kind() == acl.TokenKind && fields["name"] == nil {
+		fields["name"] = e.newName(o.(*acl.Token))
+	}
 	e.elements = append(e.elements, Element{Kind: o.Kind(), Owner: o.Base().Marker.Owner, Fields: fields, object: o})
 }
 

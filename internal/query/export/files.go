@@ -107,7 +107,7 @@ func Text(elements []Element, lists []option.Option) (string, error) {
 	for _, list := range lists {
 		listNode := &yaml.Node{Kind: yaml.SequenceNode}
 		for _, element := range elements {
-			if element.Kind.ListKey() != list.Name {
+			if element.listKey() != list.Name {
 				continue
 			}
 			node, err := elementNode(element, list.Value.Options)

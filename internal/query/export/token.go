@@ -64,6 +64,17 @@ func (e *exporter) mayBeNamed(token *acl.Token) bool {
 	return token.Name == "" && strings.TrimSpace(name) != "" && isUnique && !isReserved
 }
 
+// newName is for a token that is listed by its accessor.
+func (e *exporter) newName(token *acl.Token) string {
+	start, _, _ := strings.Cut(token.ID, "-")
+	name := "token-" + start
+	if e.tokensByName[name] != nil || e.tokensByDescription[name] > 0 {
+		name = "token-" + token.ID
+	}
+	e.tokensByName[name] = []*acl.Token{token}
+	return name
+}
+
 // chooseExpiry gives an owner's token its time, so that the owner's sync neither prunes it nor makes it again.
 func chooseExpiry(fields map[string]any, token *acl.Token) {
 	if token.Marker.Owner != "" {
