@@ -18,6 +18,8 @@ const (
 	JSON     Format = "json"
 	Markdown Format = "markdown"
 	HTML     Format = "html"
+	// GitHub is for problems alone.
+	GitHub Format = "github"
 )
 
 // Result is what a command has to say besides its problems. It has a function for each
@@ -58,6 +60,10 @@ func (p Printer) Print(result Result) {
 		p.Report.Problems.AddError(err)
 	} else if p.Format == JSON {
 		return // it has the problems
+	}
+	if p.Format == GitHub {
+		fmt.Fprint(p.Stdout, annotations(maskedProblems(p.Report)))
+		return
 	}
 	problems := p.Stderr
 	if result.IsProblems {
