@@ -167,3 +167,10 @@ func (configType) describe(c, previous Config) display {
 	slices.Sort(lines)
 	return display{below: lines}
 }
+
+// WithoutCredentials returns a copy that has none.
+func (c Config) WithoutCredentials() Config {
+	config := maps.Clone(c)
+	maps.DeleteFunc(config, func(key string, _ any) bool { return IsCredential(key) })
+	return config
+}

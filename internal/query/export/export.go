@@ -2,7 +2,6 @@
 package export
 
 import (
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -201,8 +200,10 @@ func (e *exporter) add(o acl.Object) {
 			e.moveLegacyRules(fields, token)
 		}
 	case acl.AuthMethodKind:
-		config := maps.Clone(o.(*acl.AuthMethod).Config)
-		maps.DeleteFunc(config, func(key string, _ any) bool { return acl.IsCredential(key) && !e.withSecrets })
+		config := o.(*acl.AuthMethod).Config
+		if !e.withSecrets {
+			config = config.WithoutCredentials()
+		}
 		fields["config"] = config
 	case acl.BindingRuleKind:
 		// A sync would remove the copies of a named rule, so rules that share a name are listed without it.

@@ -2,7 +2,6 @@ package export
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"net/url"
 	"path"
@@ -121,11 +120,8 @@ func Text(elements []Element, lists []option.Option) (string, error) {
 		}
 	}
 
-	var text strings.Builder
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	err := errors.Join(encoder.Encode(estate), encoder.Close())
-	return "---\n" + text.String(), err
+	text, err := encode(estate)
+	return "---\n" + text, err
 }
 
 func advice(owners []string) string {

@@ -3,6 +3,7 @@ package export
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -16,6 +17,14 @@ import (
 )
 
 // This file writes elements as people would write them in YAML.
+
+func encode(node *yaml.Node) (string, error) {
+	var text strings.Builder
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	err := errors.Join(encoder.Encode(node), encoder.Close())
+	return text.String(), err
+}
 
 // plainFields returns the fields as a parser would give them.
 func plainFields(element Element) (map[string]any, error) {
