@@ -71,10 +71,7 @@ func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) LoginCa
 	existing, desired := login.BindingsByMethod(before), login.BindingsByMethod(after)
 	all := maps.Clone(existing)
 	maps.Copy(all, desired)
-	byName := func(a, b login.MethodKey) int {
-		return cmp.Or(cmp.Compare(a.OtherDatacenter, b.OtherDatacenter), cmp.Compare(a.Name, b.Name))
-	}
-	for _, key := range slices.SortedFunc(maps.Keys(all), byName) {
+	for _, key := range slices.SortedFunc(maps.Keys(all), login.MethodKey.Compare) {
 		m := methodChange{name: all[key].Rules[0].AuthMethod, existing: existing[key], desired: desired[key]}
 		m.existing.Estate, m.desired.Estate = before, after
 		if m.existing.Method == nil && m.desired.Method != nil {

@@ -26,6 +26,11 @@ type MethodBindings struct {
 // MethodKey names an auth method. OtherDatacenter is its datacenter, unless that is the task's own.
 type MethodKey struct{ OtherDatacenter, Name string }
 
+// Compare puts the auth methods of the task's own datacenter first.
+func (k MethodKey) Compare(other MethodKey) int {
+	return cmp.Or(cmp.Compare(k.OtherDatacenter, other.OtherDatacenter), cmp.Compare(k.Name, other.Name))
+}
+
 // BindingsByMethod returns the binding rules of every datacenter.
 func BindingsByMethod(estate *acl.Estate) map[MethodKey]MethodBindings {
 	methods := map[MethodKey]MethodBindings{}
