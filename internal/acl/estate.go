@@ -82,12 +82,17 @@ func (e *Estate) forgetName(o Object) {
 // loginObject is a binding rule or a token, either of which can belong to an auth method.
 type loginObject interface{ authMethodName() string }
 
-// Remove deletes an object. Like Consul, it deletes an auth method's binding rules and tokens with it.
-func (e *Estate) Remove(o Object) {
+// RemoveAlone deletes an object, and nothing that depends on it.
+func (e *Estate) RemoveAlone(o Object) {
 	id := keyOf(o.Kind(), o.Base().ID)
 	e.forgetName(e.byID[id])
 	delete(e.byID, id)
 	e.removed[id] = true
+}
+
+// Remove deletes an object. Like Consul, it deletes an auth method's binding rules and tokens with it.
+func (e *Estate) Remove(o Object) {
+	e.RemoveAlone(o)
 	if o.Kind() != AuthMethodKind {
 		return
 	}

@@ -52,6 +52,9 @@ func (g Grants) Joined(other Grants) Grants {
 	return joined.Grants
 }
 
+// SameGrants reports whether two grants have the same identities, and links of the same names, in any order.
+func (g Grants) SameGrants(other Grants) bool { return Same(&Token{Grants: g}, &Token{Grants: other}) }
+
 // SameIdentities reports whether two grants have the same identities and templates, in the same order.
 func (g Grants) SameIdentities(other Grants) bool {
 	sameService := func(a, b ServiceIdentity) bool {

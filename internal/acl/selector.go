@@ -2,6 +2,7 @@ package acl
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -97,6 +98,22 @@ func (s Selector) without(claim Claim) (mayMeet, byMatch bool) {
 	}
 	mayMeet = slices.Contains(needsClaim, operator) == s.isNegated
 	return mayMeet, mayMeet && operator == grammar.MatchMatches
+}
+
+// Narrows reports whether a selector is another one, perhaps with more that is joined to it by "and".
+func (s Selector) Narrows(other Selector) bool {
+	return coversAll(s.conjuncts(), other.conjuncts(), func(a, b Selector) bool { return reflect.DeepEqual(a, b) })
+}
+
+// conjuncts returns the parts that must all hold.
+func (s Selector) conjuncts() []Selector {
+	switch {
+	case s.isAnd:
+		return append(s.parts[0].conjuncts(), s.parts[1].conjuncts()...)
+	case s.test == nil && s.parts == nil:
+		return nil
+	}
+	return []Selector{s}
 }
 
 // Excludes reports whether it is certain that no login meets both of two selectors.

@@ -269,6 +269,11 @@ func (t *Token) Generation() int { return max(1, t.Marker.Generation) }
 // Created is zero for a token that is not stored, and for a legacy one.
 func (t *Token) Created() time.Time { return gjson.Get(t.Raw, "CreateTime").Time() }
 
+// WasEdited reports whether somebody has updated the token since it was made.
+func (t *Token) WasEdited() bool {
+	return gjson.Get(t.Raw, "ModifyIndex").Uint() > gjson.Get(t.Raw, "CreateIndex").Uint()
+}
+
 // MinLifetime is the shortest that Consul gives a token.
 const MinLifetime = time.Minute
 

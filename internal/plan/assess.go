@@ -34,7 +34,7 @@ func (p *Plan) Assess() Missing {
 // wantsAssessment is false for a plan that will be made again under the lock, because the work can take long.
 // It is true all the same if the plan is refused, or its assessment can lead to that, which then needs no lock.
 func (p *Plan) wantsAssessment() bool {
-	isFinal := p.underLock || p.Request.Mode() != Apply
+	isFinal := p.underLock || p.Request.Mode() != Apply || p.Request.Sync().IsAskedFirst
 	isGuarded := len(p.Request.Expect) > 0 || p.Request.Sync().Checksum != "" || p.Request.Gains() == Fail
 	return isFinal || isGuarded || len(p.Refusals) > 0
 }
@@ -71,6 +71,7 @@ func (p *Plan) assessAccess() (missing Missing) {
 	if touchesTokens {
 		p.Access = diff.Estates(p.Existing, p.Desired, p.cluster)
 	}
+	p.compareGenerations()
 	p.Problems.Add(access.CheckBlocks(p.Desired, p.cluster)...)
 	p.remarkOnOtherPlaces()
 	p.Logins = slices.Concat(logins.Diff(p.cluster), p.longerLogins, diff.Issuers(p.Existing, p.Desired, p.cluster))
@@ -115,7 +116,7 @@ func (p *Plan) LockoutTest(cluster acl.ClusterConfig) func(*access.Access) bool 
 
 // assessDeliveries says what the reader of a secret file gains or loses by getting another token's secret.
 func (p *Plan) assessDeliveries() Missing {
-	if p.Request.Mode() == Review && len(p.Request.SecretFiles()) > 0 {
+	if p.Request.Mode() == Review && p.unseenFilesMatter() {
 		p.remark("", "The plan cannot see the secret files, so it does not show what their readers gain. "+
 			"keyward diff and the sync do.")
 	}
@@ -137,6 +138,13 @@ func (p *Plan) assessDeliveries() Missing {
 		}
 	}
 	return Missing{}
+}
+
+// unseenFilesMatter is true if a new token's secret may replace that of another, or if the run is to find all gains.
+func (p *Plan) unseenFilesMatter() bool {
+	isForNewToken := func(d Delivery) bool { return d.Token != nil && p.Predecessor(d.Token) == nil }
+	return slices.ContainsFunc(p.Deliveries, isForNewToken) ||
+		p.Request.Gains().Reports() && len(p.Request.SecretFiles()) > 0
 }
 
 // remarkOnOtherPlaces keeps a change for another namespace or partition from passing as one that nobody gains by.

@@ -31,9 +31,7 @@ func (s BindingRuleSpec) validate(v *validator) {
 	}
 	v.noMarker(s.at("description"), s.Rule.Description)
 	v.name(s.at("auth_method"), s.Rule.AuthMethod, acl.MethodNames)
-	if err := vet.SelectorSyntax(s.Rule.Selector); err != nil {
-		v.Errorf(s.at("selector"), `is not an expression (%v); one looks like: value.team == "web"`, err)
-	}
+	v.selector(s.at("selector"), s.Rule.Selector)
 	for _, claim := range acl.UnguardedClaims(s.Rule.Selector) {
 		v.Auditedf(diag.Place{Path: s.at("selector")}, `Consul takes "matches" as true for a login that has no %s, `+
 			"so the rule applies to that too; write %s and before that test", claim, claim.Guard())
@@ -41,6 +39,12 @@ func (s BindingRuleSpec) validate(v *validator) {
 	if strings.Contains(s.Rule.Selector, "${") {
 		v.Warnf(s.at("selector"), "holds ${...}, which Consul fills in only in a bind name. A selector compares that text "+
 			`as it is, so no login may match; write the value out, as in value.team == "web"`)
+	}
+}
+
+func (v *validator) selector(at diag.Path, selector string) {
+	if err := vet.SelectorSyntax(selector); err != nil {
+		v.Errorf(at, `is not an expression (%v); one looks like: value.team == "web"`, err)
 	}
 }
 

@@ -123,19 +123,28 @@ func (b *builder) start() {
 	specs := len(b.Request.Specs)
 	b.Existing, b.Desired = existing.Clone(), existing.Clone()
 	b.Desired.Expired = nil
+	b.Remarks = slices.Clone(b.Request.Comparison().Remarks)
 	b.Effects = make([]Effect, specs)
 	b.Listed = make([]Listed, 0, specs)
 	b.listed = make(map[acl.Object]bool, 2*specs)
 	b.declared = make(map[declaration]diag.Path, specs)
 	b.retiredIDs = map[string]bool{}
+	b.predecessors = map[*acl.Token]*acl.Token{}
 	b.restoreMarkers()
+	b.restoreLostMarkers()
 	b.renameLinks()
 	b.tokens = newTokenIndex(b.Existing)
-	b.bindingRules = map[string][]*acl.BindingRule{}
-	for _, rule := range acl.Here[*acl.BindingRule](b.Existing) {
+	b.bindingRules = rulesByMethod(b.Existing)
+}
+
+// rulesByMethod has the names of the auth methods in lower case.
+func rulesByMethod(estate *acl.Estate) map[string][]*acl.BindingRule {
+	byMethod := map[string][]*acl.BindingRule{}
+	for _, rule := range acl.Here[*acl.BindingRule](estate) {
 		method := strings.ToLower(rule.AuthMethod)
-		b.bindingRules[method] = append(b.bindingRules[method], rule)
+		byMethod[method] = append(byMethod[method], rule)
 	}
+	return byMethod
 }
 
 // fail reports that there can be no plan for the request.

@@ -57,7 +57,7 @@ func (b *builder) deliver(h Header, effect Effect, family generations, givenSecr
 
 // isAssumedToHold is for a file that cannot be seen. A comparison of two estates knows whose secret that has.
 func (b *builder) isAssumedToHold(file *secretfile.File, token *acl.Token) bool {
-	holder := b.Request.comparison().FileHolders[file.Resolved]
+	holder := b.Request.Comparison().FileHolders[file.Resolved]
 	return file.Assumed && token != nil && (holder == nil || holder.ID == token.ID)
 }
 
@@ -72,7 +72,7 @@ func (b *builder) noteRedelivery(file *secretfile.File, own []*acl.Token, to *ac
 	if b.Request.IsOneObject() {
 		return
 	}
-	from := b.Request.comparison().FileHolders[file.Resolved]
+	from := b.Request.Comparison().FileHolders[file.Resolved]
 	if file.Content != "" && acl.CheckSecret(file.Content) == nil {
 		from, _ = b.searchForSecret(file.Content) // the plan is made again after the search
 	}

@@ -7,6 +7,7 @@
 //
 //	request.go         what a task wants, and the interface of its specs
 //	run.go             the kind of run, with its terms
+//	since.go           the estate as it was last applied
 //	limit.go           what some files may grant at most
 //	validate.go        the problems that a request has on any cluster
 //	snapshot.go        what has been read, and what is missing
@@ -32,9 +33,14 @@
 //	rename.go          the option renamed_from
 //	unstated.go        values that a spec leaves out
 //	marker.go          markers that somebody has displaced
+//	lostmarker.go      markers that somebody has removed
 //	ownership.go       owners, and objects that have none
 //	prune.go           objects that are no longer listed
 //	kept.go            those that cannot be pruned, and why
+//
+// Package since chooses the changes that a change by hand holds back:
+//
+//	drift.go           takes those out of the plan
 //
 // Assess adds what the changes mean:
 //

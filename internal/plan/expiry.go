@@ -76,7 +76,7 @@ func expiresBefore(next, other *acl.Token) bool {
 func (b *builder) noteExtension(last, next *acl.Token) {
 	isStated := !next.ExpiresAt.IsZero() || b.Request.Project != nil
 	if isStated && !last.ExpiresAt.IsZero() && (next.ExpiresAt.IsZero() || next.ExpiresAt.After(last.ExpiresAt)) {
-		b.remark(diff.Gains, "%s GAINS its access beyond %s, when generation %d expires",
+		b.remarkOn(next, diff.Gains, "%s GAINS its access beyond %s, when generation %d expires",
 			acl.Title(next), acl.Timestamp(last.ExpiresAt), last.Generation())
 	}
 }

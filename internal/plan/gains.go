@@ -9,8 +9,8 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// assessHiddenGains works out what only the option gains asks about: what Consul's cache
-// can newly lend, which takes the rules of all who may lend, and how a new generation differs.
+// assessHiddenGains works out what Consul's cache can newly lend. That takes the rules of all who may lend,
+// so it is only for a run that asks about gains.
 func (p *Plan) assessHiddenGains() Missing {
 	if !p.Request.Gains().Reports() || len(p.Changes) == 0 && len(p.Logins) == 0 {
 		return Missing{}
@@ -28,15 +28,6 @@ func (p *Plan) assessHiddenGains() Missing {
 	}
 	for _, change := range ofLogins {
 		p.remark(change.Direction, "%s", change)
-	}
-	for _, s := range p.successions {
-		// A generation that stays gets the same links, and so shows the gain itself.
-		if p.Desired.Token(s.last.ID) != nil {
-			continue
-		}
-		for _, delta := range diff.Between(p.Existing, p.Desired, cluster, s.last, s.next) {
-			p.Successions = append(p.Successions, diff.Change{Delta: delta, Tokens: []*acl.Token{s.next}})
-		}
 	}
 	return Missing{}
 }

@@ -87,6 +87,8 @@ func (s TokenSpec) identifyByDescription(b *builder) (existing *acl.Token, ok bo
 		return nil, true
 	case b.Request.IsOneObject():
 		return nil, true
+	case !isOwn && !sync.Adopt && b.Request.Since.TokenFor(s, nil) != nil:
+		return nil, true // it may have lost its marker, and is unmanaged
 	case len(candidates) > 1:
 		b.fail(s.at("name"), "several tokens have the description %q: %s; give accessor_id", name, accessors(candidates))
 		return nil, false

@@ -26,10 +26,13 @@ func (b *builder) keep(objects []acl.Object) {
 	}
 	users := usersOf(b.Desired)
 	for _, o := range objects {
-		reason := b.whyKept(o, users[o])
-		b.Kept = append(b.Kept, Kept{o, reason})
-		b.warn(nil, "%s is no longer listed, but is kept because %s", acl.Title(o), reason)
+		b.noteKept(o, b.whyKept(o, users[o]))
 	}
+}
+
+func (p *Plan) noteKept(o acl.Object, reason diag.Text) {
+	p.Kept = append(p.Kept, Kept{o, reason})
+	p.Problems.Warnf(nil, "%s is no longer listed, but is kept because %s", acl.Title(o), reason)
 }
 
 // whyKept gives the accessors of the tokens of logins, because those have no names to find them by.

@@ -3,7 +3,9 @@ package plan
 import (
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
+	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -19,7 +21,31 @@ type Limit struct {
 	SecretFiles string
 	// ResolvedSecretFiles is where symbolic links lead that folder.
 	ResolvedSecretFiles string
+	// Names is how the name of each of their objects must start.
+	Names string
+	// Logins are those that they may bind, through auth methods that they do not declare. It is nil if it is omitted.
+	Logins []Logins
 }
+
+// Logins are those to an auth method that meet a selector.
+type Logins struct{ AuthMethod, Selector string }
+
+// MayBind reports whether some logins are among those that the limit names.
+func (l Limit) MayBind(logins Logins) bool {
+	return slices.ContainsFunc(l.Logins, func(allowed Logins) bool {
+		return strings.EqualFold(allowed.AuthMethod, logins.AuthMethod) &&
+			acl.ParseSelector(logins.Selector).Narrows(acl.ParseSelector(allowed.Selector))
+	})
+}
+
+// Unlimited is a file or folder that needs no limit, as a clean path below an estate's folder.
+type Unlimited struct {
+	At    diag.Path
+	Files string
+}
+
+// Covers reports whether a file is the unlimited one, or is below it.
+func (u Unlimited) Covers(file *diag.File) bool { return IsWithin(u.Files, file.Below) }
 
 // String names the limit in a sentence.
 func (l Limit) String() string {
@@ -31,7 +57,8 @@ func (l Limit) String() string {
 
 // Equal reports whether two limits mean the same.
 func (l Limit) Equal(other Limit) bool {
-	return l.Files == other.Files && l.SecretFiles == other.SecretFiles && l.AtMost.Set().Equal(other.AtMost.Set())
+	return l.Files == other.Files && l.SecretFiles == other.SecretFiles && l.Names == other.Names &&
+		reflect.DeepEqual(l.Logins, other.Logins) && l.AtMost.Set().Equal(other.AtMost.Set())
 }
 
 // Covers reports whether the limit holds for what some files declare together.
@@ -53,6 +80,15 @@ func (v *validator) limits(request Request) {
 		if !limit.Covers(request.Files...) {
 			v.Errorf(limit.At.To("files"), "no file of the estate is at or below %q; give a path from the estate's folder, "+
 				"or remove the limit", limit.Files)
+		}
+		for i, logins := range limit.Logins {
+			v.selector(limit.At.To("logins", i, "selector"), logins.Selector)
+		}
+	}
+	for _, unlimited := range request.Unlimited {
+		if !slices.ContainsFunc(request.Files, unlimited.Covers) {
+			v.Errorf(unlimited.At, "no file of the estate is at or below %q; give a path from the estate's folder, "+
+				"or remove it", unlimited.Files)
 		}
 	}
 }

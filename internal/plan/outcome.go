@@ -41,13 +41,20 @@ func (p *Plan) Unapplied() Outcome {
 	if p.Problems.HasErrors() && !p.Refused {
 		return Outcome{Plan: p}
 	}
-	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Refused, Changed: !p.Refused && !p.IsEmpty()}
+	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Refused, Changed: !p.Refused && p.HasNews()}
 }
 
 // Differs reports whether the cluster is not yet as the request declares it, or may not be.
 func (o Outcome) Differs() bool {
-	return o.Changed || o.Plan != nil && (len(o.Plan.Kept) > 0 || !o.Plan.Staleness.IsEmpty())
+	p := o.Plan
+	if o.Changed || p == nil {
+		return o.Changed
+	}
+	return len(p.Kept) > 0 || len(p.Drift) > 0 || p.HasUnmanagedDifference() || !p.Staleness.IsEmpty()
 }
+
+// HasUnmanagedDifference is true if there are unmanaged objects, and the request is a project, for which they count.
+func (p *Plan) HasUnmanagedDifference() bool { return p.Request.Project != nil && len(p.Unmanaged) > 0 }
 
 // ChangesExistingToken reports whether the access of any token that the server had before may have changed.
 // The losses of a retired generation and of a token that expires do not count. Both are routine for the tokens of

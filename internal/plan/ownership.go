@@ -21,6 +21,23 @@ func (s Sync) MayHave(owner string) bool {
 	return owner != "" && (owner == s.Owner || slices.Contains(s.AdoptFrom, owner))
 }
 
+// isUnmanaged takes an object that is not listed. A project answers for all the access in its cluster, and so also
+// for what somebody has given to the anonymous token, or to the token of a login.
+func (b *builder) isUnmanaged(o acl.Object) bool {
+	token, isToken := o.(*acl.Token)
+	switch {
+	case o.Base().Marker.Owner != "", isToken && b.Desired.IsIssued(token):
+		return false
+	case b.Existing.Manageable(o):
+		return true
+	case !isToken || b.Request.Project == nil:
+		return false
+	case token.ID == acl.AnonymousID:
+		return token.Count() > 0 || token.HasLegacyAccess()
+	}
+	return isOfLogin(token) && token.WasEdited()
+}
+
 // noteUnmanaged takes an object that is not listed and has no owner.
 func (b *builder) noteUnmanaged(o acl.Object) {
 	except := b.Request.Sync().UnmanagedExcept
@@ -30,7 +47,7 @@ func (b *builder) noteUnmanaged(o acl.Object) {
 	}
 	switch selected, isKnown, err := except.Selects(o); {
 	case err != nil && !b.Problems.HasErrors():
-		b.fail(diag.Path{diag.Option("unmanaged_except")}, "%v", err)
+		b.fail(b.Request.PlaceOf("unmanaged_except"), "%v", err)
 	case !isKnown:
 		b.requireFullRead(o)
 	case !selected:

@@ -32,7 +32,9 @@ type Plan struct {
 	// Unmanaged holds the objects that a sync does not list and that have no owner.
 	Unmanaged []acl.Object
 	// Kept holds what a sync would prune, but cannot.
-	Kept    []Kept
+	Kept []Kept
+	// Drift holds what the option since has left out.
+	Drift   []Drift
 	Remarks []Remark
 	// Unreached names the datacenters whose local tokens a change may reach, and could not be listed.
 	Unreached []string
@@ -45,7 +47,7 @@ type Plan struct {
 	// Access says who gains or loses what, and Logins says the same of future logins.
 	Access []diff.Change
 	Logins []diff.LoginChange
-	// Successions compares each new generation with the one that it replaces at once, if the run asks about gains.
+	// Successions compares each new generation with the one that it replaces at once.
 	Successions []diff.Change
 	// Checksum identifies the plan of a sync.
 	Checksum string
@@ -70,8 +72,8 @@ type notes struct {
 	listed map[acl.Object]bool
 	// retiredIDs has the accessors of the generations that are retired.
 	retiredIDs map[string]bool
-	// successions pairs each new generation with the one before it.
-	successions []succession
+	// predecessors has the newest existing token of the name for each new generation.
+	predecessors map[*acl.Token]*acl.Token
 	// redeliveries are the secret files that get the secret of another token.
 	redeliveries []redelivery
 	// longerLogins has an element for each auth method whose lifetime for tokens is reset.
@@ -105,7 +107,11 @@ func (p *Plan) Writes() (writes []Listed) {
 }
 
 func (p *Plan) remark(direction diff.Direction, format string, args ...any) {
-	p.Remarks = append(p.Remarks, Remark{diag.Textf(format, args...), direction})
+	p.remarkOn(nil, direction, format, args...)
+}
+
+func (p *Plan) remarkOn(o acl.Object, direction diff.Direction, format string, args ...any) {
+	p.Remarks = append(p.Remarks, Remark{diag.Textf(format, args...), direction, o})
 }
 
 // Effect is what becomes of a Spec's object.
@@ -121,6 +127,8 @@ type Remark struct {
 	diag.Text
 	// Direction is empty unless somebody gains or loses access by it.
 	Direction diff.Direction
+	// about is the object, in either form, without whose change the remark would not hold. It may be nil.
+	about acl.Object
 }
 
 // MayBeGain reports whether the remark counts for the option gains.
@@ -143,6 +151,11 @@ func (d Delivery) String() string {
 
 // IsEmpty reports whether the plan changes neither an object nor a file.
 func (p *Plan) IsEmpty() bool { return len(p.Changes) == 0 && len(p.Deliveries) == 0 }
+
+// HasNews is also true for a comparison in which only the project file or an issuer changes.
+func (p *Plan) HasNews() bool {
+	return !p.IsEmpty() || p.Request.IsComparison() && len(p.Remarks)+len(p.Logins) > 0
+}
 
 // Describe renders a change for a diff.
 func (p *Plan) Describe(change acl.Change) (before, after string) {

@@ -27,13 +27,12 @@ func (b *builder) planUnlisted() {
 	for _, o := range acl.Here[acl.Object](b.Existing) {
 		token, isToken := o.(*acl.Token)
 		switch {
-		case b.listed[o], isToken && token.AuthMethod != "":
-		case b.willPrune(o):
+		case b.listed[o]:
+		case b.willPrune(o) && (!isToken || !isOfLogin(token)):
 			unwanted[o.Kind()] = append(unwanted[o.Kind()], o)
 		case isToken && token.ID == acl.AnonymousID && b.isPrunedOwners(o):
 			b.disownAnonymous(token)
-		case isToken && b.Desired.IsIssued(token):
-		case o.Base().Marker.Owner == "" && b.Existing.Manageable(o):
+		case b.isUnmanaged(o):
 			b.noteUnmanaged(o)
 		}
 	}

@@ -119,7 +119,7 @@ func (b *builder) failBoth(h Header, earlier, later acl.Object) {
 
 func (b *builder) noteRename(h Header, earlier acl.Object, name string) {
 	if !h.Absent {
-		b.remark("", "%s is renamed to %q", acl.Title(earlier), name)
+		b.remarkOn(earlier, "", "%s is renamed to %q", acl.Title(earlier), name)
 	}
 }
 

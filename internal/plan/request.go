@@ -15,18 +15,38 @@ type Request struct {
 	Issuers []IssuerSpec
 	Expect  []expect.Expectation
 	Limits  []Limit
-	// Files are those of the estate, which its limits refer to.
-	Files []*diag.File
+	// Unlimited is nil if that option is omitted.
+	Unlimited []Unlimited
+	// Files are those of the estate, which its limits refer to. Declaring leaves out those that have no effect.
+	Files, Declaring []*diag.File
 	// Authoritative has each place that asks for omitted options to mean their defaults.
 	Authoritative []diag.Path
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
 	// Project is nil unless the request comes from a project file.
 	Project *Project
+	// Since is nil unless a sync has that option.
+	Since *Since
 }
 
 // Project is the file that has all the terms of a request.
-type Project struct{ File *diag.File }
+type Project struct{ At diag.Path }
+
+// PlaceOf returns the place of an option that a project file can have.
+func (r Request) PlaceOf(option diag.Option) diag.Path {
+	if r.Project == nil {
+		return diag.Path{option}
+	}
+	return r.Project.At.To(string(option))
+}
+
+// Set tells the reader to give such an option a value.
+func (r Request) Set(option diag.Option, value any) diag.Text {
+	if r.Project == nil {
+		return diag.Set(option.Is(value))
+	}
+	return diag.Textf("set %s in the project file", option.Is(value).For(diag.Task))
+}
 
 // IsAuthoritative reports whether an omitted option means its default.
 func (r Request) IsAuthoritative() bool { return len(r.Authoritative) > 0 }
@@ -56,6 +76,9 @@ type Spec interface {
 	validate(v *validator)
 	plan(b *builder) Effect
 }
+
+// NameOf returns the name that a spec gives, if any.
+func NameOf(spec Spec) string { return spec.name() }
 
 // Header is what every Spec has.
 type Header struct {

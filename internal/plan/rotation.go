@@ -5,8 +5,30 @@ import (
 	"keyward/internal/acl"
 )
 
-// succession is a new generation, with the newest one that exists.
-type succession struct{ last, next *acl.Token }
+// Predecessor returns the newest existing token of the name, if a token is a new generation. Otherwise it returns nil.
+func (p *Plan) Predecessor(token *acl.Token) *acl.Token { return p.predecessors[token] }
+
+// IsRotated reports whether a token comes or goes only because one generation replaces another.
+func (p *Plan) IsRotated(token *acl.Token) bool {
+	return p.Predecessor(token) != nil || p.retiredIDs[token.ID]
+}
+
+// compareGenerations passes over a predecessor that stays with the same links, since that shows the change itself.
+func (p *Plan) compareGenerations() {
+	for _, change := range p.Changes {
+		next, _ := change.After.(*acl.Token)
+		last := p.Predecessor(next)
+		if last == nil {
+			continue
+		}
+		if stays := p.Desired.Token(last.ID); stays != nil && stays.SameGrants(next.Grants) {
+			continue
+		}
+		for _, delta := range diff.Between(p.Existing, p.Desired, p.cluster, last, next) {
+			p.Successions = append(p.Successions, diff.Change{Delta: delta, Tokens: []*acl.Token{next}})
+		}
+	}
+}
 
 // withoutGoingBack makes a lower generation mean the newest, as it must after a revert: the lookup knows
 // of no estate, and gives the newest. A spec with a secret or an accessor means that very token.
@@ -25,14 +47,14 @@ func (b *builder) noteSuccession(last, next *acl.Token) {
 	if last == nil {
 		return
 	}
-	b.successions = append(b.successions, succession{last, next})
+	b.predecessors[next] = last
 	if last.Local && !next.Local {
-		b.remark(diff.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
+		b.remarkOn(next, diff.Gains, "%s GAINS all its access in every other datacenter, because generation %d is local, "+
 			"and this one is not", acl.Title(next), last.Generation())
 	}
 	b.noteExtension(last, next)
 	if next.Secret != "" {
-		b.remark("", "%s does not get a random secret, but the one in its secret_id", acl.Title(next))
+		b.remarkOn(next, "", "%s does not get a random secret, but the one in its secret_id", acl.Title(next))
 	}
 }
 
@@ -56,11 +78,11 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
-	b.retiredIDs[old.ID] = true
 	if !current.IsStored() && current.IsOver(b.Now) {
 		return
 	}
-	b.remark("", "generation %d of token %q is retired, and generation %d stays",
+	b.retiredIDs[old.ID] = true
+	b.remarkOn(current, "", "generation %d of token %q is retired, and generation %d stays",
 		old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+

@@ -46,6 +46,13 @@ type Simulation struct {
 type Comparison struct {
 	OutsideLinks bool
 	Gains        Reaction
+	// Owner and MaxDeletes are those of a project, which says what its sync would refuse.
+	Owner      string
+	MaxDeletes *int
+	// Remarks say how the project file has changed.
+	Remarks []Remark
+	// IsBlind is true if the older estate could not be read, so that the newer one stands in for it.
+	IsBlind bool
 	// FileHolders has the token whose secret the older estate delivers to each file, by the file's resolved path.
 	FileHolders map[string]*acl.Token
 }
@@ -56,6 +63,8 @@ type Sync struct {
 	AllowLockout bool
 	Owner        string
 	Prune, Adopt bool
+	// PruneIsOff is true if the option is given as false, which a project cannot honour.
+	PruneIsOff bool
 	// AdoptFrom has the other owners whose objects the sync may take over.
 	AdoptFrom []string
 	// MaxDeletes is nil for DefaultMaxDeletes.
@@ -68,6 +77,9 @@ type Sync struct {
 	Gains Reaction
 	// Checksum, if it is set, must be that of the plan.
 	Checksum string
+	// IsAskedFirst is true if somebody is to see the plan before it is written. Shown is then the plan that they saw.
+	IsAskedFirst bool
+	Shown        *Plan
 	// ReturnSecrets asks for the secret of every listed token.
 	ReturnSecrets bool
 }
@@ -145,13 +157,14 @@ func (r Request) AllowsLockout() bool {
 // AllowsOutsideLinks reports whether a link may lead to an object that the plan cannot see.
 func (r Request) AllowsOutsideLinks() bool {
 	simulation, _ := r.Run.(Simulation)
-	return simulation.OutsideLinks || r.comparison().OutsideLinks
+	return simulation.OutsideLinks || r.Comparison().OutsideLinks
 }
 
 // Gains says what to do about access that an existing token or a login gains.
-func (r Request) Gains() Reaction { return cmp.Or(r.Sync().Gains, r.comparison().Gains) }
+func (r Request) Gains() Reaction { return cmp.Or(r.Sync().Gains, r.Comparison().Gains) }
 
-func (r Request) comparison() Comparison {
+// Comparison returns the terms of a comparison. For any other run it returns the zero value.
+func (r Request) Comparison() Comparison {
 	comparison, _ := r.Run.(Comparison)
 	return comparison
 }

@@ -44,6 +44,10 @@ func (s TokenSpec) validate(v *validator) {
 	v.secret(s.at("secret_id"), token.Secret)
 	v.identities(s.Header, token.Grants)
 	v.expiry(s)
+	if v.inProject && token.Secret != "" {
+		v.Errorf(s.at("secret_id"), "may not be used in a project, whose files are made to be shared; "+
+			"leave it out to have a secret made, or identify an existing token by accessor_id")
+	}
 	v.noSecretIn(s.at("name"), token.Name, token.Secret)
 	v.noSecretIn(s.at("description"), token.Description, token.Secret)
 	switch accessor := token.ID; {
@@ -85,6 +89,9 @@ func (s TokenSpec) plan(b *builder) Effect {
 	}
 	if s.Absent {
 		return s.planAbsent(b, existing, family)
+	}
+	if s.hasLostMarker(b, existing) {
+		return s.planUnmarked(b, existing, family)
 	}
 	return s.planPresent(b, existing, family)
 }

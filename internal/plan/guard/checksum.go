@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"slices"
+
 	"keyward/internal/diag"
 	"keyward/internal/plan"
 )
@@ -15,6 +17,20 @@ func Checksum(p *plan.Plan) (r Result) {
 	default:
 		r.refuse(at, "is stale: the estate or the server has changed since that plan; "+
 			"review the new one%s", diag.Either(" with --check --diff", ""))
+	}
+	return r
+}
+
+// Shown refuses a plan if somebody has agreed to another one. Unlike a checksum, that covers the secret files too.
+func Shown(p *plan.Plan) (r Result) {
+	shown := p.Request.Sync().Shown
+	if shown == nil || p.IsEmpty() || p.Problems.HasErrors() {
+		return r
+	}
+	sameDelivery := func(a, b plan.Delivery) bool { return a.String() == b.String() && a.File.Content == b.File.Content }
+	if shown.Checksum != p.Checksum || !slices.EqualFunc(shown.Deliveries, p.Deliveries, sameDelivery) {
+		r.refuse(nil, "the cluster or a secret file has changed since the plan was shown, so nothing was written; "+
+			"run the command again")
 	}
 	return r
 }

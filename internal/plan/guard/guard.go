@@ -7,6 +7,7 @@ package guard
 import (
 	"keyward/internal/diag"
 	"keyward/internal/plan"
+	"keyward/internal/plan/since"
 )
 
 // Guard examines a plan.
@@ -26,10 +27,10 @@ var (
 	// ofChanges come first, because the order of the writes counts on what they have passed.
 	ofChanges = []Guard{
 		OmittedRules, Ownership, Removals, Unmanaged, OtherDatacenters, Replication, ServerAccepts,
-		OthersAdministrator, RecipeNames, Caller, Limits, Expectations,
+		OthersAdministrator, RecipeNames, Caller, ClosedLimits, Limits, Expectations,
 	}
 	// ofAccess take a plan that has been assessed.
-	ofAccess = []Guard{SafeOrder, Gains, Registrations, Checksum}
+	ofAccess = []Guard{SafeOrder, Gains, Registrations, Checksum, Shown}
 )
 
 // Plan builds and assesses the plan of a request, and adds to it what every guard has to say.
@@ -38,6 +39,13 @@ func Plan(snapshot plan.Snapshot, request plan.Request) (*plan.Plan, plan.Missin
 	p, missing := plan.Build(snapshot, request)
 	if missing.IsEmpty() {
 		missing = consult(p, ofChanges)
+	}
+	// Those guards have judged the files as a whole, so that a change by hand neither hides a breach nor causes one.
+	if missing.IsEmpty() && request.Since != nil && !p.Problems.HasErrors() {
+		missing = since.LeaveOut(p)
+	}
+	if missing.IsEmpty() {
+		missing = consult(p, []Guard{Drift})
 	}
 	if missing.IsEmpty() {
 		missing = p.Assess()

@@ -43,9 +43,13 @@ func (r *Result) checkTakeOver(sync plan.Sync, listed plan.Listed) {
 
 // Unmanaged reports the objects that are not listed and have no owner, if the sync asks for that.
 func Unmanaged(p *plan.Plan) (r Result) {
-	if len(p.Unmanaged) > 0 {
-		r.react(p.Request.Sync().Unmanaged, diag.Path{diag.Option("unmanaged")},
-			"no owner has %s; list and adopt them, or delete them", plan.Abridge(p.Unmanaged, acl.Title))
+	reaction, titles := p.Request.Sync().Unmanaged, plan.Abridge(p.Unmanaged, acl.Title)
+	switch {
+	case len(p.Unmanaged) == 0:
+	case p.Request.Project != nil && reaction != plan.Fail:
+		r.warn(nil, "no owner has %s; list and adopt them, delete them, or select them with unmanaged_except", titles)
+	default:
+		r.react(reaction, diag.Path{diag.Option("unmanaged")}, "no owner has %s; list and adopt them, or delete them", titles)
 	}
 	return r
 }

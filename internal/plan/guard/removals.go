@@ -8,9 +8,12 @@ import (
 	"keyward/internal/plan"
 )
 
-// Removals refuses a sync that removes more than it has said that it may.
+// Removals refuses a sync that removes more than it has said that it may. A comparison of projects does the same.
 func Removals(p *plan.Plan) (r Result) {
-	if !p.Request.IsSync() {
+	owner, maxDeletes := p.Request.Sync().Owner, p.Request.Sync().MaxDeletes
+	if p.Request.IsComparison() && p.Request.Project != nil {
+		owner, maxDeletes = p.Request.Comparison().Owner, p.Request.Comparison().MaxDeletes
+	} else if !p.Request.IsSync() {
 		return r
 	}
 	isPruned := map[acl.Kind]bool{}
@@ -21,22 +24,21 @@ func Removals(p *plan.Plan) (r Result) {
 			isPruned[change.Before.Kind()] = isPruned[change.Before.Kind()] || !p.Lists(change.Before)
 		}
 	}
-	sync := p.Request.Sync()
 	limit := plan.DefaultMaxDeletes
-	if sync.MaxDeletes != nil {
-		limit = *sync.MaxDeletes
+	if maxDeletes != nil {
+		limit = *maxDeletes
 	}
 	const option = diag.Option("max_deletes")
-	raiseLimit := diag.Set(option.Is(len(removed)))
+	raiseLimit := p.Request.Set(option, len(removed))
 	if len(removed) > limit {
-		r.refuse(diag.Path{option}, "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
+		r.refuse(p.Request.PlaceOf(option), "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
 			len(removed), limit, plan.Abridge(removed, acl.Title), raiseLimit)
 		return r
 	}
 	for _, kind := range slices.Backward(acl.Kinds) {
-		if isPruned[kind] && sync.MaxDeletes == nil && !ownerKeepsAny(p, kind) {
+		if isPruned[kind] && maxDeletes == nil && !ownerKeepsAny(p, kind) {
 			r.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
-				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), sync.Owner, raiseLimit)
+				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), owner, raiseLimit)
 		}
 	}
 	return r

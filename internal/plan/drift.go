@@ -1,0 +1,79 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"keyward/internal/access/diff"
+	"keyward/internal/acl"
+	"keyward/internal/diag"
+)
+
+// Drift is an object that differs from the files, and that the option since leaves as it is.
+type Drift struct {
+	acl.Object
+	// Existing is nil if the cluster does not have the object.
+	Existing acl.Object
+	// File is the one that declares it, or that used to. It is empty if there is none.
+	File   string
+	Reason diag.Text
+}
+
+// Omission is a change that is not made.
+type Omission struct {
+	acl.Change
+	Reason diag.Text
+	// IsKept is true for a removal that only waits for another omission.
+	IsKept bool
+}
+
+// Omit takes some changes out of a plan that has not been assessed. result is the estate that the others lead to.
+func (p *Plan) Omit(omissions []Omission, result *acl.Estate) {
+	placeOf := map[acl.Object]diag.Path{}
+	for _, listed := range p.Listed {
+		placeOf[listed.Object()] = listed.At
+	}
+	// isOmitted has both forms of each object.
+	isOmitted := map[acl.Object]bool{}
+	for _, omission := range omissions {
+		o := omission.Object()
+		isOmitted[o], isOmitted[cmp.Or(omission.Before, o)] = true, true
+		if omission.IsKept {
+			p.noteKept(o, omission.Reason)
+			continue
+		}
+		file := cmp.Or(fileName(placeOf[o]), p.Request.Since.files[acl.Title(o)])
+		p.Drift = append(p.Drift, Drift{Object: o, Existing: omission.Before, File: file, Reason: omission.Reason})
+	}
+	p.Desired = result
+	p.Changes = slices.DeleteFunc(p.Changes, func(change acl.Change) bool { return isOmitted[change.Object()] })
+	p.Remarks = slices.DeleteFunc(p.Remarks, func(remark Remark) bool { return isOmitted[remark.about] })
+	p.Deliveries = slices.DeleteFunc(p.Deliveries, func(d Delivery) bool { return isOmitted[orNil(d.Token)] })
+	p.redeliveries = slices.DeleteFunc(p.redeliveries, func(r redelivery) bool { return isOmitted[r.to] })
+	p.longerLogins = slices.DeleteFunc(p.longerLogins, func(change diff.LoginChange) bool {
+		return isOmitted[p.Existing.Named(acl.AuthMethodKind, change.AuthMethod)]
+	})
+	for i, effect := range p.Effects {
+		if isOmitted[effect.Before] || isOmitted[effect.After] {
+			p.Effects[i] = Effect{Before: effect.Before, After: effect.Before}
+		}
+	}
+	for i, listed := range p.Listed {
+		if isOmitted[listed.Object()] {
+			p.Listed[i].After, p.Listed[i].Differs = listed.Before, false
+		}
+	}
+	p.noteStranded(omissions)
+}
+
+// noteStranded makes it show as a loss that a generation is retired although the new one is not made.
+func (p *Plan) noteStranded(omissions []Omission) {
+	isMissing := map[string]bool{}
+	for _, omission := range omissions {
+		if token, isToken := omission.After.(*acl.Token); isToken && omission.Before == nil {
+			isMissing[token.Name] = true
+		}
+	}
+	maps.DeleteFunc(p.retiredIDs, func(accessor string, _ bool) bool { return isMissing[p.Existing.Token(accessor).Name] })
+}
