@@ -6,7 +6,6 @@ import (
 
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
-	"keyward/internal/diag"
 	"keyward/internal/diag/interrupt"
 	"keyward/internal/plan"
 )
@@ -24,7 +23,7 @@ func (e Engine) Converge(ctx context.Context, request plan.Request) (plan.Outcom
 
 func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcome, error) {
 	e.Report.Problems.Add(plan.Validate(request)...)
-	run := run{reader: newReader(e.Store), report: e.Report, request: request}
+	run := run{reader: newReader(e.Store), engine: e, request: request}
 	if err := run.readSecretFiles(); err != nil {
 		return plan.Outcome{}, err
 	}
@@ -55,7 +54,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 // run is one call of Converge. A refusal is no error to its methods, because it is among the plan's problems.
 type run struct {
 	*reader
-	report  *diag.Report
+	engine  Engine
 	request plan.Request
 }
 
@@ -66,6 +65,8 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 		return plan.Outcome{Plan: p}, err
 	case r.request.Mode() != plan.Apply || p.Problems.HasErrors():
 		return p.Unapplied(), nil
+	case r.request.Sync().IsAskedFirst && !p.IsEmpty():
+		return r.askAndConverge(ctx, p)
 	case len(p.Changes) > 0:
 		return r.lockAndConverge(ctx, p)
 	}
@@ -76,6 +77,18 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 	outcome, err := r.lockAndConverge(ctx, p)
 	outcome.Changed = true
 	return outcome, err
+}
+
+// askAndConverge holds no lock while somebody thinks. The plan that is made under the lock must be the one they saw.
+func (r run) askAndConverge(ctx context.Context, shown *plan.Plan) (plan.Outcome, error) {
+	r.engine.hideLookalikes(plan.PossibleSecrets(shown.Existing, r.request))
+	if err := r.engine.Confirm(shown.Unapplied()); err != nil {
+		return plan.Outcome{}, err
+	}
+	sync := r.request.Sync()
+	sync.Shown = shown
+	r.request.Run = sync
+	return r.lockAndConverge(ctx, shown)
 }
 
 func (r run) lockAndConverge(ctx context.Context, preliminary *plan.Plan) (plan.Outcome, error) {
@@ -138,7 +151,7 @@ func (r run) convergeUnderLock(ctx context.Context, unlock func()) (plan.Outcome
 	case created:
 		return r.finishPlaceholders(ctx, p.Checksum, unlock)
 	}
-	return apply(ctx, r.store, p, unlock)
+	return r.engine.apply(ctx, p, unlock)
 }
 
 // createPlaceholders makes the tokens whose secret only the legacy API accepts.
@@ -160,7 +173,7 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 // The checksum was checked before they were made, and it is still the one to report.
 func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock func()) (plan.Outcome, error) {
 	if sync, isSync := r.request.Run.(plan.Sync); isSync {
-		sync.Checksum = ""
+		sync.Checksum, sync.Shown = "", nil
 		r.request.Run = sync
 	}
 	p, err := r.plan(ctx, r.request)
@@ -171,5 +184,5 @@ func (r run) finishPlaceholders(ctx context.Context, checksum string, unlock fun
 	if p.Problems.HasErrors() {
 		return plan.Outcome{Plan: p, Changed: true}, nil
 	}
-	return apply(ctx, r.store, p, unlock)
+	return r.engine.apply(ctx, p, unlock)
 }

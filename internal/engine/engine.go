@@ -13,12 +13,17 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/plan"
 )
 
 // Engine works on one cluster, for one task or command.
 type Engine struct {
 	Store  Store
 	Report *diag.Report
+	// Confirm gets the plan of a sync that IsAskedFirst. If it returns an error, nothing is written.
+	Confirm func(plan.Outcome) error
+	// Progress, unless it is nil, hears how many of a plan's changes have been written.
+	Progress func(done, all int)
 }
 
 // Store is a Consul cluster as the engine sees it. consul.Client is the real one, and tests use enginetest.Store.

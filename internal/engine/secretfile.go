@@ -13,23 +13,23 @@ import (
 func (r run) readSecretFiles() error {
 	if r.request.Mode() == plan.Review {
 		r.Files = secretfile.Assume(r.request.SecretFiles(), r.request.SecretFiles())
-		return r.report.Err()
+		return r.engine.Report.Err()
 	}
 	r.Files = secretfile.Files{}
 	for _, spec := range r.request.Specs {
 		if h := spec.Base(); h.SecretFile.IsSet() {
 			use := secretfile.Purpose{At: h.At.To("secret_file"), Check: r.request.Mode() != plan.Apply, Remove: h.Absent}
-			r.Files[h.SecretFile] = secretfile.Prepare(r.report, h.SecretFile, use)
+			r.Files[h.SecretFile] = secretfile.Prepare(r.engine.Report, h.SecretFile, use)
 		}
 	}
-	return r.report.Err()
+	return r.engine.Report.Err()
 }
 
 // deliverWithoutLock applies a plan that only writes secret files, so that many hosts need not take turns for that.
 // A run that takes the lock later sees those files. One that holds it now may be removing their tokens, so this
 // waits for it, and fails with acl.ErrSecretLost if it did.
 func (r run) deliverWithoutLock(ctx context.Context, p *plan.Plan) (plan.Outcome, error) {
-	outcome, err := apply(ctx, r.store, p, func() {})
+	outcome, err := r.engine.apply(ctx, p, func() {})
 	var tokens []*acl.Token
 	for _, delivery := range p.Deliveries {
 		if delivery.Token != nil {

@@ -21,8 +21,14 @@ const Concurrency = 16
 const gracePeriod = 500 * time.Millisecond
 
 // apply writes a plan. Consul has no ACL transactions, so it stops at the first failure and says what was written.
-func apply(ctx context.Context, store Store, p *plan.Plan, unlock func()) (plan.Outcome, error) {
-	w := &writer{store: store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
+func (e Engine) apply(ctx context.Context, p *plan.Plan, unlock func()) (plan.Outcome, error) {
+	w := &writer{store: e.Store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
+	w.noteProgress = func() {
+		if e.Progress != nil {
+			e.Progress(len(w.done), len(p.Changes))
+		}
+	}
+	w.noteProgress()
 	err := w.writePlan(ctx, p, unlock)
 
 	outcome := plan.Outcome{Plan: p, Access: p.Access, Stored: w.stored}
@@ -46,8 +52,9 @@ func apply(ctx context.Context, store Store, p *plan.Plan, unlock func()) (plan.
 
 // writer keeps the record of one apply.
 type writer struct {
-	store       Store
-	changedFile bool
+	store        Store
+	noteProgress func()
+	changedFile  bool
 
 	mutex       sync.Mutex
 	done        map[acl.Change]bool
@@ -146,6 +153,7 @@ func (w *writer) write(ctx context.Context, change acl.Change) error {
 		return &plan.Failure{Cause: err, Failed: &change}
 	}
 	w.done[change] = true
+	w.noteProgress()
 	if change.After != nil {
 		w.stored[change.After] = stored
 	}
