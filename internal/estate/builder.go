@@ -68,6 +68,9 @@ func (e *Builder) Request() (request plan.Request) {
 	for _, file := range e.files {
 		e.reportIfUnused(file)
 		request.Files = append(request.Files, file.step)
+		if file.isEstate || file.isRules {
+			request.Declaring = append(request.Declaring, file.step)
+		}
 	}
 	if !e.checkLinks(request.Limits) {
 		request = plan.Request{}

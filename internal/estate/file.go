@@ -84,7 +84,7 @@ func parseJSON(text []byte) (any, error) {
 	content, err := document.Parse(text)
 	isObject := bytes.HasPrefix(bytes.TrimSpace(text), []byte("{"))
 	mapping, isMapping := content.(map[string]any)
-	mayBeEstate := IsEstate(content) || isMapping && len(mapping) == 0
+	mayBeEstate := IsEstate(content) || isProject(content) || isMapping && len(mapping) == 0
 	if isObject && !mayBeEstate && (err == nil || !secretValue.Match(text)) {
 		return string(text), nil
 	}

@@ -39,6 +39,43 @@ func (a *limitArgs) options() []option.Option {
 			IfEmpty: "name a folder, or leave it out",
 			Doc:     "The only folder to which those files may deliver secrets. If it is omitted, they may deliver none.",
 		},
+		{
+			Name: "names", Value: option.Into(&a.limit.Names, option.Text), IfEmpty: "give the start, or leave it out",
+			Doc: "How the name of every object in those files must start.",
+		},
+		{
+			Name: "logins", Value: option.Into(&a.limit.Logins, option.ListOf(option.PlainStruct(loginsOptions))),
+			Doc: "The logins for which those files may have binding rules, besides those to their own auth methods. " +
+				"If it is omitted, that is none in a project, and otherwise all.",
+		},
+	}
+}
+
+func loginsOptions(logins *plan.Logins) []option.Option {
+	return []option.Option{
+		{
+			Name: "auth_method", Value: option.Into(&logins.AuthMethod, option.Text), Required: true,
+			IfEmpty: "name an auth method", Doc: "The auth method.",
+		},
+		{
+			Name: "selector", Value: option.Into(&logins.Selector, option.Text),
+			IfEmpty: "write a selector, or leave it out for all logins", IfNull: "write a selector, or leave it out",
+			Doc: "A rule's selector must be this one, or this one `and` more. If it is omitted, any will do.",
+		},
+	}
+}
+
+// UnlimitedOption declares the option "unlimited", which no estate file may have.
+func UnlimitedOption(unlimited *[]plan.Unlimited) option.Option {
+	place := func(in option.Input, path string) (plan.Unlimited, bool) {
+		files, ok := cleanFiles(in, path)
+		return plan.Unlimited{At: in.At, Files: files}, ok
+	}
+	return option.Option{
+		Name: "unlimited", Value: option.Into(unlimited, option.ListOf(option.Convert(option.Text, place))),
+		IfEmpty: "name a file or a folder",
+		Doc: "The files and folders that need no limit, as paths from the estate's folder. With this option, and in " +
+			"a project, every other file must be under a limit as soon as any limit has `files`.",
 	}
 }
 

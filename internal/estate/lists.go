@@ -39,6 +39,16 @@ func (l *Lists) Options() []option.Option {
 	)
 }
 
+// ProjectOptions binds those that a project file can hold.
+func (l *Lists) ProjectOptions() []option.Option {
+	return []option.Option{limitsOption(&l.limits), schema.ExpectOption(&l.expect)}
+}
+
+// IsEmpty reports whether the lists declare nothing.
+func (l *Lists) IsEmpty() bool {
+	return len(l.objects)+len(l.issuers)+len(l.expect)+len(l.recipes)+len(l.uses)+len(l.limits) == 0
+}
+
 // recipeOptions are those that a recipe can hold.
 func (l *Lists) recipeOptions() []option.Option {
 	return append(l.kindOptions(), IssuersOption(&l.issuers), schema.ExpectOption(&l.expect))

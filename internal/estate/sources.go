@@ -98,6 +98,9 @@ func (e *Builder) newFile(at diag.Path, source *document.Location, below string)
 // addIfEstate leaves any other file for later, since it may hold the rules of a policy.
 func (e *Builder) addIfEstate(file *File) {
 	file.read(e.reader.Report)
+	if isProject(file.Content) {
+		file.Content, file.Err = nil, ErrProject
+	}
 	if file.Err != nil || !IsEstate(file.Content) {
 		return
 	}

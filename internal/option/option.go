@@ -6,6 +6,8 @@
 //	{Name: "prune", Value: option.Into(&args.Prune, option.Bool), Default: false, Doc: "..."}
 package option
 
+import "slices"
+
 // Option declares one option. Both validation and documentation come from it.
 type Option struct {
 	Name    string
@@ -105,6 +107,11 @@ func SecretPaths(options []Option) []string {
 		}
 	}
 	return paths
+}
+
+// Pick returns those of some options that have one of the names.
+func Pick(options []Option, names ...string) []Option {
+	return slices.DeleteFunc(options, func(o Option) bool { return !slices.Contains(names, o.Name) })
 }
 
 func (o *Option) names() []string { return append([]string{o.Name}, o.Aliases...) }

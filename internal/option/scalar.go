@@ -43,6 +43,16 @@ func Optional[V any](t Type[V]) Type[*V] {
 	return Convert(t, func(_ Input, value V) (*V, bool) { return &value, true })
 }
 
+// IfGiven is Optional for an option that has a default. The pointer is nil in place of that.
+func IfGiven[V any](t Type[V]) Type[*V] {
+	return Convert(t, func(in Input, value V) (*V, bool) {
+		if in.IsDefault {
+			return nil, true
+		}
+		return &value, true
+	})
+}
+
 // Convert makes a type that reads as another does, and then converts or checks the value.
 func Convert[From, To any](from Type[From], convert func(Input, From) (To, bool)) Type[To] {
 	parse := func(in Input) (converted To, ok bool) {

@@ -12,6 +12,11 @@ import (
 
 // SyncOptions declare what a sync may do. filter reads an expression that selects objects.
 func SyncOptions(sync *plan.Sync, filter option.Type[plan.Filter]) []option.Option {
+	setPrune := func(given *bool) {
+		if given != nil {
+			sync.Prune, sync.PruneIsOff = *given, !*given
+		}
+	}
 	return []option.Option{
 		{
 			Name: "owner", Value: option.Into(&sync.Owner, option.Text), IfEmpty: "name the owner, or leave it out",
@@ -19,7 +24,7 @@ func SyncOptions(sync *plan.Sync, filter option.Type[plan.Filter]) []option.Opti
 				"Without it, the task edits objects that have no owner, and marks none.",
 		},
 		{
-			Name: "prune", Value: option.Into(&sync.Prune, option.Bool), Default: false,
+			Name: "prune", Value: option.Call(setPrune, option.IfGiven(option.Bool)), Default: false,
 			Doc: "Whether to remove this owner's objects that are no longer listed. It needs `owner`.",
 		},
 		{

@@ -25,6 +25,8 @@ type Location struct {
 	Read func(below string) ([]byte, error)
 	// Resolve takes such a path too, and returns where its symbolic links lead, as a path from the estate's folder.
 	Resolve func(below string) string
+	// Open takes such a path too, and returns the file or folder that is there.
+	Open func(below string) (Location, error)
 }
 
 // LeadsOut reports whether symbolic links take a file out of the estate's folder, or to something hidden in it.
@@ -69,6 +71,13 @@ func Open(path string) (source Location, err error) {
 	source.Resolve = func(below string) string {
 		relative, _ := filepath.Rel(realPath(source.NameOf(".")), realPath(source.NameOf(below))) // both are absolute
 		return relative
+	}
+	source.Open = func(below string) (Location, error) {
+		info, err := os.Stat(source.NameOf(below))
+		if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+			return Location{}, notAFile(source.NameOf(below))
+		}
+		return Open(source.NameOf(below))
 	}
 	if source.IsFolder {
 		source.Files, err = folderWalk{}.filesBelow(path, "")
