@@ -5,4 +5,4 @@
   language: golang
   entry: keyward lint --whole
   require_serial: true
-  files: (^|/)((acls?|policies)/.*|estate)\.(hcl|json|ya?ml)$
+  files: (^|/)((acls?|policies)/.*|estate|keyward)\.(hcl|json|ya?ml)$

@@ -23,7 +23,7 @@ func accessModule() *ansible.Module {
 		Doc: []string{
 			"Works out each token's effective access, and names the rule that decides. It changes nothing.",
 			"Access that cannot be evaluated is reported as unknown, and it fails an assertion.",
-			"With `estate` or `src`, the module evaluates the objects that are listed there, and it needs no server.",
+			"With `estate`, `src` or `project`, the module evaluates the objects that are listed there, and it needs no server.",
 		},
 		Returns: accessReturns,
 		SeeAlso: []string{"consul_acl_audit", "consul_acl_sync"},
@@ -49,11 +49,10 @@ func accessModule() *ansible.Module {
 }
 
 type accessArgs struct {
-	connection        connection.Args
-	query             query.Query
-	explain           *explainArgs
-	offline           offlineEstate
-	allowUnknownRules bool
+	connection connection.Args
+	query      query.Query
+	explain    *explainArgs
+	offline    offlineEstate
 }
 
 type explainArgs struct {
@@ -100,7 +99,7 @@ func (a *accessArgs) Options() []option.Option {
 	return slices.Concat(
 		options,
 		a.offline.options(),
-		[]option.Option{schema.UnknownRulesOption(&a.allowUnknownRules)},
+		[]option.Option{schema.UnknownRulesOption(&a.offline.AllowUnknownRules)},
 		schema.ClusterOptions(&a.connection.Overrides),
 		a.connection.Declare("token"),
 	)
@@ -125,7 +124,7 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
 	}
-	request := a.offline.read(ctx, task, a.allowUnknownRules)
+	request := a.offline.read(ctx, task, &a.connection.Overrides)
 	cluster := a.connection.OfflineConfig()
 	simulated, err := offline.Simulate(&task.Report, cluster.Release, request, plan.Simulation{})
 	if err != nil {

@@ -21,7 +21,7 @@ func auditModule() *ansible.Module {
 			"Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. " +
 				"It changes nothing.",
 			"`acl = \"read\"` is enough. A check that needs more is listed under `skipped_checks`.",
-			"With `estate` or `src`, the module examines the objects that are listed there, and it needs no server.",
+			"With `estate`, `src` or `project`, the module examines the objects that are listed there, and it needs no server.",
 		},
 		Returns: auditReturns,
 		SeeAlso: []string{"consul_acl_access", "consul_acl_info"},
@@ -127,7 +127,8 @@ func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Resul
 	if !a.offline.isGiven() {
 		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
 	}
-	request := a.offline.read(ctx, task, true) // an unknown word is a finding
+	a.offline.AllowUnknownRules = true // an unknown word is a finding
+	request := a.offline.read(ctx, task, &a.connection.Overrides)
 	cluster := a.connection.OfflineConfig()
 	return offline.Audit(&task.Report, cluster, request, a.options)
 }

@@ -2,13 +2,13 @@ package modules
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/estate"
+	"keyward/internal/estate/project"
 	"keyward/internal/estate/schema"
 	"keyward/internal/option"
 	"keyward/internal/plan"
@@ -84,6 +84,14 @@ var syncReturns = []ansible.Return{
 			ansible.Field{Name: "reason", Type: option.StrName, Doc: "Why it stays, and what would remove it."}),
 	},
 	{
+		Name: "drift", Type: option.ListName, When: "success, or a refusal",
+		Doc:    "The objects that differ from the files, and that `since` has left as they are.",
+		Sample: `[{kind: token, name: shop, file: acl/shop.yml, reason: 'it needs role "shop", which is left out'}]`,
+		Fields: append(slices.Clip(objectFields),
+			ansible.Field{Name: "file", Type: option.StrName, Doc: "The file that declares it, or that used to."},
+			ansible.Field{Name: "reason", Type: option.StrName, Doc: "Why it was not written."}),
+	},
+	{
 		Name: "remarks", Type: option.ListName, When: "success, or a refusal",
 		Doc: "What the other results do not show, such as a rename, or what the reader of a secret file gains. " +
 			"These are no part of the checksum.",
@@ -109,25 +117,25 @@ var syncReturns = []ansible.Return{
 
 type syncArgs struct {
 	convergeArgs
-	lists                     estate.Lists
-	src                       []string
-	sync                      plan.Sync
-	allowUnknownRules, strict bool
+	estateArgs
 }
 
 func (a *syncArgs) Options() []option.Option {
 	return slices.Concat(
-		a.lists.Options(),
-		[]option.Option{srcOption(&a.src)},
-		estate.SyncOptions(&a.sync),
+		a.Lists.Options(),
+		[]option.Option{estate.UnlimitedOption(&a.Unlimited)},
+		a.fileOptions(),
+		estate.SyncOptions(&a.Sync),
 		[]option.Option{
-			schema.ChecksumOption(&a.sync.Checksum),
+			project.SinceOption(&a.since, option.OneOrMore(option.Path)),
+			project.RestoreOption(&a.restore),
+			schema.ChecksumOption(&a.Sync.Checksum),
 			{
-				Name: "return_secrets", Value: option.Into(&a.sync.ReturnSecrets, option.Bool), Default: false,
+				Name: "return_secrets", Value: option.Into(&a.Sync.ReturnSecrets, option.Bool), Default: false,
 				Doc: "Whether to return the secrets of the listed tokens.",
 			},
-			schema.UnknownRulesOption(&a.allowUnknownRules),
-			schema.StrictOption(&a.strict),
+			schema.UnknownRulesOption(&a.AllowUnknownRules),
+			schema.StrictOption(&a.Strict),
 		},
 		a.sharedOptions(),
 		schema.ClusterOptions(&a.connection.Overrides),
@@ -136,24 +144,21 @@ func (a *syncArgs) Options() []option.Option {
 }
 
 func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	request := readEstate(ctx, task, a.lists, a.src, a.allowUnknownRules)
-	a.sync.Mode, a.sync.AllowLockout = modeOf(task), a.allowLockout
-	request.Run = a.sync
-	request.Strict = a.strict
+	a.Sync.Mode, a.Sync.AllowLockout = modeOf(task), a.allowLockout
+	request := a.read(ctx, task, &a.connection.Overrides)
 	outcome, err := a.converge(ctx, task, request)
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil && !outcome.Refused {
 		if outcome.Changed {
-			result.Fields = outcome.ChangeFields()
-			maps.Copy(result.Fields, outcome.WriteFields())
+			result.Fields = outcome.FailureFields()
 		}
 		return result, err
 	}
 	result.Fields = outcome.SyncFields()
-	if a.sync.ReturnSecrets && !outcome.Refused {
+	if a.Sync.ReturnSecrets && !outcome.Refused {
 		result.Fields["secrets"] = listSecrets(request.Specs, outcome.Outcome)
 	}
-	if task.Diff && !outcome.Plan.IsEmpty() {
+	if task.Diff && (!outcome.Plan.IsEmpty() || len(outcome.Plan.Drift) > 0) {
 		for _, diff := range outcome.SyncDiffs() {
 			result.Diffs = append(result.Diffs, ansible.Diff(diff))
 		}

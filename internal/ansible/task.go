@@ -1,17 +1,11 @@
 package ansible
 
 import (
-	"cmp"
-	"compress/zlib"
 	"context"
-	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"keyward/internal/diag"
@@ -32,8 +26,8 @@ type Task struct {
 
 	requests requestLog
 	given    map[string]any
-	// files has an element for each path in src. That maps the path of each file to its content, as zlib in base64.
-	files []any
+	// files has, for each option that names files, an element for each of its paths.
+	files map[string]any
 }
 
 // ReadTask reads a task's arguments, as Ansible writes them for a binary module.
@@ -56,7 +50,7 @@ func ReadTask(input io.Reader) (*Task, error) {
 	if verbosity, _ := number.Int64(); verbosity >= logVerbosity {
 		task.Log = task.requests.add
 	}
-	task.files, _ = internal["_keyward_files"].([]any)
+	task.files, _ = internal["_keyward_files"].(map[string]any)
 	environment, _ := internal["_keyward_environment"].(map[string]any)
 	for name, value := range environment {
 		task.Environment[name] = fmt.Sprint(value)
@@ -89,39 +83,6 @@ func (t *Task) flag(internal map[string]any, name string) bool {
 	}
 	value, _ := option.Bool.Parse(option.Input{Report: &t.Report, At: diag.Path{name}, Raw: internal[name]})
 	return value
-}
-
-// ControllerFiles returns what the action plugin has sent for one of the paths in src.
-func (t *Task) ControllerFiles(index int, path string) (source document.Location, sent bool) {
-	if index >= len(t.files) {
-		return document.Location{}, false
-	}
-	sentSource, _ := t.files[index].(map[string]any)
-	byPath, _ := sentSource["files"].(map[string]any)
-	source = document.Location{Path: path, IsFolder: sentSource["is_folder"] == true, Files: []string{filepath.Base(path)}}
-	if source.IsFolder {
-		source.Files = slices.Sorted(maps.Keys(byPath))
-	}
-	source.Read = func(below string) ([]byte, error) {
-		if packed, isSent := byPath[below].(string); isSent {
-			return unpack(packed)
-		}
-		return nil, errors.New("found no such file on the controller; check its path, and write that out after rules_file")
-	}
-	links, _ := sentSource["links"].(map[string]any)
-	source.Resolve = func(below string) string {
-		resolved, _ := links[below].(string)
-		return cmp.Or(resolved, below)
-	}
-	return source, true
-}
-
-func unpack(packed string) ([]byte, error) {
-	reader, err := zlib.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(packed)))
-	if err != nil {
-		return nil, err
-	}
-	return document.Read(reader)
 }
 
 // Run decodes the arguments, runs the module, and returns the JSON object for Ansible.

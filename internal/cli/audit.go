@@ -38,6 +38,7 @@ type auditArgs struct {
 	formatFlag
 	terms       audit.Options
 	waiverFiles []string
+	estate      estateFlags
 	server      serverFlags
 }
 
@@ -45,6 +46,7 @@ func (a *auditArgs) options() []option.Option {
 	return slices.Concat([]option.Option{
 		a.formatOption("How to print the audit. `json` has the results of `consul_acl_audit`, "+
 			"and `html` is one file that also shows the access of every token.", output.Markdown, output.HTML),
+		a.estate.projectOption("A project file whose estate is audited, in place of the cluster."),
 		{
 			Name: "waive", Value: option.Into(&a.waiverFiles, option.ListOf(option.Path)), IfEmpty: "name a file",
 			Doc: "A YAML or JSON file that lists accepted findings, each with `id`, `subject` and `reason`.",
@@ -73,13 +75,14 @@ func (a *auditArgs) run(s *session, operands []string) (output.Result, error) {
 }
 
 func (a *auditArgs) audit(s *session, operands []string) (*audit.Result, error) {
-	reader := estate.Reader{Report: &s.report, AllowUnknownRules: true} // an unknown word is a finding
 	for _, path := range a.waiverFiles {
-		reader.ReadWaivers(path, &a.terms.Waivers)
+		estate.Reader{Report: &s.report}.ReadWaivers(path, &a.terms.Waivers)
 	}
-	if len(operands) > 0 {
+	if len(operands) > 0 || a.estate.projectFile != "" {
 		defer s.showProgress(func() string { return "Auditing the estate" })()
-		return offline.Audit(&s.report, a.server.connection.OfflineConfig(), reader.Read(operands...), a.terms)
+		a.estate.AllowUnknownRules = true // an unknown word is a finding
+		request := a.estate.open(&s.report, operands, &a.server).Request(&s.report)
+		return offline.Audit(&s.report, a.server.connection.OfflineConfig(), request, a.terms)
 	}
 	ctx, stopListening := untilSignal()
 	defer stopListening()

@@ -17,7 +17,7 @@ const (
 	exitOK     = 0
 	exitFailed = 1
 	exitUsage  = 2
-	// exitChanges is for --exit-code.
+	// exitChanges is for --exit-code, and for an apply that leaves drift.
 	exitChanges = 3
 )
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/diag"
 	"keyward/internal/option"
 	"keyward/internal/output"
 )
@@ -35,8 +36,8 @@ type commandArgs interface {
 // Commands returns every command, in the order of the help.
 func Commands() []*Command {
 	return []*Command{
-		lintCommand(), renderCommand(), diffCommand(), planCommand(), exportCommand(), auditCommand(),
-		whoCanCommand(), showCommand(), whyCommand(), learnCommand(), completionCommand(),
+		lintCommand(), renderCommand(), diffCommand(), planCommand(), applyCommand(), exportCommand(),
+		auditCommand(), whoCanCommand(), showCommand(), whyCommand(), learnCommand(), completionCommand(),
 	}
 }
 
@@ -68,7 +69,7 @@ func commandNames() []string {
 }
 
 func (p Program) runCommand(command *Command, words []string) int {
-	s := &session{Program: p}
+	s := &session{Program: p, shown: map[diag.Text]bool{}}
 	args := command.newArgs()
 	operands, err := parseFlags(words, args.options())
 	switch {

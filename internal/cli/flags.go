@@ -89,8 +89,3 @@ func flagNames(options []option.Option) []string {
 	}
 	return names
 }
-
-// pick returns those of some options that have one of the names.
-func pick(options []option.Option, names ...string) []option.Option {
-	return slices.DeleteFunc(options, func(o option.Option) bool { return !slices.Contains(names, o.Name) })
-}

@@ -11,13 +11,13 @@ import (
 
 // ExitStatuses ends the help, and the reference of the commands.
 const ExitStatuses = "The exit status is 0 if all is well, 1 for an error or a refused plan, and 2 for wrong usage. " +
-	"With `--exit-code`, it is 3 if there are changes."
+	"With `--exit-code`, it is 3 if there are changes. For `apply`, it is 3 if `--since` has left something out."
 
 const helpWidth = 100
 
 func overview() string {
 	var text strings.Builder
-	text.WriteString("Keyward keeps Consul ACLs as code. None of these commands changes an object in Consul.\n\n")
+	text.WriteString("Keyward keeps Consul ACLs as code. Of these commands, only apply changes an object in Consul.\n\n")
 	line := func(usage, summary string) { fmt.Fprintf(&text, "  %-47s %s.\n", usage, summary) }
 	for _, command := range Commands() {
 		line(command.Usage(), command.Summary)

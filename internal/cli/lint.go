@@ -11,10 +11,11 @@ import (
 func lintCommand() *Command {
 	return &Command{
 		Name:     "lint",
-		Operands: "PATH...",
+		Operands: "[PATH]...",
 		Summary:  "Check rules and estates without a server",
 		Doc: []string{
 			"A file holds an estate, or rules in HCL, JSON or YAML. Each file is judged on its own, and a folder is one estate.",
+			"Without a path, it checks the project in `keyward.yml`.",
 		},
 		Examples: []string{"keyward lint policies/*.hcl", "keyward lint --consul-version 1.16.4 acl"},
 		newArgs:  func() commandArgs { return &lintArgs{} },
@@ -39,9 +40,10 @@ type checkFlags struct {
 	bareIsPrefix bool
 }
 
-func (a *checkFlags) options() []option.Option {
+func (a *checkFlags) options(format option.Option) []option.Option {
 	return append([]option.Option{
-		a.formatOption("How to print problems."),
+		format,
+		a.offline.projectOption("A project file, in place of a path."),
 		{
 			Name: "bare_is_prefix", Value: option.Into(&a.bareIsPrefix, option.Bool),
 			Doc: "Read a bare name as a prefix, as `consul_acl` does.",
@@ -51,13 +53,23 @@ func (a *checkFlags) options() []option.Option {
 
 func (a *checkFlags) lintOptions() offline.LintOptions {
 	return offline.LintOptions{
-		AllowUnknownRules: a.offline.allowUnknownRules,
-		OutsideLinks:      a.offline.outsideLinks,
-		Strict:            a.offline.strict,
-		Authoritative:     a.offline.authoritative,
-		BareIsPrefix:      a.bareIsPrefix,
-		Cluster:           a.offline.cluster(),
+		Input:        a.offline.Input,
+		IsProject:    a.offline.projectFile != "",
+		OutsideLinks: a.offline.outsideLinks,
+		BareIsPrefix: a.bareIsPrefix,
+		Place:        a.offline.place,
 	}
+}
+
+// pathsOf returns the operands, or else the project file.
+func (a *checkFlags) pathsOf(operands []string) ([]string, error) {
+	switch {
+	case a.offline.projectFile == "":
+		return operands, nil
+	case len(operands) > 0:
+		return nil, misuse("--project takes the place of a path; keep one")
+	}
+	return []string{a.offline.projectFile}, nil
 }
 
 type lintArgs struct {
@@ -66,18 +78,23 @@ type lintArgs struct {
 }
 
 func (a *lintArgs) options() []option.Option {
-	return append(a.checkFlags.options(), option.Option{
+	format := a.formatOption("How to print problems. `github` makes them annotations of a pull request.", output.GitHub)
+	return append(a.checkFlags.options(format), option.Option{
 		Name: "whole", Value: option.Into(&a.whole, option.Bool),
-		Doc: "Judge each file together with the estate in the folder `acl`, `acls` or `policies` that it is in. " +
-			"The pre-commit hook uses this.",
+		Doc: "Judge each file together with the project in a `keyward.yml` above it, or else with the estate in the " +
+			"folder `acl`, `acls` or `policies` that it is in. The pre-commit hook uses this.",
 	})
 }
 
-func (a *lintArgs) run(s *session, paths []string) (output.Result, error) {
-	if len(paths) == 0 {
-		return output.Result{}, misuse("lint needs a file or a folder")
+func (a *lintArgs) run(s *session, operands []string) (output.Result, error) {
+	if err := a.offline.defaultToProject("lint", operands); err != nil {
+		return output.Result{}, err
 	}
-	if a.whole {
+	paths, err := a.pathsOf(operands)
+	if err != nil {
+		return output.Result{}, err
+	}
+	if a.whole && len(operands) > 0 {
 		offline.LintWhole(&s.report, paths, a.lintOptions())
 	} else {
 		for _, path := range paths {
@@ -90,8 +107,15 @@ func (a *lintArgs) run(s *session, paths []string) (output.Result, error) {
 
 type renderArgs struct{ checkFlags }
 
-func (a *renderArgs) run(s *session, paths []string) (output.Result, error) {
+func (a *renderArgs) options() []option.Option {
+	return a.checkFlags.options(a.formatOption("How to print problems."))
+}
+
+func (a *renderArgs) run(s *session, operands []string) (output.Result, error) {
+	paths, err := a.pathsOf(operands)
 	switch {
+	case err != nil:
+		return output.Result{}, err
 	case len(paths) == 0:
 		return output.Result{}, misuse("render needs a file or a folder")
 	case len(paths) > 1:

@@ -8,7 +8,7 @@ import (
 	"keyward/internal/report"
 )
 
-// This file has what the commands diff and plan share.
+// This file has what the commands diff, plan and apply share.
 
 // reviewFlags say how a plan is shown.
 type reviewFlags struct {
@@ -23,7 +23,8 @@ func (f *reviewFlags) options() []option.Option {
 			"and `markdown` fits into a comment on a pull request.", output.Markdown),
 		{
 			Name: "exit_code", Value: option.Into(&f.exitCode, option.Bool),
-			Doc: "Exit with the status 3 if there are changes. For `plan`, an object that prune has to keep counts too.",
+			Doc: "Exit with the status 3 if there are changes. Against a cluster, what is kept or left as drift counts too, " +
+				"and in a project so does what is unmanaged.",
 		},
 		schema.AccessLimitOption(&f.accessLimit),
 	}

@@ -41,7 +41,7 @@ func (f *serverFlags) options() []option.Option {
 			Doc: "Log each request's method, path, status and time to standard error. The log holds no secret.",
 		},
 	},
-		pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
+		option.Pick(f.connection.Declare(), "datacenter", "namespace", "partition", "timeout"),
 		schema.ClusterOptions(&f.connection.Overrides),
 	)
 }

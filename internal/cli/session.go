@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"keyward/internal/diag"
 	"keyward/internal/option"
@@ -17,10 +18,13 @@ type session struct {
 	report diag.Report
 	// status, unless it is 0, is the exit status whatever the problems are.
 	status int
+	// shown has the warnings that have been printed while the work went on.
+	shown map[diag.Text]bool
 }
 
 func (s *session) printer(format output.Format) output.Printer {
-	return output.Printer{Stdout: s.Stdout, Stderr: s.Stderr, Format: format, Coloured: s.usesColour(), Report: &s.report}
+	coloured := usesColour(s.Stdout)
+	return output.Printer{Stdout: s.Stdout, Stderr: s.Stderr, Format: format, Coloured: coloured, Report: &s.report}
 }
 
 // note prints a line to standard error while the work goes on.
@@ -41,6 +45,9 @@ func (s *session) finish(format output.Format, result output.Result, err error) 
 	if err != nil && !errors.Is(err, diag.ErrReported) {
 		s.report.Problems.AddError(err)
 	}
+	s.report.Problems = slices.DeleteFunc(s.report.Problems, func(p diag.Problem) bool {
+		return p.Severity == diag.Warning && s.shown[p.Message]
+	})
 	s.printer(format).Print(result)
 	return cmp.Or(s.status, exitStatus(s.report.Problems.HasErrors()))
 }

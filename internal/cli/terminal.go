@@ -10,13 +10,21 @@ import (
 	"github.com/mattn/go-isatty"
 )
 
-// isTerminal reports whether a stream is a terminal that understands escape codes.
-func isTerminal(stream io.Writer) bool {
+func isTerminal(stream any) bool {
 	file, isFile := stream.(*os.File)
-	return isFile && isatty.IsTerminal(file.Fd()) && os.Getenv("TERM") != "dumb"
+	return isFile && isatty.IsTerminal(file.Fd())
 }
 
-func (p Program) usesColour() bool { return isTerminal(p.Stdout) && os.Getenv("NO_COLOR") == "" }
+// canAsk reports whether somebody would see a question, and could answer it.
+func (p Program) canAsk() bool { return isTerminal(p.Stdin) && isTerminal(p.Stderr) }
+
+func takesEscapeCodes(stream io.Writer) bool {
+	return isTerminal(stream) && os.Getenv("TERM") != "dumb"
+}
+
+func usesColour(stream io.Writer) bool {
+	return takesEscapeCodes(stream) && os.Getenv("NO_COLOR") == ""
+}
 
 const (
 	progressInterval = time.Second
@@ -25,7 +33,7 @@ const (
 
 // showProgress keeps one line on a terminal up to date while work goes on, and clears it when stop is called.
 func (s *session) showProgress(status func() string) (stop func()) {
-	if !isTerminal(s.Stderr) || s.report.Log != nil {
+	if !takesEscapeCodes(s.Stderr) || s.report.Log != nil {
 		return func() {}
 	}
 	start := time.Now()

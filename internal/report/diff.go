@@ -22,7 +22,7 @@ func (p Plan) SyncDiffs() []Diff {
 		before, after := p.Plan.Describe(change)
 		diffs = append(diffs, Diff{Title: acl.Title(change.Object()), Before: before, After: after})
 	}
-	return append(diffs, Diff{Prepared: output.ForTask(append(p.consequences(), p.reassurance()...))})
+	return append(diffs, Diff{Prepared: output.ForTask(slices.Concat(p.driftLines(), p.consequences(), p.reassurance()))})
 }
 
 // CombinedDiff shows all of a task's changes as one diff.
@@ -38,11 +38,10 @@ func (p Plan) CombinedDiff() Diff {
 
 // consequences is the end of a diff. It names the secret files, and says who gains and loses what.
 func (p Plan) consequences() []output.Line {
-	shown, _ := p.shownAccess()
 	return slices.Concat(
 		linesOf(p.Plan.Deliveries),
 		linesOf(p.Plan.Remarks),
-		accessLines("", shown),
+		accessLines("", p.toldAccess()),
 		p.omission(),
 		linesOf(p.Plan.Logins),
 		accessLines(betweenWrites, p.Plan.Order.Transient),

@@ -19,6 +19,8 @@ type Plan struct {
 	plan.Outcome
 	// AccessLimit is the greatest number of access changes to show. It is nil for all of them.
 	AccessLimit *int
+	// isApplied is true if the changes have been made.
+	isApplied bool
 }
 
 // IsWhole reports whether there is a plan that is complete, even if it was refused.
@@ -65,12 +67,20 @@ func (p Plan) ChangeFields() Fields {
 	return Fields{"changes": changes, "summary": p.summary()}
 }
 
+// FailureFields are the results of a sync that has failed after a write.
+func (p Plan) FailureFields() Fields {
+	fields := p.ChangeFields()
+	maps.Copy(fields, p.WriteFields())
+	return fields
+}
+
 // SyncFields are the results of a sync that has a whole plan, without its secrets.
 func (p Plan) SyncFields() Fields {
 	fields := p.ChangeFields()
 	maps.Copy(fields, p.AccessFields())
 	fields["unmanaged"] = listUnmanaged(p.Plan.Unmanaged)
 	fields["kept"] = listKept(p.Plan.Kept)
+	fields["drift"] = listDrift(p.Plan.Drift)
 	fields["remarks"] = listRemarks(p.Plan.Remarks)
 	if p.Plan.Checksum != "" {
 		fields["checksum"] = p.Plan.Checksum

@@ -18,6 +18,10 @@ import (
 // headline counts the changes.
 func (p Plan) headline() string {
 	count := p.summary()
+	if p.isApplied {
+		return fmt.Sprintf("Applied: %d created, %d updated, %d removed.",
+			count[acl.Create], count[acl.Update], count[acl.Remove])
+	}
 	return fmt.Sprintf("Plan: %d to create, %d to update, %d to remove.",
 		count[acl.Create], count[acl.Update], count[acl.Remove])
 }
@@ -25,8 +29,22 @@ func (p Plan) headline() string {
 // verdict is the whole report in one line.
 func (p Plan) verdict() string {
 	verdict := p.headline()
-	if p.Plan.IsEmpty() {
+	switch {
+	case p.Plan.Request.Comparison().IsBlind:
+		verdict = "The new project was checked alone."
+	case !p.Plan.IsEmpty():
+	case p.Plan.HasNews():
+		verdict = "No object changes, but what decides about them does."
+	case len(p.Plan.Drift) > 0, p.Plan.HasUnmanagedDifference():
+		verdict = "Nothing to write."
+	default:
 		verdict = "No changes."
+	}
+	if len(p.Plan.Drift) > 0 {
+		verdict += fmt.Sprintf(" Left as drift: %d.", len(p.Plan.Drift))
+	}
+	if p.Plan.HasUnmanagedDifference() {
+		verdict += fmt.Sprintf(" Unmanaged: %d.", len(p.Plan.Unmanaged))
 	}
 	if len(p.Plan.Kept) > 0 {
 		verdict += fmt.Sprintf(" Kept, although no longer listed: %d.", len(p.Plan.Kept))
@@ -84,10 +102,24 @@ func linesOf[T fmt.Stringer](things []T) []output.Line {
 	return lines
 }
 
+// toldAccess compares a new generation with the one before it, and not with nothing. A remark tells of a retired one.
+func (p Plan) toldAccess() (told []diff.Change) {
+	shown, _ := p.shownAccess()
+	var tokens, unrotated []*acl.Token
+	for _, change := range shown {
+		if !slices.Equal(change.Tokens, tokens) { // many changes in a row are often about the same tokens
+			tokens, unrotated = change.Tokens, slices.DeleteFunc(slices.Clone(change.Tokens), p.Plan.IsRotated)
+		}
+		if change.Tokens = unrotated; len(unrotated) > 0 {
+			told = append(told, change)
+		}
+	}
+	return append(told, p.Plan.Successions...)
+}
+
 // gainsAndLosses sorts all changes of access into those that may be gains, with the gravest first, and losses.
 func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
-	shown, _ := p.shownAccess()
-	ranked := p.Plan.GainsFirst(shown)
+	ranked := p.Plan.GainsFirst(p.toldAccess())
 	firstLoss := slices.IndexFunc(ranked, func(change diff.Change) bool { return change.Direction == diff.Loses })
 	if firstLoss < 0 {
 		firstLoss = len(ranked)
@@ -131,8 +163,10 @@ func (p Plan) omission() []output.Line {
 // reassurance says that no token's access changes, if that is so.
 func (p Plan) reassurance() []output.Line {
 	switch {
-	case len(p.Access) > 0, len(p.remarks(diff.Gains, diff.Unsure, diff.Loses)) > 0:
+	case len(p.toldAccess()) > 0, p.omission() != nil, len(p.remarks(diff.Gains, diff.Unsure, diff.Loses)) > 0:
 		return nil
+	case len(p.Access) > 0:
+		return []output.Line{output.Linef("Generations come or go, and otherwise no token gains or loses access.")}
 	case len(p.Plan.Order.Transient) > 0:
 		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}
 	case len(p.Plan.Existing.Unreached) > 0, !p.Plan.Staleness.IsEmpty():

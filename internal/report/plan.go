@@ -16,10 +16,33 @@ func (p Plan) Printed() output.Result {
 	return result
 }
 
+// Applied is the outcome of an apply as a command prints it. It does not repeat a plan that has been shown.
+func (p Plan) Applied(wasShown bool, err error) output.Result {
+	switch {
+	case p.Refused:
+		return p.Printed()
+	case err != nil && p.Changed: // the error says what was written
+		return output.Result{Changed: true, Fields: p.FailureFields, Lines: p.accessAfterFailure}
+	case err != nil:
+		return output.Result{}
+	}
+	p.isApplied = true
+	result := p.Printed()
+	if wasShown {
+		result.Lines = func() []output.Line { return []output.Line{output.Linef("%s", p.verdict()).In(output.Bold)} }
+	}
+	return result
+}
+
+func (p Plan) accessAfterFailure() []output.Line {
+	shown, _ := p.shownAccess()
+	return append(accessLines("", shown), p.omission()...)
+}
+
 // lines are for a terminal, where the end is read first. So the access and the summary come last.
 func (p Plan) lines() []output.Line {
-	lines := p.changeLines()
-	if !p.Plan.IsEmpty() {
+	lines := append(p.changeLines(), p.driftLines()...)
+	if p.Plan.HasNews() {
 		gains, losses := p.gainsAndLosses()
 		lines = append(lines, blankLine)
 		lines = slices.Concat(lines, styled(output.Yellow, gains), losses, p.omission(), p.reassurance())
@@ -38,16 +61,17 @@ func (p Plan) comment(problems []diag.Located) output.Comment {
 		bySeverity[problem.Severity] = append(bySeverity[problem.Severity], problem)
 	}
 	comment := output.Comment{Heading: "Keyward", Title: "There is no plan.", First: "the gains"}
-	var gains, losses, changes []output.Line
+	var gains, losses, drift, changes []output.Line
 	if p.IsWhole() {
 		comment.Title, comment.Notes = p.verdict(), p.notes()
 		gains, losses = p.gainsAndLosses()
-		changes = p.changeLines()
+		drift, changes = p.driftLines(), p.changeLines()
 	}
 	comment.Sections = []output.Section{
 		{Heading: "Errors", Lines: output.ProblemLines(bySeverity[diag.Error]), IsAside: true},
 		{Heading: "Access gained", Lines: gains},
 		{Heading: "Access lost", Lines: losses},
+		{Heading: "Drift", Lines: drift},
 		{Heading: "Warnings", Lines: output.ProblemLines(bySeverity[diag.Warning]), IsAside: true},
 		{Heading: "Changes", Language: "diff", Lines: changes},
 	}
@@ -55,7 +79,7 @@ func (p Plan) comment(problems []diag.Located) output.Comment {
 }
 
 func (p Plan) notes() (notes []string) {
-	if !p.Plan.IsEmpty() {
+	if p.Plan.HasNews() {
 		for _, line := range slices.Concat(p.reassurance(), p.omission()) {
 			notes = append(notes, line.Text.For(diag.Command))
 		}

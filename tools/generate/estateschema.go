@@ -3,17 +3,15 @@ package main
 import (
 	"encoding/json"
 
-	"keyward/internal/estate"
 	"keyward/internal/option"
 )
 
-// This file writes the JSON Schema of an estate file.
-// It is as lenient as the decoder, so that it refuses no valid file.
+// This file writes the JSON Schemas of an estate file and of a project file.
+// They are as lenient as the decoder, so that they refuse no valid file.
 
 type jsonSchema = map[string]any
 
-func estateSchema() (string, error) {
-	options := new(estate.Lists).Options()
+func fileSchema(title string, options []option.Option) (string, error) {
 	definitions := jsonSchema{}
 	for _, list := range options {
 		definitions[list.Name] = valueSchema(list)
@@ -21,7 +19,7 @@ func estateSchema() (string, error) {
 	schema := mappingSchema(options, reference)
 	schema["$schema"] = "http://json-schema.org/draft-07/schema#"
 	schema["$comment"] = notice
-	schema["title"] = "A Keyward estate file"
+	schema["title"] = title
 	schema["definitions"] = definitions
 	text, err := json.MarshalIndent(schema, "", " ")
 	return string(text) + "\n", err

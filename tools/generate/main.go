@@ -12,6 +12,8 @@ import (
 	"slices"
 
 	"keyward/internal/ansible"
+	"keyward/internal/estate"
+	"keyward/internal/estate/project"
 	"keyward/modules"
 )
 
@@ -48,12 +50,17 @@ func generate() (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	schema, err := estateSchema()
+	estateSchema, err := fileSchema("A Keyward estate file", new(estate.Lists).Options())
+	if err != nil {
+		return nil, err
+	}
+	projectSchema, err := fileSchema("A Keyward project file", project.Options())
 	if err != nil {
 		return nil, err
 	}
 	files := map[string]string{
-		"docs/estate.schema.json":                   schema,
+		"docs/estate.schema.json":                   estateSchema,
+		"docs/project.schema.json":                  projectSchema,
 		"docs/reference/recipes.md":                 recipesPage(),
 		"CHANGELOG.md":                              changes,
 		"collection/meta/runtime.yml":               runtime(all),

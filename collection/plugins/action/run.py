@@ -15,7 +15,7 @@ from ..plugin_utils.masking import mask_given_secrets
 from ..plugin_utils.output import show_requests
 from ..plugin_utils.runner import Host, Runner, encode
 from ..plugin_utils.schema import RESULTS
-from ..plugin_utils.sources import pack_sources
+from ..plugin_utils.sources import FILE_OPTIONS, pack_options
 from ..plugin_utils.transport import Transport, private_method
 
 KEPT_ENVIRONMENT = "keyward_environment"
@@ -74,8 +74,8 @@ class ActionModule(ActionBase):
             # Ansible would put these on a command line, where every user can read them.
             "_keyward_environment": environment,
         }
-        if arguments.get("src"):
-            arguments["_keyward_files"] = pack_sources(self._loader, self._task.get_search_path(), arguments["src"])
+        if any(arguments.get(option) for option in FILE_OPTIONS):
+            arguments["_keyward_files"] = pack_options(self._loader, self._task.get_search_path(), arguments)
         return encode(arguments)
 
     def _start_job(

@@ -24,7 +24,8 @@ author: Keyward contributors (!UNKNOWN)
 description:
   - Works out each token's effective access, and names the rule that decides. It changes nothing.
   - Access that cannot be evaluated is reported as unknown, and it fails an assertion.
-  - With C(estate) or C(src), the module evaluates the objects that are listed there, and it needs no server.
+  - With C(estate), C(src) or C(project), the module evaluates the objects that are listed there, and it needs no
+      server.
 module: consul_acl_access
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older
@@ -237,6 +238,11 @@ options:
   port:
     description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
+  project:
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+      lists, and of the options that it has as keys.
+    type: path
+    version_added: 2.0.0
   scheme:
     choices:
       - http

@@ -25,7 +25,8 @@ description:
   - Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. It
       changes nothing.
   - C(acl = "read") is enough. A check that needs more is listed under C(skipped_checks).
-  - With C(estate) or C(src), the module examines the objects that are listed there, and it needs no server.
+  - With C(estate), C(src) or C(project), the module examines the objects that are listed there, and it needs no
+      server.
 module: consul_acl_audit
 notes:
   - 'From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. On older
@@ -116,6 +117,11 @@ options:
   port:
     description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
+  project:
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+      lists, and of the options that it has as keys.
+    type: path
+    version_added: 2.0.0
   scheme:
     choices:
       - http

@@ -418,6 +418,24 @@ options:
         description: A file or folder, as a path from the estate's folder. If it is omitted, the whole estate is
           limited.
         type: str
+      logins:
+        description: The logins for which those files may have binding rules, besides those to their own auth methods.
+          If it is omitted, that is none in a project, and otherwise all.
+        elements: dict
+        suboptions:
+          auth_method:
+            description: The auth method.
+            required: true
+            type: str
+          selector:
+            description: A rule's selector must be this one, or this one C(and) more. If it is omitted, any will do.
+            type: str
+        type: list
+        version_added: 2.0.0
+      names:
+        description: How the name of every object in those files must start.
+        type: str
+        version_added: 2.0.0
       secret_files:
         description: The only folder to which those files may deliver secrets. If it is omitted, they may deliver none.
         type: path
@@ -595,6 +613,11 @@ options:
   port:
     description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
     type: int
+  project:
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+      lists, and of the options that it has as keys.
+    type: path
+    version_added: 2.0.0
   prune:
     default: false
     description: Whether to remove this owner's objects that are no longer listed. It needs C(owner).
@@ -645,6 +668,11 @@ options:
         type: list
     type: list
     version_added: 1.2.0
+  restore:
+    description: An entry of C(drift) that is applied all the same, as C(KIND/NAME), such as C(policy/web).
+    elements: str
+    type: list
+    version_added: 2.0.0
   return_secrets:
     default: false
     description: Whether to return the secrets of the listed tokens.
@@ -745,6 +773,11 @@ options:
       - https
     description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
     type: str
+  since:
+    description: The folder that holds the project file as it was last applied, or without a project the whole old
+      estate. Nobody then gains an access that the change since then does not ask for. What is left out is in C(drift).
+    type: raw
+    version_added: 2.0.0
   src:
     description: A YAML or JSON file on the controller that has the keys of an estate, whose lists add to those in the
       task. It can also be a folder of such files, or a list of files and folders. A file may be encrypted with
@@ -925,6 +958,12 @@ options:
     default: fail
     description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
     type: str
+  unlimited:
+    description: The files and folders that need no limit, as paths from the estate's folder. With this option, and in
+      a project, every other file must be under a limit as soon as any limit has C(files).
+    elements: str
+    type: list
+    version_added: 2.0.0
   unmanaged:
     choices:
       - ignore
@@ -1062,6 +1101,33 @@ checksum:
   returned: success, or a refusal
   sample: 5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f
   type: str
+drift:
+  contains:
+    file:
+      description: The file that declares it, or that used to.
+      type: str
+    generation:
+      description: The generation, for a token that has been rotated.
+      type: int
+    kind:
+      description: The kind of object, such as C(policy).
+      type: str
+    name:
+      description: Its name.
+      type: str
+    reason:
+      description: Why it was not written.
+      type: str
+  description: The objects that differ from the files, and that C(since) has left as they are.
+  elements: dict
+  returned: success, or a refusal
+  sample:
+    - file: acl/shop.yml
+      kind: token
+      name: shop
+      reason: it needs role "shop", which is left out
+  type: list
+  version_added: 2.0.0
 kept:
   contains:
     generation:

@@ -218,6 +218,7 @@ RESULTS = {
         "refused",
         "unmanaged",
         "kept",
+        "drift",
         "remarks",
         "checksum",
         "secrets",

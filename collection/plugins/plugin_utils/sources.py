@@ -1,5 +1,5 @@
 # GNU General Public License v3.0+ (see LICENSE)
-"""Packs the controller's files that the option src names, so that they can travel with a task."""
+"""Packs the controller's files that the options src, project and since name, so that they can travel with a task."""
 
 from __future__ import annotations
 
@@ -11,13 +11,15 @@ import re
 import stat
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+import yaml
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.parsing.dataloader import DataLoader
 
 from .schema import EXTENSIONS, RULES_EXTENSION
 
+FILE_OPTIONS = ("src", "project", "since")
 MAX_BYTES = 64 << 20
 MAX_PATHS = 10
 
@@ -25,23 +27,69 @@ RULES_FILE = re.compile(r"""rules_file["']?\s*:\s*(?:"([^"]+)"|'([^']+)'|((?:\$\
 PARAMETER = re.compile(r"\$\{var\.[^}]*\}")
 
 
-def pack_sources(loader: DataLoader, search_path: list[str], src: object) -> list[dict[str, object]]:
-    """Return the files of each path in src. The binary reports an element that is no path."""
-    names = src if isinstance(src, list) else [src]
-    try:
-        return [pack_source(loader, search_path, name) if name and isinstance(name, str) else {} for name in names]
-    except OSError as error:
-        raise AnsibleActionFail(f"src: cannot read {error.filename}: {error.strerror}") from None
+class UnreadableError(Exception):
+    """Says why some files cannot be sent. It does not name their option."""
 
 
-def pack_source(loader: DataLoader, search_path: list[str], name: str) -> dict[str, object]:
+def pack_options(loader: DataLoader, search_path: list[str], arguments: Mapping[str, object]) -> dict[str, object]:
+    """Return the files of each path in each option. The binary reports an element that is no path."""
+    project = arguments.get("project")
+
+    def pack_path(option: str, name: object) -> dict[str, object]:
+        if not name or not isinstance(name, str):
+            return {}
+        if option == "since" and project:
+            name = os.path.join(name, os.path.basename(str(project)))
+        pack_found = pack_project if option != "src" and project else pack_source
+        return pack_found(loader, find(loader, search_path, name), os.path.basename(name))
+
+    packed: dict[str, object] = {}
+    for option in filter(arguments.get, FILE_OPTIONS):
+        try:
+            packed[option] = [pack_path(option, name) for name in as_list(arguments[option])]
+        except UnreadableError as error:
+            raise AnsibleActionFail(f"{option}: {error}") from None
+        except OSError as error:
+            raise AnsibleActionFail(f"{option}: cannot read {error.filename}: {error.strerror}") from None
+    return packed
+
+
+def as_list(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def find(loader: DataLoader, search_path: list[str], name: str) -> str:
     try:
-        path = loader.path_dwim_relative_stack(search_path, "files", name)
+        return str(loader.path_dwim_relative_stack(search_path, "files", name))
     except AnsibleError:
         places = "beside the playbook or role or in its files folder"
-        raise AnsibleActionFail(f"src: found no {name} on the controller, {places}") from None
+        raise UnreadableError(f"found no {name} on the controller, {places}") from None
+
+
+def pack_project(loader: DataLoader, path: str, name: str) -> dict[str, object]:
+    """Send a project file with what its src seems to name inside its folder. The binary decides what counts."""
+    folder, content = os.path.dirname(path), read_file(loader, path)
+    try:
+        src = yaml.load(as_text(content), Loader=yaml.BaseLoader)["src"]
+    except (yaml.YAMLError, TypeError, KeyError):
+        src = []
+    named = [os.path.normpath(below) for below in as_list(src) if isinstance(below, str)]
+    links = resolve_links(folder, named + [os.path.dirname(below) or os.curdir for below in named])
+    beside = {
+        below: pack_source(loader, os.path.join(folder, below), os.path.basename(below))
+        for below in named
+        if is_inside(below) and is_inside(links.get(below, below))
+    }
+    return {"files": {name: pack(content)}, "links": links, "beside": beside}
+
+
+def is_inside(below: str) -> bool:
+    return not os.path.isabs(below) and below.split(os.sep)[0] != os.pardir
+
+
+def pack_source(loader: DataLoader, path: str, name: str) -> dict[str, object]:
     is_folder = os.path.isdir(path)
-    contents = read_folder(loader, path) if is_folder else read_with_rules(loader, path, os.path.basename(name))
+    contents = read_folder(loader, path) if is_folder else read_with_rules(loader, path, name)
     return {
         "is_folder": is_folder,
         "files": {below: pack(content) for below, content in contents.items()},
@@ -74,8 +122,7 @@ def read_with_rules(loader: DataLoader, path: str, name: str) -> dict[str, bytes
     for match in RULES_FILE.findall(as_text(content)):
         pattern = PARAMETER.sub("*", glob.escape(os.path.normpath("".join(match))))
         for below in glob.glob(pattern, root_dir=folder):
-            is_inside = not os.path.isabs(below) and below.split(os.sep)[0] != os.pardir
-            if is_inside and below.lower().endswith((*EXTENSIONS, RULES_EXTENSION)):
+            if is_inside(below) and below.lower().endswith((*EXTENSIONS, RULES_EXTENSION)):
                 contents[below] = read_file(loader, os.path.join(folder, below))
     return contents
 
@@ -89,9 +136,7 @@ def files_below(folder: str, visits: Counter[str]) -> Iterator[str]:
     resolved = os.path.realpath(folder)
     visits[resolved] += 1
     if visits[resolved] > MAX_PATHS:
-        raise AnsibleActionFail(
-            f"src: symbolic links lead to the folder {resolved} in more than {MAX_PATHS} ways; keep one"
-        )
+        raise UnreadableError(f"symbolic links lead to the folder {resolved} in more than {MAX_PATHS} ways; keep one")
     for name in os.listdir(folder):
         if name.startswith("."):
             continue
@@ -104,9 +149,7 @@ def files_below(folder: str, visits: Counter[str]) -> Iterator[str]:
 
 def read_file(loader: DataLoader, path: str) -> bytes:
     if not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
-        raise AnsibleActionFail(
-            f"src: {path} is not a file, or is over the limit of 64 MiB; name a file, and split a large one"
-        )
+        raise UnreadableError(f"{path} is not a file, or is over the limit of 64 MiB; name a file, and split a large one")
     decrypted = loader.get_real_file(path)
     try:
         with open(decrypted, "rb") as file:

@@ -6,6 +6,7 @@ import (
 	"keyward/internal/access"
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag"
 	"keyward/internal/plan"
 	"keyward/internal/secretfile"
@@ -15,15 +16,27 @@ import (
 func Compare(
 	report *diag.Report, cluster acl.ClusterConfig, older, newer plan.Request, run plan.Comparison,
 ) (plan.Outcome, error) {
-	known := len(report.Problems)
-	first, err := simulate(report, cluster.Release, withoutLimits(older), plan.Simulation{OutsideLinks: run.OutsideLinks})
-	report.Problems = append(report.Problems[:known], report.Problems[known:].Errors()...)
+	first, err := simulateOlder(report, older, run)
 	if err != nil {
 		return plan.Outcome{}, err
 	}
-	warnOfDroppedExpectations(report, older.Expect, newer.Expect)
-
 	warnOfDroppedLimits(report, older.Limits, newer.Limits)
+	return compareWith(report, cluster, first, newer, run)
+}
+
+// simulateOlder reports only errors, because the change may be the one that heeds a warning.
+func simulateOlder(report *diag.Report, older plan.Request, run plan.Comparison) (*plan.Plan, error) {
+	known := len(report.Problems)
+	first, err := simulate(report, release.Range{}, withoutLimits(older), plan.Simulation{OutsideLinks: run.OutsideLinks})
+	report.Problems = append(report.Problems[:known], report.Problems[known:].Errors()...)
+	return first, err
+}
+
+func compareWith(
+	report *diag.Report, cluster acl.ClusterConfig, first *plan.Plan, newer plan.Request, run plan.Comparison,
+) (plan.Outcome, error) {
+	older := first.Request
+	warnOfDroppedExpectations(report, older.Expect, newer.Expect)
 
 	// With those, a change in some datacenters does not seem to be in all.
 	cluster.Datacenters = []string{access.OtherDatacenters}

@@ -8,25 +8,25 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/estate"
-	"keyward/internal/option/document"
+	"keyward/internal/estate/project"
 	"keyward/internal/plan"
 	"keyward/internal/query"
 )
 
 // LintOptions say how to read a file. They mean what the modules' options of the same names do.
 type LintOptions struct {
-	AllowUnknownRules, Strict bool
+	project.Input
+	// IsProject is true if the path must be a project file.
+	IsProject bool
 	// BareIsPrefix reads rules as consul_acl does.
 	BareIsPrefix bool
 	// OutsideLinks lets an estate link to objects that are not in it.
 	OutsideLinks bool
-	// Authoritative has the place of that option, if it is set.
-	Authoritative []diag.Path
-	// Cluster describes the cluster that the file is for.
-	Cluster acl.ClusterConfig
+	// Place has the datacenter, namespace and partition that the file is for.
+	Place acl.ClusterConfig
 }
 
-// Lint checks a file, or a folder as one estate, and renders its rules as canonical HCL.
+// Lint checks a file, a project, or a folder as one estate, and renders its rules as canonical HCL.
 // Whatever the report holds already has no bearing on that.
 func Lint(report *diag.Report, path string, options LintOptions) (hcl string) {
 	hcl, _ = checkPath(report, path, options)
@@ -37,12 +37,14 @@ func Lint(report *diag.Report, path string, options LintOptions) (hcl string) {
 func checkPath(report *diag.Report, path string, options LintOptions) (hcl string, read []string) {
 	earlier := report.Problems
 	report.Problems = nil
-	l := linter{LintOptions: options, report: report}
-	l.reader = estate.Reader{Report: report, AllowUnknownRules: options.AllowUnknownRules}
-	for _, source := range l.reader.Open(nil, path) {
-		builder := l.reader.NewBuilder()
-		hcl = l.check(builder, source)
-		read = builder.FilesRead()
+	l := &linter{LintOptions: options, report: report}
+	if options.IsProject {
+		l.Input = l.WithFile(report, nil, path)
+	} else {
+		l.Sources = l.reader().Open(nil, path)
+	}
+	if len(l.Sources) > 0 {
+		hcl = l.check()
 	}
 	for _, problem := range report.Problems {
 		if file, _ := problem.At.Path.File(); file == nil {
@@ -51,31 +53,45 @@ func checkPath(report *diag.Report, path string, options LintOptions) (hcl strin
 		earlier.Add(problem)
 	}
 	report.Problems = earlier
-	return hcl, read
+	return hcl, append(l.read, path)
 }
 
 type linter struct {
 	LintOptions
 	report *diag.Report
-	reader estate.Reader
+	// read has the names of the files that have been read.
+	read []string
 }
 
-func (l linter) check(builder *estate.Builder, source document.Location) (hcl string) {
+func (l *linter) reader() estate.Reader {
+	return estate.Reader{Report: l.report, AllowUnknownRules: l.AllowUnknownRules}
+}
+
+func (l *linter) cluster() acl.ClusterConfig { return l.Overrides.Apply(l.Place) }
+
+func (l *linter) check() (hcl string) {
+	builder := l.NewBuilder(l.report)
+	defer func() { l.read = append(l.read, builder.FilesRead()...) }()
+	isAlone := !l.IsProject && !l.Sources[0].IsFolder
 	var encrypted []diag.Path
-	for _, file := range builder.AddSources(nil, []document.Location{source}) {
+	for _, file := range builder.AddSources(nil, l.Sources) {
 		switch {
+		case isAlone && errors.Is(file.Err, estate.ErrProject):
+			options := l.LintOptions
+			options.IsProject, options.Sources = true, nil
+			hcl, l.read = checkPath(l.report, l.Sources[0].Path, options)
+			return hcl
 		case errors.Is(file.Err, estate.ErrEncrypted):
 			l.report.Problems.Warnf(file.At,
 				"the file is encrypted, so it is not checked; use: ansible-vault view FILE | keyward lint /dev/stdin")
 			file.Skip()
 			encrypted = append(encrypted, file.At)
-		case !source.IsFolder && file.Err == nil && !file.IsEstate():
+		case isAlone && file.Err == nil && !file.IsEstate():
 			return l.checkRules(file.At, file.Content)
 		}
 	}
 
-	request := builder.Request()
-	request.Authoritative = append(request.Authoritative, l.Authoritative...)
+	request := l.Complete(builder.Request())
 	if len(encrypted) > 0 {
 		request = l.without(encrypted, request)
 	}
@@ -84,7 +100,7 @@ func (l linter) check(builder *estate.Builder, source document.Location) (hcl st
 
 // without returns what can be judged of an estate that has encrypted files. Its limits still hold,
 // or else a team could lift its own by adding such a file.
-func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Request {
+func (l *linter) without(encrypted []diag.Path, request plan.Request) plan.Request {
 	for _, at := range encrypted {
 		covers := func(limit plan.Limit) bool { return limit.Covers(at.Files()...) }
 		if i := slices.IndexFunc(request.Limits, covers); i >= 0 {
@@ -99,13 +115,13 @@ func (l linter) without(encrypted []diag.Path, request plan.Request) plan.Reques
 	return request
 }
 
-func (l linter) checkEstate(request plan.Request, run plan.Simulation) (hcl string) {
-	p, err := simulate(l.report, l.Cluster.Release, request, run)
+func (l *linter) checkEstate(request plan.Request, run plan.Simulation) (hcl string) {
+	p, err := simulate(l.report, l.cluster().Release, request, run)
 	if err != nil {
 		return ""
 	}
 	simulated := p.Desired
-	query.Evaluate(l.report, simulated, l.Cluster, nil, query.Query{Expect: request.Expect, Strict: l.Strict})
+	query.Evaluate(l.report, simulated, l.cluster(), nil, query.Query{Expect: request.Expect, Strict: l.Strict})
 
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](simulated) {
@@ -116,9 +132,9 @@ func (l linter) checkEstate(request plan.Request, run plan.Simulation) (hcl stri
 	return strings.Join(policies, "\n")
 }
 
-func (l linter) checkRules(file diag.Path, content any) (hcl string) {
+func (l *linter) checkRules(file diag.Path, content any) (hcl string) {
 	at, content := estate.Unwrap(file, content)
-	doc := l.reader.Rules(at, content, l.BareIsPrefix)
+	doc := l.reader().Rules(at, content, l.BareIsPrefix)
 	if !l.report.Problems.HasErrors() {
 		l.checkForRelease(at, acl.NewRules(doc.Text, doc.Set))
 	}
@@ -130,7 +146,7 @@ func (l linter) checkRules(file diag.Path, content any) (hcl string) {
 }
 
 // checkForRelease checks rules as it would check those of a policy in an estate.
-func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
+func (l *linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 	spec := plan.PolicySpec{AllowIgnoredRules: l.AllowUnknownRules}
 	spec.Given = acl.FieldSet{acl.PolicyNameField, acl.RulesField}
 	spec.Policy.Name = "linted"
@@ -138,7 +154,7 @@ func (l linter) checkForRelease(at diag.Path, rules *acl.Rules) {
 
 	var report diag.Report
 	request := plan.Request{Specs: []plan.Spec{spec}}
-	_, _ = simulate(&report, l.Cluster.Release, request, plan.Simulation{}) // the report has it all
+	_, _ = simulate(&report, l.cluster().Release, request, plan.Simulation{}) // the report has it all
 	for _, problem := range report.Problems {
 		problem.At.Path = at
 		l.report.Problems.Add(problem)

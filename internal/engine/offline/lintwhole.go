@@ -8,17 +8,27 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/estate"
+	"keyward/internal/estate/project"
 	"keyward/internal/option/document"
 )
 
 // LintWhole checks some files, each together with the estate that it is a part of. That is for a hook that is
 // told only which files have changed. A file that no estate reads is checked on its own.
 func LintWhole(report *diag.Report, paths []string, options LintOptions) {
-	var candidates []string
+	var projects, candidates []string
 	for _, path := range paths {
+		projects = append(projects, projectsAround(path)...)
 		candidates = append(candidates, estatesAround(path)...)
 	}
 	isChecked := map[string]bool{}
+	for _, file := range acl.Sorted(projects) {
+		_, read := checkPath(report, file, options)
+		for _, path := range read {
+			for ; path != filepath.Dir(path); path = filepath.Dir(path) { // its folders are no estates of their own
+				isChecked[path] = true
+			}
+		}
+	}
 	for _, candidate := range acl.Sorted(candidates) {
 		if isChecked[candidate] || !holdsEstate(candidate) {
 			continue
@@ -33,6 +43,17 @@ func LintWhole(report *diag.Report, paths []string, options LintOptions) {
 			Lint(report, path, options)
 		}
 	}
+}
+
+// projectsAround returns the project files in the folders from that of a file up to the working one.
+func projectsAround(path string) (files []string) {
+	for folder := filepath.Dir(path); filepath.IsLocal(folder); folder = filepath.Join(folder, "..") {
+		file := filepath.Join(folder, project.DefaultName)
+		if _, err := os.Stat(file); err == nil {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 // estatesAround returns the paths that may be the estate of a file. That is a folder named acl or acls.

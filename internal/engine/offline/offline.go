@@ -28,7 +28,7 @@ func Simulate(
 }
 
 func withoutLimits(request plan.Request) plan.Request {
-	request.Limits = nil
+	request.Limits, request.Unlimited = nil, nil
 	return request
 }
 
