@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"keyward/internal/access/diff"
@@ -64,16 +63,4 @@ func (p *Plan) Omit(omissions []Omission, result *acl.Estate) {
 			p.Listed[i].After, p.Listed[i].Differs = listed.Before, false
 		}
 	}
-	p.noteStranded(omissions)
-}
-
-// noteStranded makes it show as a loss that a generation is retired although the new one is not made.
-func (p *Plan) noteStranded(omissions []Omission) {
-	isMissing := map[string]bool{}
-	for _, omission := range omissions {
-		if token, isToken := omission.After.(*acl.Token); isToken && omission.Before == nil {
-			isMissing[token.Name] = true
-		}
-	}
-	maps.DeleteFunc(p.retiredIDs, func(accessor string, _ bool) bool { return isMissing[p.Existing.Token(accessor).Name] })
 }

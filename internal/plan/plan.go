@@ -70,8 +70,8 @@ type notes struct {
 	tokens    *tokenIndex
 	// listed holds the objects that some spec is about, in both their existing and their desired form.
 	listed map[acl.Object]bool
-	// retiredIDs has the accessors of the generations that are retired.
-	retiredIDs map[string]bool
+	// retiredIDs has the accessors of the generations that are retired, and replacedIDs of those whose successor is new.
+	retiredIDs, replacedIDs map[string]bool
 	// predecessors has the newest existing token of the name for each new generation.
 	predecessors map[*acl.Token]*acl.Token
 	// redeliveries are the secret files that get the secret of another token.

@@ -8,20 +8,23 @@ import (
 // Predecessor returns the newest existing token of the name, if a token is a new generation. Otherwise it returns nil.
 func (p *Plan) Predecessor(token *acl.Token) *acl.Token { return p.predecessors[token] }
 
-// IsRotated reports whether a token comes or goes only because one generation replaces another.
+// IsRotated reports whether a token is a new generation, or one that a new generation replaces at once.
 func (p *Plan) IsRotated(token *acl.Token) bool {
-	return p.Predecessor(token) != nil || p.retiredIDs[token.ID]
+	return p.Predecessor(token) != nil || p.replacedIDs[token.ID]
 }
 
 // compareGenerations passes over a predecessor that stays with the same links, since that shows the change itself.
 func (p *Plan) compareGenerations() {
+	p.replacedIDs = map[string]bool{}
 	for _, change := range p.Changes {
 		next, _ := change.After.(*acl.Token)
 		last := p.Predecessor(next)
 		if last == nil {
 			continue
 		}
-		if stays := p.Desired.Token(last.ID); stays != nil && stays.SameGrants(next.Grants) {
+		stays := p.Desired.Token(last.ID)
+		p.replacedIDs[last.ID] = stays == nil
+		if stays != nil && stays.SameGrants(next.Grants) {
 			continue
 		}
 		for _, delta := range diff.Between(p.Existing, p.Desired, p.cluster, last, next) {
@@ -78,10 +81,10 @@ func (s TokenSpec) planOtherGenerations(b *builder, others generations, current 
 func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 	at := s.at("retire_before")
 	b.settle(s.Header, old, nil)
+	b.retiredIDs[old.ID] = true
 	if !current.IsStored() && current.IsOver(b.Now) {
 		return
 	}
-	b.retiredIDs[old.ID] = true
 	b.remarkOn(current, "", "generation %d of token %q is retired, and generation %d stays",
 		old.Generation(), old.Name, current.Generation())
 	if !current.IsStored() {

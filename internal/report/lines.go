@@ -102,7 +102,7 @@ func linesOf[T fmt.Stringer](things []T) []output.Line {
 	return lines
 }
 
-// toldAccess compares a new generation with the one before it, and not with nothing. A remark tells of a retired one.
+// toldAccess compares a new generation with the one before it, and not with nothing.
 func (p Plan) toldAccess() (told []diff.Change) {
 	shown, _ := p.shownAccess()
 	var tokens, unrotated []*acl.Token
@@ -166,7 +166,7 @@ func (p Plan) reassurance() []output.Line {
 	case len(p.toldAccess()) > 0, p.omission() != nil, len(p.remarks(diff.Gains, diff.Unsure, diff.Loses)) > 0:
 		return nil
 	case len(p.Access) > 0:
-		return []output.Line{output.Linef("Generations come or go, and otherwise no token gains or loses access.")}
+		return []output.Line{output.Linef("Apart from the change of generation, no token gains or loses access.")}
 	case len(p.Plan.Order.Transient) > 0:
 		return []output.Line{output.Linef("Once all is written, no token has gained or lost access.")}
 	case len(p.Plan.Existing.Unreached) > 0, !p.Plan.Staleness.IsEmpty():

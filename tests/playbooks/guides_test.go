@@ -2,6 +2,7 @@ package playbooks_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -22,7 +23,8 @@ type guide struct {
 	server h.Options
 	// accepted are the subjects of the high findings that the page means to leave behind, besides the management token.
 	accepted []string
-	prepare  func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
+	// prepare returns the playbooks' variables. One whose name is in upper case is a word that a reader would replace.
+	prepare func(t *testing.T, a *h.Ansible, c *h.Consul) (variables map[string]any)
 	// afterEach, if it is set, is called after each block with the text of all the blocks so far.
 	afterEach func(t *testing.T, c *h.Consul, sofar string)
 }
@@ -42,10 +44,12 @@ var guides = map[string]guide{
 		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
 		return nil
 	}},
-	"docs/review.md": {server: h.Options{StandIn: true}, prepare: func(t *testing.T, a *h.Ansible, _ *h.Consul) map[string]any {
+	"docs/review.md":   {},
+	"docs/incident.md": {},
+	"docs/environments.md": {prepare: func(t *testing.T, a *h.Ansible, _ *h.Consul) map[string]any {
 		issuer := h.NewKey(t, nil, "issuer")
-		h.WriteFile(t, filepath.Join(a.Home, "ci.jwt"), issuer.JWT(map[string]any{"aud": "consul", "repository": "acls"}))
-		return map[string]any{"issuer_public_key": issuer.Public}
+		h.WriteFile(t, filepath.Join(a.Home, "cart.jwt"), issuer.JWT(map[string]any{"aud": "consul-staging", "team": "web", "job": "cart"}))
+		return map[string]any{"PUBLIC-KEY": strings.ReplaceAll(issuer.Public, "\n", `\n`)}
 	}},
 	"docs/secrets.md": {prepare: func(*testing.T, *h.Ansible, *h.Consul) map[string]any {
 		if os.Geteuid() != 0 { // only root can give a file away
@@ -97,17 +101,25 @@ func TestGuides(t *testing.T) {
 			t.Parallel()
 			a, c := h.NewAnsible(t), h.Start(t, guide.server)
 			a.Use(c)
+			text, variables := h.ReadFile(t, h.Path(page)), map[string]any{}
 			if guide.prepare != nil {
-				h.WriteFile(t, filepath.Join(a.Home, "group_vars", "all.json"), h.JSON(guide.prepare(t, a, c)))
+				maps.Copy(variables, guide.prepare(t, a, c))
 			}
-			guide.follow(t, a, c, page)
+			for name, value := range variables {
+				if name == strings.ToUpper(name) {
+					text = strings.ReplaceAll(text, name, value.(string))
+					delete(variables, name)
+				}
+			}
+			h.WriteFile(t, filepath.Join(a.Home, "group_vars", "all.json"), h.JSON(variables))
+			guide.follow(t, a, c, text)
 			checkAudit(t, c, guide.accepted)
 		})
 	}
 }
 
-func (g guide) follow(t *testing.T, a *h.Ansible, c *h.Consul, page string) {
-	blocks := append(codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path(page)), -1), []string{"", "", ""})
+func (g guide) follow(t *testing.T, a *h.Ansible, c *h.Consul, text string) {
+	blocks := append(codeBlock.FindAllStringSubmatch(text, -1), []string{"", "", ""})
 	sofar := ""
 	for i, block := range blocks {
 		first, _, _ := strings.Cut(block[2], "\n")
@@ -170,7 +182,7 @@ func runConsole(t *testing.T, a *h.Ansible, block string) {
 	for _, step := range strings.Split("\n"+block, "\n$ ")[1:] {
 		command, want, _ := strings.Cut(step, "\n")
 		if assignment, isExport := strings.CutPrefix(command, "export "); isExport {
-			a.Env = append(a.Env, h.Output(t, a.Command("/bin/sh", "-c", "printf %s "+assignment)))
+			a.Env = append(a.Env, h.Output(t, a.Command("/usr/bin/env", path, "/bin/sh", "-c", "printf %s "+assignment)))
 			continue
 		}
 		shell := a.Command("/bin/sh", "-c", command)

@@ -1,102 +1,89 @@
 package playbooks_test
 
 import (
-	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-
-	"github.com/tidwall/gjson"
 
 	h "keyward/tests/harness"
 )
 
-// runner runs the shell steps of the review guide's workflow as GitHub would. The command gh is a stand-in.
-type runner struct {
-	t        *testing.T
-	a        *h.Ansible
-	workflow gjson.Result
-	// values are those of the expressions.
-	values map[string]string
-}
-
-var expression = regexp.MustCompile(`\$\{\{ (\S+) \}\}`)
-
-func (r runner) fill(text string) string {
-	return expression.ReplaceAllStringFunc(text, func(found string) string {
-		value, isKnown := r.values[expression.FindStringSubmatch(found)[1]]
-		h.Equal(r.t, found+" is known", isKnown, true)
-		return value
-	})
-}
-
-// run returns the status of the first step that failed.
-func (r runner) run(job string) (status int, output string) {
-	temp := r.t.TempDir()
-	r.values["runner.temp"] = temp
-	addedPath := h.WriteFile(r.t, filepath.Join(temp, "path"), filepath.Join(r.a.Home, "bin")+"\n")
-	for _, step := range r.workflow.Get("jobs." + job + ".steps.#(run)#").Array() {
-		if status != 0 && !strings.Contains(step.Get("if").Str, "!cancelled()") {
-			continue
-		}
-		shell := r.a.Command("/bin/bash", "-ec", `PATH=$(tr '\n' : < "$GITHUB_PATH")$PATH`+"\n"+step.Get("run").Str)
-		shell.Dir = cmp.Or(r.fill(step.Get("working-directory").Str), shell.Dir)
-		shell.Env = append(shell.Env, "RUNNER_TEMP="+temp, "GITHUB_PATH="+addedPath)
-		for _, variables := range []gjson.Result{r.workflow.Get("env"), step.Get("env")} {
-			for name, value := range variables.Map() {
-				shell.Env = append(shell.Env, name+"="+r.fill(value.Str))
-			}
-		}
-		printed, _ := shell.CombinedOutput() // the status is returned
-		status, output = cmp.Or(status, shell.ProcessState.ExitCode()), output+string(printed)
+// filesOfGuide returns the blocks of a page that start with a file's name.
+func filesOfGuide(t *testing.T, page string) map[string]string {
+	files := map[string]string{}
+	for _, block := range codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path("docs", page)), -1) {
+		first, _, _ := strings.Cut(block[2], "\n")
+		files[strings.TrimPrefix(first, "# ")] = block[2]
 	}
-	return status, output
+	return files
 }
 
-func (r runner) ends(job string, want int, words ...string) {
-	r.t.Helper()
-	status, output := r.run(job)
-	h.Equal(r.t, "the status of "+job+" after:\n"+output, status, want)
-	h.Contains(r.t, output, words...)
+func TestTheWorkflowPassesActionlint(t *testing.T) {
+	t.Parallel()
+	workflow := h.WriteFile(t, filepath.Join(t.TempDir(), "acl.yml"), filesOfGuide(t, "review.md")[".github/workflows/acl.yml"])
+	h.Output(t, h.Command(t, h.Tool(t, "actionlint", "bin", "actionlint"), "-shellcheck", h.Tool(t, "shellcheck", "bin", "shellcheck"), workflow))
 }
 
 func TestTheWorkflowOfTheReviewGuide(t *testing.T) {
 	t.Parallel()
-	a, c := h.NewAnsible(t), h.Start(t, h.Options{})
-	a.Env, a.Inventory = nil, "" // the job installs the collection itself
-	write := func(name, content string) string { return h.WriteFile(t, filepath.Join(a.Home, name), content) }
-	files := map[string]string{}
-	for _, block := range codeBlock.FindAllStringSubmatch(h.ReadFile(t, h.Path("docs", "review.md")), -1) {
-		first, _, _ := strings.Cut(block[2], "\n")
-		files[strings.TrimPrefix(first, "# ")] = block[2]
-	}
-	workflow := files[".github/workflows/acl.yml"]
-	h.Output(t, h.Command(t, h.Tool(t, "actionlint", "bin", "actionlint"), "-shellcheck", h.Tool(t, "shellcheck", "bin", "shellcheck"), write("acl.yml", workflow)))
-
+	c, files := h.Start(t, h.Options{}), filesOfGuide(t, "review.md")
 	dist := httptest.NewServer(http.FileServer(http.Dir(filepath.Dir(h.Tarball(t)))))
 	defer dist.Close()
-	h.Must(t, os.Chmod(write("bin/gh", "#!/bin/sh\necho \"comment on $3:\"; cat \"$5\"\n"), 0o755))
-	r := runner{t, a, gjson.Parse(h.JSON(h.YAML(t, workflow))), map[string]string{
-		"vars.KEYWARD_FILES": dist.URL, "vars.CONSUL_HTTP_ADDR": fmt.Sprint("127.0.0.1:", c.Port), "github.token": "unused", "github.event.number": "7",
+	g := newGitHub(t, strings.Replace(files[".github/workflows/acl.yml"], "ADDRESS-OF-DIST", dist.URL, 1), map[string]string{
+		"vars.CONSUL_HTTP_ADDR": fmt.Sprint("127.0.0.1:", c.Port), "github.token": "writes", "github.event.number": "7",
 		"secrets.CONSUL_WRITE_TOKEN": c.Root, "secrets.CONSUL_READ_TOKEN": c.TokenWith("reader", `acl = "read"`),
-	}}
-	for _, name := range []string{"base/acl/web/tokens.yml", "acl/web/tokens.yml", "acl/web/admin.yml"} {
-		write(name, files[name])
+	})
+	comments := func() string { return h.ReadFile(t, filepath.Join(g.home, "comments")) }
+	policy := func(name, level string) string {
+		return fmt.Sprintf("policies: [{name: %s, rules: [{key_prefix: web/%[1]s, policy: %s}]}]", name, level)
 	}
-	write("base/org.yml", files["org.yml"])
-	write("org.yml", "{}") // a pull request cannot lift its own limits
-	r.ends("review", 1, "comment on 7:", "exceeds the limit")
+	project := files["keyward.yml"] + fmt.Sprintf("default_policy: deny\nunmanaged_except: 'accessor_id == %q or name == reader or description == reader'\n",
+		c.Get("token/self").Get("AccessorID").Str)
 
-	write("org.yml", files["org.yml"])
-	h.Must(t, os.Remove(filepath.Join(a.Home, "acl/web/admin.yml")))
-	r.ends("review", 0, "comment on 7:", "GAINS write")
-	r.ends("drift", 3, `create token "web"`)
-	r.ends("apply", 0, "CHANGED")
-	r.ends("drift", 0, "No changes.")
-	c.Task("consul_acl_access", "{expect: [{token: web, can: write, key: web/a}]}").Holds()
+	t.Log("The pull request that adds the first files passes, and a second push leaves one comment.")
+	g.ends("review", g.propose(map[string]string{"keyward.yml": project, "acl/web/a.yml": policy("a", "read")}), 0)
+	first := g.propose(map[string]string{"keyward.yml": project, "acl/web/tokens.yml": files["acl/web/tokens.yml"]})
+	g.ends("review", first, 0, "token web GAINS read")
+	h.Equal(t, "the comments", strings.Count(comments(), "### Keyward"), 1)
+	h.Contains(t, comments(), "token web GAINS read")
+	g.ends("plan", first, 0, `create token "web"`)
+	g.land(first)
+	g.ends("drift", first, 3, `create token "web"`)
+	g.ends("apply", first, 0, "Applied: 2 created")
+	g.ends("drift", first, 0, "No changes.")
+
+	t.Log("A fork gets its diff in the summary, and a breach as an annotation.")
+	status, output := g.job("review", g.propose(map[string]string{"acl/web/a.yml": policy("a", "read")}), true)
+	h.Equal(t, "the status for a fork after:\n"+output, status, 0)
+	h.Contains(t, strings.Split(output, "The summary:")[1], `create policy "a"`)
+	status, output = g.job("review", g.propose(map[string]string{"acl/web/admin.yml": "tokens: [{name: admin, policies: [global-management]}]"}), true)
+	h.Equal(t, "the status for an administrator", status, 1)
+	h.Contains(t, output, `::error file=acl/web/admin.yml,line=1,col=10::tokens[0]: token "admin" exceeds the limit`)
+
+	t.Log("The job of an older commit stops when it is run again.")
+	second := g.propose(map[string]string{"acl/web/a.yml": policy("a", "read")})
+	g.land(second)
+	g.ends("apply", second, 0, "Applied: 1 created")
+	c.Silently("the job of an older commit", func() { g.ends("apply", first, 1, "no longer the tip of main") })
+
+	t.Log("Two green pull requests break main, while somebody adds a deny by hand. The repair passes, and leaves the deny.")
+	web := c.Get("policy/name/web")
+	c.API("PUT", "policy/"+web.Get("ID").Str, map[string]string{"Name": "web", "Description": web.Get("Description").Str, "Rules": `key_prefix "web/" { policy = "deny" }`})
+	one, other := g.propose(map[string]string{"acl/web/b.yml": policy("b", "read")}), g.propose(map[string]string{"acl/web/b2.yml": policy("b", "write")})
+	g.land(one)
+	broken := g.mergeIntoMain(other)
+	g.land(broken)
+	g.ends("apply", broken, 1, "listed twice")
+	h.Contains(t, g.git("ls-remote origin refs/tags/applied"), second)
+	repair := g.propose(map[string]string{"acl/web/b2.yml": ""})
+	g.ends("review", repair, 0, "the old project is broken")
+	g.ends("plan", repair, 0, `leave policy "web"`)
+	g.land(repair)
+	g.ends("apply", repair, 3, "Applied: 1 created, 0 updated, 0 removed. Left as drift: 1.")
+	h.Contains(t, g.git("ls-remote origin refs/tags/applied"), repair)
+	c.Task("consul_acl_access", "{expect: [{token: web, cannot: read, key_prefix: web/}]}").Holds()
+	g.ends("drift", repair, 3, `update policy "web"`)
 }
