@@ -174,3 +174,20 @@ func (c Config) WithoutCredentials() Config {
 	maps.DeleteFunc(config, func(key string, _ any) bool { return IsCredential(key) })
 	return config
 }
+
+// Narrows reports whether every login that a config admits is one that another admits, with the same attributes.
+// That is known only if they differ in nothing but credentials, a bound issuer, and lists of what is trusted.
+func (c Config) Narrows(other Config) bool {
+	narrower, wider := c.WithoutCredentials().canonical(), other.WithoutCredentials().canonical()
+	if wider["boundissuer"] == "" {
+		delete(narrower, "boundissuer")
+	}
+	for _, key := range []string{"jwtvalidationpubkeys", "boundaudiences", "boundiamprincipalarns"} {
+		some := DecodeList(gjson.Parse(narrower[key]), gjson.Result.String)
+		all := DecodeList(gjson.Parse(wider[key]), gjson.Result.String)
+		if len(some) > 0 && coversAll(all, some, isEqual) {
+			narrower[key] = wider[key]
+		}
+	}
+	return maps.Equal(narrower, wider)
+}

@@ -52,6 +52,15 @@ func (g Grants) Joined(other Grants) Grants {
 	return joined.Grants
 }
 
+// Within returns the grants without the links to what an estate does not have.
+func (g Grants) Within(estate *Estate) Grants {
+	existing := func(kind Kind, links []Link) []Link {
+		return slices.DeleteFunc(slices.Clone(links), func(link Link) bool { return estate.Linked(kind, link) == nil })
+	}
+	g.Policies, g.Roles = existing(PolicyKind, g.Policies), existing(RoleKind, g.Roles)
+	return g
+}
+
 // SameGrants reports whether two grants have the same identities, and links of the same names, in any order.
 func (g Grants) SameGrants(other Grants) bool { return Same(&Token{Grants: g}, &Token{Grants: other}) }
 

@@ -54,12 +54,7 @@ func (i *Issuer) Tokens() []*Token {
 
 // Within returns the issuer without its links to what an estate does not have.
 func (i *Issuer) Within(estate *Estate) *Issuer {
-	existing := func(kind Kind, links []Link) []Link {
-		return slices.DeleteFunc(slices.Clone(links), func(link Link) bool { return estate.Linked(kind, link) == nil })
-	}
-	grants := i.Grants
-	grants.Policies, grants.Roles = existing(PolicyKind, i.Policies), existing(RoleKind, i.Roles)
-	return NewIssuer(i.Name, i.DescriptionPrefix, grants)
+	return NewIssuer(i.Name, i.DescriptionPrefix, i.Grants.Within(estate))
 }
 
 // MayHaveMade reports whether a token has no owner, the issuer's description, and nothing that the issuer lacks.

@@ -105,6 +105,21 @@ func (s Selector) Narrows(other Selector) bool {
 	return coversAll(s.conjuncts(), other.conjuncts(), func(a, b Selector) bool { return reflect.DeepEqual(a, b) })
 }
 
+// Implies reports whether it is certain that a login that meets a selector meets another.
+func (s Selector) Implies(other Selector) bool {
+	switch {
+	case other.isAnd:
+		return s.Implies(other.parts[0]) && s.Implies(other.parts[1])
+	case s.parts != nil && !s.isAnd:
+		return s.parts[0].Implies(other) && s.parts[1].Implies(other)
+	case s.isAnd:
+		return s.parts[0].Implies(other) || s.parts[1].Implies(other)
+	case other.parts != nil:
+		return s.Implies(other.parts[0]) || s.Implies(other.parts[1])
+	}
+	return s.test != nil && reflect.DeepEqual(s, other)
+}
+
 // conjuncts returns the parts that must all hold.
 func (s Selector) conjuncts() []Selector {
 	switch {

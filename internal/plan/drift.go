@@ -12,7 +12,7 @@ import (
 // Drift is an object that differs from the files, and that the option since leaves as it is.
 type Drift struct {
 	acl.Object
-	// Existing is nil if the cluster does not have the object.
+	// Existing is nil if the cluster does not have the object. For a new generation, it is the one before.
 	Existing acl.Object
 	// File is the one that declares it, or that used to. It is empty if there is none.
 	File   string
@@ -34,7 +34,7 @@ func (p *Plan) Omit(omissions []Omission, result *acl.Estate) {
 		placeOf[listed.Object()] = listed.At
 	}
 	// isOmitted has both forms of each object.
-	isOmitted := map[acl.Object]bool{}
+	isOmitted, isOmittedPlace := map[acl.Object]bool{}, map[string]bool{}
 	for _, omission := range omissions {
 		o := omission.Object()
 		isOmitted[o], isOmitted[cmp.Or(omission.Before, o)] = true, true
@@ -42,9 +42,15 @@ func (p *Plan) Omit(omissions []Omission, result *acl.Estate) {
 			p.noteKept(o, omission.Reason)
 			continue
 		}
+		token, _ := o.(*acl.Token)
+		existing := cmp.Or(omission.Before, orNil(p.Predecessor(token)))
 		file := cmp.Or(fileName(placeOf[o]), p.Request.Since.files[acl.Title(o)])
-		p.Drift = append(p.Drift, Drift{Object: o, Existing: omission.Before, File: file, Reason: omission.Reason})
+		p.Drift = append(p.Drift, Drift{Object: o, Existing: existing, File: file, Reason: omission.Reason})
+		isOmittedPlace[placeOf[o].To("secret_file").String()] = true
 	}
+	p.Problems = slices.DeleteFunc(p.Problems, func(warning diag.Problem) bool {
+		return len(warning.At.Path) > 0 && isOmittedPlace[warning.At.Path.String()]
+	})
 	p.Desired = result
 	p.Changes = slices.DeleteFunc(p.Changes, func(change acl.Change) bool { return isOmitted[change.Object()] })
 	p.Remarks = slices.DeleteFunc(p.Remarks, func(remark Remark) bool { return isOmitted[remark.about] })

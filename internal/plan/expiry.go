@@ -45,8 +45,12 @@ func (s TokenSpec) checkExpiry(b *builder, existing *acl.Token) {
 // checkNotRevived is for a comparison, whose answer must not depend on whether the older token has expired by now.
 func (s TokenSpec) checkNotRevived(b *builder, created *acl.Token) {
 	for _, expired := range b.Existing.Expired {
-		if expired.Name != "" && expired.Name == created.Name && expired.Generation() >= created.Generation() {
+		switch {
+		case expired.Name == "" || expired.Name != created.Name && expired.Name != s.RenamedFrom:
+		case expired.Generation() >= created.Generation():
 			s.checkExpiry(b, expired)
+		default:
+			b.noteExtension(expired, created)
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/option"
 )
@@ -32,8 +33,16 @@ func (s IssuerSpec) validate(v *validator) {
 // planIssuers comes after the specs, since an issuer can link to all of their policies and roles.
 func (b *builder) planIssuers() {
 	b.Desired.Issuers = nil
+	earlierPrefixes := map[string]string{}
+	for _, issuer := range b.Existing.Issuers {
+		earlierPrefixes[issuer.Name] = issuer.DescriptionPrefix
+	}
 	for _, s := range b.Request.Issuers {
 		b.declare(s.At.To("name"), fmt.Sprintf("issuer %q", s.Name), "")
+		if earlier, existed := earlierPrefixes[s.Name]; existed && earlier != s.DescriptionPrefix {
+			b.remark(diff.Unsure, "the description_prefix of issuer %q changes from %q to %q, so other tokens pass as its own",
+				s.Name, earlier, s.DescriptionPrefix)
+		}
 		grants := s.Grants
 		grants.Policies = b.resolveIssued(s, acl.PolicyKind, grants.Policies)
 		grants.Roles = b.resolveIssued(s, acl.RoleKind, grants.Roles)

@@ -66,6 +66,13 @@ func (s TokenSpec) hasLostMarker(b *builder, existing *acl.Token) bool {
 func (s TokenSpec) planUnmarked(b *builder, existing *acl.Token, family generations) Effect {
 	s.Token.Grants = b.resolveLinks(s.Header, s.Token.Grants, s.Links)
 	s.planOtherGenerations(b, family.otherThan(existing), existing)
+	if s.Token.Name != "" { // assertions still find it
+		named := *existing
+		named.Name = s.Token.Name
+		existing = &named
+		b.Existing.Put(existing)
+		b.Desired.Put(existing)
+	}
 	reason := diag.Textf("it has lost its marker, and is unmanaged; to take it back, %s", SetAdopt)
 	b.Drift = append(b.Drift, Drift{Object: existing, Existing: existing, File: fileName(s.At), Reason: reason})
 	return Effect{}

@@ -50,7 +50,7 @@ func (o Outcome) Differs() bool {
 	if o.Changed || p == nil {
 		return o.Changed
 	}
-	return len(p.Kept) > 0 || len(p.Drift) > 0 || p.HasUnmanagedDifference() || !p.Staleness.IsEmpty()
+	return len(p.Kept) > 0 || len(p.Drift) > 0 || p.HasUnmanagedDifference() || p.HasBreach || !p.Staleness.IsEmpty()
 }
 
 // HasUnmanagedDifference is true if there are unmanaged objects, and the request is a project, for which they count.

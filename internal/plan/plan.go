@@ -58,6 +58,8 @@ type Plan struct {
 	Problems diag.List
 	// Refusals are those of the guards so far. They go into Problems when all guards have been asked.
 	Refusals diag.List
+	// HasBreach is true if an assertion does not hold, although that does not refuse the plan.
+	HasBreach bool
 	// Refused is true if the plan is complete, and those are its only errors.
 	Refused bool
 

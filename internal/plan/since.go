@@ -61,6 +61,15 @@ func (s *Since) TokenFor(spec TokenSpec, existing *acl.Token) *acl.Token {
 	)
 }
 
+// Declares reports whether the older estate has an object of that name. It is false for a nil Since.
+func (s *Since) Declares(o acl.Object) bool {
+	if s == nil {
+		return false
+	}
+	_, isDeclared := s.files[acl.Title(o)]
+	return isDeclared
+}
+
 // fileName is empty for a place in a task.
 func fileName(at diag.Path) string {
 	if file, _ := at.File(); file != nil {

@@ -50,6 +50,7 @@ func (b *builder) checkUnstated(h Header, effect Effect) {
 				acl.Title(existing), name, acl.Export(existing)[name])
 			b.noteLongerLogins(existing, field)
 		case !stays, field == acl.DescriptionField && hasBuiltInDescription(existing):
+		case field == acl.ExpiryField && b.Request.Project != nil: // that has been refused
 		case b.Request.IsComparison() && field.CreateOnly && name != "name":
 			b.warn(h.At, "%s no longer states its %s, which stays as it is", acl.Title(existing), name)
 		case b.Request.IsComparison():

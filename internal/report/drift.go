@@ -28,6 +28,9 @@ func (p Plan) driftLines() (lines []output.Line) {
 	for _, entry := range p.Plan.Drift {
 		lines = append(lines, output.Linef("leave %s: %s", acl.Title(entry.Object), entry.Reason).In(output.Bold))
 		file := cmp.Or(entry.File, "the estate")
+		if entry.Existing == nil && !p.Plan.Request.Since.Declares(entry.Object) {
+			continue // it is new, and only waits
+		}
 		if entry.Existing == nil {
 			lines = append(lines, output.Linef("  The cluster does not have it. To match that, remove it from %s.", file))
 			continue

@@ -35,7 +35,7 @@ func (p Plan) verdict() string {
 	case !p.Plan.IsEmpty():
 	case p.Plan.HasNews():
 		verdict = "No object changes, but what decides about them does."
-	case len(p.Plan.Drift) > 0, p.Plan.HasUnmanagedDifference():
+	case len(p.Plan.Drift) > 0, p.Plan.HasUnmanagedDifference(), p.Plan.HasBreach:
 		verdict = "Nothing to write."
 	default:
 		verdict = "No changes."
@@ -45,6 +45,9 @@ func (p Plan) verdict() string {
 	}
 	if p.Plan.HasUnmanagedDifference() {
 		verdict += fmt.Sprintf(" Unmanaged: %d.", len(p.Plan.Unmanaged))
+	}
+	if p.Plan.HasBreach {
+		verdict += " An assertion does not hold."
 	}
 	if len(p.Plan.Kept) > 0 {
 		verdict += fmt.Sprintf(" Kept, although no longer listed: %d.", len(p.Plan.Kept))

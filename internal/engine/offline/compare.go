@@ -1,6 +1,7 @@
 package offline
 
 import (
+	"fmt"
 	"slices"
 
 	"keyward/internal/access"
@@ -58,8 +59,11 @@ func compareWith(
 	return p.Unapplied(), err
 }
 
-// asStored returns the cluster that a plan leaves. Of a rotated token,
-// that is taken to have the oldest generation that is not retired, too.
+// maxGenerations is the number from which generations are taken to be dates or the like, and not to count up.
+const maxGenerations = 100
+
+// asStored returns the cluster that a plan leaves. Of a rotated token, that is taken to have the oldest generation
+// that is not retired, too. For a project it has those in between as well, since each counts for max_deletes.
 func asStored(p *plan.Plan, request plan.Request) *acl.Estate {
 	for o := range p.Desired.Objects() {
 		o.Base().Raw = "{}"
@@ -67,11 +71,18 @@ func asStored(p *plan.Plan, request plan.Request) *acl.Estate {
 	for i, spec := range request.Specs {
 		declared, _ := spec.(plan.TokenSpec)
 		token, isToken := p.Effects[i].After.(*acl.Token)
-		if oldest := max(1, declared.RetireBefore); isToken && oldest < token.Generation() {
+		if !isToken {
+			continue
+		}
+		oldest, end := max(1, declared.RetireBefore), token.Generation()
+		if request.Project == nil || end-oldest > maxGenerations {
+			end = min(end, oldest+1)
+		}
+		for generation := oldest; generation < end; generation++ {
 			earlier := *token
-			earlier.ID = acl.PlannedID("before " + token.ID)
+			earlier.ID = acl.PlannedID(fmt.Sprint(generation, " before ", token.ID))
 			earlier.Secret = ""
-			earlier.Marker.Generation = oldest
+			earlier.Marker.Generation = generation
 			p.Desired.Put(&earlier)
 		}
 	}

@@ -45,6 +45,10 @@ func limitChanges(cluster acl.ClusterConfig, older, newer plan.Request) (remarks
 			remark(diff.Gains, "%s is new, and lets those files grant %s", limit, oneLine(limit.AtMost))
 		}
 	}
+	isOpened := func(file *diag.File) bool { return !couldDeclare(older, file.Below) }
+	if !isClosed(newer) && slices.ContainsFunc(newer.Declaring, isOpened) {
+		remark(diff.Gains, "no limit has files any more, so a file that was refused before may grant anything")
+	}
 	for _, files := range onlyIn(newer.Unlimited, older.Unlimited) {
 		remark(diff.Gains, "%q is now unlimited", files)
 	}
@@ -71,16 +75,16 @@ func onlyIn(some, others []plan.Unlimited) (paths []string) {
 	return paths
 }
 
-// couldDeclare reports whether a project's closed limits allowed any file at a path.
+func isClosed(request plan.Request) bool {
+	return slices.ContainsFunc(request.Limits, func(limit plan.Limit) bool { return limit.Files != "" })
+}
+
+// couldDeclare reports whether a project's limits allowed any file at a path.
 func couldDeclare(request plan.Request, path string) bool {
-	file, isClosed := &diag.File{Below: path}, false
-	for _, limit := range request.Limits {
-		if limit.Files != "" && limit.Covers(file) {
-			return true
-		}
-		isClosed = isClosed || limit.Files != ""
-	}
-	return !isClosed || slices.ContainsFunc(request.Unlimited, func(u plan.Unlimited) bool { return u.Covers(file) })
+	file := &diag.File{Below: path}
+	return !isClosed(request) ||
+		slices.ContainsFunc(request.Limits, func(limit plan.Limit) bool { return limit.Files != "" && limit.Covers(file) }) ||
+		slices.ContainsFunc(request.Unlimited, func(unlimited plan.Unlimited) bool { return unlimited.Covers(file) })
 }
 
 // looser says what one limit allows and another does not. It is empty if there is nothing.

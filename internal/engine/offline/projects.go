@@ -2,8 +2,10 @@ package offline
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
+	"slices"
 
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
@@ -38,7 +40,8 @@ func CompareProjects(
 	first, err := simulateOlder(&ofOld, older, run)
 	report.Secrets.Include(&ofOld.Secrets)
 	if err == nil {
-		run.Remarks = append(newInput.KeyChanges(oldInput), limitChanges(cluster, older, newer)...)
+		run.Remarks = slices.Concat(newInput.KeyChanges(oldInput), limitChanges(cluster, older, newer))
+		run.Remarks = append(run.Remarks, blindRemovals(older, newer)...)
 		return compareWith(report, cluster, first, newer, run)
 	}
 	mask := ofOld.Secrets.SuspectMasker() // nothing else would hide those in a warning
@@ -46,4 +49,21 @@ func CompareProjects(
 	run.IsBlind = true
 	run.Remarks = unknown("the old project is broken, so what changes, and who gains by it, is unknown")
 	return Compare(report, cluster, newer, newer, run)
+}
+
+// blindRemovals names each new entry with state: absent whose object only a cluster can have.
+func blindRemovals(older, newer plan.Request) (remarks []plan.Remark) {
+	title := func(spec plan.Spec) string { return fmt.Sprintf("%s %q", spec.Kind(), plan.NameOf(spec)) }
+	isKnown := map[string]bool{}
+	for _, spec := range older.Specs {
+		isKnown[title(spec)] = plan.NameOf(spec) != "" || spec.Base().Absent
+	}
+	for _, spec := range newer.Specs {
+		if spec.Base().Absent && !isKnown[title(spec)] {
+			text := diag.Textf("%s is to be absent, and the old files do not have it; only a plan shows what that removes",
+				title(spec))
+			remarks = append(remarks, plan.Remark{Text: text})
+		}
+	}
+	return remarks
 }

@@ -28,7 +28,7 @@ func (in Input) KeyChanges(older Input) (remarks []plan.Remark) {
 		switch {
 		case before == after, o.Name == "limits", o.Name == "unlimited":
 			continue
-		case slices.Contains(guardingKeys, o.Name):
+		case slices.Contains(guardingKeys, o.Name), o.Name == "src" && in.addsUnlimitedFolder(older):
 			remark.Direction = diff.Unsure
 		case o.Name == "expect":
 			remark.Text = diag.Plain("the project's assertions change")
@@ -36,6 +36,12 @@ func (in Input) KeyChanges(older Input) (remarks []plan.Remark) {
 		remarks = append(remarks, remark)
 	}
 	return remarks
+}
+
+// addsUnlimitedFolder is true for a further path in src, because the paths in unlimited start from each.
+func (in Input) addsUnlimitedFolder(older Input) bool {
+	isNew := func(path string) bool { return !slices.Contains(older.file.src, path) }
+	return len(in.Unlimited) > 0 && slices.ContainsFunc(in.file.src, isNew)
 }
 
 func (f *file) show(o option.Option) string {

@@ -19,6 +19,8 @@ type Result struct {
 	Problems diag.List
 	// Refusals are the errors that leave the plan worth finishing and showing.
 	Refusals diag.List
+	// IsBreach is true if an assertion that only draws a warning does not hold.
+	IsBreach bool
 	// If anything is Missing, the rest does not count.
 	Missing plan.Missing
 }
@@ -69,6 +71,7 @@ func consult(p *plan.Plan, guards []Guard) plan.Missing {
 		}
 		p.Problems.Add(result.Problems...)
 		p.Refusals.Add(result.Refusals...)
+		p.HasBreach = p.HasBreach || result.IsBreach
 	}
 	return plan.Missing{}
 }

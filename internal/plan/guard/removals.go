@@ -45,7 +45,13 @@ func Removals(p *plan.Plan) (r Result) {
 }
 
 // ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's existing objects of a kind.
+// One that was applied before counts too, whatever somebody has done to it since.
 func ownerKeepsAny(p *plan.Plan, kind acl.Kind) bool {
+	for _, listed := range p.Listed {
+		if o := listed.After; o != nil && o.Kind() == kind && p.Request.Since.Declares(o) {
+			return true
+		}
+	}
 	for o := range p.Existing.Objects() {
 		isOwners := o.Kind() == kind && !acl.BuiltIn(o) && o.Base().Marker.Owner == p.Request.Sync().Owner
 		if isOwners && p.Lists(o) && !p.Desired.WasRemoved(kind, o.Base().ID) {

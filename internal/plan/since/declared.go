@@ -94,6 +94,11 @@ func (c *chooser) relinked(o acl.Object, ids map[objectKey]string) acl.Object {
 // declareTokens lets every generation of a listed token count as the one that the older files have.
 func (c *chooser) declareTokens(ids map[objectKey]string) {
 	c.declaredTokens = map[string]*acl.Token{}
+	// The anonymous token is never pruned, but it is cleared once it is no longer listed.
+	if c.byObject[objectKey{acl.TokenKind, acl.AnonymousID}] != nil {
+		older := c.Request.Since.Declared.Token(acl.AnonymousID)
+		c.declaredTokens[acl.AnonymousID] = c.relinked(older, ids).(*acl.Token)
+	}
 	generations := acl.ByName(acl.Here[*acl.Token](c.Desired))
 	for i, spec := range c.Request.Specs {
 		given, isToken := spec.(plan.TokenSpec)

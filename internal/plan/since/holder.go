@@ -26,6 +26,8 @@ type holder struct {
 	writes []*write
 	// wasEdited is true if its access may not be what the older files gave it.
 	wasEdited bool
+	// mayNotGain is true if the files do not mean this holder, so that the change asks for nothing on its behalf.
+	mayNotGain bool
 }
 
 // complete works out the holder's writes, to which it adds its own. It needs the holder's tokenIn.
@@ -158,7 +160,7 @@ func (h *holder) mayHaveFaults() bool {
 }
 
 func (h *holder) isSuspect() bool {
-	return h.wasEdited || slices.ContainsFunc(h.writes, func(w *write) bool { return w.isLeft })
+	return h.wasEdited || h.mayNotGain || slices.ContainsFunc(h.writes, func(w *write) bool { return w.isLeft })
 }
 
 // faultsOf looks at one holder, and not at those that it makes together with others.
@@ -172,6 +174,9 @@ func (c *chooser) faultsOf(h *holder) []diff.Delta {
 	partial := diff.Partial{Desired: stateOf(h, c.Desired), Result: stateOf(h, c.result)}
 	for _, baseline := range c.baselines {
 		partial.Existing = append(partial.Existing, stateOf(h, baseline))
+	}
+	if h.mayNotGain {
+		return partial.Faults()
 	}
 	partial.Asked = [][2]*access.TokenState{{stateOf(h, c.declared), partial.Desired}}
 	if h.parts != nil {

@@ -16,6 +16,8 @@ type methodLogins struct {
 	// rules has every form of the method's binding rules, by their selectors.
 	rules   map[string][]*acl.BindingRule
 	singles []singleLogin
+	// edited has the selectors of the rules that are not as the older files have them, as they are parsed.
+	edited map[string]acl.Selector
 }
 
 // singleLogin is a login that meets one condition.
@@ -23,6 +25,8 @@ type singleLogin struct {
 	*holder
 	condition login.Condition
 	selector  acl.Selector
+	// met has its condition, and the edited selectors that follow from that.
+	met login.ConditionSet
 }
 
 // loginHolders leaves out the auth methods whose logins no write has a bearing on.
@@ -49,10 +53,14 @@ func (c *chooser) loginHolders() (holders []*holder) {
 // newMethodLogins takes the method's rules in each estate that has any.
 func (c *chooser) newMethodLogins(forms []login.MethodBindings) *methodLogins {
 	m := &methodLogins{chooser: c, name: forms[0].Rules[0].AuthMethod, rules: map[string][]*acl.BindingRule{}}
+	m.edited = map[string]acl.Selector{}
 	var identities []string
 	for _, form := range forms {
 		for _, rule := range form.Rules {
 			m.rules[login.SelectorOf(rule)] = append(m.rules[login.SelectorOf(rule)], rule)
+			if c.Existing.Get(acl.BindingRuleKind, rule.ID) != c.declared.Get(acl.BindingRuleKind, rule.ID) {
+				m.edited[login.SelectorOf(rule)] = acl.ParseSelector(rule.Selector)
+			}
 			alone := login.MethodBindings{Estate: form.Estate, Rules: []*acl.BindingRule{rule}}
 			for _, class := range alone.Classes("", login.NoIdentities) {
 				identities = append(identities, login.RestrictedIdentities(form.Estate, class.Own)...)
@@ -74,8 +82,13 @@ func (c *chooser) newMethodLogins(forms []login.MethodBindings) *methodLogins {
 }
 
 func (m *methodLogins) addSingle(condition login.Condition) {
-	conditions := login.ConditionSet{condition}
-	h := m.holderOf(conditions)
+	selector, conditions := acl.ParseSelector(condition.Selector), login.ConditionSet{condition}
+	for text, edited := range m.edited {
+		if selector.Implies(edited) {
+			conditions = append(conditions, login.Condition{Selector: text})
+		}
+	}
+	h := m.holderOf(conditions, condition)
 	own := []*write{m.byObject[objectKey{acl.AuthMethodKind, m.name}]}
 	rules := m.rulesOf(conditions)
 	for _, rule := range rules {
@@ -87,7 +100,7 @@ func (m *methodLogins) addSingle(condition login.Condition) {
 	for _, estate := range []*acl.Estate{m.Existing, m.Desired} {
 		h.tokens = append(h.tokens, login.MethodBindings{Estate: estate, Rules: rules}.TokenFor(conditions, ""))
 	}
-	m.singles = append(m.singles, singleLogin{m.complete(h, own...), condition, acl.ParseSelector(condition.Selector)})
+	m.singles = append(m.singles, singleLogin{m.complete(h, own...), condition, selector, conditions})
 }
 
 // rulesOf returns every form of the rules that a login meets.
@@ -102,26 +115,57 @@ func (m *methodLogins) rulesOf(conditions login.ConditionSet) (rules []*acl.Bind
 	return rules
 }
 
-func (m *methodLogins) holderOf(conditions login.ConditionSet) *holder {
-	rules := m.rulesOf(conditions)
+// holderOf takes all the conditions that a login meets, and those of them that say which logins are meant.
+func (m *methodLogins) holderOf(met login.ConditionSet, named ...login.Condition) *holder {
+	rules := m.rulesOf(met)
 	// Where a login's token is valid is judged apart, with the auth method's other settings.
 	method, _ := m.Desired.Named(acl.AuthMethodKind, m.name).(*acl.AuthMethod)
+	tokenFor := func(estate *acl.Estate, rules []*acl.BindingRule) *acl.Token {
+		return login.MethodBindings{Estate: estate, Method: method, Rules: rules}.TokenFor(met, m.Server.Cluster.Datacenter)
+	}
 	tokenIn := func(estate *acl.Estate) *acl.Token {
-		bindings := login.MethodBindings{Estate: estate, Method: method}
-		canLogIn := estate.Named(acl.AuthMethodKind, m.name) != nil
+		var own, others []*acl.BindingRule
 		for _, rule := range rules {
-			isThere := estate.Get(acl.BindingRuleKind, rule.ID) == acl.Object(rule)
-			if isThere && (canLogIn || rule.OtherDatacenter != "") {
-				bindings.Rules = append(bindings.Rules, rule)
+			canLogIn := estate.Named(acl.AuthMethodKind, m.name) != nil || rule.OtherDatacenter != ""
+			switch {
+			case !canLogIn || estate.Get(acl.BindingRuleKind, rule.ID) != acl.Object(rule):
+			case estate == m.declared && !m.Lists(rule) && m.Desired.Get(acl.BindingRuleKind, rule.ID) == acl.Object(rule):
+				others = append(others, rule)
+			default:
+				own = append(own, rule)
 			}
 		}
-		return bindings.TokenFor(conditions, m.Server.Cluster.Datacenter)
+		// The diff knows nothing of other people's rules, so it does not ask that one of those loses its role to a rename.
+		return joined(estate, tokenFor(estate, own), tokenFor(m.Desired, others))
 	}
-	return &holder{name: login.Describe(m.name, conditions.Describe()), tokenIn: tokenIn}
+	name := login.Describe(m.name, login.ConditionSet(named).Describe())
+	return &holder{name: name, tokenIn: tokenIn, mayNotGain: m.isUnsettled(m.name)}
+}
+
+// joined adds to a token those links of another that lead into an estate. Either token may be nil.
+func joined(estate *acl.Estate, token, other *acl.Token) *acl.Token {
+	if other == nil {
+		return token
+	}
+	grants := other.Within(estate)
+	if token != nil {
+		grants = grants.Joined(token.Grants)
+	}
+	return acl.WithGrants(other, grants).(*acl.Token)
+}
+
+// areFormsOfOneRule is true for the selectors that some rule has before and after a change.
+func (m *methodLogins) areFormsOfOneRule(one, other singleLogin) bool {
+	return slices.ContainsFunc(m.rules[one.condition.Selector], func(rule *acl.BindingRule) bool {
+		return slices.ContainsFunc(m.rules[other.condition.Selector], func(form *acl.BindingRule) bool {
+			return form.Name == rule.Name && rule.Name != "" && login.SelectorOf(form) != login.SelectorOf(rule)
+		})
+	})
 }
 
 // pairsOf yields the logins that also meet a second condition, as far as either of the two can have a fault.
 // The diff shows a gain for the fewest conditions that bring it, so what it shows for either is asked for the pair.
+// That does not hold for the old and the new selector of one rule, whose common logins the change gives nothing.
 func (m *methodLogins) pairsOf(one singleLogin) iter.Seq[*holder] {
 	return func(yield func(*holder) bool) {
 		isSuspect := one.isSuspect()
@@ -129,13 +173,15 @@ func (m *methodLogins) pairsOf(one singleLogin) iter.Seq[*holder] {
 			if other.holder == one.holder || !isSuspect && !other.isSuspect() {
 				continue
 			}
-			both := holder{writes: slices.Concat(one.writes, other.writes), wasEdited: one.wasEdited || other.wasEdited}
+			both := holder{writes: slices.Concat(one.writes, other.writes), wasEdited: isSuspect || other.isSuspect()}
 			if !both.mayHaveFaults() || one.condition.Excludes(other.condition) || one.selector.Excludes(other.selector) {
 				continue
 			}
-			pair := m.holderOf(login.ConditionSet{one.condition, other.condition})
+			pair := m.holderOf(slices.Concat(one.met, other.met), one.condition, other.condition)
 			pair.writes, pair.wasEdited = both.writes, both.wasEdited
-			pair.parts = func() []*holder { return []*holder{one.holder, other.holder} }
+			if !m.areFormsOfOneRule(one, other) {
+				pair.parts = func() []*holder { return []*holder{one.holder, other.holder} }
+			}
 			if !yield(pair) {
 				return
 			}

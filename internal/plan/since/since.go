@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"keyward/internal/acl"
-	"keyward/internal/diag"
 	"keyward/internal/plan"
 )
 
@@ -40,11 +39,11 @@ func LeaveOut(p *plan.Plan) (missing plan.Missing) {
 		return missing
 	}
 	c.declare()
+	c.leaveOutWhateverTheAccess()
 	holders := slices.Concat(c.tokenHolders(), c.issuerHolders(), c.loginHolders())
 	if c.cluster, missing = p.ClusterFor(c.viewsOf(holders)...); !missing.IsEmpty() {
 		return missing
 	}
-	c.leaveOutWhateverTheAccess()
 	c.leaveOutFaults(holders)
 	c.takeBackHarmless()
 	if omissions := c.omissions(); len(omissions) > 0 {
@@ -92,53 +91,6 @@ func (c *chooser) checkReference(reference plan.Reference, named []*write) {
 	default:
 		c.Problems.Errorf(reference.At, "there is no %s %q; give a name that the drift has", reference.Kind, reference.Name)
 	}
-}
-
-// leaveOutWhateverTheAccess is for the changes by hand that the evaluator cannot weigh.
-func (c *chooser) leaveOutWhateverTheAccess() {
-	for _, w := range c.writes {
-		if reason := c.whyNever(w); !reason.IsEmpty() && !w.isPinned {
-			w.reason, w.isFinal = reason, true
-			c.leave(w)
-		}
-	}
-}
-
-func (c *chooser) whyNever(w *write) diag.Text {
-	if token, isToken := w.After.(*acl.Token); isToken && w.Before == nil {
-		declared := c.declaredTokens[token.ID]
-		if declared != nil && (c.Predecessor(token) == nil || declared.Generation() >= token.Generation()) {
-			return diag.Plain("the old files have it too, so it has been deleted, has expired or has lost its marker")
-		}
-	}
-	if existing, isMethod := w.Before.(*acl.AuthMethod); isMethod && w.After != nil {
-		declared, _ := c.Request.Since.Declared.Named(acl.AuthMethodKind, existing.Name).(*acl.AuthMethod)
-		if setting := undoneSetting(declared, existing, w.After.(*acl.AuthMethod)); setting != "" {
-			return diag.Textf("its %s is not that of the old files, and restoring it may let logins have more", setting)
-		}
-	}
-	return diag.Text{}
-}
-
-// undoneSetting names an option that somebody has changed by hand, and that the write may loosen. declared may be nil.
-func undoneSetting(declared, existing, desired *acl.AuthMethod) string {
-	if declared == nil {
-		return ""
-	}
-	sameConfig := func(a, b acl.Config) bool { return a.WithoutCredentials().Equal(b.WithoutCredentials()) }
-	livesLonger := existing.MaxTokenTTL != 0 && (desired.MaxTokenTTL == 0 || desired.MaxTokenTTL > existing.MaxTokenTTL)
-	switch {
-	case !sameConfig(existing.Config, desired.Config) && !sameConfig(existing.Config, declared.Config):
-		return "config"
-	case !slices.Equal(existing.NamespaceRules, desired.NamespaceRules) &&
-		!slices.Equal(existing.NamespaceRules, declared.NamespaceRules):
-		return "namespace_rules"
-	case existing.TokenLocality != "global" && desired.TokenLocality == "global" && declared.TokenLocality == "global":
-		return "token_locality"
-	case livesLonger && existing.MaxTokenTTL != declared.MaxTokenTTL:
-		return "max_token_ttl"
-	}
-	return ""
 }
 
 func (c *chooser) omissions() (omissions []plan.Omission) {
