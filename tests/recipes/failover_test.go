@@ -23,7 +23,8 @@ func startVault(s *site, host *h.Consul) vault {
 		api_addr = "http://%[1]s"
 		cluster_addr = "https://%[2]s"
 		disable_mlock = true`, api, cluster)
-	line := "exec " + h.Tool(s.t, "vault", "vault", "bin", "vault") + " server -config vault.hcl"
+	// Vault has Snowflake's driver built in, which would ask the metadata services of several clouds where it runs.
+	line := "export SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true AWS_EC2_METADATA_DISABLED=true; exec " + h.Tool(s.t, "vault", "vault", "bin", "vault") + " server -config vault.hcl"
 	v := vault{s.start(host, "vault", map[string]string{"vault.hcl": config}, line), s, api}
 	s.await("Vault to listen", func() bool { return s.call("GET", api+"/v1/sys/seal-status", "").Get("sealed").Exists() })
 	return v
