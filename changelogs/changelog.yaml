@@ -203,8 +203,18 @@ releases:
   2.0.0:
     changes:
       release_summary: >-
-        Under the defaults, nothing is lost, leaked or passed falsely. Keyward now refuses some input that earlier releases
-        accepted, and each refusal names its cure. What those releases stored needs no migration.
+        What was reviewed is what runs, and under the defaults nothing is lost, leaked or passed falsely. Keyward now refuses
+        some input that earlier releases accepted, and each refusal names its cure. What those releases stored needs no migration.
+      major_changes:
+        - >-
+          A project file, ``keyward.yml``, gives the review, the apply and the drift check the same input. Its limits are closed, and what is
+          unmanaged counts as drift. The sync takes ``project``, and the commands ``--project``. The guide to reviews has a new workflow.
+        - >-
+          ``keyward apply`` applies an estate without Ansible. With ``--since``, or ``since`` in the sync, nobody gains an access that
+          the change does not ask for, so a merge no longer undoes an emergency deny. The result ``drift`` says what was left.
+        - >-
+          ``issuers`` declares programs that make tokens themselves, such as Vault's secrets engine, and a token can have ``expires_at``.
+          A limit can have ``names`` and ``logins``, and the sync ``unlimited``.
       breaking_changes:
         - >-
           ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
@@ -269,6 +279,12 @@ releases:
           and a selector that a login without the claim passes. Mend or waive them.
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
+        - >-
+          ``keyward export`` writes ``issuers`` in place of the tokens of Vault and Nomad, and gives every token a name.
+          Both exports give an owner's token that expires ``expires_at`` in place of ``expiration_ttl``.
+        - >-
+          ``keyward lint --format github`` prints annotations, and the pre-commit hook finds a ``keyward.yml``.
+        - The text of a plan compares a new generation with the one before it, and speaks of unseen secret files only where they matter.
         - >-
           A task warns of the services that a token may have registered whenever that token is removed or loses write on them.
         - >-

@@ -11,7 +11,6 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/option/document"
-	"keyward/internal/plan"
 )
 
 // This file reads the files and folders that together make an estate.
@@ -50,13 +49,6 @@ func (r Reader) Open(at diag.Path, paths ...string) (sources []document.Location
 		}
 	}
 	return sources
-}
-
-// Read returns the request that some files and folders make together.
-func (r Reader) Read(paths ...string) plan.Request {
-	estate := r.NewBuilder()
-	estate.AddSources(nil, r.Open(nil, paths...))
-	return estate.Request()
 }
 
 // AddSources adds files and folders, and returns their files. Their problems are reported under a path.

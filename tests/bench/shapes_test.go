@@ -49,7 +49,7 @@ func (e *estate) file(b *testing.B) string {
 	b.Helper()
 	text := fmt.Sprintf("{policies: %s, roles: %s, tokens: %s, binding_rules: %s", list(e.policies), list(e.roles), list(e.tokens), list(e.bindingRules))
 	if e.bindingRules != nil {
-		text += `, auth_methods: [{name: sso, type: jwt, config: {jwks_url: "https://127.0.0.1/keys", claim_mappings: {team: team, kind: kind}}}]`
+		text += fmt.Sprintf(", auth_methods: [{name: sso, type: jwt, config: %s}]", h.JSON(h.NewKey(b, nil, "issuer").JWTConfig("team", "kind")))
 	}
 	return h.WriteFile(b, filepath.Join(b.TempDir(), "estate.json"), h.JSON(h.YAML(b, text+"}")))
 }

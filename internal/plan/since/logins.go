@@ -163,18 +163,24 @@ func (m *methodLogins) areFormsOfOneRule(one, other singleLogin) bool {
 	})
 }
 
+// isShutOut is true for a login that gets no token, either now or in the result.
+func (m *methodLogins) isShutOut(single singleLogin) bool {
+	return single.tokenIn(m.Existing) == nil && single.tokenIn(m.result) == nil
+}
+
 // pairsOf yields the logins that also meet a second condition, as far as either of the two can have a fault.
 // The diff shows a gain for the fewest conditions that bring it, so what it shows for either is asked for the pair.
 // That does not hold for the old and the new selector of one rule, whose common logins the change gives nothing.
 func (m *methodLogins) pairsOf(one singleLogin) iter.Seq[*holder] {
 	return func(yield func(*holder) bool) {
-		isSuspect := one.isSuspect()
+		isSuspect, isShutOut := one.isSuspect(), m.isShutOut(one)
 		for _, other := range m.singles[1:] {
 			if other.holder == one.holder || !isSuspect && !other.isSuspect() {
 				continue
 			}
 			both := holder{writes: slices.Concat(one.writes, other.writes), wasEdited: isSuspect || other.isSuspect()}
-			if !both.mayHaveFaults() || one.condition.Excludes(other.condition) || one.selector.Excludes(other.selector) {
+			isPossible := !one.condition.Excludes(other.condition) && !one.selector.Excludes(other.selector)
+			if !both.mayHaveFaults() || !isPossible || isShutOut && m.isShutOut(other) {
 				continue
 			}
 			pair := m.holderOf(slices.Concat(one.met, other.met), one.condition, other.condition)
