@@ -112,7 +112,7 @@ func TestApplyWritesOnlyThePlanThatItShowed(t *testing.T) {
 	c := newCompany(t)
 	c.addJob()
 	c.Keyward("apply", "--yes").Exits(0)
-	c.unrelated("other")
+	c.unrelated()
 	for _, meanwhile := range []func(){func() { c.remove("job") }, func() { c.edit(c.policyOf("web"), "Rules", denyWeb) }} {
 		term := c.applyOnATerminal().shows(question)
 		h.Lacks(t, c.Get("policies").Raw, "keyward-claim")

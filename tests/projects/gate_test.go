@@ -102,7 +102,7 @@ binding_rules: [{name: web-deny, auth_method: sso, selector: '%s', bind_type: ro
 func TestATeamsAssertionAboutOthersStopsNoApply(t *testing.T) {
 	c := newCompany(t)
 	c.Write("acl/web/only.yml", "expect: [{only: [web], can: write, key: web/x}]")
-	c.unrelated("other")
+	c.unrelated()
 	c.gate().Exits(0)
 	c.Keyward("apply", "--yes").Exits(0, "1 created", "because of what is outside the project")
 	c.Keyward("plan", "--exit-code").Exits(3, "An assertion does not hold.")

@@ -68,8 +68,8 @@ func (c company) merge() {
 func (c company) remove(path string) { h.Must(c.t, os.RemoveAll(filepath.Join(c.Folder, path))) }
 
 // unrelated is another team's pull request.
-func (c company) unrelated(name string) {
-	c.Write("acl/pay/"+name+".yml", "policies: [{name: %s}]", name)
+func (c company) unrelated() {
+	c.Write("acl/pay/other.yml", "policies: [{name: other}]")
 }
 
 func (c company) gate(flags ...string) h.Printed {

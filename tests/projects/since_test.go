@@ -14,7 +14,7 @@ func TestAnUnrelatedMergeLeavesAChangeByHand(t *testing.T) {
 	c.edit(c.policyOf("web"), "Rules", denyWeb)
 	c.API("DELETE", c.ruleOf("pay"), nil)
 	c.Write("acl/web/expect.yml", "expect: [{token: web, can: write, key: web/x}]")
-	c.unrelated("other")
+	c.unrelated()
 	c.gate("--gains", "fail").Exits(0, "No token gains or loses access.")
 
 	checksum := c.Keyward("plan", "--since", "main", "--format", "json").Exits(0).JSON().Text("checksum")
@@ -38,7 +38,7 @@ func TestAnUnrelatedMergeLeavesAChangeByHand(t *testing.T) {
 
 func TestAMissingOrBrokenOldIsRefused(t *testing.T) {
 	c := newCompany(t)
-	c.unrelated("other")
+	c.unrelated()
 	c.Silently("a refused apply", func() {
 		c.Keyward("apply", "--yes", "--since", "nowhere").Exits(1, "missing or broken", "nowhere/keyward.yml")
 		c.sync("since: nowhere").Fails("since: found no nowhere/keyward.yml")
@@ -54,7 +54,7 @@ func TestSinceWithoutAProject(t *testing.T) {
 	c := newCompany(t)
 	secret := c.secretOf("web")
 	c.edit(c.policyOf("web"), "Rules", denyWeb)
-	c.unrelated("other")
+	c.unrelated()
 	run := c.ansible.Play([]string{h.Step("consul_acl_sync", "{src: acl, owner: platform, since: main/acl}")})
 	run.OK().Results[0].Has("changes.#.name", `["other"]`).Has("drift.#.name", `["web"]`)
 	c.Keyward("plan", "--owner", "platform", "--since", "main/acl", "--exit-code", "acl").Exits(3, `leave policy "web"`)
@@ -77,7 +77,7 @@ func TestWhatIsMadeByHandIsDriftAndStopsNoApply(t *testing.T) {
 	c.edit("token/"+login.Get("AccessorID").Str, "Policies", administrator)
 	c.Keyward("plan", "--exit-code").Exits(3, "Unmanaged: 4.", "via login")
 
-	c.unrelated("other")
+	c.unrelated()
 	c.sync("since: main").OK().Results[0].Changed().Has("unmanaged.#", "4")
 	c.project(`unmanaged_except: kind != ""`, c.webLimit(), payLimit)
 	c.gate("--gains", "fail").Exits(1, "unmanaged_except changes")
@@ -120,7 +120,7 @@ func TestATokenThatIsListedByItsAccessorAndLosesItsMarker(t *testing.T) {
 	c.Keyward("apply", "--yes", "--adopt").Exits(0)
 	c.merge()
 	c.edit("token/"+accessor, "Description", "edited")
-	c.unrelated("other")
+	c.unrelated()
 	c.Keyward("apply", "--yes", "--since", "main").Exits(3, "1 created, 0 updated", "it has lost its marker")
 	c.Keyward("apply", "--yes", "--since", "main", "--adopt").Exits(0, "0 created, 1 updated")
 }
