@@ -86,7 +86,7 @@ func TestTheReaderOfASecretFileGains(t *testing.T) {
 		c.Task("consul_acl_sync", "{src: new.yml, owner: us, prune: true, gains: fail}").Refuses(gain)
 		c.Verdicts(strings.TrimSpace(c.Read("a")), "cannot write key pay")
 
-		checksum := plan(c, "--format", "json", "new.yml").Exits(0, "cannot see the secret files").JSON().Text("checksum")
+		checksum := plan(c, "--gains", "warn", "--format", "json", "new.yml").Exits(0, "cannot see the secret files").JSON().Text("checksum")
 		applied := c.Task("consul_acl_sync", "{src: new.yml, owner: us, prune: true, max_deletes: 99, plan_checksum: %s}", checksum).Run().Changed()
 		h.Contains(t, applied.Lines("remarks.#.text"), gain)
 		h.Contains(t, applied.Lines("diff.#.prepared"), gain)

@@ -82,7 +82,7 @@ func TestAnExportSyncsWithNoChangeOfAccess(t *testing.T) {
 	c.Task("consul_acl_sync", "{src: out/%2E.%2Fus, owner: ../us, prune: true}").Holds()
 	c.Task("consul_acl_sync", "{src: out/unowned, owner: unowned, prune: true}").Holds()
 	named := c.Task("consul_acl_sync", "{src: out/unowned_}").Converges().Has("access_changes", "[]")
-	h.Equal(t, "the changes, which only name tokens", named.Lines("changes.#.kind")+"\n", strings.Repeat("token\n", len(awkward)-1))
+	h.Equal(t, "the changes, which only name tokens", named.Lines("changes.#.kind")+"\n", strings.Repeat("token\n", len(awkward)+1))
 	c.Keyward("lint", "out").Exits(0)
 	c.Keyward("export", "--out", "out").Exits(1, "is not empty")
 

@@ -149,7 +149,7 @@ def files_below(folder: str, visits: Counter[str]) -> Iterator[str]:
 
 def read_file(loader: DataLoader, path: str) -> bytes:
     if not os.path.isfile(path) or os.path.getsize(path) > MAX_BYTES:
-        raise UnreadableError(f"{path} is not a file, or is over the limit of 64 MiB; name a file, and split a large one")
+        raise UnreadableError(f"{path} is not a file, or is over 64 MiB; name a file, and split a large one")
     decrypted = loader.get_real_file(path)
     try:
         with open(decrypted, "rb") as file:
