@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -17,7 +18,11 @@ func TestExamplesInTheHelpAreValidUsage(t *testing.T) {
 		h.Contains(t, help, command.Examples...)
 		for _, example := range command.Examples {
 			if command.Name != "completion" {
-				_, stderr, status := keyward(t, nil, strings.Fields(example)[1:]...)
+				args := strings.Fields(example)[1:]
+				if command.Name == "apply" && !slices.Contains(args, "--yes") { // there is no terminal here
+					args = append(args, "--yes")
+				}
+				_, stderr, status := keyward(t, map[string]string{"keyward.yml": "{owner: us, src: acl}"}, args...)
 				h.Equal(t, fmt.Sprintf("the status of %s without its files (%s)", example, stderr), status, 1)
 			}
 		}
@@ -26,7 +31,7 @@ func TestExamplesInTheHelpAreValidUsage(t *testing.T) {
 
 func TestWrongUsage(t *testing.T) {
 	for args, want := range map[string]string{
-		"diff a": "two estates", "plan": "needs an estate", "plan --onwer me a": `did you mean "--owner"`, "plan a --owner": "--owner needs a value",
+		"diff a": "two estates", "plan": "needs a file or a folder, or --project", "plan --onwer me a": `did you mean "--owner"`, "plan a --owner": "--owner needs a value",
 		"plan --owner= a": "--owner: is empty", "plan --auth-method ci a": "--bearer-token-file", "plan --header secret a": "no colon", "completion csh": "bash, fish, zsh",
 	} {
 		_, stderr, status := keyward(t, nil, strings.Fields(args)...)
@@ -37,7 +42,7 @@ func TestWrongUsage(t *testing.T) {
 
 func TestCompletionInBash(t *testing.T) {
 	for line, want := range map[string]string{
-		"keyward di": "diff", "keyward plan acl --pr": "--prune", "keyward diff --format ": "text json markdown", "keyward diff ol": "",
+		"keyward di": "diff", "keyward plan acl --pr": "--project --prune", "keyward diff --format ": "text json markdown", "keyward diff ol": "",
 	} {
 		cmd := h.Command(t, "bash", "-c", `eval "$(keyward completion bash)"; COMP_LINE=$1 COMP_POINT=${#1}; _keyward; echo "${COMPREPLY[*]}"`, "bash", line)
 		cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(h.Binary(t))+":"+os.Getenv("PATH"))
