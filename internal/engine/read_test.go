@@ -45,7 +45,7 @@ func TestAskReadsTheRulesThatListsLeaveOut(t *testing.T) {
 	answer, err := engine.Engine{Store: store, Report: &diag.Report{}}.Ask(t.Context(), query.Query{WhoCan: &question})
 	equal(t, "the error", err, nil)
 	label := func(holder expect.Holder) string { return holder.Token.Label() }
-	equal(t, "holders", plan.Abridge(answer.Holders, label), "Bootstrap Token (Global Management), t")
+	equal(t, "holders", diag.Abridge(answer.Holders, label), "Bootstrap Token (Global Management), t")
 	equal(t, "the verdict", answer.Holders[1].Decision.Verdict(), access.Allowed)
 }
 

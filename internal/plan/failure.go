@@ -33,12 +33,12 @@ func (f *Failure) For(audience diag.Audience) string {
 	}
 	state := "Nothing was written"
 	if len(f.Done) > 0 {
-		state = "Already written: " + Abridge(f.Done, acl.Change.String)
+		state = "Already written: " + diag.Abridge(f.Done, acl.Change.String)
 	} else if len(f.Unconfirmed) > 0 {
 		state = "Nothing is known to be written"
 	}
 	if len(f.Unconfirmed) > 0 {
-		state += ". Perhaps written: " + Abridge(f.Unconfirmed, acl.Change.String)
+		state += ". Perhaps written: " + diag.Abridge(f.Unconfirmed, acl.Change.String)
 	}
 	return fmt.Sprintf("%s. %s. Once the cause is fixed, a rerun finishes the job", cause, state)
 }

@@ -38,7 +38,7 @@ func (p *Plan) noteKept(o acl.Object, reason diag.Text) {
 // whyKept gives the accessors of the tokens of logins, because those have no names to find them by.
 func (b *builder) whyKept(o acl.Object, users []acl.Object) diag.Text {
 	logins, others := splitUsers(users)
-	byLogins := fmt.Sprintf("the tokens of logins still use it (accessors %s)", Abridge(logins, accessorAndPlace))
+	byLogins := fmt.Sprintf("the tokens of logins still use it (accessors %s)", diag.Abridge(logins, accessorAndPlace))
 	const removeIt = "to remove it all the same, list it with state: absent"
 	switch {
 	case len(others) > 0 && len(logins) > 0:

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/estate"
 	"keyward/internal/plan"
@@ -58,7 +59,7 @@ func describeMissing(m plan.Missing) string {
 	case len(m.Secrets) > 0:
 		return fmt.Sprint("secrets ", m.Secrets)
 	case len(m.Objects) > 0:
-		return "objects " + plan.Abridge(m.Objects, acl.Title)
+		return "objects " + diag.Abridge(m.Objects, acl.Title)
 	}
 	return fmt.Sprintf("release %t, cluster %t", m.Release, m.Cluster)
 }

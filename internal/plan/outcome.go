@@ -1,9 +1,7 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"keyward/internal/access/diff"
 	"keyward/internal/access/expect"
@@ -90,17 +88,4 @@ func (o Outcome) CheckTokenless(tokenless acl.TokenlessAccess) (problems diag.Li
 			acl.Title(token))
 	}
 	return problems
-}
-
-// Abridge lists things in a sentence, and only counts those past the first twenty.
-func Abridge[T any](things []T, text func(T) string) string {
-	const maxShown = 20
-	var texts []string
-	for _, thing := range things[:min(maxShown, len(things))] {
-		texts = append(texts, text(thing))
-	}
-	if len(things) > maxShown {
-		texts = append(texts, fmt.Sprintf("and %d more", len(things)-maxShown))
-	}
-	return strings.Join(texts, ", ")
 }

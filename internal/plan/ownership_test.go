@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/estate"
 	"keyward/internal/plan"
@@ -65,7 +66,7 @@ func TestUnmanagedObjects(t *testing.T) {
 	} {
 		request := enginetest.Sync(t, plan.Sync{Owner: "us", Unmanaged: mode}, "")
 		p := want.check(t, enginetest.SnapshotOf(threeOwners.Build(t)), request)
-		if got := plan.Abridge(p.Unmanaged, acl.Title); got != `policy "nobodys"` {
+		if got := diag.Abridge(p.Unmanaged, acl.Title); got != `policy "nobodys"` {
 			t.Errorf("%s: got the unmanaged objects %s", mode, got)
 		}
 	}

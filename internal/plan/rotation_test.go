@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"keyward/internal/acl"
+	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/plan"
 	"keyward/internal/plan/guard"
@@ -76,7 +77,7 @@ func TestSecretFileDuringRotation(t *testing.T) {
 			tt.file.Destination = secretfile.Destination{Path: "f", AsWritten: "f"}
 			snapshot.Files[tt.file.Destination] = &tt.file
 			p, _ := guard.Plan(snapshot, enginetest.Sync(t, plan.Sync{}, "tokens: [{name: t, secret_file: f, state: "+tt.state+"}]"))
-			if got := plan.Abridge(p.Deliveries, plan.Delivery.String); got != tt.want {
+			if got := diag.Abridge(p.Deliveries, plan.Delivery.String); got != tt.want {
 				t.Errorf("got %q, want %q", got, tt.want)
 			}
 		})

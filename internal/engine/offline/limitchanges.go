@@ -112,5 +112,5 @@ func looser(cluster acl.ClusterConfig, limit, other plan.Limit) diag.Text {
 }
 
 func oneLine(atMost *acl.Rules) string {
-	return "[" + plan.Abridge(atMost.Set().Rules, rules.Rule.String) + "]"
+	return "[" + diag.Abridge(atMost.Set().Rules, rules.Rule.String) + "]"
 }

@@ -13,7 +13,7 @@ func Drift(p *plan.Plan) (r Result) {
 		return r
 	}
 	r.warn(nil, "the cluster still differs from the files in %s; change the files to match, or %s",
-		plan.Abridge(p.Drift, func(drift plan.Drift) string { return acl.Title(drift.Object) }),
+		diag.Abridge(p.Drift, func(drift plan.Drift) string { return acl.Title(drift.Object) }),
 		diag.Set(diag.Option("restore").Is("KIND/NAME")))
 	if len(p.Refusals) > 0 {
 		return r

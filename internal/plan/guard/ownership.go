@@ -43,7 +43,7 @@ func (r *Result) checkTakeOver(sync plan.Sync, listed plan.Listed) {
 
 // Unmanaged reports the objects that are not listed and have no owner, if the sync asks for that.
 func Unmanaged(p *plan.Plan) (r Result) {
-	reaction, titles := p.Request.Sync().Unmanaged, plan.Abridge(p.Unmanaged, acl.Title)
+	reaction, titles := p.Request.Sync().Unmanaged, diag.Abridge(p.Unmanaged, acl.Title)
 	switch {
 	case len(p.Unmanaged) == 0:
 	case p.Request.Project != nil && reaction != plan.Fail:

@@ -9,6 +9,7 @@ import (
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
+	"keyward/internal/diag"
 	"keyward/internal/plan"
 )
 
@@ -49,7 +50,7 @@ func Registrations(p *plan.Plan) (r Result) {
 		r.warn(nil, "%s may have registered the services %s. An agent keeps using the token that registered "+
 			"a service, and once that may no longer write it, a check that starts to fail stays passing in the catalog; "+
 			"register them again with another secret, or deregister them first",
-			acl.Title(token), plan.Abridge(acl.Sorted(servicesOf[token]), strconv.Quote))
+			acl.Title(token), diag.Abridge(acl.Sorted(servicesOf[token]), strconv.Quote))
 	}
 	return r
 }

@@ -32,7 +32,7 @@ func Removals(p *plan.Plan) (r Result) {
 	raiseLimit := p.Request.Set(option, len(removed))
 	if len(removed) > limit {
 		r.refuse(p.Request.PlaceOf(option), "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
-			len(removed), limit, plan.Abridge(removed, acl.Title), raiseLimit)
+			len(removed), limit, diag.Abridge(removed, acl.Title), raiseLimit)
 		return r
 	}
 	for _, kind := range slices.Backward(acl.Kinds) {

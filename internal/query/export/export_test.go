@@ -14,7 +14,6 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/diag/redact"
 	"keyward/internal/option"
-	"keyward/internal/plan"
 	"keyward/internal/query/export"
 )
 
@@ -162,7 +161,7 @@ func TestOnlyWhatCanMatchIsRead(t *testing.T) {
 	for expression, want := range map[string]string{"": "p, q", "name == q": "q", "name == q and rules is empty": "p, q"} {
 		options := export.Options{Kinds: acl.Kinds}
 		options.Filter, _ = filterOf(expression)
-		if got := plan.Abridge(export.Unread(estate, &redact.Secrets{}, options), acl.Object.Label); got != want {
+		if got := diag.Abridge(export.Unread(estate, &redact.Secrets{}, options), acl.Object.Label); got != want {
 			t.Errorf("%q reads %s, want %s", expression, got, want)
 		}
 	}
