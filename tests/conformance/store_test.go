@@ -79,6 +79,7 @@ func describe(o acl.Object) string {
 	}
 	text := fmt.Sprintf("%spartial: %t, has an ID: %t", acl.Describe(o, nil), o.Base().IsListEntry, !acl.IsPlanned(o.Base().ID))
 	if token, ok := o.(*acl.Token); ok {
+		text = strings.ReplaceAll(text, acl.Timestamp(token.Created().Add(token.Lifetime))+"\n", "the end of its lifetime\n")
 		hasCheck := token.Marker.Check != ""
 		text += fmt.Sprintf(", has a secret: %t, a check: %t, maybe legacy: %t", token.Secret != "", hasCheck, token.MaybeLegacy)
 	}
