@@ -50,7 +50,7 @@ func TestTheTutorial(t *testing.T) {
 	config := regexp.MustCompile(`consul agent -dev -hcl '(.*)'`).FindStringSubmatch(h.ReadFile(t, h.Path(page)))[1]
 	a, c := h.NewAnsible(t), h.Start(t, h.Options{Empty: true, HCL: config})
 	a.Env, a.Inventory = append(a.Env, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port)), ""
-	guide{}.follow(t, a, c, page)
+	guide{}.follow(t, a, c, h.ReadFile(t, h.Path(page)))
 	secret := strings.TrimSpace(h.ReadFile(t, filepath.Join(a.Home, "web.token")))
 	c.Verdicts(secret, "can write key web/greeting", "cannot read key web/secret/a", "can write service web")
 }
