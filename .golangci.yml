@@ -49,7 +49,7 @@ linters:
         pure:  # docs/contributing.md marks the same packages
           list-mode: strict
           files:
-            - "**/internal/{query,audit,plan,access,acl}/**"
+            - "**/internal/{query,audit,plan,mesh,access,acl}/**"
             - "**/internal/{report,learn,diag,estate/recipe,diag/redact,diag/spelling}/*.go"
             - "!$test"
           allow: [
@@ -57,7 +57,7 @@ linters:
             regexp, slices, sort, strconv, strings, sync, time, unicode, net/url, net/http$,
             github.com/, golang.org/x/, go.yaml.in/, consulbexpr,
             keyward/internal/query, keyward/internal/audit, keyward/internal/plan, keyward/internal/access,
-            keyward/internal/acl, keyward/internal/learn$,
+            keyward/internal/mesh, keyward/internal/acl, keyward/internal/learn$,
             keyward/internal/diag$, keyward/internal/diag/redact, keyward/internal/diag/spelling,
             # These are for their types and parsers. forbidigo keeps out the functions that read files.
             keyward/internal/option, keyward/internal/secretfile, keyward/internal/output,
@@ -73,7 +73,7 @@ linters:
       - {linters: [forbidigo], path: _test\.go}
       - linters: [forbidigo]
         text: a pure package
-        path-except: internal/((query|audit|plan|access|acl)/|(report|learn|diag|estate/recipe|diag/redact|diag/spelling)/\w+\.go)
+        path-except: internal/((query|audit|plan|mesh|access|acl)/|(report|learn|diag|estate/recipe|diag/redact|diag/spelling)/\w+\.go)
       - {linters: [forbidigo], text: the engine has no words, path-except: 'internal/engine/\w+\.go'}
       - text: func grantList\[G\]  # the linter cannot see that a generic type implements valueType
         linters: [unused]

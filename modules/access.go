@@ -84,7 +84,7 @@ func (a *explainArgs) query() *query.CallQuery {
 
 func (a *accessArgs) Options() []option.Option {
 	options := []option.Option{
-		schema.WhoCanOption(&a.query.WhoCan),
+		schema.WhoCanOption(&a.query),
 		{
 			Name: "show", Value: option.Into(&a.query.Show, option.Text), IfEmpty: "name a token",
 			Doc: "The name, description or accessor of a token whose merged rules are to be returned.",
@@ -93,7 +93,7 @@ func (a *accessArgs) Options() []option.Option {
 			Name: "explain", Value: option.Into(&a.explain, option.Optional(option.PlainStruct((*explainArgs).options))),
 			Doc: "Says what becomes of an HTTP call that is made with some token, and why. The task does not make the call.",
 		},
-		schema.ExpectOption(&a.query.Expect),
+		schema.ExpectOption(&a.query.Expect, &a.query.ExpectConnections),
 		schema.StrictOption(&a.query.Strict),
 	}
 	return slices.Concat(
@@ -126,11 +126,12 @@ func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer,
 	}
 	request := a.offline.read(ctx, task, &a.connection.Overrides)
 	cluster := a.connection.OfflineConfig()
-	simulated, err := offline.Simulate(&task.Report, cluster.Release, request, plan.Simulation{})
+	simulated, err := offline.Simulate(&task.Report, cluster, request, plan.Simulation{})
 	if err != nil {
 		return query.Answer{}, err
 	}
 	a.query.Strict = a.query.Strict || request.Strict
 	a.query.Expect = append(a.query.Expect, request.Expect...)
-	return query.Evaluate(&task.Report, simulated, cluster, nil, a.query), nil
+	a.query.ExpectConnections = append(a.query.ExpectConnections, request.ExpectConnections...)
+	return query.Evaluate(&task.Report, simulated, a.query), nil
 }

@@ -1,6 +1,8 @@
 package modules
 
 import (
+	"slices"
+
 	"keyward/internal/ansible"
 	"keyward/internal/option"
 )
@@ -16,8 +18,22 @@ var accessReturns = []ansible.Return{
 			{Name: "accessor_id", Type: option.StrName, Doc: "Its accessor. It is null without a server."},
 			{Name: "reason", Type: option.StrName, Doc: "The deciding rule, and where it comes from."},
 			{Name: "example", Type: option.StrName, Doc: "For a prefix, a name to which that applies."},
+			{
+				Name: "poses_as", Type: option.StrName,
+				Doc: "For `connect`, an admitted service whose certificate it can get. It is null if it can only rewrite the intentions.",
+			},
 			{Name: "everywhere", Type: option.BoolName, Doc: "For a prefix, whether the token has the access on all of it."},
 		},
+	},
+	{
+		Name: "services", Type: option.ListName, When: "who_can asks about connect",
+		Doc:    "The services that the intentions admit.",
+		Sample: `[{source: web, destination: db, verdict: allowed, reason: 'allowed by intention "web => db"'}]`,
+		Fields: slices.Concat(pairFields, []ansible.Field{
+			{Name: "except", Type: option.ListName, Doc: "The services that a `*` does not stand for, if any."},
+			{Name: "verdict", Type: option.StrName, Doc: "It is `allowed`, `unknown`, or `partial` for some requests."},
+			{Name: "reason", Type: option.StrName, Doc: "The deciding intention."},
+		}),
 	},
 	{
 		Name: "indirect", Type: option.ListName, When: "who_can is given",

@@ -46,7 +46,9 @@ type allowingArgs struct {
 }
 
 func (a *allowingArgs) Options() []option.Option {
-	return slices.Concat(a.rules.Options(), a.question.Options(), schema.OfflineClusterOptions(&a.overrides))
+	stated := option.Pick(schema.OfflineClusterOptions(&a.overrides),
+		"default_policy", "enable_key_list_policy", "consul_version")
+	return slices.Concat(a.rules.Options(), a.question.Options(), stated)
 }
 
 func (a *allowingArgs) Run(_ context.Context, task *ansible.Task) (ansible.Result, error) {

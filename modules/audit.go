@@ -18,8 +18,8 @@ func auditModule() *ansible.Module {
 		Name:    "consul_acl_audit",
 		Summary: "Find what is too open, ignored or unused in Consul's ACLs",
 		Doc: []string{
-			"Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. " +
-				"It changes nothing.",
+			"Examines every token, role, policy, binding rule and intention, and returns findings with their evidence " +
+				"and a fix. It changes nothing.",
 			"`acl = \"read\"` is enough. A check that needs more is listed under `skipped_checks`.",
 			"With `estate`, `src` or `project`, the module examines the objects that are listed there, and it needs no server.",
 		},
@@ -49,7 +49,7 @@ var auditReturns = []ansible.Return{
 		Fields: []ansible.Field{
 			{Name: "id", Type: option.StrName, Doc: "The check that found it."},
 			{Name: "severity", Type: option.StrName, Doc: "It is `high`, `medium` or `low`."},
-			{Name: "kind", Type: option.StrName, Doc: "The kind of its subject, or `issuer` or `cluster`."},
+			{Name: "kind", Type: option.StrName, Doc: "The kind of object, or `issuer`, `intention`, `upstream` or `cluster`."},
 			{Name: "subject", Type: option.StrName, Doc: "What it is about, as a waiver would name it."},
 			{Name: "subjects", Type: option.ListName, Doc: "For a finding that stands for many, their subjects."},
 			{Name: "message", Type: option.StrName, Doc: "What is wrong."},

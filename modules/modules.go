@@ -16,6 +16,7 @@ func All() []*ansible.Module {
 		tokenModule(),
 		authMethodModule(),
 		bindingRuleModule(),
+		intentionModule(),
 		bootstrapModule(),
 		agentTokenModule(),
 		accessModule(),

@@ -40,6 +40,20 @@ var (
 			{Name: "issuer", Type: option.StrName, Doc: "The name of the issuer, if the change is about one."},
 		}),
 	}
+	connectionReturn = ansible.Return{
+		Name: "connection_changes", Type: option.ListName, When: "success, a refusal, or a failure after a write",
+		Doc: "Which connections between services open or close. No connection is in two elements.",
+		Sample: `[{text: service web GAINS connections to db, source: web, destination: db, direction: gains,
+			before: denied, after: allowed}]`,
+		Fields: slices.Concat(shiftFields[:2], pairFields, []ansible.Field{
+			{Name: "before", Type: option.StrName, Doc: "The verdict before the change. " + verdictDoc},
+			{Name: "after", Type: option.StrName, Doc: "The verdict after it."},
+			{
+				Name: "except", Type: option.ListName,
+				Doc: "The connections that a `*` does not stand for, if any, each with `source` and `destination`.",
+			},
+		}),
+	}
 	refusedReturn = ansible.Return{
 		Name: "refused", Type: option.BoolName, When: "a refusal",
 		Doc: "It is true if a guard stopped the plan before any write. " +
@@ -81,6 +95,8 @@ func orNull(text string) any {
 	return text
 }
 
+const verdictDoc = "It is `allowed`, `denied`, `unknown`, or `partial` for some requests."
+
 // sampleID stands for every ID and secret in the samples.
 const sampleID = "00000000-0000-4000-8000-000000000000"
 
@@ -101,9 +117,14 @@ var (
 		{Name: "auth_method", Type: option.StrName, Doc: "The auth method of the logins."},
 		{Name: "conditions", Type: option.ListName, Doc: "What must be true of a login. Without any, all are meant."},
 	}
+	pairFields = []ansible.Field{
+		{Name: "source", Type: option.StrName, Doc: "The service that connects, or `*`."},
+		{Name: "peer", Type: option.StrName, Doc: "The peer that it is in, if any."},
+		{Name: "destination", Type: option.StrName, Doc: "The service that it connects to, or `*`."},
+	}
 	objectFields = []ansible.Field{
-		{Name: "kind", Type: option.StrName, Doc: "The kind of object, such as `policy`."},
-		{Name: "name", Type: option.StrName, Doc: "Its name."},
+		{Name: "kind", Type: option.StrName, Doc: "The kind of object, such as `policy`, or `intention`."},
+		{Name: "name", Type: option.StrName, Doc: "Its name. That of an intention is like `web => db`."},
 		{Name: "generation", Type: option.IntName, Doc: "The generation, for a token that has been rotated."},
 	}
 )

@@ -19,7 +19,8 @@ func syncModule() *ansible.Module {
 		Name:    "consul_acl_sync",
 		Summary: "Bring a whole Consul ACL estate to a declared state",
 		Doc: []string{
-			"Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.",
+			"Keeps an estate, which is a set of policies, roles, tokens, auth methods, binding rules and intentions, " +
+				"in one task.",
 			"It checks all its input, plans against the live objects, checks the guards and `expect` against " +
 				"the planned state, and only then writes, in an order in which no token gains access in between.",
 			"Ownership is a marker in each description, so there is no state file. " +
@@ -52,7 +53,7 @@ var syncReturns = []ansible.Return{
 		Name: "changes", Type: option.ListName, When: "success, a refusal, or a failure after a write",
 		Doc:    "What was written, in order.",
 		Sample: `[{kind: policy, name: shop, operation: create}]`,
-		Fields: append(slices.Clip(objectFields),
+		Fields: append(slices.Concat(objectFields, pairFields),
 			ansible.Field{Name: "operation", Type: option.StrName, Doc: "It is `create`, `update` or `remove`."}),
 	},
 	{
@@ -69,12 +70,14 @@ var syncReturns = []ansible.Return{
 	omittedReturn,
 	transientReturn,
 	loginReturn,
+	connectionReturn,
 	refusedReturn,
 	{
 		Name: "unmanaged", Type: option.ListName, When: "success, or a refusal",
 		Doc:    "The objects that are not listed and have no owner.",
 		Sample: `[{kind: policy, name: old, id: ` + sampleID + `}]`,
-		Fields: append(slices.Clip(objectFields), ansible.Field{Name: "id", Type: option.StrName, Doc: "Its ID."}),
+		Fields: append(slices.Concat(objectFields, pairFields),
+			ansible.Field{Name: "id", Type: option.StrName, Doc: "Its ID. An intention has none."}),
 	},
 	{
 		Name: "kept", Type: option.ListName, When: "success, or a refusal",
@@ -87,7 +90,7 @@ var syncReturns = []ansible.Return{
 		Name: "drift", Type: option.ListName, When: "success, or a refusal",
 		Doc:    "The objects that differ from the files, and that `since` has left as they are.",
 		Sample: `[{kind: token, name: shop, file: acl/shop.yml, reason: 'it needs role "shop", which is left out'}]`,
-		Fields: append(slices.Clip(objectFields),
+		Fields: append(slices.Concat(objectFields, pairFields),
 			ansible.Field{Name: "file", Type: option.StrName, Doc: "The file that declares it, or that used to."},
 			ansible.Field{Name: "reason", Type: option.StrName, Doc: "Why it was not written."}),
 	},
@@ -158,7 +161,7 @@ func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 	if a.Sync.ReturnSecrets && !outcome.Refused {
 		result.Fields["secrets"] = listSecrets(request.Specs, outcome.Outcome)
 	}
-	if task.Diff && (!outcome.Plan.IsEmpty() || len(outcome.Plan.Drift) > 0) {
+	if task.Diff && (!outcome.Plan.IsEmpty() || outcome.Plan.HasDrift()) {
 		for _, diff := range outcome.SyncDiffs() {
 			result.Diffs = append(result.Diffs, ansible.Diff(diff))
 		}

@@ -9,6 +9,7 @@ action_groups:
     - consul_token
     - consul_auth_method
     - consul_binding_rule
+    - consul_intention
     - consul_acl_bootstrap
     - consul_agent_token
     - consul_acl_access
@@ -21,6 +22,7 @@ action_groups:
     - consul_token
     - consul_auth_method
     - consul_binding_rule
+    - consul_intention
     - consul_acl_bootstrap
     - consul_agent_token
     - consul_acl_access
@@ -40,6 +42,8 @@ plugin_routing:
     consul_auth_method:
       action_plugin: keyward.consul.run
     consul_binding_rule:
+      action_plugin: keyward.consul.run
+    consul_intention:
       action_plugin: keyward.consul.run
     consul_acl_bootstrap:
       action_plugin: keyward.consul.run

@@ -16,6 +16,8 @@ type ClusterConfig struct {
 	Release     release.Range
 	// DefaultAllow is the servers' default policy.
 	DefaultAllow release.Answer
+	// DefaultConnects is their default_intention_policy. It is nil unless a task states it.
+	DefaultConnects *bool
 	// KeyListPolicy is their enable_key_list_policy. Without it, read is enough to list keys.
 	KeyListPolicy release.Answer
 	// Observations may let the evaluator infer those two if the servers did not report them.
@@ -84,14 +86,17 @@ type NamespaceDefaults struct {
 // Overrides is what a task says about the cluster, which is believed instead of the servers.
 // A nil field was not mentioned.
 type Overrides struct {
-	DefaultAllow, KeyListPolicy *bool
-	Release                     *release.Range
+	DefaultAllow, DefaultConnects, KeyListPolicy *bool
+	Release                                      *release.Range
 }
 
 // Apply returns the config with the overrides.
 func (s Overrides) Apply(cluster ClusterConfig) ClusterConfig {
 	if s.DefaultAllow != nil {
 		cluster.DefaultAllow = release.Known(*s.DefaultAllow)
+	}
+	if s.DefaultConnects != nil {
+		cluster.DefaultConnects = s.DefaultConnects
 	}
 	if s.KeyListPolicy != nil {
 		cluster.KeyListPolicy = release.Known(*s.KeyListPolicy)

@@ -22,6 +22,8 @@ type Feature struct {
 	Local bool
 	// Primary is true for what only the primary datacenter can do.
 	Primary bool
+	// HTTPService is a service that must speak HTTP, and JWTProvider a config entry that must exist.
+	HTTPService, JWTProvider string
 	// Harmless is true if an older server accepts the words but has nothing that
 	// they could apply to, so that a warning is enough.
 	Harmless bool

@@ -89,24 +89,31 @@ func (m Marker) Join(description string) string {
 	return description + " [keyward" + pairs + "]"
 }
 
+// FindMarker takes the last marker out of a description, wherever it stands.
+func FindMarker(description string) (text string, marker Marker, found bool) {
+	if !strings.Contains(description, "[keyward ") {
+		return description, marker, false
+	}
+	matches := displacedMarker.FindAllStringIndex(description, -1)
+	if len(matches) == 0 {
+		return description, marker, false
+	}
+	last := matches[len(matches)-1]
+	_, marker = SplitMarker(description[last[0]:last[1]])
+	return strings.TrimSpace(description[:last[0]] + description[last[1]:]), marker, true
+}
+
 // WithDisplacedMarker returns an object as it would be if the marker in the middle of its description were at the end.
 func WithDisplacedMarker(o Object) (restored Object, found bool) {
-	meta := o.Base()
-	if !strings.Contains(meta.Description, "[keyward ") {
+	text, marker, found := FindMarker(o.Base().Description)
+	if !found || o.Base().OtherDatacenter != "" {
 		return nil, false
 	}
 	if _, own := SplitMarker(o.StoredDescription()); own != (Marker{}) {
 		return nil, false
 	}
-	matches := displacedMarker.FindAllStringIndex(meta.Description, -1)
-	if len(matches) == 0 || meta.OtherDatacenter != "" {
-		return nil, false
-	}
-	last := matches[len(matches)-1]
-	_, marker := SplitMarker(meta.Description[last[0]:last[1]])
-
 	restored = Copy(o)
-	restored.Base().Description = strings.TrimSpace(meta.Description[:last[0]] + meta.Description[last[1]:])
+	restored.Base().Description = text
 	restored.Base().Marker = marker
 	restored.Base().MarkerIsDisplaced = true
 	if token, ok := restored.(*Token); ok {

@@ -10,6 +10,7 @@ import (
 	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 )
 
 // Input is a cluster, or an estate as a cluster would hold it. Unread must name nothing in it.
@@ -17,6 +18,9 @@ type Input struct {
 	Estate     *acl.Estate
 	Cluster    acl.ClusterConfig
 	Inspection acl.Inspection
+	// Mesh may be nil for none. Catalog is nil without a server, and unless the intentions could be read.
+	Mesh    *mesh.Mesh
+	Catalog *mesh.Catalog
 	// Offline is true if there is no server.
 	Offline bool
 	Now     time.Time
@@ -89,6 +93,7 @@ func Run(in Input, options Options) (*Result, error) {
 	a.checkLoosePrefixes()
 	a.checkUnused()
 	a.checkStaleTokens()
+	a.checkMesh()
 	a.noteOtherDatacenters()
 	a.noteOtherNamespaces()
 

@@ -14,6 +14,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/engine/enginetest"
 	"keyward/internal/engine/offline"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
@@ -69,7 +70,24 @@ func withNodes(nodes ...string) func(*audit.Input) {
 	}
 }
 
-func community(in *audit.Input)    { in.Inspection.Community = true }
+func community(in *audit.Input) { in.Inspection.Community = true }
+
+const (
+	everything = "{source: '*', destination: '*', action: "
+	permitted  = "{source: web, destination: db, permissions: [{action: allow, http: {path_prefix: /v1/}}"
+)
+
+// meshWith has the service web in its catalog, with a proxy if there are upstreams.
+func meshWith(allowsByDefault release.Answer, upstreams ...string) func(*audit.Input) {
+	return func(in *audit.Input) {
+		in.Mesh.Default = allowsByDefault
+		in.Catalog = &mesh.Catalog{Services: map[string]bool{"web": true}, HasProxy: len(upstreams) > 0}
+		for _, upstream := range upstreams {
+			in.Catalog.Upstreams = append(in.Catalog.Upstreams, mesh.Between("web", upstream))
+		}
+	}
+}
+
 func defaultAllow(in *audit.Input) { in.Cluster.DefaultAllow = release.Yes }
 func scriptChecks(in *audit.Input) { in.Inspection.ScriptChecks = release.Yes }
 func remoteExec(in *audit.Input)   { in.Inspection.RemoteExec = release.Yes }
@@ -228,6 +246,30 @@ var examples = map[audit.ID]map[string]example{
 		"under default allow": {estate: "tokens: [{name: t}]", cluster: defaultAllow},
 		"an identity":         {estate: "tokens: [{name: t, service_identities: [web]}]"},
 	},
+	audit.OpenMesh: {
+		"a wildcard":                  {estate: "intentions: [" + everything + "allow}]", want: "high * => *"},
+		"the default":                 {estate: "intentions: []", cluster: meshWith(release.Yes, "db"), want: "high cluster"},
+		"what no permission matches":  {estate: "intentions: [" + everything + "deny}, " + permitted + "]}]", cluster: meshWith(release.Yes), want: "high web => db"},
+		"permissions that end in all": {estate: "intentions: [" + everything + "deny}, " + permitted + ", {action: deny, http: {path_prefix: /}}]}]", cluster: meshWith(release.Yes)},
+		"permissions under deny":      {estate: "intentions: [" + permitted + "]}]", cluster: meshWith(release.No)},
+		"no proxy and no intention":   {estate: "intentions: []", cluster: meshWith(release.Yes)},
+		"one open destination":        {estate: "intentions: [{source: '*', destination: db, action: allow}]"},
+	},
+	audit.BlockedUpstream: {
+		"by the default":    {estate: "intentions: []", cluster: meshWith(release.No, "db"), want: "medium web => db"},
+		"by a wildcard":     {estate: "intentions: [{source: web, destination: '*', action: allow}, {source: '*', destination: db, action: deny}]", cluster: meshWith(release.No, "db", "api"), want: "medium web => db"},
+		"for some requests": {estate: "intentions: [" + permitted + "]}]", cluster: meshWith(release.No, "db")},
+	},
+	audit.UnknownService: {
+		"in a deny":         {estate: "intentions: [{source: wbe, destination: web, action: deny}]", cluster: meshWith(release.No), want: "medium wbe => web"},
+		"in an allow":       {estate: "intentions: [{source: web, destination: bd, action: allow}]", cluster: meshWith(release.No), want: "low web => bd"},
+		"of a peer":         {estate: "intentions: [{source: shop, peer: east, destination: web, action: deny}]", cluster: meshWith(release.No)},
+		"without a catalog": {estate: "intentions: [{source: wbe, destination: web, action: deny}]"},
+		"in a rule or an identity": {
+			estate:  "intentions: [{source: a, destination: b, action: allow}], roles: [{name: r, service_identities: [a]}], " + holding(`service "b" { policy = "read" }`),
+			cluster: meshWith(release.No),
+		},
+	},
 	audit.StaleToken: {
 		"old":                {estate: "tokens: [{name: t}]", cluster: created(91), want: "low t"},
 		"its node has left":  {estate: "tokens: [{name: root, policies: [global-management]}, " + agent + "]", cluster: withNodes("n2"), want: "low t"},
@@ -243,11 +285,11 @@ func (e example) input(t *testing.T) audit.Input {
 		e.estate = holding(e.rules)
 	}
 	var report diag.Report
-	estate, err := offline.Simulate(&report, release.Range{}, enginetest.Sync(t, plan.Sync{}, e.estate), plan.Simulation{})
+	made, err := offline.Simulate(&report, acl.ClusterConfig{}, enginetest.Sync(t, plan.Sync{}, e.estate), plan.Simulation{})
 	if err != nil {
 		t.Fatal(report.Problems.Err())
 	}
-	in := audit.Input{Estate: estate, Offline: e.cluster == nil, Now: time.Now()}
+	in := audit.Input{Estate: made.Estate, Mesh: made.Mesh, Offline: e.cluster == nil, Now: time.Now()}
 	if e.cluster != nil {
 		e.cluster(&in)
 	}

@@ -17,28 +17,32 @@ type ID string
 
 // The checks.
 const (
-	Admin          ID = "admin"
-	LoginAdmin     ID = "login-admin"
-	LoginOpen      ID = "login-open"
-	OpenAccess     ID = "open-access"
-	Powerful       ID = "powerful"
-	IgnoredRule    ID = "ignored-rule"
-	PiercedDeny    ID = "pierced-deny"
-	SharedMerge    ID = "shared-merge"
-	LoosePrefix    ID = "loose-prefix"
-	RedundantRule  ID = "redundant-rule"
-	UnusedPolicy   ID = "unused-policy"
-	UnusedRole     ID = "unused-role"
-	EmptyToken     ID = "empty-token"
-	StaleToken     ID = "stale-token"
-	ExposedSecret  ID = "exposed-secret"
-	BlindDiscovery ID = "blind-discovery"
+	Admin           ID = "admin"
+	LoginAdmin      ID = "login-admin"
+	LoginOpen       ID = "login-open"
+	OpenAccess      ID = "open-access"
+	Powerful        ID = "powerful"
+	IgnoredRule     ID = "ignored-rule"
+	PiercedDeny     ID = "pierced-deny"
+	SharedMerge     ID = "shared-merge"
+	LoosePrefix     ID = "loose-prefix"
+	RedundantRule   ID = "redundant-rule"
+	UnusedPolicy    ID = "unused-policy"
+	UnusedRole      ID = "unused-role"
+	EmptyToken      ID = "empty-token"
+	StaleToken      ID = "stale-token"
+	ExposedSecret   ID = "exposed-secret"
+	BlindDiscovery  ID = "blind-discovery"
+	OpenMesh        ID = "open-mesh"
+	BlockedUpstream ID = "blocked-upstream"
+	UnknownService  ID = "unknown-service"
 )
 
 // IDs lists the checks in the order of a report.
 var IDs = []ID{
-	OpenAccess, ExposedSecret, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful,
-	LoosePrefix, BlindDiscovery, RedundantRule, UnusedPolicy, UnusedRole, EmptyToken, StaleToken,
+	OpenAccess, OpenMesh, ExposedSecret, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful,
+	LoosePrefix, BlindDiscovery, BlockedUpstream, UnknownService, RedundantRule, UnusedPolicy, UnusedRole, EmptyToken,
+	StaleToken,
 }
 
 // Severity is how much a finding matters.
@@ -61,7 +65,7 @@ func (s Severity) rank() int { return slices.Index(Severities, s) }
 
 // Subject is what a finding is about.
 type Subject struct {
-	// Kind is the key of a kind of object, or "issuer" or "cluster".
+	// Kind is the key of a kind of object, or "issuer", "intention", "upstream" or "cluster".
 	Kind string
 	// Name is what a waiver calls it.
 	Name string

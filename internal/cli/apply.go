@@ -64,7 +64,7 @@ func (a *applyArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	outcome, err := a.converge(ctx, s, request)
-	if err == nil && (len(outcome.Plan.Drift) > 0 || a.exitCode && outcome.Differs()) {
+	if err == nil && (outcome.Plan.HasDrift() || a.exitCode && outcome.Differs()) {
 		s.status = exitChanges
 	}
 	return report.Plan{Outcome: outcome, AccessLimit: a.accessLimit}.Applied(a.hasAsked, err), err

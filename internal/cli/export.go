@@ -23,16 +23,21 @@ func exportCommand() *Command {
 			"It leaves out the tokens' secrets and the tokens of logins. Unless they have an owner, it also leaves out " +
 				"tokens that expire and its own token, which needs only `acl = \"read\"`.",
 			"For tokens that look like Vault's or Nomad's, it writes `issuers`.",
+			"For intentions, its token must be able to read every service, and for upstreams every node too.",
 		},
-		Examples: []string{"keyward export --out acl", "keyward export --filter owner==web --out web"},
-		newArgs:  func() commandArgs { return &exportArgs{} },
+		Examples: []string{
+			"keyward export --intentions --out acl",
+			"keyward export --filter owner==web --out web",
+			"keyward export --upstreams --filter kind==intention",
+		},
+		newArgs: func() commandArgs { return &exportArgs{} },
 	}
 }
 
 type exportArgs struct {
 	formatFlag
 	out    string
-	filter *export.Filter
+	export export.Options
 	server serverFlags
 }
 
@@ -43,7 +48,15 @@ func (a *exportArgs) options() []option.Option {
 			Doc: "A new or empty folder for the estate. Each owner gets a subfolder, and rules with comments get a file. " +
 				"If it is omitted, the estate is printed as one file.",
 		},
-		estate.FilterOption(&a.filter, false),
+		estate.FilterOption(&a.export.Filter, false),
+		{
+			Name: "intentions", Value: option.Into(&a.export.WithIntentions, option.Bool),
+			Doc: "Write the intentions too. Without this, the command says how many it has left out.",
+		},
+		{
+			Name: "upstreams", Value: option.Into(&a.export.WithUpstreams, option.Bool),
+			Doc: "Write an allow for each upstream that a registered proxy declares, and that no intention names yet.",
+		},
 	}, a.server.options()...)
 }
 
@@ -75,13 +88,13 @@ func (a *exportArgs) read(s *session) ([]export.Element, error) {
 	client := a.server.dial(&s.report)
 	defer s.showProgress(func() string { return fmt.Sprintf("Exporting, %d requests so far", client.Requests()) })()
 
-	options := export.Options{Kinds: acl.Kinds, Filter: a.filter, ForFiles: true}
-	exported, err := engine.Engine{Store: client, Report: &s.report}.Export(ctx, options)
+	a.export.Kinds, a.export.ForFiles = acl.Kinds, true
+	exported, err := engine.Engine{Store: client, Report: &s.report}.Export(ctx, a.export)
 	if err != nil {
 		return nil, err
 	}
 	s.report.Problems.Add(export.CheckSecrets(exported.Elements, &s.report.Secrets)...)
-	if len(exported.Elements) == 0 && a.filter != nil {
+	if len(exported.Elements) == 0 && a.export.Filter != nil {
 		s.report.Problems.Warnf(diag.Path{diag.Option("filter")}, "selects nothing, so the estate is empty")
 	}
 	return exported.Elements, s.report.Err()

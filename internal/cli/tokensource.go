@@ -37,9 +37,9 @@ func (s *tokenSource) ask(problems *diag.Report, q query.Query) (query.Answer, e
 	request := s.open(problems, s.estate, &s.server).Request(problems)
 	cluster := s.server.connection.OfflineConfig()
 	run := plan.Simulation{OutsideLinks: true} // what depends on those is unknown
-	simulated, err := offline.Simulate(problems, cluster.Release, request, run)
+	simulated, err := offline.Simulate(problems, cluster, request, run)
 	if err != nil {
 		return query.Answer{}, err
 	}
-	return query.Evaluate(problems, simulated, cluster, nil, q), problems.Err()
+	return query.Evaluate(problems, simulated, q), problems.Err()
 }

@@ -24,12 +24,15 @@ func whoCanCommand() *Command {
 			"The command prints one line for each token, with the rule that decides. Further lines have the indirect ways, " +
 				"which are being an administrator, logging in, and sending no token.",
 			"With a resource such as `key_prefix`, access to one name under the prefix is enough.",
-			"Its own token needs only `acl = \"read\"`.",
+			"`connect service NAME` lists the services that the intentions admit there, and then the tokens that can " +
+				"pose as one of them, or rewrite those intentions.",
+			"Its own token needs only `acl = \"read\"`, and for `connect` read on that service.",
 		},
 		Examples: []string{
 			"keyward who-can write key pay/x",
 			"keyward who-can read key_prefix secret/",
 			"keyward who-can --estate acl write acl",
+			"keyward who-can connect service db",
 		},
 		newArgs: func() commandArgs { return &whoCanArgs{} },
 	}
@@ -46,14 +49,13 @@ func (a *whoCanArgs) options() []option.Option {
 }
 
 func (a *whoCanArgs) run(s *session, operands []string) (output.Result, error) {
-	question, err := readQuestion(&s.report, operands)
+	q, err := readQuestion(&s.report, operands)
 	if err != nil {
 		return output.Result{}, err
 	}
 	if err := a.source.server.finish(s); err != nil {
 		return output.Result{}, err
 	}
-	q := query.Query{WhoCan: question}
 	answer, err := a.source.ask(&s.report, q)
 	if err != nil {
 		return output.Result{}, err
@@ -62,33 +64,33 @@ func (a *whoCanArgs) run(s *session, operands []string) (output.Result, error) {
 }
 
 // readQuestion gives the operands to the option who_can, so that both mean the same.
-func readQuestion(problems *diag.Report, operands []string) (question *access.Question, err error) {
+func readQuestion(problems *diag.Report, operands []string) (q query.Query, err error) {
 	if len(operands) < 2 {
-		return nil, misuse("who-can takes a level, a resource and a name, as in: write key pay/x")
+		return q, misuse("who-can takes a level, a resource and a name, as in: write key pay/x")
 	}
 	level, word, names := operands[0], operands[1], operands[2:]
 	resource := rules.Resource(strings.TrimSuffix(word, "_prefix"))
 	given := map[string]any{"access": level}
 	switch {
 	case !slices.Contains(access.Resources, resource):
-		return nil, misuse("%q is no resource%s", word, spelling.HintOrList(word, resourceWords()))
+		return q, misuse("%q is no resource%s", word, spelling.HintOrList(word, resourceWords()))
 	case !access.IsNamed(resource) && len(names) == 0:
 		given["resource"] = word
 	case !access.IsNamed(resource):
-		return nil, misuse("%s has no names; leave the name out", resource)
+		return q, misuse("%s has no names; leave the name out", resource)
 	case len(names) == 1:
 		given[word] = names[0]
 	default:
-		return nil, misuse(`%s takes one name; for all names, write %s_prefix ""`, word, resource)
+		return q, misuse(`%s takes one name; for all names, write %s_prefix ""`, word, resource)
 	}
 
 	var decoding diag.Report
-	option.DecodeValue(&decoding, nil, schema.WhoCanOption(&question), given)
+	option.DecodeValue(&decoding, nil, schema.WhoCanOption(&q), given)
 	if decoding.Problems.HasErrors() {
-		return nil, misuse("%s", decoding.Problems.Errors()[0].Message)
+		return q, misuse("%s", decoding.Problems.Errors()[0].Message)
 	}
 	problems.Problems.Add(decoding.Problems...)
-	return question, nil
+	return q, nil
 }
 
 func resourceWords() (words []string) {

@@ -23,11 +23,13 @@ import (
 func whyCommand() *Command {
 	return &Command{
 		Name:     "why",
-		Operands: "[METHOD PATH | DNS NAME]",
+		Operands: "[METHOD PATH | DNS NAME | CONNECT SOURCE DESTINATION]",
 		Summary:  "Explain why a call is refused, or its answer empty",
 		Doc: []string{
 			"The command says whether a token's call is allowed, denied or filtered, which rules decide that, " +
 				"and the least rules that would allow it. It does not make the call.",
+			"With `CONNECT`, it names the intention that decides about a connection, which takes only read on the " +
+				"destination. A source in a peer is written `peer:PEER/NAME`.",
 			"With `--log`, it explains the refusals in the log of an agent or an application.",
 			"With `--login`, it says which binding rules a login matches, and what it gets. It checks no signature, " +
 				"makes no login, and never prints the JWT.",
@@ -38,6 +40,7 @@ func whyCommand() *Command {
 			"keyward why --estate acl --as web --data @service.json PUT /v1/agent/service/register",
 			"keyward why --log consul.log",
 			"keyward why DNS web.service.consul",
+			"keyward why CONNECT web db",
 			"keyward why --login ci --claims job.jwt",
 		},
 		newArgs: func() commandArgs { return &whyArgs{} },
@@ -81,6 +84,9 @@ func (a *whyArgs) options() []option.Option {
 }
 
 func (a *whyArgs) run(s *session, operands []string) (output.Result, error) {
+	if len(operands) > 0 && strings.EqualFold(operands[0], connectWord) {
+		return a.explainConnection(s, operands[1:])
+	}
 	call, err := calls.Parse(strings.Join(operands, " "))
 	if call.Method == calls.DNS {
 		a.token = cmp.Or(a.token, expect.Tokenless)

@@ -57,8 +57,9 @@ type Client struct {
 	localCaller bool
 
 	// facts caches the answers that do not change during a task.
-	facts     map[string]fact
-	overrides acl.Overrides
+	facts       map[string]fact
+	overrides   acl.Overrides
+	mayLackACLs bool
 	// unreached holds, by name, why another datacenter could not be asked.
 	unreached sync.Map
 
@@ -97,6 +98,8 @@ type Options struct {
 	Timeout time.Duration
 	// TimeoutIsGiven makes Timeout bound the whole wait for the lock, and not only the wait for one holder.
 	TimeoutIsGiven bool
+	// MayLackACLs is for work that needs none.
+	MayLackACLs bool
 	// Overrides is believed instead of the servers.
 	Overrides acl.Overrides
 	// Log, if it is set, takes a line about each request.
@@ -159,6 +162,7 @@ func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 		partition:      cmp.Or(o.Partition, env[api.HTTPPartitionEnvName]),
 		facts:          map[string]fact{},
 		overrides:      o.Overrides,
+		mayLackACLs:    o.MayLackACLs,
 		secrets:        secrets,
 	}, nil
 }
@@ -214,6 +218,9 @@ func (c *Client) locate(ctx context.Context) error {
 	switch {
 	case turnsAway(refusal.Code) && !says(err, "ACL support disabled") && !agentRestriction.MatchString(refusal.Body):
 		return diag.Errorf("%s", c.explainGateway(refusal)) // Consul shows this route to anybody, so it was not Consul
+	case c.mayLackACLs && says(err, "ACL support disabled"):
+		c.callerID = acl.AnonymousID
+		return nil
 	case statusOf(err) == http.StatusNotFound, err == nil && !status.Get("Enabled").IsBool():
 		return c.notConsul()
 	case err != nil:

@@ -48,9 +48,8 @@ func (c *Client) ClusterConfig(ctx context.Context, estate *acl.Estate) (acl.Clu
 
 	policy := ""
 	if agent.decides {
-		debug := agent.Get("DebugConfig")
-		policy = cmp.Or(debug.Get("ACLResolverSettings.ACLDefaultPolicy").Str, debug.Get("ACLDefaultPolicy").Str)
-		if flag := debug.Get("ACLEnableKeyListPolicy"); flag.IsBool() {
+		policy = agent.defaultPolicy()
+		if flag := agent.Get("DebugConfig.ACLEnableKeyListPolicy"); flag.IsBool() {
 			cluster.KeyListPolicy = release.Known(flag.Bool())
 		}
 	}

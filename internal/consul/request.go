@@ -21,7 +21,7 @@ type request struct {
 	body         any
 	// call takes the place of path, for a read that the library's raw access cannot make.
 	call func(*api.QueryOptions) (any, error)
-	// post does the same for a POST.
+	// post does the same for a write.
 	post func(*api.WriteOptions) (any, error)
 	// once is true for a write that must not be repeated if the server may have acted on it.
 	once bool
@@ -40,6 +40,8 @@ type request struct {
 	stopAtRateLimit bool
 	// noAnswer is true where the answer has no body.
 	noAnswer bool
+	// isFiltered, if it is set, learns whether the server says that it has left rows out.
+	isFiltered *bool
 	// verify may reject an answer. classify decides whether the request is then repeated.
 	verify func(gjson.Result) error
 	// isLagging recognises the errors that will pass once replication has caught up.
@@ -175,7 +177,7 @@ func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
 	case r.call != nil:
 		raw, err = asJSON(r.call(queryOptions(options, true)))
 	default:
-		raw, err = c.query(r.path, queryOptions(options, true))
+		raw, err = c.query(r, queryOptions(options, true))
 	}
 	answer := gjson.ParseBytes(raw)
 	if err == nil && r.verify != nil {
@@ -184,8 +186,11 @@ func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
 	return answer, err
 }
 
-func (c *Client) query(path string, options *api.QueryOptions) (raw json.RawMessage, err error) {
-	meta, err := c.api.Raw().Query(path, &raw, options)
+func (c *Client) query(r request, options *api.QueryOptions) (raw json.RawMessage, err error) {
+	meta, err := c.api.Raw().Query(r.path, &raw, options)
+	if err == nil && r.isFiltered != nil {
+		*r.isFiltered = meta.ResultsFilteredByACLs
+	}
 	if err == nil && meta.DefaultACLPolicy != "" {
 		c.sendsPolicyHeader.Store(true)
 	}

@@ -61,6 +61,11 @@ type agentFacts struct {
 	nearby, decides bool
 }
 
+// defaultPolicy is empty if the agent does not show it.
+func (a agentFacts) defaultPolicy() string {
+	return cmp.Or(a.Get("DebugConfig.ACLResolverSettings.ACLDefaultPolicy").Str, a.Get("DebugConfig.ACLDefaultPolicy").Str)
+}
+
 func (c *Client) describeAgent(ctx context.Context) (agentFacts, error) {
 	self, err := c.agent(ctx)
 	if err != nil {
@@ -149,6 +154,10 @@ func (c *Client) Lacks(ctx context.Context, feature acl.Feature) (string, error)
 		return c.lacksLegacyAPI(ctx, feature)
 	case feature.Local:
 		return c.lacksLocalAgent(ctx, feature)
+	case feature.HTTPService != "":
+		return c.lacksHTTP(ctx, feature)
+	case feature.JWTProvider != "":
+		return c.lacksProvider(ctx, feature)
 	case feature.Primary && c.secondary:
 		return feature.Name + " is for the primary datacenter only, and this is a secondary; leave it out", nil
 	case feature.Enterprise:

@@ -17,3 +17,8 @@ func Abridge[T any](things []T, text func(T) string) string {
 	}
 	return strings.Join(texts, ", ")
 }
+
+// AbridgeTexts is Abridge for things that are texts already.
+func AbridgeTexts(texts []string) string {
+	return Abridge(texts, func(text string) string { return text })
+}

@@ -7,7 +7,9 @@ import (
 
 	"keyward/internal/access/calls"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/diag/redact"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 	"keyward/internal/query"
 )
@@ -21,18 +23,22 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	defer e.close(ctx)
 	extent := Extent{Tokens: q.TokensIn, WithLogins: q.NeedsLogins(), WithTokenless: q.NeedsTokenless()}
 	extent.Secret, extent.Unread = q.ShowSecret, q.Unread
-	estate, cluster, err := e.survey(ctx, extent)
+	extent.Mesh = plan.MeshScope{Destination: q.MeshScope(), WithoutACLs: !q.IsAboutTokens()}
+	found, err := e.survey(ctx, extent)
+	if err == nil && found.Mesh != nil {
+		err = found.Mesh.Err()
+	}
+	if err == nil && q.IsAboutTokens() {
+		found.Cluster.Staleness, err = e.Store.Staleness(ctx)
+	}
 	if err != nil {
 		return query.Answer{}, err
 	}
-	cluster.Staleness, err = e.Store.Staleness(ctx)
-	if err != nil {
-		return query.Answer{}, err
+	if found.Estate.HidesSecrets() {
+		e.hideLookalikes(found.Estate.Lookalikes(acl.Object.StoredDescription))
 	}
-	if estate.HidesSecrets() {
-		e.hideLookalikes(estate.Lookalikes(acl.Object.StoredDescription))
-	}
-	return query.Evaluate(e.Report, estate, cluster, e.lookup(ctx), q), nil
+	found.Lookup = e.lookup(ctx)
+	return query.Evaluate(e.Report, found.Subject, q), nil
 }
 
 // hideLookalikes masks some UUIDs, which are given by their digits.
@@ -56,6 +62,9 @@ type Extent struct {
 	// Unread, if it is set, names further objects that must be read in full.
 	Unread                                          func(*acl.Estate) []acl.Object
 	WithLogins, WithTokenless, WithOtherDatacenters bool
+	// Mesh has no destination if no intentions are needed. WithCatalog adds the catalog, if there is a mesh.
+	Mesh        plan.MeshScope
+	WithCatalog bool
 }
 
 // Survey reads all that the evaluator needs for a scope.
@@ -64,38 +73,59 @@ func (e Engine) Survey(ctx context.Context, extent Extent) (*acl.Estate, acl.Clu
 		return nil, acl.ClusterConfig{}, err
 	}
 	defer e.close(ctx)
-	return e.survey(ctx, extent)
+	found, err := e.survey(ctx, extent)
+	return found.Estate, found.Cluster, err
 }
 
-func (e Engine) survey(ctx context.Context, extent Extent) (*acl.Estate, acl.ClusterConfig, error) {
-	var cluster acl.ClusterConfig
-	r := newReader(e.Store)
-	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
-		estate, server := snapshot.Estate, snapshot.Server
-		missing := unloaded(estate, acl.AccessKinds)
-		if extent.WithLogins && server.Cluster != nil && !server.Cluster.HasNoLogins {
-			missing = unloaded(estate, acl.Kinds)
+// surveyed is what has been read for an extent.
+type surveyed struct {
+	query.Subject
+	catalog *mesh.Catalog
+}
+
+func (e Engine) survey(ctx context.Context, extent Extent) (surveyed, error) {
+	var found surveyed
+	err := newReader(e.Store).readUntilComplete(ctx, func(snapshot plan.Snapshot) (missing plan.Missing) {
+		found.Estate, found.Cluster.DefaultAllow = snapshot.Estate, release.Unknown
+		if !extent.Mesh.WithoutACLs {
+			found.Cluster, missing = extent.clusterIn(snapshot)
 		}
-		missing.Tokenless = extent.WithTokenless && server.Tokenless == nil
-		missing.OtherDatacenters = extent.WithOtherDatacenters && estate.Unreached == nil
-		if missing.IsEmpty() {
-			missing = plan.PossiblyExposed(estate)
+		if missing.IsEmpty() && extent.Mesh.Destination != "" {
+			found.Mesh, missing = extent.Mesh.In(snapshot)
 		}
-		if missing.IsEmpty() && extent.Secret != "" && !snapshot.SearchedSecrets[extent.Secret] {
-			missing.Secrets = []string{extent.Secret}
-		}
-		if missing.IsEmpty() && extent.Unread != nil {
-			missing.Objects = extent.Unread(estate)
-		}
-		missing.Cluster = server.Cluster == nil
-		if missing.IsEmpty() {
-			view := plan.View{Estate: estate, Tokens: extent.Tokens(estate, server.KnownTokenless())}
-			cluster, missing = plan.ClusterConfigFor(server, estate, view)
+		if missing.IsEmpty() && extent.WithCatalog && found.Mesh.Err() == nil {
+			found.catalog, missing = plan.CatalogIn(snapshot)
 		}
 		return missing
 	})
 	if err != nil {
-		return nil, acl.ClusterConfig{}, err
+		return surveyed{}, err // the work may still go on
 	}
-	return r.Estate, cluster, nil
+	return found, nil
+}
+
+// clusterIn returns the config in which the tokens can be evaluated, unless something is missing.
+func (extent Extent) clusterIn(snapshot plan.Snapshot) (acl.ClusterConfig, plan.Missing) {
+	estate, server := snapshot.Estate, snapshot.Server
+	missing := unloaded(estate, acl.AccessKinds)
+	if extent.WithLogins && server.Cluster != nil && !server.Cluster.HasNoLogins {
+		missing = unloaded(estate, acl.Kinds)
+	}
+	missing.Tokenless = extent.WithTokenless && server.Tokenless == nil
+	missing.OtherDatacenters = extent.WithOtherDatacenters && estate.Unreached == nil
+	if missing.IsEmpty() {
+		missing = plan.PossiblyExposed(estate)
+	}
+	if missing.IsEmpty() && extent.Secret != "" && !snapshot.SearchedSecrets[extent.Secret] {
+		missing.Secrets = []string{extent.Secret}
+	}
+	if missing.IsEmpty() && extent.Unread != nil {
+		missing.Objects = extent.Unread(estate)
+	}
+	missing.Cluster = server.Cluster == nil
+	if !missing.IsEmpty() {
+		return acl.ClusterConfig{}, missing
+	}
+	view := plan.View{Estate: estate, Tokens: extent.Tokens(estate, server.KnownTokenless())}
+	return plan.ClusterConfigFor(server, estate, view)
 }

@@ -7,6 +7,8 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/audit"
+	"keyward/internal/mesh"
+	"keyward/internal/plan"
 )
 
 // Audit examines the real cluster. Findings that reach the options' FailOn are an error in the report.
@@ -15,10 +17,11 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 		return nil, err
 	}
 	defer e.close(ctx)
-	estate, cluster, err := e.survey(ctx, Extent{
+	found, err := e.survey(ctx, Extent{
 		Tokens:     func(estate *acl.Estate, _ acl.TokenlessAccess) []*acl.Token { return expect.Everybody(estate) },
 		Unread:     audit.ToRead,
 		WithLogins: true, WithTokenless: true, WithOtherDatacenters: true,
+		Mesh: plan.MeshScope{Destination: mesh.Any}, WithCatalog: true,
 	})
 	if err != nil {
 		return nil, err
@@ -28,13 +31,14 @@ func (e Engine) Audit(ctx context.Context, options audit.Options) (*audit.Result
 		return nil, err
 	}
 	if inspection.Community {
-		cluster.Blocks = acl.BlocksIgnored
+		found.Cluster.Blocks = acl.BlocksIgnored
 	}
 	inspection.Staleness, err = e.Store.Staleness(ctx)
 	if err != nil {
 		return nil, err
 	}
-	in := audit.Input{Estate: estate, Cluster: cluster, Inspection: inspection, Now: time.Now()}
+	in := audit.Input{Estate: found.Estate, Cluster: found.Cluster, Inspection: inspection, Now: time.Now()}
+	in.Mesh, in.Catalog = found.Mesh, found.catalog
 	result, err := audit.Run(in, options)
 	if err != nil {
 		return nil, err

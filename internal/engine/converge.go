@@ -7,6 +7,7 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag/interrupt"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
@@ -36,6 +37,10 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 	defer e.close(ctx)
 	run.request.Expect = expect.MapCalls(request.Expect, e.lookup(ctx))
 	outcome, err := run.converge(ctx)
+	// A task about one intention holds no lock. If it loses a race, it has written nothing, and starts again.
+	for attempt := 1; attempt < maxAttempts && request.IsOneObject() && errors.Is(err, mesh.ErrConflict); attempt++ {
+		outcome, err = run.converge(ctx)
+	}
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)
 		e.hideLookalikes(plan.PossibleSecrets(outcome.Plan.Existing, request))
@@ -67,7 +72,7 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 		return p.Unapplied(), nil
 	case r.request.Sync().IsAskedFirst && !p.IsEmpty():
 		return r.askAndConverge(ctx, p)
-	case len(p.Changes) > 0:
+	case p.NeedsLock():
 		return r.lockAndConverge(ctx, p)
 	}
 	delivered, err := r.deliverWithoutLock(ctx, p)
@@ -114,7 +119,7 @@ func (r run) planWithoutLock(ctx context.Context) (*plan.Plan, error) {
 		return p, err
 	}
 	hasErrors := p.Problems.HasErrors()
-	if !hasErrors && len(p.Changes) > 0 {
+	if !hasErrors && p.NeedsLock() {
 		return p, nil // it will be made again under the lock
 	}
 	// What was read may be the middle of another run's work, so the answer waits for the end of that.
@@ -162,7 +167,7 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 			continue
 		}
 		if err := r.store.CreatePlaceholder(ctx, token); err != nil {
-			return created, &plan.Failure{Cause: err, Unconfirmed: []acl.Change{change}}
+			return created, &plan.Failure{Cause: err, Unconfirmed: stringers(change)}
 		}
 		created = true
 	}

@@ -13,6 +13,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
@@ -37,6 +38,7 @@ type Store interface {
 	EstateReader
 	ServerReader
 	Writer
+	MeshStore
 }
 
 // EstateReader adds objects to an estate. It replaces objects there, and never modifies one.
@@ -90,6 +92,17 @@ type Writer interface {
 	// Write makes one change. It returns the object as it is now stored, or nil after a removal.
 	// If the change may have been made in spite of an error, that error is acl.ErrUnconfirmed.
 	Write(ctx context.Context, change acl.Change) (acl.Object, error)
+}
+
+// MeshStore reads and writes intentions.
+type MeshStore interface {
+	// LoadMesh reads those of one destination and those for every destination, or for mesh.Any all of them.
+	LoadMesh(ctx context.Context, estate *acl.Estate, destination string) (*mesh.Mesh, error)
+	// Catalog reads the services and their proxies.
+	Catalog(ctx context.Context, estate *acl.Estate) (*mesh.Catalog, error)
+	// WriteIntentions keeps what others write to the same entry meanwhile, or fails with mesh.ErrConflict.
+	// Its other errors are as those of Write.
+	WriteIntentions(ctx context.Context, write mesh.Write) error
 }
 
 // open connects to the server and checks the caller, unless errors have been reported.

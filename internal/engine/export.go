@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"keyward/internal/acl"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 	"keyward/internal/plan/guard"
 	"keyward/internal/query/export"
@@ -28,6 +29,7 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	if !slices.Contains(kinds, acl.TokenKind) { // any other object may show a token's secret
 		kinds = append(slices.Clip(kinds), acl.TokenKind)
 	}
+	var intentions exportedMesh
 	r := newReader(e.Store)
 	err := r.readUntilComplete(ctx, func(snapshot plan.Snapshot) plan.Missing {
 		missing := unloaded(snapshot.Estate, kinds)
@@ -35,8 +37,12 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 		if missing.IsEmpty() {
 			missing = plan.PossiblyExposed(snapshot.Estate)
 		}
+		if missing.IsEmpty() && options.ForFiles {
+			intentions, missing = exportedMeshIn(snapshot, options)
+		}
 		if missing.IsEmpty() {
 			possible := export.PossibleSecrets(snapshot.Estate, &e.Report.Secrets, options)
+			possible = append(possible, export.PossibleSecretsIn(intentions.Mesh, snapshot.Estate, options)...)
 			missing.Secrets = slices.DeleteFunc(possible, func(secret string) bool { return snapshot.SearchedSecrets[secret] })
 		}
 		return missing
@@ -54,11 +60,29 @@ func (e Engine) Export(ctx context.Context, options export.Options) (Exported, e
 	elements, problems := export.Elements(r.Estate, whyNotEnterprise != "", &e.Report.Secrets, options)
 	e.Report.Problems.Add(problems...)
 	exported := Exported{Elements: elements}
+	if options.ForFiles {
+		elements, problems := export.Intentions(intentions.Mesh, intentions.catalog, options)
+		exported.Elements = append(exported.Elements, elements...)
+		e.Report.Problems.Add(problems...)
+	}
 	if options.WithDetails && !problems.HasErrors() {
 		exported.Details, problems = export.Details(r.Estate, options, time.Now())
 		e.Report.Problems.Add(problems...)
 	}
 	return exported, e.Report.Err()
+}
+
+type exportedMesh struct {
+	*mesh.Mesh
+	catalog *mesh.Catalog
+}
+
+func exportedMeshIn(snapshot plan.Snapshot, options export.Options) (found exportedMesh, missing plan.Missing) {
+	found.Mesh, missing = plan.MeshScope{Destination: mesh.Any}.In(snapshot)
+	if missing.IsEmpty() && options.WithUpstreams {
+		found.catalog, missing = plan.CatalogIn(snapshot)
+	}
+	return found, missing
 }
 
 // checkCopy fails if the global objects were read from a copy that is out of date. A sync of those would undo changes.

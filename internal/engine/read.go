@@ -31,7 +31,7 @@ const maxAttempts = 10
 func (r *reader) readUntilComplete(ctx context.Context, try func(plan.Snapshot) plan.Missing) error {
 	var err error
 	for range maxAttempts {
-		r.Estate, r.Now = acl.NewEstate(), time.Now()
+		r.Estate, r.Mesh, r.Now = acl.NewEstate(), nil, time.Now()
 		r.SearchedSecrets = map[string]bool{}
 		err = r.complete(ctx, try)
 		if !errors.Is(err, acl.ErrStale) {
@@ -48,6 +48,9 @@ func (r *reader) complete(ctx context.Context, try func(plan.Snapshot) plan.Miss
 			return err
 		}
 		if err := r.fetchObjects(ctx, missing); err != nil {
+			return err
+		}
+		if err := r.fetchMesh(ctx, missing); err != nil {
 			return err
 		}
 		if err := r.fetchServerFacts(ctx, missing); err != nil {
@@ -120,6 +123,16 @@ func (r *reader) fetchObjects(ctx context.Context, missing plan.Missing) error {
 		}
 	}
 	return r.store.ReadInFull(ctx, r.Estate, missing.Objects)
+}
+
+func (r *reader) fetchMesh(ctx context.Context, missing plan.Missing) (err error) {
+	if missing.Mesh != "" {
+		r.Mesh, err = r.store.LoadMesh(ctx, r.Estate, missing.Mesh)
+	}
+	if missing.Catalog && err == nil {
+		r.Server.Catalog, err = r.store.Catalog(ctx, r.Estate)
+	}
+	return err
 }
 
 func (r *reader) fetchServerFacts(ctx context.Context, missing plan.Missing) error {

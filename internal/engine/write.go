@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -10,8 +11,8 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag/interrupt"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
-	"keyward/internal/plan/order"
 )
 
 // Concurrency bounds how many writes are under way at once. Consul allows a client 200 connections.
@@ -23,31 +24,47 @@ const gracePeriod = 500 * time.Millisecond
 // apply writes a plan. Consul has no ACL transactions, so it stops at the first failure and says what was written.
 func (e Engine) apply(ctx context.Context, p *plan.Plan, unlock func()) (plan.Outcome, error) {
 	w := &writer{store: e.Store, done: map[acl.Change]bool{}, stored: map[acl.Object]acl.Object{}}
+	w.doneIntentions = map[mesh.Change]bool{}
 	w.noteProgress = func() {
 		if e.Progress != nil {
-			e.Progress(len(w.done), len(p.Changes))
+			e.Progress(len(w.done)+len(w.doneIntentions), p.ChangeCount())
 		}
 	}
 	w.noteProgress()
 	err := w.writePlan(ctx, p, unlock)
 
-	outcome := plan.Outcome{Plan: p, Access: p.Access, Stored: w.stored}
+	outcome := plan.Outcome{Plan: p, Access: p.Access, Connections: p.Mesh.Connections, Stored: w.stored}
+	for _, change := range p.Mesh.Changes {
+		if w.doneIntentions[change] {
+			outcome.DoneIntentions = append(outcome.DoneIntentions, change)
+		}
+	}
 	for _, change := range p.Changes {
 		if w.done[change] {
 			outcome.Done = append(outcome.Done, change)
 		}
 	}
-	outcome.Changed = len(outcome.Done) > 0 || len(w.unconfirmed) > 0 || w.changedFile
+	done := append(stringers(outcome.Done...), stringers(outcome.DoneIntentions...)...)
+	unconfirmed := append(stringers(w.unconfirmed...), stringers(w.unconfirmedIntentions...)...)
+	outcome.Changed = len(done) > 0 || len(unconfirmed) > 0 || w.changedFile
 	if err != nil {
 		failure, isOfWrite := errors.AsType[*plan.Failure](err)
 		if !isOfWrite {
 			failure = &plan.Failure{Cause: err}
 		}
-		failure.Done, failure.Unconfirmed = outcome.Done, w.unconfirmed
+		failure.Done, failure.Unconfirmed = done, unconfirmed
+		outcome.Connections = p.Mesh.ConnectionsAfter(outcome.DoneIntentions, w.unconfirmedIntentions)
 		outcome.Access = p.AccessAfter(outcome.Done, w.unconfirmed)
 		return outcome, failure
 	}
 	return outcome, nil
+}
+
+func stringers[T fmt.Stringer](things ...T) (list []fmt.Stringer) {
+	for _, thing := range things {
+		list = append(list, thing)
+	}
+	return list
 }
 
 // writer keeps the record of one apply.
@@ -60,6 +77,9 @@ type writer struct {
 	done        map[acl.Change]bool
 	stored      map[acl.Object]acl.Object
 	unconfirmed []acl.Change
+
+	doneIntentions        map[mesh.Change]bool
+	unconfirmedIntentions []mesh.Change
 }
 
 func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) error {
@@ -73,7 +93,12 @@ func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) err
 			}
 			pending = later
 		}
-		if err := w.writeStage(ctx, stage); err != nil {
+		if err := writeStage(ctx, stage, w.write); err != nil {
+			return err
+		}
+	}
+	for _, stage := range p.Mesh.Stages {
+		if err := writeStage(ctx, stage, w.writeIntentions); err != nil {
 			return err
 		}
 	}
@@ -82,7 +107,7 @@ func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) err
 		return err
 	}
 	unlock()
-	return w.writeStage(ctx, p.Order.AfterUnlock)
+	return writeStage(ctx, p.Order.AfterUnlock, w.write)
 }
 
 // confirmAndDeliver first makes sure that what has been written still stands, as it does not after a restore.
@@ -116,12 +141,12 @@ func (w *writer) readyDeliveries(deliveries []plan.Delivery) (ready, later []pla
 
 // writeStage starts no write after one has failed. Those under way get a moment to
 // finish, because a write that is cut off leaves its result unknown.
-func (w *writer) writeStage(ctx context.Context, stage order.Stage) error {
+func writeStage[Change any](ctx context.Context, stage []Change, write func(context.Context, Change) error) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	group, untilFailure := errgroup.WithContext(ctx)
 	context.AfterFunc(untilFailure, func() { time.AfterFunc(gracePeriod, cancel) })
-	waiting := make(chan acl.Change, len(stage))
+	waiting := make(chan Change, len(stage))
 	for _, change := range stage {
 		waiting <- change
 	}
@@ -132,7 +157,7 @@ func (w *writer) writeStage(ctx context.Context, stage order.Stage) error {
 				if untilFailure.Err() != nil { // after a failure, that one is the group's error
 					return interrupt.ErrStopped
 				}
-				if err := w.write(ctx, change); err != nil {
+				if err := write(ctx, change); err != nil {
 					return err
 				}
 			}
@@ -150,13 +175,30 @@ func (w *writer) write(ctx context.Context, change acl.Change) error {
 		w.unconfirmed = append(w.unconfirmed, change)
 	}
 	if err != nil {
-		return &plan.Failure{Cause: err, Failed: &change}
+		return &plan.Failure{Cause: err, Failed: change}
 	}
 	w.done[change] = true
 	w.noteProgress()
 	if change.After != nil {
 		w.stored[change.After] = stored
 	}
+	return nil
+}
+
+func (w *writer) writeIntentions(ctx context.Context, write mesh.Write) error {
+	err := w.store.WriteIntentions(ctx, write)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if errors.Is(err, acl.ErrUnconfirmed) {
+		w.unconfirmedIntentions = append(w.unconfirmedIntentions, write.Changes...)
+	}
+	if err != nil {
+		return &plan.Failure{Cause: err, Failed: write}
+	}
+	for _, change := range write.Changes {
+		w.doneIntentions[change] = true
+	}
+	w.noteProgress()
 	return nil
 }
 

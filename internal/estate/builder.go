@@ -91,6 +91,9 @@ func (r Reader) add(request *plan.Request, lists Lists) {
 		request.Limits = append(request.Limits, r.limit(limit))
 	}
 	request.Issuers = append(request.Issuers, lists.issuers...)
+	request.HasIntentions = request.HasIntentions || lists.hasIntentions
+	request.Intentions = append(request.Intentions, lists.intentions...)
 	request.Expect = append(request.Expect, lists.expect...)
+	request.ExpectConnections = append(request.ExpectConnections, lists.connections...)
 	request.Authoritative = append(request.Authoritative, lists.authoritative...)
 }

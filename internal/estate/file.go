@@ -13,6 +13,7 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/diag/spelling"
+	"keyward/internal/mesh"
 	"keyward/internal/option/document"
 )
 
@@ -138,7 +139,7 @@ func likelierFailure(named string, asHCL, asYAML error) error {
 // IsEstate tells the parsed content of an estate file from rules. It also recognises one whose only list is misspelt.
 func IsEstate(content any) bool {
 	mapping, _ := content.(map[string]any)
-	estateWords := append(ListKeys(), "issuers", "expect", "recipes", "use", "limits", "authoritative")
+	estateWords := append(ListKeys(), "issuers", mesh.ListKey, "expect", "recipes", "use", "limits", "authoritative")
 	allWords := slices.Concat(rules.Words(), []string{"rules", "policy"}, estateWords)
 	for key := range mapping {
 		if slices.Contains(estateWords, spelling.Closest(key, allWords)) {

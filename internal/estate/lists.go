@@ -7,6 +7,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/estate/recipe"
 	"keyward/internal/estate/schema"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
 	"keyward/internal/plan"
 	"keyward/internal/query/export"
@@ -16,10 +17,14 @@ import (
 type Lists struct {
 	objects []declared
 	issuers []plan.IssuerSpec
-	expect  []expect.Expectation
-	recipes []recipe.Recipe
-	uses    []recipe.Use
-	limits  []option.Parsed[limitArgs]
+	// hasIntentions is true if that list is given, even if it is empty.
+	hasIntentions bool
+	intentions    []plan.IntentionSpec
+	connections   []mesh.Assertion
+	expect        []expect.Expectation
+	recipes       []recipe.Recipe
+	uses          []recipe.Use
+	limits        []option.Parsed[limitArgs]
 	// authoritative is the place of that option, if it is true.
 	authoritative []diag.Path
 }
@@ -41,17 +46,22 @@ func (l *Lists) Options() []option.Option {
 
 // ProjectOptions binds those that a project file can hold.
 func (l *Lists) ProjectOptions() []option.Option {
-	return []option.Option{limitsOption(&l.limits), schema.ExpectOption(&l.expect)}
+	return []option.Option{limitsOption(&l.limits), schema.ExpectOption(&l.expect, &l.connections)}
 }
 
 // IsEmpty reports whether the lists declare nothing.
 func (l *Lists) IsEmpty() bool {
-	return len(l.objects)+len(l.issuers)+len(l.expect)+len(l.recipes)+len(l.uses)+len(l.limits) == 0
+	declared := len(l.objects) + len(l.issuers) + len(l.intentions) + len(l.recipes) + len(l.uses)
+	return declared+len(l.expect)+len(l.connections)+len(l.limits) == 0
 }
 
 // recipeOptions are those that a recipe can hold.
 func (l *Lists) recipeOptions() []option.Option {
-	return append(l.kindOptions(), IssuersOption(&l.issuers), schema.ExpectOption(&l.expect))
+	return append(l.exportedOptions(), schema.ExpectOption(&l.expect, &l.connections))
+}
+
+func (l *Lists) exportedOptions() []option.Option {
+	return append(l.kindOptions(), IssuersOption(&l.issuers), l.intentionsOption())
 }
 
 var recipeLists = sync.OnceValue(new(Lists).recipeOptions)
@@ -90,7 +100,7 @@ func listOption[T any, P argsPointer[T]](l *Lists) option.Option {
 func KindOptions() []option.Option { return new(Lists).kindOptions() }
 
 // ExportedLists returns the options of the lists that an export writes.
-func ExportedLists() []option.Option { return append(KindOptions(), IssuersOption(nil)) }
+func ExportedLists() []option.Option { return new(Lists).exportedOptions() }
 
 // ListKeys returns the names of an estate's lists of objects.
 func ListKeys() []string {

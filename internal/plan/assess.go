@@ -15,7 +15,7 @@ import (
 // If it says that something is missing, the plan must be built again once that has been read.
 func (p *Plan) Assess() Missing {
 	isWanted := p.wantsAssessment()
-	p.IsAssessed = isWanted || len(p.Changes) == 0
+	p.IsAssessed = isWanted || !p.NeedsLock()
 	steps := []func() Missing{p.assessDeliveries}
 	if isWanted && p.NeedsEvaluator() {
 		steps = []func() Missing{p.assessAccess, p.assessDeliveries, p.assessHiddenGains}
@@ -25,10 +25,18 @@ func (p *Plan) Assess() Missing {
 			return missing
 		}
 	}
+	if p.IsAssessed {
+		p.assessMesh()
+	}
 	if p.Request.IsSync() && p.IsAssessed && !p.Problems.HasErrors() {
 		p.Checksum = p.checksum()
 	}
 	return Missing{}
+}
+
+// NeedsLock is false for a task about one intention, which check-and-set keeps safe.
+func (p *Plan) NeedsLock() bool {
+	return len(p.Changes) > 0 || p.Request.IsSync() && len(p.Mesh.Changes) > 0
 }
 
 // wantsAssessment is false for a plan that will be made again under the lock, because the work can take long.
@@ -160,6 +168,8 @@ func (p *Plan) remarkOnOtherPlaces() {
 	}
 }
 
+var whyUnconfirmed = diag.Plain("it is not known whether the server stored a write")
+
 // AccessAfter returns who has gained or lost what if only some of the plan's changes were made.
 // What the unconfirmed ones would change on top of that has an unknown direction.
 func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []diff.Change {
@@ -175,7 +185,7 @@ func (p *Plan) AccessAfter(done, unconfirmed []acl.Change) []diff.Change {
 	}
 	for _, change := range diff.Estates(written, perhaps, p.cluster) {
 		change.Direction = diff.Unsure
-		change.Reason = diag.Plain("it is not known whether the server stored a write")
+		change.Reason = whyUnconfirmed
 		changes = append(changes, change)
 	}
 	return changes

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan/order"
 )
 
@@ -19,11 +20,13 @@ func Build(snapshot Snapshot, request Request) (*Plan, Missing) {
 	steps := []func(){
 		b.requireOwnKinds,
 		b.requireStaleness,
+		b.requireMesh,
 		b.planChanges,
 		b.requireAccessKinds,
 		b.requireOtherDatacenters,
 		b.requireCluster,
 		b.requireLoginKinds,
+		b.planMesh,
 	}
 	for _, step := range steps {
 		step()
@@ -39,6 +42,8 @@ type builder struct {
 	*Plan
 	snapshot Snapshot
 	missing  Missing
+	// mesh is nil if there are no intentions to plan.
+	mesh *mesh.Mesh
 
 	// bindingRules holds the existing rules by the name of their auth method, in lower case.
 	bindingRules map[string][]*acl.BindingRule

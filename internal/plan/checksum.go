@@ -9,6 +9,7 @@ import (
 
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
+	"keyward/internal/mesh"
 )
 
 // checksum covers what a reviewer saw, which is each change, the secret files, and who gains or loses what.
@@ -41,6 +42,12 @@ func (p *Plan) checksum() string {
 	}
 	for _, change := range p.Logins {
 		note("login", change.AuthMethod, change.Conditions, change.Issuer, change.Key())
+	}
+	for _, change := range p.Mesh.Changes {
+		note(mesh.Kind, change.Intention().Pair, change.Before.Describe(), change.After.Describe())
+	}
+	for _, change := range p.Mesh.Connections {
+		note("connection", change.Key())
 	}
 	slices.Sort(facts) // the order of the writes follows from the rest
 	sum := sha256.Sum256([]byte(strings.Join(facts, "\n")))

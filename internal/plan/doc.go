@@ -12,7 +12,8 @@
 //	validate.go        the problems that a request has on any cluster
 //	snapshot.go        what has been read, and what is missing
 //	view.go            what must be read before some tokens can be evaluated
-//	datacenters.go     what must be read of other datacenters
+//	meshscope.go       what must be read before connections can be
+//	datacenters.go what must be read of other datacenters
 //	exposed.go         what must be read before other people's tokens are shown
 //	shortcut.go        how an unchanged task gets by without the lists
 //
@@ -24,7 +25,8 @@
 //	                   the spec of each kind
 //	tokenwithrules.go  the spec of consul_acl
 //	issuer.go          the spec of a program that makes tokens itself
-//	identify.go        which token a spec means
+//	intentions.go      the spec of an intention, and the plan for all of them
+//	identify.go which token a spec means
 //	tokenindex.go      tokens by name, description and secret
 //	rotation.go        generations of a token
 //	expiry.go          tokens that expire

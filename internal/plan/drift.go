@@ -7,6 +7,7 @@ import (
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 )
 
 // Drift is an object that differs from the files, and that the option since leaves as it is.
@@ -69,4 +70,37 @@ func (p *Plan) Omit(omissions []Omission, result *acl.Estate) {
 			p.Listed[i].After, p.Listed[i].Differs = listed.Before, false
 		}
 	}
+}
+
+// DriftTitles names all that is left as drift.
+func (p *Plan) DriftTitles() (titles []string) {
+	for _, drift := range p.Drift {
+		titles = append(titles, acl.Title(drift.Object))
+	}
+	for _, drift := range p.Mesh.Drift {
+		titles = append(titles, drift.Intention().Title())
+	}
+	return titles
+}
+
+// HasDrift reports whether the option since has left anything out.
+func (p *Plan) HasDrift() bool { return len(p.Drift)+len(p.Mesh.Drift) > 0 }
+
+// OmitIntentions takes the changes that have a reason out of a plan that has not been assessed.
+func (p *Plan) OmitIntentions(reasons map[mesh.Pair]diag.Text) {
+	m, files := &p.Mesh, map[mesh.Pair]string{}
+	for i, listed := range m.Listed {
+		if pair := listed.Intention().Pair; !reasons[pair].IsEmpty() {
+			files[pair], m.Listed[i].Differs = fileName(listed.At), false
+		}
+	}
+	m.Changes = slices.DeleteFunc(m.Changes, func(change mesh.Change) bool {
+		pair := change.Intention().Pair
+		reason, isOmitted := reasons[pair]
+		if isOmitted {
+			m.Desired.Apply(change.Inverse())
+			m.Drift = append(m.Drift, IntentionDrift{change, cmp.Or(files[pair], p.Request.Since.files[pair.Title()]), reason})
+		}
+		return isOmitted
+	})
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 
-	"keyward/internal/acl"
 	"keyward/internal/diag"
 )
 
@@ -11,9 +10,9 @@ import (
 type Failure struct {
 	Cause error
 	// Failed is the change that could not be made, if the cause is one.
-	Failed *acl.Change
+	Failed fmt.Stringer
 	// Done lists the changes that were made, and Unconfirmed those whose answer was lost.
-	Done, Unconfirmed []acl.Change
+	Done, Unconfirmed []fmt.Stringer
 	// LeftPlaceholder is true if all that was made is a token with the secret that was asked for.
 	LeftPlaceholder bool
 }
@@ -33,12 +32,12 @@ func (f *Failure) For(audience diag.Audience) string {
 	}
 	state := "Nothing was written"
 	if len(f.Done) > 0 {
-		state = "Already written: " + diag.Abridge(f.Done, acl.Change.String)
+		state = "Already written: " + diag.Abridge(f.Done, fmt.Stringer.String)
 	} else if len(f.Unconfirmed) > 0 {
 		state = "Nothing is known to be written"
 	}
 	if len(f.Unconfirmed) > 0 {
-		state += ". Perhaps written: " + diag.Abridge(f.Unconfirmed, acl.Change.String)
+		state += ". Perhaps written: " + diag.Abridge(f.Unconfirmed, fmt.Stringer.String)
 	}
 	return fmt.Sprintf("%s. %s. Once the cause is fixed, a rerun finishes the job", cause, state)
 }

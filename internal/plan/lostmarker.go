@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 )
 
 // This file deals with the objects that the estate of the option since declares, and whose marker is gone.
@@ -35,6 +36,22 @@ func (b *builder) restoreLostMarkers() {
 		b.Desired.Put(restored)
 		b.remark("", "%s has lost its marker, and counts as edited by hand", acl.Title(restored))
 	}
+}
+
+// withLostMarkers is restoreLostMarkers for intentions.
+func (b *builder) withLostMarkers(existing *mesh.Mesh) *mesh.Mesh {
+	since, owner := b.Request.Since, b.Request.Sync().Owner
+	if since == nil || owner == "" {
+		return existing
+	}
+	existing = existing.Clone()
+	for _, declared := range since.Mesh.All() {
+		if found := existing.Get(declared.Pair); found != nil && found.Marker.Owner == "" {
+			existing.Apply(mesh.Change{After: found.WithLostMarker(owner)})
+			b.remark("", "%s has lost its marker, and counts as edited by hand", found.Title())
+		}
+	}
+	return existing
 }
 
 // findRule goes by what a rule binds if none has its name, which is lost together with the description.

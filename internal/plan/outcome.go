@@ -7,6 +7,7 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 )
 
 // Outcome is a plan together with how far it got.
@@ -18,6 +19,9 @@ type Outcome struct {
 	Changed bool
 	// Access says who gains or loses what through those changes, even if they are only a part of the plan.
 	Access []diff.Change
+	// DoneIntentions and Connections say the same of the mesh.
+	DoneIntentions []mesh.Change
+	Connections    []mesh.ConnectionChange
 	// Refused is true if a guard stopped the plan before any write. Done and Access then say what it would have done.
 	Refused bool
 	// Stored maps each planned object that has been written to the server's answer.
@@ -39,7 +43,10 @@ func (p *Plan) Unapplied() Outcome {
 	if p.Problems.HasErrors() && !p.Refused {
 		return Outcome{Plan: p}
 	}
-	return Outcome{Plan: p, Done: p.Changes, Access: p.Access, Refused: p.Refused, Changed: !p.Refused && p.HasNews()}
+	return Outcome{
+		Plan: p, Done: p.Changes, Access: p.Access, DoneIntentions: p.Mesh.Changes, Connections: p.Mesh.Connections,
+		Refused: p.Refused, Changed: !p.Refused && p.HasNews(),
+	}
 }
 
 // Differs reports whether the cluster is not yet as the request declares it, or may not be.
@@ -48,11 +55,13 @@ func (o Outcome) Differs() bool {
 	if o.Changed || p == nil {
 		return o.Changed
 	}
-	return len(p.Kept) > 0 || len(p.Drift) > 0 || p.HasUnmanagedDifference() || p.HasBreach || !p.Staleness.IsEmpty()
+	return len(p.Kept) > 0 || p.HasDrift() || p.HasUnmanagedDifference() || p.HasBreach || !p.Staleness.IsEmpty()
 }
 
 // HasUnmanagedDifference is true if there are unmanaged objects, and the request is a project, for which they count.
-func (p *Plan) HasUnmanagedDifference() bool { return p.Request.Project != nil && len(p.Unmanaged) > 0 }
+func (p *Plan) HasUnmanagedDifference() bool {
+	return p.Request.Project != nil && len(p.Unmanaged)+len(p.Mesh.Unmanaged) > 0
+}
 
 // ChangesExistingToken reports whether the access of any token that the server had before may have changed.
 // The losses of a retired generation and of a token that expires do not count. Both are routine for the tokens of

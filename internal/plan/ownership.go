@@ -46,11 +46,28 @@ func (b *builder) noteUnmanaged(o acl.Object) {
 		return
 	}
 	switch selected, isKnown, err := except.Selects(o); {
-	case err != nil && !b.Problems.HasErrors():
-		b.fail(b.Request.PlaceOf("unmanaged_except"), "%v", err)
 	case !isKnown:
 		b.requireFullRead(o)
-	case !selected:
+	case !b.excepts(selected, err):
 		b.Unmanaged = append(b.Unmanaged, o)
 	}
+}
+
+// excepts takes the answer of the filter in unmanaged_except, and reports the first error of that.
+func (b *builder) excepts(selected bool, err error) bool {
+	if err != nil && !b.Problems.HasErrors() {
+		b.fail(b.Request.PlaceOf("unmanaged_except"), "%v", err)
+	}
+	return selected
+}
+
+// UnmanagedTitles names all that is unmanaged.
+func (p *Plan) UnmanagedTitles() (titles []string) {
+	for _, o := range p.Unmanaged {
+		titles = append(titles, acl.Title(o))
+	}
+	for _, i := range p.Mesh.Unmanaged {
+		titles = append(titles, i.Title())
+	}
+	return titles
 }

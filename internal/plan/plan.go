@@ -36,6 +36,7 @@ type Plan struct {
 	// Drift holds what the option since has left out.
 	Drift   []Drift
 	Remarks []Remark
+	Mesh    MeshPlan
 	// Unreached names the datacenters whose local tokens a change may reach, and could not be listed.
 	Unreached []string
 	// Staleness is set if the datacenter's replication has stalled, so that it may differ although nothing is to change.
@@ -151,8 +152,11 @@ func (d Delivery) String() string {
 	return diag.OneLine(fmt.Sprintf("the secret of %s goes to %s", acl.Title(d.Token), d.File.Destination))
 }
 
-// IsEmpty reports whether the plan changes neither an object nor a file.
-func (p *Plan) IsEmpty() bool { return len(p.Changes) == 0 && len(p.Deliveries) == 0 }
+// ChangeCount counts the changes to objects and to intentions.
+func (p *Plan) ChangeCount() int { return len(p.Changes) + len(p.Mesh.Changes) }
+
+// IsEmpty reports whether the plan changes neither the cluster nor a file.
+func (p *Plan) IsEmpty() bool { return p.ChangeCount() == 0 && len(p.Deliveries) == 0 }
 
 // HasNews is also true for a comparison in which only the project file or an issuer changes.
 func (p *Plan) HasNews() bool {

@@ -12,13 +12,13 @@ import (
 // willPrune reports whether an object belongs to the sync and is no longer listed.
 // Its answer is right only for the kinds that have been planned so far.
 func (b *builder) willPrune(o acl.Object) bool {
-	return b.isPrunedOwners(o) && !b.listed[o] && !acl.BuiltIn(o)
+	return b.prunesOwner(o.Base().Marker.Owner) && !b.listed[o] && !acl.BuiltIn(o)
 }
 
-// isPrunedOwners reports whether the request prunes, and the object has its owner.
-func (b *builder) isPrunedOwners(o acl.Object) bool {
+// prunesOwner reports whether the request prunes what has an owner.
+func (b *builder) prunesOwner(owner string) bool {
 	sync := b.Request.Sync()
-	return b.Request.IsComparison() || sync.Prune && sync.Owner != "" && o.Base().Marker.Owner == sync.Owner
+	return b.Request.IsComparison() || sync.Prune && sync.Owner != "" && owner == sync.Owner
 }
 
 // planUnlisted deals with the existing objects that a sync does not list.
@@ -30,7 +30,7 @@ func (b *builder) planUnlisted() {
 		case b.listed[o]:
 		case b.willPrune(o) && (!isToken || !isOfLogin(token)):
 			unwanted[o.Kind()] = append(unwanted[o.Kind()], o)
-		case isToken && token.ID == acl.AnonymousID && b.isPrunedOwners(o):
+		case isToken && token.ID == acl.AnonymousID && b.prunesOwner(token.Marker.Owner):
 			b.disownAnonymous(token)
 		case b.isUnmanaged(o):
 			b.noteUnmanaged(o)

@@ -4,6 +4,7 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
 	"keyward/internal/secretfile"
 )
@@ -15,6 +16,10 @@ type Request struct {
 	Issuers []IssuerSpec
 	Expect  []expect.Expectation
 	Limits  []Limit
+	// HasIntentions is true if that list is given, even if it is empty.
+	HasIntentions     bool
+	Intentions        []IntentionSpec
+	ExpectConnections []mesh.Assertion
 	// Unlimited is nil if that option is omitted.
 	Unlimited []Unlimited
 	// Files are those of the estate, which its limits refer to. Declaring leaves out those that have no effect.
@@ -47,6 +52,12 @@ func (r Request) Set(option diag.Option, value any) diag.Text {
 	}
 	return diag.Textf("set %s in the project file", option.Is(value).For(diag.Task))
 }
+
+// IsAboutMesh reports whether the request declares an intention, or asserts anything about connections.
+func (r Request) IsAboutMesh() bool { return len(r.Intentions)+len(r.ExpectConnections) > 0 }
+
+// ReadsMesh is false for an estate that says nothing of intentions, whose caller then needs no access to them.
+func (r Request) ReadsMesh() bool { return r.IsAboutMesh() || r.HasIntentions || r.Project != nil }
 
 // IsAuthoritative reports whether an omitted option means its default.
 func (r Request) IsAuthoritative() bool { return len(r.Authoritative) > 0 }

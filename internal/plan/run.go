@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"keyward/internal/acl"
+	"keyward/internal/mesh"
 )
 
 // Run says what kind of run a request is for. It is a OneObject, a Sync, a Simulation or a Comparison.
@@ -33,6 +34,8 @@ const (
 type OneObject struct {
 	Mode         Mode
 	AllowLockout bool
+	// Adopt lets it write an entry of intentions that the legacy API has made.
+	Adopt bool
 }
 
 // Simulation makes an estate in an empty cluster, without a server.
@@ -88,6 +91,7 @@ type Sync struct {
 type Filter interface {
 	// Selects returns isKnown false if it can tell only once the object has been read in full.
 	Selects(o acl.Object) (selected, isKnown bool, err error)
+	SelectsIntention(i *mesh.Intention) (bool, error)
 }
 
 // DefaultMaxDeletes is how many objects a sync may remove unless it says otherwise.
@@ -152,6 +156,12 @@ func (r Request) Mode() Mode {
 func (r Request) AllowsLockout() bool {
 	one, _ := r.Run.(OneObject)
 	return one.AllowLockout || r.Sync().AllowLockout
+}
+
+// Adopts reports whether the run has the option adopt.
+func (r Request) Adopts() bool {
+	one, _ := r.Run.(OneObject)
+	return one.Adopt || r.Sync().Adopt
 }
 
 // AllowsOutsideLinks reports whether a link may lead to an object that the plan cannot see.

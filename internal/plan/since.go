@@ -5,12 +5,15 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 )
 
 // Since is the estate as it was last applied. A sync that has it gives nobody an access that the change does not.
 type Since struct {
 	// Declared is what that estate makes of an empty cluster.
 	Declared *acl.Estate
+	// Mesh has its intentions, with the default that a diff of the files assumes.
+	Mesh *mesh.Mesh
 	// Restore names the objects that are written all the same.
 	Restore []Reference
 
@@ -19,10 +22,14 @@ type Since struct {
 	files map[string]string
 }
 
-// NewSince takes the plan that makes the older estate in an empty cluster.
-func NewSince(older *Plan, restore []Reference) *Since {
+// NewSince takes the plan that makes the older estate in an empty cluster, and what the task states of the real one.
+func NewSince(older *Plan, stated acl.Overrides, restore []Reference) *Since {
 	s := &Since{Declared: older.Desired, Restore: restore, tokens: newTokenIndex(older.Desired)}
+	s.Mesh = older.Mesh.Desired.Only(older.Mesh.Desired.All()).Under(stated.Apply(acl.ClusterConfig{}))
 	s.files = map[string]string{}
+	for _, listed := range older.Mesh.Listed {
+		s.files[listed.Intention().Title()] = fileName(listed.At)
+	}
 	for _, write := range older.Writes() {
 		s.files[acl.Title(write.After)] = fileName(write.At)
 	}
@@ -31,16 +38,23 @@ func NewSince(older *Plan, restore []Reference) *Since {
 
 // Reference names an object as the result drift does.
 type Reference struct {
-	At   diag.Path
-	Kind acl.Kind
-	Name string
+	At diag.Path
+	// Kind means nothing for an intention.
+	Kind        acl.Kind
+	IsIntention bool
+	Name        string
+}
+
+// MeansIntention takes the name with or without the spaces around its arrow.
+func (r Reference) MeansIntention(pair mesh.Pair) bool {
+	return r.IsIntention && (r.Name == pair.Name() || r.Name == pair.Source.String()+"=>"+pair.Destination)
 }
 
 // Means also takes the name of a binding rule after that of its auth method and a slash.
 func (r Reference) Means(o acl.Object) bool {
 	rule, isRule := o.(*acl.BindingRule)
 	isQualified := isRule && r.Name == rule.AuthMethod+"/"+rule.Label()
-	return o.Kind() == r.Kind && (nameKey(r.Kind, r.Name) == nameKey(r.Kind, o.Label()) || isQualified)
+	return !r.IsIntention && o.Kind() == r.Kind && (nameKey(r.Kind, r.Name) == nameKey(r.Kind, o.Label()) || isQualified)
 }
 
 // TokenFor returns the token that the older estate has for a spec, or nil. So does a nil Since.

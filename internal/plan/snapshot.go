@@ -6,12 +6,15 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/secretfile"
 )
 
 // Snapshot is all that has been read so far.
 type Snapshot struct {
 	Estate *acl.Estate
+	// Mesh is nil until the intentions have been read.
+	Mesh *mesh.Mesh
 	// SearchedSecrets holds the secrets whose tokens have been looked for. Those that were found are in the estate.
 	SearchedSecrets map[string]bool
 	// Files holds the state of the request's secret files.
@@ -38,6 +41,7 @@ type Server struct {
 	TemplateRules map[string]*acl.Rules
 	// Services are those in the catalog. It is empty, but not nil, if the caller sees none.
 	Services []string
+	Catalog  *mesh.Catalog
 }
 
 // KnownTokenless returns none if they have not been asked for.
@@ -59,15 +63,17 @@ type Missing struct {
 	// OtherDatacenters must be asked for their local objects.
 	OtherDatacenters bool
 
+	// Mesh, unless it is empty, is the destination whose intentions must be read, as in a MeshScope.
+	Mesh string
 	// The others are the fields of Server.
-	Release, Templates, Cluster, Tokenless, Services, Staleness bool
-	Features                                                    []acl.Feature
-	TemplateRules                                               []acl.Template
+	Release, Templates, Cluster, Tokenless, Services, Catalog, Staleness bool
+	Features                                                             []acl.Feature
+	TemplateRules                                                        []acl.Template
 }
 
 // IsEmpty reports whether nothing is missing.
 func (m Missing) IsEmpty() bool {
 	listed := len(m.Kinds) + len(m.Secrets) + len(m.Objects) + len(m.Features) + len(m.TemplateRules)
-	needsFacts := m.Release || m.Templates || m.Cluster || m.Tokenless || m.Services || m.Staleness
-	return listed == 0 && !m.OtherDatacenters && !needsFacts
+	needsFacts := m.Release || m.Templates || m.Cluster || m.Tokenless || m.Services || m.Catalog || m.Staleness
+	return listed == 0 && !m.OtherDatacenters && m.Mesh == "" && !needsFacts
 }

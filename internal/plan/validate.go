@@ -29,6 +29,9 @@ func Validate(request Request) diag.List {
 	for _, issuer := range request.Issuers {
 		issuer.validate(v)
 	}
+	for _, intention := range request.Intentions {
+		intention.validate(v)
+	}
 	v.renames(request.Specs)
 	v.limits(request)
 	return v.List

@@ -11,12 +11,16 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/query/export"
 )
 
 // Query is a set of questions about access.
 type Query struct {
 	WhoCan *access.Question
+	// WhoCanConnect is a destination, and Connection a pair of services whose connection is to be explained.
+	WhoCanConnect string
+	Connection    *mesh.Pair
 	// Show refers to a token whose merged rules are wanted.
 	Show string
 	// ShowSecret finds that token by its secret instead.
@@ -27,8 +31,9 @@ type Query struct {
 	Log     *LogQuery
 	Login   *LoginQuery
 	// DefaultDeny answers as if the servers denied by default, whatever they do.
-	DefaultDeny bool
-	Expect      []expect.Expectation
+	DefaultDeny       bool
+	Expect            []expect.Expectation
+	ExpectConnections []mesh.Assertion
 	// Strict makes an indirect way of access fail an expectation.
 	Strict bool
 }
@@ -47,6 +52,9 @@ type Answer struct {
 	Explained *Explained
 	Log       []Explained
 	Login     *ExplainedLogin
+	// Reach and Connection are nil unless the query asks for them.
+	Reach      *mesh.Reach
+	Connection *mesh.Decision
 }
 
 // Shows reports whether the query asks what one token may do.
@@ -76,7 +84,7 @@ func (q Query) references() []string {
 // TokensIn returns the tokens that the query is about.
 func (q Query) TokensIn(estate *acl.Estate, tokenless acl.TokenlessAccess) []*acl.Token {
 	tokens := append(expect.TokensOf(estate, tokenless, q.Expect), q.withSecret(estate)...)
-	if q.WhoCan != nil {
+	if q.AsksWhoCan() {
 		return append(tokens, expect.Everybody(estate)...)
 	}
 	for _, reference := range q.references() {
@@ -100,33 +108,78 @@ func (q Query) TokensIn(estate *acl.Estate, tokenless acl.TokenlessAccess) []*ac
 
 // Validate reports a query that asks nothing.
 func (q Query) Validate(report *diag.Report) {
-	if q.isEmpty() && !report.Problems.HasErrors() {
+	if !q.IsAboutTokens() && q.MeshScope() == "" && !report.Problems.HasErrors() {
 		report.Problems.Errorf(nil, "the task asks nothing; give who_can, show, explain, or at least one element in expect")
 	}
 }
 
-func (q Query) isEmpty() bool {
-	return q.WhoCan == nil && !q.Shows() && len(q.references()) == 0 && q.Log == nil && q.Login == nil &&
-		len(q.Expect) == 0
+// AsksWhoCan reports whether the query is about every token.
+func (q Query) AsksWhoCan() bool { return q.WhoCan != nil || q.WhoCanConnect != "" }
+
+// IsAboutTokens is false for a query that needs no ACL object.
+func (q Query) IsAboutTokens() bool {
+	return q.AsksWhoCan() || q.Shows() || len(q.references()) > 0 || q.Log != nil || q.Login != nil || len(q.Expect) > 0
+}
+
+// MeshScope returns the destination whose intentions the answer depends on. That is mesh.Any for several, or empty.
+func (q Query) MeshScope() string {
+	destinations := []string{q.WhoCanConnect}
+	if q.Connection != nil {
+		destinations = append(destinations, q.Connection.Destination)
+	}
+	for _, assertion := range q.ExpectConnections {
+		destinations = append(destinations, assertion.Destination)
+	}
+	destinations = acl.Sorted(destinations)
+	if last := len(destinations) - 1; last == 0 || last == 1 && destinations[0] == "" {
+		return destinations[last]
+	}
+	return mesh.Any
 }
 
 // NeedsLogins reports whether the answer depends on the auth methods and binding rules.
 func (q Query) NeedsLogins() bool {
 	needsLogins := func(e expect.Expectation) bool { return e.IsAboutEverybody() || e.DependsOnLenders() }
-	return q.WhoCan != nil || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
+	return q.AsksWhoCan() || q.Login != nil || slices.ContainsFunc(q.Expect, needsLogins)
 }
 
 // NeedsTokenless reports whether the answer depends on the cluster's TokenlessAccess.
 func (q Query) NeedsTokenless() bool {
 	explains := q.Explain != nil || q.Log != nil // advice must know the agent's default token
-	return q.WhoCan != nil || explains || q.Show == expect.Tokenless || expect.NeedTokenless(q.Expect)
+	return q.AsksWhoCan() || explains || q.Show == expect.Tokenless || expect.NeedTokenless(q.Expect)
 }
 
-// Evaluate answers a query. lookup finds the names behind the IDs in a call, and is nil if there is no server.
-func Evaluate(
-	report *diag.Report, estate *acl.Estate, cluster acl.ClusterConfig, lookup calls.Lookup, query Query,
-) Answer {
-	return evaluation{report, estate, cluster, lookup}.answer(query)
+// Subject is what a query is about.
+type Subject struct {
+	Estate *acl.Estate
+	// Mesh is needed only if the query has a MeshScope.
+	Mesh    *mesh.Mesh
+	Cluster acl.ClusterConfig
+	// Lookup finds the names behind the IDs in a call. It is nil if there is no server.
+	Lookup calls.Lookup
+}
+
+// Evaluate answers a query.
+func Evaluate(report *diag.Report, subject Subject, query Query) Answer {
+	v := evaluation{report, subject.Estate, subject.Cluster, subject.Lookup}
+	tokenSet := v.newTokenSet(query)
+	answer := v.answer(tokenSet, query)
+	if query.MeshScope() == "" {
+		return answer
+	}
+	m := subject.Mesh
+	if query.WhoCanConnect != "" {
+		answer.Reach = new(m.WhoCanConnect(query.WhoCanConnect, tokenSet))
+		if len(answer.Reach.Admitted) > 0 && v.cluster.Release.Has(release.SharesCertificates) != release.No {
+			report.Problems.Warnf(nil, "from Consul 1.16 on, an agent gives a certificate that it has cached to any caller, "+
+				"so whoever can reach the HTTP API of an admitted service's agent may pose as that service too")
+		}
+	}
+	if query.Connection != nil {
+		answer.Connection = new(m.Decide(*query.Connection))
+	}
+	report.Problems.Add(m.Check(query.ExpectConnections)...)
+	return answer
 }
 
 // evaluation is an estate that has been read as far as a query needs.
@@ -137,15 +190,18 @@ type evaluation struct {
 	lookup  calls.Lookup
 }
 
-func (v evaluation) answer(query Query) Answer {
+func (v *evaluation) newTokenSet(query Query) *expect.TokenSet {
 	if query.DefaultDeny {
 		v.cluster.DefaultAllow = release.No
 	}
-	if v.cluster.DefaultAllow == release.Unknown {
+	if v.cluster.DefaultAllow == release.Unknown && query.IsAboutTokens() {
 		v.report.Problems.Warnf(nil, "%s; %s", access.UnknownDefault, diag.Set(diag.Option("default_policy")))
 	}
+	return expect.NewTokenSet(v.estate, v.cluster)
+}
+
+func (v evaluation) answer(tokenSet *expect.TokenSet, query Query) Answer {
 	answer := Answer{Cluster: v.cluster}
-	tokenSet := expect.NewTokenSet(v.estate, v.cluster)
 	if query.WhoCan != nil {
 		answer.Holders = tokenSet.WhoCan(*query.WhoCan)
 		answer.Indirect = tokenSet.IndirectWays(*query.WhoCan)
@@ -165,7 +221,7 @@ func (v evaluation) answer(query Query) Answer {
 	if query.Login != nil {
 		answer.Login = v.explainLogin(*query.Login)
 	}
-	if !query.isEmpty() {
+	if query.IsAboutTokens() {
 		v.report.Problems.Add(access.CheckBlocks(v.estate, v.cluster)...)
 	}
 	v.report.Problems.Add(tokenSet.Check(expect.MapCalls(query.Expect, v.lookup), query.Strict)...)

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"maps"
-	"strings"
 
 	"keyward/internal/access"
 	"keyward/internal/access/expect"
@@ -33,6 +32,10 @@ func (a Answer) Fields() Fields {
 	if a.Query.WhoCan != nil || a.Query.Shows() {
 		fields["unknown"] = a.Unknown()
 	}
+	if a.Reach != nil {
+		maps.Copy(fields, reachFields(*a.Reach))
+		fields["unknown"] = a.Unknown()
+	}
 	if a.Explained != nil {
 		maps.Copy(fields, ExplanationFields(*a.Explained))
 	}
@@ -42,12 +45,18 @@ func (a Answer) Fields() Fields {
 // Unknown lists the tokens whose access cannot be evaluated completely.
 func (a Answer) Unknown() []Fields {
 	_, holders := listHolders(a.Holders, a.Query.WhoCan != nil && a.Query.WhoCan.Prefix)
+	if a.Reach != nil {
+		holders = reachFields(*a.Reach)["unknown"].([]Fields)
+	}
 	_, unknowns := listRules(a.Shown)
 	return append(holders, unknowns...)
 }
 
 // WhoCan is the answer as the command who-can prints it.
 func (a Answer) WhoCan() output.Result {
+	if a.Reach != nil {
+		return reachResult(*a.Reach, a.Fields)
+	}
 	result := output.Result{Fields: a.Fields, Lines: a.holderLines}
 	if len(a.Holders) == 0 {
 		result.Notes = []output.Line{output.Linef("No token's own rules allow it to %s.", a.Query.WhoCan)}
@@ -57,16 +66,24 @@ func (a Answer) WhoCan() output.Result {
 
 func (a Answer) holderLines() (lines []output.Line) {
 	for _, holder := range a.Holders {
-		who := acl.Title(holder.Token)
-		if !acl.IsPlanned(holder.Token.ID) {
-			who += " (" + holder.Token.ID + ")"
-		}
+		who := titleWithAccessor(holder.Token)
 		if a.Query.WhoCan.Prefix && !holder.Everywhere {
 			who += fmt.Sprintf(", for some names such as %q", holder.Decision.Name)
 		}
 		lines = append(lines, output.Linef("%s: %s", who, holder.Decision.Reason()))
 	}
-	for _, way := range a.Indirect {
+	return append(lines, indirectLines(a.Indirect)...)
+}
+
+func titleWithAccessor(token *acl.Token) string {
+	if acl.IsPlanned(token.ID) {
+		return acl.Title(token)
+	}
+	return acl.Title(token) + " (" + token.ID + ")"
+}
+
+func indirectLines(ways []expect.Indirect) (lines []output.Line) {
+	for _, way := range ways {
 		lines = append(lines, output.Linef("indirectly: %s", way))
 	}
 	return lines
@@ -93,10 +110,7 @@ func (a Answer) tokenLines() []output.Line {
 			lines = append(lines, output.Linef("  %s: %s", key, text))
 		}
 	}
-	for line := range strings.Lines(acl.DescribeFields(&acl.Token{Grants: token.Grants, Local: token.Local}, nil)) {
-		lines = append(lines, output.Linef("%s", strings.TrimSuffix(line, "\n")))
-	}
-
+	lines = append(lines, indented("", acl.DescribeFields(&acl.Token{Grants: token.Grants, Local: token.Local}, nil))...)
 	fallback := output.Linef("Where no rule matches, the default policy decides, which is %s.", DefaultPolicy(a.Cluster))
 	return append(append(lines, ruleLines(a.Shown)...), fallback)
 }

@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
+	"keyward/internal/mesh"
 	"keyward/internal/output"
 )
 
@@ -17,21 +18,34 @@ type Diff struct {
 
 // SyncDiffs shows the plan to a reviewer, as a summary, then each object, and then who gains or loses what.
 func (p Plan) SyncDiffs() []Diff {
-	diffs := []Diff{{Prepared: p.headline() + "\n"}}
+	diffs := append([]Diff{{Prepared: p.headline() + "\n"}}, p.changeDiffs()...)
+	return append(diffs, Diff{Prepared: output.ForTask(slices.Concat(p.driftLines(), p.consequences(), p.reassurance()))})
+}
+
+func (p Plan) changeDiffs() (diffs []Diff) {
 	for _, change := range p.Done {
 		before, after := p.Plan.Describe(change)
 		diffs = append(diffs, Diff{Title: acl.Title(change.Object()), Before: before, After: after})
 	}
-	return append(diffs, Diff{Prepared: output.ForTask(slices.Concat(p.driftLines(), p.consequences(), p.reassurance()))})
+	for _, change := range p.DoneIntentions {
+		title := change.Intention().Title()
+		describe := func(i *mesh.Intention) string {
+			if i == nil {
+				return ""
+			}
+			return title + "\n" + i.Describe()
+		}
+		diffs = append(diffs, Diff{Title: title, Before: describe(change.Before), After: describe(change.After)})
+	}
+	return diffs
 }
 
 // CombinedDiff shows all of a task's changes as one diff.
 func (p Plan) CombinedDiff() Diff {
 	diff := Diff{Prepared: output.ForTask(p.consequences())}
-	for _, change := range p.Done {
-		before, after := p.Plan.Describe(change)
-		diff.Before += before
-		diff.After += after
+	for _, part := range p.changeDiffs() {
+		diff.Before += part.Before
+		diff.After += part.After
 	}
 	return diff
 }
@@ -44,6 +58,7 @@ func (p Plan) consequences() []output.Line {
 		accessLines("", p.toldAccess()),
 		p.omission(),
 		linesOf(p.Plan.Logins),
+		linesOf(p.Connections),
 		accessLines(betweenWrites, p.Plan.Order.Transient),
 	)
 }

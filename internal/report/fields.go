@@ -64,7 +64,12 @@ func (p Plan) ChangeFields() Fields {
 		changes[i]["kind"] = change.Object().Kind().Key()
 		changes[i]["operation"] = change.Operation()
 	}
-	return Fields{"changes": changes, "summary": p.summary()}
+	for _, change := range p.DoneIntentions {
+		fields := intentionFields(change.Intention().Pair)
+		fields["operation"] = change.Operation()
+		changes = append(changes, fields)
+	}
+	return Fields{"changes": changes, "summary": p.summary(), "connection_changes": ConnectionChanges(p.Connections)}
 }
 
 // FailureFields are the results of a sync that has failed after a write.
@@ -78,9 +83,9 @@ func (p Plan) FailureFields() Fields {
 func (p Plan) SyncFields() Fields {
 	fields := p.ChangeFields()
 	maps.Copy(fields, p.AccessFields())
-	fields["unmanaged"] = listUnmanaged(p.Plan.Unmanaged)
+	fields["unmanaged"] = listUnmanaged(p.Plan)
 	fields["kept"] = listKept(p.Plan.Kept)
-	fields["drift"] = listDrift(p.Plan.Drift)
+	fields["drift"] = listDrift(p.Plan)
 	fields["remarks"] = listRemarks(p.Plan.Remarks)
 	if p.Plan.Checksum != "" {
 		fields["checksum"] = p.Plan.Checksum
@@ -91,6 +96,9 @@ func (p Plan) SyncFields() Fields {
 func (p Plan) summary() map[acl.Operation]int {
 	summary := map[acl.Operation]int{acl.Create: 0, acl.Update: 0, acl.Remove: 0}
 	for _, change := range p.Done {
+		summary[change.Operation()]++
+	}
+	for _, change := range p.DoneIntentions {
 		summary[change.Operation()]++
 	}
 	return summary
@@ -105,12 +113,15 @@ func NameOf(o acl.Object) Fields {
 	return entry
 }
 
-func listUnmanaged(objects []acl.Object) []Fields {
-	list := make([]Fields, len(objects))
-	for i, o := range objects {
+func listUnmanaged(p *plan.Plan) []Fields {
+	list := make([]Fields, len(p.Unmanaged))
+	for i, o := range p.Unmanaged {
 		list[i] = NameOf(o)
 		list[i]["kind"] = o.Kind().Key()
 		list[i]["id"] = o.Base().ID
+	}
+	for _, intention := range p.Mesh.Unmanaged {
+		list = append(list, intentionFields(intention.Pair))
 	}
 	return list
 }

@@ -26,7 +26,7 @@ var (
 )
 
 // scriptOrder has each file of the page's script after those that it uses when it starts.
-var scriptOrder = []string{"elements", "rules", "findings", "question", "rows", "panel", "start"}
+var scriptOrder = []string{"elements", "rules", "findings", "question", "connect", "rows", "panel", "start"}
 
 func pageScript() (script string, err error) {
 	for _, name := range scriptOrder {
@@ -44,6 +44,7 @@ type page struct {
 	Facts    [][2]string   `json:"facts"`
 	Findings []pageFinding `json:"findings"`
 	Skipped  [][2]string   `json:"skipped"`
+	Mesh     pageMesh      `json:"mesh"`
 	*matrix
 }
 
@@ -71,6 +72,7 @@ type pageFinding struct {
 func (a Audit) page(version string, mask func(diag.Worded) string) (string, error) {
 	p := page{Facts: a.facts(version), Findings: []pageFinding{}, Skipped: [][2]string{}}
 	p.matrix = newMatrix(a.Input, mask)
+	p.addMesh(a.Mesh)
 	for _, f := range a.Findings {
 		p.addFinding(f, "")
 	}

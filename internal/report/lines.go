@@ -35,16 +35,16 @@ func (p Plan) verdict() string {
 	case !p.Plan.IsEmpty():
 	case p.Plan.HasNews():
 		verdict = "No object changes, but what decides about them does."
-	case len(p.Plan.Drift) > 0, p.Plan.HasUnmanagedDifference(), p.Plan.HasBreach:
+	case p.Plan.HasDrift(), p.Plan.HasUnmanagedDifference(), p.Plan.HasBreach:
 		verdict = "Nothing to write."
 	default:
 		verdict = "No changes."
 	}
-	if len(p.Plan.Drift) > 0 {
-		verdict += fmt.Sprintf(" Left as drift: %d.", len(p.Plan.Drift))
+	if p.Plan.HasDrift() {
+		verdict += fmt.Sprintf(" Left as drift: %d.", len(p.Plan.DriftTitles()))
 	}
 	if p.Plan.HasUnmanagedDifference() {
-		verdict += fmt.Sprintf(" Unmanaged: %d.", len(p.Plan.Unmanaged))
+		verdict += fmt.Sprintf(" Unmanaged: %d.", len(p.Plan.UnmanagedTitles()))
 	}
 	if p.Plan.HasBreach {
 		verdict += " An assertion does not hold."
@@ -128,17 +128,23 @@ func (p Plan) gainsAndLosses() (gains, losses []output.Line) {
 		firstLoss = len(ranked)
 	}
 	losses = accessLines("", ranked[firstLoss:])
-	var loginGains []output.Line
-	for _, change := range p.Plan.Logins {
-		if change.Direction == diff.Loses {
-			losses = append(losses, output.Line{Text: change})
+	var otherGains []output.Line
+	add := func(direction diff.Direction, text diag.Worded) {
+		if direction == diff.Loses {
+			losses = append(losses, output.Line{Text: text})
 		} else {
-			loginGains = append(loginGains, output.Line{Text: change})
+			otherGains = append(otherGains, output.Line{Text: text})
 		}
+	}
+	for _, change := range p.Plan.Logins {
+		add(change.Direction, change)
+	}
+	for _, change := range p.Connections {
+		add(change.Direction, change)
 	}
 	transient := accessLines(betweenWrites, p.Plan.Order.Transient)
 	gains = slices.Concat(p.remarks(diff.Gains, diff.Unsure), accessLines("", ranked[:firstLoss]),
-		loginGains, transient)
+		otherGains, transient)
 	return gains, append(losses, p.remarks(diff.Loses)...)
 }
 
@@ -163,8 +169,18 @@ func (p Plan) omission() []output.Line {
 	return nil
 }
 
-// reassurance says that no token's access changes, if that is so.
-func (p Plan) reassurance() []output.Line {
+// reassurance says that no token's access changes, and that no connection does, as far as that is so.
+func (p Plan) reassurance() (lines []output.Line) {
+	if len(p.DoneIntentions) == 0 || len(p.Done) > 0 {
+		lines = p.reassuranceOfTokens()
+	}
+	if len(p.DoneIntentions) > 0 && len(p.Connections) == 0 {
+		lines = append(lines, output.Linef("No connection opens or closes."))
+	}
+	return lines
+}
+
+func (p Plan) reassuranceOfTokens() []output.Line {
 	switch {
 	case len(p.toldAccess()) > 0, p.omission() != nil, len(p.remarks(diff.Gains, diff.Unsure, diff.Loses)) > 0:
 		return nil
@@ -192,20 +208,28 @@ var (
 func (p Plan) changeLines() []output.Line {
 	var lines []output.Line
 	for _, change := range p.Done {
-		lines = append(lines, output.Linef("%s", change).In(output.Bold))
 		before, after := p.Plan.DescribeFields(change)
-		diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines) // the edits fit the text
-		for i, hunk := range diff.Hunks {
-			if i > 0 {
-				lines = append(lines, output.Linef("   ..."))
-			}
-			for _, line := range hunk.Lines {
-				text := lineMarks[line.Kind] + strings.TrimSuffix(line.Content, "\n")
-				lines = append(lines, output.Line{Text: diag.Plain(text), Style: lineStyles[line.Kind]})
-			}
-		}
+		lines = append(lines, differingLines(change, before, after)...)
+	}
+	for _, change := range p.DoneIntentions {
+		lines = append(lines, differingLines(change, change.Before.Describe(), change.After.Describe())...)
 	}
 	return slices.Concat(lines, styled(output.Bold, linesOf(p.Plan.Deliveries)), p.remarks(neither))
+}
+
+func differingLines(title fmt.Stringer, before, after string) []output.Line {
+	lines := []output.Line{output.Linef("%s", title).In(output.Bold)}
+	diff, _ := udiff.ToUnifiedDiff("", "", before, udiff.Lines(before, after), contextLines) // the edits fit the text
+	for i, hunk := range diff.Hunks {
+		if i > 0 {
+			lines = append(lines, output.Linef("   ..."))
+		}
+		for _, line := range hunk.Lines {
+			text := lineMarks[line.Kind] + strings.TrimSuffix(line.Content, "\n")
+			lines = append(lines, output.Line{Text: diag.Plain(text), Style: lineStyles[line.Kind]})
+		}
+	}
+	return lines
 }
 
 func styled(style output.Style, lines []output.Line) []output.Line {

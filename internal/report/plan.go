@@ -36,7 +36,7 @@ func (p Plan) Applied(wasShown bool, err error) output.Result {
 
 func (p Plan) accessAfterFailure() []output.Line {
 	shown, _ := p.shownAccess()
-	return append(accessLines("", shown), p.omission()...)
+	return slices.Concat(accessLines("", shown), p.omission(), linesOf(p.Connections))
 }
 
 // lines are for a terminal, where the end is read first. So the access and the summary come last.

@@ -54,6 +54,14 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  default_intention_policy:
+    choices:
+      - allow
+      - deny
+    description: What the servers do with a connection that no intention decides. If it is omitted, Keyward asks the
+      servers, and without a server it assumes the default policy.
+    type: str
+    version_added: 2.0.0
   default_policy:
     choices:
       - allow
@@ -70,8 +78,8 @@ options:
     description: The input of C(consul_acl_sync), which is evaluated in place of a server's objects.
     type: dict
   expect:
-    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task
-      fails if one does not hold, or if its answer is unknown.
+    description: Assertions about access, and about connections. An assertion about a prefix must hold for every name
+      under it. The task fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
@@ -97,6 +105,11 @@ options:
           C(can).
         type: str
         version_added: 1.1.0
+      can_connect:
+        description: The service, or with C("*") each, that the source must be able to connect to. With C(only), no
+          service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
+        type: str
+        version_added: 2.0.0
       cannot:
         choices:
           - read
@@ -108,6 +121,10 @@ options:
         description: A call that must be refused, or give no row. It takes the place of C(cannot).
         type: str
         version_added: 1.1.0
+      cannot_connect:
+        description: The service, or with C("*") each, that must refuse the source.
+        type: str
+        version_added: 2.0.0
       data:
         description: The body of the call, as JSON text or as data.
         type: raw
@@ -141,6 +158,10 @@ options:
           C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
         elements: str
         type: list
+      peer:
+        description: The peered cluster that the source is in. If it is omitted, the source is in this cluster.
+        type: str
+        version_added: 2.0.0
       query:
         description: The name of one query.
         type: str
@@ -173,6 +194,10 @@ options:
       session_prefix:
         description: Every session whose name starts with this.
         type: str
+      source:
+        description: Makes the assertion about the connections of a service, or with C("*") about those of each.
+        type: str
+        version_added: 2.0.0
       token:
         description: The name, description or accessor of a token, or C(tokenless) for requests without one.
         type: str
@@ -292,7 +317,8 @@ options:
           - read
           - list
           - write
-        description: The access to ask about.
+          - connect
+        description: The access to ask about. C(connect) goes with C(service).
         required: true
         type: str
       agent:
@@ -390,6 +416,10 @@ allowed:
       type: str
     name:
       description: The token's name, or else its description.
+      type: str
+    poses_as:
+      description: For C(connect), an admitted service whose certificate it can get. It is null if it can only rewrite
+        the intentions.
       type: str
     reason:
       description: The deciding rule, and where it comes from.
@@ -520,6 +550,36 @@ reason:
   sample: it needs to read all nodes, which is denied by the default policy
   type: str
   version_added: 1.1.0
+services:
+  contains:
+    destination:
+      description: The service that it connects to, or C(*).
+      type: str
+    except:
+      description: The services that a C(*) does not stand for, if any.
+      type: list
+    peer:
+      description: The peer that it is in, if any.
+      type: str
+    reason:
+      description: The deciding intention.
+      type: str
+    source:
+      description: The service that connects, or C(*).
+      type: str
+    verdict:
+      description: It is C(allowed), C(unknown), or C(partial) for some requests.
+      type: str
+  description: The services that the intentions admit.
+  elements: dict
+  returned: who_can asks about connect
+  sample:
+    - destination: db
+      reason: allowed by intention "web => db"
+      source: web
+      verdict: allowed
+  type: list
+  version_added: 2.0.0
 unknown:
   description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).
   returned: who_can or show is given

@@ -22,8 +22,8 @@ attributes:
     support: full
 author: Keyward contributors (!UNKNOWN)
 description:
-  - Examines every token, role, policy and binding rule, and returns findings with their evidence and a fix. It
-      changes nothing.
+  - Examines every token, role, policy, binding rule and intention, and returns findings with their evidence and
+      a fix. It changes nothing.
   - C(acl = "read") is enough. A check that needs more is listed under C(skipped_checks).
   - With C(estate), C(src) or C(project), the module examines the objects that are listed there, and it needs no
       server.
@@ -54,6 +54,14 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  default_intention_policy:
+    choices:
+      - allow
+      - deny
+    description: What the servers do with a connection that no intention decides. If it is omitted, Keyward asks the
+      servers, and without a server it assumes the default policy.
+    type: str
+    version_added: 2.0.0
   default_policy:
     choices:
       - allow
@@ -157,6 +165,7 @@ options:
       id:
         choices:
           - open-access
+          - open-mesh
           - exposed-secret
           - login-admin
           - admin
@@ -167,6 +176,8 @@ options:
           - powerful
           - loose-prefix
           - blind-discovery
+          - blocked-upstream
+          - unknown-service
           - redundant-rule
           - unused-policy
           - unused-role
@@ -215,7 +226,7 @@ findings:
       description: The check that found it.
       type: str
     kind:
-      description: The kind of its subject, or C(issuer) or C(cluster).
+      description: The kind of object, or C(issuer), C(intention), C(upstream) or C(cluster).
       type: str
     message:
       description: What is wrong.

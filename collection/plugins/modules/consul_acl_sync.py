@@ -22,7 +22,8 @@ attributes:
     support: full
 author: Keyward contributors (!UNKNOWN)
 description:
-  - Keeps an estate, which is a set of policies, roles, tokens, auth methods and binding rules, in one task.
+  - Keeps an estate, which is a set of policies, roles, tokens, auth methods, binding rules and intentions, in one
+      task.
   - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned
       state, and only then writes, in an order in which no token gains access in between.
   - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins
@@ -182,6 +183,14 @@ options:
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  default_intention_policy:
+    choices:
+      - allow
+      - deny
+    description: What the servers do with a connection that no intention decides. If it is omitted, Keyward asks the
+      servers, and without a server it assumes the default policy.
+    type: str
+    version_added: 2.0.0
   default_policy:
     choices:
       - allow
@@ -195,8 +204,8 @@ options:
     type: bool
     version_added: 1.1.0
   expect:
-    description: Assertions about access. An assertion about a prefix must hold for every name under it. The task
-      fails if one does not hold, or if its answer is unknown.
+    description: Assertions about access, and about connections. An assertion about a prefix must hold for every name
+      under it. The task fails if one does not hold, or if its answer is unknown.
     elements: dict
     suboptions:
       agent:
@@ -222,6 +231,11 @@ options:
           C(can).
         type: str
         version_added: 1.1.0
+      can_connect:
+        description: The service, or with C("*") each, that the source must be able to connect to. With C(only), no
+          service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
+        type: str
+        version_added: 2.0.0
       cannot:
         choices:
           - read
@@ -233,6 +247,10 @@ options:
         description: A call that must be refused, or give no row. It takes the place of C(cannot).
         type: str
         version_added: 1.1.0
+      cannot_connect:
+        description: The service, or with C("*") each, that must refuse the source.
+        type: str
+        version_added: 2.0.0
       data:
         description: The body of the call, as JSON text or as data.
         type: raw
@@ -266,6 +284,10 @@ options:
           C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
         elements: str
         type: list
+      peer:
+        description: The peered cluster that the source is in. If it is omitted, the source is in this cluster.
+        type: str
+        version_added: 2.0.0
       query:
         description: The name of one query.
         type: str
@@ -298,6 +320,10 @@ options:
       session_prefix:
         description: Every session whose name starts with this.
         type: str
+      source:
+        description: Makes the assertion about the connections of a service, or with C("*") about those of each.
+        type: str
+        version_added: 2.0.0
       token:
         description: The name, description or accessor of a token, or C(tokenless) for requests without one.
         type: str
@@ -321,6 +347,133 @@ options:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
       C(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
+  intentions:
+    description: Which service may connect to which. Each element takes the options of C(consul_intention). Outside
+      a project, intentions are read and pruned only if this list, or an assertion about them, is given.
+    elements: dict
+    suboptions:
+      action:
+        choices:
+          - allow
+          - deny
+        description: What becomes of the connection.
+        type: str
+      description:
+        description: What the intention is for. If it is omitted, it keeps its live value, unless the estate is
+          authoritative.
+        type: str
+      destination:
+        description: The service that it connects to, or C("*") for every service.
+        required: true
+        type: str
+      peer:
+        description: The peered cluster that the source is in. If it is omitted, the source is in this cluster.
+        type: str
+      permissions:
+        description: Rules for single HTTP requests, in place of C(action). The first that matches decides, and if
+          none does, the cluster's default does.
+        elements: dict
+        suboptions:
+          action:
+            choices:
+              - allow
+              - deny
+            description: What becomes of a request that matches.
+            required: true
+            type: str
+          http:
+            description: The requests that match. They must have the path, every header and one of the methods.
+            required: true
+            suboptions:
+              header:
+                aliases:
+                  - headers
+                description: The headers. Each has a name, and one of C(present), C(exact), C(prefix), C(suffix),
+                  C(contains) and C(regex).
+                elements: dict
+                suboptions:
+                  contains:
+                    description: A part of the value. It needs Consul 1.20.1.
+                    type: str
+                  exact:
+                    description: The whole value.
+                    type: str
+                  ignore_case:
+                    description: Whether case makes no difference. It needs Consul 1.20.1.
+                    type: bool
+                  invert:
+                    description: Whether the other requests match instead.
+                    type: bool
+                  name:
+                    description: The name of the header.
+                    required: true
+                    type: str
+                  prefix:
+                    description: How the value starts.
+                    type: str
+                  present:
+                    description: Whether any value will do.
+                    type: bool
+                  regex:
+                    description: A regular expression for the whole value.
+                    type: str
+                  suffix:
+                    description: How the value ends.
+                    type: str
+                type: list
+              methods:
+                description: The methods, such as C(GET). If there are none, any will do.
+                elements: str
+                type: list
+              path_exact:
+                description: The whole path, without the query.
+                type: str
+              path_prefix:
+                description: How the path starts.
+                type: str
+              path_regex:
+                description: A regular expression for the whole path.
+                type: str
+            type: dict
+          jwt:
+            description: The JWT that a request must carry. It needs Consul 1.16.
+            suboptions:
+              providers:
+                description: The providers, of which one must accept the JWT.
+                elements: dict
+                suboptions:
+                  name:
+                    description: The name of a C(jwt-provider) config entry.
+                    required: true
+                    type: str
+                  verify_claims:
+                    description: The claims that the JWT must have.
+                    elements: dict
+                    suboptions:
+                      path:
+                        description: The keys that lead to the claim.
+                        elements: str
+                        type: list
+                      value:
+                        description: Its value.
+                        type: str
+                    type: list
+                type: list
+            type: dict
+        type: list
+      source:
+        description: The service that connects, or C("*") for every service.
+        required: true
+        type: str
+      state:
+        choices:
+          - present
+          - absent
+        default: present
+        description: Whether the object should exist.
+        type: str
+    type: list
+    version_added: 2.0.0
   issuers:
     description: The programs that make tokens themselves, such as Vault's secrets engine, with what their tokens get.
       An issuer counts wherever a login does. Its service identity may be C(*), for that of any service.
@@ -642,6 +795,11 @@ options:
         description: As C(expect) in an estate.
         elements: dict
         type: list
+      intentions:
+        description: As C(intentions) in an estate.
+        elements: dict
+        type: list
+        version_added: 2.0.0
       issuers:
         description: As C(issuers) in an estate.
         elements: dict
@@ -669,7 +827,8 @@ options:
     type: list
     version_added: 1.2.0
   restore:
-    description: An entry of C(drift) that is applied all the same, as C(KIND/NAME), such as C(policy/web).
+    description: An entry of C(drift) that is applied all the same, as C(KIND/NAME), such as C(policy/web) or
+      C(intention/web => db).
     elements: str
     type: list
     version_added: 2.0.0
@@ -1076,17 +1235,26 @@ access_changes_omitted:
   version_added: 1.1.0
 changes:
   contains:
+    destination:
+      description: The service that it connects to, or C(*).
+      type: str
     generation:
       description: The generation, for a token that has been rotated.
       type: int
     kind:
-      description: The kind of object, such as C(policy).
+      description: The kind of object, such as C(policy), or C(intention).
       type: str
     name:
-      description: Its name.
+      description: Its name. That of an intention is like C(web => db).
       type: str
     operation:
       description: It is C(create), C(update) or C(remove).
+      type: str
+    peer:
+      description: The peer that it is in, if any.
+      type: str
+    source:
+      description: The service that connects, or C(*).
       type: str
   description: What was written, in order.
   elements: dict
@@ -1101,8 +1269,50 @@ checksum:
   returned: success, or a refusal
   sample: 5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f
   type: str
+connection_changes:
+  contains:
+    after:
+      description: The verdict after it.
+      type: str
+    before:
+      description: The verdict before the change. It is C(allowed), C(denied), C(unknown), or C(partial) for some
+        requests.
+      type: str
+    destination:
+      description: The service that it connects to, or C(*).
+      type: str
+    direction:
+      description: It is C(gains), C(loses) or C(unknown).
+      type: str
+    except:
+      description: The connections that a C(*) does not stand for, if any, each with C(source) and C(destination).
+      type: list
+    peer:
+      description: The peer that it is in, if any.
+      type: str
+    source:
+      description: The service that connects, or C(*).
+      type: str
+    text:
+      description: The change in one line.
+      type: str
+  description: Which connections between services open or close. No connection is in two elements.
+  elements: dict
+  returned: success, a refusal, or a failure after a write
+  sample:
+    - after: allowed
+      before: denied
+      destination: db
+      direction: gains
+      source: web
+      text: service web GAINS connections to db
+  type: list
+  version_added: 2.0.0
 drift:
   contains:
+    destination:
+      description: The service that it connects to, or C(*).
+      type: str
     file:
       description: The file that declares it, or that used to.
       type: str
@@ -1110,13 +1320,19 @@ drift:
       description: The generation, for a token that has been rotated.
       type: int
     kind:
-      description: The kind of object, such as C(policy).
+      description: The kind of object, such as C(policy), or C(intention).
       type: str
     name:
-      description: Its name.
+      description: Its name. That of an intention is like C(web => db).
+      type: str
+    peer:
+      description: The peer that it is in, if any.
       type: str
     reason:
       description: Why it was not written.
+      type: str
+    source:
+      description: The service that connects, or C(*).
       type: str
   description: The objects that differ from the files, and that C(since) has left as they are.
   elements: dict
@@ -1134,10 +1350,10 @@ kept:
       description: The generation, for a token that has been rotated.
       type: int
     kind:
-      description: The kind of object, such as C(policy).
+      description: The kind of object, such as C(policy), or C(intention).
       type: str
     name:
-      description: Its name.
+      description: Its name. That of an intention is like C(web => db).
       type: str
     reason:
       description: Why it stays, and what would remove it.
@@ -1262,17 +1478,26 @@ transient_access:
   version_added: 1.1.0
 unmanaged:
   contains:
+    destination:
+      description: The service that it connects to, or C(*).
+      type: str
     generation:
       description: The generation, for a token that has been rotated.
       type: int
     id:
-      description: Its ID.
+      description: Its ID. An intention has none.
       type: str
     kind:
-      description: The kind of object, such as C(policy).
+      description: The kind of object, such as C(policy), or C(intention).
       type: str
     name:
-      description: Its name.
+      description: Its name. That of an intention is like C(web => db).
+      type: str
+    peer:
+      description: The peer that it is in, if any.
+      type: str
+    source:
+      description: The service that connects, or C(*).
       type: str
   description: The objects that are not listed and have no owner.
   elements: dict

@@ -46,6 +46,12 @@ SECRET_OPTIONS = {
         "login.bearer_token",
         "headers",
     ],
+    "consul_intention": [
+        "mgmt_token",
+        "token",
+        "login.bearer_token",
+        "headers",
+    ],
     "consul_acl_bootstrap": [
         "bootstrap_secret",
         "mgmt_token",
@@ -187,6 +193,12 @@ RESULTS = {
         "refused",
         "check_mode",
     ],
+    "consul_intention": [
+        "intention",
+        "operation",
+        "connection_changes",
+        "refused",
+    ],
     "consul_acl_bootstrap": [
         "result",
         "reset_index",
@@ -197,6 +209,7 @@ RESULTS = {
     ],
     "consul_acl_access": [
         "allowed",
+        "services",
         "indirect",
         "unknown",
         "effective",
@@ -215,6 +228,7 @@ RESULTS = {
         "access_changes_omitted",
         "transient_access",
         "login_changes",
+        "connection_changes",
         "refused",
         "unmanaged",
         "kept",

@@ -145,17 +145,17 @@ func (c *checker) checkToken(e Expectation) (ways []Indirect) {
 // withoutTokenFor finds, for a call, a need that makes it open to requests without a token.
 func (c *checker) withoutTokenFor(e Expectation) []Indirect {
 	if e.Call == nil {
-		return c.withoutToken(e.Question)
+		return c.withoutToken(Goal{Question: e.Question})
 	}
 	token, err := TokenlessToken(c.estate, c.cluster.Tokenless)
 	if a := access.Of(c.estate, c.cluster, token); err == nil && e.mayBeOpen(a, c.cluster) {
 		for _, check := range explain.Call(a, c.cluster, e.Call.mapping).Checks {
 			if !check.Nowhere {
-				return c.withoutToken(check.Question)
+				return c.withoutToken(Goal{Question: check.Question})
 			}
 		}
 	}
-	return c.withoutToken(access.Administration)
+	return c.withoutToken(Goal{Question: access.Administration})
 }
 
 func (c *checker) checkOne(e Expectation, expected, title string, token *acl.Token) []Indirect {

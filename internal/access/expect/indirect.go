@@ -1,6 +1,7 @@
 package expect
 
 import (
+	"fmt"
 	"slices"
 
 	"keyward/internal/access"
@@ -32,6 +33,8 @@ type Indirect struct {
 	Reason diag.Text
 	// Certain is false if the access is only possible.
 	Certain bool
+	// IsByAdministration is true if it would first have to give itself the access.
+	IsByAdministration bool
 }
 
 // Name is how the list of an "only" would refer to it.
@@ -44,6 +47,11 @@ func (i Indirect) Name() string {
 	case WithoutToken:
 	}
 	return Tokenless
+}
+
+// Key is equal for two ways that the same people have.
+func (i Indirect) Key() string {
+	return fmt.Sprintf("%s %p %q %q", i.Way, i.Token, i.AuthMethod, i.Conditions)
 }
 
 func (i Indirect) String() string { return i.For(diag.Task) }
@@ -72,27 +80,38 @@ func (i Indirect) because(q access.Question, d access.Decision) Indirect {
 
 func (i Indirect) becauseOfAdministration(d access.Decision) Indirect {
 	i = i.because(access.Administration, d)
+	i.IsByAdministration = true
 	i.Reason = diag.Textf("%s, and an administrator can get any access", i.Reason)
 	return i
 }
 
 // through looks for the access itself, and then for the means to get it.
-func (i Indirect) through(q access.Question, mayHave func(access.Question) (access.Decision, bool)) (Indirect, bool) {
-	if d, found := mayHave(q); found {
-		return i.because(q, d), true
+// Each of some accesses must have it, and the last gives the reason.
+func (i Indirect) through(g Goal, accesses ...*access.Access) (Indirect, bool) {
+	mayHave := func(g Goal) (d access.Decision, found bool) {
+		for _, a := range accesses {
+			if d, found = g.mayBeMetBy(a); !found {
+				break
+			}
+		}
+		return d, found
 	}
-	d, found := mayHave(access.Administration)
+	if d, found := mayHave(g); found {
+		return i.because(g.Question, d), true
+	}
+	d, found := mayHave(Goal{Question: access.Administration})
 	return i.becauseOfAdministration(d), found
 }
 
 // IndirectWays returns the ways to an access that WhoCan does not show.
-func (s *TokenSet) IndirectWays(q access.Question) []Indirect {
-	return slices.Concat(s.asAdministrator(q), s.byLogin(q), s.fromIssuers(q), s.withoutToken(q))
+func (s *TokenSet) IndirectWays(q access.Question, except ...string) []Indirect {
+	g := Goal{q, except}
+	return slices.Concat(s.asAdministrator(q), s.byLogin(g), s.fromIssuers(g), s.withoutToken(g))
 }
 
-func (s *TokenSet) fromIssuers(q access.Question) (ways []Indirect) {
+func (s *TokenSet) fromIssuers(g Goal) (ways []Indirect) {
 	for _, token := range s.estate.IssuerTokens() {
-		if way, found := (Indirect{Way: FromIssuer, Token: token}).through(q, s.accessFor(q, token).MayHave); found {
+		if way, found := (Indirect{Way: FromIssuer, Token: token}).through(g, s.accessFor(g, token)); found {
 			ways = append(ways, way)
 		}
 	}
@@ -110,16 +129,17 @@ func (s *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
 	return ways
 }
 
-func (s *TokenSet) byLogin(q access.Question) (ways []Indirect) {
+// byLogin counts only what a login has because of its binding rule.
+func (s *TokenSet) byLogin(g Goal) (ways []Indirect) {
 	for _, d := range s.methods() {
 		// A rule that gives the access whatever name it binds is listed once, and not for each name.
 		listed := map[*acl.BindingRule][]string{}
-		for _, class := range d.Classes(s.cluster.Datacenter, login.IdentitiesFor(q)) {
+		for _, class := range d.Classes(s.cluster.Datacenter, login.IdentitiesFor(g.Question)) {
 			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}
 			way := Indirect{Way: ByLogin, AuthMethod: class.Rule.AuthMethod, Conditions: class.Conditions}
-			way, found := way.through(q, func(q access.Question) (access.Decision, bool) { return s.loginMayHave(class, q) })
+			way, found := way.through(g, s.accessFor(g, class.Own), s.accessFor(g, class.Token))
 			if found {
 				ways = append(ways, way)
 				listed[class.Rule] = class.Conditions
@@ -134,22 +154,14 @@ func (s *TokenSet) byLogin(q access.Question) (ways []Indirect) {
 	return ways
 }
 
-// loginMayHave returns a decision by which a login has, or may have, an access because of its binding rule.
-func (s *TokenSet) loginMayHave(class login.Class, q access.Question) (access.Decision, bool) {
-	if _, found := s.accessFor(q, class.Own).MayHave(q); !found {
-		return access.Decision{}, false
-	}
-	return s.accessFor(q, class.Token).MayHave(q)
-}
-
-func (s *TokenSet) withoutToken(q access.Question) []Indirect {
+func (s *TokenSet) withoutToken(g Goal) []Indirect {
 	way := Indirect{Way: WithoutToken}
 	token, err := TokenlessToken(s.estate, s.cluster.Tokenless)
 	if err != nil {
 		way.Reason = diag.Textf("the access is unknown: %v", err)
 		return []Indirect{way}
 	}
-	way, found := way.through(q, s.accessFor(q, token).MayHave)
+	way, found := way.through(g, s.accessFor(g, token))
 	if !found {
 		return nil
 	}

@@ -10,6 +10,7 @@ import (
 	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 )
 
@@ -35,6 +36,11 @@ func NewLimitChecker(atMost *acl.Rules, cluster acl.ClusterConfig) LimitChecker 
 func (l LimitChecker) With(loans access.Loans) LimitChecker {
 	l.loans = loans
 	return l
+}
+
+// Allows reports whether the limit gives an access.
+func (l LimitChecker) Allows(resource rules.Resource, name string, level rules.Level) bool {
+	return l.atMost.Decide(resource, name, level).Verdict() == access.Allowed
 }
 
 // Breach is an access that a token has, or may have, and that a limit does not allow.

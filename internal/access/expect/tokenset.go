@@ -69,10 +69,10 @@ func Everybody(estate *acl.Estate) []*acl.Token {
 	return tokens
 }
 
-// accessFor returns a token's access, with what it can borrow if that bears on a question.
-func (s *TokenSet) accessFor(q access.Question, token *acl.Token) *access.Access {
+// accessFor returns a token's access, with what it can borrow if that bears on a goal.
+func (s *TokenSet) accessFor(g Goal, token *acl.Token) *access.Access {
 	a := access.Of(s.estate, s.cluster, token)
-	if access.Governing(q.Resource) == rules.Service {
+	if access.Governing(g.Resource) == rules.Service {
 		a.Borrow(s.loans())
 	}
 	return a
@@ -115,8 +115,32 @@ type Holder struct {
 	Everywhere bool
 }
 
-// WhoCan returns the tokens that have, or may have, access to any name that a question matches.
-func (s *TokenSet) WhoCan(q access.Question) []Holder {
+// Goal is access to any name that a question matches, apart from some.
+type Goal struct {
+	access.Question
+	Except []string
+}
+
+// mayBeMetBy returns a decision by which an access meets the goal, or may.
+func (g Goal) mayBeMetBy(a *access.Access) (access.Decision, bool) {
+	if len(g.Except) == 0 {
+		return a.MayHave(g.Question)
+	}
+	var cases []access.Decision
+	for _, d := range a.OpenCases(g.Question) {
+		rule, source := d.Rule()
+		for (source == nil || rule.Prefix) && slices.Contains(g.Except, d.Name) { // that name is only an example
+			d.Name += "2"
+		}
+		if !slices.Contains(g.Except, d.Name) {
+			cases = append(cases, d)
+		}
+	}
+	return access.FirstOf(cases, access.Allowed, access.Unknown)
+}
+
+// WhoCan returns the tokens that have, or may have, access to any name that a question matches, apart from some.
+func (s *TokenSet) WhoCan(q access.Question, except ...string) []Holder {
 	if access.Governing(q.Resource) == rules.Service {
 		s.lendToClasses()
 	}
@@ -125,7 +149,7 @@ func (s *TokenSet) WhoCan(q access.Question) []Holder {
 		if !c.mayHave(q) {
 			continue
 		}
-		if d, found := c.MayHave(q); found {
+		if d, found := (Goal{q, except}).mayBeMetBy(c.Access); found {
 			everywhere := c.HasEverywhere(q)
 			for _, token := range c.tokens {
 				holders = append(holders, Holder{Token: token, Decision: d, Everywhere: everywhere})

@@ -32,15 +32,17 @@ type Store struct {
 	// turn holds a value while some run has the lock.
 	turn chan struct{}
 
-	mutex    sync.Mutex
-	objects  *acl.Estate
+	mutex   sync.Mutex
+	objects *acl.Estate
+	// entries has the JSON of each destination's intentions.
+	entries  map[string]string
 	callerID string
 	attempts int
 }
 
 // NewStore returns a cluster that has just been bootstrapped. The caller is its management token.
 func NewStore() *Store {
-	s := &Store{objects: acl.NewEstate(), turn: make(chan struct{}, 1)}
+	s := &Store{objects: acl.NewEstate(), entries: map[string]string{}, turn: make(chan struct{}, 1)}
 	for _, builtIn := range acl.All[acl.Object](access.EmptyCluster()) {
 		s.objects.Put(asStored(builtIn, builtIn.Base().ID))
 	}

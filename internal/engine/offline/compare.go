@@ -9,6 +9,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 	"keyward/internal/secretfile"
 )
@@ -38,6 +39,7 @@ func compareWith(
 ) (plan.Outcome, error) {
 	older := first.Request
 	warnOfDroppedExpectations(report, older.Expect, newer.Expect)
+	warnOfDroppedAssertions(report, older.ExpectConnections, newer.ExpectConnections)
 
 	// With those, a change in some datacenters does not seem to be in all.
 	cluster.Datacenters = []string{access.OtherDatacenters}
@@ -49,6 +51,7 @@ func compareWith(
 	newer.Run = run
 	p, err := planOffline(report, newer, plan.Snapshot{
 		Estate: asStored(first, older),
+		Mesh:   declaredMesh(first),
 		Files:  secretfile.Assume(newer.SecretFiles(), older.SecretFiles()),
 		Server: plan.Server{Release: &cluster.Release, Cluster: &cluster},
 	})
@@ -102,6 +105,18 @@ func warnOfDroppedExpectations(report *diag.Report, older, newer []expect.Expect
 		}
 		if !kept[expectation.Key()] {
 			report.Problems.Warnf(expectation.At, "the new estate no longer expects that %s%s", expectation, terms)
+		}
+	}
+}
+
+func warnOfDroppedAssertions(report *diag.Report, older, newer []mesh.Assertion) {
+	kept := map[string]bool{}
+	for _, assertion := range newer {
+		kept[assertion.Key()] = true
+	}
+	for _, assertion := range older {
+		if !kept[assertion.Key()] {
+			report.Problems.Warnf(assertion.At, "the new estate no longer expects that %s", assertion)
 		}
 	}
 }

@@ -108,10 +108,10 @@ func (l *linter) without(encrypted []diag.Path, request plan.Request) plan.Reque
 				"lint a decrypted copy of the folder", request.Limits[i])
 		}
 	}
-	if len(request.Expect) > 0 {
+	if len(request.Expect)+len(request.ExpectConnections) > 0 {
 		l.report.Problems.Warnf(nil, "the assertions are not checked, because they may be about what is encrypted")
 	}
-	request.Expect = nil
+	request.Expect, request.ExpectConnections = nil, nil
 	return request
 }
 
@@ -121,7 +121,8 @@ func (l *linter) checkEstate(request plan.Request, run plan.Simulation) (hcl str
 		return ""
 	}
 	simulated := p.Desired
-	query.Evaluate(l.report, simulated, l.cluster(), nil, query.Query{Expect: request.Expect, Strict: l.Strict})
+	assertions := query.Query{Expect: request.Expect, ExpectConnections: request.ExpectConnections, Strict: l.Strict}
+	query.Evaluate(l.report, subjectOf(p, l.cluster()), assertions)
 
 	var policies []string
 	for _, policy := range acl.All[*acl.Policy](simulated) {

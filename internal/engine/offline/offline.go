@@ -10,21 +10,32 @@ import (
 	"keyward/internal/acl/release"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 	"keyward/internal/plan/guard"
+	"keyward/internal/query"
 	"keyward/internal/secretfile"
 )
 
-// Simulate returns the estate that a request would make of an empty cluster of some release. It needs no server,
+// Simulate returns what a request would make of an empty cluster. It needs no server,
 // and reads no secret file. It passes over the request's limits, and leaves its expectations to package query.
 func Simulate(
-	report *diag.Report, server release.Range, request plan.Request, run plan.Simulation,
-) (*acl.Estate, error) {
-	p, err := simulate(report, server, withoutLimits(request), run)
+	report *diag.Report, cluster acl.ClusterConfig, request plan.Request, run plan.Simulation,
+) (query.Subject, error) {
+	p, err := simulate(report, cluster.Release, withoutLimits(request), run)
 	if p == nil {
-		return nil, err
+		return query.Subject{}, err
 	}
-	return p.Desired, err
+	return subjectOf(p, cluster), err
+}
+
+func subjectOf(simulated *plan.Plan, cluster acl.ClusterConfig) query.Subject {
+	return query.Subject{Estate: simulated.Desired, Mesh: declaredMesh(simulated).Under(cluster), Cluster: cluster}
+}
+
+// declaredMesh has no default yet.
+func declaredMesh(simulated *plan.Plan) *mesh.Mesh {
+	return simulated.Mesh.Desired.Only(simulated.Mesh.ListedAsDesired())
 }
 
 func withoutLimits(request plan.Request) plan.Request {
@@ -59,16 +70,17 @@ func Audit(
 	report *diag.Report, cluster acl.ClusterConfig, request plan.Request, options audit.Options,
 ) (*audit.Result, error) {
 	// Access that depends on an outside link is listed as skipped.
-	estate, err := Simulate(report, cluster.Release, request, plan.Simulation{OutsideLinks: true})
+	made, err := Simulate(report, cluster, request, plan.Simulation{OutsideLinks: true})
 	if err != nil {
 		return nil, err
 	}
-	result, err := audit.Run(audit.Input{Estate: estate, Cluster: cluster, Offline: true, Now: time.Now()}, options)
+	in := audit.Input{Estate: made.Estate, Mesh: made.Mesh, Cluster: cluster, Offline: true, Now: time.Now()}
+	result, err := audit.Run(in, options)
 	if err != nil {
 		return nil, err
 	}
 	report.Secrets.HideExposed(result.ExposedSecrets...)
 	warnings := slices.DeleteFunc(report.Problems, func(p diag.Problem) bool { return p.IsAudited })
-	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(estate, cluster))
+	report.Problems = slices.Concat(warnings, result.Problems, access.CheckBlocks(made.Estate, cluster))
 	return result, nil
 }

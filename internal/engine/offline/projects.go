@@ -58,12 +58,20 @@ func blindRemovals(older, newer plan.Request) (remarks []plan.Remark) {
 	for _, spec := range older.Specs {
 		isKnown[title(spec)] = plan.NameOf(spec) != "" || spec.Base().Absent
 	}
-	for _, spec := range newer.Specs {
-		if spec.Base().Absent && !isKnown[title(spec)] {
-			text := diag.Textf("%s is to be absent, and the old files do not have it; only a plan shows what that removes",
-				title(spec))
-			remarks = append(remarks, plan.Remark{Text: text})
+	for _, spec := range older.Intentions {
+		isKnown[spec.Title()] = true
+	}
+	note := func(title string, isAbsent bool, direction diff.Direction) {
+		if isAbsent && !isKnown[title] {
+			text := diag.Textf("%s is to be absent, and the old files do not have it; only a plan shows what that removes", title)
+			remarks = append(remarks, plan.Remark{Text: text, Direction: direction})
 		}
+	}
+	for _, spec := range newer.Specs {
+		note(title(spec), spec.Base().Absent, "")
+	}
+	for _, spec := range newer.Intentions {
+		note(spec.Title(), spec.Absent, diff.Unsure) // it may be a deny
 	}
 	return remarks
 }

@@ -16,7 +16,8 @@ import (
 
 // guardingKeys can hide a gain, or another's object, whichever way they change.
 var guardingKeys = []string{
-	"owner", "unmanaged_except", "strict", "default_policy", "enable_key_list_policy", "consul_version",
+	"owner", "unmanaged_except", "strict", "default_policy", "default_intention_policy",
+	"enable_key_list_policy", "consul_version",
 }
 
 // KeyChanges has a remark for each key that differs in the project file of an older input.

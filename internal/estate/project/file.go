@@ -8,6 +8,7 @@ import (
 	"keyward/internal/diag"
 	"keyward/internal/estate"
 	"keyward/internal/estate/schema"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 )
@@ -74,6 +75,7 @@ func (in Input) With(report *diag.Report, at diag.Path, source document.Location
 	in.Strict = f.Strict || in.Strict
 	in.AllowUnknownRules = f.AllowUnknownRules || in.AllowUnknownRules
 	in.Overrides.DefaultAllow = cmp.Or(f.Overrides.DefaultAllow, in.Overrides.DefaultAllow)
+	in.Overrides.DefaultConnects = cmp.Or(f.Overrides.DefaultConnects, in.Overrides.DefaultConnects)
 	in.Overrides.KeyListPolicy = cmp.Or(f.Overrides.KeyListPolicy, in.Overrides.KeyListPolicy)
 	in.Overrides.Release = cmp.Or(f.Overrides.Release, in.Overrides.Release)
 	return in
@@ -94,19 +96,20 @@ func withoutTaskOptions(report *diag.Report, at diag.Path, content map[string]an
 		"gains", "adopt", "adopt_from", "host", "port", "datacenter", "mgmt_token", "token")
 	refuse("is no key of a project, which is always authoritative and prunes; leave it out", "prune", "authoritative")
 	refuse("belongs in a file of the estate; move it to one that src names",
-		append(estate.ListKeys(), "issuers", "recipes", "use")...)
+		append(estate.ListKeys(), "issuers", mesh.ListKey, "recipes", "use")...)
 	return content
 }
 
 // checkAgrees rejects the options that would contradict the file. One that the file leaves open may be given.
 func (in Input) checkAgrees(problems *diag.List, f *file) {
 	isGiven := map[diag.Option]bool{
-		"owner":                  in.Sync.Owner != "" && in.Sync.Owner != f.Sync.Owner,
-		"max_deletes":            in.Sync.MaxDeletes != nil,
-		"unmanaged_except":       in.Sync.UnmanagedExcept != nil,
-		"default_policy":         in.Overrides.DefaultAllow != nil,
-		"enable_key_list_policy": in.Overrides.KeyListPolicy != nil,
-		"consul_version":         in.Overrides.Release != nil,
+		"owner":                    in.Sync.Owner != "" && in.Sync.Owner != f.Sync.Owner,
+		"max_deletes":              in.Sync.MaxDeletes != nil,
+		"unmanaged_except":         in.Sync.UnmanagedExcept != nil,
+		"default_policy":           in.Overrides.DefaultAllow != nil,
+		"default_intention_policy": in.Overrides.DefaultConnects != nil,
+		"enable_key_list_policy":   in.Overrides.KeyListPolicy != nil,
+		"consul_version":           in.Overrides.Release != nil,
 	}
 	for _, name := range slices.Sorted(maps.Keys(isGiven)) {
 		if isGiven[name] && f.content[string(name)] != nil {

@@ -10,6 +10,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 	"keyward/internal/plan"
@@ -33,20 +34,24 @@ func RestoreOption(references *[]plan.Reference) option.Option {
 	return option.Option{
 		Name: "restore", Value: option.Into(references, option.ListOf(option.Convert(option.Text, parseReference))),
 		IfEmpty: "write KIND/NAME",
-		Doc:     "An entry of `drift` that is applied all the same, as `KIND/NAME`, such as `policy/web`.",
+		Doc: "An entry of `drift` that is applied all the same, as `KIND/NAME`, such as `policy/web` " +
+			"or `intention/web => db`.",
 	}
 }
 
 func parseReference(in option.Input, text string) (plan.Reference, bool) {
 	key, name, _ := strings.Cut(text, "/")
+	reference := plan.Reference{At: diag.Path{diag.Option("restore")}, IsIntention: key == mesh.Kind, Name: name}
 	var keys []string
 	for _, kind := range acl.Kinds {
-		if kind.Key() == key && name != "" {
-			return plan.Reference{At: diag.Path{diag.Option("restore")}, Kind: kind, Name: name}, true
+		if (kind.Key() == key || reference.IsIntention) && name != "" {
+			reference.Kind = kind
+			return reference, true
 		}
 		keys = append(keys, kind.Key())
 	}
-	in.Errorf("must be KIND/NAME, such as policy/web, where KIND is one of %s", strings.Join(keys, ", "))
+	in.Errorf("must be KIND/NAME, such as policy/web, where KIND is one of %s",
+		strings.Join(append(keys, mesh.Kind), ", "))
 	return plan.Reference{}, false
 }
 
@@ -91,7 +96,7 @@ func (in Input) Since(report *diag.Report, sources []document.Location, restore 
 		report.Problems.Errorf(SincePath, "the old project has the owner %q; give a copy of this project as it was last "+
 			"applied, or if its owner changes, %s", owner, diag.Set(plan.AdoptFrom.Is(owner)))
 	default:
-		return plan.NewSince(older, restore)
+		return plan.NewSince(older, in.Overrides, restore)
 	}
 	return nil
 }

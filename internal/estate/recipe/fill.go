@@ -49,6 +49,13 @@ func asPartOfPrefix(value string) (string, error) {
 	return value, nil
 }
 
+func asPartOfService(value string) (string, error) {
+	if strings.Contains(value, "*") {
+		return "", errors.New("has a *, which would stand for every service; name one, or write the wildcard in the recipe")
+	}
+	return value, nil
+}
+
 // asPartOfBindName refuses what Consul could take for an attribute of the login, since it knows no escapes for that.
 func asPartOfBindName(value string) (string, error) {
 	if value == "" || strings.ContainsAny(value, `${}"\`) {

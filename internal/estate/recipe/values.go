@@ -120,6 +120,13 @@ func namesNoFile(secretFile any) bool {
 	return secretFile == option.Filled("")
 }
 
+var (
+	// serviceKeys are those that name an end of a connection.
+	serviceKeys = []string{"source", "destination", "can_connect", "cannot_connect"}
+	// partialKeys are those whose text matches more the shorter it is.
+	partialKeys = []string{"description_prefix", "path_prefix", "prefix", "suffix", "contains"}
+)
+
 func (f *filler) text(at diag.Path, name, text string) any {
 	if f.budget.Spend(len(text)) != nil || !IsIn(text) {
 		return text
@@ -129,7 +136,11 @@ func (f *filler) text(at diag.Path, name, text string) any {
 	switch key := acl.FoldKey(name); {
 	case name == "selector":
 		filled, err = f.fillSelector(text)
-	case name == "description_prefix":
+	case slices.Contains(serviceKeys, name):
+		filled, err = f.fill(text, asPartOfService)
+	case name == "path_regex", name == "regex":
+		filled, err = f.fill(text, asPartOfPattern)
+	case slices.Contains(partialKeys, name):
 		filled, err = f.fill(text, asPartOfPrefix)
 	case name == "bind_name", name == "bind_namespace":
 		filled, err = f.fill(text, asPartOfBindName)

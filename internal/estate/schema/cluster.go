@@ -6,9 +6,11 @@ import (
 	"keyward/internal/option"
 )
 
+const asksTheServers = "If it is omitted, Keyward asks the servers, and without a server it assumes "
+
 // ClusterOptions let a task state what Keyward would otherwise learn from the servers.
 func ClusterOptions(overrides *acl.Overrides) []option.Option {
-	return clusterOptions(overrides, "If it is omitted, Keyward asks the servers, and without a server it assumes ")
+	return clusterOptions(overrides, asksTheServers)
 }
 
 // OfflineClusterOptions are ClusterOptions for a command that has no server.
@@ -22,6 +24,11 @@ func clusterOptions(overrides *acl.Overrides, ifOmitted string) []option.Option 
 			Name: "default_policy", Value: option.Into(&overrides.DefaultAllow, option.Optional(option.Is("allow"))),
 			Choices: []string{"allow", "deny"},
 			Doc:     "The servers' default policy. " + ifOmitted + "`deny`.",
+		},
+		{
+			Name: "default_intention_policy", Value: option.Into(&overrides.DefaultConnects, option.Optional(option.Is("allow"))),
+			Choices: []string{"allow", "deny"},
+			Doc:     "What the servers do with a connection that no intention decides. " + ifOmitted + "the default policy.",
 		},
 		{
 			Name: "enable_key_list_policy", Value: option.Into(&overrides.KeyListPolicy, option.Optional(option.Bool)),

@@ -10,24 +10,56 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
+	"keyward/internal/query"
 )
 
 // WhoCanOption declares the option "who_can".
-func WhoCanOption(question **access.Question) option.Option {
-	questionType := option.Convert(option.Struct((*QuestionArgs).Options), readWhoCan)
+func WhoCanOption(q *query.Query) option.Option {
+	options := func(a *QuestionArgs) []option.Option {
+		options := a.Options()
+		options[0].Choices = append(options[0].Choices, Connect)
+		options[0].Doc += " `connect` goes with `service`."
+		return options
+	}
+	read := func(in option.Input, parsed option.Parsed[QuestionArgs]) (asked query.Query, ok bool) {
+		if parsed.Value.level == Connect {
+			return query.Query{WhoCanConnect: parsed.Value.destination(in, parsed.Origin)}, true
+		}
+		return query.Query{WhoCan: new(parsed.Value.Question(in, parsed.Origin))}, true
+	}
+	store := func(asked query.Query) { q.WhoCan, q.WhoCanConnect = asked.WhoCan, asked.WhoCanConnect }
 	return option.Option{
-		Name: "who_can", Value: option.Into(question, option.Optional(questionType)),
+		Name: "who_can", Value: option.Call(store, option.Convert(option.Struct(options), read)),
 		Doc: "Finds the tokens that have an access. For a prefix, access to one name under it is enough.",
 	}
 }
 
 // ExpectOption declares the option "expect".
-func ExpectOption(expectations *[]expect.Expectation) option.Option {
-	expectationType := option.Convert(option.Struct((*expectArgs).options), readExpectation)
+func ExpectOption(ofAccess *[]expect.Expectation, ofConnections *[]mesh.Assertion) option.Option {
+	type either struct {
+		ofAccess     expect.Expectation
+		ofConnection *mesh.Assertion
+	}
+	read := func(in option.Input, parsed option.Parsed[expectArgs]) (either, bool) {
+		if parsed.Value.connection != (connectionArgs{}) {
+			return either{ofConnection: readAssertion(in, parsed)}, true
+		}
+		return either{ofAccess: readExpectation(in, parsed)}, true
+	}
+	store := func(list []either) {
+		for _, e := range list {
+			if e.ofConnection != nil {
+				*ofConnections = append(*ofConnections, *e.ofConnection)
+			} else {
+				*ofAccess = append(*ofAccess, e.ofAccess)
+			}
+		}
+	}
 	return option.Option{
-		Name: "expect", Value: option.Into(expectations, option.ListOf(expectationType)),
-		Doc: "Assertions about access. An assertion about a prefix must hold for every name under it. " +
+		Name: "expect", Value: option.Call(store, option.ListOf(option.Convert(option.Struct((*expectArgs).options), read))),
+		Doc: "Assertions about access, and about connections. An assertion about a prefix must hold for every name under it. " +
 			"The task fails if one does not hold, or if its answer is unknown.",
 	}
 }
@@ -55,10 +87,6 @@ func (a *QuestionArgs) Options() []option.Option {
 	return append([]option.Option{level}, a.askedNames.options()...)
 }
 
-func readWhoCan(in option.Input, parsed option.Parsed[QuestionArgs]) (access.Question, bool) {
-	return parsed.Value.Question(in, parsed.Origin), true
-}
-
 // Question returns what the arguments ask, and reports what is wrong with that.
 func (a *QuestionArgs) Question(in option.Input, source option.Origin) access.Question {
 	return a.askedNames.question(in, source, "access", a.level, diag.Warning)
@@ -71,6 +99,7 @@ type expectArgs struct {
 	askedNames          askedNames
 	canCall, cannotCall *calls.Call
 	call                CallArgs
+	connection          connectionArgs
 }
 
 func (a *expectArgs) options() []option.Option {
@@ -98,10 +127,10 @@ func (a *expectArgs) options() []option.Option {
 			Name: "cannot_call", Value: option.Into(&a.cannotCall, CallType),
 			Doc: "A call that must be refused, or give no row. It takes the place of `cannot`.",
 		},
-	}, a.call.Options(), a.askedNames.options())
+	}, a.call.Options(), a.askedNames.options(), a.connection.options())
 }
 
-func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.Expectation, bool) {
+func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) expect.Expectation {
 	args := parsed.Value
 	hasToken, hasRole, hasOnly := args.token != "", args.role != "", args.only != nil
 	hasCan, hasCannot := args.can != "", args.cannot != ""
@@ -133,7 +162,7 @@ func readExpectation(in option.Input, parsed option.Parsed[expectArgs]) (expect.
 	default:
 		expectation.Question = args.askedNames.question(in, parsed.Origin, "can", args.can, diag.Warning)
 	}
-	return expectation, true
+	return expectation
 }
 
 func levelOption(name string, level *rules.Level, doc string) option.Option {

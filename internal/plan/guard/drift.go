@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan"
 )
@@ -9,11 +8,11 @@ import (
 // Drift warns of what the option since has left out, and of the assertions that do not hold because of that.
 // A refusal would mend none of them, since the cluster is no better without the rest of the plan.
 func Drift(p *plan.Plan) (r Result) {
-	if len(p.Drift) == 0 {
+	if !p.HasDrift() {
 		return r
 	}
 	r.warn(nil, "the cluster still differs from the files in %s; change the files to match, or %s",
-		diag.Abridge(p.Drift, func(drift plan.Drift) string { return acl.Title(drift.Object) }),
+		diag.AbridgeTexts(p.DriftTitles()),
 		diag.Set(diag.Option("restore").Is("KIND/NAME")))
 	if len(p.Refusals) > 0 {
 		return r

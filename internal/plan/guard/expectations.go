@@ -7,11 +7,52 @@ import (
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
 // Expectations refuses a plan after which one of the request's assertions would not hold.
 func Expectations(p *plan.Plan) (r Result) {
+	if r = expectationsOfAccess(p); r.Missing.IsEmpty() {
+		r.checkConnections(p)
+	}
+	return r
+}
+
+func (r *Result) checkConnections(p *plan.Plan) {
+	hasDefault := !p.Request.IsOffline() || p.Server.Cluster != nil
+	if !hasDefault || p.Problems.HasErrors() {
+		return
+	}
+	listed := sync.OnceValue(func() *mesh.Mesh {
+		only := p.Mesh.Desired.Only(p.Mesh.ListedAsDesired())
+		only.Default = p.Mesh.Desired.Default
+		return only
+	})
+	for i, a := range p.Request.ExpectConnections {
+		one := p.Request.ExpectConnections[i : i+1]
+		problems := p.Mesh.Desired.Check(one)
+		r.judge(a.At, problems, func() bool { return isOfLimitedTeam(p, a.At) && !listed().Check(one).HasErrors() })
+	}
+}
+
+// judge takes the problems of one assertion. isOnlyAboutOthers is asked only if that does not hold.
+func (r *Result) judge(at diag.Path, problems diag.List, isOnlyAboutOthers func() bool) {
+	onlyWarns := problems.HasErrors() && isOnlyAboutOthers()
+	for _, problem := range problems {
+		switch {
+		case problem.Severity != diag.Error:
+			r.Problems.Add(problem)
+		case onlyWarns:
+			r.IsBreach = true
+			r.warn(at, "does not hold, because of what is outside the project: %s", problem.Message)
+		default:
+			r.Refusals.Add(problem)
+		}
+	}
+}
+
+func expectationsOfAccess(p *plan.Plan) (r Result) {
 	expectations := p.Request.Expect
 	if len(expectations) == 0 || !p.NeedsEvaluator() {
 		return r
@@ -28,28 +69,18 @@ func Expectations(p *plan.Plan) (r Result) {
 	all := expect.NewTokenSet(p.Desired, cluster)
 	listed := sync.OnceValue(func() *expect.TokenSet { return expect.NewTokenSet(withoutOthers(p), cluster) })
 	for i, e := range expectations {
-		problems := all.Check(expectations[i:i+1], p.Request.Strict)
-		isOnlyAboutOthers := problems.HasErrors() && isOfLimitedTeam(p, e) &&
-			!listed().Check(expectations[i:i+1], p.Request.Strict).HasErrors()
-		for _, problem := range problems {
-			switch {
-			case problem.Severity != diag.Error:
-				r.Problems.Add(problem)
-			case isOnlyAboutOthers:
-				r.IsBreach = true
-				r.warn(e.At, "does not hold, because of what is outside the project: %s", problem.Message)
-			default:
-				r.Refusals.Add(problem)
-			}
-		}
+		one := expectations[i : i+1]
+		r.judge(e.At, all.Check(one, p.Request.Strict), func() bool {
+			return isOfLimitedTeam(p, e.At) && !listed().Check(one, p.Request.Strict).HasErrors()
+		})
 	}
 	return r
 }
 
 // isOfLimitedTeam is true for an assertion that must not stop every team's apply for what no diff could show.
-func isOfLimitedTeam(p *plan.Plan, e expect.Expectation) bool {
+func isOfLimitedTeam(p *plan.Plan, at diag.Path) bool {
 	return p.Request.Project != nil && slices.ContainsFunc(p.Request.Limits, func(limit plan.Limit) bool {
-		return limit.Files != "" && limit.Covers(e.At.Files()...)
+		return limit.Files != "" && limit.Covers(at.Files()...)
 	})
 }
 

@@ -59,6 +59,11 @@ func possibleGains(p *plan.Plan) (texts []diag.Text) {
 			texts = append(texts, diag.Textf("compared with the generation that it replaces, %s", change))
 		}
 	}
+	for _, change := range p.Mesh.Connections {
+		if change.Direction != diff.Loses {
+			texts = append(texts, diag.Textf("%s", change))
+		}
+	}
 	for _, change := range p.Logins {
 		if change.Direction != diff.Loses {
 			texts = append(texts, diag.Textf("%s", change))

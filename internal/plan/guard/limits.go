@@ -49,6 +49,7 @@ func Limits(p *plan.Plan) (r Result) {
 		c.checkLimitedOptions(limit)
 		c.checkLoans(limit, c.checkGrants(limit, grants[i]), loans)
 		c.checkTakings(limit)
+		c.checkIntentions(limit)
 	}
 	return r
 }

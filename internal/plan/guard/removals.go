@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
@@ -17,11 +18,16 @@ func Removals(p *plan.Plan) (r Result) {
 		return r
 	}
 	isPruned := map[acl.Kind]bool{}
-	var removed []acl.Object
+	var removed []string
 	for _, change := range p.Changes {
 		if change.After == nil {
-			removed = append(removed, change.Before)
+			removed = append(removed, acl.Title(change.Before))
 			isPruned[change.Before.Kind()] = isPruned[change.Before.Kind()] || !p.Lists(change.Before)
+		}
+	}
+	for _, change := range p.Mesh.Changes {
+		if change.After == nil {
+			removed = append(removed, change.Before.Title())
 		}
 	}
 	limit := plan.DefaultMaxDeletes
@@ -32,16 +38,44 @@ func Removals(p *plan.Plan) (r Result) {
 	raiseLimit := p.Request.Set(option, len(removed))
 	if len(removed) > limit {
 		r.refuse(p.Request.PlaceOf(option), "the plan removes %d objects, and the limit is %d: %s; if that is meant, %s",
-			len(removed), limit, diag.Abridge(removed, acl.Title), raiseLimit)
+			len(removed), limit, diag.AbridgeTexts(removed), raiseLimit)
 		return r
 	}
+	if maxDeletes != nil {
+		return r
+	}
+	refuseAll := func(list string) {
+		r.refuse(diag.Path{list}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
+			"or another estate with the same owner?); if that is meant, %s", list, owner, raiseLimit)
+	}
 	for _, kind := range slices.Backward(acl.Kinds) {
-		if isPruned[kind] && maxDeletes == nil && !ownerKeepsAny(p, kind) {
-			r.refuse(diag.Path{kind.ListKey()}, "the plan prunes all %s of the owner %q that exist (an empty variable, "+
-				"or another estate with the same owner?); if that is meant, %s", kind.ListKey(), owner, raiseLimit)
+		if isPruned[kind] && !ownerKeepsAny(p, kind) {
+			refuseAll(kind.ListKey())
 		}
 	}
+	if prunesAllIntentions(p) {
+		refuseAll(mesh.ListKey)
+	}
 	return r
+}
+
+func prunesAllIntentions(p *plan.Plan) bool {
+	removals := 0
+	for _, change := range p.Mesh.Changes {
+		if change.After == nil {
+			removals++
+		}
+	}
+	for _, listed := range p.Mesh.Listed {
+		isOwners := listed.Before != nil && listed.Before.Marker.Owner == p.Request.Sync().Owner
+		switch since := p.Request.Since; {
+		case listed.After == nil:
+			removals--
+		case isOwners, since != nil && since.Mesh.Get(listed.After.Pair) != nil:
+			return false
+		}
+	}
+	return removals > 0
 }
 
 // ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's existing objects of a kind.

@@ -5,6 +5,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 	"keyward/internal/plan/vet"
 )
@@ -33,8 +34,28 @@ func needsOf(p *plan.Plan, writes []plan.Listed) (needs []need) {
 			needs = append(needs, need{Feature: feature, at: write.At})
 		}
 	}
+	needs = append(needs, needsOfMesh(p)...)
 	if slices.ContainsFunc(p.Changes, func(c acl.Change) bool { return c.Object().IsLocal() }) {
 		needs = append(needs, need{Feature: acl.LocalChange})
+	}
+	return needs
+}
+
+// needsOfMesh leaves it to a server to say whether it has intentions at all.
+func needsOfMesh(p *plan.Plan) (needs []need) {
+	if p.Request.IsOffline() && len(p.Request.Intentions) > 0 {
+		needs = append(needs, need{Feature: mesh.Supported, at: p.Request.Intentions[0].At})
+	}
+	for _, listed := range p.Mesh.Listed {
+		if listed.Differs && listed.After != nil {
+			for _, feature := range listed.After.Features() {
+				needs = append(needs, need{Feature: feature, at: listed.At})
+			}
+		}
+	}
+	isDeleted := func(destination string) bool { return p.Mesh.Desired.Entry(destination).IsEmpty() }
+	if slices.ContainsFunc(p.Mesh.Destinations(), isDeleted) {
+		needs = append(needs, need{Feature: mesh.LastRemoval})
 	}
 	return needs
 }
@@ -52,9 +73,10 @@ func rulesOf(spec plan.Spec) (text *acl.Rules, allowIgnored bool) {
 
 // missingFacts asks for what the checks need to know about the server, and for nothing else.
 func missingFacts(server plan.Server, needs []need, writes []plan.Listed) (missing plan.Missing) {
+	isAsked := map[string]bool{}
 	ask := func(feature acl.Feature) {
-		_, isKnown := server.Lacks[feature.Name]
-		if !isKnown && !slices.ContainsFunc(missing.Features, func(f acl.Feature) bool { return f.Name == feature.Name }) {
+		if _, isKnown := server.Lacks[feature.Name]; !isKnown && !isAsked[feature.Name] {
+			isAsked[feature.Name] = true
 			missing.Features = append(missing.Features, feature)
 		}
 	}

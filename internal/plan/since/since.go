@@ -33,6 +33,7 @@ type chooser struct {
 // If it says that something is missing, the plan must be built again once that has been read.
 func LeaveOut(p *plan.Plan) (missing plan.Missing) {
 	c := &chooser{Plan: p, result: p.Desired.Clone(), baselines: []*acl.Estate{p.Existing}}
+	leaveOutIntentions(p)
 	c.listWrites()
 	c.restore()
 	if len(p.Changes) == 0 || p.Problems.HasErrors() {
@@ -54,7 +55,9 @@ func LeaveOut(p *plan.Plan) (missing plan.Missing) {
 
 // restore pins the writes that the user has named, with those that they need.
 func (c *chooser) restore() {
-	references := c.Request.Since.Restore
+	references := slices.DeleteFunc(slices.Clone(c.Request.Since.Restore), func(r plan.Reference) bool {
+		return r.IsIntention
+	})
 	if len(references) == 0 {
 		return
 	}

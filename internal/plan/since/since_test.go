@@ -170,7 +170,7 @@ func (tt row) plan(t *testing.T) *plan.Plan {
 	old.Run = plan.Simulation{}
 	older, _ := plan.Build(plan.Snapshot{Estate: access.EmptyCluster(), Server: snapshot.Server}, old)
 	request := enginetest.Sync(t, plan.Sync{Owner: "us", Prune: true, MaxDeletes: new(9)}, "authoritative: true, "+shorthands.Replace(tt.new))
-	request.Since = plan.NewSince(older, tt.restore)
+	request.Since = plan.NewSince(older, acl.Overrides{}, tt.restore)
 	p, missing := guard.Plan(snapshot, request)
 	if !missing.IsEmpty() {
 		t.Fatalf("the plan lacks %+v", missing)

@@ -2,6 +2,8 @@
 package export
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +15,7 @@ import (
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
 	"keyward/internal/diag/redact"
+	"keyward/internal/mesh"
 )
 
 // Options say what to export.
@@ -22,6 +25,8 @@ type Options struct {
 	// ForFiles is for an estate that people go on to keep. It has the comments in rules,
 	// a name for each token, only an owner's tokens that expire, and issuers in place of their tokens.
 	ForFiles bool
+	// WithIntentions adds the stored ones, and WithUpstreams an allow for each upstream. Both are only ForFiles.
+	WithIntentions, WithUpstreams bool
 	// Filter is nil to keep every element.
 	Filter *Filter
 	// WithDetails also asks for the Details of the tokens. OlderThan, unless it is zero, filters those by age.
@@ -38,12 +43,32 @@ type Element struct {
 	object acl.Object
 	// isIssuer is true for the element that stands for all the tokens of one.
 	isIssuer bool
+	// intention is set for the element of one, whose Kind means nothing.
+	intention *mesh.Intention
+}
+
+// kindKey is what a filter calls the element's kind.
+func (e Element) kindKey() string {
+	if e.intention != nil {
+		return mesh.Kind
+	}
+	return e.Kind.Key()
+}
+
+func (e Element) title() string {
+	if e.intention != nil {
+		return e.intention.Title()
+	}
+	return fmt.Sprintf("%s %q", e.Kind, cmp.Or(e.Fields["name"], e.Fields["accessor_id"]))
 }
 
 // listKey is the name of the estate's list that the element belongs in.
 func (e Element) listKey() string {
-	if e.isIssuer {
+	switch {
+	case e.isIssuer:
 		return IssuersKey
+	case e.intention != nil:
+		return mesh.ListKey
 	}
 	return e.Kind.ListKey()
 }

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"maps"
 	"net/url"
 	"path"
@@ -113,6 +112,9 @@ func Text(elements []Element, lists []option.Option) (string, error) {
 			if err != nil {
 				return "", err
 			}
+			if element.intention != nil && element.intention.Permissions == "" {
+				node.Style = yaml.FlowStyle
+			}
 			listNode.Content = append(listNode.Content, node)
 		}
 		if len(listNode.Content) > 0 {
@@ -141,9 +143,8 @@ func CheckSecrets(elements []Element, secrets *redact.Secrets) (problems diag.Li
 		fields, _ := plainFields(element) // Text reports that
 		for at, text := range document.Texts(nil, fields) {
 			if mask(text) != text {
-				problems.Errorf(nil, "%s %q has a secret in its %s; take it out and replace its token, "+
-					"or leave the %[1]s out with %[4]s",
-					element.Kind, cmp.Or(element.Fields["name"], element.Fields["accessor_id"]), at[0], diag.Option("filter"))
+				problems.Errorf(nil, "%s has a secret in its %s; take it out and replace its token, or leave the %s out with %s",
+					element.title(), at[0], strings.ReplaceAll(element.kindKey(), "_", " "), diag.Option("filter"))
 				break
 			}
 		}

@@ -11,6 +11,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag/spelling"
+	"keyward/internal/mesh"
 	"keyward/internal/option"
 )
 
@@ -59,6 +60,9 @@ func blankElement(withDetails bool) map[string]any {
 		for _, field := range acl.Options(acl.New(kind), nil) {
 			blank[field.Name] = blankValue(field.Value.Type)
 		}
+	}
+	for _, field := range mesh.Options(new(mesh.Intention), nil) {
+		blank[field.Name] = blankValue(field.Value.Type)
 	}
 	return blank
 }
@@ -123,7 +127,7 @@ func (f *Filter) matches(element Element) (bool, error) {
 	if err := json.Unmarshal(text, &fields); err != nil {
 		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
 	}
-	fields["kind"] = element.Kind.Key()
+	fields["kind"] = element.kindKey()
 	fields["owner"] = element.Owner
 	return f.evaluator.Evaluate(fields)
 }

@@ -16,7 +16,11 @@ func One(existing *acl.Estate, o acl.Object) (string, error) {
 	}
 	e.add(o)
 	options := append(acl.Options(acl.New(o.Kind()), nil), option.Option{Name: "rules"}, option.Option{Name: "verbatim"})
-	node, err := elementNode(e.elements[len(e.elements)-1], options)
+	return encodeOne(e.elements[len(e.elements)-1], options)
+}
+
+func encodeOne(element Element, options []option.Option) (string, error) {
+	node, err := elementNode(element, options)
 	if err != nil {
 		return "", err
 	}

@@ -9,7 +9,7 @@ function offer(id, values) {
 
 function chooseResource() {
   const resource = byId("ask-resource").value;
-  offer("ask-level", data.levels[resource]);
+  offer("ask-level", [...(resource === "service" ? ["connect"] : []), ...data.levels[resource]]);
   byId("ask-name").hidden = !data.named.includes(resource);
   showAnswers();
 }
@@ -24,6 +24,24 @@ function askedQuestion() {
 /** @param {Question} question */
 const renderQuestion = ({ level, resource, name }) => [`${level} ${resource}`, ...(name ? [' "', named(name), '"'] : [])];
 
+/** @param {Row[]} unknown @param {Row[]} indirect */
+function describeOthers(unknown, indirect) {
+  const sentences = [];
+  if (unknown.length > 0) sentences.push(` Unknown: ${format(unknown.length)}.`);
+  if (indirect.length > 0) sentences.push(` Administrators who could get it: ${format(indirect.length)}.`);
+  if (data.unseen.length > 0) sentences.push(` The access of ${data.unseen.join(", and of ")} is not known.`);
+  return sentences;
+}
+
+/** @param {Row} row */
+const asAdministrator = (row) => ["as an administrator, it " + data.profiles[row.profile].administration];
+
+/** @param {Row} row @param {string} className @param {Question} question @param {(Node|string)[]} reason */
+function renderHolder(row, className, question, reason) {
+  const who = element("div", "who", ...renderWho(row, () => openPanel(row, question.resource, question)));
+  return element("li", className, who, element("div", "", ...reason));
+}
+
 function showAnswers() {
   const question = askedQuestion();
   byId("question-section").classList.toggle("unasked", !question);
@@ -32,23 +50,23 @@ function showAnswers() {
     showList("answers", [], () => null, "");
     return;
   }
+  if (question.level === "connect") {
+    showConnections(question.name);
+    return;
+  }
   const answers = data.profiles.map(answererOf(question));
   const rowsWith = (verdict) => data.rows.filter((row) => answers[row.profile].verdict === verdict);
   const [allowed, unknown] = [rowsWith("a"), rowsWith("u")];
   const indirect = rowsWith("d").filter((row) => data.profiles[row.profile].administration);
 
   const summary = element("span", "", "Who can ", ...renderQuestion(question), `? Allowed: ${format(allowed.length)}.`);
-  if (unknown.length > 0) summary.append(` Unknown: ${format(unknown.length)}.`);
-  if (indirect.length > 0) summary.append(` Administrators who could get it: ${format(indirect.length)}.`);
-  if (data.unseen.length > 0) summary.append(` The access of ${data.unseen.join(", and of ")} is not known.`);
+  summary.append(...describeOthers(unknown, indirect));
   byId("answer-summary").replaceChildren(summary);
 
   function render(/** @type {Row} */ row) {
     const answer = answers[row.profile];
-    const reason = answer.verdict === "d" ? ["as an administrator, it " + data.profiles[row.profile].administration] : renderAnswer(answer);
-    const className = { a: "allowed", u: "unknown", d: "indirect" }[answer.verdict];
-    const who = element("div", "who", ...renderWho(row, () => openPanel(row, question.resource, question)));
-    return element("li", className, who, element("div", "", ...reason));
+    const reason = answer.verdict === "d" ? asAdministrator(row) : renderAnswer(answer);
+    return renderHolder(row, { a: "allowed", u: "unknown", d: "indirect" }[answer.verdict], question, reason);
   }
   showList("answers", [...allowed, ...unknown, ...indirect], render, "");
 }
