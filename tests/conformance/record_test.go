@@ -30,6 +30,14 @@ func TestRecord(t *testing.T) {
 	save(t, release, "logins", loginInput(), accepted)
 
 	save(t, release, "answers", conversation, converse(t, h.Start(t, newCluster)))
+
+	save(t, release, "mesh", meshConversation, converseAboutMesh(h.Start(t, h.Options{Mesh: true, Root: root})))
+	c = prepareForEntries(h.Start(t, h.Options{Mesh: true}))
+	var forms []string
+	for _, entry := range randomEntries() {
+		forms = append(forms, storedForm(c, entry))
+	}
+	save(t, release, "entries", randomEntries(), forms)
 }
 
 func save(t *testing.T, release, name string, input, answers any) {

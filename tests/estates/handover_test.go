@@ -127,3 +127,23 @@ func TestWhoCanAndShowWithAReadOnlyToken(t *testing.T) {
 		h.Lacks(t, c.Keyward("show", "--secret-file", "leak").Exits(1, "no token here has that secret").Stderr, secret)
 	})
 }
+
+func TestAConnectionSurvivesExportAdoptionAndHandover(t *testing.T) {
+	t.Parallel()
+	c := h.StartMesh(t, h.Options{})
+	c.PutEntry("db", "[{Name: web, Action: allow, Description: for the shop}]")
+	c.Meddle(h.AfterEachWrite(func() { h.Equal(t, "web connects", c.Connects("web", "db"), true) }))
+	sync := func(options string) h.Task { return c.Task("consul_acl_sync", "{prune: true, %s}", options) }
+	c.Write("empty.yml", "intentions: []")
+	c.Keyward("export", "--intentions", "--out", "acl").Exits(0)
+
+	sync("src: empty.yml, owner: platform, unmanaged: fail").Refuses(`no owner has intention "web => db"`)
+	sync("src: acl, owner: platform").Refuses("has no owner", "adopt: true")
+	sync("src: acl, owner: platform, adopt: true").Converges().Has("connection_changes", "[]")
+	sync("src: acl, owner: shop, adopt: true").Refuses(`belongs to the owner "platform"`)
+	sync("src: acl, owner: shop, adopt_from: [platform]").Converges().Has("connection_changes", "[]")
+	sync("src: empty.yml, owner: platform, unmanaged: fail").Holds()
+	sync("src: empty.yml, owner: shop").Refuses(`prunes all intentions of the owner "shop"`)
+	sync("src: empty.yml, owner: shop, max_deletes: 0").Refuses(`removes 1 objects, and the limit is 0: intention "web => db"`)
+	sync("policies: [], owner: shop").Holds()
+}

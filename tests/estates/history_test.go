@@ -111,6 +111,11 @@ func stored(c *h.Consul) map[string]string {
 			objects[kind+" "+cmp.Or(whole.Get("Name").Str, whole.Get("AuthMethod").Str+description)] = h.JSON(fields)
 		}
 	}
+	if c.HasMesh {
+		for name, source := range c.Intentions() {
+			objects["intention "+name] = h.JSON(source.Value())
+		}
+	}
 	return objects
 }
 
@@ -140,15 +145,16 @@ func logOut(c *h.Consul, secrets []string) {
 	}
 }
 
-func TestARevertRestores(t *testing.T) {
-	t.Parallel()
-	c, empty := h.Start(t, h.Options{}), h.Start(t, h.Options{})
+func TestARevertRestores(t *testing.T) { withAndWithoutMesh(t, revertAtRandom) }
+
+func revertAtRandom(t *testing.T, v variant) {
+	c, empty := v.start(t, h.Options{}), v.start(t, h.Options{})
 	issuer, d := h.NewKey(t, nil, "issuer"), h.NewDice(20, 1)
 	var history, logins []string
 	keptAny, reverts := 0, 0
 	for range 60 {
 		if len(history) < 3 || d.IntN(2) == 0 {
-			history = append(history, randomVersion(d, issuer).authoritative())
+			history = append(history, v.withIntentions(randomVersion(d, issuer)).authoritative())
 		} else {
 			history = append(history, h.Pick(d, history...))
 			reverts++
@@ -156,7 +162,7 @@ func TestARevertRestores(t *testing.T) {
 		estate := history[len(history)-1]
 		c.Write("acl.json", estate)
 		empty.Write("acl.json", estate)
-		empty.Clear()
+		v.clear(empty)
 		empty.Task("consul_acl_sync", syncOptions, "acl.json").Run().OK()
 		want := stored(empty)
 
@@ -218,16 +224,19 @@ func sortedChanges(result h.Result, further ...string) string {
 }
 
 func TestTheDiffTellsTheTruthAboutTheApply(t *testing.T) {
-	t.Parallel()
-	c := h.Start(t, h.Options{})
+	withAndWithoutMesh(t, compareDiffsWithApplies)
+}
+
+func compareDiffsWithApplies(t *testing.T, v variant) {
+	c := v.start(t, h.Options{})
 	issuer, d := h.NewKey(t, nil, "issuer"), h.NewDice(20, 2)
 	diff := func() h.Result {
-		return c.Keyward("diff", "--datacenter", "dc1", "--consul-version", c.Version, "--format", "json", "old.json", "new.json").Exits(0).JSON()
+		return c.Keyward("diff", "--datacenter", "dc1", "--consul-version", v.release(c), "--format", "json", "old.json", "new.json").Exits(0).JSON()
 	}
 	newer, unforeseen := `{"authoritative": true}`, 0
 	for range 60 {
 		c.Write("old.json", newer)
-		newer = randomVersion(d, issuer).authoritative()
+		newer = v.withIntentions(randomVersion(d, issuer)).authoritative()
 		c.Write("new.json", newer)
 		offline, existing := diff(), plan(c, "--format", "json", "new.json").Exits(0).JSON()
 		changes := sortedChanges(offline)
@@ -242,6 +251,11 @@ func TestTheDiffTellsTheTruthAboutTheApply(t *testing.T) {
 		})
 		h.Equal(t, "the differing changes for logins", gocmp.Diff(changesIn(existing, "login_changes"), ofLogins, cmpopts.EquateEmpty()), "")
 
+		offline.Has("connection_changes", existing.Text("connection_changes"))
+		gated := plan(c, "--gains", "fail", "new.json")
+		for _, change := range existing.Get(`connection_changes.#(direction!="loses")#.text`).Array() {
+			gated.Exits(1, "--gains: "+change.Str)
+		}
 		logins := logInSome(d, c, issuer)
 		for _, kept := range plan(c, "--format", "json", "new.json").Exits(0).JSON().Get("kept").Array() {
 			unforeseen++
@@ -250,7 +264,13 @@ func TestTheDiffTellsTheTruthAboutTheApply(t *testing.T) {
 			}
 		}
 		logOut(c, logins)
-		c.Task("consul_acl_sync", syncOptions, "new.json").Run().OK().Has("kept", "[]")
+		sync := c.Task("consul_acl_sync", syncOptions, "new.json")
+		sync.Args["plan_checksum"] = existing.Text("checksum")
+		if v.hasMesh {
+			c.Write("further.yml", "intentions: [{source: x, destination: y, action: deny}]")
+			plan(c, "--plan-checksum", existing.Text("checksum"), "new.json", "further.yml").Exits(1, "is stale")
+		}
+		sync.Run().OK().Has("kept", "[]")
 		if t.Failed() {
 			t.Fatalf("from %s\nto %s", c.Read("old.json"), newer)
 		}

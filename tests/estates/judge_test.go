@@ -58,12 +58,17 @@ type observation struct {
 	// newest has the access of the last generation of each name.
 	newest map[string]granted
 	logins map[string]granted
+	// connections is nil on a server without a mesh.
+	connections h.Connections
 }
 
 var loginGroups = []string{"a", "b", "c", "a b", "b c"}
 
 func observe(c *h.Consul, issuer *h.Key) observation {
-	o := observation{map[string]liveToken{}, map[string]granted{}, map[string]granted{}}
+	o := observation{map[string]liveToken{}, map[string]granted{}, map[string]granted{}, nil}
+	if c.HasMesh {
+		o.connections = c.Connections(repositoryServices...)
+	}
 	tokens := c.Get("tokens").Array()
 	slices.SortFunc(tokens, func(a, b gjson.Result) int { return int(a.Get("CreateIndex").Int() - b.Get("CreateIndex").Int()) })
 	for _, listed := range tokens {

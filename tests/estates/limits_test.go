@@ -3,6 +3,7 @@ package estates
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"regexp"
 	"slices"
 	"strings"
@@ -160,4 +161,32 @@ func TestLimitsHold(t *testing.T) {
 	}
 	t.Logf("the gate passed %d times, and the server confirmed %d examples", passes, examples)
 	h.Equal(t, "both happen often", min(passes, examples) >= 10, true)
+}
+
+// The server judges the limit, with a token whose rules are those of the limit.
+func TestALimitedFileDeclaresOnlyTheIntentionsThatItsLimitMayWrite(t *testing.T) {
+	t.Parallel()
+	c, d, seen := h.StartMesh(t, h.Options{}), h.NewDice(30, 6), map[bool]int{}
+	for i := range 60 {
+		limit := append(randomLimit(d), map[string]string{"service_prefix": h.Pick(d, "", "a", "ab"), "policy": "write", "intentions": "write"})
+		limit = slices.DeleteFunc(limit, func(rule map[string]string) bool { return rule["service_prefix"] == "a" && d.IntN(2) == 0 })
+		intention := object{"source": "web", "destination": h.Pick(d, "a", "aa", "ab", "abb", "b", "*"), "action": "allow", "state": h.Pick(d, "present", "absent")}
+		c.Write("acl/web/team.json", h.JSON(object{"intentions": []object{intention}}))
+		c.Write("org.yml", "limits: [{files: web/, at_most: %s}]", h.JSON(limit))
+
+		entry := object{"Kind": "service-intentions", "Name": intention["destination"], "Sources": []object{{"Name": "web", "Action": "allow"}}}
+		status, _ := c.TryByHand(c.TokenWith(fmt.Sprint("limit", i), h.HCL(limit)), "PUT", "config", entry)
+		c.ClearMesh()
+		mayWrite := status == http.StatusOK
+		seen[mayWrite]++
+		checked, offline := c.Task("consul_acl_sync", "{src: [acl, org.yml], owner: us}").Check(), c.Keyward("diff", "--also", "org.yml", "/dev/null", "acl")
+		if mayWrite {
+			checked.OK()
+			offline.Exits(0)
+		} else {
+			checked.Fails(`exceeds the limit on "web"`)
+			offline.Exits(1, `exceeds the limit on "web"`)
+		}
+	}
+	h.Equal(t, "both happen often", min(seen[true], seen[false]) >= 10, true)
 }

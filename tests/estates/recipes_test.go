@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	gocmp "github.com/google/go-cmp/cmp"
+
 	h "keyward/tests/harness"
 )
 
@@ -36,4 +38,27 @@ recipes:
 
 	changed := c.Keyward("diff", "--format", "json", "old", "new").Exits(0).JSON()
 	changed.Has("access_changes.#.name", `["dev/motd","prod/motd","test/motd"]`).Has("access_changes.#.tokens.#", "[30,30,30]")
+}
+
+func TestARecipeWithIntentions(t *testing.T) {
+	t.Parallel()
+	c := h.StartMesh(t, h.Options{})
+	const recipe = `
+recipes:
+  - name: store
+    parameters: {name: null}
+    intentions: [{source: "${var.name}", destination: "${var.name}-db", action: allow}, %s]
+    expect: [{only: ["${var.name}", backup], can_connect: "${var.name}-db"}]
+use: [{recipe: store, for_each: [{name: %s}]}]`
+	names := strings.Join(h.Names(30), "}, {name: ")
+	c.Write("old.yml", recipe, "", names)
+	c.Write("new.yml", recipe, `{source: backup, destination: "${var.name}-db", action: allow}`, names)
+	c.Write("open.yml", recipe, `{source: "*", destination: "${var.name}-db", action: allow}`, "s1")
+	c.Write("star.yml", recipe, "", `"*"`)
+	c.Task("consul_acl_sync", syncOptions, "old.yml").Converges().Has("summary.create", "30")
+	h.Equal(t, "the difference in connections", gocmp.Diff(h.Connections{{"s7", "s7-db"}: true}, c.Connections("s7", "s7-db", "s8", "backup")), "")
+	diffed := c.Keyward("diff", "--format", "json", "old.yml", "new.yml").Exits(0).JSON()
+	c.Task("consul_acl_sync", syncOptions, "new.yml").Converges().Has("connection_changes", diffed.Text("connection_changes")).Has("connection_changes.#", "30")
+	c.Task("consul_acl_sync", syncOptions, "open.yml").Refuses("expected that only [s1, backup] can connect to s1-db")
+	c.Task("consul_acl_sync", syncOptions, "star.yml").Refuses("the value of name has a *")
 }

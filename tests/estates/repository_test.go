@@ -34,7 +34,9 @@ type entry struct {
 type teamFile map[string][]*entry
 
 type commit struct {
-	Teams      map[string]teamFile
+	Teams map[string]teamFile
+	// Intentions are by the team, or the platform, whose file has them. It is nil without a mesh.
+	Intentions map[string][]h.Intention
 	MaxDeletes int
 }
 
@@ -61,9 +63,13 @@ func (c commit) write(server *h.Consul, folder string, issuer *h.Key) {
 	for _, team := range repositoryTeams {
 		limits = append(limits, object{
 			"files": team + "/", "names": team + "-", "logins": []object{{"auth_method": "sso", "selector": selectorOf(team)}},
-			"at_most": []object{{"key_prefix": team + "/", "policy": "write"}, {"key_prefix": "shared/", "policy": "write"}},
+			"at_most": []object{{"key_prefix": team + "/", "policy": "write"}, {"key_prefix": "shared/", "policy": "write"},
+				{"service_prefix": team + "-", "policy": "read", "intentions": "write"}},
 		})
 		server.Write(folder+"/acl/"+team+"/estate.json", h.JSON(c.Teams[team]))
+	}
+	for _, owner := range append([]string{"platform"}, repositoryTeams...) {
+		server.Write(folder+"/acl/"+owner+"/intentions.json", h.JSON(object{"intentions": append([]h.Intention{}, c.Intentions[owner]...)}))
 	}
 	config := issuer.JWTConfig()
 	config["list_claim_mappings"] = object{"groups": "groups"}

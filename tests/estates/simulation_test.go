@@ -28,6 +28,7 @@ type simulation struct {
 	t      *testing.T
 	d      h.Dice
 	issuer *h.Key
+	variant
 	// cluster has the checkouts in its folder.
 	cluster *h.Consul
 	// main holds the tip of the main branch, and applied the last commit whose apply ended with 0 or 3.
@@ -42,34 +43,47 @@ type simulation struct {
 }
 
 func TestASharedRepository(t *testing.T) {
-	t.Parallel()
+	withAndWithoutMesh(t, simulateRepositories)
+}
+
+func simulateRepositories(t *testing.T, v variant) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			t.Parallel()
-			s := newSimulation(t, seed)
+			s := newSimulation(t, v, seed)
+			steps := []func(){s.pullRequest, s.pullRequest, s.pullRequest, s.pullRequest, s.pullRequest, s.revert,
+				s.byHand, s.byHand, s.byHand, s.logIn, s.applySince, s.applySince, s.failToApply}
+			events := []string{"refused by the gate", "failed", "drift", "no drift", "gain", "held back", "outside", "equal", "differs"}
+			if v.hasMesh {
+				steps = append(slices.Repeat([]func(){s.pullRequestForIntentions, s.pullRequestForIntentions, s.intentionByHand}, 3), steps[4:7]...)
+				steps = append(steps, s.applySince, s.applySince, s.failToApply, s.failToApply)
+				events = []string{"refused by the gate", "failed", "drift", "no drift", "opened", "kept closed", "equal", "differs"}
+			}
 			for step := range 144 {
 				if step%24 == 23 {
 					s.restoreAll()
 				} else {
-					h.Pick(s.d, s.pullRequest, s.pullRequest, s.pullRequest, s.pullRequest, s.pullRequest, s.revert,
-						s.byHand, s.byHand, s.byHand, s.logIn, s.applySince, s.applySince, s.failToApply)()
+					h.Pick(s.d, steps...)()
 				}
 				if t.Failed() {
 					t.Fatalf("after:\n%s\nfrom %s\nto %s", strings.Join(s.story, "\n"), h.JSON(s.applied.commit), h.JSON(s.main.commit))
 				}
 			}
 			t.Log(s.seen)
-			for _, event := range []string{"refused by the gate", "failed", "drift", "no drift", "gain", "held back", "outside", "equal", "differs"} {
+			for _, event := range events {
 				h.Equal(t, "the simulation has met: "+event, s.seen[event] > 0 || seed >= usualSeeds, true)
 			}
 		})
 	}
 }
 
-func newSimulation(t *testing.T, seed uint64) *simulation {
+func newSimulation(t *testing.T, v variant, seed uint64) *simulation {
 	s := &simulation{t: t, d: h.NewDice(29, seed), issuer: h.NewKey(t, nil, "issuer"), seen: map[string]int{}, isUntouched: true}
-	s.cluster, s.main.Consul, s.applied.Consul = h.Start(t, h.Options{}), h.Start(t, h.Options{}), h.Start(t, h.Options{})
-	s.main.commit = firstCommit(s.d)
+	s.cluster, s.main.Consul, s.applied.Consul = v.start(t, h.Options{}), v.start(t, h.Options{}), v.start(t, h.Options{})
+	s.variant, s.main.commit = v, firstCommit(s.d)
+	if v.hasMesh {
+		s.main.commit.Intentions = map[string][]h.Intention{}
+	}
 	s.history = []commit{s.main.commit}
 	s.main.write(s.cluster, "main", s.issuer)
 	s.main.Folder, s.applied.Folder = s.cluster.Folder, s.cluster.Folder
@@ -94,7 +108,7 @@ func (s *simulation) unique() string { return fmt.Sprint("n", len(s.story)) }
 func (s *simulation) advance() {
 	s.applied.commit = s.main.commit
 	s.applied.write(s.cluster, "applied", s.issuer)
-	s.applied.Clear()
+	s.clear(s.applied.Consul)
 	keyward(s.applied.Consul, "apply", "--yes").Exits(0)
 	s.applied.observation = observe(s.applied.Consul, s.issuer)
 }
@@ -150,6 +164,9 @@ func (s *simulation) passingPlan(flags ...string) string {
 func (s *simulation) failToApply() {
 	var writes atomic.Int32
 	failing := int32(2 + s.d.IntN(3)) // the first write takes the lock
+	if s.hasMesh {                    // whose plans have fewer writes
+		failing = min(failing, 2+failing%2)
+	}
 	s.cluster.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		if r.Method == http.MethodPut && writes.Add(1) >= failing {
 			http.Error(w, "broken", http.StatusBadRequest)
@@ -201,6 +218,9 @@ func (s *simulation) applySince() {
 		}
 		s.check("a login of "+groups, before.logins[groups], after.logins[groups], s.main.logins[groups], asked)
 		s.checkExplained("a login of "+groups, after.logins[groups], s.main.logins[groups], len(drift) > 0)
+	}
+	if s.hasMesh {
+		s.checkConnections(before.connections, after.connections, applied.JSON())
 	}
 	s.advance()
 	s.checkExitCode()
@@ -331,6 +351,10 @@ func (s *simulation) restoreAll() {
 	h.Equal(s.t, "the number of "+fmt.Sprint(further), len(further), len(result.Get("unmanaged").Array())+len(result.Get("kept").Array()))
 
 	for _, o := range result.Get("unmanaged").Array() {
+		if o.Get("kind").Str == "intention" {
+			s.cluster.SetAction(o.Get("source").Str, o.Get("destination").Str, "")
+			continue
+		}
 		s.cluster.API("DELETE", strings.ReplaceAll(o.Get("kind").Str, "_", "-")+"/"+o.Get("id").Str, nil)
 	}
 	logOut(s.cluster, s.logins)

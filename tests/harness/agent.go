@@ -33,6 +33,8 @@ type Options struct {
 	// Release is what the stand-in claims to be, if not the newest that it knows.
 	Release                         string
 	DefaultAllow, Empty, WithoutACL bool
+	// Mesh turns the service mesh on. It starts no proxy.
+	Mesh bool
 	// OnDisk gives the agent a data_dir. Peers is the number of servers that it waits for.
 	OnDisk bool
 	Peers  int
@@ -123,13 +125,13 @@ func (a *Agent) config(o Options) string {
 		log_level = "warn"
 		disable_update_check = true
 		disable_host_node_id = true
-		connect { enabled = false }
+		connect { enabled = %[8]t }
 		performance { raft_multiplier = 1 }
 		limits { http_max_conns_per_client = 1000 }
 		ports { http = %[1]d, serf_lan = %d, server = %d, serf_wan = -1, dns = -1, grpc = -1%s }
 		acl { enabled = %t %s tokens { %s } }`,
 		a.HTTPPort, a.SerfPort, a.RPCPort, map[bool]string{true: ", grpc_tls = -1"}[atLeast(a.Version, "1.14")],
-		!o.WithoutACL, policy, tokens)
+		!o.WithoutACL, policy, tokens, o.Mesh)
 }
 
 func (a *Agent) ready(o Options) bool {

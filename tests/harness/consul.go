@@ -21,6 +21,7 @@ type Consul struct {
 	Port int
 	// StandIn is nil for a server that answers as itself.
 	StandIn *StandIn
+	HasMesh bool
 	// Env holds further variables for the binary.
 	Env []string
 	// Folder is where the binary runs, if that matters.
@@ -49,6 +50,7 @@ type Meddler func(w http.ResponseWriter, r *http.Request, server http.Handler)
 func Start(tb testing.TB, o Options) *Consul {
 	tb.Helper()
 	c := Behind(StartAgent(tb, o))
+	c.HasMesh = o.Mesh
 	if o.StandIn || o.Enterprise {
 		c.StandIn = newStandIn(c.Agent, o)
 	}

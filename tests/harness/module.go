@@ -121,7 +121,7 @@ func (t Task) Converges() Result {
 	t.tb.Helper()
 	predicted := t.Check().Changed()
 	real := t.Run().Changed()
-	for _, field := range []string{"operation", "diff", "changes", "summary", "access_changes", "checksum"} {
+	for _, field := range []string{"operation", "diff", "changes", "summary", "access_changes", "connection_changes", "checksum"} {
 		Equal(t.tb, "the real run's "+field+", against check mode's", real.Get(field).Raw, predicted.Get(field).Raw)
 	}
 	t.Holds()

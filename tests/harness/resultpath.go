@@ -8,6 +8,8 @@ import (
 	"strings"
 	"sync"
 
+	"keyward/modules"
+
 	"github.com/tidwall/gjson"
 )
 
@@ -52,6 +54,7 @@ type resultFields struct{ names, paths map[string]bool }
 var recordedPath = regexp.MustCompile(`: result\.(\S+) is `)
 
 // knownResults has the paths that real runs have returned, from the records of the releases, without their list steps.
+// For a version that has no record yet, it has those that the modules document.
 var knownResults = sync.OnceValue(func() resultFields {
 	paths := []string{"results.msg", "ansible_facts", "add_host"} // these are Ansible's own
 	records, _ := filepath.Glob(Path("tests", "released", "testdata", "*", "results", "*.txt"))
@@ -59,6 +62,14 @@ var knownResults = sync.OnceValue(func() resultFields {
 		text, _ := os.ReadFile(record) // without it, paths are refused
 		for _, match := range recordedPath.FindAllSubmatch(text, -1) {
 			paths = append(paths, strings.ReplaceAll(string(match[1]), "[]", ""))
+		}
+	}
+	for _, module := range modules.All() {
+		for _, result := range module.Returns {
+			paths = append(paths, result.Name)
+			for _, field := range result.Fields {
+				paths = append(paths, result.Name+"."+field.Name)
+			}
 		}
 	}
 	known := resultFields{names: map[string]bool{}, paths: map[string]bool{}}

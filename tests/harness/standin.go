@@ -36,6 +36,8 @@ type StandIn struct {
 	bootstrapped bool
 	// defaults are the policies that the namespace adds to every token.
 	defaults []object
+
+	mesh standInMesh
 }
 
 type object = map[string]any
@@ -44,6 +46,7 @@ func newStandIn(agent *Agent, o Options) *StandIn {
 	return &StandIn{
 		agent: agent, options: o, release: cmp.Or(o.Release, standInRelease), bootstrapped: !o.Empty,
 		fields: map[string]object{}, secrets: map[string]string{}, agentTokens: map[string]string{},
+		mesh: standInMesh{entries: map[string]*configEntry{}, providers: map[string]bool{}, passedOn: map[string][]string{}},
 	}
 }
 
@@ -116,6 +119,8 @@ func (c call) answer() (int, any) {
 	switch {
 	case legacyRoute.MatchString(c.path):
 		return http.StatusNotFound, noSuchRoute
+	case c.isAboutMesh():
+		return c.answerForMesh()
 	case c.path == "/v1/namespaces":
 		return c.namespaces()
 	case strings.HasPrefix(c.path, "/v1/acl/templated-polic"):
@@ -223,6 +228,7 @@ func (c call) agentSelf() (int, any) {
 		self["DebugConfig"] = object{
 			"ACLEnableKeyListPolicy": debug.Get("ACLEnableKeyListPolicy").Bool(),
 			"ACLResolverSettings":    object{"ACLDefaultPolicy": c.defaultPolicy()},
+			"DefaultIntentionPolicy": "",
 			"ACLTokens":              object{"EnablePersistence": debug.Get("ACLEnableTokenPersistence").Bool() || debug.Get("ACLTokens.EnablePersistence").Bool()},
 		}
 	}

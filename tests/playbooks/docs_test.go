@@ -33,7 +33,8 @@ func TestFirstTaskOfTheReadme(t *testing.T) {
 
 func TestExamplesOfTheModules(t *testing.T) {
 	t.Parallel()
-	a, c := h.NewAnsible(t), h.Start(t, h.Options{StandIn: true})
+	a, c := h.NewAnsible(t), h.StartMesh(t, h.Options{StandIn: true})
+	c.SpeakHTTP("api")
 	a.Use(c)
 	var tasks string
 	for _, module := range slices.Concat(modules.All(), modules.Plugins()) {

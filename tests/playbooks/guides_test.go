@@ -44,6 +44,7 @@ var guides = map[string]guide{
 		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
 		return nil
 	}},
+	"docs/mesh.md":     {server: h.Options{Mesh: true}, prepare: openMesh, afterEach: checkUpstreams},
 	"docs/review.md":   {},
 	"docs/incident.md": {},
 	"docs/environments.md": {prepare: func(t *testing.T, a *h.Ansible, _ *h.Consul) map[string]any {
@@ -80,6 +81,25 @@ func registerWithoutToken(t *testing.T, c *h.Consul, sofar string) {
 	})
 }
 
+// openMesh also has the server asked after each write.
+func openMesh(t *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
+	c.RegisterProxy("web", "api")
+	c.RegisterProxy("api", "db")
+	c.RegisterProxy("db")
+	c.SetAction("*", "*", "allow")
+	c.Put("token", "{Description: api, ServiceIdentities: [{ServiceName: api}]}")
+	c.Meddle(h.AfterEachWrite(func() { checkUpstreams(t, c, "") }))
+	return nil
+}
+
+func checkUpstreams(t *testing.T, c *h.Consul, sofar string) {
+	h.Equal(t, "the upstreams connect", c.Connects("web", "api") && c.Connects("api", "db"), true)
+	if strings.Contains(sofar, "Applied: 2 created, 1 updated") {
+		h.Equal(t, "web connects to db", c.Connects("web", "db"), false)
+		h.Equal(t, "reports connects to db", c.Connects("reports", "db"), strings.Contains(sofar, "Applied: 1 created"))
+	}
+}
+
 var inherited struct{ web, pay string }
 
 func inheritedCluster(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
@@ -99,6 +119,9 @@ func TestGuides(t *testing.T) {
 	for page, guide := range guides {
 		t.Run(page, func(t *testing.T) {
 			t.Parallel()
+			if guide.server.Mesh {
+				guide.server = h.WithMesh(t, guide.server)
+			}
 			a, c := h.NewAnsible(t), h.Start(t, guide.server)
 			a.Use(c)
 			text, variables := h.ReadFile(t, h.Path(page)), map[string]any{}
