@@ -215,6 +215,9 @@ releases:
         - >-
           ``issuers`` declares programs that make tokens themselves, such as Vault's secrets engine, and a token can have ``expires_at``.
           A limit can have ``names`` and ``logins``, and the sync ``unlimited``.
+        - >-
+          An estate can have ``intentions``, and ``consul_intention`` keeps one. A plan says which connections open or close.
+          There are assertions about connections, ``keyward why CONNECT``, ``keyward who-can connect``, and exports of intentions and upstreams.
       breaking_changes:
         - >-
           ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
@@ -277,6 +280,9 @@ releases:
         - >-
           ``fail_on`` can fail on new findings. They are an exposed secret that is no UUID, a rule that a legacy token has in vain,
           and a selector that a login without the claim passes. Mend or waive them.
+        - >-
+          The audit covers the service mesh, so ``fail_on`` can fail on ``open-mesh``, ``blocked-upstream`` and ``unknown-service``. Mend or waive them.
+          With ``strict``, it also fails if the caller cannot read every intention. Give it ``service_prefix "" { policy = "read" }``.
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
         - >-
