@@ -16,7 +16,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -36,14 +35,14 @@ func main() {
 	}
 }
 
-// smallPlatforms are the least used. They are built without inlining, which keeps the tarball under Galaxy's limit.
-var smallPlatforms = []string{"darwin-amd64", "freebsd-amd64"}
+// mainPlatform is the most used. The others are built without inlining, which keeps the tarball under Galaxy's limit.
+const mainPlatform = "linux-amd64"
 
 func add(folder, platform string) error {
 	system, processor, _ := strings.Cut(platform, "-")
 	path := filepath.Join(folder, "keyward-"+platform)
 	args := []string{"build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", path}
-	if slices.Contains(smallPlatforms, platform) {
+	if platform != mainPlatform {
 		args = append(args, "-gcflags=all=-l")
 	}
 	build := exec.CommandContext(context.Background(), "go", append(args, "./modules/keyward")...)
