@@ -317,3 +317,7 @@ releases:
           ``keyward diff`` warns of an assertion whose ``data`` has changed.
         - An auth method that is made again for binding rules that have outlived it counts as a gain.
         - An audit of an estate keeps the warnings about its files, and a guess at the cause of a syntax error no longer replaces that error.
+    modules:
+      - name: consul_intention
+        description: Say whether one service of a Consul mesh may connect to another.
+        namespace: ""

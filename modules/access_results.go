@@ -20,7 +20,8 @@ var accessReturns = []ansible.Return{
 			{Name: "example", Type: option.StrName, Doc: "For a prefix, a name to which that applies."},
 			{
 				Name: "poses_as", Type: option.StrName,
-				Doc: "For `connect`, an admitted service whose certificate it can get. It is null if it can only rewrite the intentions.",
+				Doc: "For `connect`, an admitted service whose certificate it can get. " +
+					"It is null if it can only rewrite the intentions.",
 			},
 			{Name: "everywhere", Type: option.BoolName, Doc: "For a prefix, whether the token has the access on all of it."},
 		},

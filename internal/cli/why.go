@@ -23,11 +23,12 @@ import (
 func whyCommand() *Command {
 	return &Command{
 		Name:     "why",
-		Operands: "[METHOD PATH | DNS NAME | CONNECT SOURCE DESTINATION]",
+		Operands: "[CALL]",
 		Summary:  "Explain why a call is refused, or its answer empty",
 		Doc: []string{
 			"The command says whether a token's call is allowed, denied or filtered, which rules decide that, " +
 				"and the least rules that would allow it. It does not make the call.",
+			"A call is `METHOD PATH`, `DNS NAME` or `CONNECT SOURCE DESTINATION`.",
 			"With `CONNECT`, it names the intention that decides about a connection, which takes only read on the " +
 				"destination. A source in a peer is written `peer:PEER/NAME`.",
 			"With `--log`, it explains the refusals in the log of an agent or an application.",

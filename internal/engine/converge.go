@@ -167,7 +167,7 @@ func (r run) createPlaceholders(ctx context.Context, p *plan.Plan) (created bool
 			continue
 		}
 		if err := r.store.CreatePlaceholder(ctx, token); err != nil {
-			return created, &plan.Failure{Cause: err, Unconfirmed: stringers(change)}
+			return created, &plan.Failure{Cause: err, Unconfirmed: plan.Stringers(change)}
 		}
 		created = true
 	}

@@ -3,7 +3,6 @@ package engine
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -44,8 +43,8 @@ func (e Engine) apply(ctx context.Context, p *plan.Plan, unlock func()) (plan.Ou
 			outcome.Done = append(outcome.Done, change)
 		}
 	}
-	done := append(stringers(outcome.Done...), stringers(outcome.DoneIntentions...)...)
-	unconfirmed := append(stringers(w.unconfirmed...), stringers(w.unconfirmedIntentions...)...)
+	done := append(plan.Stringers(outcome.Done...), plan.Stringers(outcome.DoneIntentions...)...)
+	unconfirmed := append(plan.Stringers(w.unconfirmed...), plan.Stringers(w.unconfirmedIntentions...)...)
 	outcome.Changed = len(done) > 0 || len(unconfirmed) > 0 || w.changedFile
 	if err != nil {
 		failure, isOfWrite := errors.AsType[*plan.Failure](err)
@@ -58,13 +57,6 @@ func (e Engine) apply(ctx context.Context, p *plan.Plan, unlock func()) (plan.Ou
 		return outcome, failure
 	}
 	return outcome, nil
-}
-
-func stringers[T fmt.Stringer](things ...T) (list []fmt.Stringer) {
-	for _, thing := range things {
-		list = append(list, thing)
-	}
-	return list
 }
 
 // writer keeps the record of one apply.

@@ -17,6 +17,14 @@ type Failure struct {
 	LeftPlaceholder bool
 }
 
+// Stringers returns changes of any kind as a Failure holds them.
+func Stringers[T fmt.Stringer](changes ...T) (list []fmt.Stringer) {
+	for _, change := range changes {
+		list = append(list, change)
+	}
+	return list
+}
+
 func (f *Failure) Unwrap() error { return f.Cause }
 
 func (f *Failure) Error() string { return f.For(diag.Task) }

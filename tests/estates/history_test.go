@@ -148,7 +148,7 @@ func logOut(c *h.Consul, secrets []string) {
 func TestARevertRestores(t *testing.T) { withAndWithoutMesh(t, revertAtRandom) }
 
 func revertAtRandom(t *testing.T, v variant) {
-	c, empty := v.start(t, h.Options{}), v.start(t, h.Options{})
+	c, empty := v.start(t), v.start(t)
 	issuer, d := h.NewKey(t, nil, "issuer"), h.NewDice(20, 1)
 	var history, logins []string
 	keptAny, reverts := 0, 0
@@ -228,7 +228,7 @@ func TestTheDiffTellsTheTruthAboutTheApply(t *testing.T) {
 }
 
 func compareDiffsWithApplies(t *testing.T, v variant) {
-	c := v.start(t, h.Options{})
+	c := v.start(t)
 	issuer, d := h.NewKey(t, nil, "issuer"), h.NewDice(20, 2)
 	diff := func() h.Result {
 		return c.Keyward("diff", "--datacenter", "dc1", "--consul-version", v.release(c), "--format", "json", "old.json", "new.json").Exits(0).JSON()

@@ -30,12 +30,12 @@ func withAndWithoutMesh(t *testing.T, test func(*testing.T, variant)) {
 	}
 }
 
-func (v variant) start(t *testing.T, o h.Options) *h.Consul {
+func (v variant) start(t *testing.T) *h.Consul {
 	t.Helper()
 	if !v.hasMesh {
-		return h.Start(t, o)
+		return h.Start(t, h.Options{})
 	}
-	c := h.StartMesh(t, o)
+	c := h.StartMesh(t, h.Options{})
 	c.SpeakHTTP("a")
 	return c
 }

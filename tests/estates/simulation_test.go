@@ -79,7 +79,7 @@ func simulateRepositories(t *testing.T, v variant) {
 
 func newSimulation(t *testing.T, v variant, seed uint64) *simulation {
 	s := &simulation{t: t, d: h.NewDice(29, seed), issuer: h.NewKey(t, nil, "issuer"), seen: map[string]int{}, isUntouched: true}
-	s.cluster, s.main.Consul, s.applied.Consul = v.start(t, h.Options{}), v.start(t, h.Options{}), v.start(t, h.Options{})
+	s.cluster, s.main.Consul, s.applied.Consul = v.start(t), v.start(t), v.start(t)
 	s.variant, s.main.commit = v, firstCommit(s.d)
 	if v.hasMesh {
 		s.main.commit.Intentions = map[string][]h.Intention{}

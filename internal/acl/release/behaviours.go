@@ -19,8 +19,8 @@ var (
 	IdentityRules     = Behaviour{Since: "1.17.0"}
 	MoreTemplates     = Behaviour{Since: "1.17.1"} // builtin/api-gateway and builtin/nomad-client
 	PolicyBinding     = Behaviour{Since: "1.18.0"}
-	HeaderMatching    = Behaviour{Since: "1.20.1", Backports: []Version{"1.15.15", "1.18.5", "1.19.3"}} // in intentions
-	TokenNames        = Behaviour{Since: "1.22.7"}                                                      // with token_name_format
+	HeaderMatching    = Behaviour{Since: "1.20.1", Backports: []Version{"1.15.15", "1.18.5", "1.19.3"}}
+	TokenNames        = Behaviour{Since: "1.22.7"} // with token_name_format
 	OIDCLogout        = Behaviour{Since: "2.1.0"}
 )
 

@@ -63,7 +63,8 @@ func blindRemovals(older, newer plan.Request) (remarks []plan.Remark) {
 	}
 	note := func(title string, isAbsent bool, direction diff.Direction) {
 		if isAbsent && !isKnown[title] {
-			text := diag.Textf("%s is to be absent, and the old files do not have it; only a plan shows what that removes", title)
+			const format = "%s is to be absent, and the old files do not have it; only a plan shows what that removes"
+			text := diag.Textf(format, title)
 			remarks = append(remarks, plan.Remark{Text: text, Direction: direction})
 		}
 	}

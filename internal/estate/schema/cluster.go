@@ -26,7 +26,8 @@ func clusterOptions(overrides *acl.Overrides, ifOmitted string) []option.Option 
 			Doc:     "The servers' default policy. " + ifOmitted + "`deny`.",
 		},
 		{
-			Name: "default_intention_policy", Value: option.Into(&overrides.DefaultConnects, option.Optional(option.Is("allow"))),
+			Name:    "default_intention_policy",
+			Value:   option.Into(&overrides.DefaultConnects, option.Optional(option.Is("allow"))),
 			Choices: []string{"allow", "deny"},
 			Doc:     "What the servers do with a connection that no intention decides. " + ifOmitted + "the default policy.",
 		},

@@ -59,7 +59,8 @@ func ExpectOption(ofAccess *[]expect.Expectation, ofConnections *[]mesh.Assertio
 	}
 	return option.Option{
 		Name: "expect", Value: option.Call(store, option.ListOf(option.Convert(option.Struct((*expectArgs).options), read))),
-		Doc: "Assertions about access, and about connections. An assertion about a prefix must hold for every name under it. " +
+		Doc: "Assertions about access, and about connections. " +
+			"An assertion about a prefix must hold for every name under it. " +
 			"The task fails if one does not hold, or if its answer is unknown.",
 	}
 }

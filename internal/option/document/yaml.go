@@ -52,6 +52,8 @@ func yamlError(err error, text []byte) error {
 	case strings.Contains(cause, "unknown anchor"):
 		at.Line = max(at.Line, firstBadLine(text, err))
 		message = `not valid YAML: an alias refers to no anchor; quote a value that starts with "*"`
+	case strings.Contains(cause, "expected alphabetic or numeric character"):
+		message = `not valid YAML: quote a value that starts with "*" or "&", as in source: "*"`
 	case strings.Contains(cause, "max depth"):
 		return overLimit{diag.Problem{At: at, Message: diag.Plain(tooDeep)}}
 	case strings.Contains(cause, "cannot start any token"):
