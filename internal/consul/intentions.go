@@ -177,6 +177,14 @@ func (c *Client) Catalog(ctx context.Context, estate *acl.Estate) (*mesh.Catalog
 	if isRefusal(err) {
 		return catalog, nil
 	}
+	if err != nil || len(catalog.Upstreams) == 0 {
+		return catalog, err
+	}
+	lists, err := inParallel(ctx, mesh.RoutingKinds, func(ctx context.Context, kind string) ([]gjson.Result, error) {
+		list, err := c.do(ctx, request{path: "/v1/config/" + kind, verify: isList})
+		return list.Array(), err
+	})
+	catalog.Follow(slices.Concat(lists...))
 	return catalog, err
 }
 

@@ -34,9 +34,7 @@ func (e Engine) Ask(ctx context.Context, q query.Query) (query.Answer, error) {
 	if err != nil {
 		return query.Answer{}, err
 	}
-	if found.Estate.HidesSecrets() {
-		e.hideLookalikes(found.Estate.Lookalikes(acl.Object.StoredDescription))
-	}
+	e.hideLookalikes(plan.Lookalikes(found.Estate, found.Mesh, acl.Object.StoredDescription))
 	found.Lookup = e.lookup(ctx)
 	return query.Evaluate(e.Report, found.Subject, q), nil
 }

@@ -43,7 +43,7 @@ func (e Engine) converge(ctx context.Context, request plan.Request) (plan.Outcom
 	}
 	if outcome.Plan != nil {
 		e.Report.Problems.Add(outcome.Plan.Problems...)
-		e.hideLookalikes(plan.PossibleSecrets(outcome.Plan.Existing, request))
+		e.hideLookalikes(outcome.Plan.PossibleSecrets())
 	}
 	if err != nil {
 		return outcome, err
@@ -86,7 +86,7 @@ func (r run) converge(ctx context.Context) (plan.Outcome, error) {
 
 // askAndConverge holds no lock while somebody thinks. The plan that is made under the lock must be the one they saw.
 func (r run) askAndConverge(ctx context.Context, shown *plan.Plan) (plan.Outcome, error) {
-	r.engine.hideLookalikes(plan.PossibleSecrets(shown.Existing, r.request))
+	r.engine.hideLookalikes(shown.PossibleSecrets())
 	if err := r.engine.Confirm(shown.Unapplied()); err != nil {
 		return plan.Outcome{}, err
 	}

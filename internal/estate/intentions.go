@@ -22,6 +22,7 @@ func (l *Lists) intentionsOption() option.Option {
 	}
 	return option.Option{
 		Name: mesh.ListKey, Value: option.Call(store, option.ListOf(option.Struct(IntentionOptions))),
+		IfNull: "write intentions: [] if there are none",
 		Doc: "Which service may connect to which. Each element takes the options of `consul_intention`. " +
 			"Outside a project, intentions are read and pruned only if this list, or an assertion about them, is given.",
 	}

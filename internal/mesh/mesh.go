@@ -11,6 +11,7 @@ import (
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/diag"
+	"keyward/internal/diag/redact"
 )
 
 // Mesh is the intentions of a cluster, or of some of its destinations.
@@ -108,6 +109,19 @@ func (m *Mesh) Clone() *Mesh {
 		clone.entries[key] = e.clone()
 	}
 	return &clone
+}
+
+// Of returns a mesh of some intentions alone, as files declare it. Its entries have no JWT requirement.
+func Of(intentions []*Intention) *Mesh { return New().Only(intentions) }
+
+// Lookalikes returns the digits of the UUIDs in descriptions and permissions, any of which may be a token's secret.
+func Lookalikes(intentions ...*Intention) (digits []string) {
+	for _, i := range intentions {
+		for uuid := range redact.UUIDsIn(i.describedAs() + " " + string(i.Permissions)) {
+			digits = append(digits, redact.Digits(uuid))
+		}
+	}
+	return digits
 }
 
 // Only returns a mesh that has other intentions in the same entries, and so under the same JWT requirements.

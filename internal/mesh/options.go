@@ -59,6 +59,10 @@ var NameType = option.Convert(option.Text, func(in option.Input, name string) (s
 		in.Errorf(`%q has a * in it, which Consul takes only as a whole name; name one service, or write "*" for all`, name)
 		return "", false
 	}
+	if source := ParseSource(name); source.Peer != "" {
+		in.Errorf("is how a source in a peer is shown; write source: %s and peer: %s", source.Name, source.Peer)
+		return "", false
+	}
 	if stray, found := rules.StrayCharacter(name); found {
 		in.Problems.Warnf(in.At, "%s", stray)
 	}

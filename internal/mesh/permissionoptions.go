@@ -1,6 +1,7 @@
 package mesh
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func (p *permission) options() []option.Option {
 			Doc: "The requests that match. They must have the path, every header and one of the methods.",
 		},
 		{
-			Name: "jwt", Value: option.Into(&p.JWT, option.PlainStruct((*jwtRequirement).options)),
+			Name: "jwt", Value: option.Into(&p.JWT, option.PlainStruct((*jwtRequirement).options)), IfNull: valueAdvice,
 			Doc: "The JWT that a request must carry. It needs Consul 1.16.",
 		},
 	}
@@ -51,10 +52,20 @@ func checked[T any](bind func(*T) []option.Option, check func(T, option.Input)) 
 	})
 }
 
+// valueAdvice is for an empty value that would make more requests match.
+const valueAdvice = "give a value, or leave it out"
+
+// regexType only warns, because Consul stores any text.
+var regexType = option.Convert(option.Text, func(in option.Input, pattern string) (string, bool) {
+	if _, err := regexp.Compile(pattern); err != nil {
+		in.Problems.Warnf(in.At, "is no regular expression (%v), so a proxy will not apply these permissions", err)
+	}
+	return pattern, true
+})
+
 // textOption refuses an empty text and a null, either of which would make more requests match.
 func textOption(name string, text *string, t option.Type[string], doc string) option.Option {
-	const advice = "give a value, or leave it out"
-	return option.Option{Name: name, Value: option.Into(text, t), IfEmpty: advice, IfNull: advice, Doc: doc}
+	return option.Option{Name: name, Value: option.Into(text, t), IfEmpty: valueAdvice, IfNull: valueAdvice, Doc: doc}
 }
 
 func countGiven(texts ...string) int {
@@ -71,13 +82,13 @@ func (m *requestMatch) options() []option.Option {
 	return []option.Option{
 		textOption("path_exact", &m.PathExact, pathType, "The whole path, without the query."),
 		textOption("path_prefix", &m.PathPrefix, pathType, "How the path starts."),
-		textOption("path_regex", &m.PathRegex, option.Text, "A regular expression for the whole path."),
+		textOption("path_regex", &m.PathRegex, regexType, "A regular expression for the whole path."),
 		{
-			Name: "methods", Value: option.Into(&m.Methods, option.ListOf(methodType)),
+			Name: "methods", Value: option.Into(&m.Methods, option.ListOf(methodType)), IfNull: valueAdvice,
 			Doc: "The methods, such as `GET`. If there are none, any will do.",
 		},
 		{
-			Name: "header", Aliases: []string{"headers"},
+			Name: "header", Aliases: []string{"headers"}, IfNull: valueAdvice,
 			Value: option.Into(&m.Header, option.ListOf(checked((*headerMatch).options, headerMatch.check))),
 			Doc:   "The headers. Each has a name, and one of `present`, `exact`, `prefix`, `suffix`, `contains` and `regex`.",
 		},
@@ -131,7 +142,7 @@ func (m *headerMatch) options() []option.Option {
 		textOption("prefix", &m.Prefix, option.Text, "How the value starts."),
 		textOption("suffix", &m.Suffix, option.Text, "How the value ends."),
 		textOption("contains", &m.Contains, option.Text, "A part of the value. It needs Consul 1.20.1."),
-		textOption("regex", &m.Regex, option.Text, "A regular expression for the whole value."),
+		textOption("regex", &m.Regex, regexType, "A regular expression for the whole value."),
 		{
 			Name: "ignore_case", Value: option.Into(&m.IgnoreCase, option.Bool),
 			Doc: "Whether case makes no difference. It needs Consul 1.20.1.",
@@ -158,7 +169,7 @@ type jwtRequirement struct{ Providers []jwtProvider }
 func (r *jwtRequirement) options() []option.Option {
 	return []option.Option{{
 		Name: "providers", Value: option.Into(&r.Providers, option.ListOf(option.PlainStruct((*jwtProvider).options))),
-		Doc: "The providers, of which one must accept the JWT.",
+		IfNull: valueAdvice, Doc: "The providers, of which one must accept the JWT.",
 	}}
 }
 
@@ -175,7 +186,7 @@ func (p *jwtProvider) options() []option.Option {
 		},
 		{
 			Name: "verify_claims", Value: option.Into(&p.VerifyClaims, option.ListOf(option.PlainStruct((*claim).options))),
-			Doc: "The claims that the JWT must have.",
+			IfNull: valueAdvice, Doc: "The claims that the JWT must have.",
 		},
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"keyward/internal/acl"
 	"keyward/internal/diag/redact"
+	"keyward/internal/mesh"
 )
 
 // PossiblyExposed asks for the tokens whose name or description may be their secret, on a server whose lists
@@ -39,11 +40,9 @@ func hasOwnUUID(token *acl.Token) bool {
 
 // PossibleSecrets returns the Lookalikes that only the server's objects have, unless every secret is known.
 // What the request has itself is no news to the reader of its plan.
-func PossibleSecrets(existing *acl.Estate, request Request) map[string][]acl.Object {
-	if !existing.HidesSecrets() {
-		return nil
-	}
-	possible := existing.Lookalikes(acl.VisibleText)
+func (p *Plan) PossibleSecrets() map[string][]acl.Object {
+	request := p.Request
+	possible := Lookalikes(p.Existing, p.Mesh.Existing, acl.VisibleText)
 	if len(possible) == 0 {
 		return nil
 	}
@@ -55,6 +54,23 @@ func PossibleSecrets(existing *acl.Estate, request Request) map[string][]acl.Obj
 	for _, spec := range request.Specs {
 		for _, o := range spec.declared() {
 			forget(acl.VisibleText(o))
+		}
+	}
+	for _, spec := range request.Intentions {
+		forget(spec.Description + " " + string(spec.Permissions))
+	}
+	return possible
+}
+
+// Lookalikes returns the UUIDs that may be secrets which have not been read. intentions may be nil.
+func Lookalikes(existing *acl.Estate, intentions *mesh.Mesh, textOf func(acl.Object) string) map[string][]acl.Object {
+	possible, hidesSecrets := map[string][]acl.Object{}, existing.HidesSecrets()
+	if hidesSecrets {
+		possible = existing.Lookalikes(textOf)
+	}
+	if intentions != nil && (hidesSecrets || !existing.Loaded[acl.TokenKind]) {
+		for _, digits := range mesh.Lookalikes(intentions.All()...) {
+			possible[digits] = append([]acl.Object{}, possible[digits]...)
 		}
 	}
 	return possible

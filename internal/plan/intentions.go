@@ -87,6 +87,12 @@ func (b *builder) planMesh() {
 		}
 		isListed[spec.Pair] = true
 	}
+	for _, spec := range b.Request.Intentions {
+		if twin, exists := names.twinOf(spec.Pair); exists && spec.Absent && !isListed[twin] {
+			b.fail(spec.At, "%s differs from this only in case, and Consul confuses the two; to remove it, write its names",
+				twin.Title())
+		}
+	}
 	if !b.Request.IsOneObject() {
 		b.planUnlistedIntentions(isListed)
 	}
@@ -193,6 +199,13 @@ func newCaseIndex(existing *mesh.Mesh) caseIndex {
 func (caseIndex) keysOf(pair mesh.Pair) (ofDestination, ofSource mesh.Pair) {
 	pair.Destination, pair.Source.Name = strings.ToLower(pair.Destination), strings.ToLower(pair.Source.Name)
 	return mesh.Pair{Destination: pair.Destination}, pair
+}
+
+// twinOf returns the pair as an intention spells it, if there is one.
+func (index caseIndex) twinOf(pair mesh.Pair) (twin mesh.Pair, exists bool) {
+	destination, source := index.keysOf(pair)
+	pair.Destination, pair.Source.Name = index[destination], index[source]
+	return pair, pair.Source.Name != ""
 }
 
 // admit rejects a new intention with a name that differs from another only in case.

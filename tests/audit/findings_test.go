@@ -263,7 +263,7 @@ func findings(r h.Result, id string) (list []gjson.Result) {
 
 func TestEachFinding(t *testing.T) {
 	t.Parallel()
-	isPlanted := map[audit.ID]bool{}
+	isPlanted := map[audit.ID]bool{audit.OpenMesh: true, audit.BlockedUpstream: true, audit.UnknownService: true} // in TestTheFindingsOfTheMesh
 	for name := range plants {
 		id, _, _ := strings.Cut(name, "/")
 		isPlanted[audit.ID(id)] = true

@@ -88,7 +88,7 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	c.PutEntry("db", "[{Name: web, Action: allow}]")
 	c.Task("consul_intention", "{source: shop, destination: DB, action: allow}").Refuses(`"DB" differs only in case from "db"`)
 	c.Task("consul_intention", "{source: Web, destination: db, action: deny}").Refuses(`"Web" differs only in case from "web"`)
-	c.Task("consul_intention", "{source: web, destination: DB, state: absent}").Holds()
+	c.Task("consul_intention", "{source: web, destination: DB, state: absent}").Refuses("differs from this only in case")
 	c.Task("consul_acl_access", "{expect: [{source: web, cannot_connect: DB}]}").Refuses("unknown")
 }
 

@@ -84,6 +84,7 @@ func TestASecretInAnyOtherOptionIsNeverShown(t *testing.T) {
 		"consul_binding_rule":  "{name: NAME, auth_method: m, bind_type: service, bind_name: web, mgmt_token: SECRET}",
 		"consul_acl_bootstrap": "{bootstrap_secret: SECRET, mgmt_token: SECRET}",
 		"consul_agent_token":   "{type: agent, secret_id: SECRET}",
+		"consul_intention":     "{source: NAME, destination: db, action: allow, mgmt_token: SECRET}",
 		"consul_acl_audit":     "{mgmt_token: SECRET}",
 		"consul_acl_info":      "{mgmt_token: SECRET}",
 		"consul_acl_access":    "{who_can: {access: read, key: a}, expect: [{token: anonymous, cannot: read, key: a}], mgmt_token: SECRET}",
@@ -93,7 +94,11 @@ func TestASecretInAnyOtherOptionIsNeverShown(t *testing.T) {
 	for _, module := range modules.All() {
 		t.Run(module.Name, func(t *testing.T) {
 			t.Parallel()
-			c := h.Start(t, h.Options{})
+			start := h.Start
+			if module.Name == "consul_intention" {
+				start = h.StartMesh
+			}
+			c := start(t, h.Options{})
 			c.Folder = t.TempDir() // a relative secret_file goes here
 			withMethod(t, c)
 			task := c.Task(module.Name, tasks[module.Name])

@@ -35,7 +35,7 @@ func subjectOf(simulated *plan.Plan, cluster acl.ClusterConfig) query.Subject {
 
 // declaredMesh has no default yet.
 func declaredMesh(simulated *plan.Plan) *mesh.Mesh {
-	return simulated.Mesh.Desired.Only(simulated.Mesh.ListedAsDesired())
+	return mesh.Of(simulated.Mesh.ListedAsDesired())
 }
 
 func withoutLimits(request plan.Request) plan.Request {

@@ -32,7 +32,9 @@ var (
 		OthersAdministrator, RecipeNames, Caller, ClosedLimits, Limits, Expectations,
 	}
 	// ofAccess take a plan that has been assessed.
-	ofAccess = []Guard{SafeOrder, IntentionEntries, IntentionWriter, Gains, Registrations, Upstreams, Checksum, Shown}
+	ofAccess = []Guard{
+		SafeOrder, IntentionEntries, OpenPermissions, IntentionWriter, Gains, Registrations, Upstreams, Checksum, Shown,
+	}
 )
 
 // Plan builds and assesses the plan of a request, and adds to it what every guard has to say.

@@ -8,6 +8,7 @@ import (
 	"keyward/internal/access/diff"
 	"keyward/internal/access/expect"
 	"keyward/internal/acl"
+	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 	"keyward/internal/mesh"
 	"keyward/internal/plan"
@@ -29,12 +30,25 @@ func IntentionEntries(p *plan.Plan) (r Result) {
 		case entry.IsLegacy:
 			r.warn(nil, "the legacy API has made the intentions for %q, and this plan %s", destination, ends)
 		}
-		switch isDeleted := p.Mesh.Desired.Entry(destination).IsEmpty(); {
-		case entry.ExternalSource != "":
+		if entry.ExternalSource != "" {
 			r.warn(nil, "the intentions for %q are kept by %q, which may undo this change", destination, entry.ExternalSource)
-		case isDeleted && (entry.HasMeta || entry.JWT != ""):
+		}
+		if p.Mesh.Desired.Entry(destination).IsEmpty() && (entry.HasMeta || entry.JWT != "") {
 			r.warn(nil, "the last intention for %q is removed, and with it the metadata and the JWT requirement of its entry, "+
 				"which a revert does not bring back", destination)
+		}
+	}
+	return r
+}
+
+// OpenPermissions warns of permissions that read as if they let only some requests through.
+func OpenPermissions(p *plan.Plan) (r Result) {
+	for _, listed := range p.Mesh.Listed {
+		i := listed.After
+		if listed.Differs && i != nil && i.Permissions != "" && !i.Permissions.MatchAll() &&
+			p.Mesh.Desired.Default == release.Yes {
+			r.warn(listed.At.To("permissions"), "a request that matches none of these is let through, because the default "+
+				"decides about it, and not another intention; end them with {action: deny, http: {path_prefix: /}}")
 		}
 	}
 	return r

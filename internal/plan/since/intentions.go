@@ -32,7 +32,7 @@ func leaveOutIntentions(p *plan.Plan) {
 		return
 	}
 	older, listed := p.Request.Since.Mesh, p.Mesh.ListedAsDesired()
-	c.older, c.newer, c.result = c.existing.Only(older.All()), c.existing.Only(listed), c.desired.Clone()
+	c.older, c.newer, c.result = mesh.Of(older.All()), mesh.Of(listed), c.desired.Clone()
 	c.older.Default, c.newer.Default = older.Default, older.Default
 
 	c.leaveOutFaults(order)
