@@ -1,7 +1,6 @@
 package ansible
 
 import (
-	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -17,11 +16,6 @@ type Collection struct {
 	// or "consul_acl result token". It returns "" for what the first release had.
 	Added func(part string) string
 }
-
-var codeSpan = regexp.MustCompile("`([^`]+)`")
-
-// markup turns the Markdown of our doc texts into Ansible's own markup.
-func markup(text string) string { return codeSpan.ReplaceAllString(text, "C($1)") }
 
 const (
 	secretsNote = "From ansible-core 2.22 on, Ansible masks the secrets that the task is given, in all its output. " +
@@ -44,7 +38,8 @@ func (m *Module) Documentation(c Collection) (string, error) {
 
 	documentation := m.commonDocumentation(c)
 	documentation["module"] = m.Name
-	documentation["notes"] = []string{markup(secretsNote), markup(asyncNote), markup(groupsNote)}
+	words := m.vocabulary()
+	documentation["notes"] = []string{words.markup(secretsNote), words.markup(asyncNote), words.markup(groupsNote)}
 	documentation["attributes"] = map[string]any{
 		"check_mode":   supported("Check mode predicts the real run, and writes nothing."),
 		"diff_mode":    supported("The diff shows what changes, without secrets."),
@@ -55,9 +50,10 @@ func (m *Module) Documentation(c Collection) (string, error) {
 }
 
 func (m *Module) commonDocumentation(c Collection) map[string]any {
+	words := m.vocabulary()
 	description := make([]string, len(m.Doc))
 	for i, paragraph := range m.Doc {
-		description[i] = markup(paragraph)
+		description[i] = words.markup(paragraph)
 	}
 	var seeAlso []map[string]string
 	for _, name := range m.SeeAlso {
@@ -69,7 +65,7 @@ func (m *Module) commonDocumentation(c Collection) map[string]any {
 		"description":       description,
 		"author":            c.Author,
 		"seealso":           seeAlso,
-		"options":           c.optionDocs(m.Command()+" option ", added, m.Options()),
+		"options":           c.optionDocs(words, m.Command()+" option ", added, m.Options()),
 	}
 	noteAdded(documentation, added, "")
 	return documentation
@@ -90,7 +86,7 @@ func supported(description string) map[string]any {
 func (m *Module) ReturnDocumentation(c Collection) (string, error) {
 	results := map[string]any{}
 	for _, r := range m.Returns {
-		doc, err := r.documentation()
+		doc, err := r.documentation(m.vocabulary())
 		if err != nil {
 			return "", err
 		}
@@ -101,8 +97,11 @@ func (m *Module) ReturnDocumentation(c Collection) (string, error) {
 	return toYAML(results)
 }
 
-func (r Return) documentation() (map[string]any, error) {
-	doc := map[string]any{"description": markup(r.Doc), "type": r.Type}
+func (r Return) documentation(words vocabulary) (map[string]any, error) {
+	for _, field := range r.Fields {
+		words = words.with(field.Name, "RV("+r.Name+"."+field.Name)
+	}
+	doc := map[string]any{"description": words.markup(r.Doc), "type": r.Type}
 	if r.Sample != "" {
 		var sample any
 		if err := yaml.Unmarshal([]byte(r.Sample), &sample); err != nil {
@@ -115,7 +114,7 @@ func (r Return) documentation() (map[string]any, error) {
 	}
 	fields := map[string]any{}
 	for _, field := range r.Fields {
-		fields[field.Name] = map[string]any{"description": markup(field.Doc), "type": field.Type}
+		fields[field.Name] = map[string]any{"description": words.markup(field.Doc), "type": field.Type}
 	}
 	doc["contains"] = fields
 	if r.Type == option.ListName {
@@ -124,10 +123,12 @@ func (r Return) documentation() (map[string]any, error) {
 	return doc, nil
 }
 
-func (c Collection) optionDocs(parent, parentAdded string, options []option.Option) map[string]any {
+func (c Collection) optionDocs(words vocabulary, parent, parentAdded string, options []option.Option) map[string]any {
+	_, path, _ := strings.Cut(parent, " option ")
+	words = words.withOptions(path, options)
 	docs := map[string]any{}
 	for _, o := range options {
-		doc := map[string]any{"description": markup(o.Doc), "type": o.Value.Type}
+		doc := map[string]any{"description": words.markup(o.Doc, o.Choices...), "type": o.Value.Type}
 		added := c.Added(parent + o.Name)
 		noteAdded(doc, added, parentAdded)
 		if o.Required {
@@ -146,7 +147,7 @@ func (c Collection) optionDocs(parent, parentAdded string, options []option.Opti
 			doc["elements"] = o.Value.Elements
 		}
 		if o.Value.Options != nil && !o.Brief {
-			doc["suboptions"] = c.optionDocs(parent+o.Name+".", added, o.Value.Options)
+			doc["suboptions"] = c.optionDocs(words, parent+o.Name+".", added, o.Value.Options)
 		}
 		docs[o.Name] = doc
 	}

@@ -31,7 +31,7 @@ func (m *Module) PluginDocumentation(c Collection) (string, error) {
 	if m.Positional != "" {
 		documentation["positional"] = m.Positional
 	}
-	value, err := m.Returns[0].documentation()
+	value, err := m.Returns[0].documentation(m.vocabulary())
 	if err != nil {
 		return "", err
 	}
