@@ -2,6 +2,7 @@ package recipes
 
 import (
 	"fmt"
+	"strings"
 
 	h "keyward/tests/harness"
 )
@@ -15,17 +16,22 @@ type vault struct {
 	api string
 }
 
+const vaultAddresses = `
+	api_addr = "http://API"
+	cluster_addr = "https://CLUSTER"`
+
 func startVault(s *site, host *h.Consul) vault {
-	api, cluster := s.address(), s.address()
-	config := fmt.Sprintf(`
-		storage "consul" { lock_wait_time = "1s" }
-		listener "tcp" { address = %q, cluster_address = %q, tls_disable = true }
-		api_addr = "http://%[1]s"
-		cluster_addr = "https://%[2]s"
-		disable_mlock = true`, api, cluster)
+	return launchVault(s, host, "vault", `storage "consul" { path = "vault", lock_wait_time = "1s" }`+vaultAddresses)
+}
+
+func launchVault(s *site, host *h.Consul, recipe, config string) vault {
+	api := s.address()
+	config = strings.NewReplacer("API", api, "CLUSTER", s.address()).Replace(config + `
+		listener "tcp" { address = "API", cluster_address = "CLUSTER", tls_disable = true }
+		disable_mlock = true`)
 	// Vault has Snowflake's driver built in, which would ask the metadata services of several clouds where it runs.
 	line := "export SNOWFLAKE_DISABLE_PLATFORM_DETECTION=true AWS_EC2_METADATA_DISABLED=true; exec " + h.Tool(s.t, "vault", "vault", "bin", "vault") + " server -config vault.hcl"
-	v := vault{s.start(host, "vault", map[string]string{"vault.hcl": config}, line), s, api}
+	v := vault{s.start(host, recipe, map[string]string{"vault.hcl": config}, line), s, api}
 	s.await("Vault to listen", func() bool { return s.call("GET", api+"/v1/sys/seal-status", "").Get("sealed").Exists() })
 	return v
 }
@@ -38,7 +44,26 @@ func (v vault) unseal(key string) {
 
 // runVault stores a secret and a policy on the first host.
 func runVault(s *site) (first vault, key, root string) {
-	first = startVault(s, s.server)
+	return initialiseVault(s, startVault(s, s.server))
+}
+
+func vaultKeepsToItsFolder(s *site) {
+	s.use("vault", "path: vault")
+	s.admin.Verdicts(s.secrets["vault"], "cannot read key vault-prod/core")
+	vaultFailsOver(s)
+}
+
+func vaultRegisters(s *site) {
+	s.use("vault-registration", "")
+	v := launchVault(s, s.server, "vault-registration", `
+		storage "raft" { path = "FOLDER", performance_multiplier = 1 }
+		service_registration "consul" {}`+vaultAddresses)
+	initialiseVault(s, v)
+	v.stop()
+	s.awaitService("vault")
+}
+
+func initialiseVault(s *site, first vault) (_ vault, key, root string) {
 	s.await("Vault to initialise", func() bool {
 		made := s.call("PUT", first.api+"/v1/sys/init", `{"secret_shares": 1, "secret_threshold": 1}`)
 		key, root = made.Get("keys.0").Str, made.Get("root_token").Str
@@ -71,10 +96,14 @@ func vaultFailsOver(s *site) {
 	s.await("the second Vault to have the secret and the policy", func() bool { return second.hasKept(root) })
 }
 
+// patroniScope is registered as pg-main-v2.
+const patroniScope = "PG_main.v2"
+
 func startPatroni(s *site, host *h.Consul) (p program, role func() string) {
 	api := s.address()
 	config := fmt.Sprintf(`
-scope: db
+scope: `+patroniScope+`
+namespace: /service
 name: %s
 restapi: {listen: %q, connect_address: %[2]q}
 consul: {register_service: true, service_check_interval: 1s}
@@ -103,7 +132,7 @@ watchdog: {mode: "off"}`, host.Node(), api, s.address())
 func runPatroni(s *site) program {
 	first, role := startPatroni(s, s.server)
 	s.await("Patroni to elect a leader", func() bool { return role() == "running master" })
-	s.awaitService("db?tag=master", s.server)
+	s.awaitService("pg-main-v2?tag=master", s.server)
 	return first
 }
 
@@ -112,12 +141,12 @@ func patroniFailsOver(s *site) {
 	host := s.anotherHost()
 	_, role := startPatroni(s, host)
 	s.await("a replica", func() bool { return role() == "running replica" })
-	s.awaitService("db?tag=replica", host)
+	s.awaitService("pg-main-v2?tag=replica", host)
 	first.stop()
 	s.await("the replica to take over", func() bool { return role() == "running master" })
 	// Patroni leaves the entry of the old leader behind, with a failing check.
 	s.await("clients to find the new leader alone", func() bool {
-		_, healthy := s.server.Try(s.server.Root, "GET", "/v1/health/service/db?tag=master&passing", nil)
+		_, healthy := s.server.Try(s.server.Root, "GET", "/v1/health/service/pg-main-v2?tag=master&passing", nil)
 		return healthy.Get("#.Node.Node").Raw == h.JSON([]string{host.Node()})
 	})
 }

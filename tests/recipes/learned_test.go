@@ -14,7 +14,7 @@ func TestRulesThatWereLearnedOnOneHostFailOverToAnother(t *testing.T) {
 		record, proveIt func(*site)
 	}{
 		"vault":   {"vault/", func(s *site) { first, _, _ := runVault(s); first.stop() }, vaultFailsOver},
-		"patroni": {"service/db/", func(s *site) { runPatroni(s).stop() }, patroniFailsOver},
+		"patroni": {"service/" + patroniScope + "/", func(s *site) { runPatroni(s).stop() }, patroniFailsOver},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

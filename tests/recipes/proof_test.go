@@ -1,6 +1,7 @@
 package recipes
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -16,27 +17,31 @@ import (
 
 // proofs have the job that real programs do with nothing but the tokens of the recipes.
 var proofs = map[string]func(*site){
-	"vault":           func(s *site) { s.use("vault", ""); vaultFailsOver(s) },
-	"patroni":         func(s *site) { s.use("patroni", "scope: db"); patroniFailsOver(s) },
-	"nomad-server":    nomadRunsAJob,
-	"nomad-client":    nomadRunsAJob,
-	"nomad-workloads": aNomadJobLogsIn,
-	"prometheus":      prometheusScrapes,
-	"traefik":         traefikRoutes,
-	"dns":             dnsAnswers,
-	"replication":     aSecondDatacenterReplicates,
+	"vault":              vaultKeepsToItsFolder,
+	"vault-registration": vaultRegisters,
+	"patroni":            func(s *site) { s.use("patroni", "scope: "+patroniScope+", namespace: /service"); patroniFailsOver(s) },
+	"nomad-namespace":    aJobOfAnotherNamespaceLogsIn,
+	"nomad-server":       nomadRunsAJob,
+	"nomad-client":       nomadRunsAJob,
+	"nomad-workloads":    aNomadJobLogsIn,
+	"prometheus":         prometheusScrapes,
+	"traefik":            traefikRoutes,
+	"dns":                dnsAnswers,
+	"replication":        aSecondDatacenterReplicates,
 }
 
 // use syncs a recipe as a user would, and then takes out the rule that it is to lack.
 func (s *site) use(name, with string) {
-	if name != "nomad-workloads" {
+	hasToken := name != "nomad-workloads" && name != "nomad-namespace"
+	if hasToken {
 		with = "secret_file: " + name + ", " + with
 	}
-	s.admin.Task("consul_acl_sync", "{use: [{recipe: keyward/%s, with: {%s}}]}", name, with).Run().Changed().Has("warnings", "")
-	if name != "nomad-workloads" {
+	made := s.admin.Task("consul_acl_sync", "{use: [{recipe: keyward/%s, with: {%s}}]}", name, with).Run().Changed().Has("warnings", "")
+	if hasToken {
 		s.secrets[name] = strings.TrimSpace(s.admin.Read(name))
 	}
 	if index, lacksOne := s.without[name]; lacksOne {
+		name = made.Text(`changes.#(kind=="policy").name`)
 		rules := s.admin.Task("consul_acl_info", "{filter: 'name == %q'}", name).Run().Get("estate.policies.0.rules").Value().([]any)
 		s.t.Log("without", rules[index])
 		s.admin.Task("consul_policy", "{name: %s, rules: %s}", name, h.JSON(slices.Delete(rules, index, index+1))).Run().Changed()
@@ -67,7 +72,7 @@ func TestEachProgramDoesItsJobWithItsRecipe(t *testing.T) {
 	}
 }
 
-func TestEachRuleIsNeeded(t *testing.T) {
+func TestWithoutEachRuleSomeCallIsRefusedOrFiltered(t *testing.T) {
 	t.Parallel()
 	for name, job := range proofs {
 		for index := range rulesOf(t, name) {
@@ -90,10 +95,13 @@ func TestEveryRecipeHasAProofAndExplainsItsHighFindings(t *testing.T) {
 	keys := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"keys": []}`) }))
 	defer keys.Close()
 	descriptions := map[string]string{}
-	for _, builtIn := range recipe.BuiltIn() {
+	values := map[string]string{
+		"patroni": "scope: db", "nomad-workloads": "nomad_namespace: default, jwks_url: " + keys.URL, "nomad-namespace": "nomad_namespace: data, path: data",
+	}
+	for _, builtIn := range slices.Backward(recipe.BuiltIn()) { // nomad-namespace needs nomad-workloads
 		name := strings.TrimPrefix(builtIn.Name, "keyward/")
 		descriptions[name] = builtIn.Description
-		s.use(name, map[string]string{"patroni": "scope: db", "nomad-workloads": "jwks_url: " + keys.URL}[name])
+		s.use(name, values[name])
 		h.Equal(t, "a proof of "+name, proofs[name] != nil, true)
 	}
 	for _, finding := range s.admin.Task("consul_acl_audit", "{}").Run().OK().Get(`findings.#(severity=="high")#`).Array() {
@@ -102,4 +110,18 @@ func TestEveryRecipeHasAProofAndExplainsItsHighFindings(t *testing.T) {
 			t.Error("the reference does not explain", finding.Raw)
 		}
 	}
+}
+
+func TestVaultWithoutAnAddressAsksItsAgent(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.givesUp = true
+	s.use("vault", "")
+	s.completes(func(s *site) { launchVault(s, s.server, "vault", `storage "consul" {}`) })
+	h.Equal(t, "the hindrance", *cmp.Or(s.hindrance.Load(), new("none")), "refused: GET /v1/agent/self")
+}
+
+func TestARecipeOfNomadNeedsItsNamespace(t *testing.T) {
+	t.Parallel()
+	h.Offline(t, "consul_acl_access", "{estate: {use: [{recipe: keyward/nomad-workloads, with: {jwks_url: x}}]}}").Run().Fails("needs a value for nomad_namespace")
 }

@@ -4,6 +4,8 @@ package recipes
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -37,6 +39,8 @@ type site struct {
 	// nomad is the address of the first Nomad server, and dns that of the first agent's DNS.
 	nomad, dns string
 	wanPort    int
+	// authority is set if Nomad is to speak TLS.
+	authority *h.Key
 
 	// hindrance is the first call that was refused, or whose answer was filtered.
 	hindrance atomic.Pointer[string]
@@ -177,12 +181,20 @@ func (s *site) address() string { return fmt.Sprint("127.0.0.1:", h.FreePort(s.t
 func (s *site) call(method, url, body string, header ...string) gjson.Result {
 	ctx, cancel := context.WithTimeout(s.t.Context(), 20*time.Second)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+url, strings.NewReader(body))
+	client := http.DefaultClient
+	if strings.HasPrefix(url, "https://") {
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM([]byte(s.authority.Certificate))
+		client = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}, DisableKeepAlives: true}}
+	} else {
+		url = "http://" + url
+	}
+	request, err := http.NewRequestWithContext(ctx, method, url, strings.NewReader(body))
 	h.Must(s.t, err)
 	for pair := range slices.Chunk(header, 2) {
 		request.Header.Set(pair[0], pair[1])
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := client.Do(request)
 	if err != nil {
 		return gjson.Result{}
 	}

@@ -20,7 +20,8 @@ func recipesPage() string {
 		"a recipe makes a policy and a token that are called `name`, and writes the token's secret to `secret_file`\n" +
 		"if that is not empty.\n\n" +
 		"The real program has done its job with each recipe, under default deny, on Consul 1.8.7 and 1.16.4. None of its\n" +
-		"calls was refused or filtered, and some call was whenever one of the rules was taken away. A recipe's rules\n" +
+		"calls was refused or filtered, and some call was whenever one of the rules was taken away. The test stops at\n" +
+		"that call, so it does not show whether the program could do without it. A recipe's rules\n" +
 		"change in a later release only if its program needs that, and the changelog then says so.\n")
 	for _, r := range recipe.BuiltIn() {
 		fmt.Fprintf(&page, "\n## %s\n\n%s\n\n| Parameter | Default |\n|---|---|\n", r.Name, r.Description)

@@ -46,6 +46,7 @@ func (v *Values) areComplete(report *diag.Report) bool {
 
 // instance returns false if it has reported an error.
 func (v *Values) instance(report *diag.Report) (Instance, bool) {
+	v.readAsTheProgram()
 	f := filler{Values: v}
 	at := v.at.To(diag.Via{}).To(v.recipe.At...)
 	content := f.mapping(at, v.recipe.Body)
@@ -102,6 +103,9 @@ func (f *filler) mapping(at diag.Path, given map[string]any) map[string]any {
 	}
 	if namesNoFile(filled["secret_file"]) {
 		delete(filled, "secret_file")
+	}
+	if filled["jwks_ca_cert"] == option.Filled("") && f.recipe.IsBuiltIn() {
+		delete(filled, "jwks_ca_cert")
 	}
 	return filled
 }
