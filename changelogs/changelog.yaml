@@ -220,6 +220,20 @@ releases:
           There are assertions about connections, ``keyward why CONNECT``, ``keyward who-can connect``, and exports of intentions and upstreams.
       breaking_changes:
         - >-
+          ``keyward/nomad-workloads`` admits the jobs of one Nomad namespace, because a task of any other could read every job's keys.
+          Give it ``nomad_namespace``, and use ``keyward/nomad-namespace`` for each further one.
+        - >-
+          The ``path`` of the recipes for Vault and Nomad is a folder, so ``vault`` no longer covers ``vault-prod/``.
+          Write a policy of your own if a wider prefix was meant.
+        - >-
+          In check mode, the secret and the accessor of a token that has yet to be made are placeholders, and no longer null, so that later
+          tasks can use them. To tell whether a token is new, test for ``operation == "create"``.
+        - >-
+          Before Consul 1.15, check mode takes an unknown ``mgmt_token`` for one that an earlier task makes. It warns and reports a change where it used to fail.
+          A job that looks for drift should fail on any change.
+        - >-
+          ``consul_token`` returns null, and not the text ``<hidden>``, for a secret that its caller may not see. Test for null.
+        - >-
           ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
           are rules to lose. So is a text or mapping that has no rules, such as a comment. Write ``rules: []`` to remove them.
         - >-
@@ -286,6 +300,16 @@ releases:
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
         - >-
+          ``consul_acl`` rotates a secret with ``generation`` and ``retire_before``, and its diff is headed by the token's name.
+        - >-
+          A role that bootstraps a cluster, links by ``ID`` and acts with a token that it has made runs to its end in check mode.
+        - >-
+          Every module takes the option ``url``, and a command or a local task says after two seconds which agent it is waiting for.
+        - >-
+          There are the recipes ``keyward/vault-registration`` and ``keyward/nomad-namespace``, and ``keyward/nomad-workloads`` takes ``jwks_ca_cert``.
+        - >-
+          A filter finds an identity or a template by its name, as in ``"web" in service_identities``.
+        - >-
           ``keyward export`` writes ``issuers`` in place of the tokens of Vault and Nomad, and gives every token a name.
           Both exports give an owner's token that expires ``expires_at`` in place of ``expiration_ttl``.
         - >-
@@ -307,6 +331,16 @@ releases:
         - >-
           A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
       bugfixes:
+        - >-
+          ``keyward/patroni`` reads ``scope`` and ``namespace`` as Patroni does.
+        - >-
+          An auth method whose keys cannot be fetched fails at once, counts as no change, and no longer holds up roles and tokens.
+        - >-
+          A write is repeated while the server cannot find the Raft leader.
+        - >-
+          ``why``, ``who-can`` and ``audit`` work through a secondary datacenter that replicates no tokens.
+        - >-
+          A missing space after a colon, a date as a key, and an unknown topic of ``keyward help`` are named as such.
         - Two syncs at once no longer leave a dead secret in a file.
         - A task fails if a snapshot is restored during its last writes, and one that is stopped as it takes the lock releases that.
         - A name that stands after a word such as ``client_secret`` is no longer masked, and real masking warns in every format.

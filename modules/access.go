@@ -122,7 +122,7 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 
 func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer, error) {
 	if !a.offline.isGiven() {
-		return a.connection.Engine(&task.Report).Ask(ctx, a.query)
+		return forTask(&a.connection, task).Engine(&task.Report).Ask(ctx, a.query)
 	}
 	request := a.offline.read(ctx, task, &a.connection.Overrides)
 	cluster := a.connection.OfflineConfig()

@@ -31,13 +31,13 @@ func aclModule() *ansible.Module {
 		Returns: []ansible.Return{
 			{
 				Name: "token", Type: option.StrName, When: "success, without secret_file",
-				Doc:     "The token's secret. It is null if there is no token, or if check mode has yet to make one.",
+				Doc:     "The token's secret. It is null if there is no token, or if the caller may not see it. " + pendingDoc,
 				Sample:  sampleID,
 				Secrets: []string{"token"},
 			},
 			{
 				Name: "accessor_id", Type: option.StrName, When: "success",
-				Doc:    "The token's accessor. It is null if there is no token yet.",
+				Doc:    "The token's accessor. It is null if there is no token. " + pendingDoc,
 				Sample: sampleID,
 			},
 			{
@@ -61,6 +61,13 @@ func aclModule() *ansible.Module {
       - {key: foo, policy: read}
       - {service: "", policy: write}
       - {service: secret-, policy: deny}
+
+- name: Rotate it. Once its clients have the new secret, add retire_before
+  keyward.consul.consul_acl:
+    name: Foo access
+    generation: 2
+    rules:
+      - {key: foo, policy: read}
 
 - name: Remove the token and its policy
   keyward.consul.consul_acl:
@@ -95,6 +102,12 @@ func (a *aclArgs) Options() []option.Option {
 			Doc: "The type of the token. A management token may do everything, whatever its rules say.",
 		},
 		rules.Option(&a.rules, "The token's rules."),
+		{
+			Name: "generation", Value: option.Into(&a.spec.Generation, option.Int), Min: 1,
+			Doc: "Raise this to create a new token of the same name beside the old ones, which keep getting " +
+				"the same rules. If it is omitted, the newest generation is meant.",
+		},
+		schema.RetireOption(&a.spec.RetireBefore),
 		schema.StateOption(&a.spec.Absent),
 		{
 			Name: "adopt", Value: option.Into(&a.spec.Adopt, option.Bool), Default: false,
@@ -118,22 +131,23 @@ func (a *aclArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, 
 	spec.NewAccessor = uuid.NewString()
 
 	result, effect, err := a.convergeOne(ctx, task, spec)
-	if err != nil {
+	if err != nil && (!isBlind(task, err) || result.Fields == nil) {
 		return result, err
 	}
-	var secret, accessor string
+
+	var secret, accessor any
 	if token, exists := cmp.Or(effect.After, effect.Before).(*acl.Token); exists {
-		secret = cmp.Or(token.Secret, spec.Secret)
-		if token.IsStored() {
-			accessor = token.ID
+		secret, accessor = cmp.Or(secretOf(token), orNull(spec.Secret)), token.ID
+		if !token.IsStored() {
+			accessor = acl.PendingID(token)
 		}
 	}
-	result.Fields["accessor_id"] = orNull(accessor)
+	result.Fields["accessor_id"] = accessor
 	if !spec.SecretFile.IsSet() {
-		result.Fields["token"] = orNull(secret)
+		result.Fields["token"] = secret
 	}
 	if !spec.Absent {
 		result.Fields["rules"] = doc.AsWritten()
 	}
-	return result, nil
+	return result, err
 }

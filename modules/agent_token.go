@@ -33,7 +33,7 @@ func agentTokenModule() *ansible.Module {
 - name: Give the agent its default token
   keyward.consul.consul_agent_token:
     type: default
-    secret_id: "{{ web.token.SecretID | default(omit, true) }}"
+    secret_id: "{{ web.token.SecretID }}"
 `,
 		Groups:  inBothGroups,
 		NewArgs: func() ansible.Args { return &agentTokenArgs{} },
@@ -57,7 +57,7 @@ func (a *agentTokenArgs) Options() []option.Option {
 			Name: "secret_id", Value: option.Into(&a.token.Secret, option.Text),
 			Secret: true, IfEmpty: "that would take the agent's token away",
 			Doc: "The token's secret. It is required, except that check mode accepts null, " +
-				"which is the secret of a token that has yet to be made.",
+				"and the placeholder for a token that has yet to be made.",
 		},
 		{
 			Name: "data_dir", Value: option.Into(&a.token.DataDir, option.Path), IfEmpty: "name the folder, or leave it out",
@@ -69,7 +69,8 @@ func (a *agentTokenArgs) Options() []option.Option {
 }
 
 func (a *agentTokenArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
-	handover, err := bootstrap.SetAgentToken(ctx, a.connection.Dial(&task.Report), &task.Report, a.token, task.Check)
+	client := forTask(&a.connection, task).Dial(&task.Report)
+	handover, err := bootstrap.SetAgentToken(ctx, client, &task.Report, a.token, task.Check)
 	if task.Problems.HasErrors() {
 		return ansible.Result{}, err
 	}

@@ -125,7 +125,7 @@ func (a *auditArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result
 
 func (a *auditArgs) audit(ctx context.Context, task *ansible.Task) (*audit.Result, error) {
 	if !a.offline.isGiven() {
-		return a.connection.Engine(&task.Report).Audit(ctx, a.options)
+		return forTask(&a.connection, task).Engine(&task.Report).Audit(ctx, a.options)
 	}
 	a.offline.AllowUnknownRules = true // an unknown word is a finding
 	request := a.offline.read(ctx, task, &a.connection.Overrides)

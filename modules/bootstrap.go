@@ -99,8 +99,8 @@ func (a *bootstrapArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Re
 func bootstrapTokenJSON(token *acl.Token, withSecret bool) fields {
 	object := objectJSON(token, withSecret)
 	delete(object, "ID")
-	if withSecret && token.Secret != "" {
-		object["ID"] = token.Secret
+	if withSecret {
+		object["ID"] = secretOf(token)
 	}
 	return object
 }

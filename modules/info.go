@@ -124,7 +124,7 @@ func (a *infoArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 	if a.export.Filter.NeedsDetails() && !a.export.WithDetails {
 		task.Problems.Errorf(diag.Path{"filter"}, "tests a field that only the result tokens has; add details: true")
 	}
-	exported, err := a.connection.Engine(&task.Report).Export(ctx, a.export)
+	exported, err := forTask(&a.connection, task).Engine(&task.Report).Export(ctx, a.export)
 	if err != nil {
 		return ansible.Result{}, err
 	}

@@ -78,7 +78,7 @@ func (a *intentionArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Re
 	a.spec.Origin, a.connection.MayLackACLs = task.Source, true
 	run := plan.OneObject{Mode: modeOf(task), Adopt: a.adopt}
 	request := plan.Request{Run: run, Intentions: []plan.IntentionSpec{a.spec}}
-	outcome, err := a.connection.Engine(&task.Report).Converge(ctx, request)
+	outcome, err := forTask(&a.connection, task).Engine(&task.Report).Converge(ctx, request)
 
 	result := ansible.Result{Changed: outcome.Changed}
 	if err != nil && !outcome.Refused && !outcome.Changed {

@@ -2,7 +2,9 @@ package modules
 
 import (
 	"context"
+	"slices"
 
+	"keyward/internal/acl"
 	"keyward/internal/ansible"
 	"keyward/internal/engine/connection"
 	"keyward/internal/option"
@@ -17,7 +19,7 @@ func tokenLookup() *ansible.Module {
 		Doc: []string{
 			"Returns the current secret of each token that it is given. It only reads, and it runs on the controller.",
 			"A token that does not exist is an error. With `--check`, the lookup warns and returns the placeholder `" +
-				query.CheckModeSecret + "` instead, because an earlier task may be the one that makes the token.",
+				acl.PendingSecret + "` instead, because an earlier task may be the one that makes the token.",
 			"Consul shows secrets only to a caller with `acl = \"write\"`. With `--check`, a caller without that " +
 				"gets the placeholder too.",
 			"A lookup sees neither `module_defaults` nor a task's `environment`. " +
@@ -65,7 +67,11 @@ func (a *lookupArgs) Options() []option.Option {
 
 func (a *lookupArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	a.query.Check = task.Check
-	secrets, err := a.connection.Engine(&task.Report).Secrets(ctx, a.query)
+	secrets, err := forTask(&a.connection, task).Engine(&task.Report).Secrets(ctx, a.query)
+	if isBlind(task, err) {
+		task.Problems.Warnf(nil, "check mode gives a placeholder for a secret, because %v", err)
+		secrets, err = slices.Repeat([]string{acl.PendingSecret}, len(a.query.References)), nil
+	}
 	if err != nil {
 		return ansible.Result{}, err
 	}

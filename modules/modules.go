@@ -9,7 +9,7 @@ const Version = "2.0.0"
 
 // All returns every module, in the order of the documentation.
 func All() []*ansible.Module {
-	return []*ansible.Module{
+	modules := []*ansible.Module{
 		aclModule(),
 		policyModule(),
 		roleModule(),
@@ -24,6 +24,10 @@ func All() []*ansible.Module {
 		infoModule(),
 		auditModule(),
 	}
+	for _, module := range modules {
+		addForesight(module)
+	}
+	return modules
 }
 
 // Plugins returns the lookups, filters and tests, in the order of the documentation.

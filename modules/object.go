@@ -20,7 +20,7 @@ func objectModule(m ansible.Module, newObject func() estate.Args) *ansible.Modul
 		{
 			Name: kind.Key(), Type: option.DictName, When: "success",
 			Doc: "The " + kind.String() + " as Consul shows it, or as it would after a real run. " +
-				"It is null if there is none.",
+				"It is null if there is none. " + pendingDoc,
 			Sample:  objectSamples[kind],
 			Secrets: []string{"token.SecretID"},
 		},
@@ -58,11 +58,11 @@ func (a *objectArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 	reader := estate.Reader{Report: &task.Report, AllowUnknownRules: a.allowUnknownRules}
 	spec := a.object.Spec(reader, task.Source)
 	result, effect, err := a.convergeOne(ctx, task, spec)
-	if err != nil {
+	if err != nil && (!isBlind(task, err) || result.Fields == nil) {
 		return result, err
 	}
 	withSecret := !spec.Base().SecretFile.IsSet()
 	result.Fields[a.object.Kind().Key()] = objectJSON(effect.After, withSecret)
 	result.Fields["check_mode"] = task.Check
-	return result, nil
+	return result, err
 }

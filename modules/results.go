@@ -80,13 +80,29 @@ func objectJSON(o acl.Object, withSecret bool) fields {
 	if token, ok := o.(*acl.Token); ok && token.IsExposed() {
 		object["Description"] = acl.Hidden
 	}
-	if !withSecret {
-		delete(object, "SecretID")
-	} else if o.Kind() == acl.TokenKind && object["SecretID"] == nil {
-		object["SecretID"] = nil // a later task in check mode may refer to it
+	token, isToken := o.(*acl.Token)
+	switch isPlanned := acl.IsPlanned(o.Base().ID); {
+	case isPlanned && isToken:
+		object["AccessorID"] = acl.PendingID(o)
+	case isPlanned:
+		object["ID"] = acl.PendingID(o)
+	}
+	delete(object, "SecretID")
+	if isToken && withSecret {
+		object["SecretID"] = secretOf(token)
 	}
 	return object
 }
+
+// secretOf is null for a secret that Consul hides from the caller.
+func secretOf(token *acl.Token) any {
+	if token.Secret == "" && !token.IsStored() {
+		return acl.PendingSecret
+	}
+	return orNull(token.Secret)
+}
+
+const pendingDoc = "In check mode, an ID or a secret that has yet to be made is a placeholder, which later tasks know."
 
 func orNull(text string) any {
 	if text == "" {

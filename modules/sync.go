@@ -151,7 +151,7 @@ func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result,
 	request := a.read(ctx, task, &a.connection.Overrides)
 	outcome, err := a.converge(ctx, task, request)
 	result := ansible.Result{Changed: outcome.Changed}
-	if err != nil && !outcome.Refused {
+	if !hasPlan(task, outcome, err) {
 		if outcome.Changed {
 			result.Fields = outcome.FailureFields()
 		}
@@ -177,9 +177,9 @@ func listSecrets(specs []plan.Spec, outcome plan.Outcome) fields {
 		switch {
 		case !isToken || spec.SecretFile.IsSet() || token.ID == acl.AnonymousID:
 		case spec.Token.Name != "":
-			secrets[spec.Token.Name] = orNull(token.Secret)
+			secrets[spec.Token.Name] = secretOf(token)
 		case !acl.IsPlanned(token.ID):
-			secrets[token.ID] = orNull(token.Secret)
+			secrets[token.ID] = secretOf(token)
 		}
 	}
 	return secrets

@@ -46,7 +46,7 @@
     - name: Hand it to the agent
       keyward.consul.consul_agent_token:
         type: agent
-        secret_id: "{{ agent.token | default(omit, true) }}"  # check mode has none for a new token
+        secret_id: "{{ agent.token }}"
         data_dir: "{{ data_dir }}"
 
     - name: Write the policy that DNS needs

@@ -60,6 +60,7 @@ type TokenlessAccess struct {
 	// WhyUnknown is set if it could not be learned how the agent treats them.
 	WhyUnknown string
 	// GlobalLogins names the auth methods of the primary whose tokens are valid here, if this is a secondary.
+	// It is "*" if they cannot be listed.
 	GlobalLogins []string
 }
 

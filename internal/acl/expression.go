@@ -16,6 +16,24 @@ func TestedFields(expression string) ([]string, error) {
 	return tested(tree), err
 }
 
+// SearchedFields returns those that a valid expression tests as a whole, as "in" does, and not with "any" or "all".
+func SearchedFields(expression string) []string {
+	tree, _ := grammar.Parse("", []byte(expression), grammar.MaxExpressions(MaxExpressionSteps))
+	return searched(tree)
+}
+
+func searched(node any) []string {
+	switch n := node.(type) {
+	case *grammar.UnaryExpression:
+		return searched(n.Operand)
+	case *grammar.BinaryExpression:
+		return append(searched(n.Left), searched(n.Right)...)
+	case *grammar.MatchExpression:
+		return tested(n)
+	}
+	return nil
+}
+
 func tested(node any) []string {
 	switch n := node.(type) {
 	case *grammar.UnaryExpression:

@@ -23,6 +23,9 @@ func CheckSecretText(secret string) error {
 
 // CheckSecret refuses a secret that no token can have.
 func CheckSecret(secret string) error {
+	if secret == PendingSecret {
+		return errors.New("is a value that Consul reserves, which check mode returns for a token that has yet to be made")
+	}
 	if IsReserved(secret) || slices.Contains([]string{"allow", "deny", "manage"}, secret) {
 		return errors.New("is a value that Consul reserves; use a random UUID")
 	}

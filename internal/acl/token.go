@@ -266,6 +266,28 @@ func ByName(tokens []*Token) map[string][]*Token {
 // Generation counts from 1.
 func (t *Token) Generation() int { return max(1, t.Marker.Generation) }
 
+// HasOwnPolicy reports whether the token links to a policy that consul_acl has made for it.
+func (t *Token) HasOwnPolicy() bool {
+	return slices.ContainsFunc(t.Policies, func(link Link) bool { return link.Name == OwnPolicyName(t.ID) })
+}
+
+// IsNamelessGeneration reports whether the token is one of several generations that have no name, as those of consul_acl.
+func (t *Token) IsNamelessGeneration() bool {
+	return t.Name == "" && (t.Generation() > 1 || t.Marker.ReplacedBy > 1)
+}
+
+// AreGenerations reports whether some tokens of one name or description, oldest first, stand for one token.
+func AreGenerations(tokens []*Token) bool {
+	for i := 1; i < len(tokens); i++ {
+		older, newer := tokens[i-1], tokens[i]
+		isRotated := newer.IsNamelessGeneration() && older.HasOwnPolicy() && older.Generation() < newer.Generation()
+		if older.Name != newer.Name || newer.Name == "" && !isRotated {
+			return false
+		}
+	}
+	return true
+}
+
 // Created is zero for a token that is not stored, and for a legacy one.
 func (t *Token) Created() time.Time { return gjson.Get(t.Raw, "CreateTime").Time() }
 

@@ -70,10 +70,15 @@ func (p Program) Run(commandLine []string) int {
 }
 
 func (p Program) help(topic string) int {
-	if command := findCommand(topic); command != nil {
+	switch command := findCommand(topic); {
+	case command != nil:
 		fmt.Fprint(p.Stdout, command.help())
-	} else {
+	case topic == "", topic == "help":
 		fmt.Fprint(p.Stdout, overview())
+	case p.findModule(topic) != nil:
+		return p.misuse("%s is a module; see ansible-doc keyward.consul.%s", topic, p.findModule(topic).Name)
+	default:
+		return p.misuse("unknown command %q%s", topic, spelling.Hint(topic, commandNames()))
 	}
 	return exitOK
 }

@@ -70,6 +70,7 @@ func commandNames() []string {
 
 func (p Program) runCommand(command *Command, words []string) int {
 	s := &session{Program: p, shown: map[diag.Text]bool{}}
+	s.report.Notify = func(line string) { s.note("keyward: %s", line) }
 	args := command.newArgs()
 	operands, err := parseFlags(words, args.options())
 	switch {

@@ -10,11 +10,15 @@ import (
 	"syscall"
 
 	"keyward/internal/ansible"
+	"keyward/internal/diag"
 	"keyward/internal/output"
 )
 
 // ansiblePrefix starts the name of the file that Ansible makes of a module.
 const ansiblePrefix = "AnsiballZ_"
+
+// noticeWord starts a line that the action plugin shows at once, if the task runs on the controller.
+const noticeWord = "keyward-notice"
 
 // findModule returns the module that a name stands for, or nil. The name may be
 // fully qualified, or it may be that of the file that Ansible makes of a module.
@@ -51,6 +55,7 @@ func (p Program) runModule(module *ansible.Module, argsFile string) int {
 			return p.failTask(fmt.Errorf("environment %q: %w", name, err))
 		}
 	}
+	task.Notify = func(line string) { fmt.Fprintln(p.Stderr, noticeWord, diag.OneLine(task.Secrets.Masker()(line))) }
 	ctx, stopListening := untilSignal()
 	defer stopListening()
 	return p.printJSON(task.Run(ctx, module))

@@ -88,10 +88,21 @@ func parseAddress(text, source string) (address, error) {
 	return address{scheme: u.Scheme, host: u.Hostname(), port: u.Port(), prefix: strings.TrimSuffix(u.Path, "/")}, nil
 }
 
+// givenAddress takes from the option url what the option host does not say.
+func givenAddress(o Options) (address, error) {
+	base, err := parseAddress(o.URL, "url")
+	if err != nil || o.Host == "" {
+		return base, err
+	}
+	a, err := parseAddress(o.Host, "host")
+	a.scheme, a.port, a.prefix = cmp.Or(a.scheme, base.scheme), cmp.Or(a.port, base.port), cmp.Or(a.prefix, base.prefix)
+	return a, err
+}
+
 // address reads a variable only where the options leave room for it, so an invalid one
 // does not stop a task that overrides it.
 func (e environment) address(o Options) (address, error) {
-	a, err := parseAddress(o.Host, "host")
+	a, err := givenAddress(o)
 	if err != nil {
 		return a, err
 	}
@@ -114,7 +125,7 @@ func (e environment) address(o Options) (address, error) {
 			a.scheme = "https"
 		}
 	}
-	if o.Host == "" {
+	if o.Host == "" && o.URL == "" {
 		a.host, a.prefix = fallback.host, fallback.prefix
 		if o.Port == 0 {
 			a.socket = fallback.socket

@@ -67,7 +67,8 @@ func (c *Client) SetAgentToken(ctx context.Context, token AgentToken, check bool
 	case token.Secret == "":
 		h.Changed = true
 		h.Warnings.Warnf(diag.Path{"secret_id"},
-			"is missing, which a real run refuses; check mode assumes that an earlier task makes the token")
+			"is missing or a placeholder, which a real run refuses; "+
+				"check mode assumes that an earlier task makes the token")
 		return h, nil
 	}
 

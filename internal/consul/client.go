@@ -33,6 +33,7 @@ type Client struct {
 	// timeoutIsGiven is false if timeout is only the default.
 	timeoutIsGiven bool
 	dialled        time.Time
+	notify         func(line string)
 	// secret is the caller's credential, and credential is what the user calls it.
 	secret                           string
 	credential                       diag.Text
@@ -57,9 +58,10 @@ type Client struct {
 	localCaller bool
 
 	// facts caches the answers that do not change during a task.
-	facts       map[string]fact
-	overrides   acl.Overrides
-	mayLackACLs bool
+	facts         map[string]fact
+	overrides     acl.Overrides
+	mayLackACLs   bool
+	callerMayCome bool
 	// unreached holds, by name, why another datacenter could not be asked.
 	unreached sync.Map
 
@@ -85,7 +87,7 @@ type Client struct {
 // Options are a task's connection options. An empty one falls back on the Consul
 // CLI's environment variable, and then on the default.
 type Options struct {
-	Host, Scheme                              string
+	URL, Host, Scheme                         string
 	Port                                      int
 	ValidateCerts                             *bool
 	CAPath, ClientCert, ClientKey, ServerName string
@@ -100,10 +102,14 @@ type Options struct {
 	TimeoutIsGiven bool
 	// MayLackACLs is for work that needs none.
 	MayLackACLs bool
+	// CallerMayCome is true if an earlier task may be the one that makes the token, as in check mode.
+	CallerMayCome bool
 	// Overrides is believed instead of the servers.
 	Overrides acl.Overrides
 	// Log, if it is set, takes a line about each request.
 	Log func(line string)
+	// Notify, if it is set, takes what the user is to hear at once.
+	Notify func(line string)
 }
 
 // Dial sets up a client, and sends nothing.
@@ -154,6 +160,7 @@ func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 		timeoutIsGiven: o.TimeoutIsGiven,
 		pacer:          newPacer(),
 		dialled:        time.Now(),
+		notify:         o.Notify,
 		secret:         secret,
 		credential:     credential,
 		login:          login,
@@ -163,6 +170,7 @@ func Dial(o Options, secrets *redact.Secrets) (*Client, error) {
 		facts:          map[string]fact{},
 		overrides:      o.Overrides,
 		mayLackACLs:    o.MayLackACLs,
+		callerMayCome:  o.CallerMayCome,
 		secrets:        secrets,
 	}, nil
 }
@@ -203,7 +211,7 @@ func (c *Client) CheckCaller(ctx context.Context) error {
 	case c.secret == "":
 		c.callerID = acl.AnonymousID
 	default:
-		return c.unknownCaller()
+		return c.refuseCaller(ctx)
 	}
 	if c.localCaller {
 		c.primary = ""
@@ -211,8 +219,31 @@ func (c *Client) CheckCaller(ctx context.Context) error {
 	return nil
 }
 
+// refuseCaller is for a secret that Consul does not know. That is surely wrong only if the cluster is bootstrapped.
+func (c *Client) refuseCaller(ctx context.Context) error {
+	refusal := c.unknownCaller()
+	switch {
+	case c.secret == acl.PendingSecret:
+		refusal = diag.Errorf("the %s is what check mode returns for a token that has yet to be made", c.credential)
+	case !c.callerMayCome:
+		return refusal
+	default:
+		if state, err := c.bootstrapState(ctx); err != nil || state != untouched && state != undisclosed {
+			return refusal
+		}
+	}
+	return &requestError{cause: errors.Join(refusal, acl.ErrCallerToCome), message: diag.Textf("%v", refusal)}
+}
+
+// patience is how long the first answer may take before the user hears what we are waiting for.
+const patience = 2 * time.Second
+
 // locate is the part of Open that needs no credential.
 func (c *Client) locate(ctx context.Context) error {
+	if c.notify != nil {
+		notice := time.AfterFunc(patience, func() { c.notify("waiting for the Consul agent at " + c.address.String()) })
+		defer notice.Stop()
+	}
 	status, err := c.do(ctx, request{path: "/v1/acl/replication", unscoped: true})
 	refusal, _ := errors.AsType[api.StatusError](err)
 	switch {

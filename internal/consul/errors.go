@@ -43,7 +43,10 @@ var (
 	passingFailure = regexp.MustCompile(`(?i)^$|no cluster leader|legacy mode|leadership|not the leader|` +
 		`not ready for consistent|no known consul servers|rpc error getting client|\bEOF$|` +
 		`connection (refused|reset)|broken pipe|i/o (timeout|deadline)|(session|raft is already) shutdown|` +
-		`stream closed|timed out enqueuing|rate limit|no server currently reachable`)
+		`stream closed|timed out enqueuing|rate limit|no server currently reachable|` +
+		`raft leader not found`)
+	// The server has tried to fetch an auth method's keys, and quotes what went wrong with that.
+	failedFetch  = regexp.MustCompile(`(?i)invalid auth method|error checking (jwks|oidc)`)
 	invalidInput = regexp.MustCompile(`(?i)invalid|failed to parse|no such|cannot|not permitted|immutable|` +
 		`already|disabled|must |required|unknown|compilation|decoding|no path to|error checking`)
 )
@@ -98,6 +101,8 @@ func classify(err error, isRead bool) (transient, unanswered bool) {
 	switch {
 	case isRateLimit(err):
 		return true, false
+	case status.Code == http.StatusInternalServerError && failedFetch.MatchString(status.Body):
+		return false, false
 	case status.Code == http.StatusInternalServerError && passingFailure.MatchString(status.Body):
 		return true, true
 	case status.Code == http.StatusInternalServerError:

@@ -78,7 +78,7 @@ func (c *Client) do(ctx context.Context, r request) (gjson.Result, error) {
 		if r.stopAtRateLimit && isRateLimit(err) && !failure.unconfirmed {
 			return gjson.Result{}, errRateLimited
 		}
-		if r.once && unanswered && !says(err, "no cluster leader", "no known consul servers") {
+		if r.once && unanswered && !says(err, "no cluster leader", "no known consul servers", "raft leader not found") {
 			repeat = false
 		}
 		if unanswered && !r.isRead() {

@@ -49,6 +49,9 @@ func (c *Client) tokenless(ctx context.Context) (acl.TokenlessAccess, error) {
 // globalLogins reads each of the primary's auth methods, because old releases do not list the locality of their tokens.
 func (c *Client) globalLogins(ctx context.Context) (names []string, err error) {
 	methods, err := c.list(ctx, acl.AuthMethodKind, true)
+	if lacksReplicationToken(err) { // such a server does not even pass the request on
+		return []string{"*"}, nil
+	}
 	if err != nil {
 		return nil, err
 	}

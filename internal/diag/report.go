@@ -13,6 +13,8 @@ type Report struct {
 	Secrets  redact.Secrets
 	// Log takes a line about each request. It is nil unless the user has asked for those.
 	Log func(line string)
+	// Notify, unless it is nil, shows a line while the work goes on.
+	Notify func(line string)
 }
 
 // ErrReported says that work stopped because of errors that are in the Report.

@@ -162,10 +162,7 @@ func (*TokenArgs) Kind() acl.Kind { return acl.TokenKind }
 // Options binds the arguments.
 func (a *TokenArgs) Options(inEstate bool) []option.Option {
 	options := append(acl.Options(&a.spec.Token, &a.spec.Given),
-		option.Option{
-			Name: "retire_before", Value: option.Into(&a.spec.RetireBefore, option.Int), Min: 1,
-			Doc: "The generations below this one are deleted.",
-		},
+		schema.RetireOption(&a.spec.RetireBefore),
 		schema.LinksOption(&a.spec.Links),
 		schema.SecretFileOption(&a.spec.SecretFile),
 		schema.StateOption(&a.spec.Absent),

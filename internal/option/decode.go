@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"keyward/internal/diag"
 	"keyward/internal/diag/spelling"
@@ -109,8 +110,10 @@ func reportUnknown(report *diag.Report, at diag.Path, options []Option, given ma
 		known = append(known, option.names()...)
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		switch {
+		switch start, _, _ := strings.Cut(name, ":"); {
 		case slices.Contains(known, name):
+		case slices.Contains(known, start):
+			report.Problems.Errorf(at.To(start), "has no space after its colon; write %s: VALUE", start)
 		case diag.MayShow(name):
 			report.Problems.Errorf(at.To(name), "unknown option%s", spelling.HintOrList(name, known))
 		default:

@@ -137,6 +137,7 @@ func (b *builder) start() {
 	b.predecessors = map[*acl.Token]*acl.Token{}
 	b.restoreMarkers()
 	b.restoreLostMarkers()
+	b.restoreOwnGenerations()
 	b.renameLinks()
 	b.tokens = newTokenIndex(b.Existing)
 	b.bindingRules = rulesByMethod(b.Existing)

@@ -17,12 +17,10 @@ func PossiblyExposed(existing *acl.Estate) Missing {
 		if !token.IsListEntry || token.Secret != "" || token.AuthMethod != "" {
 			continue
 		}
-		ownPolicy := acl.OwnPolicyName(token.ID)
-		hasOwnPolicy := slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == ownPolicy })
-		if hasOwnPolicy && !existing.Loaded[acl.PolicyKind] {
+		if token.HasOwnPolicy() && !existing.Loaded[acl.PolicyKind] {
 			return Missing{Kinds: []acl.Kind{acl.PolicyKind}}
 		}
-		policy := existing.Named(acl.PolicyKind, ownPolicy)
+		policy := existing.Named(acl.PolicyKind, acl.OwnPolicyName(token.ID))
 		policySaysSo := policy != nil && strings.HasSuffix(policy.Base().Description, acl.Hidden)
 		if policySaysSo || token.MaybeLegacy && token.Description != "" || hasOwnUUID(token) {
 			missing.Objects = append(missing.Objects, token)

@@ -23,6 +23,7 @@ func (b *builder) resolveList(h Header, kind acl.Kind, given []acl.Link, mode ac
 	}
 	links := slices.Clone(given)
 	for i, link := range given {
+		links[i] = link.ByName()
 		if target := find(h.at(kind.ListKey(), i), kind, link); target != nil {
 			links[i] = acl.LinkTo(target)
 		}
@@ -31,7 +32,7 @@ func (b *builder) resolveList(h Header, kind acl.Kind, given []acl.Link, mode ac
 }
 
 func (b *builder) resolveForRemoval(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
-	target := b.Existing.Linked(kind, link)
+	target := b.Existing.Linked(kind, link.ByName())
 	if target == nil {
 		b.warn(at, "%s %q does not exist, so there is no link to remove; check its spelling", kind, link)
 	}
@@ -40,8 +41,10 @@ func (b *builder) resolveForRemoval(at diag.Path, kind acl.Kind, link acl.Link) 
 
 // resolve returns the planned object that a link means, or reports that there is none.
 func (b *builder) resolve(at diag.Path, kind acl.Kind, link acl.Link) acl.Object {
-	target := b.Desired.Linked(kind, link)
+	target := b.Desired.Linked(kind, link.ByName())
 	switch {
+	case target == nil && acl.IsPending(link.ID):
+		b.warn(at, "%s %q has yet to be made, so check mode cannot tell what access it gives", kind, link.ByName())
 	case target == nil:
 		b.reportMissingTarget(at, kind, link)
 	case b.willPrune(target):

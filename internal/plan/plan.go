@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -165,7 +166,23 @@ func (p *Plan) HasNews() bool {
 
 // Describe renders a change for a diff.
 func (p *Plan) Describe(change acl.Change) (before, after string) {
-	return p.describe(change, acl.Describe)
+	return p.describe(change, func(o, earlier acl.Object) string {
+		if o == nil {
+			return ""
+		}
+		return p.Title(o) + "\n" + acl.DescribeFields(o, earlier)
+	})
+}
+
+// Title names the policy of a consul_acl task after its token, since that is what the user knows.
+func (p *Plan) Title(o acl.Object) string {
+	accessor, isOwnPolicy := strings.CutPrefix(o.Base().Name, acl.OwnPolicyPrefix)
+	if isOwnPolicy && o.Kind() == acl.PolicyKind && p.Request.IsOneObject() {
+		if token := cmp.Or(p.Desired.Token(accessor), p.Existing.Token(accessor)); token != nil {
+			return "rules of " + acl.Title(token)
+		}
+	}
+	return acl.Title(o)
 }
 
 // DescribeFields is Describe without the line that names the object.

@@ -18,6 +18,7 @@ func (RoleSpec) kindsToLoad() []acl.Kind  { return []acl.Kind{acl.PolicyKind, ac
 func (s RoleSpec) validate(v *validator) {
 	v.namedObject(s.Header, s.Role.Meta, acl.RoleNames)
 	v.identities(s.Header, s.Role.Grants)
+	v.links(s.Header, s.Role.Grants)
 }
 
 func (s RoleSpec) plan(b *builder) Effect {

@@ -24,13 +24,38 @@ func (p *Plan) compareGenerations() {
 		}
 		stays := p.Desired.Token(last.ID)
 		p.replacedIDs[last.ID] = stays == nil
-		if stays != nil && stays.SameGrants(next.Grants) {
+		if stays != nil && (stays.SameGrants(next.Grants) || next.HasOwnPolicy()) {
 			continue
 		}
 		for _, delta := range diff.Between(p.Existing, p.Desired, p.cluster, last, next) {
 			p.Successions = append(p.Successions, diff.Change{Delta: delta, Tokens: []*acl.Token{next}})
 		}
 	}
+}
+
+func (v *validator) rotation(s TokenSpec) {
+	switch {
+	case s.Token.Name == "" && (s.Token.Marker.Generation > 0 || s.RetireBefore > 0):
+		v.Errorf(s.At, "generation and retire_before need a token with a name, other than the anonymous one")
+	case s.RetireBefore > s.Token.Generation():
+		v.Errorf(s.at("retire_before"), "would retire the current token too; set generation to %d or more", s.RetireBefore)
+	}
+}
+
+// checkNewest rejects what makes sense only for the newest generation.
+func (s TokenSpec) checkNewest(b *builder, existing *acl.Token, family generations) bool {
+	generation := s.Token.Marker.Generation
+	switch {
+	case s.Absent && generation > 0 && generation < family.newestNumber():
+		b.fail(s.at("generation"), "state: absent removes every generation; "+
+			"leave generation out, or use retire_before to remove the old ones")
+	case !s.Absent && existing != nil && existing.Generation() < family.newestNumber() && s.SecretFile.IsSet():
+		b.fail(s.at("secret_file"), "would get the secret of generation %d, and the newest is %d; "+
+			"give the secret or the accessor of that one, or leave it out", existing.Generation(), family.newestNumber())
+	default:
+		return true
+	}
+	return false
 }
 
 // withoutGoingBack makes a lower generation mean the newest, as it must after a revert: the lookup knows
@@ -86,7 +111,7 @@ func (s TokenSpec) retire(b *builder, old, current *acl.Token) {
 		return
 	}
 	b.remarkOn(current, "", "generation %d of token %q is retired, and generation %d stays",
-		old.Generation(), old.Name, current.Generation())
+		old.Generation(), old.Label(), current.Generation())
 	if !current.IsStored() {
 		b.warn(at, "this run both makes generation %d and retires %s, so its clients are refused until they have "+
 			"the new secret; to avoid that, retire it in a later run", current.Generation(), acl.Title(old))

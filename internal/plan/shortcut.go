@@ -36,6 +36,9 @@ func Around(o acl.Object) *acl.Estate {
 	if o.Kind() == acl.TokenKind && redact.UUID.MatchString(o.Base().Name+" "+o.Base().Description) {
 		return nil
 	}
+	if token, isToken := o.(*acl.Token); isToken && token.IsNamelessGeneration() { // only the list shows its other generations
+		return nil
+	}
 	estate := acl.NewEstate()
 	for _, kind := range acl.AccessKinds {
 		estate.Loaded[kind] = true

@@ -53,17 +53,17 @@ func (s TokenSpec) validate(v *validator) {
 	switch accessor := token.ID; {
 	case token.Name == acl.Anonymous:
 		v.Errorf(s.at("name"), "anonymous is the built-in token; leave accessor_id out, or choose another name")
+	case acl.IsPending(accessor):
+		v.pending(s.at("accessor_id"))
 	case accessor != "" && !acl.IsUUID(accessor):
 		v.Errorf(s.at("accessor_id"), "must be a UUID, or anonymous; to identify the token by a name, use name")
 	case acl.IsReserved(accessor) && accessor != acl.AnonymousID:
 		v.Errorf(s.at("accessor_id"), "is a value that Consul reserves; use a random UUID")
 	case accessor != "" && strings.EqualFold(accessor, token.Secret):
 		v.Errorf(s.at("accessor_id"), "must differ from secret_id, since an accessor is not secret")
-	case token.Name == "" && (token.Marker.Generation > 0 || s.RetireBefore > 0):
-		v.Errorf(s.At, "generation and retire_before need a token with a name, other than the anonymous one")
-	case s.RetireBefore > token.Generation():
-		v.Errorf(s.at("retire_before"), "would retire the current token too; set generation to %d or more", s.RetireBefore)
 	}
+	v.rotation(s.withAnonymousResolved())
+	v.links(s.Header, token.Grants)
 	if token.Name == "" && token.ID == "" && token.Secret == "" {
 		v.unidentifiedToken(s.Header, "name", "accessor_id", "secret_id")
 	}
@@ -107,21 +107,15 @@ func (s TokenSpec) declareIdentities(b *builder) bool {
 
 // checkGeneration rejects a generation that would seem to do something that it does not.
 func (s TokenSpec) checkGeneration(b *builder, existing *acl.Token, family generations) bool {
-	generation := s.Token.Marker.Generation
-	switch {
-	case s.Absent && generation > 0 && generation < family.newestNumber():
-		b.fail(s.at("generation"), "state: absent removes every generation; "+
-			"leave generation out, or use retire_before to remove the old ones")
-	case !s.Absent && existing != nil && existing.Generation() < family.newestNumber() && s.SecretFile.IsSet():
-		b.fail(s.at("secret_file"), "would get the secret of generation %d, and the newest is %d; "+
-			"give the secret_id or accessor_id of that one, or leave it out", existing.Generation(), family.newestNumber())
-	case !s.Absent && existing != nil && existing.Name != s.Token.Name && generation > existing.Generation():
+	if !s.checkNewest(b, existing, family) {
+		return false
+	}
+	if !s.Absent && existing != nil && existing.Name != s.Token.Name && s.Token.Generation() > existing.Generation() {
 		b.fail(s.at("generation"), "%s would only be renamed, and keep its secret; "+
 			"give it the name first, and raise generation in a second run", acl.Title(existing))
-	default:
-		return true
+		return false
 	}
-	return false
+	return true
 }
 
 func (s TokenSpec) planAbsent(b *builder, existing *acl.Token, family generations) Effect {

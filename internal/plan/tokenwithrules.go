@@ -19,6 +19,8 @@ type TokenWithRulesSpec struct {
 	AllowIgnoredRules bool
 	OmitsRules        bool
 	Adopt             bool
+	// Generation and RetireBefore are as in TokenSpec.
+	Generation, RetireBefore int
 	// NewAccessor is a random accessor for a new token. Planning needs it because the policy is named after it.
 	NewAccessor string
 }
@@ -46,25 +48,52 @@ func (s TokenWithRulesSpec) validate(v *validator) {
 	if s.Name == "" && s.Secret == "" {
 		v.unidentifiedToken(s.Header, "name", "token")
 	}
+	v.rotation(s.asToken())
+}
+
+// asToken has what the rotation of any token goes by.
+func (s TokenWithRulesSpec) asToken() TokenSpec {
+	token := acl.Token{Meta: acl.Meta{Name: s.Name, Marker: acl.Marker{Generation: s.Generation}}, Secret: s.Secret}
+	if s.Secret == acl.Anonymous {
+		token.Name = ""
+	}
+	return TokenSpec{Header: s.Header, Token: token, RetireBefore: s.RetireBefore}
 }
 
 func (s TokenWithRulesSpec) plan(b *builder) Effect {
-	existing, ok := s.identify(b)
-	if !ok || !s.checkManageable(b, existing) {
+	family := s.familyOf(b)
+	s.Generation = s.asToken().withoutGoingBack(b, family).Token.Marker.Generation
+	existing, ok := s.identify(b, family)
+	if !ok || !s.checkGeneration(b, existing, family) {
 		return Effect{}
 	}
-	if existing == nil {
-		s.removeOrphans(b)
-	} else if existing.IsListEntry {
-		b.requireFullRead(existing)
+	others := slices.DeleteFunc(slices.Clone(family), func(token *acl.Token) bool { return token == existing })
+	tokens := others
+	if existing != nil {
+		tokens = append(slices.Clip(others), existing)
+	}
+	for _, token := range tokens {
+		if !s.checkManageable(b, token) {
+			return Effect{}
+		}
+		b.requireFullRead(token)
+	}
+	if len(b.missing.Objects) > 0 {
 		return Effect{}
+	}
+	s.warnOfDescriptions(b, tokens)
+	if existing == nil || s.Name != "" {
+		s.removeOrphans(b)
 	}
 
 	var effect Effect
 	if s.Absent {
+		for _, other := range others {
+			s.planAbsent(b, other)
+		}
 		effect = s.planAbsent(b, existing)
 	} else {
-		effect = s.planPresent(b, existing)
+		effect = s.planPresent(b, existing, family, others)
 	}
 	// To the user, a change to the policy is a change to the token.
 	switch {
@@ -73,96 +102,21 @@ func (s TokenWithRulesSpec) plan(b *builder) Effect {
 	case len(b.Changes) > 0 && effect.Operation == "":
 		effect.Operation = acl.Update
 	}
-	return b.deliver(s.Header, effect, nil, s.Secret)
+	return b.deliver(s.Header, effect, family, s.Secret)
 }
 
-// identify returns what TokenSpec.identify does.
-func (s TokenWithRulesSpec) identify(b *builder) (existing *acl.Token, ok bool) {
-	var named []*acl.Token
-	if s.Name != "" {
-		named = slices.Concat(b.tokens.byDescription[s.Name], b.tokens.byName[s.Name])
-	}
-	if s.Name != "" && len(named) == 0 {
-		named = s.findByOwnPolicy(b)
-	}
-	if s.Secret != "" {
-		return s.identifyBySecret(b, named)
-	}
-	return s.identifyByName(b, named)
-}
-
-// findByOwnPolicy returns the tokens whose description somebody has edited, and whose policy still has the spec's name.
-func (s TokenWithRulesSpec) findByOwnPolicy(b *builder) []*acl.Token {
-	var tokens []*acl.Token
-	for _, policy := range acl.All[*acl.Policy](b.Existing) {
-		accessor, isOwnPolicy := strings.CutPrefix(policy.Name, acl.OwnPolicyPrefix)
-		token := b.tokenHere(accessor)
-		if !isOwnPolicy || token == nil || token.Name != "" {
-			continue
-		}
-		if policy.Description == ownPolicyDescription(s.Name, token.Local) {
-			b.warn(s.at("name"), "the description of token %s has been changed to %q, but its policy shows that "+
-				"it is the token of this name", token.ID, token.Description)
-			tokens = append(tokens, token)
-		}
-	}
-	return tokens
-}
-
-func (s TokenWithRulesSpec) identifyBySecret(b *builder, named []*acl.Token) (*acl.Token, bool) {
-	existing, searched := b.searchForSecret(s.Secret)
-	if !searched || !b.checkNotSwapped(s.Header, "token", s.Secret, "") {
-		return nil, false
-	}
-	nameIsAnothers := len(named) > 0 && !slices.Contains(named, existing)
-	// A removal goes by the secret alone, unless it would then do nothing while a token of this name stays.
-	removesBySecret := s.Absent && existing != nil
-	if nameIsAnothers && !removesBySecret {
-		b.fail(s.at("token"), "the name %q belongs to a token with another secret (accessor %s), and a secret "+
-			"cannot change; remove that token first, or choose another name", s.Name, accessors(named))
-		return nil, false
-	}
-	return existing, true
-}
-
-// identifyByName takes only a token that this module made, or that the old consul_acl could have made.
-func (s TokenWithRulesSpec) identifyByName(b *builder, named []*acl.Token) (*acl.Token, bool) {
-	if len(named) == 0 {
-		return nil, true
-	}
-	own := slices.DeleteFunc(slices.Clone(named), func(t *acl.Token) bool { return b.OwnPolicy(t) == nil })
-	first := named[0]
+// checkGeneration rejects a generation that would seem to do something that it does not.
+func (s TokenWithRulesSpec) checkGeneration(b *builder, existing *acl.Token, family generations) bool {
+	isTakeover := existing != nil && !existing.Placeholder && len(family) == 0
 	switch {
-	case len(own) == 1:
-		return own[0], true
-	case first.Marker.Owner != "":
-		return first, true // checkManageable names the owner
-	case len(named) > 1:
-		b.fail(s.at("name"), "several tokens have the description %q: %s; give token to say which is meant",
-			s.Name, accessors(named))
-	case first.IsListEntry:
-		b.requireFullRead(first) // it may be a legacy token
-	case s.Adopt || first.Legacy != nil:
-		return first, true
-	default:
-		b.fail(s.at("name"), "token %s has the name or description %q, but consul_acl did not make it; "+
-			"give its token, or set adopt: true, to take it over, or choose another name", first.ID, s.Name)
-	}
-	return nil, false
-}
-
-func (s TokenWithRulesSpec) checkManageable(b *builder, existing *acl.Token) bool {
-	switch {
-	case existing == nil:
-	case existing.Marker.Owner != "":
-		b.fail(s.At, "%s belongs to the owner %q; change it through that consul_acl_sync",
-			acl.Title(existing), existing.Marker.Owner)
+	case isTakeover && s.Generation > 1 && !s.Absent:
+		b.fail(s.at("generation"), "%s would only be taken over, and keep its secret; "+
+			"take it over first, and raise generation in a second run", acl.Title(existing))
 		return false
-	case existing.AuthMethod != "" && !s.Absent:
-		b.fail(s.at("token"), "that token comes from a login to %q; change the binding rules instead", existing.AuthMethod)
-		return false
+	case existing != nil && existing.Placeholder:
+		return true
 	}
-	return true
+	return s.asToken().checkNewest(b, existing, family)
 }
 
 // OwnPolicy returns the existing policy that consul_acl has made for a token, or nil.
@@ -207,16 +161,20 @@ func (s TokenWithRulesSpec) planAbsent(b *builder, existing *acl.Token) Effect {
 		return Effect{}
 	}
 	effect := s.removeToken(b, existing)
-	policy := b.OwnPolicy(existing)
+	s.removeOwnPolicy(b, existing)
+	return effect
+}
+
+func (s TokenWithRulesSpec) removeOwnPolicy(b *builder, token *acl.Token) {
+	policy := b.OwnPolicy(token)
 	if policy == nil {
-		return effect
+		return
 	}
 	if users := usersOf(b.Desired)[policy]; users != nil {
 		b.warn(s.At, "%s is kept because %s uses it too", acl.Title(policy), acl.Title(users[0]))
 	} else {
 		b.settle(s.Header, policy, nil)
 	}
-	return effect
 }
 
 // removeToken takes all access from the anonymous token, which Consul will not delete.
@@ -231,27 +189,59 @@ func (s TokenWithRulesSpec) removeToken(b *builder, existing *acl.Token) Effect 
 	return Effect{Before: existing}
 }
 
-func (s TokenWithRulesSpec) planPresent(b *builder, existing *acl.Token) Effect {
-	desired := acl.Token{Meta: acl.Meta{ID: s.NewAccessor}, Secret: s.Secret}
+// planPresent retires the other generations that are too old, and gives the rest the same rules as the current one.
+func (s TokenWithRulesSpec) planPresent(b *builder, existing *acl.Token, family, others generations) Effect {
+	current := &acl.Token{Meta: acl.Meta{ID: s.NewAccessor}, Secret: s.Secret}
 	if existing != nil {
-		desired = *existing
+		*current = *existing
+	}
+	if !slices.Contains(family, existing) && s.Name != "" {
+		current.Marker = acl.Marker{}
 	}
 	if existing == nil || existing.Placeholder {
-		b.randomAccessor = desired.ID
+		b.randomAccessor = current.ID
+		if generation := s.generationIn(family); generation > 1 { // the first has no marker
+			current.Marker.Generation = generation
+		}
 	}
+	if last := family.newest(); existing == nil && last != nil {
+		current.Local, current.Lifetime = last.Local, last.Lifetime
+	}
+	effect := s.planToken(b, existing, current)
+	if effect.Operation == acl.Create {
+		b.noteSuccession(family.newest(), current)
+	}
+
+	for _, other := range others {
+		if other.Generation() < s.RetireBefore {
+			s.asToken().retire(b, other, effect.After.(*acl.Token))
+			s.removeOwnPolicy(b, other)
+			continue
+		}
+		// The note also tells a task that reads only this token that there are more.
+		desired := *other
+		if other.Generation() < current.Generation() {
+			desired.Marker.ReplacedBy = max(desired.Marker.ReplacedBy, current.Generation())
+		}
+		s.planToken(b, other, &desired)
+	}
+	return effect
+}
+
+// planToken gives a draft the spec's name and rules.
+func (s TokenWithRulesSpec) planToken(b *builder, existing, desired *acl.Token) Effect {
 	if s.Name != "" {
 		desired.Name = ""
 		desired.Description = s.Name
-		desired.Marker = acl.Marker{}
 		desired.MarkerIsDisplaced = false
 	}
 	desired.Legacy = nil
 	desired.Placeholder = false
-	desired.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, &desired))}}
+	desired.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, desired))}}
 	if s.Management {
 		desired.Policies = append(desired.Policies, b.managementLink())
 	}
-	return b.settle(s.Header, orNil(existing), &desired)
+	return b.settle(s.Header, orNil(existing), desired)
 }
 
 func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Object {
@@ -264,6 +254,9 @@ func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Obje
 		spec.Policy.Rules = &acl.Rules{} // a deny here would beat global-management
 	}
 	policy := spec.plan(b).After
+	if !policy.Base().IsStored() {
+		policy.Base().Marker.Generation = token.Marker.Generation
+	}
 	if owner := policy.Base().Marker.Owner; owner != "" {
 		b.fail(s.At, "the token's policy %q belongs to the owner %q; change it through that consul_acl_sync",
 			policy.Base().Name, owner)

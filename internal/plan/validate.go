@@ -12,6 +12,7 @@ import (
 // decoded from invalid input, so that a user sees all the problems at once.
 func Validate(request Request) diag.List {
 	v := &validator{isOneObject: request.IsOneObject(), inProject: request.Project != nil}
+	v.isRealRun = request.Mode() == Apply
 	sync := request.Sync()
 	if sync.Prune && sync.Owner == "" {
 		v.Errorf(diag.Path{diag.Option("prune")}, "needs %s, which tells this estate's objects from all others",
@@ -39,7 +40,7 @@ func Validate(request Request) diag.List {
 
 type validator struct {
 	diag.List
-	isOneObject, inProject bool
+	isOneObject, inProject, isRealRun bool
 }
 
 // namedObject checks what the kinds with unique names have in common.
@@ -101,7 +102,9 @@ func (v *validator) noSecretIn(at diag.Path, text, secret string) {
 }
 
 func (v *validator) secret(at diag.Path, secret string) {
-	if err := acl.CheckSecret(secret); err != nil {
+	if secret == acl.PendingSecret {
+		v.pending(at)
+	} else if err := acl.CheckSecret(secret); err != nil {
 		v.Errorf(at, "%v", err)
 	}
 }

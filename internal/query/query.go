@@ -251,7 +251,7 @@ func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
 		v.report.Problems.Errorf(at, "%v", err)
 	case len(tokens) == 0:
 		v.report.Problems.Errorf(at, "%s stands for no token that exists", reference)
-	case len(tokens) > 1 && tokens[0].Name != reference:
+	case !acl.AreGenerations(tokens):
 		v.report.Problems.Errorf(at, "%d tokens share the description %q; give an accessor", len(tokens), reference)
 	default:
 		return access.Of(v.estate, v.cluster, tokens[len(tokens)-1])

@@ -20,9 +20,6 @@ type SecretQuery struct {
 	Check      bool
 }
 
-// CheckModeSecret stands for a secret that check mode cannot have. Consul reserves it, so no token has it.
-const CheckModeSecret = "00000000-0000-0000-0000-000000000000"
-
 // unavailable marks the errors that a real run may not have, after earlier tasks or with its own token.
 type unavailable struct{ error }
 
@@ -44,7 +41,7 @@ func (q SecretQuery) Answer(report *diag.Report, estate *acl.Estate) []string {
 	for _, reference := range q.References {
 		secret, err := q.secretOf(directory, reference)
 		if _, mayPass := errors.AsType[unavailable](err); mayPass && q.Check {
-			secret = CheckModeSecret
+			secret = acl.PendingSecret
 			report.Problems.Warnf(nil, "check mode gives a placeholder for a secret, because %v", err)
 		} else if err != nil {
 			report.Problems.AddError(err)
@@ -75,8 +72,7 @@ func (q SecretQuery) find(directory expect.Directory, reference string) (*acl.To
 		return nil, err
 	}
 	newest := tokens[len(tokens)-1]
-	isOtherToken := func(token *acl.Token) bool { return token.Name != newest.Name || token.Name == "" && token != newest }
-	if slices.ContainsFunc(tokens, isOtherToken) {
+	if !acl.AreGenerations(tokens) {
 		return nil, fmt.Errorf("%d tokens share the description %q; give a name or an accessor", len(tokens), reference)
 	}
 	generation := cmp.Or(q.Generation, newest.Generation())

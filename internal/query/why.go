@@ -69,7 +69,7 @@ func (v evaluation) explain(a *access.Access, mapping calls.Mapping) Explained {
 		Explanation:  explain.Call(a, v.cluster, mapping),
 		Who:          acl.Title(a.Token),
 		Call:         mapping.Label,
-		BareIsPrefix: hasOwnPolicy(a.Token),
+		BareIsPrefix: a.Token.HasOwnPolicy(),
 	}
 	isEverybodys := a.Token.ID == acl.AnonymousID || a.Token.ID == v.cluster.Tokenless.DefaultToken
 	lacksSomeWrite := func(c explain.NeedCheck) bool { return c.Any && c.Decision.Verdict() == access.Denied }
@@ -99,9 +99,4 @@ func (e *Explained) noteOnFix(text string) {
 	if len(e.Fix) > 0 {
 		e.note(text)
 	}
-}
-
-func hasOwnPolicy(token *acl.Token) bool {
-	name := acl.OwnPolicyName(token.ID)
-	return slices.ContainsFunc(token.Policies, func(link acl.Link) bool { return link.Name == name })
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"keyward/internal/access/diff"
@@ -25,7 +26,7 @@ func (p Plan) SyncDiffs() []Diff {
 func (p Plan) changeDiffs() (diffs []Diff) {
 	for _, change := range p.Done {
 		before, after := p.Plan.Describe(change)
-		diffs = append(diffs, Diff{Title: acl.Title(change.Object()), Before: before, After: after})
+		diffs = append(diffs, Diff{Title: p.Plan.Title(change.Object()), Before: before, After: after})
 	}
 	for _, change := range p.DoneIntentions {
 		title := change.Intention().Title()
@@ -43,7 +44,13 @@ func (p Plan) changeDiffs() (diffs []Diff) {
 // CombinedDiff shows all of a task's changes as one diff.
 func (p Plan) CombinedDiff() Diff {
 	diff := Diff{Prepared: output.ForTask(p.consequences())}
-	for _, part := range p.changeDiffs() {
+	if effects := p.Plan.Effects; len(effects) == 1 && cmp.Or(effects[0].After, effects[0].Before) != nil {
+		diff.Title = acl.Title(cmp.Or(effects[0].After, effects[0].Before))
+	}
+	// The order of the writes depends on the random accessor of a new consul_acl token.
+	parts := p.changeDiffs()
+	slices.SortStableFunc(parts, func(a, b Diff) int { return cmp.Compare(a.Title, b.Title) })
+	for _, part := range parts {
 		diff.Before += part.Before
 		diff.After += part.After
 	}

@@ -126,3 +126,23 @@ func TestAPlanSeesTheLocalTokensOfOtherDatacenters(t *testing.T) {
 	h.Contains(t, blind.Raw, "Of the tokens that could be seen")
 	h.Lacks(t, blind.Raw, "No token gains or loses access")
 }
+
+func TestQuestionsThroughASecondaryThatReplicatesNoTokens(t *testing.T) {
+	t.Parallel()
+	root, wan := uuid.NewString(), h.FreePort(t)
+	const both = "primary_datacenter = \"dc1\"\nports { serf_wan = %d }\n"
+	primary := h.StartAgent(t, h.Options{Root: root, HCL: fmt.Sprintf(both, wan)})
+	secondary := h.StartAgent(t, h.Options{Root: root, Empty: true, Peers: 1, HCL: fmt.Sprintf(both+`datacenter = "dc2"
+		retry_join_wan = ["127.0.0.1:%d"]
+		acl { enable_token_replication = false, tokens { replication = %q } }`, h.FreePort(t), wan, root)})
+	h.Behind(primary).Task("consul_acl", "{name: web, rules: [{key: a, policy: read}]}").Run().Changed()
+	h.Eventually(t, "dc2 to take the primary's token", func() bool {
+		status, _ := secondary.Try(root, "GET", "/v1/acl/policies?dc=dc1", nil)
+		return status == http.StatusOK
+	})
+
+	c := h.Behind(secondary)
+	c.Keyward("why", "--as", "web", "GET", "/v1/kv/a").Exits(0, "ALLOWED")
+	c.Keyward("who-can", "read", "key", "a").Exits(0, "web", "ask the primary")
+	c.Keyward("audit").Exits(0, "admin")
+}

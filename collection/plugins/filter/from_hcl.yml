@@ -22,7 +22,7 @@ DOCUMENTATION:
         - fail
         - warn
       default: fail
-      description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them
+      description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them
         unchanged.
       type: str
   seealso:

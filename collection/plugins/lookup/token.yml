@@ -18,14 +18,14 @@ DOCUMENTATION:
       required: true
       type: list
     ca_path:
-      description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-        C(CONSUL_CAPATH).
+      description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+        E(CONSUL_CAPATH).
       type: path
     client_cert:
-      description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+      description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
       type: path
     client_key:
-      description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+      description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
       type: path
     datacenter:
       description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -39,10 +39,10 @@ DOCUMENTATION:
       type: dict
     host:
       description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-        C(CONSUL_HTTP_ADDR), and then on C(localhost).
+        E(CONSUL_HTTP_ADDR), and then on C(localhost).
       type: str
     login:
-      description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task
+      description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task
         always logs out again.
       suboptions:
         auth_method:
@@ -59,24 +59,24 @@ DOCUMENTATION:
     mgmt_token:
       aliases:
         - token
-      description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and
-        then on C(CONSUL_HTTP_TOKEN).
+      description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and
+        then on E(CONSUL_HTTP_TOKEN).
       type: str
     namespace:
-      description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+      description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
       type: str
     partition:
-      description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+      description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
       type: str
     port:
-      description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+      description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
       type: int
     scheme:
       choices:
         - http
         - https
-      description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on
-        C(http).
+      description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on
+        V(http).
       type: str
     timeout:
       default: 60
@@ -85,11 +85,16 @@ DOCUMENTATION:
         default.
       type: int
     tls_server_name:
-      description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+      description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
       type: str
+    url:
+      description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+        over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+      type: str
+      version_added: 2.0.0
     validate_certs:
-      description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-        C(true).
+      description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+        V(true).
       type: bool
   seealso:
     - module: keyward.consul.consul_token

@@ -22,8 +22,8 @@ attributes:
 author: Keyward contributors (!UNKNOWN)
 description:
   - Keeps a token linked to one policy of its own, which is removed when the token is.
-  - 'The task declares all of the token''s access, so links that were added by hand are removed. A task without
-      C(rules) is refused if the token has any, and C(rules: []) removes them.'
+  - The task declares all of the token's access, so links that were added by hand are removed. A task without O(rules)
+      is refused if the token has any, and O(rules=[]) removes them.
   - 'In this module a bare name in a rule, such as C(key: foo), is a prefix. Add C(match: exact) to mean one name
       only.'
   - A legacy token is upgraded in place, and it keeps its secret.
@@ -33,36 +33,41 @@ notes:
       releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task
       makes is always visible in its result.'
   - The host needs no Python, except with C(async). Ansible keeps the result of such a job on the host's disk, so have
-      a secret written to C(secret_file).
+      a secret written to O(secret_file).
   - C(module_defaults) can give it the connection options through C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
   adopt:
     default: false
-    description: Whether to take over a token that this module did not make. That is needed for one that has C(name)
-      as its description, and for an administrator that C(token) names, unless it is a legacy token.
+    description: Whether to take over a token that this module did not make. That is needed for one that has O(name)
+      as its description, and for an administrator that O(token) names, unless it is a legacy token.
     type: bool
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
     type: str
+  generation:
+    description: Raise this to create a new token of the same name beside the old ones, which keep getting the same
+      rules. If it is omitted, the newest generation is meant.
+    type: int
+    version_added: 2.0.0
   headers:
     description: HTTP headers to send with every request, for a gateway in front of the agent. Their values count as
       secrets.
@@ -70,10 +75,10 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -89,21 +94,25 @@ options:
     type: dict
     version_added: 1.1.0
   mgmt_token:
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   name:
-    description: The token's description. It identifies the token unless C(token) is given.
+    description: The token's description. It identifies the token unless O(token) is given.
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
+  retire_before:
+    description: The generations below this one are deleted.
+    type: int
+    version_added: 2.0.0
   rules:
     description: The token's rules. Give a list of typed rules, text in HCL or in Consul's JSON form, or that JSON
       form as a mapping.
@@ -193,14 +202,14 @@ options:
         description: The start of the session names that the rule is about.
         type: str
       terminating_gateway_service:
-        description: A service that a terminating gateway represents, or C(*) for all services.
+        description: A service that a terminating gateway represents, or V(*) for all services.
         type: str
     type: raw
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   secret_file:
     description: A file on the host that runs the task, to which the secret is written instead of being returned. It
@@ -241,7 +250,7 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
   token:
     description: The secret of the managed token, or C(anonymous). Omit it to have one made. From Consul 1.11 on,
@@ -259,11 +268,16 @@ options:
       - fail
       - warn
     default: fail
-    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
+    description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them unchanged.
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_token
@@ -281,6 +295,13 @@ EXAMPLES = r"""
       - {key: foo, policy: read}
       - {service: "", policy: write}
       - {service: secret-, policy: deny}
+
+- name: Rotate it. Once its clients have the new secret, add retire_before
+  keyward.consul.consul_acl:
+    name: Foo access
+    generation: 2
+    rules:
+      - {key: foo, policy: read}
 
 - name: Remove the token and its policy
   keyward.consul.consul_acl:
@@ -301,13 +322,14 @@ access_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -336,13 +358,14 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
   version_added: 1.1.0
 accessor_id:
-  description: The token's accessor. It is null if there is no token yet.
+  description: The token's accessor. It is null if there is no token. In check mode, an ID or a secret that has yet to
+    be made is a placeholder, which later tasks know.
   returned: success
   sample: 00000000-0000-4000-8000-000000000000
   type: str
@@ -364,7 +387,7 @@ login_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -373,7 +396,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -421,13 +444,14 @@ rules:
     keyring: write
   type: dict
 token:
-  description: The token's secret. It is null if there is no token, or if check mode has yet to make one.
+  description: The token's secret. It is null if there is no token, or if the caller may not see it. In check mode, an
+    ID or a secret that has yet to be made is a placeholder, which later tasks know.
   returned: success, without secret_file
   sample: 00000000-0000-4000-8000-000000000000
   type: str
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list

@@ -24,7 +24,7 @@ author: Keyward contributors (!UNKNOWN)
 description:
   - Works out each token's effective access, and names the rule that decides. It changes nothing.
   - Access that cannot be evaluated is reported as unknown, and it fails an assertion.
-  - With C(estate), C(src) or C(project), the module evaluates the objects that are listed there, and it needs no
+  - With O(estate), O(src) or O(project), the module evaluates the objects that are listed there, and it needs no
       server.
 module: consul_acl_access
 notes:
@@ -37,14 +37,14 @@ notes:
       C(group/keyward.consul.all).
 options:
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
     description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
@@ -67,11 +67,11 @@ options:
       - allow
       - deny
     description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
-      assumes C(deny).
+      assumes V(deny).
     type: str
   enable_key_list_policy:
     description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
-      omitted, Keyward asks the servers, and without a server it assumes C(false).
+      omitted, Keyward asks the servers, and without a server it assumes V(false).
     type: bool
     version_added: 1.1.0
   estate:
@@ -102,12 +102,12 @@ options:
         type: str
       can_call:
         description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of
-          C(can).
+          O(expect.can).
         type: str
         version_added: 1.1.0
       can_connect:
-        description: The service, or with C("*") each, that the source must be able to connect to. With C(only), no
-          service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
+        description: The service, or with C("*") each, that the source must be able to connect to. With
+          O(expect.only), no service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
         type: str
         version_added: 2.0.0
       cannot:
@@ -118,7 +118,7 @@ options:
         description: The access that the token must not have.
         type: str
       cannot_call:
-        description: A call that must be refused, or give no row. It takes the place of C(cannot).
+        description: A call that must be refused, or give no row. It takes the place of O(expect.cannot).
         type: str
         version_added: 1.1.0
       cannot_connect:
@@ -154,8 +154,9 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
-          C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
+        description: Asserts that no token except these has the access in O(expect.can). It takes the place of
+          O(expect.token). C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of
+          an issuer.
         elements: str
         type: list
       peer:
@@ -179,7 +180,7 @@ options:
         type: str
       role:
         description: Makes the assertion about a token that has this role and nothing else. It takes the place of
-          C(token).
+          O(expect.token).
         type: str
         version_added: 1.1.0
       service:
@@ -230,10 +231,10 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -251,20 +252,20 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   project:
-    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of O(src), of the task's
       lists, and of the options that it has as keys.
     type: path
     version_added: 2.0.0
@@ -272,7 +273,7 @@ options:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   show:
     description: The name, description or accessor of a token whose merged rules are to be returned.
@@ -296,18 +297,23 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
   unknown_rules:
     choices:
       - fail
       - warn
     default: fail
-    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
+    description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them unchanged.
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
   who_can:
     description: Finds the tokens that have an access. For a prefix, access to one name under it is enough.
@@ -318,7 +324,7 @@ options:
           - list
           - write
           - connect
-        description: The access to ask about. C(connect) goes with C(service).
+        description: The access to ask about. V(connect) goes with O(who_can.service).
         required: true
         type: str
       agent:
@@ -433,8 +439,8 @@ allowed:
       reason: allowed by key "a" { policy = "write" } in policy "web"
   type: list
 default_policy:
-  description: The default policy that the answers assume. It is C(allow) or C(deny), or C(unknown) if it could not be
-    learned.
+  description: The default policy that the answers assume. It is V(allow) or V(deny), or RV(unknown) if it could not
+    be learned.
   returned: success
   sample: deny
   type: str
@@ -474,7 +480,7 @@ indirect:
       description: The deciding rule, and where it comes from.
       type: str
     way:
-      description: It is C(administrator), C(login), C(issuer) or C(tokenless).
+      description: It is C(administrator), O(login), C(issuer) or C(tokenless).
       type: str
   description: The other ways to the access.
   elements: dict
@@ -497,7 +503,7 @@ needs:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether it is needed on every name under C(name).
+      description: Whether it is needed on every name under RV(needs.name).
       type: bool
     reason:
       description: The deciding rule, and where it comes from.
@@ -509,7 +515,7 @@ needs:
       description: The outcome without it, which is C(denied) or C(filtered).
       type: str
     verdict:
-      description: For this token, it is C(allowed), C(denied) or C(unknown).
+      description: For this token, it is RV(allowed), C(denied) or RV(unknown).
       type: str
   description: What the call needs.
   elements: dict
@@ -525,14 +531,14 @@ needs:
   type: list
   version_added: 1.1.0
 no_token:
-  description: It is true if the token is the one of requests without a token, and must not get the rules in C(fix).
+  description: It is true if the token is the one of requests without a token, and must not get the rules in RV(fix).
     Those are then the rules for a new token of the client's own.
   returned: explain is given
   sample: false
   type: bool
   version_added: 1.2.0
 outcome:
-  description: What becomes of the call. It is C(allowed), C(denied), C(unknown), or C(filtered) for a success with
+  description: What becomes of the call. It is RV(allowed), C(denied), RV(unknown), or C(filtered) for a success with
     rows left out.
   returned: explain is given
   sample: filtered
@@ -553,10 +559,10 @@ reason:
 services:
   contains:
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     except:
-      description: The services that a C(*) does not stand for, if any.
+      description: The services that a V(*) does not stand for, if any.
       type: list
     peer:
       description: The peer that it is in, if any.
@@ -565,10 +571,10 @@ services:
       description: The deciding intention.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
     verdict:
-      description: It is C(allowed), C(unknown), or C(partial) for some requests.
+      description: It is RV(allowed), RV(unknown), or C(partial) for some requests.
       type: str
   description: The services that the intentions admit.
   elements: dict
@@ -581,7 +587,7 @@ services:
   type: list
   version_added: 2.0.0
 unknown:
-  description: The tokens whose access cannot be evaluated completely, in the same form as C(allowed).
+  description: The tokens whose access cannot be evaluated completely, in the same form as RV(allowed).
   returned: who_can or show is given
   sample: []
   type: list

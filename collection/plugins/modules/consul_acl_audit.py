@@ -24,8 +24,8 @@ author: Keyward contributors (!UNKNOWN)
 description:
   - Examines every token, role, policy, binding rule and intention, and returns findings with their evidence and
       a fix. It changes nothing.
-  - C(acl = "read") is enough. A check that needs more is listed under C(skipped_checks).
-  - With C(estate), C(src) or C(project), the module examines the objects that are listed there, and it needs no
+  - C(acl = "read") is enough. A check that needs more is listed under RV(skipped_checks).
+  - With O(estate), O(src) or O(project), the module examines the objects that are listed there, and it needs no
       server.
 module: consul_acl_audit
 notes:
@@ -38,14 +38,14 @@ notes:
       C(group/keyward.consul.all).
 options:
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
     description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
@@ -67,11 +67,11 @@ options:
       - allow
       - deny
     description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
-      assumes C(deny).
+      assumes V(deny).
     type: str
   enable_key_list_policy:
     description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
-      omitted, Keyward asks the servers, and without a server it assumes C(false).
+      omitted, Keyward asks the servers, and without a server it assumes V(false).
     type: bool
   estate:
     description: The input of C(consul_acl_sync), which is evaluated in place of a server's objects.
@@ -89,10 +89,10 @@ options:
     type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -108,25 +108,25 @@ options:
     type: dict
   max_age:
     default: 90d
-    description: The age from which a token is reported as stale, such as C(30d) or C(12h).
+    description: The age from which a token is reported as stale, such as V(30d) or V(12h).
     type: str
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   project:
-    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of O(src), of the task's
       lists, and of the options that it has as keys.
     type: path
     version_added: 2.0.0
@@ -134,7 +134,7 @@ options:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   src:
     description: A YAML or JSON file on the controller that has the keys of an estate, whose lists add to those in the
@@ -152,11 +152,16 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
   waive:
     description: The findings that have been accepted. A waiver that matches none draws a warning.
@@ -183,7 +188,7 @@ options:
           - unused-role
           - empty-token
           - stale-token
-        description: The C(id) of the finding.
+        description: The O(waive.id) of the finding.
         required: true
         type: str
       reason:
@@ -191,7 +196,7 @@ options:
         required: true
         type: str
       subject:
-        description: Its C(subject), or one of its C(subjects) if it stands for many. C(*) matches all.
+        description: Its O(waive.subject), or one of its C(subjects) if it stands for many. V(*) matches all.
         required: true
         type: str
     type: list
@@ -232,7 +237,7 @@ findings:
       description: What is wrong.
       type: str
     severity:
-      description: It is C(high), C(medium) or C(low).
+      description: It is V(high), V(medium) or V(low).
       type: str
     subject:
       description: What it is about, as a waiver would name it.

@@ -24,7 +24,7 @@ author: Keyward contributors (!UNKNOWN)
 description:
   - Keeps an estate, which is a set of policies, roles, tokens, auth methods, binding rules and intentions, in one
       task.
-  - It checks all its input, plans against the live objects, checks the guards and C(expect) against the planned
+  - It checks all its input, plans against the live objects, checks the guards and O(expect) against the planned
       state, and only then writes, in an order in which no token gains access in between.
   - Ownership is a marker in each description, so there is no state file. Built-in objects and the tokens of logins
       are never pruned.
@@ -39,7 +39,7 @@ notes:
       C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
@@ -55,7 +55,7 @@ options:
     version_added: 1.2.0
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   auth_methods:
     description: Each element takes the options of C(consul_auth_method), except that an omitted list is an empty one.
@@ -72,7 +72,7 @@ options:
         description: The name to show in a user interface.
         type: str
       max_token_ttl:
-        description: How long the token of a login lives, such as C(1h). C(0s) means that it never expires.
+        description: How long the token of a login lives, such as V(1h). V(0s) means that it never expires.
         type: str
       name:
         description: The name of the auth method. Consul ignores its case.
@@ -166,14 +166,14 @@ options:
         type: str
     type: list
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
     description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
@@ -196,11 +196,11 @@ options:
       - allow
       - deny
     description: The servers' default policy. If it is omitted, Keyward asks the servers, and without a server it
-      assumes C(deny).
+      assumes V(deny).
     type: str
   enable_key_list_policy:
     description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
-      omitted, Keyward asks the servers, and without a server it assumes C(false).
+      omitted, Keyward asks the servers, and without a server it assumes V(false).
     type: bool
     version_added: 1.1.0
   expect:
@@ -228,12 +228,12 @@ options:
         type: str
       can_call:
         description: A call, such as C(GET /v1/health/service/db), that must work in full. It takes the place of
-          C(can).
+          O(expect.can).
         type: str
         version_added: 1.1.0
       can_connect:
-        description: The service, or with C("*") each, that the source must be able to connect to. With C(only), no
-          service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
+        description: The service, or with C("*") each, that the source must be able to connect to. With
+          O(expect.only), no service except those listed may, and one of a peer is listed as C(peer:PEER/NAME).
         type: str
         version_added: 2.0.0
       cannot:
@@ -244,7 +244,7 @@ options:
         description: The access that the token must not have.
         type: str
       cannot_call:
-        description: A call that must be refused, or give no row. It takes the place of C(cannot).
+        description: A call that must be refused, or give no row. It takes the place of O(expect.cannot).
         type: str
         version_added: 1.1.0
       cannot_connect:
@@ -280,8 +280,9 @@ options:
         description: Every node whose name starts with this.
         type: str
       only:
-        description: Asserts that no token except these has the access in C(can). It takes the place of C(token).
-          C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of an issuer.
+        description: Asserts that no token except these has the access in O(expect.can). It takes the place of
+          O(expect.token). C(login:NAME) stands for all logins to an auth method, and C(issuer:NAME) for all tokens of
+          an issuer.
         elements: str
         type: list
       peer:
@@ -305,7 +306,7 @@ options:
         type: str
       role:
         description: Makes the assertion about a token that has this role and nothing else. It takes the place of
-          C(token).
+          O(expect.token).
         type: str
         version_added: 1.1.0
       service:
@@ -334,8 +335,8 @@ options:
       - warn
       - fail
     default: allow
-    description: What to do about a plan in which an existing token or a login gains access, or may. C(warn) and
-      C(fail) name each gain. What a new token gets does not count.
+    description: What to do about a plan in which an existing token or a login gains access, or may. V(warn) and
+      V(fail) name each gain. What a new token gets does not count.
     type: str
     version_added: 1.1.0
   headers:
@@ -345,7 +346,7 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   intentions:
     description: Which service may connect to which. Each element takes the options of C(consul_intention). Outside
@@ -370,8 +371,8 @@ options:
         description: The peered cluster that the source is in. If it is omitted, the source is in this cluster.
         type: str
       permissions:
-        description: Rules for single HTTP requests, in place of C(action). The first that matches decides, and if
-          none does, the cluster's default does.
+        description: Rules for single HTTP requests, in place of O(intentions.action). The first that matches decides,
+          and if none does, the cluster's default does.
         elements: dict
         suboptions:
           action:
@@ -388,7 +389,7 @@ options:
               header:
                 aliases:
                   - headers
-                description: The headers. Each has a name, and one of C(present), C(exact), C(prefix), C(suffix),
+                description: The headers. Each has a name, and one of V(present), C(exact), C(prefix), C(suffix),
                   C(contains) and C(regex).
                 elements: dict
                 suboptions:
@@ -476,7 +477,7 @@ options:
     version_added: 2.0.0
   issuers:
     description: The programs that make tokens themselves, such as Vault's secrets engine, with what their tokens get.
-      An issuer counts wherever a login does. Its service identity may be C(*), for that of any service.
+      An issuer counts wherever a login does. Its service identity may be V(*), for that of any service.
     elements: dict
     suboptions:
       description_prefix:
@@ -553,7 +554,7 @@ options:
             required: true
             type: str
           template_variables:
-            description: The template's variables, such as C(name).
+            description: The template's variables, such as O(issuers.name).
             type: dict
         type: list
     type: list
@@ -595,7 +596,7 @@ options:
     type: list
     version_added: 1.2.0
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -617,21 +618,21 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   owner:
     description: A name that is written as a marker on every object that the task manages. Without it, the task edits
       objects that have no owner, and marks none.
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   plan_checksum:
-    description: The C(checksum) from a run in check mode, or from C(keyward plan). Any other plan is refused.
+    description: The RV(checksum) from a run in check mode, or from C(keyward plan). Any other plan is refused.
     type: str
   policies:
     description: Each element takes the options of C(consul_policy), except that an omitted list is an empty one.
@@ -717,7 +718,7 @@ options:
             description: The level for peering, which is a rule of its own.
             type: str
           policy:
-            description: The level, which is C(read), C(write) or C(deny). Keys also have C(list).
+            description: The level, which is C(read), C(write) or V(deny). Keys also have C(list).
             type: str
           query:
             description: The name of the query that the rule is about.
@@ -738,12 +739,12 @@ options:
             description: The start of the session names that the rule is about.
             type: str
           terminating_gateway_service:
-            description: A service that a terminating gateway represents, or C(*) for all services.
+            description: A service that a terminating gateway represents, or V(*) for all services.
             type: str
         type: raw
       rules_file:
-        description: A file that has the rules, in place of C(rules). Its path starts from the estate file that names
-          it, and it may not leave the estate's folder.
+        description: A file that has the rules, in place of O(policies.rules). Its path starts from the estate file
+          that names it, and it may not leave the estate's folder.
         type: str
         version_added: 1.2.0
       state:
@@ -759,75 +760,75 @@ options:
         type: list
       verbatim:
         default: false
-        description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for
-          stored text that Keyward would otherwise refuse or correct.
+        description: Whether to store the text in O(policies.rules) byte for byte, without checking it. An export sets
+          this for stored text that Keyward would otherwise refuse or correct.
         type: bool
     type: list
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   project:
-    description: A project file on the controller, such as C(keyward.yml). It takes the place of C(src), of the task's
+    description: A project file on the controller, such as C(keyward.yml). It takes the place of O(src), of the task's
       lists, and of the options that it has as keys.
     type: path
     version_added: 2.0.0
   prune:
     default: false
-    description: Whether to remove this owner's objects that are no longer listed. It needs C(owner).
+    description: Whether to remove this owner's objects that are no longer listed. It needs O(owner).
     type: bool
   recipes:
-    description: Pieces of an estate with parameters, which C(use) refers to. In a recipe, C(${var.NAME}) stands for
+    description: Pieces of an estate with parameters, which O(use) refers to. In a recipe, C(${var.NAME}) stands for
       a value.
     elements: dict
     suboptions:
       auth_methods:
-        description: As C(auth_methods) in an estate.
+        description: As O(recipes.auth_methods) in an estate.
         elements: dict
         type: list
       binding_rules:
-        description: As C(binding_rules) in an estate.
+        description: As O(recipes.binding_rules) in an estate.
         elements: dict
         type: list
       description:
         description: What the recipe is for.
         type: str
       expect:
-        description: As C(expect) in an estate.
+        description: As O(recipes.expect) in an estate.
         elements: dict
         type: list
       intentions:
-        description: As C(intentions) in an estate.
+        description: As O(recipes.intentions) in an estate.
         elements: dict
         type: list
         version_added: 2.0.0
       issuers:
-        description: As C(issuers) in an estate.
+        description: As O(recipes.issuers) in an estate.
         elements: dict
         type: list
         version_added: 2.0.0
       name:
-        description: The name by which C(use) refers to the recipe.
+        description: The name by which O(use) refers to the recipe.
         required: true
         type: str
       parameters:
         description: The name of each parameter with its default, or with null if it is required.
         type: dict
       policies:
-        description: As C(policies) in an estate.
+        description: As O(recipes.policies) in an estate.
         elements: dict
         type: list
       roles:
-        description: As C(roles) in an estate.
+        description: As O(recipes.roles) in an estate.
         elements: dict
         type: list
       tokens:
-        description: As C(tokens) in an estate.
+        description: As O(recipes.tokens) in an estate.
         elements: dict
         type: list
     type: list
     version_added: 1.2.0
   restore:
-    description: An entry of C(drift) that is applied all the same, as C(KIND/NAME), such as C(policy/web) or
+    description: An entry of RV(drift) that is applied all the same, as C(KIND/NAME), such as C(policy/web) or
       C(intention/web => db).
     elements: str
     type: list
@@ -922,7 +923,7 @@ options:
             required: true
             type: str
           template_variables:
-            description: The template's variables, such as C(name).
+            description: The template's variables, such as O(roles.name).
             type: dict
         type: list
     type: list
@@ -930,11 +931,12 @@ options:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   since:
     description: The folder that holds the project file as it was last applied, or without a project the whole old
-      estate. Nobody then gains an access that the change since then does not ask for. What is left out is in C(drift).
+      estate. Nobody then gains an access that the change since then does not ask for. What is left out is in
+      RV(drift).
     type: raw
     version_added: 2.0.0
   src:
@@ -956,7 +958,7 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
   tokens:
     description: Each element takes the options of C(consul_token), except that an omitted list is an empty one.
@@ -969,12 +971,12 @@ options:
         description: A description in free text.
         type: str
       expiration_ttl:
-        description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at
-          most C(24h). Once the token has expired, the next run makes a new one.
+        description: How long a new token lives, such as V(8h). It must be at least V(1m), and before Consul 1.16 at
+          most V(24h). Once the token has expired, the next run makes a new one.
         type: str
       expires_at:
         description: When the token expires, in RFC 3339, such as C(2030-01-31T18:00:00Z). From the last minute before
-          that on, a missing token is not made again. It can change only in a new C(generation).
+          that on, a missing token is not made again. It can change only in a new O(tokens.generation).
         type: str
         version_added: 2.0.0
       generation:
@@ -1045,7 +1047,7 @@ options:
         type: list
       secret_file:
         description: A file on the host that runs the task, to which the secret is written instead of being returned.
-          It is a path, or a mapping with C(path), C(owner), C(group) and C(mode).
+          It is a path, or a mapping with C(path), O(owner), C(group) and C(mode).
         suboptions:
           group:
             description: The name of a local group, or the number of any. If it is omitted, a file that exists keeps
@@ -1106,7 +1108,7 @@ options:
             required: true
             type: str
           template_variables:
-            description: The template's variables, such as C(name).
+            description: The template's variables, such as O(tokens.name).
             type: dict
         type: list
     type: list
@@ -1115,7 +1117,7 @@ options:
       - fail
       - warn
     default: fail
-    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
+    description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them unchanged.
     type: str
   unlimited:
     description: The files and folders that need no limit, as paths from the estate's folder. With this option, and in
@@ -1136,12 +1138,17 @@ options:
       unmanaged.
     type: str
     version_added: 1.2.0
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   use:
     description: The recipes whose objects are added to the estate, each with its values.
     elements: dict
     suboptions:
       for_each:
-        description: Further values, for each of which the recipe is used once. They win over those in C(with).
+        description: Further values, for each of which the recipe is used once. They win over those in O(use.with).
         elements: dict
         type: list
       recipe:
@@ -1154,8 +1161,8 @@ options:
     type: list
     version_added: 1.2.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_acl_info
@@ -1190,16 +1197,17 @@ access_changes:
       description: The datacenters, unless it is for all of them.
       type: list
     direction:
-      description: It is C(gains), C(loses) or C(unknown).
+      description: It is O(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -1228,7 +1236,7 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
@@ -1236,7 +1244,7 @@ access_changes_omitted:
 changes:
   contains:
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     generation:
       description: The generation, for a token that has been rotated.
@@ -1254,7 +1262,7 @@ changes:
       description: The peer that it is in, if any.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
   description: What was written, in order.
   elements: dict
@@ -1265,7 +1273,7 @@ changes:
       operation: create
   type: list
 checksum:
-  description: A text that identifies the plan. Pass it to C(plan_checksum) to apply exactly that plan.
+  description: A text that identifies the plan. Pass it to O(plan_checksum) to apply exactly that plan.
   returned: success, or a refusal
   sample: 5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f5f
   type: str
@@ -1279,19 +1287,20 @@ connection_changes:
         requests.
       type: str
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     direction:
-      description: It is C(gains), C(loses) or C(unknown).
+      description: It is O(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The connections that a C(*) does not stand for, if any, each with C(source) and C(destination).
+      description: The connections that a V(*) does not stand for, if any, each with RV(connection_changes.source) and
+        RV(connection_changes.destination).
       type: list
     peer:
       description: The peer that it is in, if any.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
     text:
       description: The change in one line.
@@ -1311,7 +1320,7 @@ connection_changes:
 drift:
   contains:
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     file:
       description: The file that declares it, or that used to.
@@ -1332,9 +1341,9 @@ drift:
       description: Why it was not written.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
-  description: The objects that differ from the files, and that C(since) has left as they are.
+  description: The objects that differ from the files, and that O(since) has left as they are.
   elements: dict
   returned: success, or a refusal
   sample:
@@ -1358,7 +1367,7 @@ kept:
     reason:
       description: Why it stays, and what would remove it.
       type: str
-  description: The objects that C(prune) wanted to remove, and did not.
+  description: The objects that O(prune) wanted to remove, and did not.
   elements: dict
   returned: success, or a refusal
   sample:
@@ -1382,10 +1391,10 @@ login_changes:
       description: The datacenters, unless it is for all of them.
       type: list
     direction:
-      description: It is C(gains), C(loses) or C(unknown).
+      description: It is O(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -1394,7 +1403,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -1430,7 +1439,7 @@ refused:
 remarks:
   contains:
     direction:
-      description: It is C(gains), C(loses), C(unknown), or empty if no access changes.
+      description: It is O(gains), C(loses), C(unknown), or empty if no access changes.
       type: str
     text:
       description: The remark in one line.
@@ -1470,8 +1479,8 @@ summary:
     update: 0
   type: dict
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list
@@ -1479,7 +1488,7 @@ transient_access:
 unmanaged:
   contains:
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     generation:
       description: The generation, for a token that has been rotated.
@@ -1497,7 +1506,7 @@ unmanaged:
       description: The peer that it is in, if any.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
   description: The objects that are not listed and have no owner.
   elements: dict

@@ -23,7 +23,7 @@ attributes:
 author: Keyward contributors (!UNKNOWN)
 description:
   - Sets one of the agent's own tokens, under the name that the agent's release uses for it.
-  - Consul shows only the C(default) token. For the others, give C(data_dir), or else every run writes and reports
+  - Consul shows only the V(default) token. For the others, give O(data_dir), or else every run writes and reports
       a change.
   - An agent keeps the token over a restart only if it has C(acl.enable_token_persistence).
 module: consul_agent_token
@@ -37,14 +37,14 @@ notes:
       C(group/keyward.consul.all).
 options:
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   data_dir:
     description: The agent's data folder on the host that runs the task. The task compares the secret with the tokens
@@ -60,10 +60,10 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -81,26 +81,26 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   secret_id:
-    description: The token's secret. It is required, except that check mode accepts null, which is the secret of
+    description: The token's secret. It is required, except that check mode accepts null, and the placeholder for
       a token that has yet to be made.
     type: str
   timeout:
@@ -110,7 +110,7 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
   type:
     choices:
@@ -120,13 +120,18 @@ options:
       - recovery
       - config_file_service_registration
       - dns
-    description: What the agent uses the token for. C(config_file_service_registration) needs Consul 1.15, and C(dns)
+    description: What the agent uses the token for. V(config_file_service_registration) needs Consul 1.15, and V(dns)
       needs Consul 1.17.
     required: true
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_token
@@ -138,7 +143,7 @@ EXAMPLES = r"""
 - name: Give the agent its default token
   keyward.consul.consul_agent_token:
     type: default
-    secret_id: "{{ web.token.SecretID | default(omit, true) }}"
+    secret_id: "{{ web.token.SecretID }}"
 """
 
 RETURN = r"""

@@ -36,13 +36,13 @@ notes:
       C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   auth_method:
     description: The auth method whose logins the rule applies to.
@@ -65,14 +65,14 @@ options:
     description: The variables of the templated policy that a login gets.
     type: dict
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -87,10 +87,10 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -108,8 +108,8 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   name:
     description: The name of the rule within its auth method. Consul has no such field, so the stored description
@@ -117,19 +117,19 @@ options:
     required: true
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   selector:
     description: An expression over the attributes of a login. An empty selector matches every login.
@@ -148,11 +148,16 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_auth_method
@@ -184,13 +189,14 @@ access_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -219,13 +225,14 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
   version_added: 1.1.0
 binding_rule:
-  description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none.
+  description: The binding rule as Consul shows it, or as it would after a real run. It is null if there is none. In
+    check mode, an ID or a secret that has yet to be made is a placeholder, which later tasks know.
   returned: success
   sample:
     AuthMethod: ci
@@ -236,7 +243,7 @@ binding_rule:
   type: dict
 check_mode:
   description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
-    the keyword C(check_mode).
+    the keyword RV(check_mode).
   returned: success
   sample: false
   type: bool
@@ -259,7 +266,7 @@ login_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -268,7 +275,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -307,8 +314,8 @@ refused:
   type: bool
   version_added: 1.1.0
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list

@@ -47,14 +47,14 @@ options:
       C(consul_intention) does. That API can then no longer change them.
     type: bool
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   consul_version:
     description: The servers' release, such as C("1.16.4") or C("1.20"). If it is omitted, Keyward asks the servers,
@@ -84,10 +84,10 @@ options:
     type: dict
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -104,20 +104,20 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   peer:
     description: The peered cluster that the source is in. If it is omitted, the source is in this cluster.
     type: str
   permissions:
-    description: Rules for single HTTP requests, in place of C(action). The first that matches decides, and if none
+    description: Rules for single HTTP requests, in place of O(action). The first that matches decides, and if none
       does, the cluster's default does.
     elements: dict
     suboptions:
@@ -135,7 +135,7 @@ options:
           header:
             aliases:
               - headers
-            description: The headers. Each has a name, and one of C(present), C(exact), C(prefix), C(suffix),
+            description: The headers. Each has a name, and one of V(present), C(exact), C(prefix), C(suffix),
               C(contains) and C(regex).
             elements: dict
             suboptions:
@@ -209,13 +209,13 @@ options:
         type: dict
     type: list
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   source:
     description: The service that connects, or C("*") for every service.
@@ -235,11 +235,15 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
+    type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
     type: str
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_acl_sync
@@ -278,19 +282,20 @@ connection_changes:
         requests.
       type: str
     destination:
-      description: The service that it connects to, or C(*).
+      description: The service that it connects to, or V(*).
       type: str
     direction:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The connections that a C(*) does not stand for, if any, each with C(source) and C(destination).
+      description: The connections that a V(*) does not stand for, if any, each with RV(connection_changes.source) and
+        RV(connection_changes.destination).
       type: list
     peer:
       description: The peer that it is in, if any.
       type: str
     source:
-      description: The service that connects, or C(*).
+      description: The service that connects, or V(*).
       type: str
     text:
       description: The change in one line.

@@ -36,23 +36,23 @@ notes:
       C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -67,10 +67,10 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -88,21 +88,21 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   name:
     description: The name of the policy. Consul ignores its case.
     required: true
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   rules:
     description: The policy's rules, in which a bare name is exact. Give a list of typed rules, text in HCL or in
@@ -193,14 +193,14 @@ options:
         description: The start of the session names that the rule is about.
         type: str
       terminating_gateway_service:
-        description: A service that a terminating gateway represents, or C(*) for all services.
+        description: A service that a terminating gateway represents, or V(*) for all services.
         type: str
     type: raw
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   state:
     choices:
@@ -216,26 +216,31 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
   unknown_rules:
     choices:
       - fail
       - warn
     default: fail
-    description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them unchanged.
+    description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them unchanged.
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   valid_datacenters:
     description: The datacenters in which it applies. An empty list means all of them.
     elements: str
     type: list
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
   verbatim:
     default: false
-    description: Whether to store the text in C(rules) byte for byte, without checking it. An export sets this for
+    description: Whether to store the text in O(rules) byte for byte, without checking it. An export sets this for
       stored text that Keyward would otherwise refuse or correct.
     type: bool
 seealso:
@@ -274,13 +279,14 @@ access_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -309,14 +315,14 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
   version_added: 1.1.0
 check_mode:
   description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
-    the keyword C(check_mode).
+    the keyword RV(check_mode).
   returned: success
   sample: false
   type: bool
@@ -339,7 +345,7 @@ login_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -348,7 +354,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -380,7 +386,8 @@ operation:
   sample: create
   type: str
 policy:
-  description: The policy as Consul shows it, or as it would after a real run. It is null if there is none.
+  description: The policy as Consul shows it, or as it would after a real run. It is null if there is none. In check
+    mode, an ID or a secret that has yet to be made is a placeholder, which later tasks know.
   returned: success
   sample:
     Description: ""
@@ -396,8 +403,8 @@ refused:
   type: bool
   version_added: 1.1.0
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list

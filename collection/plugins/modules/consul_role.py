@@ -35,23 +35,23 @@ notes:
       C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -66,7 +66,7 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   links:
     choices:
@@ -78,7 +78,7 @@ options:
       them.
     type: str
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -96,15 +96,15 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   name:
     description: The name of the role. Consul ignores its case.
     required: true
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   node_identities:
     description: The node identities. They need Consul 1.8.1 or later.
@@ -122,7 +122,7 @@ options:
         type: str
     type: list
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   policies:
     description: The policies to link. Each is a plain name or a mapping.
@@ -136,13 +136,13 @@ options:
         type: str
     type: list
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   scheme:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   service_identities:
     description: The service identities. Each is a plain name or a mapping.
@@ -179,7 +179,7 @@ options:
         required: true
         type: str
       template_variables:
-        description: The template's variables, such as C(name).
+        description: The template's variables, such as O(name).
         type: dict
     type: list
   timeout:
@@ -189,11 +189,16 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_policy
@@ -230,13 +235,14 @@ access_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -265,14 +271,14 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
   version_added: 1.1.0
 check_mode:
   description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
-    the keyword C(check_mode).
+    the keyword RV(check_mode).
   returned: success
   sample: false
   type: bool
@@ -295,7 +301,7 @@ login_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -304,7 +310,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -331,7 +337,7 @@ login_changes:
   type: list
   version_added: 1.1.0
 operation:
-  description: What was done, which is C(create), C(update) or C(remove).
+  description: What was done, which is C(create), C(update) or V(remove).
   returned: changed
   sample: create
   type: str
@@ -343,7 +349,8 @@ refused:
   type: bool
   version_added: 1.1.0
 role:
-  description: The role as Consul shows it, or as it would after a real run. It is null if there is none.
+  description: The role as Consul shows it, or as it would after a real run. It is null if there is none. In check
+    mode, an ID or a secret that has yet to be made is a placeholder, which later tasks know.
   returned: success
   sample:
     ID: 00000000-0000-4000-8000-000000000000
@@ -353,8 +360,8 @@ role:
         Name: web
   type: dict
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list

@@ -23,7 +23,7 @@ attributes:
 author: Keyward contributors (!UNKNOWN)
 description:
   - Creates, updates or removes one token.
-  - Any of C(name), C(accessor_id) and C(secret_id) identifies the token, and its secret is returned in
+  - Any of O(name), O(accessor_id) and O(secret_id) identifies the token, and its secret is returned in
       C(token.SecretID).
   - An omitted option keeps its live value, and an empty list clears it.
 module: consul_token
@@ -32,12 +32,12 @@ notes:
       releases, set C(no_log: true) to keep them out of C(-v) and of callbacks such as junit. A secret that the task
       makes is always visible in its result.'
   - The host needs no Python, except with C(async). Ansible keeps the result of such a job on the host's disk, so have
-      a secret written to C(secret_file).
+      a secret written to O(secret_file).
   - C(module_defaults) can give it the connection options through C(group/keyward.consul.consul) or
       C(group/keyward.consul.all).
 options:
   access_changes_limit:
-    description: The greatest number of elements that C(access_changes) and the diff show, with the gains first. The
+    description: The greatest number of elements that RV(access_changes) and the diff show, with the gains first. The
       guards and the checksum still cover them all. If it is omitted, the list is whole.
     type: int
     version_added: 1.1.0
@@ -46,17 +46,17 @@ options:
     type: str
   allow_lockout:
     default: false
-    description: Whether to go ahead with a change that takes C(acl:write) from the task's own C(mgmt_token).
+    description: Whether to go ahead with a change that takes C(acl:write) from the task's own O(mgmt_token).
     type: bool
   ca_path:
-    description: A file of CA certificates, or a folder of such files. It falls back on C(CONSUL_CACERT) and
-      C(CONSUL_CAPATH).
+    description: A file of CA certificates, or a folder of such files. It falls back on E(CONSUL_CACERT) and
+      E(CONSUL_CAPATH).
     type: path
   client_cert:
-    description: The file with the certificate for mutual TLS. It falls back on C(CONSUL_CLIENT_CERT).
+    description: The file with the certificate for mutual TLS. It falls back on E(CONSUL_CLIENT_CERT).
     type: path
   client_key:
-    description: The file with that certificate's key. It falls back on C(CONSUL_CLIENT_KEY).
+    description: The file with that certificate's key. It falls back on E(CONSUL_CLIENT_KEY).
     type: path
   datacenter:
     description: The datacenter to ask, and in which access is evaluated. It falls back on the agent's own.
@@ -65,12 +65,12 @@ options:
     description: A description in free text.
     type: str
   expiration_ttl:
-    description: How long a new token lives, such as C(8h). It must be at least C(1m), and before Consul 1.16 at most
-      C(24h). Once the token has expired, the next run makes a new one.
+    description: How long a new token lives, such as V(8h). It must be at least V(1m), and before Consul 1.16 at most
+      V(24h). Once the token has expired, the next run makes a new one.
     type: str
   expires_at:
     description: When the token expires, in RFC 3339, such as C(2030-01-31T18:00:00Z). From the last minute before
-      that on, a missing token is not made again. It can change only in a new C(generation).
+      that on, a missing token is not made again. It can change only in a new O(generation).
     type: str
     version_added: 2.0.0
   generation:
@@ -85,7 +85,7 @@ options:
     version_added: 1.1.0
   host:
     description: The agent's host, or a complete address such as C(unix:///run/consul.sock). It falls back on
-      C(CONSUL_HTTP_ADDR), and then on C(localhost).
+      E(CONSUL_HTTP_ADDR), and then on C(localhost).
     type: str
   links:
     choices:
@@ -100,7 +100,7 @@ options:
     description: Whether the token is valid in one datacenter only. It cannot change.
     type: bool
   login:
-    description: A login to an auth method, whose token the task acts with in place of C(mgmt_token). The task always
+    description: A login to an auth method, whose token the task acts with in place of O(mgmt_token). The task always
       logs out again.
     suboptions:
       auth_method:
@@ -118,8 +118,8 @@ options:
   mgmt_token:
     aliases:
       - token
-    description: The secret of the token that the task acts with. It falls back on C(CONSUL_HTTP_TOKEN_FILE), and then
-      on C(CONSUL_HTTP_TOKEN).
+    description: The secret of the token that the task acts with. It falls back on E(CONSUL_HTTP_TOKEN_FILE), and then
+      on E(CONSUL_HTTP_TOKEN).
     type: str
   name:
     description: A name that identifies the token. It is kept in a marker at the end of the description. Where no
@@ -127,7 +127,7 @@ options:
       built-in token.
     type: str
   namespace:
-    description: The Enterprise namespace. It falls back on C(CONSUL_NAMESPACE).
+    description: The Enterprise namespace. It falls back on E(CONSUL_NAMESPACE).
     type: str
   node_identities:
     description: The node identities. They need Consul 1.8.1 or later.
@@ -145,7 +145,7 @@ options:
         type: str
     type: list
   partition:
-    description: The Enterprise partition. It falls back on C(CONSUL_PARTITION).
+    description: The Enterprise partition. It falls back on E(CONSUL_PARTITION).
     type: str
   policies:
     description: The policies to link. Each is a plain name or a mapping.
@@ -159,7 +159,7 @@ options:
         type: str
     type: list
   port:
-    description: The agent's port. It falls back on C(CONSUL_HTTP_ADDR), and then on C(8500).
+    description: The agent's port. It falls back on E(CONSUL_HTTP_ADDR), and then on V(8500).
     type: int
   retire_before:
     description: The generations below this one are deleted.
@@ -180,7 +180,7 @@ options:
     choices:
       - http
       - https
-    description: The protocol to use. It falls back on C(CONSUL_HTTP_ADDR) and C(CONSUL_HTTP_SSL), and then on C(http).
+    description: The protocol to use. It falls back on E(CONSUL_HTTP_ADDR) and E(CONSUL_HTTP_SSL), and then on V(http).
     type: str
   secret_file:
     description: A file on the host that runs the task, to which the secret is written instead of being returned. It
@@ -245,7 +245,7 @@ options:
         required: true
         type: str
       template_variables:
-        description: The template's variables, such as C(name).
+        description: The template's variables, such as O(name).
         type: dict
     type: list
   timeout:
@@ -255,11 +255,16 @@ options:
       default.
     type: int
   tls_server_name:
-    description: The name to expect in the agent's certificate. It falls back on C(CONSUL_TLS_SERVER_NAME).
+    description: The name to expect in the agent's certificate. It falls back on E(CONSUL_TLS_SERVER_NAME).
     type: str
+  url:
+    description: The agent's address, as C(HOST:PORT) or C(SCHEME://HOST:PORT). O(host), O(port) and O(scheme) win
+      over its parts, and it wins over E(CONSUL_HTTP_ADDR).
+    type: str
+    version_added: 2.0.0
   validate_certs:
-    description: Whether to verify the agent's certificate. It falls back on C(CONSUL_HTTP_SSL_VERIFY), and then on
-      C(true).
+    description: Whether to verify the agent's certificate. It falls back on E(CONSUL_HTTP_SSL_VERIFY), and then on
+      V(true).
     type: bool
 seealso:
   - module: keyward.consul.consul_acl
@@ -303,13 +308,14 @@ access_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(access_changes.name) and
+        RV(access_changes.prefix).
       type: list
     name:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(access_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -338,14 +344,14 @@ access_changes:
         - web
   type: list
 access_changes_omitted:
-  description: How many elements the limit has cut from C(access_changes).
+  description: How many elements the limit has cut from RV(access_changes).
   returned: access_changes_limit is given
   sample: 0
   type: int
   version_added: 1.1.0
 check_mode:
   description: Whether the task ran in check mode. The variable C(ansible_check_mode) shows only C(--check), and not
-    the keyword C(check_mode).
+    the keyword RV(check_mode).
   returned: success
   sample: false
   type: bool
@@ -368,7 +374,7 @@ login_changes:
       description: It is C(gains), C(loses) or C(unknown).
       type: str
     except:
-      description: The names that are left out, if any, each with C(name) and C(prefix).
+      description: The names that are left out, if any, each with RV(login_changes.name) and RV(login_changes.prefix).
       type: list
     issuer:
       description: The name of the issuer, if the change is about one.
@@ -377,7 +383,7 @@ login_changes:
       description: The name, or the prefix.
       type: str
     prefix:
-      description: Whether the change is for every name under C(name).
+      description: Whether the change is for every name under RV(login_changes.name).
       type: bool
     reason:
       description: Why the direction is unknown, if it is.
@@ -404,7 +410,7 @@ login_changes:
   type: list
   version_added: 1.1.0
 operation:
-  description: What was done, which is C(create), C(update) or C(remove).
+  description: What was done, which is C(create), C(update) or V(remove).
   returned: changed
   sample: create
   type: str
@@ -416,7 +422,8 @@ refused:
   type: bool
   version_added: 1.1.0
 token:
-  description: The token as Consul shows it, or as it would after a real run. It is null if there is none.
+  description: The token as Consul shows it, or as it would after a real run. It is null if there is none. In check
+    mode, an ID or a secret that has yet to be made is a placeholder, which later tasks know.
   returned: success
   sample:
     AccessorID: 00000000-0000-4000-8000-000000000000
@@ -427,8 +434,8 @@ token:
       - ServiceName: web
   type: dict
 transient_access:
-  description: The access that a token has only between two writes, in the same form as C(access_changes). It is empty
-    unless no safe order of the writes was found.
+  description: The access that a token has only between two writes, in the same form as RV(access_changes). It is
+    empty unless no safe order of the writes was found.
   returned: success, or a refusal
   sample: []
   type: list

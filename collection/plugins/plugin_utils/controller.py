@@ -5,15 +5,30 @@ from __future__ import annotations
 
 import subprocess
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Optional
 
-from .output import join_output, warn_of_failure
+from .output import join_output, show_notice, warn_of_failure
 
 # A script is made for the name of the file that holds its data, or for None, which means standard input.
 Script = Callable[[Optional[str]], str]
 
 # How long a binary that is told to stop may take to release its lock.
 STOP_SECONDS = 5
+
+
+def converse(process: subprocess.Popen[bytes], data: bytes) -> str:
+    """Give a process its input, and return its output, of which the notices are shown as they come."""
+    stdin, process.stdin = process.stdin, None
+    if stdin is not None:
+        with suppress(BrokenPipeError), stdin:  # its output says why it has ended
+            stdin.write(data)
+    lines = []
+    for line in process.stdout or ():
+        show_notice(line)
+        lines.append(line)
+    process.communicate()
+    return join_output(b"".join(lines), b"")
 
 
 class Controller:
@@ -37,7 +52,7 @@ class Controller:
         except OSError as error:
             return str(error)
         try:
-            return join_output(process.communicate(data)[0], b"")
+            return converse(process, data)
         except BaseException:
             # The task's timeout ends up here. On SIGTERM the binary stops writing and releases its lock.
             process.terminate()

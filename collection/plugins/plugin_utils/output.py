@@ -24,6 +24,12 @@ def announced(output: str, word: str) -> str | None:
     return None
 
 
+def show_notice(line: bytes) -> None:
+    if line.startswith(b"keyward-notice "):
+        # Ansible would keep a warning until the task has ended.
+        Display().display(f"keyward: {announced(to_text(line, errors='replace'), 'notice')}", stderr=True)
+
+
 def show_requests(result: dict[str, Any], host: str | None = None) -> None:
     """Show the log of requests that a result has under -vvv."""
     for line in result.get("request_log", []):

@@ -22,7 +22,12 @@ class Host(Protocol):
 
 
 def encode(arguments: Mapping[str, object]) -> bytes:
-    return json.dumps(arguments, default=plain).encode()
+    try:
+        return json.dumps(arguments, default=plain).encode()
+    except TypeError as error:
+        raise AnsibleActionFail(
+            f"a key of a mapping is no text, as a date without quotes is not; put it in quotes ({error})"
+        ) from None
 
 
 def plain(value: object) -> object:

@@ -41,11 +41,11 @@ DOCUMENTATION:
       choices:
         - allow
         - deny
-      description: The servers' default policy. If it is omitted, Keyward assumes C(deny).
+      description: The servers' default policy. If it is omitted, Keyward assumes V(deny).
       type: str
     enable_key_list_policy:
-      description: Whether the servers have this setting, without which C(read) is enough to list keys. If it is
-        omitted, Keyward assumes C(false).
+      description: Whether the servers have this setting, without which V(read) is enough to list keys. If it is
+        omitted, Keyward assumes V(false).
       type: bool
     event:
       description: The name of one event.
@@ -103,7 +103,7 @@ DOCUMENTATION:
         - fail
         - warn
       default: fail
-      description: What to do about words in rule text that Consul would silently ignore. C(warn) stores them
+      description: What to do about words in rule text that Consul would silently ignore. V(warn) stores them
         unchanged.
       type: str
   positional: access

@@ -89,7 +89,7 @@ func (c *checker) checkOnly(e Expectation) []Indirect {
 		case c.directory.issuerOf(reference) != nil:
 		case c.directory.IsTokenless(reference):
 			permittedWays[Tokenless] = true
-		case len(tokens) > 1 && tokens[0].Name != reference:
+		case !acl.AreGenerations(tokens):
 			c.problems.Errorf(e.At, "%d tokens share the description %q; list their accessors instead",
 				len(tokens), reference)
 		}

@@ -13,10 +13,12 @@ func SetAgentToken(
 	ctx context.Context, client *consul.Client, report *diag.Report, token consul.AgentToken, check bool,
 ) (consul.Handover, error) {
 	at := diag.Path{"secret_id"}
+	if token.Secret == acl.PendingSecret && check {
+		token.Secret = ""
+	}
 	if err := acl.CheckSecret(token.Secret); err != nil {
 		report.Problems.Errorf(at, "%v", err)
 	}
-	// In check mode, the secret of a token that an earlier task has yet to make is null.
 	if token.Secret == "" && !check && !report.Problems.HasErrors() {
 		report.Problems.Errorf(at, "is required")
 	}

@@ -39,6 +39,11 @@ func (c *Args) Declare(tokenAliases ...string) []option.Option {
 			Doc: "HTTP headers to send with every request, for a gateway in front of the agent. Their values count as secrets.",
 		},
 		{
+			Name: "url", Value: option.Into(&c.URL, option.Text), IfEmpty: "give an address, or leave it out",
+			Doc: "The agent's address, as `HOST:PORT` or `SCHEME://HOST:PORT`. " +
+				"`host`, `port` and `scheme` win over its parts, and it wins over `CONSUL_HTTP_ADDR`.",
+		},
+		{
 			Name: "host", Value: option.Into(&c.Host, option.Text), IfEmpty: "name the agent, or leave it out",
 			Doc: "The agent's host, or a complete address such as `unix:///run/consul.sock`. " +
 				"It falls back on `CONSUL_HTTP_ADDR`, and then on `localhost`.",
@@ -118,7 +123,7 @@ func loginOptions(login *consul.Login) []option.Option {
 
 // Dial sends nothing. If it fails, it reports an error and returns nil, which the engine then never uses.
 func (c *Args) Dial(report *diag.Report) *consul.Client {
-	c.Log = report.Log
+	c.Log, c.Notify = report.Log, report.Notify
 	client, err := consul.Dial(c.Options, &report.Secrets)
 	if err != nil {
 		report.Problems.AddError(err)

@@ -29,6 +29,17 @@ func Simulate(
 	return subjectOf(p, cluster), err
 }
 
+// Foresee is check mode for a task that cannot see the cluster. It plans as if that were empty. If there is no such
+// plan, that is no error, because earlier tasks may make what it lacks. The outcome then has no plan.
+func Foresee(request plan.Request) plan.Outcome {
+	request.Since, request.Expect, request.ExpectConnections = nil, nil, nil
+	p, err := simulate(&diag.Report{}, release.Range{}, withoutLimits(request), plan.Simulation{OutsideLinks: true})
+	if err != nil {
+		return plan.Outcome{}
+	}
+	return p.Unapplied()
+}
+
 func subjectOf(simulated *plan.Plan, cluster acl.ClusterConfig) query.Subject {
 	return query.Subject{Estate: simulated.Desired, Mesh: declaredMesh(simulated).Under(cluster), Cluster: cluster}
 }

@@ -34,3 +34,11 @@ func LinksOption(mode *acl.LinkMode) option.Option {
 		Doc: "Whether the given links and identities replace the live ones, are added to them, or are removed from them.",
 	}
 }
+
+// RetireOption declares the option "retire_before".
+func RetireOption(oldest *int) option.Option {
+	return option.Option{
+		Name: "retire_before", Value: option.Into(oldest, option.Int), Min: 1,
+		Doc: "The generations below this one are deleted.",
+	}
+}

@@ -10,6 +10,9 @@ import (
 func OmittedRules(p *plan.Plan) (r Result) {
 	for i, spec := range p.Request.Specs {
 		existing, losesRules := p.Effects[i].Before, false
+		if next, isToken := p.Effects[i].After.(*acl.Token); isToken && p.Predecessor(next) != nil {
+			existing = p.Predecessor(next)
+		}
 		if existing == nil || p.Effects[i].After == nil || p.Request.IsAuthoritative() {
 			continue
 		}

@@ -15,12 +15,16 @@ func Compare(a, b acl.Change) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), acl.Compare(a.Object(), b.Object()))
 }
 
-// rank puts creates and updates in the order of the kinds, and then removals in reverse order.
+// writeOrder has auth methods as late as they can be. The server fetches their keys, so it may refuse one
+// for a reason that no plan can foresee, and that should hold up as little as possible.
+var writeOrder = []acl.Kind{acl.PolicyKind, acl.RoleKind, acl.TokenKind, acl.AuthMethodKind, acl.BindingRuleKind}
+
+// rank puts creates and updates in that order, and then removals in the reverse order of the kinds.
 func rank(change acl.Change) int {
 	if change.After == nil {
 		return 2*len(acl.Kinds) - int(change.Before.Kind())
 	}
-	return int(change.After.Kind())
+	return slices.Index(writeOrder, change.After.Kind())
 }
 
 // step is one change, with its relations to the others.
@@ -62,7 +66,8 @@ func newGraph(in Input) *graph {
 		o := change.Object()
 		g.steps = append(g.steps, s)
 		g.byObject[keyOf(o.Kind(), o.Base().ID)] = s
-		if s.makesToken() && o.Base().Name != "" {
+		// The tokens of consul_acl have no name. Its plan makes only one.
+		if s.makesToken() && (o.Base().Name != "" || o.Base().Marker.Generation > 1) {
 			newTokens[o.Base().Name] = s
 		}
 	}
@@ -70,7 +75,8 @@ func newGraph(in Input) *graph {
 		g.addLinkDependencies(s)
 		g.addRuleDependencies(s)
 		// A generation is retired only once the one that replaces it exists.
-		if successor := newTokens[s.Object().Base().Name]; successor != nil && s.removes(acl.TokenKind) {
+		successor := cmp.Or(newTokens[s.Object().Base().Name], newTokens[""])
+		if successor != nil && s.removes(acl.TokenKind) {
 			s.needs = append(s.needs, successor)
 		}
 	}

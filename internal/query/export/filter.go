@@ -21,6 +21,8 @@ type Filter struct {
 	blank     map[string]any
 	// tested are the fields that the expression looks at.
 	tested []string
+	// searched are those in which it looks for a value.
+	searched []string
 }
 
 // FilterType reads a filter from an option. withDetails is true if it may also be about the Details of tokens.
@@ -36,7 +38,7 @@ func parseFilter(in option.Input, expression string, withDetails bool) (*Filter,
 		in.Errorf(`is not an expression (%v); one looks like: name matches "^web" and not (owner == "platform")`, err)
 		return nil, false
 	}
-	filter := &Filter{evaluator: evaluator, blank: blankElement(withDetails)}
+	filter := &Filter{evaluator: evaluator, blank: blankElement(withDetails), searched: acl.SearchedFields(expression)}
 	known := slices.Sorted(maps.Keys(filter.blank))
 	tested, _ := acl.TestedFields(expression) // it has just been parsed
 	for _, path := range tested {
@@ -104,6 +106,11 @@ func (f *Filter) mayMatch(element Element) bool {
 	return matches || err != nil
 }
 
+// nameKeys has, for each list of mappings, the key that "in" looks at.
+var nameKeys = map[string]string{
+	"service_identities": "service_name", "node_identities": "node_name", "templated_policies": "template_name",
+}
+
 // matches is true for every element if the filter is nil.
 func (f *Filter) matches(element Element) (bool, error) {
 	if f == nil {
@@ -126,6 +133,14 @@ func (f *Filter) matches(element Element) (bool, error) {
 	}
 	if err := json.Unmarshal(text, &fields); err != nil {
 		return false, fmt.Errorf("cannot read a %s: %w", element.Kind, err)
+	}
+	for _, name := range f.searched {
+		list, _ := fields[name].([]any)
+		for i, element := range list {
+			if mapping, isMapping := element.(map[string]any); isMapping && nameKeys[name] != "" {
+				list[i] = mapping[nameKeys[name]]
+			}
+		}
 	}
 	fields["kind"] = element.kindKey()
 	fields["owner"] = element.Owner

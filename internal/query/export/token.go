@@ -51,7 +51,10 @@ func (e *exporter) addIdentity(fields map[string]any, token *acl.Token) {
 		fields["accessor_id"] = token.ID
 	case e.forFiles && e.mayBeNamed(token):
 		fields["name"] = token.Description
-	case token.Name == "", hasClone, e.withSecrets:
+	case token.Name == "":
+		delete(fields, "generation") // those of consul_acl are listed as separate tokens
+		fields["accessor_id"] = token.ID
+	case hasClone, e.withSecrets:
 		fields["accessor_id"] = token.ID
 	}
 }

@@ -29,7 +29,7 @@
         CONSUL_HTTP_TOKEN: ""  # a play may have put the management token there
       check_mode: true
       register: agent_tokens_comparison
-      when: agent_tokens_own.token.SecretID is not none  # check mode has no secret for a new token
+      when: agent_tokens_own.token.SecretID is not none  # a caller that may only read gets no secret
 
     - name: Hand it over
       ansible.builtin.import_tasks: handover.yml
