@@ -229,9 +229,6 @@ releases:
           In check mode, the secret and the accessor of a token that has yet to be made are placeholders, and no longer null, so that later
           tasks can use them. To tell whether a token is new, test for ``operation == "create"``.
         - >-
-          Before Consul 1.15, check mode takes an unknown ``mgmt_token`` for one that an earlier task makes. It warns and reports a change where it used to fail.
-          A job that looks for drift should fail on any change.
-        - >-
           ``consul_token`` returns null, and not the text ``<hidden>``, for a secret that its caller may not see. Test for null.
         - >-
           ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there

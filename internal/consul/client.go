@@ -219,7 +219,7 @@ func (c *Client) CheckCaller(ctx context.Context) error {
 	return nil
 }
 
-// refuseCaller is for a secret that Consul does not know. That is surely wrong only if the cluster is bootstrapped.
+// refuseCaller is for a secret that Consul does not know. It counts as wrong unless the cluster says that it is new.
 func (c *Client) refuseCaller(ctx context.Context) error {
 	refusal := c.unknownCaller()
 	switch {
@@ -228,7 +228,7 @@ func (c *Client) refuseCaller(ctx context.Context) error {
 	case !c.callerMayCome:
 		return refusal
 	default:
-		if state, err := c.bootstrapState(ctx); err != nil || state != untouched && state != undisclosed {
+		if state, err := c.bootstrapState(ctx); err != nil || state != untouched {
 			return refusal
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/google/uuid"
+
 	h "keyward/tests/harness"
 )
 
@@ -105,5 +107,17 @@ func TestARealRunRefusesWhatCheckModeMadeUp(t *testing.T) {
 			c.Silently("a refused run", func() { task.Run().Fails("yet to be made") })
 		}
 		c.Task("consul_policy", "{name: q, rules: 'kye = 1', mgmt_token: %q}", secret).Check().Fails("kye")
+	})
+}
+
+func TestAGivenSecretMayBeThatOfABootstrapToCome(t *testing.T) {
+	h.EachServerWith(t, h.Options{Empty: true}, func(t *testing.T, c *h.Consul) {
+		task := c.Task("consul_policy", "{name: p, state: absent, mgmt_token: %s}", uuid.NewString())
+		if c.Since("1.15") {
+			task.Check().Changed().Warns("cannot know")
+		} else {
+			task.Check().Fails("not bootstrapped yet")
+		}
+		task.Run().Fails("not known")
 	})
 }

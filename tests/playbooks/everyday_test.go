@@ -45,8 +45,11 @@ func TestARoleRunsToItsEndInCheckModeOnAnEmptyCluster(t *testing.T) {
 		c := h.Start(t, h.Options{Empty: true})
 		a.Env = append(a.Env, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port))
 		role := strings.Replace(aRole, "BOOTSTRAP", "{}", 1)
-		withSecret := strings.Replace(aRole, "BOOTSTRAP", "{bootstrap_secret: "+uuid.NewString()+"}", 1)
-		for _, text := range []string{role, withSecret} {
+		roles := []string{role}
+		if c.Since("1.15") { // an older release does not say whether it is bootstrapped, so an unknown secret counts as wrong
+			roles = append(roles, strings.Replace(aRole, "BOOTSTRAP", "{bootstrap_secret: "+uuid.NewString()+"}", 1))
+		}
+		for _, text := range roles {
 			results := a.Playbook(text, "--check", "--diff").OK().Results
 			h.Equal(t, "the tasks that ran", len(results), 10)
 			for _, result := range results {

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -79,10 +80,21 @@ func (r release) keeps(t *testing.T, name string, facts []string) {
 		return strings.Join(slices.Compact(slices.Sorted(slices.Values(facts))), "\n") + "\n"
 	})
 	for line := range strings.Lines(corrections.Replace(frozen)) {
-		if fact := strings.TrimSuffix(line, "\n"); !slices.Contains(facts, fact) {
+		if fact := withUpgradeSteps(strings.TrimSuffix(line, "\n"), facts); !slices.Contains(facts, fact) {
 			t.Errorf("this no longer holds: %s", fact)
 		}
 	}
+}
+
+// placeholders are what the upgrade step of 2.0.0 "In check mode, the secret and the accessor of a token that has yet to be made are placeholders" is about.
+var placeholders = regexp.MustCompile(`in check mode: result\.(accessor_id|token|token\.SecretID|secrets\..*|result\.SecretID) is null$`)
+
+// withUpgradeSteps returns what has become of a fact that no longer holds on purpose.
+func withUpgradeSteps(fact string, facts []string) string {
+	if placeholders.MatchString(fact) && !slices.Contains(facts, fact) {
+		return strings.TrimSuffix(fact, "null") + "text"
+	}
+	return fact
 }
 
 // fields lists each value within a JSON value by its path and type, such as "changes[].name is text".
