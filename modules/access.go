@@ -1,6 +1,7 @@
 package modules
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -121,6 +122,9 @@ func (a *accessArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Resul
 }
 
 func (a *accessArgs) ask(ctx context.Context, task *ansible.Task) (query.Answer, error) {
+	if task.Check && a.query.NamesPendingToken() {
+		return query.Answer{}, cmp.Or(task.Err(), errPendingToken)
+	}
 	if !a.offline.isGiven() {
 		return forTask(&a.connection, task).Engine(&task.Report).Ask(ctx, a.query)
 	}

@@ -32,6 +32,7 @@ var policyInfo = kindInfo{
 		DescriptionField,
 		ownerField,
 		displacedField,
+		ReplacedByField,
 		DatacentersField,
 		RulesField,
 	},

@@ -95,11 +95,7 @@ var tokenInfo = kindInfo{
 			Cosmetic: true,
 			Value:    stored(text, func(t *Token) *string { return &t.NativeName }),
 		},
-		{
-			Option:   option.Option{Name: "replaced_by"},
-			Cosmetic: true,
-			Value:    stored(generationValue, func(t *Token) *int { return &t.Marker.ReplacedBy }),
-		},
+		ReplacedByField,
 		LocalField,
 		LifetimeField,
 		ExpiryField,
@@ -121,6 +117,12 @@ var (
 		AlwaysSent: true,
 		CreateOnly: true,
 		Value:      stored(boolean, func(t *Token) *bool { return &t.Local }),
+	}
+	// ReplacedByField is also on the policy of a consul_acl token.
+	ReplacedByField = &Field{
+		Option:   option.Option{Name: "replaced_by"},
+		Cosmetic: true,
+		Value:    stored(generationValue, func(o Object) *int { return &o.Base().Marker.ReplacedBy }),
 	}
 	LifetimeField = &Field{
 		Option: option.Option{
@@ -271,7 +273,7 @@ func (t *Token) HasOwnPolicy() bool {
 	return slices.ContainsFunc(t.Policies, func(link Link) bool { return link.Name == OwnPolicyName(t.ID) })
 }
 
-// IsNamelessGeneration reports whether the token is one of several generations that have no name, as those of consul_acl.
+// IsNamelessGeneration reports whether the token has been rotated without a name, as consul_acl does it.
 func (t *Token) IsNamelessGeneration() bool {
 	return t.Name == "" && (t.Generation() > 1 || t.Marker.ReplacedBy > 1)
 }

@@ -189,6 +189,9 @@ func (c *Client) Connect(ctx context.Context) error {
 	if err := c.locate(ctx); err != nil {
 		return err
 	}
+	if c.secret == acl.PendingSecret { // sending it would only put a refusal into the agent's log
+		return mayCome(diag.Errorf("the %s is what check mode returns for a token that has yet to be made", c.credential))
+	}
 	if err := c.logIn(ctx); err != nil {
 		return err
 	}
@@ -221,17 +224,15 @@ func (c *Client) CheckCaller(ctx context.Context) error {
 
 // refuseCaller is for a secret that Consul does not know. It counts as wrong unless the cluster says that it is new.
 func (c *Client) refuseCaller(ctx context.Context) error {
-	refusal := c.unknownCaller()
-	switch {
-	case c.secret == acl.PendingSecret:
-		refusal = diag.Errorf("the %s is what check mode returns for a token that has yet to be made", c.credential)
-	case !c.callerMayCome:
-		return refusal
-	default:
-		if state, err := c.bootstrapState(ctx); err != nil || state != untouched {
-			return refusal
+	if c.callerMayCome {
+		if state, err := c.bootstrapState(ctx); err == nil && state == untouched {
+			return mayCome(c.unknownCaller())
 		}
 	}
+	return c.unknownCaller()
+}
+
+func mayCome(refusal error) error {
 	return &requestError{cause: errors.Join(refusal, acl.ErrCallerToCome), message: diag.Textf("%v", refusal)}
 }
 

@@ -85,7 +85,13 @@ func (w *writer) writePlan(ctx context.Context, p *plan.Plan, unlock func()) err
 			}
 			pending = later
 		}
-		if err := writeStage(ctx, stage, w.write); err != nil {
+		err := writeStage(ctx, stage, w.write)
+		// The tokens are made by then, and need not wait for the keys of an auth method.
+		if err != nil && stage[0].Object().Kind() == acl.AuthMethodKind {
+			ready, _ := w.readyDeliveries(pending)
+			_ = w.confirmAndDeliver(ctx, ready) // the first failure is the one to report
+		}
+		if err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,11 @@ func (s TokenWithRulesSpec) familyOf(b *builder) generations {
 	case b.OwnPolicy(holder) == nil && !holder.IsNamelessGeneration():
 		return nil
 	}
-	family := b.ownFamily(holder.Description)
+	name := holder.Description
+	if policy := b.OwnPolicy(holder); policy != nil && !strings.HasSuffix(policy.Description, acl.Hidden) {
+		name = strings.TrimPrefix(policy.Description, ownPolicyDescription("", holder.Local))
+	}
+	family := b.ownFamily(name)
 	if !slices.Contains(family, holder) || family.newestNumber() == 1 && !holder.IsNamelessGeneration() {
 		return generations{holder}
 	}
@@ -94,7 +98,7 @@ func (b *builder) tokenOfOwnPolicy(policy *acl.Policy) *acl.Token {
 }
 
 // restoreOwnGenerations recognises a generation whose marker somebody has deleted, by that of its policy.
-// Otherwise it would pass for the first, and be retired.
+// Otherwise it would pass for the first, or for another token altogether.
 func (b *builder) restoreOwnGenerations() {
 	isOfConsulACL := func(spec Spec) bool { _, is := spec.(TokenWithRulesSpec); return is }
 	if !slices.ContainsFunc(b.Request.Specs, isOfConsulACL) {
@@ -102,11 +106,15 @@ func (b *builder) restoreOwnGenerations() {
 	}
 	for _, policy := range acl.All[*acl.Policy](b.Existing) {
 		token := b.tokenOfOwnPolicy(policy)
-		if token == nil || token.Name != "" || token.Generation() >= policy.Marker.Generation {
+		if token == nil || token.Name != "" || token.IsNamelessGeneration() {
+			continue
+		}
+		if policy.Marker.Generation == 0 && policy.Marker.ReplacedBy == 0 {
 			continue
 		}
 		restored := *token
-		restored.Marker.Generation, restored.MarkerIsDisplaced = policy.Marker.Generation, true
+		restored.Marker.Generation, restored.Marker.ReplacedBy = policy.Marker.Generation, policy.Marker.ReplacedBy
+		restored.MarkerIsDisplaced = true
 		b.Existing.Put(&restored)
 		b.Desired.Put(&restored)
 	}

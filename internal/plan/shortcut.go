@@ -36,7 +36,8 @@ func Around(o acl.Object) *acl.Estate {
 	if o.Kind() == acl.TokenKind && redact.UUID.MatchString(o.Base().Name+" "+o.Base().Description) {
 		return nil
 	}
-	if token, isToken := o.(*acl.Token); isToken && token.IsNamelessGeneration() { // only the list shows its other generations
+	// Only the list shows its other generations.
+	if token, isToken := o.(*acl.Token); isToken && token.IsNamelessGeneration() {
 		return nil
 	}
 	estate := acl.NewEstate()

@@ -233,8 +233,8 @@ func (s TokenWithRulesSpec) planToken(b *builder, existing, desired *acl.Token) 
 	if s.Name != "" {
 		desired.Name = ""
 		desired.Description = s.Name
-		desired.MarkerIsDisplaced = false
 	}
+	desired.MarkerIsDisplaced = false
 	desired.Legacy = nil
 	desired.Placeholder = false
 	desired.Grants = acl.Grants{Policies: []acl.Link{acl.LinkTo(s.planOwnPolicy(b, desired))}}
@@ -246,9 +246,16 @@ func (s TokenWithRulesSpec) planToken(b *builder, existing, desired *acl.Token) 
 
 func (s TokenWithRulesSpec) planOwnPolicy(b *builder, token *acl.Token) acl.Object {
 	var spec PolicySpec
-	spec.Given = acl.FieldSet{acl.PolicyNameField, acl.DescriptionField, acl.DatacentersField, acl.RulesField}
+	spec.Given = acl.FieldSet{
+		acl.PolicyNameField, acl.DescriptionField, acl.DatacentersField, acl.RulesField, acl.ReplacedByField,
+	}
 	spec.Policy.Name = acl.OwnPolicyName(token.ID)
-	spec.Policy.Description = ownPolicyDescription(withoutSecret(token.Description, token.Secret), token.Local)
+	name := withoutSecret(token.Description, token.Secret)
+	for _, namesake := range b.tokensCalled(token.Description) {
+		name = withoutSecret(name, namesake.Secret)
+	}
+	spec.Policy.Description = ownPolicyDescription(name, token.Local)
+	spec.Policy.Marker.ReplacedBy = token.Marker.ReplacedBy
 	spec.Policy.Rules = s.Rules
 	if s.Management {
 		spec.Policy.Rules = &acl.Rules{} // a deny here would beat global-management

@@ -258,3 +258,12 @@ func (v evaluation) accessOf(at diag.Path, reference string) *access.Access {
 	}
 	return nil
 }
+
+// NamesPendingToken reports whether the query refers to a token by an accessor that check mode has made up.
+func (q Query) NamesPendingToken() bool {
+	references := q.references()
+	for _, e := range q.Expect {
+		references = append(append(references, e.Token), e.Only...)
+	}
+	return slices.ContainsFunc(references, acl.IsPending)
+}

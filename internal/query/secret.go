@@ -85,8 +85,9 @@ func (q SecretQuery) find(directory expect.Directory, reference string) (*acl.To
 	case len(tokens) > 1:
 		return nil, fmt.Errorf("%d tokens have the name %q (a clone?); delete one, or give an accessor",
 			len(tokens), reference)
-	case q.Generation == 0 && newest.Name == reference && newest.Marker.ReplacedBy > generation:
-		return nil, unavailable{fmt.Errorf("generation %d of the token %q has expired; run the task that keeps it",
+	case q.Generation == 0 && newest.Label() == reference && newest.Marker.ReplacedBy > generation:
+		return nil, unavailable{fmt.Errorf("generation %d of the token %q has expired or is gone; "+
+			"run the task that keeps it",
 			newest.Marker.ReplacedBy, reference)}
 	}
 	return tokens[0], nil

@@ -30,7 +30,11 @@ func TestConsulACLRotationKilledAtEachWrite(t *testing.T) {
 				anyReached = anyReached || reached
 				if step != "state: absent" {
 					c.Verdicts(strings.TrimSpace(c.Read("web.token")), "can read key a")
-					c.Verdicts(c.Task("lookup:token", "{_terms: [web]}").Run().OK().Text("_value.0"), "can read key a")
+					if found := c.Task("lookup:token", "{_terms: [web]}").Run(); found.Get("failed").Bool() {
+						found.Fails("run the task that keeps it") // the old generation was marked just before the new one was made
+					} else {
+						c.Verdicts(found.Text("_value.0"), "can read key a")
+					}
 				}
 				if step == "generation: 2" {
 					c.Verdicts(first, "can read key a")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -79,12 +80,15 @@ func TestAWriteIsRepeatedWhileTheLeaderIsNotFound(t *testing.T) {
 func TestKeysThatCannotBeFetchedHoldUpOnlyTheirAuthMethod(t *testing.T) {
 	t.Parallel()
 	c := h.Start(t, h.Options{})
+	c.Folder = t.TempDir()
 	for i, source := range []string{"jwks_url", "oidc_discovery_url"} {
 		task := c.Task("consul_acl_sync", `{%s, auth_methods: [{name: ci, type: jwt, config: {%s: "http://127.0.0.1:%d/keys"}}],
 			binding_rules: [{name: all, auth_method: ci, bind_type: service, bind_name: ci}]}`, h.Services(fmt.Sprint("web", i)), source, h.FreePort(t))
+		task.Args["use"] = h.YAML(t, fmt.Sprintf("{use: [{recipe: keyward/dns, with: {name: dns%d, secret_file: dns%[1]d}}]}", i))["use"]
 		before := c.Count("tokens")
 		task.Run().Fails(`auth method "ci"`).Has("changed", "true")
-		h.Equal(t, "the tokens that were made", c.Count("tokens")-before, 1)
+		h.Equal(t, "the tokens that were made", c.Count("tokens")-before, 2)
+		c.Verdicts(strings.TrimSpace(c.Read(fmt.Sprint("dns", i))), "can read service a")
 		h.Lacks(t, task.Run().Fails("connection refused").Has("changed", "false").Text("msg"), "gave up")
 	}
 }
@@ -101,10 +105,11 @@ func TestARealRunRefusesWhatCheckModeMadeUp(t *testing.T) {
 			c.Task("consul_token", "{secret_id: %q}", secret),
 			c.Task("consul_acl", "{token: %q, state: absent}", secret),
 			c.Task("consul_policy", "{name: q, state: absent, mgmt_token: %q}", secret),
+			c.Task("consul_acl_access", "{expect: [{token: %q, can: read, key: a}]}", accessor),
 			c.Task("consul_acl_audit", "{mgmt_token: %q}", secret),
 		} {
 			task.Check().Changed().Warns("yet to be made")
-			c.Silently("a refused run", func() { task.Run().Fails("yet to be made") })
+			c.Silently("a refused run", func() { task.Run().Fails("yet") })
 		}
 		c.Task("consul_policy", "{name: q, rules: 'kye = 1', mgmt_token: %q}", secret).Check().Fails("kye")
 	})

@@ -77,8 +77,19 @@ func TestARotatedTokenSurvivesChangesByHand(t *testing.T) {
 	c.Task("consul_acl", "{%s, token: %s}", webRules, first.Text("token")).Converges()
 	c.Verdicts(second.Text("token"), "can read key a")
 
-	describe(first, "kept on purpose")
-	c.Task("consul_acl", "{%s, generation: 2, retire_before: 2}", webRules).Holds().Warns("kept on purpose", "stays")
+	describe(first, "web (old)")
+	c.Task("consul_acl", "{name: web, rules: [{key: a, policy: deny}]}").Converges()
+	c.Verdicts(first.Text("token"), "cannot read key a")
+	describe(second, "web (new)")
+	c.Task("lookup:token", "{_terms: [web]}").Run().Fails("generation 2", "is gone")
+	stranger := c.Put("token", "{Description: web}").Get("AccessorID").Str
+	c.Task("consul_acl", "{%s, token: %s, generation: 2, retire_before: 2}", webRules, second.Text("token")).Run().Changed().Warns(stranger, "stays")
+	h.Equal(t, "the first generation works", c.Knows(first.Text("token")), false)
+
+	secret := uuid.NewString()
+	c.Task("consul_acl", "{name: %s, token: %[1]s, rules: []}", secret).Run().Changed()
+	c.Task("consul_acl", "{name: %s, generation: 2, rules: []}", secret).Run().Changed()
+	h.Lacks(t, c.Get("policies").Raw, secret)
 
 	c.Put("token", "{Description: other}")
 	c.Task("consul_acl", "{name: other, adopt: true, generation: 2, rules: []}").Refuses("take it over first")
