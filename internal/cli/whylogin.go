@@ -50,11 +50,31 @@ func readClaims(s *session, path string) (claims map[string]any, err error) {
 		s.report.Secrets.Hide(string(match[0]))
 		text, _ = base64.RawURLEncoding.DecodeString(string(match[1])) // what is damaged is no JSON either
 	}
-	if json.Unmarshal(text, &claims) != nil || claims == nil {
-		return nil, errors.New("the file holds neither a JWT on one line, nor its claims as a JSON object")
+	if err := json.Unmarshal(text, &claims); err != nil || claims == nil {
+		message := "the file holds neither a JWT on one line, nor its claims as a JSON object"
+		if invalid, isInvalid := errors.AsType[*json.SyntaxError](err); isInvalid && match == nil {
+			message += causeAt(text, max(0, int(invalid.Offset)-1))
+		}
+		return nil, errors.New(message)
 	}
 	if match == nil && claims["iat"] == nil && claims["nbf"] == nil && claims["exp"] == nil {
-		claims["iat"] = float64(time.Now().Unix()) // claims that somebody has typed stand for a fresh JWT
+		claims["exp"] = float64(time.Now().Add(time.Minute).Unix()) // claims that somebody has typed stand for a fresh JWT
 	}
 	return claims, nil
+}
+
+// causeAt names the line of the first byte that is no JSON, and the usual reasons for such a byte.
+func causeAt(text []byte, offset int) string {
+	before, rest := strings.TrimSpace(string(text[:offset])), string(text[offset:])
+	lineAfter := func(start string) int { return 1 + strings.Count(start, "\n") }
+	line := lineAfter(string(text[:offset]))
+	switch {
+	case strings.HasPrefix(rest, "```"):
+		return fmt.Sprintf("; line %d is a fence of Markdown, so remove it", line)
+	case strings.HasPrefix(rest, "/"), strings.HasPrefix(rest, "#"):
+		return fmt.Sprintf("; line %d has a comment, which JSON does not allow", line)
+	case strings.HasSuffix(before, ",") && (strings.HasPrefix(rest, "}") || strings.HasPrefix(rest, "]")):
+		return fmt.Sprintf("; line %d has a comma after the last element, so remove that", lineAfter(before))
+	}
+	return fmt.Sprintf("; it stops being JSON in line %d", line)
 }

@@ -1,6 +1,7 @@
 package estate
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -18,9 +19,22 @@ func foreign(what, advice string) error {
 		"%srun keyward export to write one from the cluster", what, advice)
 }
 
-func checkNotTerraform(text []byte) error {
-	if terraformBlock.Match(text) {
+// These match HCL, JSON and YAML alike.
+var (
+	intentionsEntry = regexp.MustCompile(`(?i)\bkind"?\s*[=:]\s*"?service-?intentions\b`)
+	serviceBlock    = regexp.MustCompile(`(?m)(^|[{,])\s*"?services?"?\s*[=:]?\s*[{\[]`)
+	nameField       = regexp.MustCompile(`(?im)(^|[{,])\s*"?name"?\s*[=:]\s*"`)
+)
+
+func checkNotForeignText(text []byte) error {
+	switch {
+	case terraformBlock.Match(text):
 		return foreign("Terraform code", "")
+	case intentionsEntry.Match(text):
+		return foreign("a config entry of intentions", "list them under the key intentions, or ")
+	case serviceBlock.Match(text) && nameField.Match(text):
+		return errors.New("the file holds the definition of a service, which is for an agent, " +
+			"and neither rules nor an estate; keyward why --data says what its registration needs")
 	}
 	return nil
 }
@@ -29,6 +43,12 @@ func checkNotTerraform(text []byte) error {
 func checkNotForeign(content any) error {
 	list, _ := content.([]any)
 	if len(list) == 0 {
+		list = []any{content}
+	}
+	if first, _ := list[0].(map[string]any); first["source"] != nil && first["destination"] != nil {
+		return foreign("an intention", "list it under the key intentions, or ")
+	}
+	if _, isList := content.([]any); !isList {
 		return nil
 	}
 	first, _ := list[0].(map[string]any)

@@ -85,6 +85,9 @@ func (v evaluation) explainRefusal(assumed *access.Access, r logparse.Refusal, m
 	default:
 		explained = v.explainForStranger(r, mapping)
 	}
+	if r.Accessor == acl.AnonymousID && !explained.NoToken {
+		explained.noteOnFix("No token was sent. Give the client one, or else add the rule, which opens this to everybody.")
+	}
 	if r.Cause == logparse.EmptyAccessor {
 		explained.note("The accessor in the line is empty. Consul leaves it so if no token was sent, " +
 			"or if the agent could not look the token up.")
@@ -140,6 +143,12 @@ func otherCause(r logparse.Refusal, token *acl.Token) (who, why string, found bo
 			"keyward why --login says which", true
 	case logparse.UnknownAuthMethod:
 		return "a client", "this datacenter has no auth method of that name. Each datacenter has its own", true
+	case logparse.NoTokenOverGRPC:
+		return "a client", "it sent no token, and this route takes no request without one; " +
+			"give it a token, which it sends as the metadata x-consul-token", true
+	case logparse.RegistrantIsGone:
+		return "the token that registered it", "the agent keeps using that token, and can no longer look it up, " +
+			"so it has most likely expired or been deleted; register the service or check again, with a token that works", true
 	case logparse.MissingRule, logparse.EmptyAccessor:
 	}
 	return "", "", false

@@ -118,7 +118,13 @@ func notesOf(e query.Explained) (notes []string) {
 			notes = append(notes, "Write on the client's own service is enough for that.")
 		case check.Unadvised:
 			notes = append(notes, "That would make the token an administrator, so give the query a name instead.")
+		case check.Or != nil && !check.Or.Unadvised:
+			notes = append(notes, fmt.Sprintf("It would also be enough to %s.", explain.QuestionOf(*check.Or)))
 		}
+	}
+	isAdministration := func(rule rules.Rule) bool { return rule.Resource == rules.ACL && rule.Policy == rules.Write }
+	if slices.ContainsFunc(e.Fix, isAdministration) {
+		notes = append(notes, "Write on acl makes a token an administrator, which can read every secret and get any access.")
 	}
 	if e.NoToken {
 		notes = append(notes, withoutToken(e))

@@ -292,7 +292,12 @@ func Resolves(tb testing.TB, server, name string) bool {
 	resolver := net.Resolver{PreferGo: true, Dial: func(ctx context.Context, network, _ string) (net.Conn, error) {
 		return new(net.Dialer).DialContext(ctx, network, server)
 	}}
-	addresses, err := resolver.LookupIP(tb.Context(), "ip4", strings.TrimSuffix(name, ".")+".")
+	name = strings.TrimSuffix(name, ".") + "."
+	if strings.HasPrefix(name, "_") { // such a name is for the type SRV
+		_, records, _ := resolver.LookupSRV(tb.Context(), "", "", name) // a failure has no records
+		return len(records) > 0
+	}
+	addresses, err := resolver.LookupIP(tb.Context(), "ip4", name)
 	// An agent answers SERVFAIL, which counts as temporary, if a server refuses its query.
 	if failure, failed := errors.AsType[*net.DNSError](err); failed && !failure.IsNotFound && (failure.IsTimeout || !failure.IsTemporary) {
 		tb.Fatal(err)

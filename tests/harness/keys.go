@@ -6,8 +6,12 @@ import (
 	"crypto/rand"
 	"crypto/x509"
 	"crypto/x509/pkix"
+	"encoding/base64"
 	"encoding/pem"
+	"fmt"
 	"net"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 	"time"
 
@@ -68,4 +72,20 @@ func Kubernetes(tb testing.TB) (config, credential string) {
 	key := NewKey(tb, nil, "ca")
 	credential = key.JWT(map[string]any{"sub": "reviewer"})
 	return JSON(map[string]string{"host": "https://127.0.0.1:1", "ca_cert": key.Certificate, "service_account_jwt": credential}), credential
+}
+
+// Provider serves the key on loopback, as an issuer with OIDC discovery does, and returns its address.
+func (k *Key) Provider() string {
+	point, err := k.private.PublicKey.Bytes()
+	Must(k.tb, err)
+	encode := base64.RawURLEncoding.EncodeToString
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprint(w, JSON(map[string]any{
+			"issuer": "http://" + r.Host, "jwks_uri": "http://" + r.Host + "/keys",
+			"keys": []map[string]string{{"kty": "EC", "crv": "P-256", "x": encode(point[1:33]), "y": encode(point[33:])}},
+		}))
+	}))
+	k.tb.Cleanup(server.Close)
+	return server.URL
 }

@@ -135,15 +135,31 @@ func TestWhyAgreesWithRealDNS(t *testing.T) {
 	}
 	c.must(`PUT /v1/catalog/register {"Node": "b", "Address": "127.0.0.9"}`)
 	c.must(`POST /v1/query {"Name": "find", "Service": {"Service": "ab"}}`)
+	c.must(`PUT /v1/catalog/register {"Node": "b", "Address": "127.0.0.9", "Service": {"Service": "alias", "Address": "b.service.consul"}}`)
+	c.must(`PUT /v1/catalog/register {"Node": "b", "Address": "127.0.0.9", "Service": {"Service": "c", "Tags": ["tcp-in"]}}`)
 	resolves := func(name string) bool { return h.Resolves(t, fmt.Sprint("127.0.0.1:", port), name) }
+	forms := []string{
+		"_c._tcp-in.service.consul", "_b._tcp.service.consul", "_ab._main.consul", "_b._tcp.dc1.consul", "find.query.dc1.consul",
+		"alias.service.consul", "B.Node.dc1.consul.", "7f000009.addr.dc1.consul", "ab.ingress.consul",
+	}
+	c.must(`PUT /v1/config {"Kind": "ingress-gateway", "Name": "a-in", "Listeners": [{"Port": 1, "Services": [{"Name": "ab"}]}]}`)
+	c.must(`PUT /v1/catalog/register {"Node": "b", "Address": "127.0.0.9", "Service": {"Kind": "ingress-gateway", "Service": "a-in", "Port": 1}}`)
+	if c.Since("1.15") {
+		forms = append(forms, "_find._tcp.query.consul", "b.service.dc1.dc.consul", "b.node.dc1.dc.consul", "a.virtual.consul")
+		h.Eventually(t, "virtual addresses", func() bool {
+			c.must(`PUT /v1/catalog/register {"Node": "b", "Address": "127.0.0.9", "Service": {"Kind": "connect-proxy", "Service": "a-gate", "Port": 1, "Proxy": {"DestinationServiceName": "a"}}}`)
+			return strings.Contains(c.send(c.Root, "GET /v1/catalog/service/a-gate").body, "consul-virtual")
+		})
+	}
 	answered := 0
-	for range 60 {
+	for round := range 60 {
 		held := gjson.Parse(h.JSON(h.Some(d, 8, func() map[string]string {
 			return map[string]string{h.Pick(d, "node", "service") + h.Pick(d, "", "_prefix", "_prefix"): h.Pick(d, "", "", "a", "ab", "b"), "policy": h.Pick(d, "read", "read", "read", "deny")}
 		}))).Array()
 		c.setAnonymous(held)
 		service := h.Pick(d, "a", "ab", "b")
-		for _, name := range []string{h.Pick(d, "", "main.") + service + h.Pick(d, ".service.consul", ".service.dc1.consul"), "b.node.consul", service + ".connect.consul", "find.query.consul"} {
+		for _, name := range []string{h.Pick(d, "", "main.") + service + h.Pick(d, ".service.consul", ".service.dc1.consul"), "b.node.consul", service + ".connect.consul", "find.query.consul",
+			forms[round%len(forms)], h.Pick(d, forms...)} {
 			explained := c.Keyward("why", "--format", "json", "DNS", name).Exits(0).JSON()
 			isAllowed, isAboutAllNodes := explained.Text("outcome") == "allowed", explained.Get(`needs.#(prefix==true)#|#`).Int() > 0
 			if has := resolves(name); has != isAllowed && (isAllowed || !isAboutAllNodes) {
@@ -164,10 +180,21 @@ func TestWhyAgreesWithRealDNS(t *testing.T) {
 func TestWhyAgreesWithRealLogins(t *testing.T) {
 	t.Parallel()
 	c, d, issuer := start(t, h.Options{}), h.NewDice(22, 3), h.NewKey(t, nil, "issuer")
-	config := issuer.JWTConfig("team", "env")
-	config["list_claim_mappings"], config["bound_audiences"] = map[string]string{"groups": "groups"}, []string{"consul"}
+	provider := issuer.Provider()
 	seen := map[string]int{}
-	for range 30 {
+	for round := range 60 {
+		config := issuer.JWTConfig("team", "env")
+		config["list_claim_mappings"], config["bound_audiences"] = map[string]string{"groups": "groups"}, []string{"consul"}
+		if round%2 == 1 {
+			delete(config, "jwt_validation_pub_keys")
+			config["oidc_discovery_url"], config["jwt_supported_algs"] = provider, []string{"ES256"}
+		}
+		if d.IntN(4) == 0 {
+			config["bound_issuer"] = h.Pick(d, provider, "another")
+		}
+		if d.IntN(4) == 0 {
+			delete(config, "bound_audiences")
+		}
 		var bindings []map[string]string
 		for i := range 1 + d.IntN(4) {
 			bindings = append(bindings, map[string]string{
@@ -182,8 +209,9 @@ func TestWhyAgreesWithRealLogins(t *testing.T) {
 		for range 6 {
 			claims := map[string]any{"aud": h.Pick(d, "consul", "consul", "consul", "consul", "other"), "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
 				"team": h.Pick[any](d, "a", "a", "b", "B", "a b", 7, nil), "env": h.Pick[any](d, "dev", "prod", nil), "groups": h.Pick[any](d, []string{"ops"}, "ops", []string{}, nil)}
-			if d.IntN(3) == 0 {
-				claims[h.Pick(d, "nbf", "iat", "exp")] = h.Pick[any](d, nil, time.Now().Add(-time.Hour).Unix(), time.Now().Add(time.Hour/2).Unix())
+			claims["iss"] = h.Pick(d, provider, provider, provider, provider, provider, "another")
+			if later := time.Now().Add(time.Hour / 2).Unix(); d.IntN(3) == 0 {
+				claims[h.Pick(d, "nbf", "iat", "exp", "exp")] = h.Pick[any](d, nil, time.Now().Add(-time.Hour).Unix(), time.Now().Unix()-5, later, fmt.Sprint(later), "soon")
 			}
 			maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
 			jwt := issuer.Sign(claims)

@@ -51,15 +51,33 @@ func splitDNS(name string) (parsed dnsName, ok bool) {
 func (n dnsName) serviceAndTag() (service, tag string) {
 	last := len(n.before) - 1
 	if last == 1 && strings.HasPrefix(n.before[0], "_") && strings.HasPrefix(n.before[1], "_") {
-		return n.before[0][1:], strings.TrimPrefix(strings.TrimPrefix(n.before[1], "_tcp"), "_")
+		if n.before[1] != "_tcp" {
+			tag = n.before[1][1:]
+		}
+		return n.before[0][1:], tag
 	}
 	return n.before[last], strings.Join(n.before[:last], ".")
+}
+
+// query returns the name of a prepared query, which may be written as in _geo._tcp.
+func (n dnsName) query() string {
+	last := len(n.before) - 1
+	if last > 0 && strings.HasPrefix(n.before[0], "_") && strings.HasPrefix(n.before[last], "_") {
+		return strings.Join(n.before[:last], ".")[1:]
+	}
+	return strings.Join(n.before, ".")
 }
 
 func (m *mapper) dns() {
 	name, _ := splitDNS(m.Path)
 	m.Label = DNS + " " + name.kind
 	switch after := name.after; {
+	case len(after) == 2 && after[1] == "peer", len(after) == 1 && name.kind == "virtual":
+		m.unknown("Consul takes the label %s for a peer, and Keyward does not evaluate what a peer exports", after[0])
+		return
+	case len(after) == 2 && name.kind == "query":
+		m.unknown("the name of a query takes a datacenter as one label, as in geo.query.dc1.consul")
+		return
 	case len(after) == 1, len(after) == 2 && after[1] == "dc":
 		m.Datacenter = after[0]
 	case len(after) > 1:
@@ -78,14 +96,52 @@ func (m *mapper) dns() {
 		m.rest, m.OnlyRead = service, true
 		gateways(m)
 	case "virtual":
-		m.OnlyRead = true
-		m.shows(rules.Service, service)
+		m.Datacenter = "" // the agent asks its own
+		m.read(rules.Service, service)
 	case "node":
 		node := strings.Join(name.before, ".")
-		m.shows(rules.Node, cmp.Or(m.catalogNode(node).Get("Node.Node").Str, node))
+		stored := m.catalogNode(node).Get("Node")
+		m.shows(rules.Node, cmp.Or(stored.Get("Node").Str, node))
+		m.follow(stored.Get("Address").Str)
 	case "query":
-		m.rest = strings.Join(name.before, ".")
+		if m.rest = name.query(); m.rest != strings.Join(name.before, ".") {
+			m.Assumes = "the agent is Consul 1.15 or later, since an older one takes the underscores as a part of the name"
+		}
 		executeQuery(m)
+		for _, row := range m.get("/v1/query/" + m.rest + "/execute").Get("Nodes").Array() {
+			m.follow(addressOf(row))
+		}
+	}
+}
+
+func addressOf(row gjson.Result) string {
+	return cmp.Or(row.Get("Service.Address").Str, row.Get("Node.Address").Str)
+}
+
+// mostAliases is how many names in a row the agent resolves itself.
+const mostAliases = 3
+
+// follow adds the needs of an address that is another of Consul's names, which the agent resolves with the same token.
+func (m *mapper) follow(address string) {
+	call, err := parseDNS(address)
+	if err != nil || !strings.HasSuffix(call.Path, ".consul") || m.followed[call.Path] || m.aliases == mostAliases {
+		return
+	}
+	m.followed[call.Path] = true
+	alias := newMapper(call, m.cluster)
+	alias.aliases, alias.followed = m.aliases+1, m.followed
+	alias.dns()
+	if alias.Datacenter != "" && alias.Datacenter != m.get(SelfPath).Get("Config.Datacenter").Str {
+		alias.unknown("it may be in another datacenter")
+	}
+	if !alias.WhyUnknown.IsEmpty() {
+		m.unknown("the name leads to %s, and %s", call.Path, alias.WhyUnknown)
+		return
+	}
+	m.Assumes = cmp.Or(m.Assumes, alias.Assumes)
+	for _, need := range alias.Needs {
+		need.Quiet, need.Gate = true, false
+		m.add(need)
 	}
 }
 
@@ -99,6 +155,7 @@ func (m *mapper) healthyInstances(service, tag string) {
 		}
 		m.add(Need{Resource: rules.Service, Name: row.Get("Service.Service").Str, Level: rules.Read, Quiet: true})
 		m.add(Need{Resource: rules.Node, Name: row.Get("Node.Node").Str, Level: rules.Read, Quiet: true, Wide: true})
+		m.follow(addressOf(row))
 	}
 	if len(m.Needs) == 0 {
 		m.shows(rules.Service, service)

@@ -22,10 +22,13 @@ type mapper struct {
 	body gjson.Result
 	// isAdded holds the needs so far.
 	isAdded map[Need]bool
+	// aliases counts the DNS names that have led here, and followed has all that have been looked at.
+	aliases  int
+	followed map[string]bool
 }
 
 func newMapper(call Call, cluster Cluster) *mapper {
-	return &mapper{Call: call, cluster: cluster, isAdded: map[Need]bool{}}
+	return &mapper{Call: call, cluster: cluster, isAdded: map[Need]bool{}, followed: map[string]bool{}}
 }
 
 func (m *mapper) run(r *Route) {

@@ -71,9 +71,16 @@ func explainQuery(m *mapper) {
 	}
 }
 
-// executeQuery needs nothing if the query has a token of its own.
+// executeQuery needs nothing if the query has a token of its own. Its answer is then the same for every caller.
 func executeQuery(m *mapper) {
-	if query := m.renderedQuery(); m.resolved(query, "query") && query.Get("Token").Str == "" {
+	switch query := m.renderedQuery(); {
+	case !m.resolved(query, "query"):
+	case query.Get("Token").Str != "":
+		if m.get("/v1/query/"+m.rest+"/execute").Get("Nodes.#").Int() == 0 {
+			m.unknown("the query runs with a token of its own, and its answer is empty; " +
+				"that token may be gone, or may not read the service or its nodes")
+		}
+	default:
 		service := query.Get("Service.Service").Str
 		if query.Get("Service.Connect").Bool() || m.Query.Get("connect") == "true" {
 			m.showsProxies(service)

@@ -40,9 +40,10 @@ func TryLogin(
 	switch method.Type {
 	case "jwt", "oidc":
 		who, refusal = identityFromClaims(method.Config, claims)
-		refusal = cmp.Or(checkClaims(method, claims, now), refusal)
+		refusal = cmp.Or(checkClaims(method.Config, claims, now), refusal)
 	case "kubernetes":
 		who, refusal = identityOfServiceAccount(claims)
+		refusal = cmp.Or(refusal, checkServiceAccountTimes(claims, now))
 	default:
 		return Attempt{}, fmt.Errorf("%s has the type %s, whose logins have no claims", acl.Title(method), method.Type)
 	}

@@ -5,9 +5,7 @@ import (
 	bexpr "consulbexpr"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/hashicorp/hil"
 	"github.com/hashicorp/hil/ast"
@@ -81,44 +79,6 @@ func claimTexts(claim string, raw any) (texts []string, err error) {
 		}
 	}
 	return texts, nil
-}
-
-// checkClaims returns what the auth method itself refuses.
-func checkClaims(method *acl.AuthMethod, claims map[string]any, now time.Time) error {
-	issuer, bound := get[string](method.Config, "BoundIssuer"), get[[]string](method.Config, "BoundAudiences")
-	audiences, _ := claimTexts("aud", claims["aud"]) // there may be none
-	switch {
-	case issuer != "" && claims["iss"] != issuer:
-		return fmt.Errorf("its issuer is not %q, which the auth method demands", issuer)
-	case len(bound) > 0 && !slices.ContainsFunc(audiences, func(one string) bool { return slices.Contains(bound, one) }):
-		return fmt.Errorf("its audiences %q have none of the auth method's bound_audiences %q", audiences, bound)
-	case len(bound) == 0 && len(audiences) > 0 && method.Type == "jwt":
-		return errors.New("it has an audience, and the auth method has no bound_audiences")
-	}
-	return checkTimes(method.Config, claims, now)
-}
-
-// checkTimes fills in a missing time from the others, as Consul does.
-func checkTimes(config acl.Config, claims map[string]any, now time.Time) error {
-	const forSkew, forMissingTime = time.Minute, 150 * time.Second
-	leeway := func(key string, byDefault time.Duration) float64 {
-		return max(0, cmp.Or(get[time.Duration](config, key), byDefault).Seconds())
-	}
-	issued, _ := claims["iat"].(float64)
-	start, _ := claims["nbf"].(float64)
-	end, _ := claims["exp"].(float64)
-	if issued == 0 && start == 0 && end == 0 {
-		return errors.New("it has none of the times iat, nbf and exp")
-	}
-	end = cmp.Or(end, max(issued, start)+leeway("ExpirationLeeway", forMissingTime))
-	start = cmp.Or(start, issued, end-leeway("NotBeforeLeeway", forMissingTime))
-	switch seconds, skew := float64(now.Unix()), leeway("ClockSkewLeeway", forSkew); {
-	case seconds+skew < max(start, issued):
-		return errors.New("the JWT is not valid yet")
-	case seconds-skew > end:
-		return errors.New("the JWT has expired")
-	}
-	return nil
 }
 
 // identityOfServiceAccount reads both forms that Kubernetes has given its tokens.

@@ -13,10 +13,11 @@ import (
 
 var keyValue = regexp.MustCompile(`(\w+)=("(?:[^"\\]|\\.)*"|\S*)`)
 
+const mostWrappers = 4
+
 // split returns a line's message and its fields. It unwraps the JSON that an agent writes, and that of log shippers.
 func split(line string) (message string, fields map[string]string) {
 	fields = map[string]string{}
-	const mostWrappers = 4
 	for range mostWrappers {
 		inner, isWrapped := unwrap(line, fields)
 		if !isWrapped {
@@ -40,17 +41,28 @@ func split(line string) (message string, fields map[string]string) {
 var ofAnAgent = regexp.MustCompile(`\] +agent[.:]`)
 
 // leadingName returns the quoted name that a text starts with. An application may have quoted the text again.
-func leadingName(text string) string {
+func leadingName(text string) (name string, isWhole bool) {
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 	for strings.HasPrefix(text, `\`) { // the backslashes before the first quote are halved each time
 		text = unescape.Replace(text)
 	}
 	quoted, _ := strconv.QuotedPrefix(text)
 	if name, err := strconv.Unquote(quoted); err == nil {
-		return name
+		return name, true
 	}
-	name, _, _ := strings.Cut(strings.TrimPrefix(text, `"`), `"`) // the line may have been cut short
-	return name
+	name, _, isClosed := strings.Cut(strings.TrimPrefix(text, `"`), `"`) // Consul does not escape the name
+	return name, isClosed && !strings.HasSuffix(name, `\`)
+}
+
+// accessorIn finds the field of that name at any depth, where log shippers put an agent's fields.
+func accessorIn(object gjson.Result, depth int) gjson.Result {
+	found := object.Get("accessorID")
+	for _, value := range object.ForEach {
+		if !found.Exists() && value.IsObject() && depth < mostWrappers {
+			found = accessorIn(value, depth+1)
+		}
+	}
+	return found
 }
 
 // unwrap adds the fields of the JSON object that a line ends with, and returns its message.
@@ -63,6 +75,9 @@ func unwrap(line string, fields map[string]string) (message string, isWrapped bo
 	for key, value := range object.ForEach {
 		// An agent writes a service or a check as an object that has its ID.
 		fields[key.Str] = cmp.Or(value.Get("ID").Str, value.String())
+	}
+	if accessor := accessorIn(object, 0); accessor.Exists() {
+		fields["accessorID"] = accessor.Str
 	}
 	if own := object.Get(`\@message`); own.Exists() {
 		return own.Str, true

@@ -57,18 +57,24 @@ const (
 	OtherDatacenter
 	NothingBound
 	UnknownAuthMethod
+	// NoTokenOverGRPC is for a route that takes no anonymous request.
+	NoTokenOverGRPC
+	// RegistrantIsGone is for a service or check whose token the agent can no longer look up.
+	RegistrantIsGone
 )
 
 var (
 	// An application may have wrapped the text in quotes of its own, once or more.
 	lacks = regexp.MustCompile(`(?:token with AccessorID '([^']*)'|(anonymous token)|token) ` +
 		`lacks permission '(\w+):(\w+)'(?: on (\\*".*))?`)
-	place    = regexp.MustCompile(` in (?:partition|namespace) \\*"(.*?)\\*"`)
-	missing  = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
-	bare     = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
-	logged   = regexp.MustCompile(`(\w[\w ]*(?:blocked by|due to) ACLs)`)
-	envoy    = regexp.MustCompile(`(?i)\b7, permission denied`)
-	noMethod = regexp.MustCompile(`auth method \\*".*?\\*" not found`)
+	// endsSentence matches what can follow a permission that has no name, and not what is left of one that had.
+	endsSentence = regexp.MustCompile(`^(\\*"|[.,;)])`)
+	place        = regexp.MustCompile(` in (?:partition|namespace) \\*"(.*?)\\*"`)
+	missing      = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
+	bare         = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
+	logged       = regexp.MustCompile(`(\w[\w ]*(?:blocked by|due to) ACLs)`)
+	envoy        = regexp.MustCompile(`(?i)\b7, permission denied`)
+	noMethod     = regexp.MustCompile(`auth method \\*".*?\\*" not found`)
 	// ofTheSystem matches the same words where they are about a file or a socket.
 	ofTheSystem = regexp.MustCompile(`Errno 13|EACCES|(?:^|[\s'"])/[^\s:]*['"]?: Permission denied|` +
 		`Permission denied \((?:os error|publickey|13\))|\(13: Permission denied`)
@@ -77,7 +83,14 @@ var (
 )
 
 // wordsOfRefusals has some of every text that readText takes.
-var wordsOfRefusals = []string{"ermission denied", "lacks permission", "ACL not found", "by ACLs", "due to ACLs"}
+var wordsOfRefusals = []string{
+	"ermission denied", "lacks permission", "ACL not found", "by ACLs", "due to ACLs", demandsToken,
+}
+
+const (
+	demandsToken = "An ACL token must be provided"
+	isCutShort   = "the line may have been wrapped or cut before the end of the name; give it whole, on one line"
+)
 
 func mayBeRefusal(text string) bool {
 	return slices.ContainsFunc(wordsOfRefusals, func(words string) bool { return strings.Contains(text, words) })
@@ -112,10 +125,22 @@ func (r *Refusal) readText(text string, fields map[string]string) bool {
 		if !strings.HasPrefix(match[0], "token lacks") {
 			r.readAccessor(match[1] + match[2])
 		}
-		r.addNeed(match[3], match[4], leadingName(match[5]), false)
+		name, isWhole := leadingName(match[5])
+		if _, rest, _ := strings.Cut(text, match[0]); match[5] == "" {
+			isWhole = slices.Contains(rules.Global, rules.Resource(match[3])) || endsSentence.MatchString(rest)
+		}
+		if isWhole {
+			r.addNeed(match[3], match[4], name, false)
+		} else {
+			r.WhyUnknown = isCutShort
+		}
 		for _, where := range place.FindAllStringSubmatch(text, -1) {
 			r.IsScoped = r.IsScoped || calls.IsOtherPlace(where[1])
 		}
+	case strings.Contains(text, demandsToken):
+		r.Cause, r.What = NoTokenOverGRPC, "a call over gRPC"
+	case missing.MatchString(text) && strings.Count(text, `"`)%2 == 1 && strings.HasSuffix(text, missing.FindString(text)):
+		r.WhyUnknown = isCutShort
 	case missing.MatchString(text):
 		match := missing.FindStringSubmatch(text)
 		r.addNeed(match[1], match[2], match[3], false)
@@ -144,6 +169,7 @@ var needsOfRPC = map[string]string{
 	"KVS.Apply":          "write on its key",
 	"KVS.Get":            "read on its key",
 	"Session.Apply":      "write on the sessions of its node",
+	"Intention.Match":    "read on the intentions of the service that is asked about, which read on that service gives",
 	"ConnectCA.Sign":     "write on the service that the certificate is for",
 }
 
@@ -156,7 +182,7 @@ func (r *Refusal) readCall(message string, fields map[string]string) {
 		method, target = match[1], match[2]
 	}
 	switch call, err := calls.Parse(method + " " + target); {
-	case err == nil:
+	case err == nil && method != "": // a line that was wrapped may have lost that
 		r.Call = &call
 	case method == "Coordinate.Update":
 		r.isUpdateOfOwnNode()
@@ -198,8 +224,8 @@ func (r *Refusal) addNeed(resource, level, name string, quiet bool) {
 	case name == "any service" && need.Resource == rules.Service:
 		need.Name, need.Prefix, need.Any = "", true, true
 	case need.Resource == rules.Key && need.Level == rules.Write:
-		// The refusal of a recursive delete reads like that of one key.
-		need.Prefix = name == "" || strings.HasSuffix(name, "/")
+		// The refusal of a recursive delete reads like that of one key, but no key has an empty name.
+		need.Prefix = name == ""
 	}
 	isKnown := need.Resource == rules.Intention || need.Resource.IsNamed() || slices.Contains(rules.Global, need.Resource)
 	if isKnown && slices.Contains([]rules.Level{rules.Read, rules.List, rules.Write}, need.Level) &&
@@ -220,6 +246,9 @@ func (r *Refusal) isUpdateOfOwnNode() {
 // readMessage reads a line of an agent's own, which names no call.
 func (r *Refusal) readMessage(message string, fields map[string]string) {
 	has := func(words string) bool { return strings.Contains(message, words) }
+	if r.Cause == EmptyAccessor && (has("Service registration") || has("Check registration")) {
+		r.Cause = RegistrantIsGone
+	}
 	switch {
 	case has("Node info update"), has("Coordinate update"):
 		r.isUpdateOfOwnNode()
@@ -237,6 +266,9 @@ func (r *Refusal) readMessage(message string, fields map[string]string) {
 	case has("Intention") && fields["destination"] != "":
 		r.What = "a change of an intention"
 		r.addNeed(string(rules.Intention), "write", fields["destination"], false)
+	case has("intention prefix") && fields["prefix"] != "":
+		r.What = "a read of the intentions that match a service"
+		r.addNeed(string(rules.Intention), "read", fields["prefix"], false)
 	case has("dropping session"):
 		r.like(Row, http.MethodGet, "session/info/"+fields["session"])
 	case has("dropping") && fields["service"] != "":
