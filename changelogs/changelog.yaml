@@ -220,6 +220,10 @@ releases:
           There are assertions about connections, ``keyward why CONNECT``, ``keyward who-can connect``, and exports of intentions and upstreams.
       breaking_changes:
         - >-
+          The audit has the high finding ``blind-replication``, which can fail a gate. Give that token read on every service, or waive the finding.
+        - >-
+          The ``subject`` of a finding that stands for many tokens counts the tokens, and no longer their different names. Use ``subjects`` for the names.
+        - >-
           ``keyward/nomad-workloads`` admits the jobs of one Nomad namespace, because a task of any other could read every job's keys.
           Give it ``nomad_namespace``, and use ``keyward/nomad-namespace`` for each further one.
         - >-
@@ -297,6 +301,14 @@ releases:
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
         - >-
+          The audit's page answers about a prefix, finds one token among those of many logins, and shows the verdict for any token that you open.
+        - >-
+          A finding names the logins that it concerns, and ``exposed-secret`` names the object and the field to edit.
+        - >-
+          ``why`` explains further lines of a log, offers write on the node for a deregistration, and says when a fix makes an administrator.
+        - >-
+          ``keyward lint`` recognises an intention and the definition of a service.
+        - >-
           ``consul_acl`` rotates a secret with ``generation`` and ``retire_before``, and its diff is headed by the token's name.
         - >-
           A role that bootstraps a cluster, links by ``ID`` and acts with a token that it has made runs to its end in check mode.
@@ -328,6 +340,16 @@ releases:
         - >-
           A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
       bugfixes:
+        - >-
+          Every number of tokens in the audit counts tokens, also where several share a description or a login.
+        - >-
+          ``why`` gives no fix for a line that was wrapped or cut inside a name, where it used to advise write on all keys.
+        - >-
+          ``why --login`` judges an auth method with ``oidc_discovery_url``, a time that is no number, and an expired Kubernetes JWT as the server does.
+        - >-
+          ``why DNS`` reads every form of name that the agent takes, and follows an address that is another of Consul's names.
+        - >-
+          ``why`` no longer calls a prepared query allowed if its own token gets an empty answer.
         - >-
           ``keyward/patroni`` reads ``scope`` and ``namespace`` as Patroni does.
         - >-

@@ -57,6 +57,7 @@ var auditReturns = []ansible.Return{
 			{Name: "fix", Type: option.StrName, Doc: "What to do."},
 			{Name: "tokens", Type: option.ListName, Doc: "The first 100 tokens that it concerns."},
 			{Name: "datacenters", Type: option.ListName, Doc: "Without a server, those in which it was found, if not in all."},
+			{Name: "logins", Type: option.ListName, Doc: "The future logins that it concerns, if any."},
 			{Name: "token_count", Type: option.IntName, Doc: "How many tokens it concerns."},
 		},
 	},

@@ -135,6 +135,10 @@ func (a *auditor) useCluster(cluster acl.ClusterConfig) {
 	a.Cluster = cluster
 	a.evaluator = access.NewEvaluator(a.Estate, cluster)
 	a.logins = login.Classes(a.Estate, cluster.Datacenter)
+	a.loginOf = map[*acl.Token]login.Class{}
+	for _, class := range a.logins {
+		a.loginOf[class.Token] = class
+	}
 	a.byRules = map[*acl.Rules]*access.Access{}
 }
 
@@ -170,12 +174,21 @@ func (h holder) String() string {
 	return acl.Title(h.tokens[0])
 }
 
+// concerned returns the tokens, or the made-up one of the logins.
+func (h holder) concerned() []*acl.Token {
+	if h.login != nil {
+		return []*acl.Token{h.login.Token}
+	}
+	return h.tokens
+}
+
 // checkHolders makes the checks that are about a token's merged rules. It keeps none of those, as they can be large.
 func (a *auditor) checkHolders() {
 	byPolicy, redundancy := holders{}, newRedundancy()
 	uncertain := map[Severity][]holder{}
 	check := func(h holder) {
 		isAdmin := a.checkAdmin(h)
+		a.checkReplication(h)
 		if !h.IsCertain() {
 			mayHide := a.mayHide(h, isAdmin)
 			uncertain[mayHide] = append(uncertain[mayHide], h)

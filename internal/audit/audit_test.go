@@ -129,6 +129,11 @@ var examples = map[audit.ID]map[string]example{
 		"without its hyphens": {rules: `key "a` + strings.ReplaceAll(uuid, "-", "") + `" { policy = "read" }`, cluster: withSecret, want: "high p"},
 		"another UUID":        {rules: `key "6` + uuid[1:] + `" { policy = "read" }`, cluster: withSecret},
 	},
+	audit.BlindReplication: {
+		"no service":   {estate: `policies: [{name: replication, rules: [{acl: write}]}], tokens: [{name: t, policies: [replication]}]`, want: "high t"},
+		"all services": {estate: `policies: [{name: p, rules: [{acl: write}, {service_prefix: "", policy: read}]}], tokens: [{name: replication, policies: [p]}]`},
+		"another name": {rules: `acl = "write"`},
+	},
 	audit.BlindDiscovery: {
 		"no node":             {rules: `service_prefix "" { policy = "read" }`, want: "low t"},
 		"one node":            {rules: `service_prefix "" { policy = "read" } node "n1" { policy = "write" }`},

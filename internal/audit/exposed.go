@@ -1,6 +1,7 @@
 package audit
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -58,8 +59,10 @@ func (a *auditor) checkExposedSecrets() (exposed []string) {
 			exposed = append(exposed, token.Secret)
 			a.add(Finding{
 				ID: ExposedSecret, Severity: High, Subject: subjectOf(o), cause: token,
-				Message: diag.Textf(`The %s shows the secret of %s to everybody who has acl = "read".`, o.Kind(), acl.Title(token)),
-				Fix:     "Take the secret out of that text, and rotate the token.",
+				Evidence: Evidence{Source: placeOf(token.Secret, o)},
+				Message: diag.Textf(`The %s shows the secret of %s to everybody who has acl = "read".`,
+					o.Kind(), acl.Title(token)),
+				Fix: "Take the secret out of that text, and rotate the token.",
 			}, token)
 		}
 	}
@@ -71,6 +74,24 @@ func (a *auditor) checkExposedSecrets() (exposed []string) {
 		a.skip(diag.Plain(`a secret that is no UUID can be recognised, and masked, only with acl = "write"`), ExposedSecret)
 	}
 	return exposed
+}
+
+// placeOf says where an object shows a secret, in words that are left when that is masked.
+func placeOf(secret string, o acl.Object) string {
+	holds := func(text string) bool {
+		return strings.Contains(redact.Digits(text), redact.Digits(secret))
+	}
+	field := "rules or settings"
+	switch {
+	case holds(o.Base().Name):
+		field = "name"
+	case holds(o.Base().Description):
+		field = "description"
+	}
+	if acl.IsPlanned(o.Base().ID) {
+		return fmt.Sprintf("the %s of the %s", field, o.Kind())
+	}
+	return fmt.Sprintf("the %s of the %s with the ID %s", field, o.Kind(), o.Base().ID)
 }
 
 // shortestInText is the length from which a secret is looked for inside a longer text. A shorter one could be any word.

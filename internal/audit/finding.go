@@ -3,10 +3,12 @@ package audit
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"keyward/internal/access"
 	"keyward/internal/access/expect"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
@@ -17,32 +19,33 @@ type ID string
 
 // The checks.
 const (
-	Admin           ID = "admin"
-	LoginAdmin      ID = "login-admin"
-	LoginOpen       ID = "login-open"
-	OpenAccess      ID = "open-access"
-	Powerful        ID = "powerful"
-	IgnoredRule     ID = "ignored-rule"
-	PiercedDeny     ID = "pierced-deny"
-	SharedMerge     ID = "shared-merge"
-	LoosePrefix     ID = "loose-prefix"
-	RedundantRule   ID = "redundant-rule"
-	UnusedPolicy    ID = "unused-policy"
-	UnusedRole      ID = "unused-role"
-	EmptyToken      ID = "empty-token"
-	StaleToken      ID = "stale-token"
-	ExposedSecret   ID = "exposed-secret"
-	BlindDiscovery  ID = "blind-discovery"
-	OpenMesh        ID = "open-mesh"
-	BlockedUpstream ID = "blocked-upstream"
-	UnknownService  ID = "unknown-service"
+	Admin            ID = "admin"
+	LoginAdmin       ID = "login-admin"
+	LoginOpen        ID = "login-open"
+	OpenAccess       ID = "open-access"
+	Powerful         ID = "powerful"
+	IgnoredRule      ID = "ignored-rule"
+	PiercedDeny      ID = "pierced-deny"
+	SharedMerge      ID = "shared-merge"
+	LoosePrefix      ID = "loose-prefix"
+	RedundantRule    ID = "redundant-rule"
+	UnusedPolicy     ID = "unused-policy"
+	UnusedRole       ID = "unused-role"
+	EmptyToken       ID = "empty-token"
+	StaleToken       ID = "stale-token"
+	ExposedSecret    ID = "exposed-secret"
+	BlindDiscovery   ID = "blind-discovery"
+	BlindReplication ID = "blind-replication"
+	OpenMesh         ID = "open-mesh"
+	BlockedUpstream  ID = "blocked-upstream"
+	UnknownService   ID = "unknown-service"
 )
 
 // IDs lists the checks in the order of a report.
 var IDs = []ID{
-	OpenAccess, OpenMesh, ExposedSecret, LoginAdmin, Admin, LoginOpen, IgnoredRule, PiercedDeny, SharedMerge, Powerful,
-	LoosePrefix, BlindDiscovery, BlockedUpstream, UnknownService, RedundantRule, UnusedPolicy, UnusedRole, EmptyToken,
-	StaleToken,
+	OpenAccess, OpenMesh, ExposedSecret, LoginAdmin, Admin, BlindReplication, LoginOpen, IgnoredRule, PiercedDeny,
+	SharedMerge, Powerful, LoosePrefix, BlindDiscovery, BlockedUpstream, UnknownService, RedundantRule, UnusedPolicy,
+	UnusedRole, EmptyToken, StaleToken,
 }
 
 // Severity is how much a finding matters.
@@ -121,6 +124,8 @@ type Finding struct {
 	Evidence Evidence
 	// Tokens are those that it concerns.
 	Tokens []*acl.Token
+	// Logins describes the future logins that it concerns.
+	Logins []string
 	// Datacenters are those in which it was found, if an audit of several has not found it in all.
 	Datacenters []string
 	// cause is a comparable value that tells apart the findings of one check that have the same rule as evidence.
@@ -153,6 +158,8 @@ type collector struct {
 	byKey    map[subjectKey]*Finding
 	// datacenter is noted in each finding, unless it is empty.
 	datacenter string
+	// loginOf has the kind of login that a made-up token stands for.
+	loginOf map[*acl.Token]login.Class
 }
 
 type subjectKey struct {
@@ -167,7 +174,13 @@ func (c *collector) add(f Finding, tokens ...*acl.Token) {
 		c.findings = append(c.findings, &f)
 	}
 	kept := c.byKey[key]
-	kept.Tokens = append(kept.Tokens, tokens...)
+	for _, token := range tokens {
+		if class, isMadeUp := c.loginOf[token]; isMadeUp {
+			kept.Logins = append(kept.Logins, class.String())
+		} else {
+			kept.Tokens = append(kept.Tokens, token)
+		}
+	}
 	if c.datacenter != "" && !slices.Contains(kept.Datacenters, c.datacenter) {
 		kept.Datacenters = append(kept.Datacenters, c.datacenter)
 	}
@@ -200,7 +213,7 @@ func grouped(findings []*Finding) []Finding {
 		case len(alike) <= maxAlike:
 			list = append(list, tidied(*f))
 		case alike[0] == f:
-			list = append(list, tidied(groupOf(alike)))
+			list = append(list, groupOf(alike))
 		}
 	}
 	return list
@@ -208,17 +221,22 @@ func grouped(findings []*Finding) []Finding {
 
 func groupOf(alike []*Finding) Finding {
 	group := *alike[0]
-	group.Tokens = nil
+	group.Tokens, group.Logins = nil, nil
 	for _, f := range alike {
 		group.Members = append(group.Members, f.Subject.Name)
 		group.Tokens = append(group.Tokens, f.Tokens...)
+		group.Logins = append(group.Logins, f.Logins...)
 		if f.Datacenters == nil || group.Datacenters == nil {
 			group.Datacenters = nil
 		} else {
 			group.Datacenters = acl.Sorted(slices.Concat(group.Datacenters, f.Datacenters))
 		}
 	}
-	group.Subject.Name = fmt.Sprintf("%d %s", len(alike), pluralOf(group.Subject.Kind))
+	group, count := tidied(group), len(alike)
+	if group.IsAboutTokens() { // several can share a name
+		count = len(group.Tokens)
+	}
+	group.Subject.Name = fmt.Sprintf("%d %s", count, pluralOf(group.Subject.Kind))
 	return group
 }
 
@@ -232,6 +250,40 @@ func pluralOf(key string) string {
 func tidied(f Finding) Finding {
 	f.Tokens = slices.DeleteFunc(f.Tokens, func(token *acl.Token) bool { return token.Issuer != "" })
 	slices.SortFunc(f.Tokens, func(a, b *acl.Token) int { return acl.Compare(a, b) })
-	f.Tokens = slices.Compact(f.Tokens)
+	f.Tokens, f.Logins = slices.Compact(f.Tokens), acl.Sorted(f.Logins)
 	return f
+}
+
+// IsAboutTokens reports whether the finding's subjects are its tokens.
+func (f Finding) IsAboutTokens() bool {
+	isSubject := func(token *acl.Token) bool {
+		name := subjectOf(token).Name
+		return name == f.Subject.Name || slices.Contains(f.Members, name)
+	}
+	return f.Subject.Kind == acl.TokenKind.Key() && f.ID != ExposedSecret && len(f.Tokens) > 0 && isSubject(f.Tokens[0])
+}
+
+// Counted is a name, with the number of subjects or tokens that have it.
+type Counted struct {
+	Name  string `json:"name"`
+	Count int    `json:"count"`
+}
+
+// Concerned lists the subjects or the tokens that the finding's title does not name.
+func (f Finding) Concerned() (list []Counted) {
+	counts := map[string]int{}
+	switch {
+	case f.Members != nil && !f.IsAboutTokens():
+		for _, name := range f.Members {
+			counts[name] = 1
+		}
+	case f.Members != nil || f.Subject.Kind != acl.TokenKind.Key():
+		for _, token := range f.Tokens {
+			counts[subjectOf(token).Name]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(counts)) {
+		list = append(list, Counted{name, counts[name]})
+	}
+	return list
 }

@@ -37,7 +37,7 @@ func (a *auditor) checkLoans(m holders) {
 				Fix: fmt.Sprintf("Let %s have only one rule for %s, for instance through a copy of this policy without it. "+
 					"Then change this policy's description, to clear the cache.",
 					l.Lender, l.Rule.Target),
-			}, h.tokens...)
+			}, h.concerned()...)
 		}
 	}
 }

@@ -169,7 +169,7 @@ func (a *auditor) addForSource(f Finding, h holder, source *access.Source) {
 		a.addForEach(f, h.tokens)
 		return
 	}
-	a.add(f, h.tokens...)
+	a.add(f, h.concerned()...)
 }
 
 // checkCommands finds who can run commands on the agent's host. The cause is the agent's setting.
@@ -182,7 +182,7 @@ func (a *auditor) checkCommands(h holder) {
 					Message: diag.Plain("The agent has enable_script_checks, so a token that may write a service, " +
 						"or the agent's node, can run commands on its host."),
 					Fix: "Replace enable_script_checks with enable_local_script_checks.",
-				}, h.tokens...)
+				}, h.concerned()...)
 			}
 		}
 	}
@@ -196,7 +196,7 @@ func (a *auditor) checkCommands(h holder) {
 				Message: diag.Plain("The agent allows remote exec, so write on the keys and the event _rexec " +
 					"can run commands on its host."),
 				Fix: "Set disable_remote_exec = true.",
-			}, h.tokens...)
+			}, h.concerned()...)
 		}
 	}
 }

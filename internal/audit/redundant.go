@@ -58,7 +58,7 @@ func (r *redundancy) note(estate *acl.Estate, h holder) {
 		}
 		r.spare[policy] = slices.Clone(kept)
 		if len(kept) > 0 {
-			r.held[policy] = append(r.held[policy], h.tokens...)
+			r.held[policy] = append(r.held[policy], h.concerned()...)
 		}
 	}
 }

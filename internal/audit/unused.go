@@ -67,10 +67,16 @@ func (a *auditor) checkEmpty(h holder) {
 		return
 	}
 	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }
+	why, fix := "Its policies and roles have no rules.", "Give them rules, or remove the token."
+	switch hasRules := func(source *access.Source) bool { return !source.Rules.Set().Empty() }; {
+	case slices.ContainsFunc(h.Sources(), hasRules):
+		why, fix = "Its rules only deny, or lose to a deny.", "Give it what it needs, or remove it."
+	case h.tokens[0].Count() == 0:
+		why, fix = "Consul drops a link silently when its policy or role is deleted.",
+			"Give it back what it has lost, or remove it."
+	}
 	a.addForEach(Finding{
-		ID: EmptyToken, Severity: Low,
-		Message: diag.Plain("The token grants nothing. Consul drops a link silently when its policy or role is deleted."),
-		Fix:     "Give it back what it has lost, or remove it.",
+		ID: EmptyToken, Severity: Low, Message: diag.Textf("The token grants nothing. %s", why), Fix: fix, cause: why,
 	}, slices.DeleteFunc(slices.Clone(h.tokens), isAnonymous))
 }
 

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"keyward/internal/access/diff"
-	"keyward/internal/acl"
 	"keyward/internal/audit"
 	"keyward/internal/diag"
 	"keyward/internal/output"
@@ -64,6 +63,9 @@ func findingFields(f audit.Finding) Fields {
 	if f.Datacenters != nil {
 		fields["datacenters"] = f.Datacenters
 	}
+	if f.Logins != nil {
+		fields["logins"] = f.Logins
+	}
 	if f.Members != nil {
 		fields["subjects"] = f.Members
 	}
@@ -96,7 +98,7 @@ func (a Audit) verdict() string {
 
 // titleOf counts the tokens of a subject that stands for several.
 func titleOf(f audit.Finding) string {
-	if f.Members == nil && f.Subject.Kind == acl.TokenKind.Key() && len(f.Tokens) > 1 {
+	if f.Members == nil && f.IsAboutTokens() && len(f.Tokens) > 1 {
 		return fmt.Sprintf("%d tokens %q", len(f.Tokens), f.Subject.Name)
 	}
 	return f.Title()
@@ -115,21 +117,29 @@ func describeEvidence(e audit.Evidence) string {
 
 // describeConcerned names the subjects or the tokens that the heading does not.
 func describeConcerned(f audit.Finding) string {
-	const most = diff.MaxNamed
-	list := func(label string, names []string, total int) string {
-		text := label + strings.Join(names, ", ")
-		if total > len(names) {
-			text += fmt.Sprintf(" and %d more", total-len(names))
+	var names []string
+	more := 0
+	for _, concerned := range f.Concerned() {
+		switch {
+		case len(names) == diff.MaxNamed:
+			more += concerned.Count
+		case concerned.Count > 1:
+			names = append(names, fmt.Sprintf("%s (%d tokens)", concerned.Name, concerned.Count))
+		default:
+			names = append(names, concerned.Name)
 		}
-		return text
+	}
+	text := strings.Join(names, ", ")
+	if more > 0 {
+		text += fmt.Sprintf(" and %d more", more)
 	}
 	switch {
+	case text == "":
+		return ""
 	case f.Members != nil:
-		return list("They are: ", f.Members[:min(most, len(f.Members))], len(f.Members))
-	case f.Subject.Kind != acl.TokenKind.Key() && len(f.Tokens) > 0:
-		return list("Tokens: ", slices.Compact(tokenNames(f, most)), len(f.Tokens))
+		return "They are: " + text
 	}
-	return ""
+	return "Tokens: " + text
 }
 
 func joinIDs(ids []audit.ID) string {
@@ -153,6 +163,9 @@ func findingLines(f audit.Finding) []output.Line {
 	}
 	if concerned := describeConcerned(f); concerned != "" {
 		lines = append(lines, output.Linef("  %s", concerned))
+	}
+	if f.Logins != nil {
+		lines = append(lines, output.Linef("  Logins: %s", diag.Abridge(f.Logins, strings.TrimSpace)))
 	}
 	if f.Datacenters != nil {
 		lines = append(lines, output.Linef("  Only in: %s", strings.Join(f.Datacenters, ", ")))

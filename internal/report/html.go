@@ -6,7 +6,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -60,8 +59,9 @@ type pageFinding struct {
 	Evidence    string `json:"evidence"`
 	Datacenters string `json:"datacenters,omitempty"`
 	// Names are those of the subjects or tokens that Subject does not name.
-	Names []string `json:"names"`
-	Fix   string   `json:"fix"`
+	Names  []audit.Counted `json:"names"`
+	Logins []audit.Counted `json:"logins"`
+	Fix    string          `json:"fix"`
 	// Waiver is the reason, if it is waived.
 	Waiver string `json:"waiver"`
 	// Row is that of a token that it concerns, or -1.
@@ -102,17 +102,18 @@ func (p *page) addFinding(f audit.Finding, waiver string) {
 		Evidence: p.text(describeEvidence(f.Evidence)), Datacenters: p.text(strings.Join(f.Datacenters, ", ")),
 		Waiver: p.text(waiver), Row: -1,
 	}
-	names := f.Members
-	if names == nil && f.Subject.Kind != "cluster" {
+	switch {
+	case f.Members != nil, f.Subject.Kind == "cluster":
+	case f.IsAboutTokens() && len(f.Tokens) > 1:
+		added.Kind = fmt.Sprintf("%d tokens", len(f.Tokens))
+	default:
 		added.Kind = strings.ReplaceAll(f.Subject.Kind, "_", " ")
 	}
-	if names == nil && f.Subject.Kind != acl.TokenKind.Key() {
-		names = slices.Compact(tokenNames(f, len(f.Tokens)))
-	} else if names == nil && len(f.Tokens) > 1 {
-		added.Kind = fmt.Sprintf("%d tokens", len(f.Tokens))
+	for _, concerned := range f.Concerned() {
+		added.Names = append(added.Names, audit.Counted{Name: p.text(concerned.Name), Count: concerned.Count})
 	}
-	for _, name := range names {
-		added.Names = append(added.Names, p.text(name))
+	for _, logins := range f.Logins {
+		added.Logins = append(added.Logins, audit.Counted{Name: p.text(logins), Count: 1})
 	}
 	if f.Evidence.Parsed.Resource != "" {
 		added.Rule, added.Evidence = new(p.addRule(f.Evidence.Parsed)), p.text(" in "+f.Evidence.Source)

@@ -52,6 +52,8 @@ type row struct {
 	Accessor string      `json:"accessor,omitempty"`
 	Facts    [][2]string `json:"facts"`
 	Profile  int         `json:"profile"`
+	// Count is the number of tokens, which is 0 for a way in.
+	Count int `json:"tokens"`
 	// Way lists the binding rules through which logins get this access, if there are several.
 	Way *int `json:"way,omitempty"`
 	// Members has the accessor and the description of each token, if the row stands for those of logins.
@@ -78,6 +80,7 @@ func newMatrix(in audit.Input, mask func(diag.Worded) string) *matrix {
 	m.Rows = append(m.waysIn(), m.Rows...)
 	slices.SortStableFunc(m.Rows, func(a, b row) int { return m.rank(a) - m.rank(b) })
 	for i, r := range m.Rows {
+		m.Rows[i].Count = len(r.tokens)
 		for _, token := range r.tokens {
 			m.rowOf[token] = i
 		}

@@ -16,6 +16,8 @@ type profile struct {
 	// Cells has an element for each resource, such as "write all" or "read some".
 	Cells  []string `json:"cells"`
 	Routes []int    `json:"routes"`
+	// Roles has even those that lead to no rule.
+	Roles []string `json:"roles,omitempty"`
 	// Groups are lists of rulings. Of two rulings for the same names, the earlier counts.
 	Groups     []int  `json:"groups"`
 	WhyUnknown string `json:"whyUnknown,omitempty"`
@@ -65,6 +67,9 @@ func (m *matrix) addProfile(token *acl.Token) int {
 	a := m.evaluator.Of(token)
 	p := profile{WhyUnknown: m.mask(a.WhyUnknown()), Groups: m.addRulings(a)}
 	p.Routes = m.addRoutes(slices.Concat(a.Sources(), a.SourcesInOtherDatacenters(m.in.Cluster.Datacenter)))
+	for _, role := range token.Roles {
+		p.Roles = append(p.Roles, m.text(role.String()))
+	}
 	if d, found := a.MayHave(access.Administration); found {
 		p.Administration = "can get any access"
 		if d.Verdict() == access.Unknown {

@@ -263,7 +263,11 @@ func findings(r h.Result, id string) (list []gjson.Result) {
 
 func TestEachFinding(t *testing.T) {
 	t.Parallel()
-	isPlanted := map[audit.ID]bool{audit.OpenMesh: true, audit.BlockedUpstream: true, audit.UnknownService: true} // in TestTheFindingsOfTheMesh
+	isPlanted := map[audit.ID]bool{}
+	// TestTheFindingsOfTheMesh and TestAFindingNamesItsTrueCauseAndPlace plant these.
+	for _, id := range []audit.ID{audit.OpenMesh, audit.BlockedUpstream, audit.UnknownService, audit.BlindReplication} {
+		isPlanted[id] = true
+	}
 	for name := range plants {
 		id, _, _ := strings.Cut(name, "/")
 		isPlanted[audit.ID(id)] = true

@@ -236,6 +236,7 @@ func TestThePrintedPageIsWhole(t *testing.T) {
 	h.Contains(t, printed, "Filtered: only what matches “token62x”", "Allowed: 15.")
 	h.Equal(t, "the rules in the answer", strings.Count(printed, `allowed by key_prefix "pay/"`), 15)
 
+	p.fill("ask-name", "")
 	p.open("token16x")
 	printed = p.printed()
 	h.Equal(t, "how often the panel's rule is printed", strings.Count(printed, `key "pay/card"`), 1)

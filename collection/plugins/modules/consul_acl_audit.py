@@ -174,6 +174,7 @@ options:
           - exposed-secret
           - login-admin
           - admin
+          - blind-replication
           - login-open
           - ignored-rule
           - pierced-deny
@@ -233,6 +234,9 @@ findings:
     kind:
       description: The kind of object, or C(issuer), C(intention), C(upstream) or C(cluster).
       type: str
+    logins:
+      description: The future logins that it concerns, if any.
+      type: list
     message:
       description: What is wrong.
       type: str

@@ -52,7 +52,7 @@ function showConnections(name) {
 
   const services = admitted.map((admission) => admission.who).join(", ") || "none";
   const summary = element("span", "", ...asked, admitted.length > 3 ? ` Services: ${format(admitted.length)}.` : ` Admitted: ${services}.`);
-  summary.append(` Tokens and logins that can get there: ${format(certain.length)}.`, ...describeOthers(unknown, indirect));
+  summary.append(` Tokens that can get there: ${countOf(certain)}.`, ...describeOthers(unknown, indirect));
   byId("answer-summary").replaceChildren(summary);
 
   function render(/** @type {Admission|Row} */ item) {

@@ -2,7 +2,7 @@
 // This file has the parts that every section uses.
 "use strict";
 
-/** @typedef {{name: string, note?: string, accessor?: string, facts: ?string[][], profile: number, way?: number, members?: string[][]}} Row */
+/** @typedef {{name: string, note?: string, accessor?: string, facts: ?string[][], profile: number, tokens: number, way?: number, members?: string[][]}} Row */
 
 /** @param {string} id */
 const byId = (id) => document.getElementById(id);
@@ -87,10 +87,20 @@ function showFacts(id, facts) {
 /** People type a name without the joiners and marks that it is written with. @param {string} text */
 const folded = (text) => text.normalize().toLowerCase().replace(/[\u200c-\u200f]/g, "");
 
-/** Returns a test for whether a text holds what has been typed into a search box. @param {string} id */
+const uuid = /[0-9a-f]{8}-(?:[0-9a-f]{4}-){3}[0-9a-f]{8}([0-9a-f]{4})/g;
+
+/** Returns a test for whether a text holds what has been typed into a search box, even if the report masks its UUIDs. @param {string} id */
 function searchOf(id) {
   const wanted = folded(byId(id).value.trim());
-  return (/** @type {string=} */ text) => wanted === "" || folded(text ?? "").includes(wanted);
+  const masked = wanted.replace(uuid, "********$1");
+  return (/** @type {string=} */ text) => wanted === "" || [wanted, masked].some((form) => folded(text ?? "").includes(form));
+}
+
+/** Counts the tokens that some rows stand for, and apart from those the ways of getting in. @param {Row[]} rows */
+function countOf(rows) {
+  const tokens = rows.reduce((sum, row) => sum + row.tokens, 0);
+  const ways = rows.filter((row) => row.tokens === 0).length;
+  return format(tokens) + (ways > 0 ? `, and ${format(ways)} further ${ways > 1 ? "ways" : "way"} in` : "");
 }
 
 /** Says that a list is not whole, which a printed page could not show otherwise. @param {string} id @param {string[]} filters */

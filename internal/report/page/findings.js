@@ -16,17 +16,19 @@ function showTiles() {
   });
   const goTo = (id) => () => byId(id).focus();
   tiles.push(tile("plain", data.skipped.length, "not checked", goTo("skipped-title")));
-  tiles.push(tile("plain", data.rows.length, "tokens and logins", goTo("search")));
+  tiles.push(tile("plain", data.rows.reduce((sum, row) => sum + row.tokens, 0), "tokens", goTo("search")));
   byId("tiles").replaceChildren(...tiles);
 }
 
-/** Folds a long list away, unless the page is printed. @param {string[]} names */
+/** Folds a long list away, unless the page is printed. @param {{name: string, count: number}[]} names */
 function renderNames(names) {
   const shown = isPrinting ? names.length : 8;
-  const joined = (some) => element("span", "", ...some.flatMap((name) => [", ", named(name)]).slice(1));
+  const render = ({ name, count }) => [", ", named(name), count > 1 ? ` (${format(count)} tokens)` : ""];
+  const joined = (some) => element("span", "", ...some.flatMap(render).slice(1));
   const [first, rest] = [joined(names.slice(0, shown)), names.slice(shown)];
   if (rest.length === 0) return first;
-  return element("details", "", element("summary", "", first, ` and ${format(rest.length)} more`), joined(rest));
+  const more = rest.reduce((sum, { count }) => sum + count, 0);
+  return element("details", "", element("summary", "", first, ` and ${format(more)} more`), joined(rest));
 }
 
 function renderFinding(finding) {
@@ -38,6 +40,7 @@ function renderFinding(finding) {
   if (finding.rule !== undefined) addLine("Evidence", renderRule(finding.rule), finding.evidence);
   else if (finding.evidence) addLine("Evidence", element("code", "", finding.evidence));
   if (finding.names) addLine("Concerns", renderNames(finding.names));
+  if (finding.logins) addLine("Logins", renderNames(finding.logins));
   if (finding.datacenters) addLine("Only in", finding.datacenters);
   if (finding.waiver) addLine("Reason", finding.waiver);
   else addLine("Fix", finding.fix);
@@ -50,7 +53,7 @@ function renderFinding(finding) {
 
 function showFindings() {
   const matches = searchOf("finding-search");
-  const textsOf = (f) => [f.id, f.subject, f.message, f.evidence, textOfRule(data.rules[f.rule] ?? {}), ...(f.names ?? [])];
+  const textsOf = (f) => [f.id, f.subject, f.message, f.evidence, textOfRule(data.rules[f.rule] ?? {}), ...[...(f.names ?? []), ...(f.logins ?? [])].map(({ name }) => name)];
   const isWanted = (f) => (!chosenGroup || groupOf(f) === chosenGroup) && textsOf(f).some(matches);
   const ifEmpty = data.findings.length > 0 ? "No finding matches." : "The checks that were made found nothing.";
   press("tiles", chosenGroup);

@@ -3,15 +3,16 @@
 /** @type {{row: Row, resource: string}} */
 let chosen;
 
-/** @param {Row} row @param {string} resource is "" for all. @param {Question=} question is what led here, if any. */
-function openPanel(row, resource = "", question = undefined) {
+/** @param {Row} row @param {string} resource is "" for all. @param {Question=} question is the one whose answer is shown. */
+function openPanel(row, resource = "", question = askedQuestion()) {
   chosen = { row, resource };
   const profile = data.profiles[row.profile];
   byId("panel-title").replaceChildren(named(row.name), visible(row.note ? ` (${row.note})` : ""));
   showFacts("panel-facts", factsOf(row));
   byId("panel-note").textContent = visible(profile.whyUnknown ? `Part of this access is unknown: ${profile.whyUnknown}.` : "");
   byId("panel-answer").replaceChildren();
-  if (question) {
+  if (row.members) byId("panel-note").append(" To see one of these tokens, search for its accessor or description.");
+  if (question && question.level !== "connect") {
     const answer = renderAnswer(answererOf(question)(profile));
     byId("panel-answer").append(element("span", "", "To ", ...renderQuestion(question), " is ", ...answer, "."));
   }

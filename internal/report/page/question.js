@@ -18,17 +18,28 @@ function chooseResource() {
 function askedQuestion() {
   const [level, resource] = [byId("ask-level").value, byId("ask-resource").value];
   if (byId("ask-name").hidden) return { level, resource, name: "" };
-  return byId("ask-name").value === "" ? null : { level, resource, name: byId("ask-name").value };
+  const [name, prefix] = [byId("ask-name").value, byId("ask-prefix").checked && level !== "connect"];
+  return name === "" && !prefix ? null : { level, resource, name, prefix };
+}
+
+/** Says how a name is taken, where it looks as if it meant something else. @param {?Question} question */
+function cautionAbout(question) {
+  const { name = "", prefix = false, resource = "" } = question ?? {};
+  const cure = 'To ask about a prefix, tick "as a prefix".';
+  if (name !== name.trim()) return "The name starts or ends with a space, which counts as a part of it.";
+  if (name.includes("*") && !(resource === "intention" && name === "*")) return `A * is no wildcard, but a part of the name. ${prefix ? "Leave it out." : cure}`;
+  return name.endsWith("/") && !prefix ? `This is the one name that ends in that slash. ${cure}` : "";
 }
 
 /** @param {Question} question */
-const renderQuestion = ({ level, resource, name }) => [`${level} ${resource}`, ...(name ? [' "', named(name), '"'] : [])];
+const renderQuestion = ({ level, resource, name, prefix }) =>
+  prefix ? [`${level} some ${resource} that starts with "`, named(name), '"'] : [`${level} ${resource}`, ...(name ? [' "', named(name), '"'] : [])];
 
 /** @param {Row[]} unknown @param {Row[]} indirect */
 function describeOthers(unknown, indirect) {
   const sentences = [];
-  if (unknown.length > 0) sentences.push(` Unknown: ${format(unknown.length)}.`);
-  if (indirect.length > 0) sentences.push(` Administrators who could get it: ${format(indirect.length)}.`);
+  if (unknown.length > 0) sentences.push(` Unknown: ${countOf(unknown)}.`);
+  if (indirect.length > 0) sentences.push(` Administrators who could get it: ${countOf(indirect)}.`);
   if (data.unseen.length > 0) sentences.push(` The access of ${data.unseen.join(", and of ")} is not known.`);
   return sentences;
 }
@@ -44,6 +55,8 @@ function renderHolder(row, className, question, reason) {
 
 function showAnswers() {
   const question = askedQuestion();
+  byId("ask-caution").textContent = cautionAbout(question);
+  byId("ask-scope").hidden = byId("ask-name").hidden || byId("ask-level").value === "connect";
   byId("question-section").classList.toggle("unasked", !question);
   if (!question) {
     byId("answer-summary").textContent = "Type a name to see who has this access, and by which rule.";
@@ -59,7 +72,7 @@ function showAnswers() {
   const [allowed, unknown] = [rowsWith("a"), rowsWith("u")];
   const indirect = rowsWith("d").filter((row) => data.profiles[row.profile].administration);
 
-  const summary = element("span", "", "Who can ", ...renderQuestion(question), `? Allowed: ${format(allowed.length)}.`);
+  const summary = element("span", "", "Who can ", ...renderQuestion(question), `? Allowed: ${countOf(allowed)}.`);
   summary.append(...describeOthers(unknown, indirect));
   byId("answer-summary").replaceChildren(summary);
 

@@ -27,19 +27,25 @@ function renderRow(row) {
 
 /** @param {Row} row */
 function factsOf(row) {
-  if (row.way !== undefined) return data.ways[row.way].map((i) => ["Binding rule", data.conditions[i]]);
-  return [...(row.accessor ? [["Accessor", row.accessor]] : []), ...(row.facts ?? []), ...(row.members ?? [])];
+  const { roles } = data.profiles[row.profile];
+  const ways = (data.ways?.[row.way] ?? []).map((i) => ["Binding rule", data.conditions[i]]);
+  return [...ways, ...(row.accessor ? [["Accessor", row.accessor]] : []), ...(row.facts ?? []), ...(roles ? [["Roles", roles.join(", ")]] : [])];
 }
+
+/** Returns a row for one of the tokens that a row stands for. @param {Row} row @param {string[]} member @returns {Row} */
+const memberRow = (row, [accessor, description]) => ({ name: row.name, accessor, note: description, facts: null, profile: row.profile, tokens: 1 });
 
 function showRows() {
   const matches = searchOf("search");
   const ruleMatches = data.rules.map((rule) => matches(textOfRule(rule)));
   const sourceMatches = data.sources.map((source) => matches(source.title) || source.rules.some((i) => ruleMatches[i]));
   const routeMatches = data.routes.map((route) => matches(route.via) || route.sources.some((i) => sourceMatches[i]));
-  const textsOf = (/** @type {Row} */ row) =>
-    [row.name, row.note, ...factsOf(row).map((fact) => fact[1]), ...(row.members ?? []).map((member) => member[0])];
   const isWanted = (/** @type {Row} */ row) =>
-    textsOf(row).some(matches) || data.profiles[row.profile].routes.some((i) => routeMatches[i]);
+    [row.name, row.note, ...factsOf(row).map((fact) => fact[1])].some(matches) || data.profiles[row.profile].routes.some((i) => routeMatches[i]);
+  const wantedMembers = (/** @type {Row} */ row) =>
+    (row.members ?? []).filter((member) => member.some(matches)).map((member) => memberRow(row, member));
+  const hasUUID = folded(byId("search").value).match(uuid);
+  const ifEmpty = "No token matches." + (hasUUID ? " If that UUID is a token's secret, this report masks all of it." : "");
   showFilter("rows-filter", byId("search").value);
-  showList("rows", data.rows.filter(isWanted), renderRow, "No token matches.");
+  showList("rows", data.rows.flatMap((row) => (isWanted(row) ? [row] : wantedMembers(row))), renderRow, ifEmpty);
 }

@@ -1,7 +1,7 @@
 // This file shows rules, and looks up the evaluator's ruling about a name.
 
 /** @typedef {{about: string, name?: string, prefix?: boolean, verdicts: string, by?: number[], via?: string, pattern?: string, whyUnknown?: string}} Ruling */
-/** @typedef {{level: string, resource: string, name: string}} Question */
+/** @typedef {{level: string, resource: string, name: string, prefix?: boolean}} Question */
 
 const textOfRule = (rule) => (rule.word ? `${rule.word} "${rule.name}" ${rule.text}` : rule.text);
 
@@ -31,16 +31,26 @@ function closest(rulings, name) {
   return rulings.reduce((best, next) => (fit(next, name) > fit(best, name) ? next : best));
 }
 
+/** Returns those of some rulings that decide about a name with a prefix. @param {Ruling[]} rulings @param {string} prefix */
+function decidingUnder(rulings, prefix) {
+  const byKey = new Map(rulings.toReversed().map((ruling) => [keyOf(ruling.about, ruling.prefix, ruling.name), ruling]));
+  const below = [...byKey.values()].filter((ruling) => !ruling.pattern && (ruling.name ?? "").startsWith(prefix));
+  return [closest(rulings.filter((ruling) => ruling.prefix), prefix), ...below];
+}
+
 /** Returns a function that answers a question for a profile. @param {Question} question */
-function answererOf({ level, resource, name }) {
+function answererOf({ level, resource, name, prefix }) {
   const verdictOf = (/** @type {Ruling} */ ruling) => ruling.verdicts[data.levels[resource].indexOf(level)];
-  const mayCover = (/** @type {Ruling} */ ruling) => ruling.pattern && new RegExp(ruling.pattern, "is").test(name);
-  const bearsOn = (/** @type {Ruling} */ ruling) => ruling.about === resource && (fit(ruling, name) >= 0 || mayCover(ruling));
+  const mayCover = (/** @type {Ruling} */ ruling) => ruling.pattern && (prefix || new RegExp(ruling.pattern, "is").test(name));
+  const isBelow = (/** @type {Ruling} */ ruling) => prefix && (ruling.name ?? "").startsWith(name);
+  const bearsOn = (/** @type {Ruling} */ ruling) => ruling.about === resource && (fit(ruling, name) >= 0 || isBelow(ruling) || mayCover(ruling));
   const byGroup = [];
   const inGroup = (group) => (byGroup[group] ??= data.groups[group].map((i) => data.rulings[i]).filter(bearsOn));
   return (profile) => {
     const rulings = profile.groups.flatMap(inGroup);
-    const ruling = closest(rulings, name);
+    const deciding = prefix ? decidingUnder(rulings, name) : [closest(rulings, name)];
+    const withVerdict = (/** @type {string} */ verdict) => deciding.find((other) => verdictOf(other) === verdict);
+    const ruling = withVerdict("a") ?? withVerdict("u") ?? deciding[0];
     const rival = rulings.find((other) => other.pattern && verdictOf(other) !== verdictOf(ruling));
     return rival ? { verdict: "u", ruling: rival } : { verdict: verdictOf(ruling), ruling };
   };

@@ -16,9 +16,21 @@ byId("finding-search").addEventListener("input", showFindings);
 byId("ask-resource").addEventListener("input", chooseResource);
 byId("ask-level").addEventListener("input", showAnswers);
 byId("ask-name").addEventListener("input", showAnswers);
-byId("search").addEventListener("input", showRows);
+byId("ask-prefix").addEventListener("input", showAnswers);
+byId("search").addEventListener("input", () => {
+  showRows();
+  byId("rows").firstElementChild?.scrollIntoView({ block: "nearest" });
+});
+// The browser takes a row that is under the table's header to be in view.
+byId("rows").addEventListener("focusin", ({ target }) => {
+  const hidden = byId("columns").firstChild.getBoundingClientRect().bottom - target.getBoundingClientRect().top;
+  if (hidden > 0) target.closest(".scroller").scrollBy(0, -hidden - 8);
+});
 byId("rule-search").addEventListener("input", showPaths);
 byId("print").addEventListener("click", () => window.print());
+
+// After Back, the browser may have filled the controls in again.
+window.addEventListener("pageshow", () => setTimeout(() => [showFindings, chooseResource, showRows].forEach((show) => show())));
 
 // With the panel open, only that is printed.
 for (const event of ["beforeprint", "afterprint"]) {
