@@ -100,8 +100,7 @@ func (b *builder) tokenOfOwnPolicy(policy *acl.Policy) *acl.Token {
 // restoreOwnGenerations recognises a generation whose marker somebody has deleted, by that of its policy.
 // Otherwise it would pass for the first, or for another token altogether.
 func (b *builder) restoreOwnGenerations() {
-	isOfConsulACL := func(spec Spec) bool { _, is := spec.(TokenWithRulesSpec); return is }
-	if !slices.ContainsFunc(b.Request.Specs, isOfConsulACL) {
+	if !b.Request.isOfConsulACL() {
 		return
 	}
 	for _, policy := range acl.All[*acl.Policy](b.Existing) {

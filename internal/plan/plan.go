@@ -177,7 +177,7 @@ func (p *Plan) Describe(change acl.Change) (before, after string) {
 // Title names the policy of a consul_acl task after its token, since that is what the user knows.
 func (p *Plan) Title(o acl.Object) string {
 	accessor, isOwnPolicy := strings.CutPrefix(o.Base().Name, acl.OwnPolicyPrefix)
-	if isOwnPolicy && o.Kind() == acl.PolicyKind && p.Request.IsOneObject() {
+	if isOwnPolicy && o.Kind() == acl.PolicyKind && p.Request.isOfConsulACL() {
 		if token := cmp.Or(p.Desired.Token(accessor), p.Existing.Token(accessor)); token != nil {
 			return "rules of " + acl.Title(token)
 		}

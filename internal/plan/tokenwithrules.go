@@ -51,6 +51,14 @@ func (s TokenWithRulesSpec) validate(v *validator) {
 	v.rotation(s.asToken())
 }
 
+func (r Request) isOfConsulACL() bool {
+	if len(r.Specs) != 1 {
+		return false
+	}
+	_, isOfIt := r.Specs[0].(TokenWithRulesSpec)
+	return isOfIt
+}
+
 // asToken has what the rotation of any token goes by.
 func (s TokenWithRulesSpec) asToken() TokenSpec {
 	token := acl.Token{Meta: acl.Meta{Name: s.Name, Marker: acl.Marker{Generation: s.Generation}}, Secret: s.Secret}

@@ -3,8 +3,10 @@ package playbooks_test
 import (
 	"bufio"
 	"fmt"
+	"net/http"
 	"os/exec"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -123,4 +125,26 @@ func TestTheDocumentationHasAnsiblesMarkup(t *testing.T) {
 	a := h.NewAnsible(t)
 	h.Contains(t, h.Output(t, a.Command("ansible-doc", "--json", "keyward.consul.consul_acl")),
 		"unless O(token) is given", "O(rules=[])", "E(CONSUL_HTTP_ADDR)", "V(true)")
+}
+
+func TestAPlayOutlastsALostLeaderAndKeysThatAreDown(t *testing.T) {
+	t.Parallel()
+	a, c := h.NewAnsible(t), h.Start(t, h.Options{})
+	a.Use(c)
+	var writes atomic.Int32
+	c.Meddle(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPut && writes.Add(1) <= 2 {
+			http.Error(w, "Raft leader not found in server lookup mapping", http.StatusInternalServerError)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+	sync := h.Step("consul_acl_sync", fmt.Sprintf(`{tokens: [{name: api}],
+		auth_methods: [{name: ci, type: jwt, config: {jwks_url: "http://127.0.0.1:%d"}}]}`, h.FreePort(t)), "ignore_errors: true")
+	results := a.Play([]string{h.Step("consul_acl", "{name: web, rules: []}"), sync, sync}).OK().Results
+	results[0].Changed()
+	results[1].Has("changed", "true")
+	results[2].Has("changed", "false")
+	h.Contains(t, results[2].Text("msg"), `auth method "ci"`)
+	h.Equal(t, "the tokens", c.Count("tokens"), 2)
 }

@@ -125,3 +125,15 @@ func TestARecipeOfNomadNeedsItsNamespace(t *testing.T) {
 	t.Parallel()
 	h.Offline(t, "consul_acl_access", "{estate: {use: [{recipe: keyward/nomad-workloads, with: {jwks_url: x}}]}}").Run().Fails("needs a value for nomad_namespace")
 }
+
+func TestAJobOfAnUnlistedNamespaceCannotLogIn(t *testing.T) {
+	t.Parallel()
+	s := newSite(t)
+	s.givesUp = true
+	s.completes(func(s *site) {
+		client := startNomadWithLogins(s)
+		s.call("POST", s.nomad+"/v1/namespace/data", `{"Name": "data"}`)
+		runJob(s, client, "data", `{{ key "nomad/shop/port" }}`)
+	})
+	h.Equal(t, "the hindrance", *cmp.Or(s.hindrance.Load(), new("none")), "refused: POST /v1/acl/login")
+}
