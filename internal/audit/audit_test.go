@@ -130,9 +130,10 @@ var examples = map[audit.ID]map[string]example{
 		"another UUID":        {rules: `key "6` + uuid[1:] + `" { policy = "read" }`, cluster: withSecret},
 	},
 	audit.BlindReplication: {
-		"no service":   {estate: `policies: [{name: replication, rules: [{acl: write}]}], tokens: [{name: t, policies: [replication]}]`, want: "high t"},
-		"all services": {estate: `policies: [{name: p, rules: [{acl: write}, {service_prefix: "", policy: read}]}], tokens: [{name: replication, policies: [p]}]`},
-		"another name": {rules: `acl = "write"`},
+		"no service":        {estate: `policies: [{name: replication, rules: [{acl: write}]}], tokens: [{name: t, policies: [replication]}]`, want: "high t"},
+		"all services":      {estate: `policies: [{name: p, rules: [{acl: write}, {service_prefix: "", policy: read}]}], tokens: [{name: replication, policies: [p]}]`},
+		"another program's": {estate: `policies: [{name: pg-replication}, {name: p, rules: [{acl: read}]}], tokens: [{name: t, policies: [pg-replication, p]}]`},
+		"another name":      {rules: `acl = "write"`},
 	},
 	audit.BlindDiscovery: {
 		"no node":             {rules: `service_prefix "" { policy = "read" }`, want: "low t"},

@@ -11,14 +11,15 @@ import (
 )
 
 // checkReplication finds a replication token that cannot read what it must copy. The servers do not say which token
-// that is, so it goes by a token that may read ACLs, and that is called so itself or by one of its policies.
+// that is, so it goes by a token that may read ACLs, and that is called so itself or by the policy that allows that.
 func (a *auditor) checkReplication(h holder) {
-	if _, readsACLs := allowedByRule(h.Access, access.AnyName(rules.ACL, rules.Read)); !readsACLs {
+	reads, readsACLs := allowedByRule(h.Access, access.AnyName(rules.ACL, rules.Read))
+	if !readsACLs {
 		return
 	}
 	isCalledSo := func(name string) bool { return strings.Contains(strings.ToLower(name), "replication") }
-	byPolicy := slices.ContainsFunc(h.Sources(), func(source *access.Source) bool { return isCalledSo(source.Name) })
-	isOther := func(token *acl.Token) bool { return !byPolicy && !isCalledSo(token.Label()) }
+	_, source := reads.Rule()
+	isOther := func(token *acl.Token) bool { return !isCalledSo(source.Name) && !isCalledSo(token.Label()) }
 	tokens := slices.DeleteFunc(slices.Clone(h.tokens), isOther)
 	if len(tokens) == 0 {
 		return

@@ -39,7 +39,7 @@ var formatOfExtension = map[string]string{
 func parseText(report *diag.Report, at diag.Path, name string, text []byte) (any, error) {
 	content, err := parseAnyFormat(report, at, name, text)
 	if !IsEstate(content) {
-		err = cmp.Or(checkNotForeignText(text), checkNotForeign(content), err)
+		err = cmp.Or(checkNotForeignText(text, err == nil), checkNotForeign(content), err)
 	}
 	return content, err
 }

@@ -1,6 +1,7 @@
 package estate
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
@@ -21,18 +22,25 @@ func foreign(what, advice string) error {
 
 // These match HCL, JSON and YAML alike.
 var (
+	someRule = regexp.MustCompile(
+		`(?i)\b(policy|acl|operator|keyring|mesh|peering)"?\s*[=:]\s*"?(read|write|deny|list)\b`)
 	intentionsEntry = regexp.MustCompile(`(?i)\bkind"?\s*[=:]\s*"?service-?intentions\b`)
-	serviceBlock    = regexp.MustCompile(`(?m)(^|[{,])\s*"?services?"?\s*[=:]?\s*[{\[]`)
+	oneIntention    = regexp.MustCompile(`(?m)(^|[{,-])\s*"?(source|SourceName)"?\s*:`)
+	ofAService      = regexp.MustCompile(`(?m)(^|[{,])\s*("?services?"?\s*[=:]?\s*[{\[]|"Port"\s*:)`)
 	nameField       = regexp.MustCompile(`(?im)(^|[{,])\s*"?name"?\s*[=:]\s*"`)
 )
 
-func checkNotForeignText(text []byte) error {
+// checkNotForeignText leaves a file that does not parse its own error, since that may be a damaged estate.
+func checkNotForeignText(text []byte, parses bool) error {
 	switch {
 	case terraformBlock.Match(text):
 		return foreign("Terraform code", "")
+	case !parses, someRule.Match(text): // the comments and names of rules may hold anything
 	case intentionsEntry.Match(text):
 		return foreign("a config entry of intentions", "list them under the key intentions, or ")
-	case serviceBlock.Match(text) && nameField.Match(text):
+	case oneIntention.Match(text) && bytes.Contains(bytes.ToLower(text), []byte("destination")):
+		return foreign("an intention", "list it under the key intentions, or ")
+	case ofAService.Match(text) && nameField.Match(text):
 		return errors.New("the file holds the definition of a service, which is for an agent, " +
 			"and neither rules nor an estate; keyward why --data says what its registration needs")
 	}
@@ -43,12 +51,6 @@ func checkNotForeignText(text []byte) error {
 func checkNotForeign(content any) error {
 	list, _ := content.([]any)
 	if len(list) == 0 {
-		list = []any{content}
-	}
-	if first, _ := list[0].(map[string]any); first["source"] != nil && first["destination"] != nil {
-		return foreign("an intention", "list it under the key intentions, or ")
-	}
-	if _, isList := content.([]any); !isList {
 		return nil
 	}
 	first, _ := list[0].(map[string]any)

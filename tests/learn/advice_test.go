@@ -41,6 +41,10 @@ func TestAQueryWithATokenOfItsOwn(t *testing.T) {
 		h.Equal(t, "the query has rows", hasRows, name == "seeing")
 		h.Equal(t, "the outcome", c.why("anonymous", call).Get("outcome").Str, map[bool]string{true: "allowed", false: "unknown"}[hasRows])
 	}
+	for i := range 3 {
+		c.must(fmt.Sprintf(`PUT /v1/catalog/register {"Node": "a", "Address": "x", "Service": {"Service": "c%d", "Address": "c%d.service.consul"}}`, i, i+1))
+	}
+	c.Keyward("why", "DNS", "c0.service.consul").Exits(0, "UNKNOWN", "more names in a row")
 	for _, name := range []string{"a.service.east.peer.consul", "a.virtual.east.consul"} {
 		c.Keyward("why", "DNS", name).Exits(0, "UNKNOWN", "for a peer")
 	}
@@ -147,12 +151,17 @@ func TestLintSaysWhatAFileIs(t *testing.T) {
 		{"a.hcl", "Kind = \"service-intentions\"\nName = \"db\"\nSources = [{Name = \"web\", Action = \"allow\"}]", "a config entry of intentions"},
 		{"b.json", `{"Kind": "service-intentions", "Name": "db", "Sources": []}`, "a config entry of intentions"},
 		{"c.yml", "- {source: web, destination: db, action: allow}", "an intention"},
+		{"g.json", `{"SourceName": "web", "DestinationName": "db", "Action": "allow"}`, "an intention"},
+		{"h.json", `{"ID": "web1", "Name": "web", "Port": 80}`, "the definition of a service"},
 		{"d.hcl", "service {\n  name = \"web\"\n  port = 80\n}", "the definition of a service"},
 		{"e.json", `{"service": {"name": "web", "port": 80}}`, "the definition of a service"},
 	} {
 		c.Write(file[0], "%s", file[1])
 		c.Keyward("lint", file[0]).Exits(1, "the file holds "+file[2])
 	}
+	c.Write("damaged.yml", "intentions:\n  - source: *\n    destination: db")
+	c.Keyward("lint", "damaged.yml").Exits(1, "damaged.yml:2", "quote a value")
 	c.Write("f.json", `{"service": {"name": {"policy": "read"}}}`)
-	c.Keyward("lint", "f.json").Exits(0)
+	c.Write("i.hcl", "# Kind = \"service-intentions\", and {\"service\": {\"name\": \"web\"}}\nservice \"web\" { policy = \"write\" }")
+	c.Keyward("lint", "f.json", "i.hcl").Exits(0)
 }

@@ -209,9 +209,12 @@ func TestWhyAgreesWithRealLogins(t *testing.T) {
 		for range 6 {
 			claims := map[string]any{"aud": h.Pick(d, "consul", "consul", "consul", "consul", "other"), "iat": time.Now().Unix(), "exp": time.Now().Add(time.Hour).Unix(),
 				"team": h.Pick[any](d, "a", "a", "b", "B", "a b", 7, nil), "env": h.Pick[any](d, "dev", "prod", nil), "groups": h.Pick[any](d, []string{"ops"}, "ops", []string{}, nil)}
+			if d.IntN(10) == 0 {
+				claims[h.Pick(d, "sub", "aud")] = 5
+			}
 			claims["iss"] = h.Pick(d, provider, provider, provider, provider, provider, "another")
 			if later := time.Now().Add(time.Hour / 2).Unix(); d.IntN(3) == 0 {
-				claims[h.Pick(d, "nbf", "iat", "exp", "exp")] = h.Pick[any](d, nil, time.Now().Add(-time.Hour).Unix(), time.Now().Unix()-5, later, fmt.Sprint(later), "soon")
+				claims[h.Pick(d, "nbf", "iat", "exp", "exp")] = h.Pick[any](d, nil, time.Now().Add(-time.Hour).Unix(), time.Now().Unix()-5, later, fmt.Sprint(later), "Inf")
 			}
 			maps.DeleteFunc(claims, func(_ string, value any) bool { return value == nil })
 			jwt := issuer.Sign(claims)

@@ -112,19 +112,26 @@ func (m *mapper) dns() {
 			m.follow(addressOf(row))
 		}
 	}
+	if len(m.followed) > 0 && !m.WhyUnknown.IsEmpty() { // no rule is sure to help
+		m.Needs = nil
+	}
 }
 
 func addressOf(row gjson.Result) string {
 	return cmp.Or(row.Get("Service.Address").Str, row.Get("Node.Address").Str)
 }
 
-// mostAliases is how many names in a row the agent resolves itself.
-const mostAliases = 3
+// mostAliases is how many further names in a row the agent resolves itself.
+const mostAliases = 2
 
 // follow adds the needs of an address that is another of Consul's names, which the agent resolves with the same token.
 func (m *mapper) follow(address string) {
 	call, err := parseDNS(address)
-	if err != nil || !strings.HasSuffix(call.Path, ".consul") || m.followed[call.Path] || m.aliases == mostAliases {
+	if err != nil || !strings.HasSuffix(call.Path, ".consul") || m.followed[call.Path] {
+		return
+	}
+	if m.aliases == mostAliases {
+		m.unknown("that leads to %s, which is more names in a row than the agent resolves", call.Path)
 		return
 	}
 	m.followed[call.Path] = true

@@ -2,10 +2,10 @@ package vet
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"keyward/internal/acl"
@@ -22,6 +22,9 @@ var timeClaims = []string{"iat", "nbf", "exp"}
 
 // checkClaims has two ways, because Consul gives a method with discovery to another library.
 func checkClaims(config acl.Config, claims map[string]any, now time.Time) error {
+	if err := checkTexts(claims); err != nil {
+		return err
+	}
 	bound := get[[]string](config, "BoundAudiences")
 	audiences, _ := claimTexts("aud", claims["aud"]) // there may be none
 	if len(bound) > 0 && !slices.ContainsFunc(audiences, func(one string) bool { return slices.Contains(bound, one) }) {
@@ -39,6 +42,22 @@ func checkClaims(config acl.Config, claims map[string]any, now time.Time) error 
 	return checkTimes(config, claims, now)
 }
 
+// checkTexts is about the standard claims that Consul cannot read unless they are text.
+func checkTexts(claims map[string]any) error {
+	for _, name := range []string{"iss", "sub", "aud"} {
+		values, isList := claims[name].([]any)
+		if !isList || name != "aud" {
+			values = []any{claims[name]}
+		}
+		for _, value := range values {
+			if _, isText := value.(string); !isText && value != nil {
+				return fmt.Errorf("its %s is no text", name)
+			}
+		}
+	}
+	return nil
+}
+
 // checkDiscovered goes by neither bound_issuer nor the leeways. A time may be a number in quotes.
 func checkDiscovered(provider string, claims map[string]any, now time.Time) error {
 	const google = "accounts.google.com" // its JWTs may lack the scheme
@@ -47,7 +66,8 @@ func checkDiscovered(provider string, claims map[string]any, now time.Time) erro
 	}
 	times := map[string]float64{}
 	for _, name := range timeClaims {
-		seconds, err := strconv.ParseFloat(fmt.Sprint(claims[name]), 64)
+		var seconds float64
+		err := json.Unmarshal(fmt.Append(nil, claims[name]), &seconds)
 		if err != nil && claims[name] != nil {
 			return fmt.Errorf("its %s is no number", name)
 		}

@@ -42,16 +42,30 @@ var ofAnAgent = regexp.MustCompile(`\] +agent[.:]`)
 
 // leadingName returns the quoted name that a text starts with. An application may have quoted the text again.
 func leadingName(text string) (name string, isWhole bool) {
+	// A closing quote with fewer backslashes than the opening one is that of the application.
+	escapes, rest, _ := strings.Cut(text, `"`)
+	if !strings.Contains(rest, escapes+`"`) {
+		return "", false
+	}
 	unescape := strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 	for strings.HasPrefix(text, `\`) { // the backslashes before the first quote are halved each time
 		text = unescape.Replace(text)
 	}
 	quoted, _ := strconv.QuotedPrefix(text)
 	if name, err := strconv.Unquote(quoted); err == nil {
-		return name, true
+		return name, endsName.MatchString(text[len(quoted):])
 	}
-	name, _, isClosed := strings.Cut(strings.TrimPrefix(text, `"`), `"`) // Consul does not escape the name
-	return name, isClosed && !strings.HasSuffix(name, `\`)
+	name, rest, isClosed := strings.Cut(strings.TrimPrefix(text, `"`), `"`)
+	return name, isClosed && !strings.HasSuffix(name, `\`) && endsName.MatchString(rest)
+}
+
+// endsName matches what can follow a closing quote. Consul does not escape a quote inside a name.
+var endsName = regexp.MustCompile(`^($|[^\pL\pN/_-])`)
+
+// endsEarly reports whether a part of a text that ends in a name without quotes has been cut.
+func endsEarly(text, part string) bool {
+	isInOpenQuotes := strings.Count(text, `"`)%2 == 1 && strings.HasSuffix(text, part)
+	return isInOpenQuotes || strings.HasSuffix(part, "...") || strings.HasSuffix(part, "…")
 }
 
 // accessorIn finds the field of that name at any depth, where log shippers put an agent's fields.

@@ -68,7 +68,7 @@ var (
 	lacks = regexp.MustCompile(`(?:token with AccessorID '([^']*)'|(anonymous token)|token) ` +
 		`lacks permission '(\w+):(\w+)'(?: on (\\*".*))?`)
 	// endsSentence matches what can follow a permission that has no name, and not what is left of one that had.
-	endsSentence = regexp.MustCompile(`^(\\*"|[.,;)])`)
+	endsSentence = regexp.MustCompile(`^(\)|\. The anonymous token)`)
 	place        = regexp.MustCompile(` in (?:partition|namespace) \\*"(.*?)\\*"`)
 	missing      = regexp.MustCompile(`Permission denied: Missing (service|node):(write|read) on ([^\s"\\)]+)`)
 	bare         = regexp.MustCompile(`Permission denied|denied (?:by|due to) ACLs`)
@@ -139,7 +139,7 @@ func (r *Refusal) readText(text string, fields map[string]string) bool {
 		}
 	case strings.Contains(text, demandsToken):
 		r.Cause, r.What = NoTokenOverGRPC, "a call over gRPC"
-	case missing.MatchString(text) && strings.Count(text, `"`)%2 == 1 && strings.HasSuffix(text, missing.FindString(text)):
+	case missing.MatchString(text) && endsEarly(text, missing.FindString(text)):
 		r.WhyUnknown = isCutShort
 	case missing.MatchString(text):
 		match := missing.FindStringSubmatch(text)
