@@ -55,7 +55,7 @@ func (b *builder) ownFamily(name string) (family generations) {
 	add := func(tokens []*acl.Token, isOwn func(*acl.Token) bool) {
 		surer := slices.Clone(family)
 		for _, token := range tokens {
-			if isOwn(token) && len(surer.numbered(token.Generation())) == 0 {
+			if isOwn(token) && !token.Placeholder && len(surer.numbered(token.Generation())) == 0 {
 				family = append(family, token)
 			}
 		}

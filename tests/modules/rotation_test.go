@@ -94,3 +94,14 @@ func TestARotatedTokenSurvivesChangesByHand(t *testing.T) {
 	c.Put("token", "{Description: other}")
 	c.Task("consul_acl", "{name: other, adopt: true, generation: 2, rules: []}").Refuses("take it over first")
 }
+
+func TestConsulACLRotatesToASecretThatIsNoUUID(t *testing.T) {
+	h.WithLegacyAPI(t, func(t *testing.T, c *h.Consul) {
+		c.Task("consul_acl", "{%s, token: the-first-secret}", webRules).Run().Changed()
+		rotate := c.Task("consul_acl", "{%s, token: the-second-secret, generation: 2, retire_before: 2}", webRules)
+		rotate.Run().Changed()
+		rotate.Holds()
+		c.Verdicts("the-second-secret", "can read key a")
+		h.Equal(t, "the first generation works", c.Knows("the-first-secret"), false)
+	})
+}
