@@ -163,7 +163,7 @@ func TestTheFocusIsNeverUnderTheHeader(t *testing.T) {
 	t.Parallel()
 	p := manyTokens(t, 60)
 	p.evaluate(`document.querySelector("#rows tr:last-child button").focus()`)
-	for range 20 {
+	for range 40 {
 		h.Must(t, chromedp.Do(p.ctx, chromedp.KeyEvent("\t", chromedp.KeyModifiers(chromedp.ModifierShift))))
 		h.Equal(t, "the focus is below the header, on "+p.evaluate("document.activeElement.innerText.slice(0, 20)"), p.evaluate(`document.activeElement.getBoundingClientRect().top >= document.querySelector("thead th").getBoundingClientRect().bottom`), "true")
 	}

@@ -29,8 +29,12 @@ byId("rows").addEventListener("focusin", ({ target }) => {
 byId("rule-search").addEventListener("input", showPaths);
 byId("print").addEventListener("click", () => window.print());
 
-// After Back, the browser may have filled the controls in again.
-window.addEventListener("pageshow", () => setTimeout(() => [showFindings, chooseResource, showRows].forEach((show) => show())));
+// After Back, the browser may have filled the search boxes in again. Showing a list anew without need would lose the focus.
+for (const [id, show] of [["finding-search", showFindings], ["search", showRows]]) {
+  let shown = byId(id).value;
+  byId(id).addEventListener("input", () => (shown = byId(id).value));
+  window.addEventListener("pageshow", () => setTimeout(() => byId(id).value !== shown && show()));
+}
 
 // With the panel open, only that is printed.
 for (const event of ["beforeprint", "afterprint"]) {
