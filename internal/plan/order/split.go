@@ -45,7 +45,7 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	for _, prohibition := range h.prohibitions {
 		members = append(members, s.tieOf(prohibition))
 	}
-	leaders := s.leadersOf(members)
+	leaders := s.leadersOf(members, h.removal != nil)
 
 	var subproblems []*subproblem
 	byLeader := map[int]*subproblem{}
@@ -75,10 +75,11 @@ func (s *splitter) tieOf(prohibition expect.Expectation) []int {
 }
 
 // leadersOf returns a number for each member, which is equal for those that are connected.
-func (s *splitter) leadersOf(members [][]int) []int {
-	key := fmt.Sprint(members)
+// A token that is removed must not get even the last answer for a name, so for that no edits are interchangeable.
+func (s *splitter) leadersOf(members [][]int, isRemoved bool) []int {
+	key := fmt.Sprint(members, isRemoved)
 	if s.known[key] == nil {
-		sets := s.connect(members)
+		sets := s.connect(members, isRemoved)
 		for i := range members {
 			s.known[key] = append(s.known[key], sets.leaderOf(i))
 		}
@@ -92,7 +93,7 @@ type ownedEdit struct {
 	member int
 }
 
-func (s *splitter) connect(members [][]int) disjointSets {
+func (s *splitter) connect(members [][]int, isRemoved bool) disjointSets {
 	sets := newDisjointSets(len(members))
 	var edits []ownedEdit
 	for member, parts := range members {
@@ -116,8 +117,7 @@ func (s *splitter) connect(members [][]int) disjointSets {
 		for end < len(edits) && (edits[end].Target == first.Target || first.Covers(edits[end].Target)) {
 			end++
 		}
-		differs := func(other ownedEdit) bool { return other.Edit != first.Edit }
-		if !first.IsSimple() || slices.ContainsFunc(edits[:end], differs) {
+		if isRemoved || !changeEachNameOnce(edits[:end]) {
 			for _, other := range edits[:end] {
 				sets.join(first.member, other.member)
 			}
