@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -47,25 +46,30 @@ func binary(b *testing.B, agent *h.Agent, module, args string) *exec.Cmd {
 
 func syncArgs(file string) string { return "{owner: bench, prune: true, src: " + file + "}" }
 
-const tofuConfig = `
+const tofuProvider = `
 terraform {
   required_providers {
     consul = { source = %q }
   }
-}
+}`
+
+var tofuEstate = fmt.Sprintf(`
 resource "consul_acl_policy" "p" {
   count = 200
   name  = "s${count.index}"
-  rules = %s
+  rules = %q
 }
 resource "consul_acl_token" "t" {
   count       = 200
   description = "s${count.index}"
   policies    = [consul_acl_policy.p[count.index].name]
-}`
+}`, strings.NewReplacer("%d", "${count.index}", "%[1]d", "${count.index}").Replace(policyText))
+
+// rival runs OpenTofu against a server.
+type rival func(agent *h.Agent, args ...string) *exec.Cmd
 
 // tofu prepares a folder whose provider comes from a local mirror, and returns a command in it.
-func tofu(b *testing.B) func(agent *h.Agent, args ...string) *exec.Cmd {
+func tofu(b *testing.B, resources string) rival {
 	b.Helper()
 	folder := b.TempDir()
 	mirror := h.Tool(b, "rivals", "rivals", "plugins")
@@ -73,7 +77,7 @@ func tofu(b *testing.B) func(agent *h.Agent, args ...string) *exec.Cmd {
 	if len(sources) != 1 {
 		b.Fatalf("found the providers %v", sources)
 	}
-	h.WriteFile(b, filepath.Join(folder, "main.tf"), fmt.Sprintf(tofuConfig, sources[0], strconv.Quote(strings.NewReplacer("%d", "${count.index}", "%[1]d", "${count.index}").Replace(policyText))))
+	h.WriteFile(b, filepath.Join(folder, "main.tf"), fmt.Sprintf(tofuProvider, sources[0])+resources)
 	command := func(args ...string) *exec.Cmd {
 		cmd := h.Command(b, append([]string{h.Tool(b, "rivals", "rivals", "bin", "tofu")}, args...)...)
 		cmd.Dir, cmd.Env = folder, append(cmd.Env, "HOME="+folder)
@@ -87,29 +91,46 @@ func tofu(b *testing.B) func(agent *h.Agent, args ...string) *exec.Cmd {
 	}
 }
 
-func BenchmarkAgainstOpenTofu(b *testing.B) {
-	a, rival := h.NewAnsible(b), tofu(b)
+// twice times a first and a second run against a new server, and takes what each must print.
+func twice(b *testing.B, start func(*testing.B) *h.Agent, command func(*h.Agent) *exec.Cmd, first, second string) side {
+	return func() []time.Duration {
+		agent := start(b)
+		defer agent.Kill()
+		return []time.Duration{timed(b, command(agent), first), timed(b, command(agent), second)}
+	}
+}
+
+func applyAgainstOpenTofu(b *testing.B, what, file string, rival rival, start func(*testing.B) *h.Agent) {
+	b.Helper()
+	ours := func(agent *h.Agent) *exec.Cmd {
+		return command(b, agent, "apply", "--yes", "--owner", "bench", "--prune", file)
+	}
+	theirs := func(agent *h.Agent) *exec.Cmd { return rival(agent, "apply", "-auto-approve") }
+	m := medians(twice(b, start, ours, "to create", "No changes."), twice(b, start, theirs, "00 added", "0 added, 0 changed"))
+	faster("apply of "+what+", first run", m[0][0], m[1][0], 25)
+	faster("apply of "+what+", unchanged", m[0][1], m[1][1], 50)
+}
+
+func BenchmarkApplyAgainstOpenTofu(b *testing.B) {
+	applyAgainstOpenTofu(b, "200 and 200", estateFile(b, 200), tofu(b, tofuEstate), server)
+}
+
+func BenchmarkPlaybookAgainstOpenTofu(b *testing.B) {
+	a, rival := h.NewAnsible(b), tofu(b, tofuEstate)
 	apply := func(agent *h.Agent) *exec.Cmd { return rival(agent, "apply", "-auto-approve") }
 	play := h.WriteFile(b, filepath.Join(a.Home, "sync.yml"), "- hosts: all\n  tasks: ["+h.Step("consul_acl_sync", syncArgs(estateFile(b, 200)))+"]")
 	a.Play([]string{h.Step("consul_acl_access", "{estate: {}}")}).OK() // as tofu init does, it puts the binary in place
-	twice := func(command func(*h.Agent) *exec.Cmd, first, second string) side {
-		return func() []time.Duration {
-			agent := server(b)
-			defer agent.Kill()
-			return []time.Duration{timed(b, command(agent), first), timed(b, command(agent), second)}
-		}
-	}
-	m := medians(twice(func(agent *h.Agent) *exec.Cmd {
+	m := medians(twice(b, server, func(agent *h.Agent) *exec.Cmd {
 		cmd := a.Command("ansible-playbook", play)
 		cmd.Env = append(cmd.Env, variables(agent)...)
 		return cmd
-	}, "changed=1 ", "changed=0 "), twice(apply, "400 added", "0 added, 0 changed"))
+	}, "changed=1 ", "changed=0 "), twice(b, server, apply, "400 added", "0 added, 0 changed"))
 	faster("200 policies and 200 tokens, first run", m[0][0], m[1][0], 5)
 	faster("200 policies and 200 tokens, unchanged", m[0][1], m[1][1], 2)
 }
 
 func BenchmarkPlan(b *testing.B) {
-	ours, theirs, rival, file := server(b), server(b), tofu(b), estateFile(b, 200)
+	ours, theirs, rival, file := server(b), server(b), tofu(b, tofuEstate), estateFile(b, 200)
 	h.Output(b, binary(b, ours, "consul_acl_sync", syncArgs(file)))
 	h.Output(b, rival(theirs, "apply", "-auto-approve"))
 	m := medians(

@@ -142,5 +142,46 @@ func BenchmarkAgainstDebugTasks(b *testing.B) {
 	m := mediansOf(31, // the difference is small beside the noise of one run
 		thirty("ours", `keyward.consul.consul_policy: {name: p%d, rules: 'service "s%[1]d" { policy = "write" }'}`),
 		thirty("debug", "ansible.builtin.debug: {msg: p%d}"))
-	within("30 unchanged local tasks, against 30 debug tasks", m[0][0], m[1][0], 1.35)
+	within("30 unchanged local tasks, against 30 debug tasks", m[0][0], m[1][0], 1.3)
+}
+
+const (
+	agentsPlay = `
+- hosts: all
+  roles: [{role: keyward.consul.agent_tokens, agent_tokens_datacenter: dc1, agent_tokens_agent: {port: "{{ agent_port }}"}}]`
+	lookupsPlay = `
+- hosts: all[0]
+  tasks:
+    - ansible.builtin.set_fact: {secret: "{{ lookup('keyward.consul.token', item) }}"}
+      loop: [s0, s1, s2, s3, s4, s5, s6, s7, s8, s9]`
+)
+
+// Consul cannot search for a token's name, so the floor of these plays is that it lists all tokens for each task.
+func BenchmarkNamesAmongMany(b *testing.B) {
+	plays := func(tokens int) side {
+		options := h.Options{OnDisk: true, HCL: "acl { enable_token_persistence = true }"}
+		a, agents := h.NewAnsible(b), []*h.Agent{h.StartAgent(b, options)}
+		options.ClientOf = agents[0]
+		for range 3 {
+			agents = append(agents, h.StartAgent(b, options))
+		}
+		a.Env, a.Inventory = append(a.Env, variables(agents[0])...), ""
+		for _, agent := range agents {
+			a.Inventory += fmt.Sprintf("%s ansible_connection=local agent_port=%d agent_tokens_data_dir=%s\n", agent.Node(), agent.HTTPPort, agent.DataDir)
+		}
+		h.Output(b, binary(b, agents[0], "consul_acl_sync", syncArgs(estateFile(b, tokens))))
+		role, lookups := h.WriteFile(b, filepath.Join(a.Home, "role.yml"), agentsPlay), h.WriteFile(b, filepath.Join(a.Home, "lookups.yml"), lookupsPlay)
+		h.Output(b, a.Command("ansible-playbook", role))
+		generation := 1
+		return func() []time.Duration {
+			unchanged := cpu(b, a.Command("ansible-playbook", role), "changed=0 ")
+			generation++
+			rotation := cpu(b, a.Command("ansible-playbook", role, "-e", fmt.Sprint("agent_tokens_generation=", generation)), "failed=0 ")
+			return []time.Duration{unchanged, rotation, cpu(b, a.Command("ansible-playbook", lookups), "ok=1 ")}
+		}
+	}
+	m := mediansOf(3, plays(10_000), plays(10))
+	for i, work := range []string{"agent_tokens, unchanged,", "agent_tokens, rotating,", "ten lookups"} {
+		within(work+" among 10,000, against 10", m[0][i], m[1][i], 3)
+	}
 }

@@ -37,6 +37,11 @@ func compare(work string, ours, base side, goal float64) {
 	within(work, m[0][0], m[1][0], goal)
 }
 
+// growth compares the work for a size with that for a tenth of it.
+func growth(work string, size int, of func(n int) side) {
+	compare(work+", against a tenth", of(size), of(size/10), 15)
+}
+
 const (
 	gains  = "GAINS"
 	noGain = "No token gains or loses access."
@@ -50,6 +55,26 @@ func BenchmarkGrowthOfEdits(b *testing.B) {
 	const unsafe = "between two writes"
 	compare("a swapped deny for 20 tokens, against one", diffOf(b, swapped(20), unsafe), diffOf(b, swapped(1), unsafe), 2)
 	compare("the widest rule over 2,000 denies, against 200", diffOf(b, widenedFence(2000), gains), diffOf(b, widenedFence(200), gains), 20)
+}
+
+func BenchmarkGrowthOfSharedEdits(b *testing.B) {
+	growth("one edit to 1,000 policies", 1000, func(n int) side { return diffOf(b, sharedEdit(n, false), "LOSES") })
+	growth("the same with an exception for each", 1000, func(n int) side { return diffOf(b, sharedEdit(n, true), "LOSES") })
+	growth("all keys above 2,000 denies", 2000, func(n int) side { return diffOf(b, openedAbove(n), gains) })
+	opened := offline(b, "diff", openedAbove(2000)(false).file(b), openedAbove(2000)(true).file(b))
+	under("all keys above 2,000 denies, peak memory", peakMegabytes(b, opened), 300)
+	growth("first apply of 2,000 tokens and denies", 2000, func(n int) side {
+		return firstApply(b, fenced(n, "fence", "read").file(b), server)
+	})
+}
+
+// firstApply gives each run a server of its own.
+func firstApply(b *testing.B, file string, start func(*testing.B) *h.Agent) side {
+	return func() []time.Duration {
+		agent := start(b)
+		defer agent.Kill()
+		return []time.Duration{cpu(b, command(b, agent, "apply", "--yes", "--owner", "bench", file), "to create")}
+	}
 }
 
 func BenchmarkGrowthOfASync(b *testing.B) {

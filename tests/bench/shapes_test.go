@@ -13,7 +13,7 @@ import (
 // This file has estates whose tokens hold many policies, as real ones do.
 
 type estate struct {
-	policies, roles, tokens, bindingRules []string
+	policies, roles, tokens, bindingRules, intentions []string
 }
 
 // policy has five rules, and any further ones.
@@ -48,6 +48,9 @@ func numbered(format string, first, end int) (names []string) {
 func (e *estate) file(b *testing.B) string {
 	b.Helper()
 	text := fmt.Sprintf("{policies: %s, roles: %s, tokens: %s, binding_rules: %s", list(e.policies), list(e.roles), list(e.tokens), list(e.bindingRules))
+	if e.intentions != nil {
+		text += ", intentions: " + list(e.intentions)
+	}
 	if e.bindingRules != nil {
 		text += fmt.Sprintf(", auth_methods: [{name: sso, type: jwt, config: %s}]", h.JSON(h.NewKey(b, nil, "issuer").JWTConfig("team", "kind")))
 	}
@@ -105,6 +108,52 @@ func renamedFence(n int) func(bool) *estate {
 func widenedFence(n int) func(bool) *estate {
 	return func(isNew bool) *estate {
 		return fenced(n, "fence", map[bool]string{false: "read", true: "write"}[isNew])
+	}
+}
+
+// openedAbove gives the fence a rule for all keys, to which each token's own prefix is an exception too.
+func openedAbove(n int) func(bool) *estate {
+	return func(isNew bool) *estate {
+		e := &estate{}
+		denies := numbered("{key_prefix: shared/%d/, policy: deny}", 0, n)
+		if isNew {
+			denies = append(denies, `{key_prefix: "", policy: read}`)
+		}
+		e.bare("fence", denies...)
+		for i, own := range numbered("p%d", 0, n) {
+			e.bare(own, fmt.Sprintf("{key_prefix: app/%s/, policy: write}", own))
+			e.token(i, "policies: [fence, "+own+"]")
+		}
+		return e
+	}
+}
+
+// sharedEdit has n policies, in which a shared prefix goes from write to read, with a deny below it.
+// Each has a token, and 20 more tokens hold a third of them. With keepsOwn, each also keeps a part of that prefix.
+func sharedEdit(n int, keepsOwn bool) func(bool) *estate {
+	return func(isNew bool) *estate {
+		e := &estate{}
+		names := numbered("p%d", 0, n)
+		for i, name := range names {
+			rules := []string{"{key_prefix: common/, policy: write}"}
+			if isNew {
+				rules = []string{"{key_prefix: common/, policy: read}", "{key_prefix: common/secret/, policy: deny}"}
+			}
+			if isNew && keepsOwn {
+				rules = append(rules, fmt.Sprintf("{key_prefix: common/%s/, policy: write}", name))
+			}
+			e.policy(name, name, rules...)
+			e.token(i, "policies: ["+name+"]")
+		}
+		dice := h.NewDice(33, 1)
+		for i := range 20 {
+			var held []string
+			for _, j := range dice.Perm(n)[:n/3] {
+				held = append(held, names[j])
+			}
+			e.token(n+i, "policies: "+list(held))
+		}
+		return e
 	}
 }
 

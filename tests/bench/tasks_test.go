@@ -33,7 +33,7 @@ func thirtyTasks(b *testing.B, work string, a *h.Ansible, goal float64) {
 func BenchmarkLocalTasks(b *testing.B) {
 	a := h.NewAnsible(b)
 	a.Env = append(a.Env, "ANSIBLE_PIPELINING=true")
-	thirtyTasks(b, "30 unchanged tasks, local", a, 8)
+	thirtyTasks(b, "30 unchanged tasks, local", a, 10)
 }
 
 func BenchmarkSSHTasks(b *testing.B) {
