@@ -298,6 +298,9 @@ releases:
         - >-
           The audit covers the service mesh, so ``fail_on`` can fail on ``open-mesh``, ``blocked-upstream`` and ``unknown-service``. Mend or waive them.
           With ``strict``, it also fails if the caller cannot read every intention. Give it ``service_prefix "" { policy = "read" }``.
+        - >-
+          If several elements of ``access_changes`` leave out the same 100 or more names, those are given once, in ``shared_except``,
+          and no longer in each ``except``. A program that reads ``except`` should read that too.
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
         - >-
@@ -340,6 +343,7 @@ releases:
         - >-
           A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
       bugfixes:
+        - A token that a sync removes no longer gains access for a moment when several of its policies drop the same deny.
         - >-
           Every number of tokens in the audit counts tokens, also where several share a description or a login.
         - >-

@@ -24,7 +24,7 @@ var (
 		Doc: "Who gains or loses which access. After a failure, it covers what was really written.",
 		Sample: `[{text: 'token web GAINS read on key "a"', tokens: [web], direction: gains, access: [read],
 			resource: key, name: a, prefix: false}]`,
-		Fields: append(slices.Clip(shiftFields), tokensField),
+		Fields: append(slices.Clip(shiftFields), tokensField, sharedExceptField),
 	}
 	omittedReturn = ansible.Return{
 		Name: "access_changes_omitted", Type: option.IntName, When: "access_changes_limit is given",
@@ -127,6 +127,11 @@ var (
 		{Name: "except", Type: option.ListName, Doc: "The names that are left out, if any, each with `name` and `prefix`."},
 		{Name: "datacenters", Type: option.ListName, Doc: "The datacenters, unless it is for all of them."},
 		{Name: "reason", Type: option.StrName, Doc: "Why the direction is unknown, if it is."},
+	}
+	sharedExceptField = ansible.Field{
+		Name: "shared_except", Type: option.DictName,
+		Doc: "A list of 100 or more further names that several changes leave out. `list` is its number. " +
+			"The first change that has it also has its `names`, in the form of `except`.",
 	}
 	tokensField = ansible.Field{Name: "tokens", Type: option.ListName, Doc: "The names of the tokens."}
 	loginFields = []ansible.Field{

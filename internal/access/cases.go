@@ -142,6 +142,6 @@ func appendMatches(list []NameMatch, entries iter.Seq[*entry], within Question) 
 }
 
 func sortMatches(list []NameMatch) []NameMatch {
-	slices.SortFunc(list, NameMatch.compare)
+	slices.SortFunc(list, NameMatch.Compare)
 	return slices.Compact(list)
 }

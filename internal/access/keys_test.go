@@ -61,7 +61,8 @@ func TestTheKeyOfASourceHasEveryField(t *testing.T) {
 }
 
 func TestTheKeyOfADeltaHasEveryField(t *testing.T) {
-	checkKey(t, []string{"Reason", "listsByRead"}, diff.Delta.Key) // those only word it
+	// The digest stands for the shared names, and the other fields only word it.
+	checkKey(t, []string{"Reason", "listsByRead", "shared.Number", "shared.Names"}, diff.Delta.Key)
 }
 
 func TestTheKeyOfAnExpectationHasEveryField(t *testing.T) {

@@ -65,8 +65,8 @@ func plural(resource rules.Resource) string {
 	return string(resource) + "s"
 }
 
-// compare puts a match after the matches that contain it.
-func (r NameMatch) compare(other NameMatch) int {
+// Compare puts a match after the matches that contain it.
+func (r NameMatch) Compare(other NameMatch) int {
 	switch {
 	case r.Name != other.Name, r.Prefix == other.Prefix:
 		return strings.Compare(r.Name, other.Name)

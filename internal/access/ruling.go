@@ -61,7 +61,7 @@ func (a *Access) rulingsOn(entries []*entry, targets []target) []Ruling {
 		}
 	}
 	slices.SortFunc(targets, func(a, b target) int {
-		return cmp.Or(cmp.Compare(a.resource, b.resource), a.compare(b.NameMatch))
+		return cmp.Or(cmp.Compare(a.resource, b.resource), a.Compare(b.NameMatch))
 	})
 	var list []Ruling
 	for _, t := range slices.Compact(targets) {

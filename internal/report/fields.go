@@ -5,6 +5,7 @@ package report
 import (
 	"maps"
 
+	"keyward/internal/access"
 	"keyward/internal/access/diff"
 	"keyward/internal/acl"
 	"keyward/internal/output"
@@ -147,10 +148,19 @@ func listRemarks(remarks []plan.Remark) []Fields {
 // AccessChanges returns the elements of the result access_changes.
 func AccessChanges(changes []diff.Change) []Fields {
 	list := make([]Fields, len(changes))
+	isListed := map[*diff.SharedExceptions]bool{}
 	for i, change := range changes {
 		list[i] = deltaFields(change.Delta)
 		list[i]["text"] = change
 		list[i]["tokens"] = change.Names()
+		if _, shared := change.Exceptions(); shared != nil {
+			fields := Fields{"list": shared.Number}
+			if !isListed[shared] {
+				fields["names"] = listMatches(shared.Names)
+			}
+			isListed[shared] = true
+			list[i]["shared_except"] = fields
+		}
 	}
 	return list
 }
@@ -177,12 +187,8 @@ func deltaFields(delta diff.Delta) Fields {
 		"name":      delta.Name,
 		"prefix":    delta.Prefix,
 	}
-	var except []Fields
-	for _, match := range delta.Except {
-		except = append(except, Fields{"name": match.Name, "prefix": match.Prefix})
-	}
-	if len(except) > 0 {
-		entry["except"] = except
+	if own, _ := delta.Exceptions(); len(own) > 0 {
+		entry["except"] = listMatches(own)
 	}
 	if len(delta.Datacenters) > 0 {
 		entry["datacenters"] = delta.Datacenters
@@ -191,4 +197,12 @@ func deltaFields(delta diff.Delta) Fields {
 		entry["reason"] = delta.Reason
 	}
 	return entry
+}
+
+func listMatches(matches []access.NameMatch) []Fields {
+	list := make([]Fields, len(matches))
+	for i, match := range matches {
+		list[i] = Fields{"name": match.Name, "prefix": match.Prefix}
+	}
+	return list
 }

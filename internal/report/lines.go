@@ -65,8 +65,14 @@ func (p Plan) verdict() string {
 func accessLines(prefix string, changes []diff.Change) []output.Line {
 	var lines []output.Line
 	unnamedGain := false
+	isListed := map[*diff.SharedExceptions]bool{}
 	for i, change := range changes {
 		lines = append(lines, output.Linef("%s%s", prefix, change))
+		if _, shared := change.Exceptions(); shared != nil && !isListed[shared] {
+			isListed[shared] = true
+			names := diag.OneLine(strings.Join(change.DescribeEach(shared.Names), ", "))
+			lines = append(lines, output.Linef("  List %d is: %s", shared.Number, names))
+		}
 		unnamedGain = unnamedGain || len(change.Tokens) > diff.MaxNamed && change.Direction != diff.Loses
 		sameTokensFollow := i+1 < len(changes) && slices.Equal(changes[i+1].Tokens, change.Tokens)
 		if unnamedGain && !sameTokensFollow {

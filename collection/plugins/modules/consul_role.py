@@ -250,6 +250,10 @@ access_changes:
     resource:
       description: The resource. It is empty if nothing can be said.
       type: str
+    shared_except:
+      description: A list of 100 or more further names that several changes leave out. C(list) is its number. The
+        first change that has it also has its C(names), in the form of RV(access_changes.except).
+      type: dict
     text:
       description: The change in one line.
       type: str

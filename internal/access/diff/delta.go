@@ -22,14 +22,16 @@ const (
 	Unsure Direction = "unknown"
 )
 
-// Delta is one difference in access. It applies to every name in NameMatch that is not in Except.
+// Delta is one difference in access. It applies to every name in NameMatch that is not among its exceptions.
 type Delta struct {
 	Direction Direction
 	Levels    []rules.Level
 	// Resource is empty if nothing at all can be said.
 	Resource rules.Resource
 	access.NameMatch
+	// Except has the exceptions, apart from the shared ones that only Estates can give it.
 	Except []access.NameMatch
+	shared *SharedExceptions
 	// Datacenters is nil for all of them.
 	Datacenters []string
 	// Reason says why the direction is Unsure.
@@ -40,7 +42,9 @@ type Delta struct {
 
 // Covers reports whether the delta applies to a name.
 func (s Delta) Covers(name string) bool {
-	return s.Has(name) && !slices.ContainsFunc(s.Except, func(r access.NameMatch) bool { return r.Has(name) })
+	has := func(match access.NameMatch) bool { return match.Has(name) }
+	isExcepted := slices.ContainsFunc(s.Except, has) || s.shared != nil && slices.ContainsFunc(s.shared.Names, has)
+	return s.Has(name) && !isExcepted
 }
 
 // Change is a Delta together with all the tokens that it applies to. Changes may share that list.
@@ -72,6 +76,9 @@ func (s Delta) Key() string {
 	for _, match := range s.Except {
 		match.AddMatchTo(&k)
 	}
+	if s.shared != nil {
+		k.Text(s.shared.digest)
+	}
 	return string(k)
 }
 
@@ -102,17 +109,26 @@ func (s Delta) object(audience diag.Audience) string {
 	highest, others := levels[len(levels)-1], levels[:len(levels)-1]
 
 	text := fmt.Sprintf("%s on %s", highest, s.Describe(s.Resource))
-	if len(s.Except) > 0 {
-		var exceptions []string
-		for _, match := range s.Except {
-			exceptions = append(exceptions, match.Describe(s.Resource))
-		}
+	own, shared := s.Exceptions()
+	exceptions := s.DescribeEach(own)
+	if shared != nil {
+		exceptions = append(exceptions, shared.Title())
+	}
+	if len(exceptions) > 0 {
 		text += " except " + strings.Join(exceptions, ", ")
 	}
 	if len(others) > 0 {
 		text += " (also " + strings.Join(others, " and ") + ")"
 	}
 	return text + s.qualifiers(audience)
+}
+
+// DescribeEach words some matches of the delta's resource.
+func (s Delta) DescribeEach(matches []access.NameMatch) (texts []string) {
+	for _, match := range matches {
+		texts = append(texts, match.Describe(s.Resource))
+	}
+	return texts
 }
 
 func (s Delta) qualifiers(audience diag.Audience) string {

@@ -36,28 +36,33 @@ func Estates(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
 	var changes Collector
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
-	n := newNarrower(cluster)
+	n := &comparer{newNarrower(cluster), map[string]*fences{}}
 	byRules := map[string]int{}
 	linksAtBothEnds := func(token *acl.Token) [2]access.Links {
 		return [2]access.Links{access.LinksOf(before.Token(token.ID)), access.LinksOf(after.Token(token.ID))}
 	}
 	for _, alike := range access.Classes(tokens, linksAtBothEnds) {
 		id := alike[0].ID
-		ends, key := n.narrow(access.At(before, cluster, before.Token(id)), access.At(after, cluster, after.Token(id)))
-		class, isKnown := byRules[key]
-		if !isKnown || key == "" {
-			class = len(classes)
-			byRules[key] = class
-			classes = append(classes, nil)
-			for _, delta := range (transition{ends[0], ends[1]}).deltas() {
-				change := changes.changeFor(delta)
-				classesOf[change] = append(classesOf[change], class)
+		ends := n.narrow(access.At(before, cluster, before.Token(id)), access.At(after, cluster, after.Token(id)))
+		for _, piece := range n.divide(ends) {
+			key := piece.key()
+			class, isKnown := byRules[key]
+			if !isKnown || key == "" {
+				class = len(classes)
+				byRules[key] = class
+				classes = append(classes, nil)
+				for _, delta := range n.deltas(piece) {
+					change := changes.changeFor(delta)
+					classesOf[change] = append(classesOf[change], class)
+				}
 			}
+			classes[class] = append(classes[class], alike...)
 		}
-		classes[class] = append(classes[class], alike...)
 	}
 	shareTokens(classesOf, classes)
-	return changes.values()
+	list := changes.values()
+	numberSharedExceptions(list)
+	return list
 }
 
 // shareTokens gives each change the tokens of its classes. Changes that have the same classes share one list.

@@ -34,9 +34,11 @@ type IntermediateState struct {
 // Compare compares a state with both ends, by the rules that can be read.
 // It also counts the rules that it had to merge.
 func (s *IntermediateStates) Compare(t Transition, middle *access.TokenState) (found IntermediateState, work int) {
-	states, key := s.narrower.narrow(t.Before, middle, t.After)
+	narrowed := s.narrower.narrow(t.Before, middle, t.After)
+	key := narrowed.key()
 	found, isKnown := s.known[key]
 	if !isKnown || key == "" {
+		states := narrowed.states()
 		found = Transition{states[0], states[2]}.compare(states[1])
 		s.known[key] = found
 		for _, state := range states {

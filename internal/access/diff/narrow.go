@@ -40,35 +40,58 @@ func newNarrower(cluster acl.ClusterConfig) *narrower {
 	return &narrower{cluster, map[string]*part{}, map[origin]*part{}, map[placedRule]int{}, map[string]*focus{}}
 }
 
-// narrow returns states that compare as the given ones do, and a key that is equal for all that are alike.
-// The key is empty if they cannot be narrowed.
-func (n *narrower) narrow(states ...*access.TokenState) (narrowed []*access.TokenState, alike string) {
+// comparison is some states of one token, with what is left of the sources of each.
+type comparison struct {
+	whole []*access.TokenState
+	// held is nil if the states cannot be narrowed.
+	held [][]*part
+}
+
+// narrow returns what compares as the given states do.
+func (n *narrower) narrow(states ...*access.TokenState) comparison {
+	c := comparison{whole: states}
 	if slices.ContainsFunc(states, func(m *access.TokenState) bool { return !m.IsDivisible() }) {
-		return states, ""
+		return c
 	}
-	held := make([][]*part, len(states))
-	for i, state := range states {
-		held[i] = n.partsOf(state)
+	for _, state := range states {
+		c.held = append(c.held, n.partsOf(state))
 	}
-	// A token that comes or goes changes for every name.
-	if !slices.ContainsFunc(states, func(m *access.TokenState) bool { return m.Token() == nil }) {
-		f := n.focusOf(held)
-		for i := range held {
-			held[i] = n.within(f, held[i])
+	if !c.comesOrGoes() {
+		f := n.focusOf(c.held)
+		for i := range c.held {
+			c.held[i] = n.within(f, c.held[i])
 		}
 	}
+	return c
+}
 
+// comesOrGoes is true for a token that is missing in some state, and so changes for every name.
+func (c comparison) comesOrGoes() bool {
+	return slices.ContainsFunc(c.whole, func(m *access.TokenState) bool { return m.Token() == nil })
+}
+
+// key is equal for comparisons that are alike. It is empty if they cannot be narrowed.
+func (c comparison) key() string {
 	var k cachekey.Key
-	for i, state := range states {
-		k.Place(state.Token())
-		addParts(&k, held[i])
+	for i, parts := range c.held {
+		k.Place(c.whole[i].Token())
+		addParts(&k, parts)
+	}
+	return string(k)
+}
+
+func (c comparison) states() (narrowed []*access.TokenState) {
+	if c.held == nil {
+		return c.whole
+	}
+	for i, parts := range c.held {
 		var sources []*access.Source
-		for _, p := range held[i] {
+		for _, p := range parts {
 			sources = append(sources, p.Source)
 		}
-		narrowed = append(narrowed, state.WithSources(sources))
+		narrowed = append(narrowed, c.whole[i].WithSources(sources))
 	}
-	return narrowed, string(k)
+	return narrowed
 }
 
 func addParts(k *cachekey.Key, list []*part) {
@@ -178,12 +201,7 @@ func (n *narrower) narrowPart(f *focus, p *part) *part {
 // It goes through the shorter of the two lists, and searches the other.
 func (f *focus) bearingOn(all []rules.Rule) (kept []rules.Rule) {
 	if len(all) <= len(f.targets) {
-		return slices.DeleteFunc(slices.Clone(all), func(rule rules.Rule) bool {
-			for range rules.Overlapping(f.targets, rule.Target) {
-				return false
-			}
-			return true
-		})
+		return slices.DeleteFunc(slices.Clone(all), func(r rules.Rule) bool { return !rules.Overlaps(f.targets, r.Target) })
 	}
 	var indexes []int
 	for _, changed := range f.targets {

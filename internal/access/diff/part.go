@@ -65,6 +65,18 @@ func distinct(parts []*part) []*part {
 	return slices.Compact(parts)
 }
 
+// plainPart merges rules that come from plain parts.
+func (n *narrower) plainPart(list []rules.Rule) *part {
+	return n.partOf(&access.Source{Kind: access.PolicySource, Rules: acl.NewRules("", rules.NewSet(list...))})
+}
+
+func rulesOf(parts []*part) (list []rules.Rule) {
+	for _, p := range parts {
+		list = append(list, p.Rules.Set().Rules...)
+	}
+	return rules.NewSet(list...).Rules
+}
+
 func (n *narrower) partOf(source *access.Source) *part {
 	list := source.Rules.Set().Rules
 	isPlain := len(source.Datacenters()) == 0 && !source.IsDefault && !slices.ContainsFunc(list, isUncertain)

@@ -35,6 +35,14 @@ func Overlapping(sorted []Rule, t Target) iter.Seq[int] {
 	}
 }
 
+// Overlaps reports whether Overlapping yields any.
+func Overlaps(sorted []Rule, t Target) bool {
+	for range Overlapping(sorted, t) {
+		return true
+	}
+	return false
+}
+
 // unnamed yields all the rules that have no name, because some of them fall back on others. They come first.
 func unnamed(sorted []Rule) iter.Seq[int] {
 	return func(yield func(int) bool) {
