@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
 )
 
@@ -109,15 +108,6 @@ func Boundaries(resource rules.Resource, of ...*Access) []NameMatch {
 		return []NameMatch{{}}
 	}
 	return boundariesWithin(resource, "", of...)
-}
-
-// AllowingTargets returns the targets of the rules that may allow anything, in no order.
-// It returns false if the token may have access outside them too.
-func (a *Access) AllowingTargets() (targets []rules.Target, areAll bool) {
-	for e := range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {
-		targets = append(targets, e.rule.Target)
-	}
-	return targets, a.defaultAllow == release.No && a.IsCertain()
 }
 
 // boundariesWithin lists a prefix and the names and prefixes of the rules within it, each after those that contain it.

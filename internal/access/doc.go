@@ -32,5 +32,6 @@
 //
 //	class.go        tokens that get their access in the same way
 //	evaluator.go    merges the large policies that tokens share only once
+//	index.go        finds those that may have an access without asking each
 //	tokenstate.go   one token in every datacenter
 package access

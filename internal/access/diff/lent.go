@@ -45,7 +45,10 @@ func NewlyLent(before, after *acl.Estate, cluster acl.ClusterConfig) (ofTokens [
 	}
 
 	var logins grouping[LoginChange]
-	earlierMethods := login.BindingsByMethod(before)
+	earlierMethods := map[login.MethodKey]login.BySelector{}
+	for key, method := range login.BindingsByMethod(before) {
+		earlierMethods[key] = method.BySelector()
+	}
 	for _, l := range login.Classes(after, cluster.Datacenter) {
 		method := l.Rule.AuthMethod
 		bindings := earlierMethods[login.MethodKey{Name: strings.ToLower(method)}]

@@ -33,8 +33,8 @@ func (c LoginChange) For(audience diag.Audience) string {
 	return diag.OneLine(who + " " + pluralVerbs[c.Direction] + " " + c.object(audience))
 }
 
-// maxLogins bounds the kinds of login that are compared for one auth method.
-const maxLogins = 5000
+// maxPairs bounds the kinds of login with two conditions that are compared for one auth method.
+const maxPairs = 5000
 
 // LoginCases holds the kinds of login whose tokens two estates may not agree on.
 //
@@ -50,7 +50,10 @@ type LoginCases struct {
 type methodChange struct {
 	name              string
 	existing, desired login.MethodBindings
-	cases             []*loginCase
+	// tokenBefore and tokenAfter give the token of a login.
+	tokenBefore, tokenAfter func(l login.ConditionSet, datacenter string) *acl.Token
+	// singles are the cases with one condition, touched or not.
+	cases, singles []*loginCase
 	// unknowns say why the cases may not show every change.
 	unknowns []string
 }
@@ -77,6 +80,7 @@ func TouchedLogins(before, after *acl.Estate, cluster acl.ClusterConfig) LoginCa
 		if m.existing.Method == nil && m.desired.Method != nil {
 			m.existing.Rules = nil // they have outlived their auth method, as after a restore, and nobody could log in
 		}
+		m.tokenBefore, m.tokenAfter = m.existing.BySelector().TokenFor, m.desired.BySelector().TokenFor
 		m.checkMethod()
 		m.findCases(cluster)
 		logins.methods = append(logins.methods, m)
@@ -103,7 +107,7 @@ func (m *methodChange) checkMethod() {
 
 func (m *methodChange) newCase(cluster acl.ClusterConfig, l login.ConditionSet, simpler ...*loginCase) *loginCase {
 	c := &loginCase{ConditionSet: l, simpler: simpler}
-	c.existing, c.desired = m.existing.TokenFor(l, cluster.Datacenter), m.desired.TokenFor(l, cluster.Datacenter)
+	c.existing, c.desired = m.tokenBefore(l, cluster.Datacenter), m.tokenAfter(l, cluster.Datacenter)
 	reach := func(method login.MethodBindings, token *acl.Token) []acl.Object {
 		return access.Reach(method.Estate, cluster, token)[1:]
 	}
@@ -125,17 +129,15 @@ func (m *methodChange) findCases(cluster acl.ClusterConfig) {
 	}
 
 	m.cases = slices.DeleteFunc(append([]*loginCase{plain}, singles...), func(c *loginCase) bool { return !c.touched })
-	for i, a := range singles {
-		for _, b := range singles[:i] {
-			if !mayInteract(a, b) {
-				continue
-			}
-			if len(m.cases) >= maxLogins {
-				m.unknowns = append(m.unknowns, "its binding rules combine in too many ways to compare them all")
-				return
-			}
-			m.cases = append(m.cases, m.newCase(cluster, slices.Concat(b.ConditionSet, a.ConditionSet), plain, a, b))
-		}
+	m.singles = singles
+
+	pairs := m.pairsOf(cluster, singles, maxPairs)
+	if len(pairs) > maxPairs {
+		m.unknowns = append(m.unknowns, "its binding rules combine in too many ways to compare them all")
+	}
+	for _, pair := range pairs[:min(len(pairs), maxPairs)] {
+		a, b := singles[pair[0]], singles[pair[1]]
+		m.cases = append(m.cases, m.newCase(cluster, slices.Concat(b.ConditionSet, a.ConditionSet), plain, a, b))
 	}
 }
 
@@ -154,18 +156,6 @@ func (m *methodChange) singleCases(cluster acl.ClusterConfig, plain *loginCase, 
 	return singles
 }
 
-// mayInteract reports whether a login with the conditions of two cases can show a change that neither shows alone.
-func mayInteract(a, b *loginCase) bool {
-	x, y := a.ConditionSet[0], b.ConditionSet[0]
-	switch {
-	case !a.touched && !b.touched, a.existing == nil && b.existing == nil, a.desired == nil && b.desired == nil:
-		return false
-	case x.Pattern != "" && x.Pattern == y.Pattern:
-		return x.Name == y.Name // one login gives a pattern only one name
-	}
-	return x.Selector != y.Selector || x.Pattern != "" && y.Pattern != ""
-}
-
 // Unread returns the auth methods that Diff depends on, and that have only been listed.
 // The lists of old releases do not show in which datacenters the token of a login is valid.
 func (l LoginCases) Unread() (methods []acl.Object) {
@@ -181,7 +171,11 @@ func (l LoginCases) Unread() (methods []acl.Object) {
 func (l LoginCases) Tokens() (existing, desired []*acl.Token) {
 	seen := map[*loginCase]bool{}
 	for _, m := range l.methods {
-		for _, c := range m.cases {
+		if len(m.cases) == 0 {
+			continue
+		}
+		// The rules of the singles say which of them have to be combined.
+		for _, c := range slices.Concat(m.cases, m.singles) {
 			for _, needed := range append([]*loginCase{c}, c.simpler...) {
 				if !seen[needed] {
 					existing, desired = append(existing, needed.existing), append(desired, needed.desired)

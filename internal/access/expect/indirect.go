@@ -110,7 +110,7 @@ func (s *TokenSet) IndirectWays(q access.Question, except ...string) []Indirect 
 }
 
 func (s *TokenSet) fromIssuers(g Goal) (ways []Indirect) {
-	for _, token := range s.estate.IssuerTokens() {
+	for token := range s.issued().mayHave(g.Question, access.Administration) {
 		if way, found := (Indirect{Way: FromIssuer, Token: token}).through(g, s.accessFor(g, token)); found {
 			ways = append(ways, way)
 		}
@@ -129,12 +129,37 @@ func (s *TokenSet) asAdministrator(q access.Question) (ways []Indirect) {
 	return ways
 }
 
+// loginKind is one class of logins, or else a binding rule whose classes depend on the names that a question is about.
+type loginKind struct {
+	// own is what the class gets from its binding rule. It is nil for a whole rule.
+	own     *acl.Token
+	classes func(access.Question) []login.Class
+}
+
+func loginKinds(estate *acl.Estate, datacenter string) (kinds []loginKind) {
+	for _, method := range login.LocalBindings(estate) {
+		bySelector := method.BySelector()
+		for _, rule := range method.Rules {
+			if login.BindsAnyIdentity(rule) {
+				kinds = append(kinds, loginKind{classes: func(q access.Question) []login.Class {
+					return bySelector.ClassesOf(rule, datacenter, login.IdentitiesFor(q))
+				}})
+				continue
+			}
+			for _, class := range bySelector.ClassesOf(rule, datacenter, login.NoIdentities) {
+				kinds = append(kinds, loginKind{class.Own, func(access.Question) []login.Class { return []login.Class{class} }})
+			}
+		}
+	}
+	return kinds
+}
+
 // byLogin counts only what a login has because of its binding rule.
 func (s *TokenSet) byLogin(g Goal) (ways []Indirect) {
-	for _, d := range s.methods() {
-		// A rule that gives the access whatever name it binds is listed once, and not for each name.
-		listed := map[*acl.BindingRule][]string{}
-		for _, class := range d.Classes(s.cluster.Datacenter, login.IdentitiesFor(g.Question)) {
+	// A rule that gives the access whatever name it binds is listed once, and not for each name.
+	listed := map[*acl.BindingRule][]string{}
+	for kind := range s.logins().mayHave(g.Question, access.Administration) {
+		for _, class := range kind.classes(g.Question) {
 			if conditions, isListed := listed[class.Rule]; isListed && len(conditions) < len(class.Conditions) {
 				continue
 			}

@@ -2,7 +2,6 @@ package expect
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"keyward/internal/access"
@@ -14,41 +13,35 @@ import (
 
 // TokenSet answers questions about all the tokens of a datacenter. It evaluates each token only once.
 type TokenSet struct {
-	estate         *acl.Estate
-	cluster        acl.ClusterConfig
-	classes        func() []*evaluatedClass
+	estate  *acl.Estate
+	cluster acl.ClusterConfig
+	// classes has the tokens that have the same links.
+	classes        func() *holders[[]*acl.Token]
+	logins         func() *holders[loginKind]
+	issued         func() *holders[*acl.Token]
 	administrators func() []Holder
-	methods        func() []login.MethodBindings
 	directory      func() Directory
 	loans          func() access.Loans
-	// lendToClasses is called before the first question that a loan can bear on.
-	lendToClasses func()
 	// inEachDatacenter has the same tokens in each datacenter that an object names, and in any other.
 	inEachDatacenter func() []*TokenSet
-}
-
-// evaluatedClass is the access of the tokens that have the same links.
-type evaluatedClass struct {
-	*access.Access
-	tokens []*acl.Token
-	// granting has the rules that allow anything. Unless isOpen is true, the class has no access outside them.
-	granting []rules.Target
-	isOpen   bool
 }
 
 // NewTokenSet works out nothing until it is asked. By then, Unread must name nothing for Everybody.
 func NewTokenSet(estate *acl.Estate, cluster acl.ClusterConfig) *TokenSet {
 	s := &TokenSet{estate: estate, cluster: cluster}
-	s.classes = sync.OnceValue(s.classify)
+	s.classes = sync.OnceValue(func() *holders[[]*acl.Token] {
+		classes := access.Classes(acl.Here[*acl.Token](estate), access.LinksOf)
+		return indexed(s, classes, func(alike []*acl.Token) *acl.Token { return alike[0] })
+	})
+	s.logins = sync.OnceValue(func() *holders[loginKind] {
+		return indexed(s, loginKinds(estate, cluster.Datacenter), func(kind loginKind) *acl.Token { return kind.own })
+	})
+	s.issued = sync.OnceValue(func() *holders[*acl.Token] {
+		return indexed(s, estate.IssuerTokens(), func(token *acl.Token) *acl.Token { return token })
+	})
 	s.administrators = sync.OnceValue(func() []Holder { return s.WhoCan(access.Administration) })
-	s.methods = sync.OnceValue(func() []login.MethodBindings { return login.LocalBindings(estate) })
 	s.directory = sync.OnceValue(func() Directory { return NewDirectory(estate, cluster.Tokenless) })
 	s.loans = sync.OnceValue(func() access.Loans { return lending.Find(estate, cluster, nil) })
-	s.lendToClasses = sync.OnceFunc(func() {
-		for _, c := range s.classes() {
-			c.Borrow(s.loans())
-		}
-	})
 	s.inEachDatacenter = sync.OnceValue(func() (tokenSets []*TokenSet) {
 		there := cluster
 		for _, datacenter := range append(estate.Datacenters(), access.OtherDatacenters) {
@@ -76,34 +69,6 @@ func (s *TokenSet) accessFor(g Goal, token *acl.Token) *access.Access {
 		a.Borrow(s.loans())
 	}
 	return a
-}
-
-func (s *TokenSet) classify() []*evaluatedClass {
-	var classes []*evaluatedClass
-	evaluator := access.NewEvaluator(s.estate, s.cluster)
-	for _, tokens := range access.Classes(acl.Here[*acl.Token](s.estate), access.LinksOf) {
-		classes = append(classes, evaluateClass(evaluator.Of(tokens[0]), tokens))
-	}
-	return classes
-}
-
-func evaluateClass(a *access.Access, tokens []*acl.Token) *evaluatedClass {
-	granting, areAll := a.AllowingTargets()
-	return &evaluatedClass{Access: a, tokens: tokens, granting: granting, isOpen: !areAll}
-}
-
-// mayHave is a quick test that rules out most classes.
-func (c *evaluatedClass) mayHave(q access.Question) bool {
-	if c.isOpen || q.Resource == access.Intention {
-		return true
-	}
-	return slices.ContainsFunc(c.granting, func(t rules.Target) bool {
-		if t.Resource != q.Resource {
-			fallback, exists := q.Resource.Fallback()
-			return exists && t.Resource == fallback
-		}
-		return t.Prefix && strings.HasPrefix(q.Name, t.Name) || strings.HasPrefix(t.Name, q.Name)
-	})
 }
 
 // Holder is a token that may have the access asked about.
@@ -141,17 +106,11 @@ func (g Goal) mayBeMetBy(a *access.Access) (access.Decision, bool) {
 
 // WhoCan returns the tokens that have, or may have, access to any name that a question matches, apart from some.
 func (s *TokenSet) WhoCan(q access.Question, except ...string) []Holder {
-	if access.Governing(q.Resource) == rules.Service {
-		s.lendToClasses()
-	}
 	var holders []Holder
-	for _, c := range s.classes() {
-		if !c.mayHave(q) {
-			continue
-		}
-		if d, found := (Goal{q, except}).mayBeMetBy(c.Access); found {
-			everywhere := c.HasEverywhere(q)
-			for _, token := range c.tokens {
+	for alike, a := range s.classes().mayHave(q) {
+		if d, found := (Goal{q, except}).mayBeMetBy(a); found {
+			everywhere := a.HasEverywhere(q)
+			for _, token := range alike {
 				holders = append(holders, Holder{Token: token, Decision: d, Everywhere: everywhere})
 			}
 		}

@@ -61,16 +61,29 @@ func LocalBindings(estate *acl.Estate) []MethodBindings {
 // Classes returns those of the logins to the auth method.
 func (m MethodBindings) Classes(datacenter string, identities Identities) []Class {
 	var logins []Class
+	bySelector := m.BySelector()
 	for _, rule := range m.Rules {
-		alone := MethodBindings{Estate: m.Estate, Method: m.Method, Rules: []*acl.BindingRule{rule}}
-		for _, condition := range m.conditionsOf(rule, identities(patternOf(rule))) {
-			l := ConditionSet{condition}
-			if own := alone.TokenFor(l, datacenter); own != nil {
-				logins = append(logins, Class{rule, l.Describe(), m.TokenFor(l, datacenter), own, condition})
-			}
+		logins = append(logins, bySelector.ClassesOf(rule, datacenter, identities)...)
+	}
+	return logins
+}
+
+// ClassesOf returns those of one of the auth method's rules.
+func (b BySelector) ClassesOf(rule *acl.BindingRule, datacenter string, identities Identities) (logins []Class) {
+	alone := b.all
+	alone.Rules = []*acl.BindingRule{rule}
+	for _, condition := range alone.conditionsOf(rule, identities(patternOf(rule))) {
+		l := ConditionSet{condition}
+		if own := alone.TokenFor(l, datacenter); own != nil {
+			logins = append(logins, Class{rule, l.Describe(), b.TokenFor(l, datacenter), own, condition})
 		}
 	}
 	return logins
+}
+
+// BindsAnyIdentity reports whether a rule's classes depend on the Identities that are tried.
+func BindsAnyIdentity(rule *acl.BindingRule) bool {
+	return rule.BindType != "role" && rule.BindType != "policy" && attribute.MatchString(patternOf(rule))
 }
 
 // Identities gives the names that are worth trying for an identity whose bind name is some pattern.

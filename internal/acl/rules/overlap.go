@@ -2,6 +2,8 @@ package rules
 
 import (
 	"iter"
+	"maps"
+	"slices"
 	"sort"
 )
 
@@ -52,4 +54,27 @@ func unnamed(sorted []Rule) iter.Seq[int] {
 			}
 		}
 	}
+}
+
+// Index finds values by the targets that they stand for. Those must be in no namespace or partition block.
+type Index[T any] struct {
+	targets []Rule
+	values  [][]T
+}
+
+// NewIndex takes the values of each target.
+func NewIndex[T any](byTarget map[Target][]T) (x Index[T]) {
+	for _, target := range slices.SortedFunc(maps.Keys(byTarget), Target.Compare) {
+		x.targets = append(x.targets, Rule{Target: target})
+		x.values = append(x.values, byTarget[target])
+	}
+	return x
+}
+
+// Overlapping returns the values of the targets that the function Overlapping finds.
+func (x Index[T]) Overlapping(t Target) (values []T) {
+	for i := range Overlapping(x.targets, t) {
+		values = append(values, x.values[i]...)
+	}
+	return values
 }
