@@ -40,6 +40,11 @@ type Delta struct {
 	listsByRead bool
 }
 
+// Target is that of a rule for all the names that the delta is about.
+func (s Delta) Target() rules.Target {
+	return access.Question{Resource: s.Resource, NameMatch: s.NameMatch}.Target()
+}
+
 // Covers reports whether the delta applies to a name.
 func (s Delta) Covers(name string) bool {
 	has := func(match access.NameMatch) bool { return match.Has(name) }

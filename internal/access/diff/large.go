@@ -168,7 +168,7 @@ func (f *fences) above(own [][]rules.Rule, comesOrGoes bool) (needed []rules.Rul
 
 // addTo makes the fences below a delta exceptions to it.
 func (f *fences) addTo(delta *Delta) {
-	root := access.Question{Resource: delta.Resource, NameMatch: delta.NameMatch}.Target()
+	root := delta.Target()
 	if f.under[root] == nil {
 		var names []access.NameMatch
 		for i, _ := search(f.sorted, root); i < len(f.sorted) && root.Covers(f.sorted[i].Target); i++ {

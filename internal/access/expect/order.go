@@ -14,6 +14,11 @@ func (e Expectation) IsBrokenBy(middle *access.TokenState, ends diff.Transition)
 	return mayBeOpen(middle) && !mayBeOpen(ends.Before) && !mayBeOpen(ends.After)
 }
 
+// IsTied is false for an assertion that holds for each name apart.
+func (e Expectation) IsTied() bool {
+	return e.Call != nil || e.Resource == access.Intention && e.Name == "*"
+}
+
 // Footprint returns the names on which an assertion depends all at once, as a call does that needs several.
 // It has none for an assertion that holds for each name apart.
 func (e Expectation) Footprint() (f diff.Footprint) {

@@ -78,3 +78,6 @@ func (x Index[T]) Overlapping(t Target) (values []T) {
 	}
 	return values
 }
+
+// All returns the values of every target.
+func (x Index[T]) All() []T { return slices.Concat(x.values...) }

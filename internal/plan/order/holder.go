@@ -5,16 +5,14 @@ import (
 
 	"keyward/internal/access"
 	"keyward/internal/access/diff"
-	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 )
 
 // holder is the tokens that get their access in the same way in every state.
 type holder struct {
 	*graph
-	tokens []*acl.Token
-	// prohibitions are the assertions that say that the tokens lack an access.
-	prohibitions []expect.Expectation
+	tokens       []*acl.Token
+	prohibitions *prohibitions
 	isCaller     bool
 	// removal is the detached step that removes them, if there is one.
 	removal *step
@@ -40,16 +38,14 @@ func (g *graph) findSubproblems() (subproblems []*subproblem) {
 	banned := newProhibitions(g.Input)
 	splitter := newSplitter(g)
 	keyOf := func(token *acl.Token) holderKey {
-		_, bannedKey := banned.of(token)
 		return holderKey{
 			existing: access.LinksOf(g.Existing.Token(token.ID)), desired: access.LinksOf(g.Desired.Token(token.ID)),
 			own: g.stepOf(acl.TokenKind, token.ID), method: g.removalOfMethod(token),
-			prohibitions: bannedKey, isCaller: g.isCaller(token),
+			prohibitions: banned.keyOf(token), isCaller: g.isCaller(token),
 		}
 	}
 	for _, tokens := range access.Classes(g.affectedTokens(), keyOf) {
-		h := &holder{graph: g, tokens: tokens, isCaller: g.isCaller(tokens[0])}
-		h.prohibitions, _ = banned.of(tokens[0])
+		h := &holder{graph: g, tokens: tokens, prohibitions: banned, isCaller: g.isCaller(tokens[0])}
 		subproblems = append(subproblems, h.divide(splitter)...)
 	}
 	for _, sub := range subproblems {

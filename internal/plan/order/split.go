@@ -42,7 +42,7 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	if h.isCaller {
 		members = append(members, []int{s.ofCaller})
 	}
-	for _, prohibition := range h.prohibitions {
+	for _, prohibition := range h.prohibitions.tying(h.tokens[0]) {
 		members = append(members, s.tieOf(prohibition))
 	}
 	leaders := s.leadersOf(members, h.removal != nil)
@@ -61,15 +61,11 @@ func (s *splitter) split(h *holder, steps []*step) []*subproblem {
 	return subproblems
 }
 
-// tieOf returns the part for an assertion that is about several names at once, if it is one.
+// tieOf returns the part for an assertion that is about several names at once.
 func (s *splitter) tieOf(prohibition expect.Expectation) []int {
-	tie := prohibition.Footprint()
-	if len(tie.Edits) == 0 {
-		return nil
-	}
 	// All the assertions that have no call have the same tie, which is that of the wildcard intention.
 	if _, isKnown := s.ofProhibition[prohibition.Call]; !isKnown {
-		s.ofProhibition[prohibition.Call] = s.add(tie)
+		s.ofProhibition[prohibition.Call] = s.add(prohibition.Footprint())
 	}
 	return []int{s.ofProhibition[prohibition.Call]}
 }

@@ -93,9 +93,8 @@ func (s *subproblem) evaluate(at state) (v *verdict, work int) {
 	own := diff.Transition{Before: s.ends.Before, After: s.end}
 	v.IntermediateState, work = s.intermediates.Compare(own, middle)
 	v.unreadable = own.Unreadable(middle)
-	for _, prohibition := range s.prohibitions {
-		// A call can need one access from each end, and so be open with no gain of a single one.
-		if (len(v.Gains) > 0 || prohibition.Call != nil) && prohibition.IsBrokenBy(middle, s.ends) {
+	for _, prohibition := range s.prohibitions.atRisk(s.tokens[0], middle, v.Gains) {
+		if prohibition.IsBrokenBy(middle, s.ends) {
 			v.broken = append(v.broken, prohibition)
 		}
 	}
