@@ -102,18 +102,17 @@ func (r Reader) limit(parsed option.Parsed[limitArgs]) plan.Limit {
 // Their other problems are dropped, because those may quote them.
 func (e *Builder) checkLinks(limits []plan.Limit) (ok bool) {
 	ok = true
-	problems := &e.reader.Report.Problems
+	problems, coverage := &e.reader.Report.Problems, plan.CoverageOf(limits)
 	for _, file := range e.files {
 		if len(limits) == 0 || !file.isRead || !file.source.LeadsOut(file.step.Below) {
 			continue
 		}
-		covers := func(limit plan.Limit) bool { return limit.Covers(append(file.namedBy, file.step)...) }
-		if i := slices.IndexFunc(limits, covers); i >= 0 {
+		if holding := coverage.Of(append(file.namedBy, file.step)...); len(holding) > 0 {
 			*problems = slices.DeleteFunc(*problems, func(p diag.Problem) bool {
 				return slices.Contains(p.At.Path.Files(), file.step)
 			})
 			problems.Errorf(file.At, "a symbolic link leads this file out of the estate's folder, or to a hidden one, "+
-				"which %s does not allow; put the file itself there", limits[i])
+				"which %s does not allow; put the file itself there", limits[holding[0]])
 			ok = false
 		}
 	}

@@ -44,9 +44,6 @@ type Unlimited struct {
 	Files string
 }
 
-// Covers reports whether a file is the unlimited one, or is below it.
-func (u Unlimited) Covers(file *diag.File) bool { return IsWithin(u.Files, file.Below) }
-
 // String names the limit in a sentence.
 func (l Limit) String() string {
 	if l.Files == "" {
@@ -61,13 +58,6 @@ func (l Limit) Equal(other Limit) bool {
 		reflect.DeepEqual(l.Logins, other.Logins) && l.AtMost.Set().Equal(other.AtMost.Set())
 }
 
-// Covers reports whether the limit holds for what some files declare together.
-func (l Limit) Covers(files ...*diag.File) bool {
-	return l.Files == "" || slices.ContainsFunc(files, func(file *diag.File) bool {
-		return file != nil && IsWithin(l.Files, file.Below)
-	})
-}
-
 // IsWithin reports whether a path is another one, or is below it.
 func IsWithin(folder, path string) bool {
 	relative, err := filepath.Rel(folder, path)
@@ -76,8 +66,9 @@ func IsWithin(folder, path string) bool {
 
 // limits rejects a limit that has no effect, so that renaming a folder lifts none.
 func (v *validator) limits(request Request) {
+	hasFiles := FoldersAround(request.Files...)
 	for _, limit := range request.Limits {
-		if !limit.Covers(request.Files...) {
+		if !hasFiles[limit.Files] {
 			v.Errorf(limit.At.To("files"), "no file of the estate is at or below %q; give a path from the estate's folder, "+
 				"or remove the limit", limit.Files)
 		}
@@ -86,7 +77,7 @@ func (v *validator) limits(request Request) {
 		}
 	}
 	for _, unlimited := range request.Unlimited {
-		if !slices.ContainsFunc(request.Files, unlimited.Covers) {
+		if !hasFiles[unlimited.Files] || len(request.Files) == 0 {
 			v.Errorf(unlimited.At, "no file of the estate is at or below %q; give a path from the estate's folder, "+
 				"or remove it", unlimited.Files)
 		}

@@ -122,8 +122,9 @@ func warnOfDroppedAssertions(report *diag.Report, older, newer []mesh.Assertion)
 }
 
 func warnOfDroppedLimits(report *diag.Report, older, newer []plan.Limit) {
+	successors := byFiles(newer)
 	for _, limit := range older {
-		if !slices.ContainsFunc(newer, limit.Equal) {
+		if !slices.ContainsFunc(successors[limit.Files], limit.Equal) {
 			report.Problems.Warnf(limit.At, "the new estate has dropped or changed %s", limit)
 		}
 	}

@@ -21,6 +21,7 @@ func limitChanges(cluster acl.ClusterConfig, older, newer plan.Request) (remarks
 		remarks = append(remarks, plan.Remark{Text: diag.Textf(format, args...), Direction: direction})
 	}
 	before, after := byFiles(older.Limits), byFiles(newer.Limits)
+	hasFiles, couldDeclare := plan.FoldersAround(newer.Files...), allowedBy(older)
 	for _, limit := range older.Limits {
 		successors := after[limit.Files]
 		isTighter := func(other plan.Limit) bool { return looser(cluster, other, limit).IsEmpty() }
@@ -30,7 +31,7 @@ func limitChanges(cluster acl.ClusterConfig, older, newer plan.Request) (remarks
 			remark("", "%s changes, and allows no more than before", limit)
 		case len(successors) > 0:
 			remark(diff.Gains, "%s is loosened: %s", limit, looser(cluster, successors[0], limit))
-		case limit.Covers(newer.Files...):
+		case hasFiles[limit.Files]:
 			remark(diff.Gains, "%s is dropped, and its files stay", limit)
 		default:
 			remark("", "%s is dropped together with its files", limit)
@@ -39,13 +40,13 @@ func limitChanges(cluster acl.ClusterConfig, older, newer plan.Request) (remarks
 	for _, limit := range newer.Limits {
 		switch predecessors := before[limit.Files]; {
 		case len(predecessors) >= len(after[limit.Files]), slices.ContainsFunc(predecessors, limit.Equal):
-		case limit.Files == "" || couldDeclare(older, limit.Files):
+		case limit.Files == "" || couldDeclare(limit.Files):
 			remark("", "%s is new", limit)
 		default:
 			remark(diff.Gains, "%s is new, and lets those files grant %s", limit, oneLine(limit.AtMost))
 		}
 	}
-	isOpened := func(file *diag.File) bool { return !couldDeclare(older, file.Below) }
+	isOpened := func(file *diag.File) bool { return !couldDeclare(file.Below) }
 	if !isClosed(newer) && slices.ContainsFunc(newer.Declaring, isOpened) {
 		remark(diff.Gains, "no limit has files any more, so a file that was refused before may grant anything")
 	}
@@ -79,12 +80,13 @@ func isClosed(request plan.Request) bool {
 	return slices.ContainsFunc(request.Limits, func(limit plan.Limit) bool { return limit.Files != "" })
 }
 
-// couldDeclare reports whether a project's limits allowed any file at a path.
-func couldDeclare(request plan.Request, path string) bool {
-	file := &diag.File{Below: path}
-	return !isClosed(request) ||
-		slices.ContainsFunc(request.Limits, func(limit plan.Limit) bool { return limit.Files != "" && limit.Covers(file) }) ||
-		slices.ContainsFunc(request.Unlimited, func(unlimited plan.Unlimited) bool { return unlimited.Covers(file) })
+// allowedBy returns a test for whether a project's limits allow any file at a path.
+func allowedBy(request plan.Request) func(path string) bool {
+	coverage, isOpen := plan.CoverageOf(request.Limits), !isClosed(request)
+	return func(path string) bool {
+		file := &diag.File{Below: path}
+		return isOpen || coverage.LimitsFiles(file) || plan.IsUnlimited(request.Unlimited, file)
+	}
 }
 
 // looser says what one limit allows and another does not. It is empty if there is nothing.

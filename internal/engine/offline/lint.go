@@ -2,7 +2,6 @@ package offline
 
 import (
 	"errors"
-	"slices"
 	"strings"
 
 	"keyward/internal/acl"
@@ -101,11 +100,11 @@ func (l *linter) check() (hcl string) {
 // without returns what can be judged of an estate that has encrypted files. Its limits still hold,
 // or else a team could lift its own by adding such a file.
 func (l *linter) without(encrypted []diag.Path, request plan.Request) plan.Request {
+	coverage := plan.CoverageOf(request.Limits)
 	for _, at := range encrypted {
-		covers := func(limit plan.Limit) bool { return limit.Covers(at.Files()...) }
-		if i := slices.IndexFunc(request.Limits, covers); i >= 0 {
+		if holding := coverage.Of(at.Files()...); len(holding) > 0 {
 			l.report.Problems.Errorf(at, "the file is encrypted, so it cannot be held to %s; "+
-				"lint a decrypted copy of the folder", request.Limits[i])
+				"lint a decrypted copy of the folder", request.Limits[holding[0]])
 		}
 	}
 	if len(request.Expect)+len(request.ExpectConnections) > 0 {

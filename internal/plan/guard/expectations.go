@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"slices"
 	"sync"
 
 	"keyward/internal/access/expect"
@@ -79,9 +78,7 @@ func expectationsOfAccess(p *plan.Plan) (r Result) {
 
 // isOfLimitedTeam is true for an assertion that must not stop every team's apply for what no diff could show.
 func isOfLimitedTeam(p *plan.Plan, at diag.Path) bool {
-	return p.Request.Project != nil && slices.ContainsFunc(p.Request.Limits, func(limit plan.Limit) bool {
-		return limit.Files != "" && limit.Covers(at.Files()...)
-	})
+	return p.Request.Project != nil && plan.CoverageOf(p.Request.Limits).LimitsFiles(at.Files()...)
 }
 
 // withoutOthers returns the desired estate without the tokens and binding rules that its files do not list.

@@ -3,16 +3,13 @@ package guard
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 	"strings"
-	"sync"
 
 	"keyward/internal/access/expect"
 	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
-	"keyward/internal/plan"
 )
 
 // grant is some access that a limited file declares, in the form of a token that has it.
@@ -36,23 +33,10 @@ func holderOf(o acl.Object) *acl.Token {
 	return &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(o)}}}
 }
 
-// limited yields the specs that a limit covers, with what becomes of their objects.
-func (c limitCheck) limited(limit plan.Limit) iter.Seq2[plan.Spec, plan.Effect] {
-	return func(yield func(plan.Spec, plan.Effect) bool) {
-		for i, spec := range c.Request.Specs {
-			h := spec.Base()
-			if limit.Covers(append(h.At.Files(), h.RulesFile)...) && !yield(spec, c.Effects[i]) {
-				return
-			}
-		}
-	}
-}
-
-func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
-	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
+func (c limitCheck) grantsUnder(limit scope) (grants []grant) {
 	var throughMethods []grant // they come last, so that a rule is reported at its own place if it has one
-	for spec, effect := range c.limited(limit) {
-		o, at := effect.After, spec.Base().At
+	for _, d := range limit.objects {
+		o, at := d.effect.After, d.spec.Base().At
 		if o == nil {
 			continue
 		}
@@ -60,21 +44,17 @@ func (c limitCheck) grantsUnder(limit plan.Limit) (grants []grant) {
 		case acl.PolicyKind, acl.RoleKind, acl.TokenKind:
 			grants = append(grants, grant{at: at, object: o, token: holderOf(o)})
 		case acl.BindingRuleKind:
-			grants = append(grants, c.grantsOfRule(checker, at, o.(*acl.BindingRule))...)
+			grants = append(grants, c.grantsOfRule(limit.checker, at, o.(*acl.BindingRule))...)
 		case acl.AuthMethodKind:
 			// Its author decides who can log in, and so has whatever anybody's rules give its logins.
-			for _, rule := range acl.Here[*acl.BindingRule](c.Desired) {
-				if strings.EqualFold(rule.AuthMethod, o.Base().Name) {
-					throughMethods = append(throughMethods, c.grantsOfRule(checker, at, rule)...)
-				}
+			for _, rule := range c.bindings()[login.MethodKey{Name: strings.ToLower(o.Base().Name)}].Rules {
+				throughMethods = append(throughMethods, c.grantsOfRule(limit.checker, at, rule)...)
 			}
 		}
 	}
-	for i, spec := range c.Request.Issuers {
-		if limit.Covers(spec.At.Files()...) {
-			for _, token := range c.Desired.Issuers[i].Tokens() {
-				grants = append(grants, grant{at: spec.At, object: token, token: token})
-			}
+	for _, i := range limit.issuers {
+		for _, token := range c.Desired.Issuers[i].Tokens() {
+			grants = append(grants, grant{at: c.Request.Issuers[i].At, object: token, token: token})
 		}
 	}
 	slices.SortStableFunc(grants, func(x, y grant) int { return cmp.Compare(x.object.Kind(), y.object.Kind()) })
@@ -106,26 +86,21 @@ type taking struct {
 
 // takenUnder returns the existing objects that limited files name in renamed_from,
 // and the existing tokens of which they would get a secret for the first time, be it that of a new generation.
-func (c limitCheck) takenUnder(limit plan.Limit) (takings []taking) {
-	isNewlyDelivered := map[acl.Object]bool{}
-	for _, delivery := range c.Deliveries {
-		isNewlyDelivered[delivery.Token] = !delivery.KeepMode
-	}
-	byName := sync.OnceValue(func() map[string][]*acl.Token { return acl.ByName(acl.Here[*acl.Token](c.Existing)) })
+func (c limitCheck) takenUnder(limit scope) (takings []taking) {
 	take := func(at diag.Path, o acl.Object, cure string) {
 		takings = append(takings, taking{grant{at: at, object: o, token: holderOf(o)}, cure})
 	}
-	for spec, effect := range c.limited(limit) {
-		at := spec.Base().At
-		for _, earlier := range c.Renamed(spec) {
+	for _, d := range limit.objects {
+		at, effect := d.spec.Base().At, d.effect
+		for _, earlier := range c.Renamed(d.spec) {
 			take(at.To("renamed_from"), earlier,
 				fmt.Sprintf("leave renamed_from out, or narrow that %s first, under its present name", earlier.Kind()))
 		}
-		if !isNewlyDelivered[effect.After] {
+		if !c.isNewlyDelivered[effect.After] {
 			continue
 		}
 		existing := effect.Before
-		if generations := byName()[effect.After.Base().Name]; existing == nil && len(generations) > 0 {
+		if generations := c.existingByName()[effect.After.Base().Name]; existing == nil && len(generations) > 0 {
 			existing = generations[len(generations)-1]
 		}
 		if existing != nil {

@@ -2,11 +2,9 @@ package guard
 
 import (
 	"slices"
-	"sync"
 
 	"keyward/internal/access"
 	"keyward/internal/access/diff"
-	"keyward/internal/access/expect"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -104,10 +102,9 @@ func Upstreams(p *plan.Plan) (r Result) {
 }
 
 // checkIntentions leaves it to a team who may call its services.
-func (c limitCheck) checkIntentions(limit plan.Limit) {
-	checker := sync.OnceValue(func() expect.LimitChecker { return expect.NewLimitChecker(limit.AtMost, c.cluster) })
-	for _, spec := range c.Request.Intentions {
-		if limit.Covers(spec.At.Files()...) && !checker().Allows(access.Intention, spec.Destination, rules.Write) {
+func (c limitCheck) checkIntentions(limit scope) {
+	for _, spec := range limit.intentions {
+		if !limit.checker.Allows(access.Intention, spec.Destination, rules.Write) {
 			c.refuse(spec.At.To("destination"), "%s exceeds %s, which does not give write on the intentions for %q; "+
 				"add it to the files of that service's team, or have %s added to the limit",
 				spec.Title(), limit, spec.Destination, mesh.WriteRule(spec.Destination))

@@ -11,15 +11,17 @@ import (
 )
 
 // checkLimitedOptions refuses the options through which a file could reach what its own objects do not show.
-func (c limitCheck) checkLimitedOptions(limit plan.Limit) {
-	for _, at := range c.Request.Authoritative {
-		if limit.Files != "" && limit.Covers(at.Files()...) && c.Request.Project == nil {
+func (c limitCheck) checkLimitedOptions(s scope) {
+	limit := s.Limit
+	for _, at := range s.authoritative {
+		if limit.Files != "" && c.Request.Project == nil {
 			c.refuse(at, "covers the whole estate, so a file under %s may not set it; set it in another", limit)
 		}
 	}
 	ownMethods := map[string]bool{}
 	var bindings []plan.BindingRuleSpec
-	for spec, effect := range c.limited(limit) {
+	for _, d := range s.objects {
+		spec, effect := d.spec, d.effect
 		h := spec.Base()
 		c.checkName(limit, h.At, plan.NameOf(spec))
 		if spec.Kind() == acl.AuthMethodKind {
@@ -36,10 +38,8 @@ func (c limitCheck) checkLimitedOptions(limit plan.Limit) {
 			c.checkLimitedToken(limit, token, effect)
 		}
 	}
-	for _, issuer := range c.Request.Issuers {
-		if limit.Covers(issuer.At.Files()...) {
-			c.checkName(limit, issuer.At, issuer.Name)
-		}
+	for _, i := range s.issuers {
+		c.checkName(limit, c.Request.Issuers[i].At, c.Request.Issuers[i].Name)
 	}
 	for _, binding := range bindings {
 		if !ownMethods[strings.ToLower(binding.Rule.AuthMethod)] {

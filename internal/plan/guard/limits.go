@@ -2,9 +2,10 @@ package guard
 
 import (
 	"slices"
+	"sync"
 
-	"keyward/internal/access/expect"
 	"keyward/internal/access/lending"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/diag"
 	"keyward/internal/plan"
@@ -15,11 +16,29 @@ type limitCheck struct {
 	*plan.Plan
 	*Result
 	cluster acl.ClusterConfig
+	// isNewlyDelivered is true for the tokens whose secret goes to a file that does not have one of theirs yet.
+	isNewlyDelivered map[acl.Object]bool
+	existingByName   func() map[string][]*acl.Token
+	bindings         func() map[login.MethodKey]login.MethodBindings
+}
+
+func newLimitCheck(p *plan.Plan, r *Result) limitCheck {
+	c := limitCheck{Plan: p, Result: r, isNewlyDelivered: map[acl.Object]bool{}}
+	for _, delivery := range p.Deliveries {
+		c.isNewlyDelivered[delivery.Token] = !delivery.KeepMode
+	}
+	c.existingByName = sync.OnceValue(func() map[string][]*acl.Token {
+		return acl.ByName(acl.Here[*acl.Token](p.Existing))
+	})
+	c.bindings = sync.OnceValue(func() map[login.MethodKey]login.MethodBindings {
+		return login.BindingsByMethod(p.Desired)
+	})
+	return c
 }
 
 // Limits refuses a plan in which limited files declare more than they may. It judges them even if nothing changes.
 func Limits(p *plan.Plan) (r Result) {
-	c := limitCheck{Plan: p, Result: &r}
+	c := newLimitCheck(p, &r)
 	if len(p.Request.Limits) == 0 || !c.checkLimitsHaveOwner() || p.Problems.HasErrors() {
 		return r
 	}
@@ -30,7 +49,7 @@ func Limits(p *plan.Plan) (r Result) {
 	// Which identities a binding rule is tried with depends on the limit.
 	desired, taken := plan.View{Estate: p.Desired}, plan.View{Estate: p.Existing}
 	grants := make([][]grant, len(p.Request.Limits))
-	for i, limit := range p.Request.Limits {
+	for i, limit := range c.scopes() {
 		grants[i] = c.grantsUnder(limit)
 		for _, g := range grants[i] {
 			desired.Tokens = append(desired.Tokens, g.token)
@@ -45,7 +64,7 @@ func Limits(p *plan.Plan) (r Result) {
 	}
 
 	loans := c.loansForLimits()
-	for i, limit := range p.Request.Limits {
+	for i, limit := range c.scopes() { // more is known of the cluster now
 		c.checkLimitedOptions(limit)
 		c.checkLoans(limit, c.checkGrants(limit, grants[i]), loans)
 		c.checkTakings(limit)
@@ -55,9 +74,9 @@ func Limits(p *plan.Plan) (r Result) {
 }
 
 // checkTakings keeps from limited files an object that exceeds the limit, and so may not have come from them.
-func (c limitCheck) checkTakings(limit plan.Limit) {
+func (c limitCheck) checkTakings(limit scope) {
 	for _, g := range c.takenUnder(limit) {
-		if breach, found := expect.NewLimitChecker(limit.AtMost, c.cluster).Breach(c.Existing, g.token); found {
+		if breach, found := limit.checker.Breach(c.Existing, g.token); found {
 			c.refuse(g.at, "%s exceeds %s: %s; %s", acl.Title(g.object), limit, breach, g.cure)
 		}
 	}
@@ -75,14 +94,13 @@ func (c limitCheck) checkLimitsHaveOwner() bool {
 }
 
 // checkGrants reports each object once, and a policy without all its holders. It returns the grants that pass.
-func (c limitCheck) checkGrants(limit plan.Limit, grants []grant) (within []grant) {
-	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
+func (c limitCheck) checkGrants(limit scope, grants []grant) (within []grant) {
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		if reported[g.object] {
 			continue
 		}
-		breach, found := checker.Breach(c.Desired, g.token)
+		breach, found := limit.checker.Breach(c.Desired, g.token)
 		if !found {
 			within = append(within, g)
 		}

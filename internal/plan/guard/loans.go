@@ -2,10 +2,8 @@ package guard
 
 import (
 	"keyward/internal/access"
-	"keyward/internal/access/expect"
 	"keyward/internal/access/lending"
 	"keyward/internal/acl"
-	"keyward/internal/plan"
 )
 
 // This file has what a limit says about the levels that Consul's cache lends. access.Loan explains those.
@@ -25,8 +23,7 @@ func (c limitCheck) loansForLimits() (l loans) {
 
 // checkLoans takes the grants whose own rules are within a limit. A lender outside the estate only draws a warning,
 // because nobody could mend that in the files, and it would stop every run.
-func (c limitCheck) checkLoans(limit plan.Limit, grants []grant, l loans) {
-	checker := expect.NewLimitChecker(limit.AtMost, c.cluster)
+func (c limitCheck) checkLoans(limit scope, grants []grant, l loans) {
 	reported := map[acl.Object]bool{}
 	for _, g := range grants {
 		isHeld := g.object.Kind() == acl.TokenKind || g.object.Kind() == acl.BindingRuleKind
@@ -34,10 +31,10 @@ func (c limitCheck) checkLoans(limit plan.Limit, grants []grant, l loans) {
 			continue
 		}
 		report := c.refuse
-		breach, found := checker.With(l.ofEstate).Breach(c.Desired, g.token)
+		breach, found := limit.checker.With(l.ofEstate).Breach(c.Desired, g.token)
 		if !found {
 			report = c.warn
-			breach, found = checker.With(l.all).Breach(c.Desired, g.token)
+			breach, found = limit.checker.With(l.all).Breach(c.Desired, g.token)
 		}
 		if found {
 			reported[g.object] = true
