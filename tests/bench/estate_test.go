@@ -106,7 +106,7 @@ func applyAgainstOpenTofu(b *testing.B, what, file string, rival rival, start fu
 		return command(b, agent, "apply", "--yes", "--owner", "bench", "--prune", file)
 	}
 	theirs := func(agent *h.Agent) *exec.Cmd { return rival(agent, "apply", "-auto-approve") }
-	m := medians(twice(b, start, ours, "to create", "No changes."), twice(b, start, theirs, "00 added", "0 added, 0 changed"))
+	m := medians(twice(b, start, ours, "Applied: ", "No changes."), twice(b, start, theirs, "00 added", "0 added, 0 changed"))
 	faster("apply of "+what+", first run", m[0][0], m[1][0], 25)
 	faster("apply of "+what+", unchanged", m[0][1], m[1][1], 50)
 }

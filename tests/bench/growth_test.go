@@ -73,7 +73,7 @@ func firstApply(b *testing.B, file string, start func(*testing.B) *h.Agent) side
 	return func() []time.Duration {
 		agent := start(b)
 		defer agent.Kill()
-		return []time.Duration{cpu(b, command(b, agent, "apply", "--yes", "--owner", "bench", file), "to create")}
+		return []time.Duration{cpu(b, command(b, agent, "apply", "--yes", "--owner", "bench", file), "Applied: ")}
 	}
 }
 

@@ -67,7 +67,7 @@ func BenchmarkMeshOffline(b *testing.B) {
 
 func BenchmarkMeshOnAServer(b *testing.B) {
 	needsIntentions(b)
-	growthWithin400MB(b, "first apply of 20,000 intentions", "to create", func(n int) func() *exec.Cmd {
+	growthWithin400MB(b, "first apply of 20,000 intentions", "Applied: ", func(n int) func() *exec.Cmd {
 		file := meshOf(n, "deny").file(b)
 		var agent *h.Agent
 		return func() *exec.Cmd {

@@ -57,7 +57,7 @@ func BenchmarkGrowthOfSince(b *testing.B) {
 	}
 	growth("apply --since for 10,000 objects", 10_000, func(n int) side {
 		next := apply(n)
-		return func() []time.Duration { return []time.Duration{cpu(b, next(), "0 to create")} }
+		return func() []time.Duration { return []time.Duration{cpu(b, next(), "Applied: 0 created")} }
 	})
 	under("apply --since for 10,000 objects, peak memory", peakMegabytes(b, apply(10_000)()), 400)
 }
