@@ -142,20 +142,36 @@ func (e *Estate) Caller() *Token { return e.Token(e.CallerID) }
 func (e *Estate) Objects() iter.Seq[Object] { return maps.Values(e.byID) }
 
 // All returns the objects of type T, which may be Object itself, sorted by kind and label.
-func All[T Object](e *Estate) []T {
-	var list []T
+func All[T Object](e *Estate) []T { return Select(e, func(T) bool { return true }) }
+
+// Select is All for the objects that pass a test. It sorts only those.
+func Select[T Object](e *Estate, passes func(T) bool) (list []T) {
+	type labelled struct {
+		object T
+		kind   Kind
+		label  string // a token's takes a search for its secret
+	}
+	var found []labelled
 	for _, o := range e.byID {
-		if typed, ok := o.(T); ok {
-			list = append(list, typed)
+		if typed, ok := o.(T); ok && passes(typed) {
+			found = append(found, labelled{typed, o.Kind(), o.Label()})
 		}
 	}
-	slices.SortFunc(list, func(a, b T) int { return Compare(a, b) })
+	slices.SortFunc(found, func(a, b labelled) int {
+		if order := cmp.Or(cmp.Compare(a.kind, b.kind), strings.Compare(a.label, b.label)); order != 0 {
+			return order
+		}
+		return Compare(a.object, b.object)
+	})
+	for _, one := range found {
+		list = append(list, one.object)
+	}
 	return list
 }
 
 // Here is All without the objects of other datacenters.
 func Here[T Object](e *Estate) []T {
-	return slices.DeleteFunc(All[T](e), func(o T) bool { return o.Base().OtherDatacenter != "" })
+	return Select(e, func(o T) bool { return o.Base().OtherDatacenter == "" })
 }
 
 // Compare orders objects by kind, label and generation.

@@ -225,23 +225,38 @@ func (t *Token) valueFeatures() []Feature {
 }
 
 func (t *Token) finishDecoding(j gjson.Result) {
+	var name string
+	var created time.Time
+	var saysLegacy bool
+	for key, value := range j.ForEach { // one pass, since a list can have many thousands of tokens
+		switch key.Str {
+		case "Name":
+			name = value.Str
+		case "AuthMethod":
+			t.AuthMethod = value.Str
+		case "CreateTime":
+			created = value.Time()
+		case "Legacy":
+			saysLegacy = saysLegacy || value.Bool()
+		case "Rules":
+			saysLegacy = saysLegacy || value.Str != ""
+		}
+	}
+
 	t.takeNameFromMarker()
 	if t.Name == "" {
-		t.NativeName = j.Get("Name").Str
+		t.NativeName = name
 		t.Name = t.NativeName
 	}
 	if t.Secret == Hidden {
 		t.Secret = ""
 	}
-	t.AuthMethod = j.Get("AuthMethod").Str
-
-	created := j.Get("CreateTime").Time()
 	if !t.ExpiresAt.IsZero() {
 		t.Lifetime = t.ExpiresAt.Sub(created).Round(time.Second)
 	}
 	// The legacy API sets no creation time, and it links only a management token to a policy.
 	hasLegacyLinks := t.Count() == 0 || t.Count() == 1 && t.IsManagement()
-	t.MaybeLegacy = j.Get("Legacy").Bool() || j.Get("Rules").Str != "" || hasLegacyLinks && created.IsZero()
+	t.MaybeLegacy = saysLegacy || hasLegacyLinks && created.IsZero()
 }
 
 func (t *Token) takeNameFromMarker() {

@@ -15,7 +15,7 @@ import (
 )
 
 // idleConnections is more than the engine's concurrency, so that a large apply never has to reconnect.
-const idleConnections = 32
+const idleConnections = 64
 
 func (e environment) config(o Options, a address, headers http.Header, secrets *redact.Secrets) (*api.Config, error) {
 	transport, err := e.transport(o, a)

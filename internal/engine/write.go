@@ -15,7 +15,7 @@ import (
 )
 
 // Concurrency bounds how many writes are under way at once. Consul allows a client 200 connections.
-const Concurrency = 16
+const Concurrency = 32
 
 // gracePeriod is how long the writes under way may go on after another has failed.
 const gracePeriod = 500 * time.Millisecond

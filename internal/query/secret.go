@@ -25,6 +25,9 @@ type unavailable struct{ error }
 
 // Unread returns the tokens whose secret is wanted, and which their list entry does not show.
 func (q SecretQuery) Unread(estate *acl.Estate) (unread []acl.Object) {
+	if !estate.HidesSecrets() {
+		return nil
+	}
 	directory := expect.NewDirectory(estate, acl.TokenlessAccess{})
 	for _, reference := range q.References {
 		if token, _ := q.find(directory, reference); token != nil && token.Secret == "" && token.IsListEntry {

@@ -15,13 +15,23 @@ import (
 
 // Touched returns the tokens in each estate whose access depends on an object that the two do not share.
 func Touched(before, after *acl.Estate, cluster acl.ClusterConfig) (existing, desired []*acl.Token) {
+	onlyTokensDiffer := hasAllButTokens(before, after) && hasAllButTokens(after, before)
 	touchedIn := func(own, other *acl.Estate) []*acl.Token {
-		return slices.DeleteFunc(acl.All[*acl.Token](own), func(token *acl.Token) bool {
-			isShared := other.Token(token.ID) == token
-			return isShared && slices.Equal(access.Reach(own, cluster, token), access.Reach(other, cluster, token))
+		return acl.Select(own, func(token *acl.Token) bool {
+			return other.Token(token.ID) != token ||
+				!onlyTokensDiffer && !slices.Equal(access.Reach(own, cluster, token), access.Reach(other, cluster, token))
 		})
 	}
 	return touchedIn(before, after), touchedIn(after, before)
+}
+
+func hasAllButTokens(estate, of *acl.Estate) bool {
+	for o := range of.Objects() {
+		if o.Kind() != acl.TokenKind && estate.Get(o.Kind(), o.Base().ID) != o {
+			return false
+		}
+	}
+	return true
 }
 
 // Estates returns exactly where each token gains or loses access between two estates.

@@ -65,8 +65,7 @@ func (g *graph) affectedTokens() []*acl.Token {
 	if !slices.ContainsFunc(g.steps, (*step).needsPlace) {
 		return nil
 	}
-	stays := func(t *acl.Token) bool { return g.Desired.Token(t.ID) != nil }
-	removed := slices.DeleteFunc(acl.All[*acl.Token](g.Existing), stays)
+	removed := acl.Select(g.Existing, func(t *acl.Token) bool { return g.Desired.Token(t.ID) == nil })
 	return slices.DeleteFunc(append(acl.All[*acl.Token](g.Desired), removed...), func(t *acl.Token) bool {
 		own := g.stepOf(acl.TokenKind, t.ID)
 		return own != nil && own.isDetached && own.makesToken()
