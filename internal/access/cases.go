@@ -40,38 +40,51 @@ func Example(resource rules.Resource, prefix NameMatch, of ...*Access) string {
 // Cases answers a question for every name that it matches. It returns one decision,
 // with an example name, for each rule that applies there.
 func (a *Access) Cases(q Question) []Decision {
-	return a.casesIn(q, func() []NameMatch { return boundariesWithin(q.Resource, q.Name, a) })
+	return slices.Collect(a.casesIn(q, func() []NameMatch { return boundariesWithin(q.Resource, q.Name, a) }))
 }
 
 // OpenCases has the first of the Cases, and all that may be allowed.
 // It passes over the denies, of which there can be many.
-func (a *Access) OpenCases(q Question) []Decision {
+func (a *Access) OpenCases(q Question) []Decision { return slices.Collect(a.openCases(q)) }
+
+func (a *Access) openCases(q Question) iter.Seq[Decision] {
 	return a.casesIn(q, func() []NameMatch {
 		list := []NameMatch{q.NameMatch}
 		for _, reading := range a.readings() {
-			list = appendMatches(list, reading.entriesWhere((*entry).mayAllow, reading.shared.allowing), q)
+			list = appendMatches(list, reading.allowingWithin(q.Target()), q)
 		}
 		return sortMatches(list)
 	})
 }
 
-func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) (cases []Decision) {
-	if !q.Prefix {
-		return []Decision{a.Decide(q.Resource, q.Name, q.Level)}
-	}
-	for _, match := range matchesWithin() {
-		d := a.DecideMatch(Question{q.Resource, match, q.Level})
-		if match.Prefix {
-			d.Name = Example(q.Resource, match, a)
+func (a *Access) casesIn(q Question, matchesWithin func() []NameMatch) iter.Seq[Decision] {
+	return func(yield func(Decision) bool) {
+		if !q.Prefix {
+			yield(a.Decide(q.Resource, q.Name, q.Level))
+			return
 		}
-		cases = append(cases, d)
+		for _, match := range matchesWithin() {
+			d := a.DecideMatch(Question{q.Resource, match, q.Level})
+			if match.Prefix {
+				d.Name = Example(q.Resource, match, a)
+			}
+			if !yield(d) {
+				return
+			}
+		}
 	}
-	return cases
 }
 
 // MayHave returns a decision by which the token has, or may have, access to some name that a question matches.
 func (a *Access) MayHave(q Question) (Decision, bool) {
-	return FirstOf(a.OpenCases(q), Allowed, Unknown)
+	var others []Decision
+	for d := range a.openCases(q) {
+		if d.Verdict() == Allowed {
+			return d, true
+		}
+		others = append(others, d)
+	}
+	return FirstOf(others, Unknown)
 }
 
 // HasEverywhere reports whether the token is known to have an access on every name that a question matches.
@@ -82,6 +95,9 @@ func (a *Access) HasEverywhere(q Question) bool {
 	allows := func(match NameMatch) bool {
 		return a.DecideMatch(Question{q.Resource, match, q.Level}).Verdict() == Allowed
 	}
+	if !allows(q.NameMatch) {
+		return false
+	}
 	for _, reading := range a.readings() {
 		for e := range reading.entriesWithin(q) {
 			if !allows(targetOf(e.rule.Target).NameMatch) {
@@ -89,7 +105,7 @@ func (a *Access) HasEverywhere(q Question) bool {
 			}
 		}
 	}
-	return allows(q.NameMatch)
+	return true
 }
 
 // entriesWithin yields the entries for names under a question's prefix.

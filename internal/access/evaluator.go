@@ -1,7 +1,9 @@
 package access
 
 import (
+	"maps"
 	"slices"
+	"sort"
 
 	"keyward/internal/access/cachekey"
 	"keyward/internal/acl"
@@ -23,9 +25,11 @@ type layer struct {
 	key     string
 	sources []*Source
 	entries map[target]*entry
-	// The lists have the entries again: all, and those that may allow.
+	// The lists have the entries again, in the order of their targets: all, and those that may allow.
 	all, allowing []*entry
-	byResource    map[rules.Resource][]*entry
+	// belowDenies has those that may allow below a deny, if the layer has several sources.
+	belowDenies []*entry
+	byResource  map[rules.Resource][]*entry
 }
 
 var noLayer = &layer{}
@@ -90,12 +94,26 @@ func (v *Evaluator) layerOf(sources []*Source) *layer {
 
 func newLayer(merged *Access) *layer {
 	l := &layer{sources: merged.sources, entries: merged.entries, byResource: map[rules.Resource][]*entry{}}
-	for t, e := range merged.entries {
-		l.all = append(l.all, e)
-		l.byResource[t.resource] = append(l.byResource[t.resource], e)
-		if e.mayAllow() {
-			l.allowing = append(l.allowing, e)
+	l.all = slices.SortedFunc(maps.Values(merged.entries), compareEntries)
+	for _, e := range l.all {
+		l.byResource[e.rule.Resource] = append(l.byResource[e.rule.Resource], e)
+		if !e.mayAllow() {
+			continue
+		}
+		l.allowing = append(l.allowing, e)
+		if len(l.sources) > 1 && merged.DenyingAbove(e.rule.Target) != nil {
+			l.belowDenies = append(l.belowDenies, e)
 		}
 	}
 	return l
+}
+
+func compareEntries(a, b *entry) int { return a.rule.Compare(b.rule.Target) }
+
+// allowingWithin returns the entries that may allow, and that are for a target or below it.
+func (l *layer) allowingWithin(t rules.Target) []*entry {
+	start := sort.Search(len(l.allowing), func(i int) bool { return l.allowing[i].rule.Compare(t) >= 0 })
+	rest := l.allowing[start:]
+	isBeyond := func(i int) bool { return rest[i].rule.Target != t && !t.Covers(rest[i].rule.Target) }
+	return rest[:sort.Search(len(rest), isBeyond)]
 }

@@ -92,7 +92,7 @@ func (l Loans) Reach(objects Objects, token *acl.Token) bool {
 // Borrowed returns the questions that the token's rules deny and a loan would allow, each with why that is unknown.
 func (a *Access) Borrowed() iter.Seq2[Question, diag.Text] {
 	entries := slices.Collect(a.entriesWhere(func(e *entry) bool { return len(e.loans) > 0 }, nil))
-	slices.SortFunc(entries, func(x, y *entry) int { return x.rule.Compare(y.rule.Target) })
+	slices.SortFunc(entries, compareEntries)
 	return func(yield func(Question, diag.Text) bool) {
 		for _, e := range entries {
 			for _, resource := range []rules.Resource{rules.Service, Intention} {

@@ -57,14 +57,46 @@ func (a *Access) ExampleOf(t rules.Target) string {
 	return Example(t.Resource, NameMatch{t.Name, true}, a)
 }
 
-// Allowing returns the merged rules that allow anything, or that may.
-func (a *Access) Allowing() []Merged {
-	return sortedMerged(a.entriesWhere((*entry).mayAllow, a.shared.allowing))
+// allowingWithin yields the entries that allow anything, or that may, and that are for a target or below it.
+func (a *Access) allowingWithin(t rules.Target) iter.Seq[*entry] {
+	passes := func(e *entry) bool { return e.mayAllow() && (e.rule.Target == t || t.Covers(e.rule.Target)) }
+	return a.entriesWhere(passes, a.shared.allowingWithin(t))
+}
+
+// Allowing returns the merged rules that allow anything of a resource, or that may.
+func (a *Access) Allowing(resource rules.Resource) []Merged {
+	return sortedMerged(a.allowingWithin(AnyName(resource, "").Target()))
+}
+
+// AllowsAny reports whether Allowing has any rule for a resource.
+func (a *Access) AllowsAny(resource rules.Resource) bool {
+	for range a.allowingWithin(AnyName(resource, "").Target()) {
+		return true
+	}
+	return false
+}
+
+// AllowsNothing reports whether Allowing has no rule for any resource.
+func (a *Access) AllowsNothing() bool {
+	for range a.entriesWhere((*entry).mayAllow, a.shared.allowing) {
+		return false
+	}
+	return true
+}
+
+// AllowingBelowDenies returns the merged rules that may allow below the deny of another source, and perhaps more.
+func (a *Access) AllowingBelowDenies() []Merged {
+	shared := slices.Clone(a.shared.belowDenies)
+	for _, e := range a.entries {
+		if e.rule.Denies() {
+			shared = append(shared, a.shared.allowingWithin(e.rule.Target)...)
+		}
+	}
+	return sortedMerged(a.entriesWhere((*entry).mayAllow, shared))
 }
 
 func sortedMerged(entries iter.Seq[*entry]) (list []Merged) {
-	byTarget := func(a, b *entry) int { return a.rule.Compare(b.rule.Target) }
-	for _, e := range slices.SortedFunc(entries, byTarget) {
+	for _, e := range slices.Compact(slices.SortedFunc(entries, compareEntries)) {
 		merged, _ := e.merged()
 		list = append(list, merged)
 	}

@@ -32,6 +32,7 @@ func TestTheIndexFindsAllThatMayHaveAnAccess(t *testing.T) {
 		evaluator, loans := access.NewEvaluator(estate, cluster), lending.Find(estate, cluster, nil)
 		for _, token := range acl.All[*acl.Token](estate) {
 			accesses = append(accesses, evaluator.Of(token).Borrow(loans))
+			checkAllowing(t, evaluator.Of(token), access.Of(estate, cluster, token))
 		}
 
 		index := access.NewIndex(accesses)
@@ -47,6 +48,26 @@ func TestTheIndexFindsAllThatMayHaveAnAccess(t *testing.T) {
 	})
 	if leftOut == 0 {
 		t.Error("the index never left a token out")
+	}
+}
+
+// checkAllowing compares an access whose large policies are kept apart with the same one as a whole.
+func checkAllowing(t *rapid.T, layered, whole *access.Access) {
+	found := map[rules.Rule]bool{}
+	for _, merged := range layered.AllowingBelowDenies() {
+		found[merged.Rule] = true
+	}
+	for _, resource := range resources {
+		list := whole.Allowing(resource)
+		if !slices.EqualFunc(layered.Allowing(resource), list, func(a, b access.Merged) bool { return a.Rule == b.Rule }) {
+			t.Fatalf("the rules that allow are %v, and not %v", list, layered.Allowing(resource))
+		}
+		for _, merged := range list {
+			isOther := func(source *access.Source) bool { return source.Name != merged.From.Name }
+			if slices.ContainsFunc(whole.DenyingAbove(merged.Target), isOther) && !found[merged.Rule] {
+				t.Fatalf("%v is below the deny of another source, and is not found", merged.Rule)
+			}
+		}
 	}
 }
 

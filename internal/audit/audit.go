@@ -196,10 +196,9 @@ func (a *auditor) checkHolders() {
 		if isAdmin {
 			return // whatever else it has is small beside that
 		}
-		allowing := h.Allowing()
-		a.checkPowers(h, allowing)
-		a.checkPiercedDenies(h, allowing)
-		a.checkDiscovery(h, allowing)
+		a.checkPowers(h)
+		a.checkPiercedDenies(h)
+		a.checkDiscovery(h)
 	}
 	for _, tokens := range access.Classes(acl.Here[*acl.Token](a.Estate), access.LinksOf) {
 		h := holder{Access: a.evaluator.Of(tokens[0]), tokens: tokens}

@@ -24,11 +24,11 @@ func pierces(narrow, wide rules.Rule) bool {
 }
 
 // checkPiercedDenies finds the names that one source denies by a prefix, and that another's narrower rule allows.
-func (a *auditor) checkPiercedDenies(h holder, allowing []access.Merged) {
+func (a *auditor) checkPiercedDenies(h holder) {
 	if len(h.Sources()) == 1 {
 		return
 	}
-	for _, merged := range allowing {
+	for _, merged := range h.AllowingBelowDenies() {
 		for _, fence := range h.DenyingAbove(merged.Target) {
 			alone := a.alone(fence.Rules)
 			_, hasOwnRule := alone.MergedAt(merged.Target)

@@ -101,19 +101,14 @@ func (a *auditor) powersHere() []power {
 	return powers
 }
 
-func (a *auditor) checkPowers(h holder, allowing []access.Merged) {
+func (a *auditor) checkPowers(h holder) {
 	type use struct {
 		resource rules.Resource
 		target   rules.Target
 	}
 	reported := map[use]bool{}
-	allowsAny := map[rules.Resource]bool{}
-	for _, merged := range allowing {
-		allowsAny[merged.Resource] = true
-	}
-	allowsAny[access.Intention] = allowsAny[rules.Service]
 	for _, p := range a.powers {
-		if !allowsAny[p.Resource] {
+		if !h.AllowsAny(p.Resource) {
 			continue
 		}
 		for _, d := range h.OpenCases(p.Question) {

@@ -63,7 +63,7 @@ func (a *auditor) checkEmpty(h holder) {
 	if !h.IsCertain() || !h.IsSameEverywhere() || a.Cluster.DefaultAllow != release.No {
 		return
 	}
-	if len(h.Allowing()) > 0 {
+	if !h.AllowsNothing() {
 		return
 	}
 	isAnonymous := func(token *acl.Token) bool { return token.ID == acl.AnonymousID }
@@ -165,15 +165,18 @@ func (a *auditor) nodesOf(token *acl.Token) (nodes []string) {
 
 // checkDiscovery finds who may read services but no node.
 // A rule that writes a service or its intentions has another use.
-func (a *auditor) checkDiscovery(h holder, allowing []access.Merged) {
-	isForDiscovery := func(m access.Merged) bool {
-		return m.Resource == rules.Service && m.Policy == rules.Read && m.Intentions != rules.Write
-	}
-	i := slices.IndexFunc(allowing, isForDiscovery)
-	if i < 0 || !h.IsCertain() || a.datacenter == access.OtherDatacenters && !h.IsSameEverywhere() {
+func (a *auditor) checkDiscovery(h holder) {
+	if !h.IsCertain() || a.datacenter == access.OtherDatacenters && !h.IsSameEverywhere() {
 		return
 	}
 	if _, seesNodes := h.MayHave(access.AnyName(rules.Node, rules.Read)); seesNodes {
+		return
+	}
+	allowing := h.Allowing(rules.Service)
+	i := slices.IndexFunc(allowing, func(m access.Merged) bool {
+		return m.Policy == rules.Read && m.Intentions != rules.Write
+	})
+	if i < 0 {
 		return
 	}
 	f := Finding{

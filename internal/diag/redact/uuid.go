@@ -4,6 +4,8 @@ import (
 	"iter"
 	"regexp"
 	"strings"
+
+	"github.com/google/uuid"
 )
 
 // UUID matches the form that most secrets have.
@@ -12,7 +14,7 @@ var UUID = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:
 const uuidLength = 36
 
 // IsUUID reports whether a whole text is a UUID.
-func IsUUID(text string) bool { return len(text) == uuidLength && UUID.MatchString(text) }
+func IsUUID(text string) bool { return len(text) == uuidLength && uuid.Validate(text) == nil }
 
 // Digits returns a UUID in lower case, without its hyphens.
 func Digits(uuid string) string { return strings.ToLower(strings.ReplaceAll(uuid, "-", "")) }
