@@ -5,6 +5,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"keyward/internal/diag/selfcheck"
 )
 
 // readyLine tells the action plugin that the module has started. Whatever goes wrong
@@ -12,32 +14,37 @@ import (
 const readyLine = "keyward-ready"
 
 // runCached is how the action plugin starts the copy in a host's cache: --cached CRC32 FOLDER COMMAND...
-// The process starts in the cache, checks its own file, moves to the folder, and runs the command.
+// The process starts in the cache, moves to the folder, and runs the command while it checks its own file.
 func (p Program) runCached(path string, args []string) int {
 	if len(args) < 2 {
 		return p.misuse("--cached is for the action plugin, and takes a checksum and a folder")
 	}
 	checksum, folder, command := args[0], args[1], args[2:]
-	if !hasChecksum(path, checksum) {
+	file, err := os.Open(path)
+	if err != nil {
 		return exitFailed
 	}
 	// After become, the task's user may not be allowed into the login user's folder.
 	if os.Chdir(folder) != nil && os.Chdir("/") != nil {
 		return exitFailed
 	}
-	fmt.Fprintln(p.Stdout, readyLine)
+	stdout := p.Stdout
+	selfcheck.Start(func() {
+		defer file.Close()
+		if !hasChecksum(file, checksum) {
+			os.Exit(exitFailed)
+		}
+		fmt.Fprintln(stdout, readyLine)
+	})
+	defer selfcheck.Wait()
+	p.Stdout, p.Stderr = selfcheck.Writer{Next: p.Stdout}, selfcheck.Writer{Next: p.Stderr}
 	return p.Run(append([]string{path}, command...))
 }
 
 // hasChecksum reports whether a file has the given CRC-32. That finds accidental damage.
 // What keeps out a deliberate change is the owner and mode of the cache folder.
-func hasChecksum(path, checksum string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
+func hasChecksum(file io.Reader, checksum string) bool {
 	sum := crc32.NewIEEE()
-	_, err = io.Copy(sum, file)
+	_, err := io.Copy(sum, file)
 	return err == nil && fmt.Sprintf("%08x", sum.Sum32()) == checksum
 }

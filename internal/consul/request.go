@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"keyward/internal/diag"
+	"keyward/internal/diag/selfcheck"
 
 	"github.com/hashicorp/consul/api"
 	"github.com/tidwall/gjson"
@@ -162,6 +163,9 @@ func (c *Client) Requests() int64 {
 }
 
 func (c *Client) attempt(ctx context.Context, r request) (gjson.Result, error) {
+	if !r.isRead() {
+		selfcheck.Wait()
+	}
 	c.requests.Add(1)
 	var raw json.RawMessage
 	var err error

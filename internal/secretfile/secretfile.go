@@ -14,6 +14,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"keyward/internal/diag/selfcheck"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -101,6 +103,7 @@ func (f *File) checkWritable() error {
 // Write replaces the file in one step, so that a reader never sees part of a secret.
 // With keepMode, a private file keeps its mode, such as 0400 or 0640, unless the target gives one.
 func (f *File) Write(secret string, keepMode bool) error {
+	selfcheck.Wait()
 	temp, err := createTemp(filepath.Dir(f.Resolved))
 	if err != nil {
 		return fmt.Errorf("secret_file: %w", err)
@@ -142,6 +145,7 @@ func (f *File) LooksLikeOneSecret() bool {
 
 // Remove deletes the file, unless it is gone, or another run has given it a secret since it was read.
 func (f *File) Remove() error {
+	selfcheck.Wait()
 	if now, err := read(f.Destination); err == nil && now.Content != f.Content {
 		return nil
 	}

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"keyward/internal/diag/selfcheck"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -40,6 +42,7 @@ func (files Files) RemoveLeftovers() {
 
 // removeIfAbandoned leaves an empty file, which holds no secret, and whose writer may be about to lock it.
 func removeIfAbandoned(path string) {
+	selfcheck.Wait()
 	temp, err := os.OpenFile(path, os.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return
