@@ -304,6 +304,12 @@ releases:
         - The checksums of earlier releases are stale. Make the plan again.
       minor_changes:
         - >-
+          The time for many limits, many ``only`` assertions, an edit to a recipe, and a large policy that many tokens share
+          now grows as their number does.
+        - >-
+          A plan combines two binding rules only where their rules overlap, so an auth method with many teams no longer makes every
+          change of theirs unknown.
+        - >-
           The audit's page answers about a prefix, finds one token among those of many logins, and shows the verdict for any token that you open.
         - >-
           A finding names the logins that it concerns, and ``exposed-secret`` names the object and the field to edit.
