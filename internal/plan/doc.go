@@ -9,6 +9,7 @@
 //	run.go             the kind of run, with its terms
 //	since.go           the estate as it was last applied
 //	limit.go           what some files may grant at most
+//	coverage.go        which limits hold for which files
 //	validate.go        the problems that a request has on any cluster
 //	snapshot.go        what has been read, and what is missing
 //	view.go            what must be read before some tokens can be evaluated

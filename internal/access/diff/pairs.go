@@ -33,7 +33,8 @@ func newPairFinder(m *methodChange, cluster acl.ClusterConfig, singles []*loginC
 	f := &pairFinder{narrower: newNarrower(cluster), ends: make([][][]*part, len(singles))}
 	byID, byTarget := map[int]*heldRule{}, map[rules.Target][]*heldRule{}
 	for i, c := range singles {
-		existing, desired := access.At(m.existing.Estate, cluster, c.existing), access.At(m.desired.Estate, cluster, c.desired)
+		existing := access.At(m.existing.Estate, cluster, c.existing)
+		desired := access.At(m.desired.Estate, cluster, c.desired)
 		if isOpen(existing) || isOpen(desired) {
 			f.open = append(f.open, i)
 			continue

@@ -7,9 +7,10 @@ import (
 	"keyward/internal/acl/rules"
 )
 
-// Writes that make the same edit to one target act together as one switch. Of the rules for one target the strongest
-// counts, so the switch flips with the first of those writes if the edit makes the rule stronger, and else with the last.
-// A name's answer changes at most once if no switch above its own can show through. Any order is then as good as another.
+// Writes that make the same edit to one target act together as one switch. Of the rules for one target, the
+// strongest counts. So the switch flips with the first of those writes if the edit makes the rule stronger, and else
+// with the last. A name's answer changes at most once if no switch above its own can show through.
+// Any order is then as good as another.
 
 // editSwitch is the equal edits that some members make to one target.
 type editSwitch struct {
@@ -40,8 +41,8 @@ func (s editSwitch) hides(wider editSwitch) bool {
 	return s.isPartOf(wider)
 }
 
-// changeEachNameOnce reports whether, in every order of some edits, each name only ever has its first answer or its last.
-// They must be sorted by their targets.
+// changeEachNameOnce reports whether each name only ever has its first answer or its last, in every order of some
+// edits. They must be sorted by their targets.
 func changeEachNameOnce(edits []ownedEdit) bool {
 	var above []editSwitch
 	for len(edits) > 0 {
