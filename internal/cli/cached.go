@@ -37,6 +37,9 @@ func (p Program) runCached(path string, args []string) int {
 		fmt.Fprintln(stdout, readyLine)
 	})
 	defer selfcheck.Wait()
+	if len(command) == 0 || p.findModule(command[0]) == nil { // the commands write files that do not wait for the check
+		selfcheck.Wait()
+	}
 	p.Stdout, p.Stderr = selfcheck.Writer{Next: p.Stdout}, selfcheck.Writer{Next: p.Stderr}
 	return p.Run(append([]string{path}, command...))
 }

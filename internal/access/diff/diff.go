@@ -46,7 +46,7 @@ func Estates(before, after *acl.Estate, cluster acl.ClusterConfig) []Change {
 	var changes Collector
 	var classes [][]*acl.Token
 	classesOf := map[*Change][]int{}
-	n := &comparer{newNarrower(cluster), map[string]*fences{}}
+	n := &comparer{newNarrower(cluster), map[string]*leaves{}}
 	byRules := map[string]int{}
 	linksAtBothEnds := func(token *acl.Token) [2]access.Links {
 		return [2]access.Links{access.LinksOf(before.Token(token.ID)), access.LinksOf(after.Token(token.ID))}

@@ -10,6 +10,9 @@ import (
 	"keyward/internal/acl/rules"
 )
 
+// longList is the length from which changes share a list of exceptions. The results' documentation states it.
+const longList = 100
+
 // SharedExceptions is a long list of names that several changes leave out, besides their own.
 type SharedExceptions struct {
 	// Number tells the lists of one diff apart. It counts from 1, and is 0 for a list that only one change has.
@@ -41,7 +44,7 @@ func (s *Delta) share(list *SharedExceptions) {
 		_, isShared := slices.BinarySearchFunc(list.Names, match, access.NameMatch.Compare)
 		return isShared
 	})
-	if len(list.Names) < manyRules {
+	if len(list.Names) < longList {
 		s.Except, s.shared = s.AllExceptions(), nil
 	}
 }

@@ -11,13 +11,13 @@ import (
 // Tokens that share a large policy, and that each have some rules of their own, are not alike. This file keeps
 // the large policy from being compared, and its rules from being listed as exceptions, once for each of them.
 
-// manyRules is the number from which a policy is large, and from which changes share a list of exceptions.
+// manyRules is the number from which a policy is large.
 const manyRules = 100
 
 // comparer finds the deltas of tokens between two states.
 type comparer struct {
 	*narrower
-	fences map[string]*fences
+	leaves map[string]*leaves
 }
 
 // bySize returns the large parts of each state, and the merged rules of the others.
@@ -69,13 +69,13 @@ func byOverlap(list []rules.Rule, parts []*part) (touching, apart []rules.Rule) 
 	return touching, apart
 }
 
-// deltas compares the states without their fences, and then adds those as exceptions.
+// deltas compares the states without their leaves, and then adds those as exceptions.
 func (n *comparer) deltas(c comparison) []Delta {
 	large, own, ok := c.bySize()
 	if !ok {
 		return c.deltas()
 	}
-	f := n.fencesOf(c, large)
+	f := n.leavesOf(c, large)
 	needed, areSteady := f.above(own, c.comesOrGoes())
 	if !areSteady {
 		return c.deltas()
@@ -101,23 +101,23 @@ func (c comparison) deltas() []Delta {
 	return transition{states[0], states[1]}.deltas()
 }
 
-// fences are the rules of some large parts under which no answer moves, and which have no other rule of those
+// leaves are the rules of some large parts under which no answer moves, and which have no other rule of those
 // parts below them. All that such a rule does is to be an exception to a delta above it.
-type fences struct {
+type leaves struct {
 	sorted []rules.Rule
 	// others has the rest of the rules for each state.
 	others []*part
-	// under has the fences below each prefix that has been asked about.
+	// under has the leaves below each prefix that has been asked about.
 	under map[rules.Target]*SharedExceptions
 }
 
-func (n *comparer) fencesOf(c comparison, large [][]*part) *fences {
+func (n *comparer) leavesOf(c comparison, large [][]*part) *leaves {
 	key := comparison{c.whole, large}.key()
-	if known := n.fences[key]; known != nil {
+	if known := n.leaves[key]; known != nil {
 		return known
 	}
 	merged := [][]rules.Rule{rulesOf(large[0]), rulesOf(large[1])}
-	f := &fences{under: map[rules.Target]*SharedExceptions{}}
+	f := &leaves{under: map[rules.Target]*SharedExceptions{}}
 	all := rules.NewSet(slices.Concat(merged...)...).Rules
 	for i, rule := range all {
 		isLeaf := i+1 == len(all) || rule.Target != all[i+1].Target && !rule.Covers(all[i+1].Target)
@@ -127,13 +127,13 @@ func (n *comparer) fencesOf(c comparison, large [][]*part) *fences {
 		}
 	}
 	for _, list := range merged {
-		isFence := func(rule rules.Rule) bool { return has(f.sorted, rule) }
-		f.others = append(f.others, n.plainPart(slices.DeleteFunc(list, isFence)))
+		isSetAside := func(rule rules.Rule) bool { return has(f.sorted, rule) }
+		f.others = append(f.others, n.plainPart(slices.DeleteFunc(list, isSetAside)))
 	}
-	if len(n.fences) == maxFocuses {
-		clear(n.fences)
+	if len(n.leaves) == maxFocuses {
+		clear(n.leaves)
 	}
-	n.fences[key] = f
+	n.leaves[key] = f
 	return f
 }
 
@@ -150,9 +150,9 @@ func isInBoth(sets [][]rules.Rule, rule rules.Rule) bool {
 	return has(sets[0], rule) && has(sets[1], rule)
 }
 
-// above returns the fences that cover some of a token's own rules, and so bear on their deltas.
-// It returns false if one of those rules can move the answers of a fence itself.
-func (f *fences) above(own [][]rules.Rule, comesOrGoes bool) (needed []rules.Rule, areSteady bool) {
+// above returns the leaves that cover some of a token's own rules, and so bear on their deltas.
+// It returns false if one of those rules can move the answers of a leaf itself.
+func (f *leaves) above(own [][]rules.Rule, comesOrGoes bool) (needed []rules.Rule, areSteady bool) {
 	for _, rule := range slices.Concat(own...) {
 		switch i, found := search(f.sorted, rule.Target); {
 		case found && !isInBoth(own, rule) && (!comesOrGoes || rule.Intentions != ""):
@@ -166,8 +166,8 @@ func (f *fences) above(own [][]rules.Rule, comesOrGoes bool) (needed []rules.Rul
 	return needed, true
 }
 
-// addTo makes the fences below a delta exceptions to it.
-func (f *fences) addTo(delta *Delta) {
+// addTo makes the leaves below a delta exceptions to it.
+func (f *leaves) addTo(delta *Delta) {
 	root := delta.Target()
 	if f.under[root] == nil {
 		var names []access.NameMatch

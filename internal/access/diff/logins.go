@@ -190,7 +190,10 @@ func (l LoginCases) Tokens() (existing, desired []*acl.Token) {
 
 // Diff returns where the logins gain or lose access.
 func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
-	var changes []LoginChange
+	var changes grouping[LoginChange] // two pairs of conditions can come to the same logins
+	add := func(c LoginChange) {
+		changes.add(groupKey{login.Key(c.AuthMethod, c.Conditions) + c.Key(), c.Reason}, c)
+	}
 	known := map[*loginCase]transition{}
 	transitionOf := func(c *loginCase) transition {
 		if _, isKnown := known[c]; !isKnown {
@@ -201,7 +204,7 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 	for _, m := range l.methods {
 		for _, reason := range m.unknowns {
 			delta := Delta{Direction: Unsure, Reason: diag.Plain(reason)}
-			changes = append(changes, LoginChange{Delta: delta, AuthMethod: m.name})
+			add(LoginChange{Delta: delta, AuthMethod: m.name})
 		}
 		for _, c := range m.cases {
 			var simpler []transition
@@ -209,11 +212,11 @@ func (l LoginCases) Diff(cluster acl.ClusterConfig) []LoginChange {
 				simpler = append(simpler, transitionOf(other))
 			}
 			for _, delta := range transitionOf(c).deltas(simpler...) {
-				changes = append(changes, LoginChange{Delta: delta, AuthMethod: m.name, Conditions: c.Describe()})
+				add(LoginChange{Delta: delta, AuthMethod: m.name, Conditions: c.Describe()})
 			}
 		}
 	}
-	return changes
+	return changes.values()
 }
 
 // Outside is for estates that are only a part of a cluster. It returns an unknown change for each binding rule that

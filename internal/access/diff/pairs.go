@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"keyward/internal/access"
+	"keyward/internal/access/login"
 	"keyward/internal/acl"
 	"keyward/internal/acl/release"
 	"keyward/internal/acl/rules"
@@ -32,10 +33,12 @@ type pairFinder struct {
 func newPairFinder(m *methodChange, cluster acl.ClusterConfig, singles []*loginCase) *pairFinder {
 	f := &pairFinder{narrower: newNarrower(cluster), ends: make([][][]*part, len(singles))}
 	byID, byTarget := map[int]*heldRule{}, map[rules.Target][]*heldRule{}
+	// The name that one condition gives such a pattern also goes to the rules of the other, so neither case shows those.
+	isShared := login.SharedPatterns(slices.Concat(m.existing.Rules, m.desired.Rules))
 	for i, c := range singles {
 		existing := access.At(m.existing.Estate, cluster, c.existing)
 		desired := access.At(m.desired.Estate, cluster, c.desired)
-		if isOpen(existing) || isOpen(desired) {
+		if isOpen(existing) || isOpen(desired) || isShared[c.ConditionSet[0].Pattern] {
 			f.open = append(f.open, i)
 			continue
 		}

@@ -218,7 +218,7 @@ func spelledBy(pattern string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
 }
 
-// RestrictedIdentities returns the services and nodes that a token's policies name and keep it from writing.
+// RestrictedIdentities returns the services and nodes that a token's policies name, and give less than an identity does.
 // An identity of such a name is the only kind that is not like all the others.
 func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 	if token == nil {
@@ -232,7 +232,7 @@ func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 		}
 		for _, rule := range policy.Rules.Set().Rules {
 			isIdentity := rule.Resource == rules.Service || rule.Resource == rules.Node
-			if isIdentity && !rule.Prefix && rule.Policy != rules.Write {
+			if isIdentity && !rule.Prefix && (rule.Policy != rules.Write || rule.Denies()) {
 				names = append(names, rule.Name, strings.TrimSuffix(rule.Name, access.SidecarSuffix))
 			}
 		}

@@ -36,3 +36,16 @@ func (b BySelector) TokenFor(l ConditionSet, datacenter string) *acl.Token {
 	}
 	return matching.TokenFor(l, datacenter)
 }
+
+// SharedPatterns returns the bind names with attributes that the rules of several selectors have.
+func SharedPatterns(list []*acl.BindingRule) map[string]bool {
+	selectors, isShared := map[string]string{}, map[string]bool{}
+	for _, rule := range list {
+		pattern := patternOf(rule)
+		if other, isKnown := selectors[pattern]; isKnown && other != SelectorOf(rule) && attribute.MatchString(pattern) {
+			isShared[pattern] = true
+		}
+		selectors[pattern] = SelectorOf(rule)
+	}
+	return isShared
+}

@@ -30,7 +30,14 @@ func (s editSwitch) isPartOf(other editSwitch) bool {
 }
 
 // hides reports whether the names under a switch never see a wider one flip on its own. So the wider one must not
-// flip before the rule for those names comes, and must have flipped when that rule goes.
+// flip before the rule for those names comes, and must have flipped when that rule goes:
+//
+//	the rule is       the wider one flips with   that holds if
+//	there all along   any write                  always
+//	added             its first write            each of its writes adds the rule
+//	added             its last write             each write that adds the rule is one of its writes
+//	removed           its first write            each write that removes the rule is one of its writes
+//	removed           its last write             each of its writes removes the rule
 func (s editSwitch) hides(wider editSwitch) bool {
 	switch {
 	case s.From != "" && s.To != "":
