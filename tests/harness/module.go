@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -79,6 +80,9 @@ func (t Task) Command(check bool) *exec.Cmd {
 	return cmd
 }
 
+// onlyNotices matches all that a module may print besides its result. A busy machine can make it wait for its agent.
+var onlyNotices = regexp.MustCompile(`^(keyward-notice waiting for the Consul agent at \S+\n)?$`)
+
 func (t Task) run(check bool) Result {
 	t.tb.Helper()
 	var stderr bytes.Buffer
@@ -86,7 +90,7 @@ func (t Task) run(check bool) Result {
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	r := Result{gjson.ParseBytes(output), t.tb}
-	if !gjson.ValidBytes(output) || stderr.Len() > 0 || (err != nil) != r.Get("failed").Bool() {
+	if !gjson.ValidBytes(output) || !onlyNotices.Match(stderr.Bytes()) || (err != nil) != r.Get("failed").Bool() {
 		t.tb.Errorf("%s broke the module protocol (%v):\n%s\n%s", t.Module, err, output, &stderr)
 	}
 	if secret, _ := t.Args["mgmt_token"].(string); secret != "" && !strings.Contains(mustJSON([]any{t.Args["token"], t.Args["secret_id"]}), secret) {
