@@ -28,6 +28,14 @@ func TestTheCommandRunsFromItsArchiveAlone(t *testing.T) {
 	diff := h.Command(t, "/bin/sh", "-c", "keyward diff old.yml new.yml")
 	diff.Dir, diff.Env = folder, []string{"PATH=" + folder}
 	h.Contains(t, h.Output(t, diff), `token web GAINS write on service "web"`)
+
+	c := h.Start(t, h.Options{})
+	h.WriteFile(t, filepath.Join(folder, "keyward.yml"), "{owner: us, src: [acl]}")
+	h.WriteFile(t, filepath.Join(folder, "acl", "web.yml"), "tokens: [{name: web, service_identities: [web], secret_file: web.token}]")
+	apply := h.Command(t, "/bin/sh", "-c", "keyward apply --yes")
+	apply.Dir, apply.Env = folder, []string{"PATH=" + folder, fmt.Sprint("CONSUL_HTTP_ADDR=127.0.0.1:", c.Port), "CONSUL_HTTP_TOKEN=" + c.Root}
+	h.Contains(t, h.Output(t, apply), "Applied: 1 created")
+	c.Verdicts(h.ReadFile(t, filepath.Join(folder, "web.token")), "can write service web", "cannot write service db")
 }
 
 func TestABuildInAnotherFolderGivesTheSameArchive(t *testing.T) {
