@@ -16,7 +16,7 @@ const root = "6f1c2d3e-0000-4000-8000-000000000000"
 
 // scenario is a series of tasks for a new cluster.
 type scenario struct {
-	// Server is empty, legacy, stand-in, or "" for the main one.
+	// Server is empty, legacy, stand-in, mesh, or "" for the main one.
 	Server string
 	Steps  []step
 }
@@ -54,6 +54,9 @@ func (s scenario) start(t *testing.T, empty bool) cluster {
 	options := h.Options{Root: root, Empty: empty, StandIn: s.Server == "stand-in"}
 	if s.Server == "legacy" {
 		options = h.LegacyServer(t, options)
+	}
+	if s.Server == "mesh" {
+		options = h.WithMesh(t, options)
 	}
 	return cluster{h.Start(t, options), t, t.TempDir()}
 }

@@ -22,6 +22,8 @@ type object = map[string]any
 type stored struct {
 	// Objects holds the server's JSON, by kind.
 	Objects map[string][]object
+	// Entries are the config entries that hold intentions.
+	Entries []object `json:",omitempty"`
 	// Files are the secret files, by name.
 	Files map[string]string
 	// Export is how that release read the objects.
@@ -46,6 +48,9 @@ func TestStoredEstateIsReadUnchanged(t *testing.T) {
 		text := r.frozen(t, "stored/"+name+".json", func() string {
 			c, _ := s.play(t)
 			record := stored{Objects: c.objects(), Files: c.files(), Export: c.export()}
+			if s.Server == "mesh" {
+				h.Must(t, json.Unmarshal([]byte(c.ByHand("GET", "config/service-intentions", nil).Raw), &record.Entries))
+			}
 			record.Finished = c.finish(s)
 			return indented(t, record)
 		})
@@ -123,6 +128,9 @@ func (c cluster) restore(text string) (record stored) {
 		for _, o := range record.Objects[kind.path] {
 			c.put(kind.path, maps.Clone(o))
 		}
+	}
+	for _, entry := range record.Entries {
+		c.ByHand("PUT", "config", object{"Kind": entry["Kind"], "Name": entry["Name"], "Sources": entry["Sources"]})
 	}
 	for name, content := range record.Files {
 		h.Must(c.t, os.WriteFile(filepath.Join(c.folder, name), []byte(content), 0o600))
