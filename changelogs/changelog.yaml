@@ -201,10 +201,12 @@ releases:
         - If the home folder is full, the binary is cached in the next folder.
         - Keyward no longer overrides ``GOMEMLIMIT`` and ``GOGC``, which made large diffs slow.
   2.0.0:
+    release_date: "2027-01-04"
     changes:
       release_summary: >-
         What was reviewed is what runs, and under the defaults nothing is lost, leaked or passed falsely. Keyward now refuses
-        some input that earlier releases accepted, and each refusal names its cure. What those releases stored needs no migration.
+        some input that earlier releases accepted, and each refusal names its cure. What those releases stored needs no migration, and no secret
+        changes. To find the steps that concern you, run ``keyward lint`` on your estates, and your playbooks with ``--check --diff``.
       major_changes:
         - >-
           A project file, ``keyward.yml``, gives the review, the apply and the drift check the same input. Its limits are closed, and what is
@@ -220,26 +222,24 @@ releases:
           There are assertions about connections, ``keyward why CONNECT``, ``keyward who-can connect``, and exports of intentions and upstreams.
       breaking_changes:
         - >-
-          The audit has the high finding ``blind-replication``, which can fail a gate. Give that token read on every service, or waive the finding.
+          ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
+          are rules to lose. So is a text or mapping that has no rules, such as a comment. Write ``rules: []`` to remove them.
         - >-
-          The ``subject`` of a finding that stands for many tokens counts the tokens, and no longer their different names. Use ``subjects`` for the names.
-        - >-
-          ``keyward/nomad-workloads`` admits the jobs of one Nomad namespace, because a task of any other could read every job's keys.
-          Give it ``nomad_namespace``, and use ``keyward/nomad-namespace`` for each further one.
-        - >-
-          The ``path`` of the recipes for Vault and Nomad is a folder, so ``vault`` no longer covers ``vault-prod/``.
-          Write a policy of your own if a wider prefix was meant.
+          ``consul_acl`` refuses a ``token`` that is the secret of an administrator that it did not make, unless that is a legacy token.
+          Give a credential as ``mgmt_token``, or set ``adopt: true`` to take the token over.
         - >-
           In check mode, the secret and the accessor of a token that has yet to be made are placeholders, and no longer null, so that later
           tasks can use them. To tell whether a token is new, test for ``operation == "create"``.
         - >-
           ``consul_token`` returns null, and not the text ``<hidden>``, for a secret that its caller may not see. Test for null.
         - >-
-          ``consul_acl`` without ``rules``, and a policy without ``rules`` in a sync that is not authoritative, are refused if there
-          are rules to lose. So is a text or mapping that has no rules, such as a comment. Write ``rules: []`` to remove them.
+          A ``secret_file`` that holds anything but a token's secret or a UUID is no longer overwritten. Delete it, or name another file.
         - >-
-          ``consul_acl`` refuses a ``token`` that is the secret of an administrator that it did not make, unless that is a legacy token.
-          Give a credential as ``mgmt_token``, or set ``adopt: true`` to take the token over.
+          A ``generation`` below the newest now means the newest, with a warning, also for ``secret_file`` and the results.
+          To read an older secret, give the lookup its ``generation``.
+        - >-
+          A token's name that is also another token's description is ambiguous in the lookup, in assertions and in questions. So is a token
+          that is called ``tokenless`` or ``login:METHOD``. Change the name or the description, or give the accessor.
         - >-
           Estate files are read as Ansible reads a task. ``yes``, ``no``, ``on`` and ``off`` are booleans, and ``1e3`` is text. A number
           such as ``010`` or ``1:30``, a time of day, and ``{%`` are refused. Quote what is text, give braces that are meant the tag
@@ -247,17 +247,20 @@ releases:
         - >-
           In an estate file, a token's name or description may not hold ``secret_id`` followed by a UUID. Take the UUID out.
         - >-
-          A ``secret_file`` that holds anything but a token's secret or a UUID is no longer overwritten. Delete it, or name another file.
-        - >-
-          In a sync without an owner, a built-in recipe no longer overwrites an object of the same name that it did not make.
-          Give the recipe another ``name``, or set ``adopt: true``.
-        - >-
           A file in an estate's folder whose name ends in ``.yml.txt`` or in a space is refused. Rename it, or move it away.
         - >-
           A name with ``{{`` in a ``rules_file`` is refused. Write the value out, or move the rules into the estate file with the tag
           ``!unsafe``. A ``for_each`` with no value is refused too. Write ``[]``, or leave it out.
+        - The checksums of earlier releases are stale. Make the plan again.
         - >-
-          A recipe refuses an empty value in every setting that says who may log in, however that is spelt. Give the value.
+          If several elements of ``access_changes`` leave out the same 100 or more names, those are given once, in ``shared_except``,
+          and no longer in each ``except``. A program that reads ``except`` should read that too.
+        - >-
+          While another datacenter cannot be asked for its local tokens, ``prune`` keeps policies and roles, and ``gains: fail`` refuses a
+          change to one. List what must go with ``state: absent``.
+        - >-
+          In a secondary whose replication has stalled, answers are unknown and ``keyward plan --exit-code`` does not give 0.
+          Mend the replication, or ask the primary.
         - >-
           With a server, a limit that has ``files`` needs an ``owner``. Set one, and in the first run set ``adopt: true`` too.
         - >-
@@ -268,30 +271,29 @@ releases:
           ``keyward lint`` enforces the limits of a folder that has encrypted files, and refuses such a file under a limit.
           Lint a decrypted copy.
         - >-
+          The pre-commit hook judges a folder that holds an estate as a whole. If one folder holds several, set ``pass_filenames: false``
+          and give their folders as ``args``.
+        - >-
+          The ``path`` of the recipes for Vault and Nomad is a folder, so ``vault`` no longer covers ``vault-prod/``.
+          Write a policy of your own if a wider prefix was meant.
+        - >-
+          ``keyward/nomad-workloads`` admits the jobs of one Nomad namespace, because a task of any other could read every job's keys.
+          Give it ``nomad_namespace``, and use ``keyward/nomad-namespace`` for each further one.
+        - >-
+          In a sync without an owner, a built-in recipe no longer overwrites an object of the same name that it did not make.
+          Give the recipe another ``name``, or set ``adopt: true``.
+        - >-
+          A recipe refuses an empty value in every setting that says who may log in, however that is spelt. Give the value.
+        - >-
           ``cannot``, ``only``, limits, ``who_can`` and ``gains`` answer unknown where Consul's cache can lend a token a level on a service.
           Give the lender, which the message names, only one rule for that service, and then change the shared policy's description.
         - >-
           A ``cannot`` or an ``only`` about a name with ``*`` is refused, because it held in vain. Ask about the prefix.
         - >-
-          A token's name that is also another token's description is ambiguous in the lookup, in assertions and in questions. So is a token
-          that is called ``tokenless`` or ``login:METHOD``. Change the name or the description, or give the accessor.
-        - >-
-          In a secondary whose replication has stalled, answers are unknown and ``keyward plan --exit-code`` does not give 0.
-          Mend the replication, or ask the primary.
-        - >-
-          While another datacenter cannot be asked for its local tokens, ``prune`` keeps policies and roles, and ``gains: fail`` refuses a
-          change to one. List what must go with ``state: absent``.
-        - >-
-          A ``generation`` below the newest now means the newest, with a warning, also for ``secret_file`` and the results.
-          To read an older secret, give the lookup its ``generation``.
-        - >-
           A filter may not test a field that no export has, such as ``state``. ``caller``, ``created`` and ``expires`` need ``details: true``.
           Take the test out.
         - >-
           ``keyward export`` fails for a read-only caller too if a name or a rule holds a secret. Take the secret out, and rotate its token.
-        - >-
-          The pre-commit hook judges a folder that holds an estate as a whole. If one folder holds several, set ``pass_filenames: false``
-          and give their folders as ``args``.
         - >-
           ``fail_on`` can fail on new findings. They are an exposed secret that is no UUID, a rule that a legacy token has in vain,
           and a selector that a login without the claim passes. Mend or waive them.
@@ -299,9 +301,9 @@ releases:
           The audit covers the service mesh, so ``fail_on`` can fail on ``open-mesh``, ``blocked-upstream`` and ``unknown-service``. Mend or waive them.
           With ``strict``, it also fails if the caller cannot read every intention. Give it ``service_prefix "" { policy = "read" }``.
         - >-
-          If several elements of ``access_changes`` leave out the same 100 or more names, those are given once, in ``shared_except``,
-          and no longer in each ``except``. A program that reads ``except`` should read that too.
-        - The checksums of earlier releases are stale. Make the plan again.
+          The audit has the high finding ``blind-replication``, which can fail a gate. Give that token read on every service, or waive the finding.
+        - >-
+          The ``subject`` of a finding that stands for many tokens counts the tokens, and no longer their different names. Use ``subjects`` for the names.
       minor_changes:
         - >-
           The time for many limits, many ``only`` assertions, an edit to a recipe, and a large policy that many tokens share
@@ -349,6 +351,7 @@ releases:
         - >-
           A list or mapping with the tag ``!unsafe`` is no longer read as empty text, which removed rules or gave access to every key.
       bugfixes:
+        - A plan no longer misses what a login gains on the intentions of the service that its attributes name.
         - A token that a sync removes no longer gains access for a moment when several of its policies drop the same deny.
         - >-
           Every number of tokens in the audit counts tokens, also where several share a description or a login.

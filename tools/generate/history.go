@@ -62,7 +62,7 @@ type changelog struct {
 }
 
 var changelogSections = [][2]string{
-	{"breaking_changes", "What can fail after the upgrade"},
+	{"breaking_changes", "Upgrade steps"},
 	{"major_changes", "Major changes"},
 	{"minor_changes", "Minor changes"},
 	{"security_fixes", "Security fixes"},
