@@ -11,7 +11,7 @@ func commandsPage() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, "<!-- %s -->\n# The keyward command\n\n", notice)
 	page.WriteString("`ansible-playbook keyward.consul.install_command` puts the command on the controller's PATH.\n" +
-		"None of its commands changes an object in Consul. " + cli.ExitStatuses + "\n" +
+		"Of its commands, only `apply` changes anything in Consul. " + cli.ExitStatuses + "\n" +
 		"On a terminal, a plan is in colour unless `NO_COLOR` is set.\n")
 	for _, command := range cli.Commands() {
 		fmt.Fprintf(&page, "\n## %s\n\n`%s`\n\n%s. %s\n\n```sh\n%s\n```\n", command.Name, command.Usage(),
