@@ -60,7 +60,7 @@ func TestEveryLinkOfTheManualLeadsSomewhere(t *testing.T) {
 	t.Parallel()
 	pages, _ := filepath.Glob(h.Path("docs", "*.md"))
 	reference, _ := filepath.Glob(h.Path("docs", "*", "*.md"))
-	for _, page := range slices.Concat(pages, reference, []string{h.Path("README.md")}) {
+	for _, page := range slices.Concat(pages, reference, []string{h.Path("README.md"), h.Path("SECURITY.md")}) {
 		for _, link := range regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`).FindAllStringSubmatch(h.ReadFile(t, page), -1) {
 			target := page
 			if link[1] != "" {
