@@ -30,7 +30,7 @@ type guide struct {
 }
 
 var guides = map[string]guide{
-	"README.md":            {},
+	"README.md":            {server: h.Options{Mesh: true}},
 	"docs/rules.md":        {},
 	"docs/access.md":       {},
 	"docs/why.md":          {},
@@ -110,7 +110,7 @@ func inheritedCluster(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
 
 func checkInheritedTokens(t *testing.T, c *h.Consul, sofar string) {
 	c.Verdicts(inherited.pay, "can write key pay/x")
-	h.Equal(t, "the web team's secret works", c.Knows(inherited.web), !strings.Contains(sofar, "Remove the web team"))
+	h.Equal(t, "the web team's secret works", c.Knows(inherited.web), !strings.Contains(sofar, "3 removed"))
 }
 
 // docs/contributing.md says what each kind of block means.

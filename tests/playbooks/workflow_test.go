@@ -40,7 +40,8 @@ func TestTheWorkflowOfTheReviewGuide(t *testing.T) {
 	policy := func(name, level string) string {
 		return fmt.Sprintf("policies: [{name: %s, rules: [{key_prefix: web/%[1]s, policy: %s}]}]", name, level)
 	}
-	project := files["keyward.yml"] + fmt.Sprintf("default_policy: deny\nunmanaged_except: 'accessor_id == %q or name == reader or description == reader'\n",
+	const limit = "limits: [{files: web/, at_most: [{key_prefix: web/, policy: write}]}]\n"
+	project := files["keyward.yml"] + limit + fmt.Sprintf("default_policy: deny\nunmanaged_except: 'accessor_id == %q or name == reader or description == reader'\n",
 		c.Get("token/self").Get("AccessorID").Str)
 
 	t.Log("The pull request that adds the first files passes, and a second push leaves one comment.")
