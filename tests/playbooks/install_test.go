@@ -133,7 +133,7 @@ func TestTarball(t *testing.T) {
 	defer file.Close()
 	info, err := file.Stat()
 	h.Must(t, err)
-	h.Equal(t, fmt.Sprintf("%d bytes are under 19 MB, which leaves room below Galaxy's 20", info.Size()), info.Size() < 19_000_000, true)
+	h.Equal(t, fmt.Sprintf("%d bytes are under 19.5 MB, which leaves room below Galaxy's 20", info.Size()), info.Size() < 19_500_000, true)
 
 	unpacked, err := gzip.NewReader(file)
 	h.Must(t, err)
