@@ -70,7 +70,7 @@ func under(work string, megabytes, goal float64) {
 
 // peakMemory is run by a small process, since a child's peak starts at its parent's size.
 const peakMemory = `import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024 / 10**6)`
 
 func peakMegabytes(b *testing.B, cmd *exec.Cmd) float64 {
