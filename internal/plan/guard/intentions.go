@@ -100,14 +100,3 @@ func Upstreams(p *plan.Plan) (r Result) {
 	}
 	return r
 }
-
-// checkIntentions leaves it to a team who may call its services.
-func (c limitCheck) checkIntentions(limit scope) {
-	for _, spec := range limit.intentions {
-		if !limit.checker.Allows(access.Intention, spec.Destination, rules.Write) {
-			c.refuse(spec.At.To("destination"), "%s exceeds %s, which does not give write on the intentions for %q; "+
-				"add it to the files of that service's team, or have %s added to the limit",
-				spec.Title(), limit, spec.Destination, mesh.WriteRule(spec.Destination))
-		}
-	}
-}

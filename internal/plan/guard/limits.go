@@ -4,10 +4,13 @@ import (
 	"slices"
 	"sync"
 
+	"keyward/internal/access"
 	"keyward/internal/access/lending"
 	"keyward/internal/access/login"
 	"keyward/internal/acl"
+	"keyward/internal/acl/rules"
 	"keyward/internal/diag"
+	"keyward/internal/mesh"
 	"keyward/internal/plan"
 )
 
@@ -111,4 +114,15 @@ func (c limitCheck) checkGrants(limit scope, grants []grant) (within []grant) {
 		c.refuse(g.at, "%s exceeds %s: %s%s; grant less, or have the limit raised", acl.Title(g.object), limit, g.who, breach)
 	}
 	return within
+}
+
+// checkIntentions leaves it to a team who may call its services.
+func (c limitCheck) checkIntentions(limit scope) {
+	for _, spec := range limit.intentions {
+		if !limit.checker.Allows(access.Intention, spec.Destination, rules.Write) {
+			c.refuse(spec.At.To("destination"), "%s exceeds %s, which does not give write on the intentions for %q; "+
+				"add it to the files of that service's team, or have %s added to the limit",
+				spec.Title(), limit, spec.Destination, mesh.WriteRule(spec.Destination))
+		}
+	}
 }
