@@ -10,5 +10,6 @@
 //	assertion.go    assertions about connections
 //	reach.go        who can get to a service, as a service or with a token
 //	catalog.go      the upstreams that proxies declare
+//	routing.go      where the connections for an upstream end up
 //	write.go        the safe order of the writes, and a write that has lost a race
 package mesh

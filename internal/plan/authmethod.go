@@ -103,7 +103,7 @@ func (b *builder) removeRulesOfRemovedMethods() {
 		if spec.Kind() != acl.AuthMethodKind || effect.Operation != acl.Remove {
 			continue
 		}
-		for _, rule := range b.bindingRules[strings.ToLower(effect.Before.Base().Name)] {
+		for _, rule := range b.bindingRules.ofMethod(effect.Before.Base().Name) {
 			if !b.listed[rule] {
 				b.settle(spec.Base(), rule, nil)
 			}

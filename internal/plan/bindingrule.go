@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"keyward/internal/acl"
@@ -83,19 +84,16 @@ func (s BindingRuleSpec) plan(b *builder) Effect {
 
 // matches returns the existing rules that the spec identifies, and that no other spec has taken.
 func (s BindingRuleSpec) matches(b *builder) []*acl.BindingRule {
-	var matches []*acl.BindingRule
-	for _, rule := range b.bindingRules[strings.ToLower(s.Rule.AuthMethod)] {
-		if !b.listed[rule] && s.identifies(b, rule) {
-			matches = append(matches, rule)
-		}
+	isTaken := func(rule *acl.BindingRule) bool { return b.listed[rule] }
+	if s.Rule.Name != "" {
+		return slices.DeleteFunc(slices.Clone(b.bindingRules.namedLike(&s.Rule)), isTaken)
 	}
-	return matches
+	return slices.DeleteFunc(slices.Clone(b.bindingRules.bindingLike(&s.Rule)), func(rule *acl.BindingRule) bool {
+		return isTaken(rule) || !s.hasFieldsOf(b, rule)
+	})
 }
 
-func (s BindingRuleSpec) identifies(b *builder, rule *acl.BindingRule) bool {
-	if s.Rule.Name != "" {
-		return rule.Name == s.Rule.Name
-	}
+func (s BindingRuleSpec) hasFieldsOf(b *builder, rule *acl.BindingRule) bool {
 	declared := s.draft(b, nil)
 	declared.AuthMethod = rule.AuthMethod
 	declared.Marker = rule.Marker

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"slices"
-	"strings"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -45,8 +44,8 @@ type builder struct {
 	// mesh is nil if there are no intentions to plan.
 	mesh *mesh.Mesh
 
-	// bindingRules holds the existing rules by the name of their auth method, in lower case.
-	bindingRules map[string][]*acl.BindingRule
+	// bindingRules has the existing ones.
+	bindingRules ruleIndex
 	// declared holds what the specs identify their objects by, with the file of each, in order to find repeats.
 	declared   map[declaration]diag.Path
 	plannedIDs int
@@ -140,17 +139,7 @@ func (b *builder) start() {
 	b.restoreOwnGenerations()
 	b.renameLinks()
 	b.tokens = newTokenIndex(b.Existing)
-	b.bindingRules = rulesByMethod(b.Existing)
-}
-
-// rulesByMethod has the names of the auth methods in lower case.
-func rulesByMethod(estate *acl.Estate) map[string][]*acl.BindingRule {
-	byMethod := map[string][]*acl.BindingRule{}
-	for _, rule := range acl.Here[*acl.BindingRule](estate) {
-		method := strings.ToLower(rule.AuthMethod)
-		byMethod[method] = append(byMethod[method], rule)
-	}
-	return byMethod
+	b.bindingRules = newRuleIndex(b.Existing)
 }
 
 // fail reports that there can be no plan for the request.

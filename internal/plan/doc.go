@@ -14,7 +14,7 @@
 //	snapshot.go        what has been read, and what is missing
 //	view.go            what must be read before some tokens can be evaluated
 //	meshscope.go       what must be read before connections can be
-//	datacenters.go what must be read of other datacenters
+//	datacenters.go     what must be read of other datacenters
 //	exposed.go         what must be read before other people's tokens are shown
 //	shortcut.go        how an unchanged task gets by without the lists
 //
@@ -27,7 +27,12 @@
 //	tokenwithrules.go  the spec of consul_acl
 //	issuer.go          the spec of a program that makes tokens itself
 //	intentions.go      the spec of an intention, and the plan for all of them
-//	identify.go which token a spec means
+//	caseindex.go       intentions whose names differ only in case
+//	identify.go        which token a spec means
+//	tokenwithrules_identify.go
+//	                   the same for consul_acl
+//	pending.go         the IDs that check mode gives to objects that have yet to be made
+//	ruleindex.go       binding rules by name, and by what they bind
 //	tokenindex.go      tokens by name, description and secret
 //	rotation.go        generations of a token
 //	expiry.go          tokens that expire

@@ -2,7 +2,7 @@ package plan
 
 import (
 	"maps"
-	"strings"
+	"slices"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -18,11 +18,11 @@ func (b *builder) restoreLostMarkers() {
 	if since == nil || owner == "" {
 		return
 	}
-	rules := rulesByMethod(b.Existing)
+	rules := newRuleIndex(b.Existing)
 	for _, declared := range acl.All[acl.Object](since.Declared) {
 		existing := b.Existing.Named(declared.Kind(), declared.Base().Name)
 		if rule, isRule := declared.(*acl.BindingRule); isRule {
-			existing = orNil(b.findRule(rule, rules[strings.ToLower(rule.AuthMethod)]))
+			existing = orNil(b.findRule(rule, rules))
 		}
 		if existing == nil || existing.Base().Marker.Owner != "" || acl.BuiltIn(existing) {
 			continue
@@ -56,8 +56,8 @@ func (b *builder) withLostMarkers(existing *mesh.Mesh) *mesh.Mesh {
 
 // findRule goes by what a rule binds if none has its name, which is lost together with the description.
 // Of two rules that bind the same, only one is taken for each that is declared.
-func (b *builder) findRule(declared *acl.BindingRule, rules []*acl.BindingRule) (alike *acl.BindingRule) {
-	for _, listed := range rules {
+func (b *builder) findRule(declared *acl.BindingRule, rules ruleIndex) (alike *acl.BindingRule) {
+	for _, listed := range slices.Concat(rules.namedLike(declared), rules.bindingLike(declared)) {
 		rule := b.Existing.Get(acl.BindingRuleKind, listed.ID).(*acl.BindingRule)
 		bindsTheSame := rule.Selector == declared.Selector && rule.BindType == declared.BindType &&
 			rule.BindName == declared.BindName && maps.Equal(rule.BindVars, declared.BindVars)
