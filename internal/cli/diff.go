@@ -71,6 +71,9 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 func (a *diffArgs) compareEstates(
 	report *diag.Report, oldPath, newPath string, run plan.Comparison,
 ) (plan.Outcome, error) {
+	if err := checkOutsideProject("compare two checkouts, with --project "+project.DefaultName, newPath); err != nil {
+		return plan.Outcome{}, err
+	}
 	read := func(in project.Input, path string) plan.Request {
 		in.Sources = estate.Reader{Report: report}.Open(nil, append([]string{path}, a.also...)...)
 		return in.Request(report)

@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"slices"
 	"strings"
 
 	"keyward/internal/engine/offline"
+	"keyward/internal/estate/project"
 	"keyward/internal/option"
 	"keyward/internal/output"
 )
@@ -15,7 +17,7 @@ func lintCommand() *Command {
 		Summary:  "Check rules and estates without a server",
 		Doc: []string{
 			"A file holds an estate, or rules in HCL, JSON or YAML. Each file is judged on its own, and a folder is one estate.",
-			"Without a path, it checks the project in `keyward.yml`.",
+			"Without a path, or with one in its `src`, it checks the project in `keyward.yml`.",
 		},
 		Examples: []string{"keyward lint policies/*.hcl", "keyward lint --consul-version 1.16.4 acl"},
 		newArgs:  func() commandArgs { return &lintArgs{} },
@@ -94,9 +96,12 @@ func (a *lintArgs) run(s *session, operands []string) (output.Result, error) {
 	if err != nil {
 		return output.Result{}, err
 	}
-	if a.whole && len(operands) > 0 {
+	switch {
+	case slices.ContainsFunc(operands, project.Overlaps):
+		offline.LintWhole(&s.report, append(paths, project.DefaultName), a.lintOptions())
+	case a.whole && len(operands) > 0:
 		offline.LintWhole(&s.report, paths, a.lintOptions())
-	} else {
+	default:
 		for _, path := range paths {
 			offline.Lint(&s.report, path, a.lintOptions())
 		}

@@ -22,7 +22,7 @@ func TestExamplesInTheHelpAreValidUsage(t *testing.T) {
 				if command.Name == "apply" && !slices.Contains(args, "--yes") { // there is no terminal here
 					args = append(args, "--yes")
 				}
-				_, stderr, status := keyward(t, map[string]string{"keyward.yml": "{owner: us, src: acl}"}, args...)
+				_, stderr, status := keyward(t, map[string]string{"keyward.yml": "{owner: us, src: estate}"}, args...)
 				h.Equal(t, fmt.Sprintf("the status of %s without its files (%s)", example, stderr), status, 1)
 			}
 		}
