@@ -253,6 +253,9 @@ releases:
           ``!unsafe``. A ``for_each`` with no value is refused too. Write ``[]``, or leave it out.
         - The checksums of earlier releases are stale. Make the plan again.
         - >-
+          ``keyward diff`` reports a new ``state: absent`` whose object the old estate does not have. That counts for ``--exit-code``, and
+          for ``--gains`` if it may remove a deny. Review such a removal with ``keyward plan``.
+        - >-
           If several elements of ``access_changes`` leave out the same 100 or more names, those are given once, in ``shared_except``,
           and no longer in each ``except``. A program that reads ``except`` should read that too.
         - >-

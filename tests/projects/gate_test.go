@@ -125,3 +125,44 @@ func TestOnlyWhatMattersIsSaidOfSecretFilesAndRotations(t *testing.T) {
 		h.Lacks(t, printed.Exits(0, `create token "web-job" (generation 2)`, "no token gains or loses access").Stdout, "GAINS", remark)
 	}
 }
+
+func TestNamingItsFolderDoesNotLeaveTheProjectOut(t *testing.T) {
+	c := newCompany(t)
+	c.Write("acl/web/spy.yml", "tokens: [{name: web-spy, service_identities: [pay]}]")
+	for _, path := range []string{"acl", "./acl/web/", "acl/web/spy.yml", c.Folder + "/acl"} {
+		c.Keyward("lint", path).Exits(1, `token "web-spy" exceeds the limit`)
+		c.Keyward("diff", "main/acl", path).Exits(2, "has files of the project", "--project keyward.yml")
+		c.Silently("a path", func() { c.Keyward("apply", "--yes", path).Exits(2, "has files of the project", "leave the path out") })
+	}
+	c.Write("elsewhere.yml", "policies: [{name: elsewhere}]")
+	c.Keyward("lint", "elsewhere.yml").Exits(0)
+	c.Keyward("plan", "elsewhere.yml").Exits(0, "1 to create")
+}
+
+func TestARemovalThatOnlyAClusterCanShowIsNamed(t *testing.T) {
+	c := newCompany(t)
+	const accessor = "00000000-0000-4000-8000-00000000000"
+	const older = `{tokens: [{accessor_id: ` + accessor + `a, state: absent}], binding_rules: [{name: r, auth_method: one, state: absent}]}`
+	c.Write("acl/platform/gone.yml", older)
+	c.merge()
+	c.gate("--gains", "fail", "--exit-code").Exits(0, "No changes.")
+	for _, test := range []struct {
+		entry, title string
+		status       int
+	}{
+		{"tokens: [{accessor_id: " + accessor + "b, state: absent}]", `token "` + accessor + `b"`, 3},
+		{"binding_rules: [{name: r, auth_method: two, state: absent}]", `binding rule "r" of "two"`, 1},
+		{"policies: [{name: fence, state: absent}]", `policy "fence"`, 1},
+		{"roles: [{name: fenced, state: absent}]", `role "fenced"`, 1},
+		{"intentions: [{source: web, destination: pay, state: absent}]", `intention "web => pay"`, 1},
+	} {
+		c.Write("acl/platform/more.yml", test.entry)
+		c.gate("--gains", "fail", "--exit-code").Exits(test.status, test.title+" is to be absent")
+		c.Write("new.yml", test.entry)
+		c.Write("old.yml", "{}")
+		c.Keyward("diff", "--gains", "fail", "--exit-code", "old.yml", "new.yml").Exits(test.status, test.title+" is to be absent")
+	}
+
+	c.Write("new.yml", "tokens: [{secret_id: %sc, state: absent}]", accessor)
+	h.Lacks(t, c.Keyward("diff", "old.yml", "new.yml").Exits(0, "is to be absent").Stdout, accessor)
+}

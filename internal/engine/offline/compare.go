@@ -48,6 +48,7 @@ func compareWith(
 	}
 	newer.Expect = expect.MapCalls(newer.Expect, nil)
 	run.FileHolders = fileHolders(first)
+	run.Remarks = append(run.Remarks, blindRemovals(older, newer)...)
 	newer.Run = run
 	p, err := planOffline(report, newer, plan.Snapshot{
 		Estate: asStored(first, older),

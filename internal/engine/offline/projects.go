@@ -2,7 +2,6 @@ package offline
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"slices"
@@ -41,7 +40,6 @@ func CompareProjects(
 	report.Secrets.Include(&ofOld.Secrets)
 	if err == nil {
 		run.Remarks = slices.Concat(newInput.KeyChanges(oldInput), limitChanges(cluster, older, newer))
-		run.Remarks = append(run.Remarks, blindRemovals(older, newer)...)
 		return compareWith(report, cluster, first, newer, run)
 	}
 	mask := ofOld.Secrets.SuspectMasker() // nothing else would hide those in a warning
@@ -49,30 +47,4 @@ func CompareProjects(
 	run.IsBlind = true
 	run.Remarks = unknown("the old project is broken, so what changes, and who gains by it, is unknown")
 	return Compare(report, cluster, newer, newer, run)
-}
-
-// blindRemovals names each new entry with state: absent whose object only a cluster can have.
-func blindRemovals(older, newer plan.Request) (remarks []plan.Remark) {
-	title := func(spec plan.Spec) string { return fmt.Sprintf("%s %q", spec.Kind(), plan.NameOf(spec)) }
-	isKnown := map[string]bool{}
-	for _, spec := range older.Specs {
-		isKnown[title(spec)] = plan.NameOf(spec) != "" || spec.Base().Absent
-	}
-	for _, spec := range older.Intentions {
-		isKnown[spec.Title()] = true
-	}
-	note := func(title string, isAbsent bool, direction diff.Direction) {
-		if isAbsent && !isKnown[title] {
-			const format = "%s is to be absent, and the old files do not have it; only a plan shows what that removes"
-			text := diag.Textf(format, title)
-			remarks = append(remarks, plan.Remark{Text: text, Direction: direction})
-		}
-	}
-	for _, spec := range newer.Specs {
-		note(title(spec), spec.Base().Absent, "")
-	}
-	for _, spec := range newer.Intentions {
-		note(spec.Title(), spec.Absent, diff.Unsure) // it may be a deny
-	}
-	return remarks
 }
