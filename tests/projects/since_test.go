@@ -1,6 +1,7 @@
 package projects
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -55,6 +56,7 @@ func TestSinceWithoutAProject(t *testing.T) {
 	secret := c.secretOf("web")
 	c.edit(c.policyOf("web"), "Rules", denyWeb)
 	c.unrelated()
+	c.remove("keyward.yml")
 	run := c.ansible.Play([]string{h.Step("consul_acl_sync", "{src: acl, owner: platform, since: main/acl}")})
 	run.OK().Results[0].Has("changes.#.name", `["other"]`).Has("drift.#.name", `["web"]`)
 	c.Keyward("plan", "--owner", "platform", "--since", "main/acl", "--exit-code", "acl").Exits(3, `leave policy "web"`)
@@ -166,4 +168,29 @@ func TestAnExpiredTokenStaysGone(t *testing.T) {
 	files(".", "generation: 2, expires_at: "+later)
 	c.Keyward("apply", "--yes", "--since", "main").Exits(0, `create token "brief" (generation 2)`)
 	c.Verdicts(strings.TrimSpace(c.Read("brief")), "can write service web")
+}
+
+func TestSinceDoesNotPruneAllOfAnotherEstateWithTheSameOwner(t *testing.T) {
+	t.Parallel()
+	for list, entry := range map[string]string{"tokens": "{name: %s}", "intentions": "{source: %s, destination: db, action: deny}"} {
+		c := h.StartMesh(t, h.Options{})
+		write := func(folder string, names ...string) {
+			var entries []string
+			for _, name := range names {
+				entries = append(entries, fmt.Sprintf(entry, name))
+			}
+			c.Write(folder+"/keyward.yml", "{owner: us, src: [acl]}")
+			c.Write(folder+"/acl/all.yml", "%s: [%s]", list, strings.Join(entries, ", "))
+		}
+		write(".", "theirs")
+		c.Keyward("apply", "--yes").Exits(0)
+
+		write(".", "ours")
+		write("main", "ours")
+		c.Silently("the other estate", func() { c.Keyward("apply", "--yes", "--since", "main").Exits(1, "prunes all "+list) })
+
+		// Here the review has shown the removal, and the object that stays was deleted by hand.
+		write("main", "ours", "theirs")
+		c.Keyward("plan", "--since", "main").Exits(0, "1 to remove")
+	}
 }

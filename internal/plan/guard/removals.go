@@ -17,12 +17,14 @@ func Removals(p *plan.Plan) (r Result) {
 	} else if !p.Request.IsSync() {
 		return r
 	}
-	isPruned := map[acl.Kind]bool{}
+	pruned := map[acl.Kind][]acl.Object{}
 	var removed []string
 	for _, change := range p.Changes {
 		if change.After == nil {
 			removed = append(removed, acl.Title(change.Before))
-			isPruned[change.Before.Kind()] = isPruned[change.Before.Kind()] || !p.Lists(change.Before)
+			if kind := change.Before.Kind(); !p.Lists(change.Before) {
+				pruned[kind] = append(pruned[kind], change.Before)
+			}
 		}
 	}
 	for _, change := range p.Mesh.Changes {
@@ -49,7 +51,7 @@ func Removals(p *plan.Plan) (r Result) {
 			"or another estate with the same owner?); if that is meant, %s", list, owner, raiseLimit)
 	}
 	for _, kind := range slices.Backward(acl.Kinds) {
-		if isPruned[kind] && !ownerKeepsAny(p, kind) {
+		if len(pruned[kind]) > 0 && !ownerKeepsAny(p, kind) && !diffKeepsAny(p, pruned[kind]) {
 			refuseAll(kind.ListKey())
 		}
 	}
@@ -60,32 +62,45 @@ func Removals(p *plan.Plan) (r Result) {
 }
 
 func prunesAllIntentions(p *plan.Plan) bool {
-	removals := 0
+	since, pruned := p.Request.Since, map[mesh.Pair]bool{}
 	for _, change := range p.Mesh.Changes {
 		if change.After == nil {
-			removals++
+			pruned[change.Before.Pair] = true
 		}
 	}
+	wasDeclared := func(pair mesh.Pair) bool { return since != nil && since.Mesh.Get(pair) != nil }
+	keepsDeclared := false
 	for _, listed := range p.Mesh.Listed {
-		isOwners := listed.Before != nil && listed.Before.Marker.Owner == p.Request.Sync().Owner
-		switch since := p.Request.Since; {
+		switch {
 		case listed.After == nil:
-			removals--
-		case isOwners, since != nil && since.Mesh.Get(listed.After.Pair) != nil:
+			delete(pruned, listed.Before.Pair)
+		case listed.Before != nil && listed.Before.Marker.Owner == p.Request.Sync().Owner:
 			return false
+		case wasDeclared(listed.After.Pair):
+			keepsDeclared = true
 		}
 	}
-	return removals > 0
-}
-
-// ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's existing objects of a kind.
-// One that was applied before counts too, whatever somebody has done to it since.
-func ownerKeepsAny(p *plan.Plan, kind acl.Kind) bool {
-	for _, listed := range p.Listed {
-		if o := listed.After; o != nil && o.Kind() == kind && p.Request.Since.Declares(o) {
+	for pair := range pruned {
+		if !keepsDeclared || !wasDeclared(pair) { // as in diffKeepsAny
 			return true
 		}
 	}
+	return false
+}
+
+// diffKeepsAny reports whether the diff from the files of since removes these objects of one kind, and keeps another.
+// That the other has been deleted by hand does not stop an apply that has passed its review.
+func diffKeepsAny(p *plan.Plan, pruned []acl.Object) bool {
+	since := p.Request.Since
+	isUndeclared := func(o acl.Object) bool { return !since.Declares(o) }
+	isKept := func(listed plan.Listed) bool {
+		return listed.After != nil && listed.After.Kind() == pruned[0].Kind() && since.Declares(listed.After)
+	}
+	return !slices.ContainsFunc(pruned, isUndeclared) && slices.ContainsFunc(p.Listed, isKept)
+}
+
+// ownerKeepsAny reports whether the sync still lists, and keeps, any of its owner's existing objects of a kind.
+func ownerKeepsAny(p *plan.Plan, kind acl.Kind) bool {
 	for o := range p.Existing.Objects() {
 		isOwners := o.Kind() == kind && !acl.BuiltIn(o) && o.Base().Marker.Owner == p.Request.Sync().Owner
 		if isOwners && p.Lists(o) && !p.Desired.WasRemoved(kind, o.Base().ID) {
