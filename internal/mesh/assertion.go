@@ -57,9 +57,9 @@ func (m *Mesh) Check(assertions []Assertion) (problems diag.List) {
 	return problems
 }
 
-// pairsOf takes an "only" to be about the services of this cluster, and those of the peers that intentions name.
+// pairsOf takes a prohibition for all services to cover those of this cluster, and of the peers that intentions name.
 func (m *Mesh) pairsOf(a Assertion) (pairs []Pair) {
-	if a.Only == nil {
+	if a.Only == nil && (!a.Cannot || a.Source != Source{Name: Any}) {
 		return slices.Collect(Meshes{m}.PairsUnder(a.Pair))
 	}
 	for end := range (Meshes{m}).PairsUnder(Pair{Destination: a.Destination}) {
@@ -75,10 +75,9 @@ func (m *Mesh) pairsOf(a Assertion) (pairs []Pair) {
 // Connection names a pair that PairsUnder has given, in a sentence.
 func (pair Pair) Connection() string {
 	const unnamed = "any other service"
-	source, destination := pair.Source, pair.Destination
+	destination := pair.Destination
 	if destination == Any {
 		destination = unnamed
 	}
-	who := strings.Replace(source.Title(), "every service", unnamed, 1)
-	return fmt.Sprintf("a connection from %s to %s", who, destination)
+	return fmt.Sprintf("a connection from %s to %s", pair.Source.titleWith(unnamed), destination)
 }

@@ -53,10 +53,13 @@ func ParseSource(text string) Source {
 }
 
 // Title names the source in a sentence.
-func (s Source) Title() string {
+func (s Source) Title() string { return s.titleWith("every service") }
+
+// titleWith takes the words for the wildcard.
+func (s Source) titleWith(wildcard string) string {
 	title := "service " + s.Scope + s.Name
 	if s.Name == Any && s.Scope == "" {
-		title = "every service"
+		title = wildcard
 	}
 	if s.Peer != "" {
 		title += " of peer " + s.Peer

@@ -24,7 +24,8 @@ type Write struct {
 // Stages orders the writes, so that between any two, each connection is as it was or as it will be.
 //
 // Only the entry for Any bears on others. While that changes, every other entry has both its old and its new sources.
-// So a connection is decided there only if it is both before and after, or else in the state in which it is.
+// A source that its destination names before or after is therefore decided there, by its old or its new intention.
+// One that it never names falls to the entry for Any, which is either the old or the new one.
 func Stages(existing *Mesh, changes []Change) (stages [][]Write) {
 	isForAny := func(change Change) bool { return change.Intention().Destination == Any }
 	changesAny := slices.ContainsFunc(changes, isForAny)

@@ -83,3 +83,6 @@ func (v *validator) limits(request Request) {
 		}
 	}
 }
+
+// HasFiles is false for a limit on the whole estate.
+func (l Limit) HasFiles() bool { return l.Files != "" }

@@ -74,3 +74,29 @@ func TestSinceKeepsAJWTRequirementThatTheDiffCannotSee(t *testing.T) {
 	c.Keyward("apply", "--yes", "--owner", "o", "--prune", "--since", "old.yml", "new.yml").Exits(3)
 	h.Equal(t, "the requirement", c.Entry("api").Get("JWT.Providers.0.Name").Str, "idp")
 }
+
+func TestAProhibitionForEveryServiceCoversPeers(t *testing.T) {
+	t.Parallel()
+	c := h.StartMesh(t, h.Options{})
+	const estate = `{intentions: [{source: "*", destination: "*", action: deny}, {source: web, peer: east, destination: db, action: allow}],
+		expect: [{source: "*", cannot_connect: %s}]}`
+	c.Write("estate.yml", estate, "db")
+	c.Keyward("lint", "--default-policy", "deny", "estate.yml").Exits(1, "from service web of peer east to db is allowed")
+	c.Write("estate.yml", estate, "api")
+	c.Keyward("lint", "--default-policy", "deny", "estate.yml").Exits(0)
+}
+
+func TestALimitIsNotPassedByChangingCase(t *testing.T) {
+	t.Parallel()
+	c := h.StartMesh(t, h.Options{})
+	c.Write("keyward.yml", `{owner: us, src: [acl], limits: [{files: web/, at_most: [{service_prefix: "", policy: write, intentions: write},
+		{service: kafka, policy: read}, {service_prefix: pay-, policy: read}, {service: pay-Demo, policy: write, intentions: write}]}]}`)
+	for destination, barred := range map[string]string{"KAFKA": "kafka", "\u212aafka": "kafka", "Pay-db": "pay-db", "Shop": "", "kafka-ui": "", "pay-Demo": ""} {
+		c.Write("acl/web/callers.yml", "intentions: [{source: web, destination: %s, action: allow}]", destination)
+		if plan := c.Keyward("plan"); barred == "" {
+			plan.Exits(0, "1 to create")
+		} else {
+			plan.Exits(1, fmt.Sprintf("does not give write on the intentions for %q", barred))
+		}
+	}
+}

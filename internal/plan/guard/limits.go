@@ -2,7 +2,9 @@ package guard
 
 import (
 	"slices"
+	"strings"
 	"sync"
+	"unicode/utf8"
 
 	"keyward/internal/access"
 	"keyward/internal/access/lending"
@@ -87,7 +89,7 @@ func (c limitCheck) checkTakings(limit scope) {
 
 // checkLimitsHaveOwner fails a limit on some files where those could list any object that has no owner.
 func (c limitCheck) checkLimitsHaveOwner() bool {
-	i := slices.IndexFunc(c.Request.Limits, func(limit plan.Limit) bool { return limit.Files != "" })
+	i := slices.IndexFunc(c.Request.Limits, plan.Limit.HasFiles)
 	if i < 0 || c.Request.IsOffline() || c.Request.Sync().Owner != "" {
 		return true
 	}
@@ -119,10 +121,30 @@ func (c limitCheck) checkGrants(limit scope, grants []grant) (within []grant) {
 // checkIntentions leaves it to a team who may call its services.
 func (c limitCheck) checkIntentions(limit scope) {
 	for _, spec := range limit.intentions {
-		if !limit.checker.Allows(access.Intention, spec.Destination, rules.Write) {
-			c.refuse(spec.At.To("destination"), "%s exceeds %s, which does not give write on the intentions for %q; "+
+		isBarred := func(name string) bool { return !limit.checker.Allows(access.Intention, name, rules.Write) }
+		names := spellings(spec.Destination, limit.AtMost.Set().Rules)
+		i := slices.IndexFunc(names, isBarred)
+		switch at := spec.At.To("destination"); {
+		case i == 0:
+			c.refuse(at, "%s exceeds %s, which does not give write on the intentions for %q; "+
 				"add it to the files of that service's team, or have %s added to the limit",
 				spec.Title(), limit, spec.Destination, mesh.WriteRule(spec.Destination))
+		case i > 0:
+			c.refuse(at, "%s exceeds %s, which does not give write on the intentions for %q, and Consul confuses "+
+				"names that differ only in case; give the service another name", spec.Title(), limit, names[i])
 		}
 	}
+}
+
+// spellings returns the name of a service, and then that name with the case that each matching rule has.
+func spellings(name string, all []rules.Rule) []string {
+	names, letters := []string{name}, []rune(name)
+	for _, rule := range all {
+		length := utf8.RuneCountInString(rule.Name)
+		mayMatch := rule.Resource == rules.Service && (length == len(letters) || rule.Prefix && length < len(letters))
+		if mayMatch && strings.EqualFold(string(letters[:length]), rule.Name) {
+			names = append(names, rule.Name+string(letters[length:]))
+		}
+	}
+	return names
 }
