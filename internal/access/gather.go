@@ -18,10 +18,16 @@ func Of(estate *acl.Estate, cluster acl.ClusterConfig, token *acl.Token) *Access
 
 // OfRules returns the access of a token that has one policy, with these rules.
 func OfRules(text *acl.Rules, cluster acl.ClusterConfig) *Access {
+	estate, token := HolderOf(text)
+	return Of(estate, cluster, token)
+}
+
+// HolderOf makes up such a token, and the estate that has its policy.
+func HolderOf(text *acl.Rules) (*acl.Estate, *acl.Token) {
 	policy := &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID("rules"), Name: "given"}, Rules: text}
 	estate := acl.NewEstate()
 	estate.Put(policy)
-	return Of(estate, cluster, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}})
+	return estate, &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}}
 }
 
 // In returns the access of the same token in the datacenter of another config.

@@ -65,7 +65,7 @@ type Extent struct {
 	WithCatalog bool
 }
 
-// Survey reads all that the evaluator needs for a scope.
+// Survey reads all that the evaluator needs for an extent. The conformance tests compare its verdicts on that.
 func (e Engine) Survey(ctx context.Context, extent Extent) (*acl.Estate, acl.ClusterConfig, error) {
 	if err := e.open(ctx); err != nil {
 		return nil, acl.ClusterConfig{}, err

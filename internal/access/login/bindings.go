@@ -218,7 +218,7 @@ func spelledBy(pattern string, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !expression.MatchString(name) })
 }
 
-// RestrictedIdentities returns the services and nodes that a token's policies name, and give less than an identity does.
+// RestrictedIdentities returns the services and nodes on which a token's policies give less than an identity does.
 // An identity of such a name is the only kind that is not like all the others.
 func RestrictedIdentities(estate *acl.Estate, token *acl.Token) []string {
 	if token == nil {

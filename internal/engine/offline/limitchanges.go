@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"keyward/internal/access"
 	"keyward/internal/access/diff"
 	"keyward/internal/access/expect"
 	"keyward/internal/access/login"
@@ -77,7 +78,7 @@ func onlyIn(some, others []plan.Unlimited) (paths []string) {
 }
 
 func isClosed(request plan.Request) bool {
-	return slices.ContainsFunc(request.Limits, func(limit plan.Limit) bool { return limit.Files != "" })
+	return slices.ContainsFunc(request.Limits, plan.Limit.HasFiles)
 }
 
 // allowedBy returns a test for whether a project's limits allow any file at a path.
@@ -91,11 +92,7 @@ func allowedBy(request plan.Request) func(path string) bool {
 
 // looser says what one limit allows and another does not. It is empty if there is nothing.
 func looser(cluster acl.ClusterConfig, limit, other plan.Limit) diag.Text {
-	policy := &acl.Policy{Meta: acl.Meta{ID: acl.PlannedID("limit"), Name: "at_most"}, Rules: limit.AtMost}
-	objects := acl.NewEstate()
-	objects.Put(policy)
-	holder := &acl.Token{Grants: acl.Grants{Policies: []acl.Link{acl.LinkTo(policy)}}}
-	breach, exceeds := expect.NewLimitChecker(other.AtMost, cluster).Breach(objects, holder)
+	breach, exceeds := expect.NewLimitChecker(other.AtMost, cluster).Breach(access.HolderOf(limit.AtMost))
 	furtherLogins := slices.DeleteFunc(slices.Clone(limit.Logins), other.MayBind)
 	switch {
 	case exceeds:

@@ -27,8 +27,7 @@ type file struct {
 // Options returns the keys of a project file.
 func Options() []option.Option { return new(file).options() }
 
-// options leaves out what decides whose objects are taken, what passes unreviewed, and where the caller's token goes,
-// because a pull request can edit the file.
+// options leaves out adopt, adopt_from, gains and the connection, because a pull request can edit the file.
 func (f *file) options() []option.Option {
 	ofSync := option.Pick(estate.SyncOptions(&f.Sync), "owner", "max_deletes", "unmanaged_except")
 	ofSync[0].Required, ofSync[0].IfEmpty = true, "name the owner"

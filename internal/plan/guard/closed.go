@@ -10,7 +10,7 @@ import (
 // ClosedLimits keeps a new file or folder from escaping the limits. It is for a project, or where unlimited is given.
 func ClosedLimits(p *plan.Plan) (r Result) {
 	request := p.Request
-	limits := slices.DeleteFunc(slices.Clone(request.Limits), func(limit plan.Limit) bool { return limit.Files == "" })
+	limits := slices.DeleteFunc(slices.Clone(request.Limits), func(limit plan.Limit) bool { return !limit.HasFiles() })
 	if len(limits) == 0 || request.Project == nil && request.Unlimited == nil {
 		return r
 	}
