@@ -113,7 +113,7 @@ func (b *builder) checkReplaceable(at diag.Path, file *secretfile.File) bool {
 		b.fail(at, "%s holds the task's own mgmt_token, which would be lost; name another file", file.Path)
 		return false
 	default:
-		b.warn(at, "%s held the secret of %s (accessor %s), which still works; it is replaced",
+		b.warn(at, "%s held the secret of %s (accessor %s); it is replaced, which does not revoke that secret",
 			file.Path, acl.Title(holder), holder.ID)
 	}
 	return true

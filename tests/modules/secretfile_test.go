@@ -66,7 +66,7 @@ func TestSecretFilesAreNotClobbered(t *testing.T) {
 		theirs := c.TokenWith("theirs", "")
 		path = h.WriteFile(t, filepath.Join(folder, "theirs"), theirs+"\n")
 		c.Task("consul_token", "{name: a, secret_file: %s, state: absent}", path).Holds()
-		replaced := c.Task("consul_token", "{name: a, secret_file: %s}", path).Converges().Warns(`token "theirs"`, "which still works; it is replaced")
+		replaced := c.Task("consul_token", "{name: a, secret_file: %s}", path).Converges().Warns(`token "theirs"`, "it is replaced, which does not revoke that secret")
 		h.Lacks(t, replaced.Raw+h.ReadFile(t, path), theirs)
 	})
 }

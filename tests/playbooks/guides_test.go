@@ -40,13 +40,10 @@ var guides = map[string]guide{
 	"docs/leak.md":         {},
 	"docs/teams.md":        {prepare: inheritedCluster, afterEach: checkInheritedTokens},
 	"docs/audit.md":        {accepted: []string{"nomad"}},
-	"docs/estate.md": {prepare: func(_ *testing.T, _ *h.Ansible, c *h.Consul) map[string]any {
-		c.TokenWith("web", `service "web" { policy = "write" }`) // the cluster to adopt
-		return nil
-	}},
-	"docs/mesh.md":     {server: h.Options{Mesh: true}, prepare: openMesh, afterEach: checkUpstreams},
-	"docs/review.md":   {},
-	"docs/incident.md": {},
+	"docs/estate.md":       {},
+	"docs/mesh.md":         {server: h.Options{Mesh: true}, prepare: openMesh, afterEach: checkUpstreams},
+	"docs/review.md":       {},
+	"docs/incident.md":     {},
 	"docs/environments.md": {prepare: func(t *testing.T, a *h.Ansible, _ *h.Consul) map[string]any {
 		issuer := h.NewKey(t, nil, "issuer")
 		h.WriteFile(t, filepath.Join(a.Home, "cart.jwt"), issuer.JWT(map[string]any{"aud": "consul-staging", "team": "web", "job": "cart"}))

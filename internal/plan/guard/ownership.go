@@ -46,7 +46,8 @@ func (r *Result) checkTakeOver(sync plan.Sync, c claim) {
 	switch {
 	case c.owner != "" && !sync.MayHave(c.owner):
 		r.refuse(c.at, "%s belongs to the owner %q; use another name, or %s to take it over as it is, "+
-			"and only then drop it from that owner's estate", c.title(), c.owner, diag.Set(plan.AdoptFrom.Is(c.owner)))
+			"and only then drop it from that owner's estate; if you have handed it over, drop it here",
+			c.title(), c.owner, diag.Set(plan.AdoptFrom.Is(c.owner)))
 	case c.owner == "" && !sync.Adopt && !c.isBuiltIn:
 		r.refuse(c.at, "%s exists and has no owner; %s to take it over", c.title(), plan.SetAdopt)
 	}
