@@ -71,8 +71,8 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 func (a *diffArgs) compareEstates(
 	report *diag.Report, oldPath, newPath string, run plan.Comparison,
 ) (plan.Outcome, error) {
-	if err := checkOutsideProject("compare two checkouts, with --project "+project.DefaultName, newPath); err != nil {
-		return plan.Outcome{}, err
+	if err := project.Overlap(newPath); err != nil {
+		return plan.Outcome{}, misuse("%v; compare two checkouts, with --project %s", err, project.DefaultName)
 	}
 	read := func(in project.Input, path string) plan.Request {
 		in.Sources = estate.Reader{Report: report}.Open(nil, append([]string{path}, a.also...)...)

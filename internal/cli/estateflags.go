@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"slices"
 
 	"keyward/internal/diag"
 	"keyward/internal/estate"
@@ -32,15 +31,6 @@ func (f *estateFlags) defaultToProject(command string, paths []string) error {
 			command, project.DefaultName)
 	}
 	f.projectFile = project.DefaultName
-	return nil
-}
-
-// checkOutsideProject keeps a path from passing by the owner and the limits of the project that it belongs to.
-func checkOutsideProject(cure string, paths ...string) error {
-	if i := slices.IndexFunc(paths, project.Overlaps); i >= 0 {
-		return misuse("%s has files of the project in %s, whose owner and limits would not apply; %s",
-			paths[i], project.DefaultName, cure)
-	}
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"slices"
 	"strings"
 
 	"keyward/internal/engine/offline"
@@ -97,7 +96,7 @@ func (a *lintArgs) run(s *session, operands []string) (output.Result, error) {
 		return output.Result{}, err
 	}
 	switch {
-	case slices.ContainsFunc(operands, project.Overlaps):
+	case project.Overlap(operands...) != nil:
 		offline.LintWhole(&s.report, append(paths, project.DefaultName), a.lintOptions())
 	case a.whole && len(operands) > 0:
 		offline.LintWhole(&s.report, paths, a.lintOptions())

@@ -137,6 +137,17 @@ func TestNamingItsFolderDoesNotLeaveTheProjectOut(t *testing.T) {
 	c.Write("elsewhere.yml", "policies: [{name: elsewhere}]")
 	c.Keyward("lint", "elsewhere.yml").Exits(0)
 	c.Keyward("plan", "elsewhere.yml").Exits(0, "1 to create")
+
+	for _, broken := range []string{"", "owner: platform\nsrc: [acl", "owner: platform\nsrcs: [acl]"} {
+		c.Write("keyward.yml", broken)
+		c.Keyward("lint", "acl").Exits(1, "keyward.yml")
+		c.Keyward("plan", "acl").Exits(2, "which is broken")
+	}
+	for _, noProject := range []string{"- hosts: all", "policies: [{name: a}]"} {
+		c.Write("keyward.yml", noProject)
+		c.Keyward("lint", "acl").Exits(0)
+		c.Keyward("plan", "elsewhere.yml").Exits(0, "1 to create")
+	}
 }
 
 func TestARemovalThatOnlyAClusterCanShowIsNamed(t *testing.T) {

@@ -21,8 +21,10 @@ func LintWhole(report *diag.Report, paths []string, options LintOptions) {
 		candidates = append(candidates, estatesAround(path)...)
 	}
 	isChecked := map[string]bool{}
+	asProject := options
+	asProject.IsProject = true
 	for _, file := range acl.Sorted(projects) {
-		_, read := checkPath(report, file, options)
+		_, read := checkPath(report, file, asProject)
 		for _, path := range read {
 			for ; path != filepath.Dir(path); path = filepath.Dir(path) { // its folders are no estates of their own
 				isChecked[path] = true
@@ -49,7 +51,7 @@ func LintWhole(report *diag.Report, paths []string, options LintOptions) {
 func projectsAround(path string) (files []string) {
 	for folder := filepath.Dir(path); filepath.IsLocal(folder); folder = filepath.Join(folder, "..") {
 		file := filepath.Join(folder, project.DefaultName)
-		if _, err := os.Stat(file); err == nil {
+		if project.IsAt(file) {
 			files = append(files, file)
 		}
 	}

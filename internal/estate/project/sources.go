@@ -7,7 +7,6 @@ import (
 
 	"keyward/internal/diag"
 	"keyward/internal/option/document"
-	"keyward/internal/plan"
 )
 
 // What is outside the project's folder is not in its checkout, so nobody has reviewed it.
@@ -51,13 +50,4 @@ func confined(source document.Location, folder string) document.Location {
 		return read(below)
 	}
 	return source
-}
-
-// Overlaps reports whether a path is in the src of the working folder's project, or holds a part of that.
-func Overlaps(path string) bool {
-	given, _ := filepath.Abs(path)
-	return slices.ContainsFunc(Input{}.WithFile(&diag.Report{}, nil, DefaultName).Sources, func(s document.Location) bool {
-		source, _ := filepath.Abs(s.Path)
-		return plan.IsWithin(source, given) || plan.IsWithin(given, source)
-	})
 }
