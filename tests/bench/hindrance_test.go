@@ -28,6 +28,7 @@ func BenchmarkStopping(b *testing.B) {
 	agent := server(b)
 	h.Output(b, binary(b, agent, "consul_acl_sync", "{owner: bench, access_changes_limit: 0, src: "+allRenamed(2000)(false).file(b)+"}"))
 	renamed := "{owner: bench, prune: true, max_deletes: 2000, src: " + allRenamed(2000)(true).file(b) + "}"
+	planning := timed(b, binary(b, agent, "consul_acl_sync", "{_ansible_check_mode: true, "+renamed[1:]), `"changed":true`)
 	stop := func() []time.Duration {
 		var stdout bytes.Buffer
 		cmd := binary(b, agent, "consul_acl_sync", renamed)
@@ -37,7 +38,7 @@ func BenchmarkStopping(b *testing.B) {
 			status, _ := agent.Try(agent.Root, "GET", "/v1/acl/policy/name/keyward-claim", nil)
 			return status == http.StatusOK
 		})
-		time.Sleep(2 * time.Second) // it has read all by then, and searches for an order
+		time.Sleep(planning / 2)
 		start := time.Now()
 		h.Must(b, cmd.Process.Signal(syscall.SIGTERM))
 		_ = cmd.Wait() // it must fail
