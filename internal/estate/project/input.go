@@ -29,6 +29,7 @@ type Input struct {
 
 // Request reads the estate, for a sync.
 func (in Input) Request(report *diag.Report) plan.Request {
+	ballast()
 	builder := in.NewBuilder(report)
 	builder.AddSources(in.At, in.Sources)
 	return in.Complete(builder.Request())
