@@ -176,7 +176,7 @@ func BenchmarkAgainstBareHTTP(b *testing.B) {
 			return []time.Duration{run(agent)}
 		}
 	}
-	m := medians(
+	m := mediansOf(31, // the server's disk makes a run vary by a tenth
 		fresh(func(agent *h.Agent) time.Duration {
 			return timed(b, binary(b, agent, "consul_acl_sync", syncArgs(file)), `"create":2000`)
 		}),
