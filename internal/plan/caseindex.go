@@ -42,6 +42,5 @@ func (index caseIndex) admit(b *builder, spec IntentionSpec) bool {
 		return index[key] == name
 	}
 	destination, source := index.keysOf(spec.Pair)
-	return b.Mesh.Existing.Get(spec.Pair) != nil ||
-		check(destination, "destination", spec.Destination) && check(source, "source", spec.Source.Name)
+	return check(destination, "destination", spec.Destination) && check(source, "source", spec.Source.Name)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"sync"
 
 	"keyward/internal/acl"
 	"keyward/internal/diag"
@@ -79,15 +80,20 @@ func (b *builder) planMesh() {
 	}
 	b.Mesh.Existing = b.withLostMarkers(b.mesh)
 	b.Mesh.Desired = b.Mesh.Existing.Clone()
-	isListed, names := map[mesh.Pair]bool{}, newCaseIndex(b.mesh)
+	isListed := map[mesh.Pair]bool{}
+	names := sync.OnceValue(func() caseIndex { return newCaseIndex(b.mesh) })
 	for _, spec := range b.Request.Intentions {
-		if b.declare(spec.At, spec.Title(), "") && (spec.Absent || names.admit(b, spec)) {
+		isNew := !spec.Absent && b.Mesh.Existing.Get(spec.Pair) == nil
+		if b.declare(spec.At, spec.Title(), "") && (!isNew || names().admit(b, spec)) {
 			b.planIntention(spec)
 		}
 		isListed[spec.Pair] = true
 	}
 	for _, spec := range b.Request.Intentions {
-		if twin, exists := names.twinOf(spec.Pair); exists && spec.Absent && !isListed[twin] {
+		if !spec.Absent {
+			continue
+		}
+		if twin, exists := names().twinOf(spec.Pair); exists && !isListed[twin] {
 			b.fail(spec.At, "%s differs from this only in case, and Consul confuses the two; to remove it, write its names",
 				twin.Title())
 		}
