@@ -92,6 +92,16 @@ func TestNamesThatDifferOnlyInCase(t *testing.T) {
 	c.Task("consul_acl_access", "{expect: [{source: web, cannot_connect: DB}]}").Refuses("unknown")
 }
 
+func TestSourcesThatAlreadyDifferOnlyInCaseCanBeChanged(t *testing.T) {
+	t.Parallel()
+	c := h.StartMesh(t, h.Options{})
+	c.PutEntry("db", "[{Name: web, Action: allow}, {Name: Web, Action: allow}]")
+	for _, source := range []string{"web", "Web"} {
+		c.Task("consul_intention", "{source: %s, destination: db, action: deny}", source).Converges()
+		h.Equal(t, source+" connects", c.Connects(source, "db"), false)
+	}
+}
+
 func TestACallerThatCannotSeeEveryIntentionNeverGetsNoChanges(t *testing.T) {
 	t.Parallel()
 	c := h.StartMesh(t, h.Options{})
