@@ -251,7 +251,10 @@ releases:
         - >-
           A name with ``{{`` in a ``rules_file`` is refused. Write the value out, or move the rules into the estate file with the tag
           ``!unsafe``. A ``for_each`` with no value is refused too. Write ``[]``, or leave it out.
-        - The command takes a ``keyward.yml`` in its working folder for a project, unless that is a playbook or an estate. Rename any other.
+        - >-
+          The command takes a ``keyward.yml`` in its working folder, or above a path that it is given, for a project, unless that is a
+          playbook or an estate. A sync does so for one above its ``src`` that has the key ``src``. Rename any other. Once the files
+          are in a project, give the sync ``project`` in place of ``src``.
         - The checksums of earlier releases are stale. Make the plan again.
         - >-
           ``keyward diff`` reports a new ``state: absent`` whose object the old estate does not have. That counts for ``--exit-code``, and

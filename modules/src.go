@@ -62,6 +62,22 @@ func (a *estateArgs) read(ctx context.Context, task *ansible.Task, overrides *ac
 	return request
 }
 
+// checkApartFromProjects refuses a src that would leave the owner and the limits of a project out.
+func (a *estateArgs) checkApartFromProjects(task *ansible.Task) {
+	if a.projectFile != "" { // that refuses any src
+		return
+	}
+	for i, path := range a.src {
+		around, sent := task.ControllerSurroundings(i)
+		if !sent {
+			around = project.SurroundingsOf(path)
+		}
+		if overlap := project.OverlapIn(around, path); overlap != nil {
+			task.Problems.Errorf(diag.Path{"src"}, "%s; give that file as project, in place of src", overlap.String())
+		}
+	}
+}
+
 func sourcesOf(task *ansible.Task, report *diag.Report, option string, paths ...string) (sources []document.Location) {
 	for i, path := range paths {
 		if source, sent := task.ControllerFiles(option, i, path); sent {

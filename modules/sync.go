@@ -148,6 +148,7 @@ func (a *syncArgs) Options() []option.Option {
 
 func (a *syncArgs) Run(ctx context.Context, task *ansible.Task) (ansible.Result, error) {
 	a.Sync.Mode, a.Sync.AllowLockout = modeOf(task), a.allowLockout
+	a.checkApartFromProjects(task)
 	request := a.read(ctx, task, &a.connection.Overrides)
 	outcome, err := a.converge(ctx, task, request)
 	result := ansible.Result{Changed: outcome.Changed}

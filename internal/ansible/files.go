@@ -5,6 +5,7 @@ import (
 	"compress/zlib"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,29 @@ func (t *Task) ControllerFiles(option string, index int, path string) (source do
 		return document.Location{}, false
 	}
 	return locationOf(list[index], path), true
+}
+
+// ControllerSurroundings returns what the action plugin has found around one of the paths in src.
+func (t *Task) ControllerSurroundings(index int) (around document.Surroundings, sent bool) {
+	list, _ := t.files["src"].([]any)
+	if index >= len(list) {
+		return around, false
+	}
+	source, _ := list[index].(map[string]any)
+	around = document.Surroundings{Paths: textsOf(source["paths"]), Projects: map[string][]string{}}
+	projects, _ := source["projects"].(map[string]any)
+	for file, src := range projects {
+		around.Projects[file] = textsOf(src)
+	}
+	return around, true
+}
+
+func textsOf(raw any) (texts []string) {
+	list, _ := raw.([]any)
+	for _, element := range list {
+		texts = append(texts, fmt.Sprint(element))
+	}
+	return texts
 }
 
 var errNotSent = errors.New("found no such file on the controller; check its path, and write that out")

@@ -71,8 +71,8 @@ func (a *diffArgs) run(s *session, operands []string) (output.Result, error) {
 func (a *diffArgs) compareEstates(
 	report *diag.Report, oldPath, newPath string, run plan.Comparison,
 ) (plan.Outcome, error) {
-	if err := project.Overlap(newPath); err != nil {
-		return plan.Outcome{}, misuse("%v; compare two checkouts, with --project %s", err, project.DefaultName)
+	if overlap := project.FindOverlap(newPath); overlap != nil {
+		return plan.Outcome{}, misuse("%v; compare two checkouts, with --project %s", overlap, project.DefaultName)
 	}
 	read := func(in project.Input, path string) plan.Request {
 		in.Sources = estate.Reader{Report: report}.Open(nil, append([]string{path}, a.also...)...)

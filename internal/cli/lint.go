@@ -95,9 +95,9 @@ func (a *lintArgs) run(s *session, operands []string) (output.Result, error) {
 	if err != nil {
 		return output.Result{}, err
 	}
-	switch {
-	case project.Overlap(operands...) != nil:
-		offline.LintWhole(&s.report, append(paths, project.DefaultName), a.lintOptions())
+	switch overlap := project.FindOverlap(operands...); {
+	case overlap != nil:
+		offline.LintWhole(&s.report, append(paths, overlap.ProjectFile), a.lintOptions())
 	case a.whole && len(operands) > 0:
 		offline.LintWhole(&s.report, paths, a.lintOptions())
 	default:

@@ -81,8 +81,8 @@ func planning(client *consul.Client) func() string {
 
 // read comes before the client is made, because a project may state facts about the cluster.
 func (a *planArgs) read(ctx context.Context, s *session, operands []string) (plan.Request, error) {
-	if err := project.Overlap(operands...); err != nil {
-		return plan.Request{}, misuse("%v; leave the path out", err)
+	if overlap := project.FindOverlap(operands...); overlap != nil {
+		return plan.Request{}, misuse("%v; leave the path out, and give --project %s", overlap, overlap.ProjectFile)
 	}
 	if err := a.server.finish(s); err != nil {
 		return plan.Request{}, err

@@ -2,6 +2,7 @@ package projects
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -147,6 +148,18 @@ func TestNamingItsFolderDoesNotLeaveTheProjectOut(t *testing.T) {
 		c.Write("keyward.yml", noProject)
 		c.Keyward("lint", "acl").Exits(0)
 		c.Keyward("plan", "elsewhere.yml").Exits(0, "1 to create")
+	}
+}
+
+func TestAnotherWorkingFolderDoesNotLeaveTheProjectOut(t *testing.T) {
+	c := newCompany(t)
+	c.Write("main/acl/web/spy.yml", "tokens: [{name: web-spy, service_identities: [pay]}]")
+	root := c.Folder
+	for folder, path := range map[string]string{".": "main/acl", "main/acl": "web", "acl": "../main/acl"} {
+		c.Folder = filepath.Join(root, folder)
+		c.Keyward("lint", path).Exits(1, `token "web-spy" exceeds the limit`)
+		c.Keyward("diff", root+"/acl", path).Exits(2, "has files of the project")
+		c.Silently("a path", func() { c.Keyward("apply", "--yes", path).Exits(2, "has files of the project", "--project") })
 	}
 }
 

@@ -49,6 +49,34 @@ func TestATaskCannotContradictItsProject(t *testing.T) {
 	c.Task("consul_acl_sync", "{project: keyward.yml, prune: true, owner: platform, default_policy: deny}").Holds()
 }
 
+func TestAPlaybookThatNamesTheFolderDoesNotLeaveTheProjectOut(t *testing.T) {
+	c := newCompany(t)
+	sync := func(src string) h.Run {
+		return c.ansible.Play([]string{h.Step("consul_acl_sync", "{owner: platform, src: "+src+"}")})
+	}
+	c.Write("acl/web/spy.yml", "tokens: [{name: web-spy, service_identities: [pay]}]")
+	c.Write("elsewhere.yml", "policies: [{name: elsewhere}]")
+	h.Must(t, os.Symlink("acl/web", filepath.Join(c.Folder, "link")))
+	h.Must(t, os.Symlink("../../elsewhere.yml", filepath.Join(c.Folder, "acl/web/out.yml")))
+	c.Silently("src", func() {
+		for _, src := range []string{"acl", "[elsewhere.yml, acl/web/spy.yml]", "link", "acl/web/out.yml"} {
+			sync(src).Fails("has files of the project", "as project")
+			c.Task("consul_acl_sync", "{owner: platform, src: %s}", src).Refuses("has files of the project")
+		}
+	})
+	sync("elsewhere.yml").OK().Results[0].Has("summary.create", "1")
+
+	c.Write("keyward.yml", "owner: platform\nsrc: [acl")
+	c.Silently("a broken project", func() { sync("acl").Fails("which is broken") })
+
+	c.remove("acl/web/spy.yml")
+	c.remove("acl/web/out.yml")
+	for _, noProject := range []string{"- hosts: all", "policies: [{name: a}]", "consul_port: 8500"} {
+		c.Write("keyward.yml", noProject)
+		sync("acl").OK().Results[0].Unchanged()
+	}
+}
+
 func TestNothingLeadsOutOfTheProjectsFolder(t *testing.T) {
 	c := newCompany(t)
 	outside := h.WriteFile(t, filepath.Join(t.TempDir(), "outside.yml"), "private: {}")

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"keyward/internal/ansible"
+	"keyward/internal/estate/project"
 	"keyward/internal/option"
 	"keyward/internal/option/document"
 )
@@ -61,7 +62,9 @@ RESULTS = {
 # The estate files in a folder that src names, and those that count only if one of them names them.
 EXTENSIONS = ("%s")
 RULES_EXTENSION = "%s"
-`, notice, &secrets, &results, strings.Join(document.Extensions, `", "`), document.RulesExtension)
+
+PROJECT_FILE = "%s"
+`, notice, &secrets, &results, strings.Join(document.Extensions, `", "`), document.RulesExtension, project.DefaultName)
 }
 
 func pythonEntry(key string, list []string) string {

@@ -253,3 +253,5 @@ RESULTS = {
 # The estate files in a folder that src names, and those that count only if one of them names them.
 EXTENSIONS = (".json", ".yaml", ".yml")
 RULES_EXTENSION = ".hcl"
+
+PROJECT_FILE = "keyward.yml"

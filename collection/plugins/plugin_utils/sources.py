@@ -12,12 +12,13 @@ import stat
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 
 import yaml
 from ansible.errors import AnsibleActionFail, AnsibleError
 from ansible.parsing.dataloader import DataLoader
 
-from .schema import EXTENSIONS, RULES_EXTENSION
+from .schema import EXTENSIONS, PROJECT_FILE, RULES_EXTENSION
 
 FILE_OPTIONS = ("src", "project", "since")
 MAX_BYTES = 64 << 20
@@ -40,8 +41,11 @@ def pack_options(loader: DataLoader, search_path: list[str], arguments: Mapping[
             return {}
         if option == "since" and project:
             name = os.path.join(name, os.path.basename(str(project)))
-        pack_found = pack_project if option != "src" and project else pack_source
-        return pack_found(loader, find(loader, search_path, name), os.path.basename(name))
+        path = find(loader, search_path, name)
+        if option == "src":
+            return {**pack_source(loader, path, os.path.basename(name)), **surroundings(loader, path)}
+        pack_found = pack_project if project else pack_source
+        return pack_found(loader, path, os.path.basename(name))
 
     packed: dict[str, object] = {}
     for option in filter(arguments.get, FILE_OPTIONS):
@@ -69,11 +73,7 @@ def find(loader: DataLoader, search_path: list[str], name: str) -> str:
 def pack_project(loader: DataLoader, path: str, name: str) -> dict[str, object]:
     """Send a project file with what its src seems to name inside its folder. The binary decides what counts."""
     folder, content = os.path.dirname(path), read_file(loader, path)
-    try:
-        src = yaml.load(as_text(content), Loader=yaml.BaseLoader)["src"]
-    except (yaml.YAMLError, TypeError, KeyError):
-        src = []
-    named = [os.path.normpath(below) for below in as_list(src) if isinstance(below, str)]
+    named = src_in(content) or []
     links = resolve_links(folder, named + [os.path.dirname(below) or os.curdir for below in named])
     beside = {
         below: pack_source(loader, os.path.join(folder, below), os.path.basename(below))
@@ -81,6 +81,32 @@ def pack_project(loader: DataLoader, path: str, name: str) -> dict[str, object]:
         if is_inside(below) and is_inside(links.get(below, below))
     }
     return {"files": {name: pack(content)}, "links": links, "beside": beside}
+
+
+def surroundings(loader: DataLoader, path: str) -> dict[str, object]:
+    """Send the src of each project file above a path. The rest stays here, since the file may be one of variables."""
+    paths = spellings(os.curdir, [path])
+    projects = {}
+    for folder in {folder for spelt in paths for folder in Path(spelt).parents}:
+        file = str(folder / PROJECT_FILE)
+        if os.path.isfile(file) and (src := src_in(read_file(loader, file))) is not None:
+            projects[file] = spellings(str(folder), src)
+    return {"paths": paths, "projects": projects}
+
+
+def spellings(folder: str, paths: list[str]) -> list[str]:
+    return [spell(os.path.join(folder, path)) for path in paths for spell in (os.path.abspath, os.path.realpath)]
+
+
+def src_in(content: bytes) -> list[str] | None:
+    """Return the paths in the src of a file. They are empty if it is broken, and None if it has no such key."""
+    try:
+        src = yaml.load(as_text(content), Loader=yaml.BaseLoader)["src"]
+    except yaml.YAMLError:
+        return []
+    except (TypeError, KeyError):
+        return None
+    return [os.path.normpath(below) for below in as_list(src) if isinstance(below, str)]
 
 
 def is_inside(below: str) -> bool:

@@ -47,9 +47,10 @@ func LintWhole(report *diag.Report, paths []string, options LintOptions) {
 	}
 }
 
-// projectsAround returns the project files in the folders from that of a file up to the working one.
+// projectsAround returns the project files in the folder of a file, and in those from there up to the working one.
 func projectsAround(path string) (files []string) {
-	for folder := filepath.Dir(path); filepath.IsLocal(folder); folder = filepath.Join(folder, "..") {
+	own := filepath.Dir(path)
+	for folder := own; folder == own || filepath.IsLocal(folder); folder = filepath.Join(folder, "..") {
 		file := filepath.Join(folder, project.DefaultName)
 		if project.IsAt(file) {
 			files = append(files, file)

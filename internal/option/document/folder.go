@@ -29,6 +29,15 @@ type Location struct {
 	Open func(below string) (Location, error)
 }
 
+// Surroundings are the project files in the folders above a file or a folder.
+// Each path in them is absolute, and is there both as it is written and with its symbolic links resolved.
+type Surroundings struct {
+	// Paths are those of the file or the folder.
+	Paths []string
+	// Projects has the paths in the src of each project file. A broken one has none.
+	Projects map[string][]string
+}
+
 // LeadsOut reports whether symbolic links take a file out of the estate's folder, or to something hidden in it.
 // A file that the user has named may be anywhere.
 func (s Location) LeadsOut(below string) bool {
@@ -69,7 +78,7 @@ func Open(path string) (source Location, err error) {
 		return ReadFile(name)
 	}
 	source.Resolve = func(below string) string {
-		relative, _ := filepath.Rel(realPath(source.NameOf(".")), realPath(source.NameOf(below))) // both are absolute
+		relative, _ := filepath.Rel(RealPath(source.NameOf(".")), RealPath(source.NameOf(below))) // both are absolute
 		return relative
 	}
 	source.Open = func(below string) (Location, error) {
@@ -86,8 +95,8 @@ func Open(path string) (source Location, err error) {
 	return source, err
 }
 
-// realPath leaves the path of a missing file as it is. Reading that reports it.
-func realPath(path string) string {
+// RealPath returns an absolute path without symbolic links. It leaves those of a missing file, which reading reports.
+func RealPath(path string) string {
 	absolute, _ := filepath.Abs(path)
 	resolved, _ := filepath.EvalSymlinks(absolute)
 	return cmp.Or(resolved, absolute)
